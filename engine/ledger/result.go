@@ -1,0 +1,106 @@
+package ledger
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+)
+
+// Each job uploads one artifact, which holds its Result as JSON in ResultFile.
+const (
+	ResultFile     = "result.json"
+	ReviewArtifact = "planlane-review"
+	VerifyArtifact = "planlane-verify"
+)
+
+// Limits on what a job may hand back.
+const (
+	MaxResultBytes = 64 << 20
+	MaxChanges     = 2000
+	MaxOutputBytes = 4 << 10
+)
+
+// LaneArtifact names the artifact of the matrix job at this index of Order.Jobs.
+func LaneArtifact(job int) string { return "planlane-lane-" + strconv.Itoa(job) }
+
+// Result is what one job hands back. It is untrusted.
+type Result struct {
+	Order string `json:"order"`
+	// Problem says why the job as a whole could not do its work.
+	Problem string `json:"problem,omitempty"`
+
+	// Lanes has an entry for each lane that a lane job ran, or that the verify job checked.
+	Lanes []LaneRecord `json:"lanes,omitempty"`
+	// Changes are a lane job's files, sorted by path.
+	Changes []Change `json:"changes,omitempty"`
+	// Applied holds, for each of Order.Jobs, the Fingerprint of the changes that the verify job tested.
+	Applied []string `json:"applied,omitempty"`
+
+	Answers []Answer `json:"answers,omitempty"`
+}
+
+// The git modes that a change may have.
+const (
+	ModeFile       = "100644"
+	ModeExecutable = "100755"
+	ModeSymlink    = "120000"
+)
+
+// Change is one file written or deleted. A rename is one of each.
+type Change struct {
+	Path    string `json:"path"`
+	Deleted bool   `json:"deleted,omitempty"`
+	Mode    string `json:"mode,omitempty"`
+	Content []byte `json:"content,omitempty"`
+}
+
+// Fingerprint identifies changes byte for byte.
+func Fingerprint(changes []Change) string {
+	hash := sha256.New()
+	for _, c := range changes {
+		_, _ = fmt.Fprintf(hash, "%q %t %q %x\n", c.Path, c.Deleted, c.Mode, sha256.Sum256(c.Content))
+	}
+	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
+}
+
+// Usage is what the gateway saw of one model's work.
+type Usage struct {
+	// Model is the catalog key, Requested its model id, and Observed the id that the provider's replies stated.
+	Model     string `json:"model,omitempty"`
+	Requested string `json:"requested,omitempty"`
+	Observed  string `json:"observed,omitempty"`
+
+	Requests     int     `json:"requests,omitempty"`
+	InputTokens  int64   `json:"input_tokens,omitempty"`
+	OutputTokens int64   `json:"output_tokens,omitempty"`
+	USD          float64 `json:"usd,omitempty"`
+}
+
+// Answer is one reviewer's reply.
+type Answer struct {
+	Usage Usage `json:"usage"`
+	// Problem says why the reply does not count.
+	Problem  string          `json:"problem,omitempty"`
+	Summary  string          `json:"summary,omitempty"`
+	Findings []ReviewFinding `json:"findings,omitempty"`
+}
+
+// ReviewSeverity grades a reviewer's finding.
+type ReviewSeverity string
+
+// An open blocker or major finding fails the review.
+const (
+	Blocker ReviewSeverity = "blocker"
+	Major   ReviewSeverity = "major"
+	Minor   ReviewSeverity = "minor"
+	Nit     ReviewSeverity = "nit"
+)
+
+// ReviewFinding is one fault that a reviewer reports.
+type ReviewFinding struct {
+	Severity ReviewSeverity `json:"severity"`
+	Path     string         `json:"path,omitempty"`
+	Line     int            `json:"line,omitempty"`
+	Title    string         `json:"title"`
+	Evidence string         `json:"evidence,omitempty"`
+}

@@ -1,0 +1,21 @@
+package plan
+
+// Kind is what a path in a repository is.
+type Kind uint8
+
+// Directories are not listed: they follow from the paths below them.
+const (
+	File Kind = iota + 1
+	Symlink
+	Submodule
+)
+
+// Tree is a repository at one commit, loaded ahead so that reading and
+// checking a plan do no I/O.
+type Tree struct {
+	// Kinds lists every path, slash-separated and relative to the root.
+	Kinds map[string]Kind
+	// Content holds the bytes of the paths loaded so far. A symlink's content
+	// is its target.
+	Content map[string][]byte
+}
