@@ -18,6 +18,12 @@ type Plan struct {
 	Sources []string
 	// Digest identifies the plan's content, less its progress marks.
 	Digest string
+	// NativeArtifact is the file that another planner wrote and this plan was
+	// derived from. Such a plan is never rewritten.
+	NativeArtifact string
+	// Oversized is set when the plan is past a limit and was not read. It has
+	// no lanes, and one finding that names the limit.
+	Oversized bool
 
 	Goal        string
 	Criteria    []string
@@ -42,20 +48,49 @@ type Lane struct {
 
 	// Files are the paths, directories and globs that the lane writes.
 	Files []string
+	// FileLines gives the line that names each of Files, in the same order.
+	FileLines []int
+	// Existing are those of Files that the lane says it modifies or deletes.
+	Existing []string
 	// ReadOnly is set when the lane says that it writes nothing.
 	ReadOnly bool
-	// DependsOn is what the text states for this lane.
-	DependsOn []string
+
+	// DependsOn is what the text states for this lane, and DependsLine where.
+	DependsOn   []string
+	DependsLine int
+	// External are those of DependsOn that name work outside this plan, such as
+	// an earlier phase. They order nothing.
+	External []string
+	// After are further lanes that this one follows, for reasons stated
+	// elsewhere: their "Blocks" lines, or a lane that is silent on order.
+	After []string
+	// Stage is a barrier: a lane follows every lane of a lower stage. It stands
+	// for declared waves, phases and document order. Unless both lanes have a
+	// DeclaredWave, no lane depends on one of a higher stage, cycles apart.
+	Stage int
 	// DeclaredWave is the wave or layer number as written.
 	DeclaredWave *int
+	// Alone is set when the lane says that nothing may run beside it.
+	Alone bool
+	// Together are the lanes that this one must land with.
+	Together []string
+
 	// Verify holds the lane's own shell commands, run from the repository's root.
 	Verify []string
+	// VerifyLine is the line of the first of Verify, or 0.
+	VerifyLine int
+	// Red is set when the lane leaves its checks failing by design, and
+	// GreenAfter names the lane that makes them pass, if the text does.
+	Red        bool
+	GreenAfter string
 
 	Done bool
 	// Manual is set when the lane asks for a person.
 	Manual bool
 
-	Model  string
-	Effort string
-	Skill  string
+	// Model is a model's name, and ModelHint the kind of work ("critical-path").
+	Model     string
+	ModelHint string
+	Effort    string
+	Skill     string
 }
