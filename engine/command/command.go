@@ -1,0 +1,121 @@
+// Package command is the only parser of what people tell Planlane: comments,
+// labels and the buttons on its checks.
+package command
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Prefix starts every command in a comment.
+const Prefix = "/planlane"
+
+// Verb is what a command asks for.
+type Verb string
+
+// The verbs. Specs describes each.
+const (
+	Approve Verb = "approve"
+	Revoke  Verb = "revoke"
+	Review  Verb = "review"
+	Stop    Verb = "stop"
+	Help    Verb = "help"
+	Wave    Verb = "wave"
+	Run     Verb = "run"
+	Waive   Verb = "waive"
+	Use     Verb = "use"
+	Dismiss Verb = "dismiss"
+)
+
+// Spec describes a verb.
+type Spec struct {
+	Verb      Verb
+	Arguments string
+	Summary   string
+	// Maintainer is set for a verb that needs the config's dispatch role, not just write access.
+	Maintainer bool
+	// Labelled is set for a verb that has a label.
+	Labelled bool
+}
+
+// Specs lists every verb, in the order that help shows them.
+var Specs = []Spec{
+	{Verb: Approve, Arguments: "[SHA]", Summary: "Approve this revision.", Labelled: true},
+	{Verb: Revoke, Summary: "Withdraw your approval or, if you gave none, everyone's."},
+	{Verb: Review, Summary: "Ask the models that have not yet reviewed this plan."},
+	{Verb: Stop, Summary: "Cancel what is running and start nothing more."},
+	{Verb: Help, Summary: "List the commands."},
+	{Verb: Wave, Summary: "Run the next wave.", Maintainer: true, Labelled: true},
+	{Verb: Run, Summary: "Run every wave that remains.", Maintainer: true, Labelled: true},
+	{Verb: Waive, Arguments: "FINDING REASON", Summary: "Accept a review finding.", Maintainer: true},
+	{Verb: Use, Arguments: "PATH", Summary: "Choose one of several plans.", Maintainer: true},
+	{Verb: Dismiss, Arguments: "REASON", Summary: "Open the merge gate without the plan.", Maintainer: true},
+}
+
+// Spec returns the verb's description, or false for an unknown verb.
+func (v Verb) Spec() (Spec, bool) {
+	i := slices.IndexFunc(Specs, func(s Spec) bool { return s.Verb == v })
+	if i < 0 {
+		return Spec{}, false
+	}
+	return Specs[i], true
+}
+
+// With spells the command as a person would type it.
+func (v Verb) With(arguments ...string) string {
+	return strings.TrimSpace(strings.Join(append([]string{Prefix, string(v)}, arguments...), " "))
+}
+
+// Label is the name of the verb's label.
+func (v Verb) Label() string { return "planlane:" + string(v) }
+
+// Command is one thing asked.
+type Command struct {
+	Verb Verb
+	// Target is the SHA, finding or path that the verb names.
+	Target string
+	Reason string
+	// Problem is set, with a hint, when the line could not be understood.
+	Problem string
+}
+
+// Via is the way a command was given.
+type Via string
+
+// A button is one of a check run's actions, or its Re-run link.
+const (
+	ViaComment Via = "comment"
+	ViaLabel   Via = "label"
+	ViaReview  Via = "review"
+	ViaButton  Via = "button"
+)
+
+// Event is one comment, label, review or click, with the commands it carries.
+type Event struct {
+	ID       string
+	Via      Via
+	Actor    string
+	At       time.Time
+	Commands []Command
+	// Commit is the commit that a review or a clicked check is on.
+	Commit string
+	// Revision is the key of the revision that a clicked check showed.
+	Revision string
+}
+
+// ParseLabel returns the command that a label stands for.
+func ParseLabel(name string) (Command, bool) {
+	for _, spec := range Specs {
+		if spec.Labelled && strings.EqualFold(strings.TrimSpace(name), spec.Verb.Label()) {
+			return Command{Verb: spec.Verb}, true
+		}
+	}
+	return Command{}, false
+}
+
+// ParseButton returns the command behind a button's identifier.
+func ParseButton(identifier string) (Command, bool) {
+	spec, known := Verb(identifier).Spec()
+	return Command{Verb: spec.Verb}, known && (spec.Arguments == "" || spec.Verb == Approve)
+}

@@ -1,0 +1,154 @@
+// Package ledger is what Planlane remembers about a pull request, and the
+// form in which it is stored. It holds facts; every phase is derived from them.
+package ledger
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"time"
+
+	"planlane/engine/command"
+)
+
+// Record is one pull request's history. Entries are only ever appended or completed.
+type Record struct {
+	Version     int `json:"version"`
+	PullRequest int `json:"pull_request"`
+	// Sequence counts the writes of this record.
+	Sequence  int        `json:"sequence"`
+	Revisions []Revision `json:"revisions"`
+	Commands  []Command  `json:"commands,omitempty"`
+	Orders    []Order    `json:"orders,omitempty"`
+}
+
+// Revision is a head commit that Planlane did not make, with all that a
+// decision about it depends on.
+type Revision struct {
+	Number int    `json:"number"`
+	Base   string `json:"base"`
+	// Plan is empty while one of several plans has yet to be chosen.
+	Plan string `json:"plan,omitempty"`
+	// Digest is empty once the pull request holds no plan.
+	Digest string `json:"digest,omitempty"`
+	Policy string `json:"policy"`
+	// Heads starts with the revision's commit. Landings and plain updates from the base follow.
+	Heads []Head `json:"heads"`
+	// ShownAt is when GitHub first had the plan check for this revision.
+	ShownAt time.Time `json:"shown_at,omitzero"`
+}
+
+// Head is a commit at the tip of the pull request's branch.
+type Head struct {
+	Commit    string `json:"commit"`
+	MergeBase string `json:"merge_base"`
+	// Diff hashes the paths, modes and blobs in which Commit differs from MergeBase.
+	Diff string `json:"diff"`
+}
+
+// Command is a command together with its effect.
+type Command struct {
+	// Event is the id of the comment, timeline event, review or delivery that carried it.
+	Event  string       `json:"event"`
+	Via    command.Via  `json:"via"`
+	Actor  string       `json:"actor"`
+	At     time.Time    `json:"at"`
+	Verb   command.Verb `json:"verb,omitempty"`
+	Target string       `json:"target,omitempty"`
+	Reason string       `json:"reason,omitempty"`
+	// Revision is the one that was current when the command was handled.
+	Revision int    `json:"revision"`
+	Effect   Effect `json:"effect"`
+	// Reply is what the actor is told, and Retry the command that they can paste instead.
+	Reply string `json:"reply,omitempty"`
+	Retry string `json:"retry,omitempty"`
+}
+
+// Effect is what became of a command.
+type Effect string
+
+// A questioned approval did not count, but the same person's repeat will.
+const (
+	Accepted   Effect = "accepted"
+	Refused    Effect = "refused"
+	Questioned Effect = "questioned"
+)
+
+// Commit is the commit that the revision started with.
+func (r *Revision) Commit() string { return r.Heads[0].Commit }
+
+// Tip is the latest head that the revision was carried to.
+func (r *Revision) Tip() Head { return r.Heads[len(r.Heads)-1] }
+
+// Has reports whether the commit is one of the revision's heads.
+func (r *Revision) Has(commit string) bool {
+	return slices.ContainsFunc(r.Heads, func(h Head) bool { return h.Commit == commit })
+}
+
+// SamePlan reports whether two revisions put the same plan to the same base under the same policy.
+func (r *Revision) SamePlan(other *Revision) bool {
+	return r.Base == other.Base && r.Digest == other.Digest && r.Policy == other.Policy
+}
+
+// Current is the latest revision. A stored record always has one.
+func (r *Record) Current() *Revision { return &r.Revisions[len(r.Revisions)-1] }
+
+// Revision returns the revision with this number.
+func (r *Record) Revision(number int) *Revision { return &r.Revisions[number-1] }
+
+// Key names the current revision in the checks that show it.
+func (r *Record) Key() string {
+	rev := r.Current()
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", rev.Commit(), rev.Base, rev.Digest, rev.Policy))
+	return fmt.Sprintf("%d-%d-%x", r.PullRequest, rev.Number, sum[:6])
+}
+
+// OpenOrder returns the order that has yet to end, or nil. Only the last one can be open.
+func (r *Record) OpenOrder() *Order {
+	if n := len(r.Orders); n > 0 && r.Orders[n-1].Open() {
+		return &r.Orders[n-1]
+	}
+	return nil
+}
+
+// LastOrder returns the latest order that matches, or nil.
+func (r *Record) LastOrder(match func(*Order) bool) *Order {
+	for i := len(r.Orders) - 1; i >= 0; i-- {
+		if match(&r.Orders[i]) {
+			return &r.Orders[i]
+		}
+	}
+	return nil
+}
+
+// Last returns the latest accepted command with one of the verbs, or nil.
+func (r *Record) Last(verbs ...command.Verb) *Command {
+	for i := len(r.Commands) - 1; i >= 0; i-- {
+		if c := &r.Commands[i]; c.Effect == Accepted && slices.Contains(verbs, c.Verb) {
+			return c
+		}
+	}
+	return nil
+}
+
+// Handled returns the ids of the events that are recorded.
+func (r *Record) Handled() map[string]bool {
+	handled := make(map[string]bool, len(r.Commands))
+	for _, c := range r.Commands {
+		handled[c.Event] = true
+	}
+	return handled
+}
+
+// Clone returns a copy in which entries can be appended and their fields set.
+func (r *Record) Clone() *Record {
+	clone := *r
+	clone.Revisions, clone.Commands, clone.Orders = slices.Clone(r.Revisions), slices.Clone(r.Commands), slices.Clone(r.Orders)
+	for i := range clone.Revisions {
+		clone.Revisions[i].Heads = slices.Clip(clone.Revisions[i].Heads)
+	}
+	for i := range clone.Orders {
+		clone.Orders[i].Dispatches = slices.Clip(clone.Orders[i].Dispatches)
+	}
+	return &clone
+}
