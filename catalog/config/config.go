@@ -1,7 +1,12 @@
 // Package config reads a repository's Planlane settings.
 package config
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"planlane/catalog"
+)
 
 // The config files, in order of precedence.
 const (
@@ -34,6 +39,8 @@ type Config struct {
 	MaxLayers   int
 	MaxParallel int
 
+	// Models holds the built-in models and the repository's own.
+	Models            catalog.Catalog
 	Classes           Classes
 	ReviewFamiliesMin int
 	Budget            Budget
@@ -41,6 +48,9 @@ type Config struct {
 	Jail Jail
 	// Network lists the hosts and presets that jailed code may reach.
 	Network []string
+
+	// Warnings are remarks on a config that still loaded.
+	Warnings []string
 }
 
 // MergeMode says what the commit status waits for.
@@ -96,6 +106,22 @@ type Classes struct {
 	AllReviewers bool
 }
 
+// Selected returns each chosen key once: the planner, the executors, then the reviewers.
+func (c Classes) Selected() []string {
+	var keys []string
+	for _, key := range slices.Concat([]string{c.Planner}, c.Executors, c.Reviewers) {
+		if key != "" && !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// Required reports whether the key was chosen by name, and not only through "all".
+func (c Classes) Required(key string) bool {
+	return key == c.Planner || slices.Contains(c.Executors, key) || !c.AllReviewers && slices.Contains(c.Reviewers, key)
+}
+
 // Budget caps one model's work in one job. A zero cap is no cap.
 type Budget struct {
 	Requests int
@@ -119,8 +145,26 @@ func Default() *Config {
 		Merge:             MergeChecked,
 		Approve:           Approve{Count: 1, Author: AuthorAdmins},
 		Dispatch:          RoleMaintain,
+		Models:            catalog.Builtin(),
 		ReviewFamiliesMin: 2,
 		Budget:            Budget{Requests: 500, Tokens: 20_000_000, Timeout: 45 * time.Minute},
 		Jail:              JailBubblewrap,
 	}
+}
+
+// Executor returns the executor for a lane's Model tag or hint, which may be empty.
+func (c *Config) Executor(tag string) (catalog.Model, bool) {
+	return c.Models.Resolve(c.Classes.Executors, tag)
+}
+
+// KeyEnvs returns, in order, the variables that hold the selected models' keys.
+func (c *Config) KeyEnvs() []string {
+	var names []string
+	for _, key := range c.Classes.Selected() {
+		if name := c.Models[key].KeyEnv; name != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -1,0 +1,106 @@
+// Package catalog says which models exist, how each is reached, and which
+// family a model id belongs to. It does no I/O.
+package catalog
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Model is one catalog entry with its provider's settings filled in.
+type Model struct {
+	// Key names the model in the config, and ID names it to the provider.
+	Key string
+	ID  string
+
+	Provider string
+	API      API
+	// BaseURL is empty for the provider's own endpoint.
+	BaseURL string
+	// KeyEnv names the variable that holds the key. It is empty for an endpoint that needs none.
+	KeyEnv string
+
+	// Harnesses can each drive the model. The first one installed is used.
+	Harnesses []Harness
+	// Command is the argv of the command harness.
+	Command []string
+
+	Tier   string
+	Effort string
+	Price  Price
+}
+
+// Price is US dollars for a million tokens. A cache price of zero means the input price.
+type Price struct {
+	Input      float64
+	Output     float64
+	CacheRead  float64
+	CacheWrite float64
+}
+
+// Harness is an agent CLI.
+type Harness string
+
+// Command is any program that reads a prompt and calls the gateway.
+const (
+	Claude   Harness = "claude"
+	Codex    Harness = "codex"
+	OpenCode Harness = "opencode"
+	Gemini   Harness = "gemini"
+	Hermes   Harness = "hermes"
+	Command  Harness = "command"
+)
+
+// The values that a model's settings choose from.
+var (
+	Harnesses = []Harness{Claude, Codex, OpenCode, Gemini, Hermes, Command}
+	Tiers     = []string{"haiku", "sonnet", "opus", "fable"}
+	Efforts   = []string{"low", "medium", "high", "xhigh"}
+)
+
+// Catalog holds models by key.
+type Catalog map[string]Model
+
+// Builtin returns the models that need no entry in the config.
+func Builtin() Catalog {
+	return Catalog{
+		"opus48":  New("opus48", "claude-opus-4-8", "anthropic", Claude),
+		"opus5":   New("opus5", "us.anthropic.claude-opus-5", "bedrock", Hermes, OpenCode),
+		"fable51": New("fable51", "us.anthropic.claude-fable-5-1", "bedrock", Hermes, OpenCode),
+		"sol":     New("sol", "gpt-5.6-sol", "openai", Codex),
+	}
+}
+
+// New returns a model with its provider's API and key, and the tier that its id names.
+func New(key, id, provider string, harnesses ...Harness) Model {
+	p := Providers[provider]
+	return Model{Key: key, ID: id, Provider: provider, API: p.API, KeyEnv: p.KeyEnv, Harnesses: harnesses, Tier: tierOf(id)}
+}
+
+// Keys returns the catalog's keys in order.
+func (c Catalog) Keys() []string { return slices.Sorted(maps.Keys(c)) }
+
+// Resolve picks the executor for a lane's Model tag or hint. It never looks
+// outside executors, and reports false when the tag matches none of them.
+func (c Catalog) Resolve(executors []string, tag string) (Model, bool) {
+	if len(executors) == 0 {
+		return Model{}, false
+	}
+	tag = strings.ToLower(strings.TrimSpace(tag))
+	if slices.Contains(executors, tag) {
+		return c[tag], true
+	}
+	switch strings.NewReplacer("_", "-", " ", "-").Replace(tag) {
+	case "", "critical-path":
+		return c[executors[0]], true
+	case "breadth", "cleanup":
+		return c[executors[len(executors)-1]], true
+	}
+	for _, key := range executors {
+		if m := c[key]; m.Tier == tag || Same(m.ID, tag) {
+			return m, true
+		}
+	}
+	return Model{}, false
+}

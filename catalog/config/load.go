@@ -1,0 +1,115 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"planlane/catalog"
+)
+
+// MaxBytes is the size of the largest config that is read.
+const MaxBytes = 256 << 10
+
+// maxValues limits a config's size once its YAML aliases are expanded.
+const maxValues = 20_000
+
+// Error is a fault in a config file.
+type Error struct {
+	Path string
+	Line int
+	// Message gives the cause, and Next what to do about it.
+	Message string
+	Next    string
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("%s:%d: %s\n  %s", e.Path, e.Line, e.Message, e.Next)
+}
+
+// Load reads the first config that is present. A nil argument is an absent
+// file. Every error is an *Error.
+func Load(planlaneYML, thunderkitJSON []byte) (*Config, error) {
+	switch {
+	case planlaneYML != nil:
+		return load(Path, planlaneYML, parseYAML, readPlanlane)
+	case thunderkitJSON != nil:
+		return load(ThunderkitPath, thunderkitJSON, parseJSON, readThunderkit)
+	default:
+		return Default(), nil
+	}
+}
+
+func load(path string, data []byte, parse func([]byte) (*yaml.Node, *Error), read func(*Config, value) *Error) (*Config, error) {
+	fail := func(err *Error) (*Config, error) {
+		// A key pasted into the wrong place must not be echoed in a check.
+		err.Path, err.Line, err.Message = path, max(err.Line, 1), catalog.Redact(err.Message)
+		return nil, err
+	}
+	if len(data) > MaxBytes {
+		return fail(&Error{Message: fmt.Sprintf("the config is larger than %d KiB", MaxBytes>>10), Next: "shorten it; globs can replace long lists of paths"})
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
+		return fail(&Error{Message: "the config is not text", Next: "save it as UTF-8"})
+	}
+	root, fault := parse(text)
+	if fault != nil {
+		return fail(fault)
+	}
+	cfg := Default()
+	if fault := read(cfg, value{node: root}); fault != nil {
+		return fail(fault)
+	}
+	return cfg, nil
+}
+
+var yamlProblem = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+
+func parseYAML(text []byte) (*yaml.Node, *Error) {
+	root := &yaml.Node{Kind: yaml.MappingNode}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for found := false; ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			match := yamlProblem.FindStringSubmatch(err.Error())
+			line, _ := strconv.Atoi(match[1])
+			return nil, &Error{Line: line, Message: "this is not valid YAML: " + match[2], Next: "indent with spaces, and quote values that start with *, & or @ or that hold a colon"}
+		}
+		if document.Content[0].Tag == "!!null" {
+			continue
+		}
+		if found {
+			return nil, &Error{Line: document.Line, Message: "a second YAML document starts here", Next: "remove the --- line"}
+		}
+		root, found = document.Content[0], true
+	}
+	left := maxValues
+	return root, expandAliases(root, &left)
+}
+
+// expandAliases puts each anchor's value in the place of its aliases. The count
+// of values left also ends an alias that holds itself.
+func expandAliases(node *yaml.Node, left *int) *Error {
+	for i, child := range node.Content {
+		if *left--; *left < 0 {
+			return &Error{Line: child.Line, Message: fmt.Sprintf("the config holds more than %d values once its aliases are expanded", maxValues), Next: "remove aliases that refer to other aliases"}
+		}
+		if child.Kind == yaml.AliasNode {
+			node.Content[i] = child.Alias
+		}
+		if err := expandAliases(node.Content[i], left); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,152 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"planlane/catalog"
+)
+
+const allReviewers = "all"
+
+var (
+	modelKey = matching(`[a-z0-9][a-z0-9._-]{0,39}`, "use up to 40 lower-case letters, digits, dots, dashes and underscores")
+	modelID  = matching(`\w[\w.:/@-]{0,199}`, "write the provider's id for the model, such as claude-opus-4-8")
+	// GitHub reserves these names, and they hold the job's own tokens.
+	jobVariable = regexp.MustCompile(`^(GITHUB|GH|ACTIONS|RUNNER|INPUT)_`)
+	variable    = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+)
+
+func models(into catalog.Catalog) reader {
+	return func(v value) *Error {
+		entries, err := v.entries()
+		if err != nil {
+			return err
+		}
+		for _, e := range entries {
+			key := e.name.node.Value
+			if next := modelKey(key); next != "" || key == allReviewers {
+				return e.name.fail(cmp.Or(next, "choose another key: `reviewers: all` means every model"), "%.80q cannot be a model's key", key)
+			}
+			if into[key], err = readModel(e, into[key]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// readModel reads a new model, or changes to the built-in one of the same key.
+func readModel(e entry, builtin catalog.Model) (catalog.Model, *Error) {
+	providers := slices.Sorted(maps.Keys(catalog.Providers))
+	var given catalog.Model
+	if err := (fields{
+		"id":       text(&given.ID, modelID),
+		"provider": text(&given.Provider, oneOf(providers...)),
+		"api":      text(&given.API, oneOf(catalog.APIs...)),
+		"base_url": baseURL(&given.BaseURL),
+		"key_env":  keyEnv(&given.KeyEnv),
+		"harness":  set(&given.Harnesses, oneOf(catalog.Harnesses...)),
+		"command":  command(&given.Command),
+		"tier":     text(&given.Tier, oneOf(catalog.Tiers...)),
+		"effort":   text(&given.Effort, oneOf(catalog.Efforts...)),
+		"price": fields{
+			"input":       dollars(&given.Price.Input),
+			"output":      dollars(&given.Price.Output),
+			"cache_read":  dollars(&given.Price.CacheRead),
+			"cache_write": dollars(&given.Price.CacheWrite),
+		}.read,
+	}).read(e.value); err != nil {
+		return given, err
+	}
+
+	m := catalog.New(e.name.node.Value, cmp.Or(given.ID, builtin.ID), cmp.Or(given.Provider, builtin.Provider), given.Harnesses...)
+	m.API, m.KeyEnv, m.Tier = cmp.Or(given.API, m.API), cmp.Or(given.KeyEnv, m.KeyEnv), cmp.Or(given.Tier, m.Tier)
+	m.BaseURL, m.Command, m.Effort, m.Price = given.BaseURL, given.Command, given.Effort, given.Price
+	switch {
+	case m.Harnesses != nil:
+	case m.Command != nil:
+		m.Harnesses = []catalog.Harness{catalog.Command}
+	case m.API == builtin.API:
+		m.Harnesses = builtin.Harnesses
+	default:
+		m.Harnesses = m.API.Harnesses()[:1]
+	}
+	return m, checkModel(e.name, m, providers)
+}
+
+func checkModel(at value, m catalog.Model, providers []string) *Error {
+	switch {
+	case m.ID == "":
+		return at.fail(modelID(""), "%s has no id", at.key)
+	case m.Provider == "":
+		return at.fail(useOneOf(providers), "%s has no provider", at.key)
+	case m.BaseURL == "" && catalog.Providers[m.Provider].BaseURL == "":
+		return at.fail("add the endpoint's URL, such as https://llm.example.com/v1", "%s has no base_url", at.key)
+	case m.KeyEnv != "" && inTheClear(m.BaseURL):
+		return at.fail("use https in base_url; only loopback may use http with a key", "%s would send its key unencrypted", at.key)
+	case slices.Contains(m.Harnesses, catalog.Command) != (m.Command != nil):
+		return at.fail("set both, or neither", "%s needs `command` and `harness: command` together", at.key)
+	case m.Price != catalog.Price{} && (m.Price.Input == 0 || m.Price.Output == 0):
+		return at.fail("set both, in US dollars for a million tokens", "%s.price needs input and output", at.key)
+	}
+	for _, harness := range m.Harnesses {
+		if able := m.API.Harnesses(); !slices.Contains(able, harness) {
+			return at.fail(useOneOf(able), "%s: harness %s does not speak the %s API", at.key, harness, m.API)
+		}
+	}
+	return nil
+}
+
+// command reads an argv. One string is a line for the shell.
+func command(into *[]string) reader {
+	return func(v value) *Error {
+		if len(v.items()) == 0 {
+			return v.wrong("list the program and its arguments")
+		}
+		err := list(into, anyText)(v)
+		if v.node.Value != "" {
+			*into = []string{"sh", "-c", v.node.Value}
+		}
+		return err
+	}
+}
+
+// keyEnv never shows a bad value, which may be the key itself.
+func keyEnv(into *string) reader {
+	return func(v value) *Error {
+		switch *into = v.node.Value; {
+		case !variable.MatchString(*into):
+			return v.fail("name the secret that holds the key, such as ROUTER_API_KEY; if you wrote the key itself, revoke it", "%s is not the name of an environment variable", v.key)
+		case jobVariable.MatchString(*into):
+			return v.fail("store the key in a secret with another name", "%s cannot be %s, which belongs to the job", v.key, *into)
+		}
+		return nil
+	}
+}
+
+// baseURL never shows a bad value, which may hold a password.
+func baseURL(into *string) reader {
+	return func(v value) *Error {
+		u, err := url.Parse(v.node.Value)
+		if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
+			return v.fail("write it as https://llm.example.com/v1, with no password or query", "%s is not a plain http or https URL", v.key)
+		}
+		*into = strings.TrimRight(u.String(), "/")
+		return nil
+	}
+}
+
+func inTheClear(baseURL string) bool {
+	u, err := url.Parse(baseURL)
+	if err != nil || u.Scheme != "http" {
+		return false
+	}
+	address, _ := netip.ParseAddr(u.Hostname())
+	return u.Hostname() != "localhost" && !address.IsLoopback()
+}

@@ -1,0 +1,121 @@
+package config
+
+import (
+	"io/fs"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"planlane/catalog"
+)
+
+func readPlanlane(c *Config, root value) *Error {
+	var classes, usd value
+	err := fields{
+		"plans":    list(&c.Plans, glob),
+		"branches": list(&c.Branches, glob),
+		"merge":    text(&c.Merge, oneOf(MergeChecked, MergeApproved, MergeExecuted)),
+		"approve": fields{
+			"count":  whole(&c.Approve.Count, 1),
+			"users":  list(&c.Approve.Users, matching(`[A-Za-z0-9][\w-]*`, "write a GitHub login, without the @")),
+			"teams":  list(&c.Approve.Teams, matching(`[A-Za-z0-9][\w-]*/[\w.-]+`, "write a team as org/slug, without the @")),
+			"author": text(&c.Approve.Author, oneOf(AuthorNever, AuthorAdmins, AuthorAlways)),
+		}.read,
+		"dispatch":            role(&c.Dispatch),
+		"verify":              list(&c.Verify, anyText),
+		"setup":               list(&c.Setup, anyText),
+		"frozen_paths":        list(&c.FrozenPaths, insideRepository),
+		"allow_protected":     list(&c.AllowProtected, insideRepository),
+		"discard":             list(&c.Discard, glob),
+		"max_layers":          whole(&c.MaxLayers, 0),
+		"max_parallel":        whole(&c.MaxParallel, 0),
+		"models":              models(c.Models),
+		"classes":             keep(&classes),
+		"review_families_min": whole(&c.ReviewFamiliesMin, 2),
+		"budget": fields{
+			"requests": whole(&c.Budget.Requests, 0),
+			"tokens":   whole(&c.Budget.Tokens, 0),
+			"usd":      keep(&usd),
+			"timeout":  duration(&c.Budget.Timeout),
+		}.read,
+		"jail":    text(&c.Jail, oneOf(JailBubblewrap, JailNone)),
+		"network": list(&c.Network, host),
+	}.read(root)
+	if err == nil && classes.present() {
+		err = c.classFields("planner", "executors", "reviewers").read(classes)
+	}
+	if err == nil && usd.present() {
+		err = c.readMoneyCap(usd)
+	}
+	return err
+}
+
+// classFields reads the three classes under the names that a format gives them.
+func (c *Config) classFields(planner, executors, reviewers string) fields {
+	inCatalog := oneOf(c.Models.Keys()...)
+	return fields{
+		planner:   text(&c.Classes.Planner, inCatalog),
+		executors: set(&c.Classes.Executors, inCatalog),
+		reviewers: func(v value) *Error {
+			if v.node.Value == allReviewers {
+				c.Classes.Reviewers, c.Classes.AllReviewers = c.Models.Keys(), true
+				return nil
+			}
+			return set(&c.Classes.Reviewers, inCatalog)(v)
+		},
+	}
+}
+
+// readMoneyCap refuses a cap that a model without a price would never reach.
+func (c *Config) readMoneyCap(v value) *Error {
+	if err := dollars(&c.Budget.USD)(v); err != nil || c.Budget.USD == 0 {
+		return err
+	}
+	for _, key := range c.Classes.Selected() {
+		if c.Classes.Required(key) && c.Models[key].Price == (catalog.Price{}) {
+			return v.fail("set models."+key+".price.input and .output, in US dollars for a million tokens", "%s cannot be enforced: model %s has no price", v.key, key)
+		}
+	}
+	return nil
+}
+
+func role(into *Role) reader {
+	return func(v value) *Error {
+		var names []string
+		for *into = RoleWrite; *into <= RoleAdmin; *into++ {
+			if v.node.Value == into.String() {
+				return nil
+			}
+			names = append(names, into.String())
+		}
+		return v.wrong(useOneOf(names))
+	}
+}
+
+var host = matching(`(\*\.)?[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*(:\d{1,5})?`, "write a preset such as npm, or a host such as example.com, with no scheme or path")
+
+func matching(pattern, next string) check {
+	valid := regexp.MustCompile(`^(?:` + pattern + `)$`)
+	return func(s string) string {
+		if valid.MatchString(s) {
+			return ""
+		}
+		return next
+	}
+}
+
+func insideRepository(s string) string {
+	if s == "" || !fs.ValidPath(path.Clean(s)) || strings.Contains(s, `\`) {
+		return "write a path from the repository's root, with forward slashes and no leading / or .."
+	}
+	return ""
+}
+
+func glob(s string) string {
+	if !doublestar.ValidatePattern(s) {
+		return "close each [ and { in the glob"
+	}
+	return insideRepository(s)
+}

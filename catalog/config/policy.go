@@ -1,0 +1,38 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	"planlane/catalog"
+)
+
+// Policy hashes the settings that bear on review, approval or execution. A
+// new setting is part of it unless it is left out here.
+func (c *Config) Policy() string {
+	policy := *c
+	policy.Plans, policy.Branches, policy.Merge, policy.Warnings = nil, nil, "", nil
+	policy.Models = catalog.Catalog{}
+	for _, key := range c.Classes.Selected() {
+		policy.Models[key] = c.Models[key]
+	}
+	return hash(policy)
+}
+
+// ReviewPolicy hashes who reviews and how. Answers given under the same hash are not paid for again.
+func (c *Config) ReviewPolicy() string {
+	reviewers := catalog.Catalog{}
+	for _, key := range c.Classes.Reviewers {
+		model := c.Models[key]
+		model.Price, model.Tier = catalog.Price{}, ""
+		reviewers[key] = model
+	}
+	return hash(reviewers)
+}
+
+func hash(settings any) string {
+	// Only NaN and infinity fail to encode, and Load refuses both.
+	encoded, _ := json.Marshal(settings)
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(encoded))
+}
