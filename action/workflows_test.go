@@ -1,0 +1,153 @@
+package action_test
+
+import (
+	"maps"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
+
+	"planlane/action"
+	"planlane/engine/ledger"
+)
+
+var modelKeys = []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY"}
+
+// exampleWorkflows are the folders of examples/workflows.
+var exampleWorkflows = map[string]action.WorkflowOptions{
+	"action": {Uses: "OWNER/planlane@REF", Secrets: modelKeys},
+	"app":    {Uses: "OWNER/planlane@REF", Secrets: modelKeys, AppSlug: "APP-SLUG", Environment: "planlane"},
+}
+
+type workflowStep struct {
+	Uses, Run string
+	With, Env map[string]string
+}
+
+type workflowFile struct {
+	RunName   string `yaml:"run-name"`
+	CacheMode string `yaml:"cache-mode"`
+	On        map[string]yaml.Node
+	Jobs      map[string]struct {
+		Permissions map[string]string
+		Steps       []workflowStep
+	}
+}
+
+func generate(t *testing.T, options action.WorkflowOptions) map[string][]byte {
+	t.Helper()
+	files, err := action.Workflows(options)
+	require.NoError(t, err)
+	return files
+}
+
+func parseWorkflow(t *testing.T, text []byte) (workflow workflowFile) {
+	t.Helper()
+	require.NoError(t, yaml.Unmarshal(text, &workflow))
+	return workflow
+}
+
+// requireTool finds a program that `go test` can do without, but CI cannot.
+func requireTool(t *testing.T, name string) string {
+	t.Helper()
+	program, err := exec.LookPath(name)
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skipf("%s is not on PATH; build it from tools/", name)
+	}
+	require.NoError(t, err)
+	return program
+}
+
+// Set UPDATE_GOLDEN=1 to rewrite the examples.
+func TestExampleWorkflowsAreTheGeneratedOnes(t *testing.T) {
+	for host, options := range exampleWorkflows {
+		for name, text := range generate(t, options) {
+			golden := filepath.Join("..", "examples", "workflows", host, path.Base(name))
+			if os.Getenv("UPDATE_GOLDEN") != "" {
+				require.NoError(t, os.MkdirAll(filepath.Dir(golden), 0o755))
+				require.NoError(t, os.WriteFile(golden, text, 0o644))
+			}
+			want, err := os.ReadFile(golden)
+			require.NoError(t, err)
+			assert.Equal(t, string(want), string(text), golden)
+		}
+	}
+}
+
+func TestWorkflowsPassActionlint(t *testing.T) {
+	actionlint := requireTool(t, "actionlint")
+	variants := append(slices.Collect(maps.Values(exampleWorkflows)),
+		action.WorkflowOptions{Uses: "a/b@v1", Binary: "/opt/my tools/planlane", RunsOn: "self-hosted", Environment: "keys: all"})
+	for _, options := range variants {
+		// actionlint 1.7.12 is older than cache-mode.
+		options.OmitCacheMode = true
+		for name, text := range generate(t, options) {
+			lint := exec.Command(actionlint, "-stdin-filename", name, "-")
+			lint.Stdin = strings.NewReader(string(text))
+			output, err := lint.CombinedOutput()
+			assert.NoError(t, err, "%s", output)
+		}
+	}
+}
+
+func TestWorkflowsKeepCodeKeysAndWriteAccessApart(t *testing.T) {
+	for _, options := range exampleWorkflows {
+		for _, text := range generate(t, options) {
+			workflow := parseWorkflow(t, text)
+			assert.NotContains(t, workflow.On, "pull_request_target")
+			assert.Equal(t, "read", workflow.CacheMode)
+			for name, job := range workflow.Jobs {
+				assert.NotContains(t, name, "planlane", "a job's own check must not shadow a posted one")
+				for i, step := range job.Steps {
+					mayHaveKeys := step.With["job"] == "lane" || step.With["job"] == "review"
+					assert.Equal(t, mayHaveKeys, len(step.Env) > 0, "keys of step %d of %s", i, name)
+					if !strings.HasPrefix(step.Uses, "actions/checkout@") {
+						continue
+					}
+					assert.Equal(t, "false", step.With["persist-credentials"])
+					assert.Equal(t, map[string]string{"actions": "read", "contents": "read"}, job.Permissions, name)
+					if name != "review" {
+						assert.Equal(t, "claim", job.Steps[0].With["job"], name)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestWorkWorkflowUsesTheNamesThatTheLoopLooksFor(t *testing.T) {
+	files := generate(t, exampleWorkflows["app"])
+	require.Len(t, files, 1, "the App needs no loop workflow")
+	workflow := parseWorkflow(t, files[action.WorkWorkflowPath])
+
+	assert.Equal(t, ledger.RunName("${{ inputs.order }}"), workflow.RunName)
+	artifacts := map[string]string{"lane": ledger.LaneArtifact(7), "verify": ledger.VerifyArtifact, "review": ledger.ReviewArtifact}
+	assert.Len(t, workflow.Jobs, len(artifacts))
+	for name, artifact := range artifacts {
+		steps := workflow.Jobs[name].Steps
+		upload := steps[len(steps)-1].With
+		assert.Equal(t, artifact, strings.Replace(upload["name"], "${{ matrix.index }}", "7", 1))
+		assert.Equal(t, ledger.ResultFile, path.Base(upload["path"]))
+	}
+}
+
+func TestWorkflowsRefuseValuesThatAreMoreThanText(t *testing.T) {
+	for want, options := range map[string]action.WorkflowOptions{
+		"OWNER/REPO@REF": {Uses: "planlane"},
+		"App slug":       {Uses: "a/b@v1", AppSlug: "x\non: push"},
+		"absolute path":  {Uses: "a/b@v1", Binary: "bin/planlane"},
+		"environment":    {Uses: "a/b@v1", Environment: "${{ github.token }}"},
+		"runner label":   {Uses: "a/b@v1", RunsOn: "[a, b]"},
+		"secret":         {Uses: "a/b@v1", Secrets: []string{"A }} ${{ secrets.B"}},
+	} {
+		_, err := action.Workflows(options)
+		assert.ErrorContains(t, err, want)
+	}
+}
