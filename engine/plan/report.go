@@ -1,5 +1,11 @@
 package plan
 
+import (
+	"slices"
+
+	"planlane/engine/plan/scope"
+)
+
 // Status is the outcome of the plan check.
 type Status string
 
@@ -23,6 +29,32 @@ type Report struct {
 	CriticalPath []string
 	// Proofs says, for every lane, done or not, how it is verified.
 	Proofs map[string]Proof
+	// Needs lists, for every lane, the lanes of this plan that it names or is
+	// named by as coming first. Stages add further order.
+	Needs map[string][]string
+	// Collisions are the lanes still to do that a repair has to move.
+	Collisions []string
+	Access     Access
+}
+
+// Access is what lanes may write, with symlinks and lock files resolved.
+type Access struct {
+	// Lanes holds every lane's scope.
+	Lanes map[string][]scope.Pattern
+	// Plan, Frozen and Protected are closed to every lane, but for the Allowed
+	// part of Protected.
+	Plan, Frozen, Protected, Allowed []scope.Pattern
+}
+
+// MaxParallelism returns the most jobs in any wave, and the number of the
+// first wave with that many. Both are 0 when nothing is left to do.
+func (r *Report) MaxParallelism() (jobs, wave int) {
+	for i, w := range r.Waves {
+		if len(w.Jobs) > jobs {
+			jobs, wave = len(w.Jobs), i+1
+		}
+	}
+	return jobs, wave
 }
 
 // Wave is a set of jobs that run at the same time.
@@ -30,6 +62,9 @@ type Wave struct {
 	// Jobs each hold one lane, or the lanes that must land together, in order.
 	Jobs [][]string
 }
+
+// Lanes returns the lanes of all the wave's jobs.
+func (w Wave) Lanes() []string { return slices.Concat(w.Jobs...) }
 
 // Proof is the commands that pass once a lane is done.
 type Proof struct {

@@ -1,0 +1,91 @@
+package checks
+
+import (
+	"strings"
+	"unicode"
+)
+
+// unseen is a zero-width space. GitHub looks for mentions, references and
+// links after it has undone Markdown's escapes, so they have to be split.
+const unseen = "\u200b"
+
+var inert = strings.NewReplacer(
+	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "~", `\~`, "[", `\[`, "]", `\]`,
+	"|", `\|`, "$", `\$`, "<", "&lt;", ">", "&gt;", "&", "&amp;",
+	"@", "@"+unseen, "#", `\#`+unseen, "://", ":"+unseen+"//",
+	"www.", "www"+unseen+".", "WWW.", "WWW"+unseen+".", "GH-", "GH"+unseen+"-", "gh-", "gh"+unseen+"-",
+)
+
+// Escape turns untrusted text into one line of Markdown that shows as that
+// text, in a table too. It pings nobody, links nowhere and holds no HTML.
+func Escape(text string) string {
+	line := inert.Replace(strings.TrimSpace(oneLine(text)))
+	// At the start of a line, these would begin a list, a rule or a heading's underline.
+	rest := strings.TrimLeft(line, "0123456789")
+	digits := line[:len(line)-len(rest)]
+	startsList := digits != "" && (strings.HasPrefix(rest, ". ") || strings.HasPrefix(rest, ") ") || rest == "." || rest == ")")
+	if startsList || digits == "" && strings.IndexAny(rest, "-+=") == 0 {
+		return digits + `\` + rest
+	}
+	return line
+}
+
+// Code turns untrusted text into a code span on one line. In a table, use Cell.
+func Code(text string) string {
+	line := oneLine(text)
+	if strings.TrimSpace(line) == "" {
+		return "` `"
+	}
+	ticks := strings.Repeat("`", longestTicks(line)+1)
+	if strings.Trim(line, "` ") != line {
+		line = " " + line + " "
+	}
+	return ticks + line + ticks
+}
+
+// Cell is Code for a table, where a pipe ends the cell even inside a span.
+func Cell(text string) string {
+	// A backslash before the pipe would take the escape for itself.
+	return strings.NewReplacer(`\|`, `\`+unseen+`\|`, "|", `\|`).Replace(Code(text))
+}
+
+// Fence turns untrusted text into a code block that the text cannot end.
+func Fence(text, language string) string {
+	fence := strings.Repeat("`", max(3, longestTicks(text)+1))
+	return fence + language + "\n" + strings.TrimSuffix(Plain(text), "\n") + "\n" + fence + "\n"
+}
+
+// Plain makes untrusted text safe for a terminal. It keeps lines and tabs.
+func Plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '\n' || r == '\t' {
+			return r
+		}
+		return visible(r)
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+func longestTicks(text string) int {
+	longest, run := 0, 0
+	for i := range len(text) {
+		if run++; text[i] != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	return longest
+}
+
+// oneLine makes text safe on a line of a terminal or a log.
+func oneLine(text string) string { return strings.Map(visible, text) }
+
+// visible replaces the characters that move the cursor or reorder text.
+func visible(r rune) rune {
+	switch {
+	case unicode.IsControl(r) && unicode.IsSpace(r), r == '\u2028', r == '\u2029':
+		return ' '
+	case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
+		return unicode.ReplacementChar
+	}
+	return r
+}
