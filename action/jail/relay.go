@@ -1,0 +1,43 @@
+package jail
+
+import (
+	"context"
+	"io"
+	"net"
+)
+
+// service answers at an address inside the jail, until its listener is closed.
+type service struct {
+	address string
+	serve   func(context.Context, net.Listener)
+}
+
+// relayTo passes each connection on to one address outside the jail.
+func relayTo(address string) func(context.Context, net.Listener) {
+	return func(ctx context.Context, listener net.Listener) {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go func() {
+				defer client.Close()
+				if server, err := new(net.Dialer).DialContext(ctx, "tcp", address); err == nil {
+					join(ctx, client, client, server)
+				}
+			}()
+		}
+	}
+}
+
+// join copies both ways until the server has finished or ctx ends, and closes both sides.
+func join(ctx context.Context, client net.Conn, fromClient io.Reader, server net.Conn) {
+	hangUp := func() { _, _ = client.Close(), server.Close() }
+	defer hangUp()
+	defer context.AfterFunc(ctx, hangUp)()
+	go func() {
+		_, _ = io.Copy(server, fromClient)
+		_ = server.(*net.TCPConn).CloseWrite()
+	}()
+	_, _ = io.Copy(client, server)
+}

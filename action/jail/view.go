@@ -1,0 +1,141 @@
+package jail
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// ReadVariable names the environment variable that lists more folders to show
+// read-only, in the form of PATH.
+const ReadVariable = "PLANLANE_JAIL_READ"
+
+// The jail starts from nothing and adds these. Showing the whole root read-only
+// would leave every socket on it, such as Docker's, open to connect to.
+var systemFolders = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/nix/store"}
+
+// toolchainVariables each name a folder that a toolchain needs.
+var toolchainVariables = []string{
+	"ANDROID_HOME", "DOTNET_ROOT", "GOROOT", "JAVA_HOME", "PYENV_ROOT", "RBENV_ROOT", "RUNNER_TOOL_CACHE", "RUSTUP_HOME",
+}
+
+// Toolchains returns, as NAME=FOLDER, the toolchains that the job's environment names.
+// The jail shows each of them.
+func Toolchains(getenv func(string) string) []string {
+	var found []string
+	for _, name := range toolchainVariables {
+		folder := getenv(name)
+		if name == "RUSTUP_HOME" && folder == "" {
+			// rustup would look under the jail's empty home.
+			folder = filepath.Join(getenv("HOME"), ".rustup")
+		}
+		if resolve(folder) != "" {
+			found = append(found, name+"="+folder)
+		}
+	}
+	return found
+}
+
+// view is the part of the host's file system that every jailed program sees.
+type view struct {
+	workspace string
+	// private folders are never shown whole, though a toolchain inside one may be.
+	private []string
+	shown   []string
+	// mounts are bubblewrap's first arguments, and seals its last.
+	mounts, seals []string
+}
+
+func newView(workspace string, getenv func(string) string) (view, error) {
+	v := view{workspace: workspace, private: privateFolders(getenv), seals: []string{"--remount-ro", "/"}}
+	for _, folder := range systemFolders {
+		v.mounts = append(v.mounts, "--ro-bind-try", folder, folder)
+	}
+	// bubblewrap leaves /proc/sys writable for root, even with no capabilities.
+	v.mounts = append(v.mounts, "--proc", "/proc", "--ro-bind", "/proc/sys", "/proc/sys", "--dev", "/dev", "--tmpfs", "/tmp")
+	for _, folder := range v.private {
+		if withinAny(folder, systemFolders) && !slices.Contains(systemFolders, folder) {
+			v.mounts = append(v.mounts, "--tmpfs", folder)
+			v.seals = append(v.seals, "--remount-ro", folder)
+		}
+	}
+
+	for _, folder := range filepath.SplitList(getenv(ReadVariable)) {
+		if !v.show(folder) {
+			return view{}, fmt.Errorf("%s lists %q, which the jail cannot show: give the absolute path of a folder that "+
+				"exists, is outside the checkout, and holds neither the home folder nor the runner's files", ReadVariable, folder)
+		}
+	}
+	for _, toolchain := range Toolchains(getenv) {
+		_, folder, _ := strings.Cut(toolchain, "=")
+		v.show(folder)
+	}
+	home := resolve(getenv("HOME"))
+	for _, folder := range filepath.SplitList(getenv("PATH")) {
+		// Programs need what lies beside their bin folder. But a folder straight
+		// under the home, such as ~/.cargo, is also where credentials are kept.
+		folder = filepath.Clean(folder)
+		prefix, name := filepath.Dir(folder), filepath.Base(folder)
+		if (name == "bin" || name == ".bin") && filepath.Dir(resolve(prefix)) != home && filepath.Dir(prefix) != "/" {
+			v.show(prefix)
+		}
+		v.show(folder)
+	}
+	return v, nil
+}
+
+// privateFolders returns, outermost first, the folders with the job's tokens, scripts and command files.
+func privateFolders(getenv func(string) string) []string {
+	folders := []string{"/tmp", os.TempDir(), getenv("HOME"), getenv("RUNNER_TEMP")}
+	for _, name := range []string{"GITHUB_ENV", "GITHUB_EVENT_PATH"} {
+		folders = append(folders, filepath.Dir(getenv(name)))
+	}
+	// A self-hosted runner keeps its own credentials above _work/_temp.
+	if runner := filepath.Join(getenv("RUNNER_TEMP"), "..", ".."); resolve(filepath.Join(runner, ".runner")) != "" {
+		folders = append(folders, runner)
+	}
+	for i, folder := range folders {
+		folders[i] = resolve(folder)
+	}
+	slices.Sort(folders)
+	return slices.DeleteFunc(slices.Compact(folders), func(folder string) bool { return folder == "" || folder == "/" })
+}
+
+// show adds a folder read-only, and reports whether that was safe and possible.
+func (v *view) show(folder string) bool {
+	source := resolve(folder)
+	holds := func(other string) bool { return within(other, source) }
+	if source == "" || within(source, v.workspace) || holds(v.workspace) || slices.ContainsFunc(v.private, holds) {
+		return false
+	}
+	for _, place := range []string{source, filepath.Clean(folder)} {
+		if !v.shows(place) {
+			v.mounts = append(v.mounts, "--ro-bind", source, place)
+			v.shown = append(v.shown, place)
+		}
+	}
+	return true
+}
+
+func (v *view) shows(path string) bool {
+	return within(path, v.workspace) || withinAny(path, v.shown) || withinAny(path, systemFolders) && !withinAny(path, v.private)
+}
+
+// resolve returns the real path, or "" for one that is relative or does not exist.
+func resolve(path string) string {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil || !filepath.IsAbs(path) {
+		return ""
+	}
+	return resolved
+}
+
+func within(path, folder string) bool {
+	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
+}
+
+func withinAny(path string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
+}
