@@ -1,0 +1,57 @@
+package jail
+
+import (
+	"net"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestAllowlistMatchesWholeNamesAndPorts(t *testing.T) {
+	list, err := ParseAllowlist([]string{"NPM", "Files.Example.com", "*.cdn.example", "db.example:5432"})
+	require.NoError(t, err)
+
+	for address, want := range map[string]bool{
+		"registry.npmjs.org:443":         true,
+		"files.example.com:80":           true,
+		"FILES.example.com.:443":         true,
+		"a.b.cdn.example:443":            true,
+		"db.example:5432":                true,
+		"pypi.org:443":                   false,
+		"files.example.com:22":           false,
+		"files.example.com:":             false,
+		"x.files.example.com:443":        false,
+		"files.example.com.evil.test:80": false,
+		"cdn.example:443":                false,
+		"evilcdn.example:443":            false,
+		"[::1%.cdn.example]:443":         false,
+		"db.example:443":                 false,
+	} {
+		host, port, err := net.SplitHostPort(address)
+		require.NoError(t, err)
+		assert.Equal(t, want, list.allows(host, port), address)
+	}
+}
+
+func TestAllowlistRefusesWhatIsNeitherHostNorPreset(t *testing.T) {
+	for _, entry := range []string{"", "*", "pip", "*.com", "*.0.1", "https://example.com", "example.com/path", "example.com:0", "example.com:70000"} {
+		_, err := ParseAllowlist([]string{entry})
+		assert.ErrorContains(t, err, "or a preset: crates, github, go,", entry)
+	}
+}
+
+func FuzzAllowlist(f *testing.F) {
+	f.Add("*.example.com:8443", "a.example.com", "8443")
+	f.Add("example.com", "EXAMPLE.com.", "443")
+	f.Fuzz(func(t *testing.T, entry, host, port string) {
+		list, err := ParseAllowlist([]string{entry})
+		if err != nil || presets[strings.ToLower(entry)] != nil || !list.allows(host, port) {
+			return
+		}
+		name, listedPort, _ := strings.Cut(strings.ToLower(entry), ":")
+		assert.Contains(t, strings.ToLower(host), strings.TrimPrefix(name, "*"))
+		assert.Contains(t, []string{listedPort, "80", "443"}, port)
+	})
+}

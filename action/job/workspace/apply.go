@@ -1,0 +1,97 @@
+package workspace
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+
+	"planlane/engine/ledger"
+)
+
+// Apply writes changes into the workspace, and never through a symlink.
+// Whether a lane may change those paths is for the caller to decide.
+func (w *Workspace) Apply(changes []ledger.Change) error {
+	root, err := os.OpenRoot(w.Dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+
+	// Deletions go first, because a file may take the place of a folder, or a folder that of a file.
+	for _, deletions := range []bool{true, false} {
+		for _, change := range changes {
+			if change.Deleted != deletions {
+				continue
+			}
+			if err := apply(root, change); err != nil {
+				return fmt.Errorf("cannot apply %q: %w", change.Path, err)
+			}
+		}
+	}
+	return nil
+}
+
+func apply(root *os.Root, change ledger.Change) error {
+	if !fs.ValidPath(change.Path) {
+		return errors.New("it is not a clean path inside the repository")
+	}
+	parent := path.Dir(change.Path)
+	for dir := parent; dir != "."; dir = path.Dir(dir) {
+		if info, err := root.Lstat(dir); err == nil && !info.IsDir() {
+			return fmt.Errorf("%q is not a folder", dir)
+		}
+	}
+	if err := root.Remove(change.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if change.Deleted {
+		// A fresh checkout has no empty folders.
+		for parent != "." && root.Remove(parent) == nil {
+			parent = path.Dir(parent)
+		}
+		return nil
+	}
+
+	if err := root.MkdirAll(parent, 0o755); err != nil {
+		return err
+	}
+	switch change.Mode {
+	case ledger.ModeSymlink:
+		return root.Symlink(string(change.Content), change.Path)
+	case ledger.ModeExecutable:
+		return root.WriteFile(change.Path, change.Content, 0o755)
+	default:
+		return root.WriteFile(change.Path, change.Content, 0o644)
+	}
+}
+
+// Departs returns the path of the first change that the workspace no longer
+// holds byte for byte, or "".
+func (w *Workspace) Departs(changes []ledger.Change) string {
+	for _, change := range changes {
+		if !w.holds(change) {
+			return change.Path
+		}
+	}
+	return ""
+}
+
+func (w *Workspace) holds(change ledger.Change) bool {
+	for dir := path.Dir(change.Path); dir != "."; dir = path.Dir(dir) {
+		if info, err := os.Lstat(w.path(dir)); err != nil || !info.IsDir() {
+			return change.Deleted
+		}
+	}
+	info, err := os.Lstat(w.path(change.Path))
+	if err != nil || info.IsDir() {
+		return change.Deleted
+	}
+	if change.Deleted || gitMode(info.Mode()) != change.Mode || info.Size() != int64(len(change.Content)) {
+		return false
+	}
+	content, err := w.read(change.Path, change.Mode)
+	return err == nil && bytes.Equal(content, change.Content)
+}

@@ -1,0 +1,166 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
+
+	"planlane/engine/ledger"
+	"planlane/engine/plan"
+)
+
+// MaxContentBytes is the most that a job's changes may hold. Base64 and the
+// rest of a result take it to the ledger's limit.
+const MaxContentBytes = ledger.MaxResultBytes / 8 * 5
+
+// clockTick is longer than a step of the clock that the kernel stamps files with.
+const clockTick = 12 * time.Millisecond
+
+// Baseline is a workspace as it was at one moment.
+type Baseline struct {
+	workspace *Workspace
+	discard   func(path string) bool
+	stamps    map[string]stamp
+	// sums covers the commit's files. Any other file that is written counts as changed.
+	sums map[string]checksum
+}
+
+// Baseline records the workspace as it is now. Paths that discard accepts never count as changed.
+func (w *Workspace) Baseline(discard func(path string) bool) (*Baseline, error) {
+	stamps, err := w.scan()
+	if err != nil {
+		return nil, err
+	}
+	// A write in the same tick as the last one could leave the same stamp.
+	nextTick := time.After(clockTick)
+
+	tracked := slices.DeleteFunc(slices.Collect(maps.Keys(stamps)), func(name string) bool { return !w.tracks(name) })
+	sums := make([]checksum, len(tracked))
+	var group errgroup.Group
+	workers := runtime.GOMAXPROCS(0)
+	for worker := range workers {
+		group.Go(func() (err error) {
+			h := hasher{workspace: w}
+			for i := worker; i < len(tracked) && err == nil; i += workers {
+				sums[i], err = h.sum(tracked[i], stamps[tracked[i]].mode)
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+
+	b := &Baseline{workspace: w, discard: discard, stamps: stamps, sums: make(map[string]checksum, len(tracked))}
+	for i, name := range tracked {
+		b.sums[name] = sums[i]
+	}
+	<-nextTick
+	return b, nil
+}
+
+func (w *Workspace) tracks(name string) bool {
+	kind := w.Tree.Kinds[name]
+	return kind == plan.File || kind == plan.Symlink
+}
+
+// Rewritten lists, in order, the commit's files that differ from the baseline.
+func (b *Baseline) Rewritten() ([]string, error) {
+	now, err := b.workspace.scan()
+	if err != nil {
+		return nil, err
+	}
+	return b.rewritten(now)
+}
+
+func (b *Baseline) rewritten(now map[string]stamp) ([]string, error) {
+	var names []string
+	h := hasher{workspace: b.workspace}
+	for name := range b.workspace.Tree.Kinds {
+		before, after := b.stamps[name], now[name]
+		if before == after || b.discard(name) {
+			continue
+		}
+		if before.mode == after.mode && before.size == after.size {
+			sum, err := h.sum(name, after.mode)
+			if err != nil {
+				return nil, err
+			}
+			if sum == b.sums[name] {
+				continue
+			}
+		}
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+// Changes returns what was written and deleted since the baseline, sorted by
+// path, less the new files that the commit's .gitignore files ignore.
+//
+// A new file for which litter is true is left out too, now and later, unless
+// it is written again. litter may be nil.
+func (b *Baseline) Changes(ctx context.Context, litter func(path string) bool) ([]ledger.Change, error) {
+	now, err := b.workspace.scan()
+	if err != nil {
+		return nil, err
+	}
+	names, err := b.rewritten(now)
+	if err != nil {
+		return nil, err
+	}
+	var added []string
+	for name, after := range now {
+		if b.workspace.Tree.Kinds[name] == 0 && after != b.stamps[name] && !b.discard(name) {
+			added = append(added, name)
+		}
+	}
+	if err := b.workspace.learnIgnored(ctx, added); err != nil {
+		return nil, err
+	}
+	for _, name := range added {
+		switch {
+		case b.workspace.ignored[name]:
+		case litter != nil && litter(name):
+			b.stamps[name] = now[name]
+		default:
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return b.workspace.load(names, now)
+}
+
+func (w *Workspace) load(names []string, stamps map[string]stamp) ([]ledger.Change, error) {
+	const next = "split the lane, or list generated files in .gitignore or under `discard:` in .github/planlane.yml"
+	if len(names) > ledger.MaxChanges {
+		return nil, fmt.Errorf("%d files changed, such as %q, and the limit is %d; %s", len(names), names[len(names)/2], ledger.MaxChanges, next)
+	}
+	var total int64
+	changes := make([]ledger.Change, len(names))
+	for i, name := range names {
+		if !utf8.ValidString(name) {
+			return nil, fmt.Errorf("the name %q is not UTF-8, so GitHub's API cannot carry it; rename the file", name)
+		}
+		s, exists := stamps[name]
+		if s.size > MaxContentBytes-total {
+			return nil, fmt.Errorf("%q takes the changed files past the limit of %d MiB; %s", name, MaxContentBytes>>20, next)
+		}
+		total += s.size
+		changes[i] = ledger.Change{Path: name, Deleted: !exists, Mode: s.mode}
+		if exists {
+			var err error
+			if changes[i].Content, err = w.read(name, s.mode); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return changes, nil
+}

@@ -1,0 +1,90 @@
+package workspace
+
+import (
+	"crypto/sha256"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"planlane/engine/ledger"
+)
+
+// stamp tells, without reading a file, that it has not been written or replaced.
+type stamp struct {
+	mode     string
+	size     int64
+	modified int64
+	identity
+}
+
+// scan stamps every file and symlink outside the git folder. Like git, it
+// follows no symlink and passes over pipes, sockets and devices.
+func (w *Workspace) scan() (map[string]stamp, error) {
+	stamps := make(map[string]stamp, len(w.Tree.Kinds))
+	gitFolder := w.path(".git")
+	err := filepath.WalkDir(w.Dir, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case name == gitFolder && entry.IsDir():
+			return fs.SkipDir
+		case entry.IsDir():
+			return nil
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		if mode := gitMode(info.Mode()); mode != "" {
+			stamps[filepath.ToSlash(name[len(w.Dir)+1:])] = stamp{mode, info.Size(), info.ModTime().UnixNano(), identify(info)}
+		}
+		return nil
+	})
+	return stamps, err
+}
+
+func gitMode(mode fs.FileMode) string {
+	switch {
+	case mode&fs.ModeSymlink != 0:
+		return ledger.ModeSymlink
+	case !mode.IsRegular():
+		return ""
+	case mode&0o100 != 0:
+		return ledger.ModeExecutable
+	}
+	return ledger.ModeFile
+}
+
+// read returns a file's bytes, or a symlink's target.
+func (w *Workspace) read(name, mode string) ([]byte, error) {
+	if mode == ledger.ModeSymlink {
+		target, err := os.Readlink(w.path(name))
+		return []byte(target), err
+	}
+	return os.ReadFile(w.path(name))
+}
+
+type checksum = [sha256.Size]byte
+
+// hasher sums what read would return, through one buffer.
+type hasher struct {
+	workspace *Workspace
+	buffer    [32 << 10]byte
+}
+
+func (h *hasher) sum(name, mode string) (checksum, error) {
+	if mode == ledger.ModeSymlink {
+		target, err := h.workspace.read(name, mode)
+		return sha256.Sum256(target), err
+	}
+	file, err := os.Open(h.workspace.path(name))
+	if err != nil {
+		return checksum{}, err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	// The wrapper hides File.WriteTo, which would allocate a buffer for each file.
+	_, err = io.CopyBuffer(hash, struct{ io.Reader }{file}, h.buffer[:])
+	return checksum(hash.Sum(nil)), err
+}

@@ -1,0 +1,172 @@
+// Package workspace finds out what changed in a checkout, and applies changes
+// to one. It asks the checkout's git folder everything in Open, before any
+// untrusted code has run. After that it reads only the files themselves, so no
+// config, hook, attribute or ignore rule that a lane writes has any effect.
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"planlane/engine/plan"
+)
+
+// Workspace is a checkout of one commit.
+type Workspace struct {
+	// Dir is the real, absolute path of the checkout.
+	Dir    string
+	Commit string
+	// Tree lists the commit's paths. It holds no content.
+	Tree *plan.Tree
+
+	git string
+	// ignoreFiles holds the commit's .gitignore files, by path.
+	ignoreFiles map[string][]byte
+	// ignored remembers git's answers.
+	ignored map[string]bool
+}
+
+// Open reads the checkout whose root is dir.
+func Open(ctx context.Context, dir string) (*Workspace, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	w := &Workspace{Tree: &plan.Tree{Kinds: map[string]plan.Kind{}}, ignoreFiles: map[string][]byte{}, ignored: map[string]bool{}}
+	if info, err := os.Lstat(filepath.Join(dir, ".git")); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s has no .git folder; check the order's commit out there with actions/checkout", dir)
+	}
+	if w.Dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return nil, err
+	}
+	if w.git, err = exec.LookPath("git"); err != nil {
+		return nil, fmt.Errorf("%w; install git on the runner", err)
+	}
+	head, err := w.runGit(ctx, w.Dir, "", "rev-parse", "--verify", "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	w.Commit = strings.TrimSpace(head)
+	return w, w.readTree(ctx)
+}
+
+func (w *Workspace) readTree(ctx context.Context) error {
+	listing, err := w.runGit(ctx, w.Dir, "", "ls-tree", "-r", "-z", w.Commit)
+	if err != nil {
+		return err
+	}
+	for entry := range strings.FieldsFuncSeq(listing, isNUL) {
+		details, name, _ := strings.Cut(entry, "\t")
+		switch mode, _, _ := strings.Cut(details, " "); mode {
+		case "120000":
+			w.Tree.Kinds[name] = plan.Symlink
+		case "160000":
+			w.Tree.Kinds[name] = plan.Submodule
+		default:
+			w.Tree.Kinds[name] = plan.File
+			if path.Base(name) == ".gitignore" {
+				if w.ignoreFiles[name], err = os.ReadFile(w.path(name)); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// WriteGitStandIn makes a throwaway git folder at dir, to show in place of the
+// real one. It borrows its objects from the folder objects. With it `git diff`
+// works, and so do build tools that ask git for a version.
+func (w *Workspace) WriteGitStandIn(dir, objects string) error {
+	files := map[string][]byte{"objects/info/alternates": []byte(objects + "\n")}
+	for _, name := range []string{"index", "shallow"} {
+		content, err := os.ReadFile(w.path(".git/" + name))
+		if err == nil {
+			files[name] = content
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return errors.Join(w.writeGitFolder(dir), writeFiles(dir, files))
+}
+
+// writeGitFolder writes the least that git accepts as one.
+func (w *Workspace) writeGitFolder(dir string) error {
+	return errors.Join(
+		os.MkdirAll(filepath.Join(dir, "refs"), 0o755),
+		os.MkdirAll(filepath.Join(dir, "objects"), 0o755),
+		os.WriteFile(filepath.Join(dir, "HEAD"), []byte(w.Commit+"\n"), 0o644),
+	)
+}
+
+// learnIgnored finds out which of the paths the commit's own rules ignore.
+// Git is asked in a new folder that holds those rules and nothing else.
+func (w *Workspace) learnIgnored(ctx context.Context, paths []string) error {
+	var question strings.Builder
+	for _, name := range paths {
+		if _, known := w.ignored[name]; !known {
+			// The prefix keeps a leading colon from being read as pathspec magic.
+			question.WriteString("./" + name + "\x00")
+			w.ignored[name] = false
+		}
+	}
+	if question.Len() == 0 || len(w.ignoreFiles) == 0 {
+		return nil
+	}
+	dir, err := os.MkdirTemp("", "planlane-ignore-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := errors.Join(w.writeGitFolder(filepath.Join(dir, ".git")), writeFiles(dir, w.ignoreFiles)); err != nil {
+		return err
+	}
+
+	answer, err := w.runGit(ctx, dir, question.String(), "check-ignore", "--no-index", "--stdin", "-z")
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return nil // None is ignored.
+	}
+	for name := range strings.FieldsFuncSeq(answer, isNUL) {
+		w.ignored[strings.TrimPrefix(name, "./")] = true
+	}
+	return err
+}
+
+// runGit runs git without the job's environment or the machine's config.
+func (w *Workspace) runGit(ctx context.Context, dir, input string, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, w.git, args...)
+	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, strings.NewReader(input), &stderr
+	cmd.Env = []string{"GIT_DIR=.git", "GIT_CONFIG_NOSYSTEM=1", "GIT_FLUSH=0"}
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %s: %w", args[0], bytes.TrimSpace(stderr.Bytes()), err)
+	}
+	return string(output), nil
+}
+
+func (w *Workspace) path(name string) string { return filepath.Join(w.Dir, filepath.FromSlash(name)) }
+
+func isNUL(r rune) bool { return r == 0 }
+
+func writeFiles(dir string, files map[string][]byte) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for name, content := range files {
+		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o755), root.WriteFile(name, content, 0o644)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
