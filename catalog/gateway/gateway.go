@@ -1,0 +1,263 @@
+// Package gateway is the proxy between a harness and its provider. It holds
+// the key, lets one model through, records who answered, and enforces the budget.
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"planlane/catalog"
+	"planlane/engine/ledger"
+)
+
+const (
+	maxBodyBytes  = 32 << 20
+	maxErrorBytes = 64 << 10
+	// maxInFlight bounds how far parallel requests can overshoot a cap.
+	maxInFlight = 4
+)
+
+// Only these headers cross the gateway. Others could name another account, or carry a credential back.
+var (
+	requestHeaders = []string{"Accept", "User-Agent", "Anthropic-Version", "Anthropic-Beta", "Openai-Beta"}
+	replyHeaders   = []string{"Content-Type", "Retry-After", "Retry-After-Ms", "X-Should-Retry", "Request-Id", "X-Request-Id"}
+)
+
+// Options says what a gateway serves.
+type Options struct {
+	Model catalog.Model
+	// BaseURL and Key are the provider's. Key is empty for an endpoint that needs none.
+	BaseURL string
+	Key     string
+	Budget  ledger.Budget
+	// Spent already counts against Budget.
+	Spent ledger.Usage
+	// Stop is called once if the run must end, with the error that Close will return.
+	Stop func(error)
+}
+
+// Gateway serves one run of one model on loopback.
+type Gateway struct {
+	// Addr is the host and port that it listens on.
+	Addr string
+	// Token is the harness's stand-in for the key. It is good for this run only.
+	Token string
+
+	opts     Options
+	meter    *meter
+	server   *http.Server
+	upstream *http.Transport
+	cancel   context.CancelFunc
+	slots    chan struct{}
+}
+
+// Start opens a gateway. The caller must Close it.
+func Start(ctx context.Context, opts Options) (*Gateway, error) {
+	if opts.Budget.USD > 0 && opts.Model.Price == (catalog.Price{}) {
+		return nil, fmt.Errorf("budget.usd cannot be enforced: set models.%s.price", opts.Model.Key)
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, fmt.Errorf("start the gateway: %w", err)
+	}
+	g := &Gateway{
+		Addr:     listener.Addr().String(),
+		Token:    "planlane-" + rand.Text(),
+		opts:     opts,
+		meter:    newMeter(opts),
+		upstream: http.DefaultTransport.(*http.Transport).Clone(),
+		slots:    make(chan struct{}, maxInFlight),
+	}
+	g.upstream.MaxIdleConnsPerHost = maxInFlight
+	// A provider's request outlives the harness's, so that hanging up early cannot hide its cost.
+	ctx, g.cancel = context.WithCancel(ctx)
+	g.server = &http.Server{
+		Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { g.serve(ctx, w, r) }),
+		ReadHeaderTimeout: time.Minute,
+		ErrorLog:          log.New(io.Discard, "", 0),
+	}
+	go g.server.Serve(listener) //nolint:errcheck // It returns only once Close is called.
+	return g, nil
+}
+
+// Close ends every request and returns what was spent, Options.Spent included.
+// The error is nil only if the selected model, and no other, answered within the budget.
+func (g *Gateway) Close() (ledger.Usage, error) {
+	g.cancel()
+	_ = g.server.Close()
+	for range maxInFlight {
+		g.slots <- struct{}{}
+	}
+	g.upstream.CloseIdleConnections()
+	return g.meter.verdict()
+}
+
+// Trouble describes the last request that failed, or is empty if the last one succeeded.
+func (g *Gateway) Trouble() string { return g.meter.lastTrouble() }
+
+func (g *Gateway) serve(ctx context.Context, w http.ResponseWriter, r *http.Request) {
+	if !g.authorized(r) {
+		refuse(w, http.StatusUnauthorized, "the gateway's token is missing or wrong")
+		return
+	}
+	route, ok := findRoute(g.opts.Model.API, r)
+	if !ok {
+		refuse(w, http.StatusNotFound, "the gateway serves only model calls")
+		return
+	}
+	select {
+	case g.slots <- struct{}{}:
+		defer func() { <-g.slots }()
+	case <-ctx.Done():
+		return
+	}
+
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	if err != nil {
+		refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the request was cut short or is larger than %d MiB", maxBodyBytes>>20))
+		return
+	}
+	if body, err = vet(g.opts.Model, route, body); err != nil {
+		g.meter.note("the gateway refused a request: " + err.Error())
+	} else {
+		err = g.meter.admit()
+	}
+	if err != nil {
+		refuse(w, http.StatusForbidden, err.Error())
+		return
+	}
+
+	reply, err := g.forward(ctx, r, route, body)
+	if err != nil {
+		problem := "the provider could not be reached: " + g.redact(err.Error())
+		if ctx.Err() == nil {
+			g.meter.note(problem)
+		}
+		refuse(w, http.StatusBadGateway, problem)
+		return
+	}
+	defer reply.Body.Close()
+	for _, name := range replyHeaders {
+		if value := reply.Header.Get(name); value != "" {
+			w.Header().Set(name, g.redact(value))
+		}
+	}
+	if reply.StatusCode/100 != 2 {
+		g.relayError(w, reply, route)
+	} else if err := g.relay(w, reply, route, len(body)); err != nil {
+		// A reply that was cut off must not look complete.
+		panic(http.ErrAbortHandler)
+	}
+}
+
+func (g *Gateway) authorized(r *http.Request) bool {
+	given := cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+	return subtle.ConstantTimeCompare([]byte(given), []byte(g.Token)) == 1
+}
+
+// forward sends one request. A bare transport follows no redirect, so the key goes to one host only.
+func (g *Gateway) forward(ctx context.Context, r *http.Request, route route, body []byte) (*http.Response, error) {
+	out, err := http.NewRequestWithContext(ctx, http.MethodPost, route.url(g.opts.BaseURL), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	out.Header.Set("Content-Type", "application/json")
+	for _, name := range requestHeaders {
+		if values := r.Header.Values(name); values != nil {
+			out.Header[name] = values
+		}
+	}
+	switch key := g.opts.Key; {
+	case key == "":
+	case g.opts.Model.API == catalog.Messages:
+		out.Header.Set("X-Api-Key", key)
+	case g.opts.Model.API == catalog.GenerateContent:
+		out.Header.Set("X-Goog-Api-Key", key)
+	default:
+		out.Header.Set("Authorization", "Bearer "+key)
+	}
+	return g.upstream.RoundTrip(out)
+}
+
+func (g *Gateway) relayError(w http.ResponseWriter, reply *http.Response, route route) {
+	body, _ := io.ReadAll(io.LimitReader(reply.Body, maxErrorBytes))
+	text := g.redact(string(body))
+	if !route.free {
+		g.meter.providerFailed(reply.StatusCode, errorMessage(text))
+	}
+	w.WriteHeader(reply.StatusCode)
+	_, _ = io.WriteString(w, text)
+}
+
+// relay passes a reply on piece by piece, each only after it has been read for identity and usage.
+func (g *Gateway) relay(w http.ResponseWriter, reply *http.Response, route route, requestBytes int) error {
+	seen := reading{api: g.opts.Model.API, requestBytes: requestBytes}
+	if !route.free {
+		defer func() { g.meter.charge(seen) }()
+	}
+	if err := g.meter.identify(g.redact(reply.Header.Get("Openai-Model"))); err != nil {
+		return err
+	}
+	pieces := newPieces(reply)
+	for {
+		raw, payload, err := pieces.next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			seen.failure = "its reply broke off: " + g.redact(err.Error())
+			return err
+		}
+		for _, model := range seen.read(g.withoutKey(payload), pieces.streamed) {
+			if err := g.meter.identify(model); err != nil {
+				return err
+			}
+		}
+		_, _ = w.Write(g.withoutKey(raw))
+		if pieces.idle() {
+			_ = http.NewResponseController(w).Flush()
+		}
+	}
+}
+
+// shortestKey tells real keys from placeholders such as "none", which a model may well say.
+const shortestKey = 12
+
+func (g *Gateway) withoutKey(piece []byte) []byte {
+	if key := []byte(g.opts.Key); len(key) >= shortestKey && bytes.Contains(piece, key) {
+		return bytes.ReplaceAll(piece, key, []byte(catalog.Redacted))
+	}
+	return piece
+}
+
+func (g *Gateway) redact(text string) string {
+	if g.opts.Key != "" {
+		text = strings.ReplaceAll(text, g.opts.Key, catalog.Redacted)
+	}
+	return catalog.Redact(text)
+}
+
+// refuse answers in a shape that every provider's clients can show.
+func refuse(w http.ResponseWriter, status int, message string) {
+	type detail struct {
+		Type    string `json:"type"`
+		Message string `json:"message"`
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(struct {
+		Type  string `json:"type"`
+		Error detail `json:"error"`
+	}{"error", detail{"planlane_gateway", message}})
+}

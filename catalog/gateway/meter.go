@@ -1,0 +1,149 @@
+package gateway
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+
+	"planlane/catalog"
+	"planlane/engine/ledger"
+)
+
+// The reasons why a run does not count. Close returns an error that wraps one of them.
+var (
+	ErrSubstituted = errors.New("another model answered")
+	ErrUnverified  = errors.New("the provider's reply named no model")
+	ErrUnused      = errors.New("no reply came through the gateway")
+	ErrBudget      = errors.New("the budget is spent")
+	ErrRejected    = errors.New("the provider refused the request")
+)
+
+// meter keeps a run's account.
+type meter struct {
+	model  catalog.Model
+	budget ledger.Budget
+	stop   func(error)
+
+	mu    sync.Mutex
+	usage ledger.Usage
+	// named and anonymous say whether any reply named its model, and whether any did not.
+	named, anonymous bool
+	trouble          string
+	stopped          error
+}
+
+func newMeter(opts Options) *meter {
+	usage := opts.Spent
+	usage.Model, usage.Requested, usage.Observed = opts.Model.Key, opts.Model.ID, ""
+	return &meter{model: opts.Model, budget: opts.Budget, stop: opts.Stop, usage: usage}
+}
+
+// admit counts a request, or ends the run. A cap is checked before each
+// request, so the replies under way can take the total past it.
+func (m *meter) admit() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch used := m.usage; {
+	case m.stopped != nil:
+	case m.anonymous:
+		m.end(ErrUnverified)
+	case m.budget.Requests > 0 && used.Requests >= m.budget.Requests:
+		m.end(fmt.Errorf("%w: %d requests (budget.requests)", ErrBudget, used.Requests))
+	case m.budget.Tokens > 0 && used.InputTokens+used.OutputTokens >= m.budget.Tokens:
+		m.end(fmt.Errorf("%w: %d tokens (budget.tokens is %d)", ErrBudget, used.InputTokens+used.OutputTokens, m.budget.Tokens))
+	case m.budget.USD > 0 && used.USD >= m.budget.USD:
+		m.end(fmt.Errorf("%w: $%.2f (budget.usd is %.2f)", ErrBudget, used.USD, m.budget.USD))
+	default:
+		m.usage.Requests++
+	}
+	return m.stopped
+}
+
+// identify records the model that a reply names, and ends the run if it is another.
+func (m *meter) identify(observed string) error {
+	if observed == "" {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch {
+	case m.stopped != nil || observed == m.usage.Observed:
+	case catalog.Same(m.model.ID, observed):
+		m.usage.Observed = observed
+	default:
+		m.usage.Observed = fmt.Sprintf("%.100s", catalog.Redact(observed))
+		m.end(fmt.Errorf("%w: the provider served %q in place of %s", ErrSubstituted, m.usage.Observed, m.model.ID))
+	}
+	return m.stopped
+}
+
+func (m *meter) charge(r reading) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	t, price := r.tokens(), m.model.Price
+	m.usage.InputTokens += t.input + t.cacheRead + t.cacheWrite
+	m.usage.OutputTokens += t.output
+	m.usage.USD += (float64(t.input)*price.Input + float64(t.output)*price.Output +
+		float64(t.cacheRead)*cmp.Or(price.CacheRead, price.Input) + float64(t.cacheWrite)*cmp.Or(price.CacheWrite, price.Input)) / 1e6
+
+	m.named, m.trouble = m.named || r.named, ""
+	if r.failure != "" {
+		m.trouble = "the provider failed: " + r.failure
+	} else if !r.named {
+		m.anonymous = true
+	}
+}
+
+// providerFailed ends the run on an answer that no retry will change. Some harnesses retry a 401 for minutes.
+func (m *meter) providerFailed(status int, message string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch {
+	case status == http.StatusUnauthorized || status == http.StatusPaymentRequired || status == http.StatusForbidden:
+		m.end(fmt.Errorf("%w with HTTP %d %q; check the key in %s and its account", ErrRejected, status, message, cmp.Or(m.model.KeyEnv, "key_env")))
+	case status == http.StatusNotFound || status < http.StatusBadRequest:
+		m.end(fmt.Errorf("%w with HTTP %d %q; check the id and base_url of %s", ErrRejected, status, message, m.model.Key))
+	default:
+		m.trouble = fmt.Sprintf("the provider answered HTTP %d %q", status, message)
+	}
+}
+
+func (m *meter) note(trouble string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.trouble = trouble
+}
+
+func (m *meter) lastTrouble() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.trouble
+}
+
+// end keeps the first reason only. The caller holds the lock.
+func (m *meter) end(reason error) {
+	if m.stopped == nil {
+		m.stopped = reason
+		m.stop(reason)
+	}
+}
+
+func (m *meter) verdict() (ledger.Usage, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	usage := m.usage
+	if m.anonymous && !errors.Is(m.stopped, ErrSubstituted) {
+		usage.Observed = ""
+	}
+	switch {
+	case m.stopped != nil:
+		return usage, m.stopped
+	case m.anonymous:
+		return usage, ErrUnverified
+	case !m.named:
+		return usage, ErrUnused
+	}
+	return usage, nil
+}

@@ -1,0 +1,91 @@
+package harness
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"planlane/catalog"
+)
+
+var claude = adapter{
+	pin:        "@anthropic-ai/claude-code@2.1.358",
+	invoke:     invokeClaude,
+	read:       func(stdout []byte) (transcript, *Error) { return readEvents(stdout, foldClaude) },
+	namesModel: true,
+	sessionID:  uuid,
+	resume:     func(id string) []string { return []string{"claude", "-p", "--resume", id} },
+}
+
+func invokeClaude(s *session) invocation {
+	tools := map[mode][]string{
+		probing: {"--tools", "", "--max-turns", "1"},
+		reading: {"--tools", "Read,Grep,Glob", "--permission-mode", "default"},
+		editing: {"--tools", "Read,Grep,Glob,Bash,Edit,Write", "--allowedTools", "Read,Bash,Edit,Write", "--permission-mode", "acceptEdits"},
+	}
+	call := invocation{
+		// The last two flags keep out the checkout's settings, hooks, MCP servers and CLAUDE.md.
+		args: slices.Concat([]string{"-p", "--model", s.Model.ID, "--output-format", "stream-json", "--verbose"},
+			flag("--effort", s.Effort), tools[s.mode], []string{"--setting-sources", "user", "--strict-mcp-config"}),
+		env: []string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "ANTHROPIC_DEFAULT_HAIKU_MODEL=" + s.Model.ID},
+	}
+	if s.Model.API == catalog.Bedrock {
+		call.env = append(call.env, "CLAUDE_CODE_USE_BEDROCK=1")
+	}
+	if s.gateway == nil {
+		call.env = append(call.env, inherit(s.Getenv, []string{"CLAUDE_CODE_OAUTH_TOKEN"})...)
+	} else {
+		call.env = append(call.env, s.providerEnv()...)
+	}
+	return call
+}
+
+type claudeEvent struct {
+	Type      string
+	Subtype   string
+	SessionID string `json:"session_id"`
+	// Message is an object on assistant events, and may be a string on others.
+	Message json.RawMessage
+
+	IsError *bool `json:"is_error"`
+	Errors  []string
+	Result  string
+	Denials []json.RawMessage `json:"permission_denials"`
+	Usage   struct {
+		Input      int64 `json:"input_tokens"`
+		CacheRead  int64 `json:"cache_read_input_tokens"`
+		CacheWrite int64 `json:"cache_creation_input_tokens"`
+		Output     int64 `json:"output_tokens"`
+	}
+}
+
+// foldClaude takes identity from assistant messages. The result's modelUsage only echoes the request.
+func foldClaude(t *transcript, e claudeEvent) {
+	switch e.Type {
+	case "assistant":
+		var message struct {
+			Model   string
+			Content []struct{ Type string }
+		}
+		if json.Unmarshal(e.Message, &message) != nil {
+			t.failure = "an assistant event holds no message"
+		}
+		if message.Model != "" && message.Model != "<synthetic>" {
+			t.served = append(t.served, message.Model)
+		}
+		for _, block := range message.Content {
+			if strings.HasSuffix(block.Type, "tool_use") {
+				t.tools++
+			}
+		}
+		t.complete = false
+	case "result":
+		t.text, t.session, t.denied, t.complete = e.Result, e.SessionID, len(e.Denials), e.IsError != nil
+		t.inputTokens, t.outputTokens = e.Usage.Input+e.Usage.CacheRead+e.Usage.CacheWrite, e.Usage.Output
+		// An API error keeps the subtype "success".
+		if e.Subtype != "success" || len(e.Errors) > 0 || e.IsError != nil && *e.IsError {
+			t.failure = cmp.Or(strings.Join(e.Errors, "; "), e.Result, e.Subtype, "no reason given")
+		}
+	}
+}

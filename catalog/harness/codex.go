@@ -1,0 +1,110 @@
+package harness
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+)
+
+var codex = adapter{
+	pin:       "@openai/codex@0.177.4",
+	invoke:    invokeCodex,
+	read:      readCodex,
+	sessionID: uuid,
+	resume:    func(id string) []string { return []string{"codex", "exec", "resume", id, "--skip-git-repo-check"} },
+}
+
+// A provider of its own keeps Codex from trying a WebSocket first.
+const codexSettings = `model_provider = "gateway"
+approval_policy = "never"
+project_doc_max_bytes = 0
+web_search = "disabled"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+features.plugins = false
+%s
+[model_providers.gateway]
+name = "gateway"
+base_url = %q
+env_key = "OPENAI_API_KEY"
+wire_api = "responses"
+`
+
+func invokeCodex(s *session) invocation {
+	sandbox := "read-only"
+	switch {
+	case s.Launch != nil:
+		// Codex's own sandbox cannot nest in the jail, which does its work.
+		sandbox = "danger-full-access"
+	case s.mode == editing:
+		sandbox = "workspace-write"
+	}
+	call := invocation{args: []string{"exec", "--json", "--skip-git-repo-check", "--ignore-rules", "--sandbox", sandbox, "-m", s.Model.ID, "-"}}
+	if s.gateway != nil {
+		effort := ""
+		if s.Effort != "" {
+			effort = fmt.Sprintf("model_reasoning_effort = %q", s.Effort)
+		}
+		call.env = s.providerEnv()
+		call.files = map[string]string{".codex/config.toml": fmt.Sprintf(codexSettings, effort, s.url())}
+	}
+	return call
+}
+
+type codexEvent struct {
+	Type     string
+	ThreadID string `json:"thread_id"`
+	Message  string
+	Error    struct{ Message string }
+	Item     struct{ Type, Text, Message, Status string }
+	Usage    *struct{}
+}
+
+var codexReroute = regexp.MustCompile(`^model rerouted: \S+ -> (\S+)`)
+
+func readCodex(stdout []byte) (transcript, *Error) {
+	var started, inTurn, failed bool
+	return readEvents(stdout, func(t *transcript, e codexEvent) {
+		switch e.Type {
+		case "thread.started":
+			t.session, started = e.ThreadID, true
+		case "turn.started":
+			t.text, t.complete, inTurn = "", false, started
+		case "error":
+			t.failure = cmp.Or(e.Message, e.Type)
+		case "turn.failed":
+			t.failure, failed = cmp.Or(e.Error.Message, e.Type), true
+		case "turn.completed":
+			// Errors before a completed turn were retried and overcome.
+			if t.complete, inTurn = inTurn && e.Usage != nil, false; t.complete && !failed {
+				t.failure = ""
+			}
+		case "item.started", "item.completed":
+			foldCodexItem(t, e, inTurn)
+		}
+	})
+}
+
+func foldCodexItem(t *transcript, e codexEvent, inTurn bool) {
+	done := e.Type == "item.completed"
+	switch {
+	case e.Item.Type == "agent_message":
+		if done && inTurn {
+			t.text = e.Item.Text
+		}
+	case e.Item.Type == "error":
+		if match := codexReroute.FindStringSubmatch(e.Item.Message); match != nil {
+			t.served = append(t.served, match[1])
+		}
+	case slices.Contains([]string{"reasoning", "todo_list"}, e.Item.Type):
+	case !done:
+		t.tools++
+	default:
+		t.tools = max(t.tools, 1)
+		if e.Item.Type == "file_change" && e.Item.Status == "failed" {
+			t.denied++
+		}
+	}
+}

@@ -1,0 +1,247 @@
+// Package harness drives agent CLIs through the gateway, and reads strictly
+// whether they finished and which model answered.
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"planlane/catalog"
+	"planlane/catalog/gateway"
+	"planlane/engine/ledger"
+)
+
+// Task is one prompt for one model.
+type Task struct {
+	Model  catalog.Model
+	Prompt string
+	// Dir is the checkout to work in.
+	Dir      string
+	ReadOnly bool
+	// Effort overrides the model's own, if it is one of catalog.Efforts.
+	Effort string
+
+	Budget ledger.Budget
+	// Spent is what earlier runs took from the same budget. The usage that Run returns includes it.
+	Spent ledger.Usage
+
+	// Getenv supplies the key and PATH. The harness never inherits the environment.
+	Getenv func(string) string
+	// Env holds further NAME=value pairs for the harness and the commands it runs.
+	Env []string
+	// Tools is the folder given to Install. When it is empty, harnesses are looked for on PATH.
+	Tools string
+	// Launch confines the harness. When it is nil, the harness is a plain child process.
+	Launch Launcher
+	// Login lets a model with no key use the CLI's own login. There is then no
+	// gateway, and so no cap but the deadline.
+	Login bool
+}
+
+// Launcher returns an unstarted command that runs the process in a jail, and
+// what to call once it has ended. The caller sets its standard streams.
+type Launcher func(context.Context, Process) (cmd *exec.Cmd, cleanup func(), err error)
+
+// Process is a harness to start. Its paths and the gateway's address must be the same inside a jail.
+type Process struct {
+	Argv []string
+	// Env is the whole environment. It holds no key.
+	Env []string
+	// Dir is the working directory: Workspace, or a folder in Home.
+	Dir       string
+	Workspace string
+	ReadOnly  bool
+	// Home is new, writable, and removed afterwards.
+	Home string
+	// Programs are the files and folders that the harness is run from.
+	Programs []string
+	// Gateway is a host and port on loopback.
+	Gateway string
+}
+
+// Run gives a prompt to a model and returns its final text. It fails, with an
+// *Error, unless the harness finished and the selected model is proven to have
+// answered. The usage is valid either way.
+func Run(ctx context.Context, t Task) (string, ledger.Usage, error) {
+	mode := editing
+	if t.ReadOnly {
+		mode = reading
+	}
+	out := attempt(ctx, t, mode)
+	return out.text, out.usage, out.err()
+}
+
+// mode is what a harness may do.
+type mode int
+
+const (
+	probing mode = iota
+	reading
+	editing
+)
+
+// outcome is all that is known about one run.
+type outcome struct {
+	harness catalog.Harness
+	text    string
+	session string
+	usage   ledger.Usage
+	failure *Error
+}
+
+func (o outcome) err() error {
+	if o.failure == nil {
+		return nil
+	}
+	return o.failure
+}
+
+func attempt(ctx context.Context, t Task, mode mode) outcome {
+	out := outcome{usage: t.Spent}
+	out.usage.Model, out.usage.Requested, out.usage.Observed = t.Model.Key, t.Model.ID, ""
+	s := &session{Task: t, mode: mode}
+	out.failure = s.locate()
+	out.harness = s.harness
+	if out.failure == nil {
+		out.failure = s.run(ctx, &out)
+	}
+	if out.failure != nil {
+		out.text = ""
+	}
+	return out
+}
+
+func (s *session) run(ctx context.Context, out *outcome) *Error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if seconds := s.Budget.Seconds; seconds > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(seconds)*time.Second)
+		defer cancel()
+	}
+	home, err := os.MkdirTemp("", "planlane-harness-")
+	if err != nil {
+		return failure(ProcessError, "%v", err)
+	}
+	defer removeHome(home)
+	s.home = home
+
+	key := strings.TrimSpace(s.Getenv(s.Model.KeyEnv))
+	if key == "" && s.Model.KeyEnv != "" {
+		return s.runOnLogin(ctx, out)
+	}
+	provider := catalog.Providers[s.Model.Provider]
+	s.gateway, err = gateway.Start(ctx, gateway.Options{
+		Model:   s.Model,
+		BaseURL: cmp.Or(s.Model.BaseURL, s.Getenv(provider.BaseURLEnv), provider.BaseURL),
+		Key:     key,
+		Budget:  s.Budget,
+		Spent:   s.Spent,
+		Stop:    stop,
+	})
+	if err != nil {
+		return failure(ProcessError, "%v", err)
+	}
+	_, failed := s.converse(ctx, out)
+	trouble := s.gateway.Trouble()
+	out.usage, err = s.gateway.Close()
+
+	// What made the gateway stop the run explains it better than the harness's death does.
+	if err != nil && (failed == nil || errors.Is(err, context.Cause(ctx))) {
+		failed = s.gatewayFailure(err)
+	}
+	if failed != nil && trouble != "" {
+		failed.Message += "; " + trouble
+	}
+	return failed
+}
+
+// runOnLogin runs without the gateway, so only the CLI's output can show who answered.
+func (s *session) runOnLogin(ctx context.Context, out *outcome) *Error {
+	adapter := adapters[s.harness]
+	ownEndpoint := s.Model.BaseURL == "" && s.harness != catalog.Command
+	if !s.Login || !ownEndpoint || s.mode != probing && !adapter.namesModel {
+		return failure(ProcessError, "%s is not set; model %s needs it", s.Model.KeyEnv, s.Model.Key)
+	}
+	record, failed := s.converse(ctx, out)
+	out.usage.InputTokens += record.inputTokens
+	out.usage.OutputTokens += record.outputTokens
+	for _, served := range record.served {
+		if !catalog.Same(s.Model.ID, served) {
+			out.usage.Observed = fmt.Sprintf("%.100s", catalog.Redact(served))
+			return failure(ModelMismatch, "%q answered in place of %s", out.usage.Observed, s.Model.ID)
+		}
+	}
+	switch {
+	case failed != nil:
+		failed.Message += fmt.Sprintf("; %s is not set, so the login of %s was used", s.Model.KeyEnv, s.harness)
+		return failed
+	case !adapter.namesModel || len(record.served) == 0:
+		return failure(IdentityUnavailable, "%s did not say which model answered; set %s, so that the gateway can see it", s.harness, s.Model.KeyEnv)
+	}
+	out.usage.Observed = record.served[0]
+	return nil
+}
+
+// converse runs the harness and reads its output.
+func (s *session) converse(ctx context.Context, out *outcome) (transcript, *Error) {
+	process, prompt, err := s.prepare(ctx)
+	if err != nil {
+		return transcript{}, failure(ProcessError, "prepare %s: %v", s.harness, err)
+	}
+	limit := maxOutputBytes
+	if s.mode == probing {
+		limit = maxProbeOutputBytes
+	}
+	ended, failed := execute(ctx, s.Launch, process, prompt, limit)
+	if failed != nil {
+		failed.Message = string(s.harness) + " " + failed.Message
+		return transcript{}, failed
+	}
+	adapter := adapters[s.harness]
+	record, failed := adapter.read(ended.stdout)
+	out.text = strings.TrimSpace(record.text)
+	if adapter.sessionID != nil && adapter.sessionID.MatchString(record.session) {
+		out.session = record.session
+	}
+	switch {
+	case ended.exit != nil:
+		failed = failure(ProcessExit, "%s ended with %v: %s", s.harness, ended.exit, excerpt(cmp.Or(record.failure, ended.stderr, "it gave no reason")))
+	case failed != nil:
+		failed.Message = string(s.harness) + " " + failed.Message
+	case record.failure != "":
+		failed = failure(TerminalError, "%s reported an error: %s", s.harness, excerpt(record.failure))
+	case s.mode == probing && record.tools > 0:
+		failed = failure(ToolActivity, "%s used a tool, and the probe asks for none", s.harness)
+	case !record.complete:
+		failed = failure(MissingCompletion, "%s stopped before it finished its turn", s.harness)
+	case s.mode == editing && record.tools > 0 && record.denied >= record.tools:
+		failed = failure(TerminalError, "%s could use none of the tools that it tried", s.harness)
+	case s.mode == probing && !strings.EqualFold(out.text, "pong"):
+		failed = failure(UnexpectedResponse, "%s did not answer the probe with pong", s.harness)
+	}
+	return record, failed
+}
+
+func (s *session) gatewayFailure(err error) *Error {
+	switch {
+	case errors.Is(err, gateway.ErrSubstituted):
+		return failure(ModelMismatch, "%v", err)
+	case errors.Is(err, gateway.ErrUnverified) && s.Model.API == catalog.Bedrock:
+		return failure(IdentityUnavailable, "%v; Bedrock's Converse API never does, so set models.%s.harness to claude, which uses InvokeModel", err, s.Model.Key)
+	case errors.Is(err, gateway.ErrUnverified), errors.Is(err, gateway.ErrUnused):
+		return failure(IdentityUnavailable, "%v, so nothing shows that %s answered", err, s.Model.ID)
+	case errors.Is(err, gateway.ErrBudget) && s.mode == probing:
+		return failure(TerminalError, "no answer came in %d requests, or the budget was already spent", maxProbeRequests)
+	case errors.Is(err, gateway.ErrBudget):
+		return failure(BudgetSpent, "%v", err)
+	default:
+		return failure(TerminalError, "%v", err)
+	}
+}

@@ -1,0 +1,83 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"planlane/catalog"
+)
+
+// installVariables let a package manager find the user's own registry. No key is among them.
+var installVariables = strings.Fields("HOME TMPDIR NPM_CONFIG_REGISTRY npm_config_registry NPM_CONFIG_USERCONFIG npm_config_cache PIP_INDEX_URL")
+
+// Install puts the pinned release of each model's first harness under dir,
+// side by side, unless it is already there. Pass dir on as Task.Tools.
+func Install(ctx context.Context, dir string, getenv func(string) string, models ...catalog.Model) error {
+	var group errgroup.Group
+	wanted := map[catalog.Harness]bool{catalog.Command: true}
+	for _, m := range models {
+		if harness := m.Harnesses[0]; !wanted[harness] {
+			wanted[harness] = true
+			group.Go(func() error {
+				if err := install(ctx, dir, getenv, harness); err != nil {
+					return fmt.Errorf("install %s: %w", adapters[harness].pin, err)
+				}
+				return nil
+			})
+		}
+	}
+	return group.Wait()
+}
+
+func install(ctx context.Context, dir string, getenv func(string) string, harness catalog.Harness) error {
+	folder, pin := installFolder(dir, harness), adapters[harness].pin
+	done := filepath.Join(folder, ".installed")
+	if _, err := os.Stat(done); err == nil {
+		return nil
+	}
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
+	steps := [][]string{{"npm", "install", "--prefix", folder, "--no-audit", "--no-fund", "--loglevel", "error", pin}}
+	if harness == catalog.Hermes {
+		steps = [][]string{{"python3", "-m", "venv", folder}, {filepath.Join(binFolder(dir, harness), "pip"), "install", "--quiet", pin}}
+	}
+	for _, argv := range steps {
+		program := findProgram(argv[0], filepath.SplitList(getenv("PATH")))
+		if program == "" {
+			return fmt.Errorf("%s is not on PATH; set it up in an earlier step", argv[0])
+		}
+		// Running outside the checkout keeps its .npmrc from choosing the registry.
+		process := Process{Argv: append([]string{program}, argv[1:]...), Dir: folder, Env: inherit(getenv, slices.Concat(basicVariables, proxyVariables, installVariables))}
+		ended, failed := execute(ctx, nil, process, "", maxOutputBytes)
+		if failed != nil {
+			return fmt.Errorf("%s %w", argv[0], failed)
+		}
+		if ended.exit != nil {
+			return fmt.Errorf("%s ended with %w: %s", argv[0], ended.exit, excerpt(ended.stderr))
+		}
+	}
+	return os.WriteFile(done, nil, 0o644)
+}
+
+var pinVersion = regexp.MustCompile(`[\d.]+$`)
+
+// installFolder is absolute, and named for the version so that a new pin never meets an old install.
+func installFolder(dir string, harness catalog.Harness) string {
+	folder, _ := filepath.Abs(filepath.Join(dir, string(harness)+"-"+pinVersion.FindString(adapters[harness].pin)))
+	return folder
+}
+
+func binFolder(dir string, harness catalog.Harness) string {
+	if harness == catalog.Hermes {
+		return filepath.Join(installFolder(dir, harness), "bin")
+	}
+	return filepath.Join(installFolder(dir, harness), "node_modules", ".bin")
+}

@@ -1,0 +1,95 @@
+package harness
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	"planlane/catalog"
+)
+
+var openCode = adapter{
+	pin:    "opencode-ai@1.19.5",
+	invoke: invokeOpenCode,
+	read:   readOpenCode,
+	// It runs a project's plugins even with --pure and OPENCODE_DISABLE_PROJECT_CONFIG.
+	startsOutside: true,
+	sessionID:     regexp.MustCompile(`^ses_[A-Za-z0-9]{1,100}$`),
+	resume:        func(id string) []string { return []string{"opencode", "run", "-s", id} },
+}
+
+// openCodeProviders holds OpenCode's name, client package and URL suffix for each API.
+var openCodeProviders = map[catalog.API]struct{ name, npm, suffix string }{
+	catalog.Messages:        {"anthropic", "@ai-sdk/anthropic", "/v1"},
+	catalog.Responses:       {"openai", "@ai-sdk/openai", ""},
+	catalog.Chat:            {"gateway", "@ai-sdk/openai-compatible", ""},
+	catalog.GenerateContent: {"google", "@ai-sdk/google", "/v1beta"},
+	catalog.Bedrock:         {"amazon-bedrock", "@ai-sdk/amazon-bedrock", ""},
+}
+
+func invokeOpenCode(s *session) invocation {
+	permission := object{"*": "deny"}
+	allowed := map[mode][]string{
+		reading: {"read", "grep", "glob", "list"},
+		editing: {"read", "grep", "glob", "list", "edit", "bash", "external_directory"},
+	}
+	if s.mode == reading {
+		permission["external_directory"] = object{s.Dir + "/*": "allow"}
+	}
+	for _, tool := range allowed[s.mode] {
+		permission[tool] = "allow"
+	}
+	settings := object{"share": "disabled", "snapshot": false, "formatter": false, "lsp": false, "permission": permission}
+	call := invocation{env: []string{"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1", "OPENCODE_DISABLE_PROJECT_CONFIG=1"}}
+
+	provider := openCodeProviders[s.Model.API]
+	if s.gateway != nil {
+		settings["provider"] = object{provider.name: object{
+			"npm":     provider.npm,
+			"options": object{"baseURL": s.url() + provider.suffix, "apiKey": s.gateway.Token},
+			"models":  object{s.Model.ID: object{}},
+		}}
+		call.env = slices.Concat(call.env, s.providerEnv(), []string{"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true"})
+	} else if s.Model.API == catalog.Chat {
+		provider.name = s.Model.Provider
+	}
+	call.env = append(call.env, "OPENCODE_CONFIG_CONTENT="+settings.String())
+	// With a title given, it does not ask a second model for one.
+	call.args = append([]string{"run", "--format", "json", "--pure", "--title", "planlane", "-m", provider.name + "/" + s.Model.ID}, flag("--variant", s.Effort)...)
+	return call
+}
+
+type openCodeEvent struct {
+	Type      string
+	SessionID string
+	Error     struct {
+		Name string
+		Data struct{ Message string }
+	}
+	Part struct {
+		MessageID, Text, Reason string
+		Time                    struct{ End int64 }
+	}
+}
+
+func readOpenCode(stdout []byte) (transcript, *Error) {
+	var step string
+	return readEvents(stdout, func(t *transcript, e openCodeEvent) {
+		t.session = cmp.Or(t.session, e.SessionID)
+		current := step != "" && e.Part.MessageID == step && e.SessionID == t.session
+		switch e.Type {
+		case "step_start":
+			step, t.text, t.complete = e.Part.MessageID, "", false
+		case "text":
+			if current && e.Part.Time.End > 0 {
+				t.text += e.Part.Text
+			}
+		case "tool_use":
+			t.tools++
+		case "step_finish":
+			step, t.complete = "", current && e.Part.Reason == "stop"
+		case "error":
+			t.failure = cmp.Or(e.Error.Data.Message, e.Error.Name, e.Type)
+		}
+	})
+}

@@ -1,0 +1,177 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"planlane/catalog"
+	"planlane/catalog/gateway"
+)
+
+// session is a task being run.
+type session struct {
+	Task
+	mode    mode
+	harness catalog.Harness
+	program string
+	home    string
+	// gateway is nil when the CLI's own login is used.
+	gateway  *gateway.Gateway
+	deadline time.Time
+}
+
+// Variables that pass to every harness, and those that a CLI needs to find its own login.
+var (
+	basicVariables = strings.Fields("PATH LANG LC_ALL TZ SYSTEMROOT COMSPEC PATHEXT")
+	proxyVariables = strings.Fields("HTTPS_PROXY HTTP_PROXY NO_PROXY https_proxy http_proxy no_proxy SSL_CERT_FILE NODE_EXTRA_CA_CERTS")
+	loginVariables = strings.Fields(`HOME USER LOGNAME USERPROFILE APPDATA LOCALAPPDATA TMPDIR XDG_CONFIG_HOME XDG_DATA_HOME
+		XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS CLAUDE_CONFIG_DIR CODEX_HOME HERMES_HOME AWS_PROFILE AWS_REGION GOOGLE_CLOUD_PROJECT`)
+)
+
+// locate chooses the first of the model's harnesses that is installed.
+func (s *session) locate() *Error {
+	for _, s.harness = range s.Model.Harnesses {
+		name, folders := string(s.harness), filepath.SplitList(s.Getenv("PATH"))
+		if s.harness == catalog.Command {
+			name = s.Model.Command[0]
+		} else if s.Tools != "" {
+			folders = []string{binFolder(s.Tools, s.harness)}
+		}
+		if s.program = findProgram(name, folders); s.program != "" {
+			return nil
+		}
+	}
+	s.harness = s.Model.Harnesses[0]
+	if s.harness == catalog.Command {
+		return failure(ExecutableMissing, "the command %q of model %s was not found; give an absolute path or a name on PATH", s.Model.Command[0], s.Model.Key)
+	}
+	return failure(ExecutableMissing, "%s is not installed; install %s", s.harness, adapters[s.harness].pin)
+}
+
+// findProgram never follows a relative path, which would lead into the checkout.
+func findProgram(name string, folders []string) string {
+	candidates := []string{name}
+	if filepath.Base(name) == name {
+		for _, folder := range folders {
+			candidates = append(candidates, filepath.Join(folder, name))
+		}
+	}
+	for _, candidate := range candidates {
+		if filepath.IsAbs(candidate) {
+			if program, err := exec.LookPath(candidate); err == nil {
+				return program
+			}
+		}
+	}
+	return ""
+}
+
+// prepare fills the home with the harness's settings, and returns the process and its prompt.
+func (s *session) prepare(ctx context.Context) (Process, string, error) {
+	workspace, err := filepath.Abs(s.Dir)
+	if err != nil {
+		return Process{}, "", err
+	}
+	s.Dir = workspace
+	s.deadline, _ = ctx.Deadline()
+	if s.Effort = strings.ToLower(s.Effort); !slices.Contains(catalog.Efforts, s.Effort) {
+		s.Effort = s.Model.Effort
+	}
+	adapter := adapters[s.harness]
+	call := adapter.invoke(s)
+	for _, folder := range []string{"tmp", "start"} {
+		if err := os.Mkdir(filepath.Join(s.home, folder), 0o700); err != nil {
+			return Process{}, "", err
+		}
+	}
+	for name, content := range call.files {
+		path := filepath.Join(s.home, name)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+			return Process{}, "", err
+		}
+	}
+
+	p := Process{
+		Argv:      append([]string{s.program}, call.args...),
+		Dir:       workspace,
+		Workspace: workspace,
+		ReadOnly:  s.mode != editing,
+		Home:      s.home,
+		Programs:  []string{s.program},
+	}
+	if s.Tools != "" && s.harness != catalog.Command {
+		p.Programs = []string{filepath.Dir(installFolder(s.Tools, s.harness))}
+	}
+	own := inherit(s.Getenv, slices.Concat(loginVariables, proxyVariables))
+	if s.gateway != nil {
+		p.Gateway = s.gateway.Addr
+		own = []string{"HOME=" + s.home, "USERPROFILE=" + s.home, "TMPDIR=" + filepath.Join(s.home, "tmp")}
+	}
+	p.Env = slices.Concat(inherit(s.Getenv, basicVariables), s.Env, own, call.env)
+
+	prompt := s.Prompt
+	if adapter.startsOutside {
+		p.Dir = filepath.Join(s.home, "start")
+		if s.mode != probing {
+			prompt = fmt.Sprintf("The repository is at %s, which is not your working directory. Every path below is relative to it. Give tools absolute paths, and run commands there.\n\n%s", workspace, prompt)
+		}
+	}
+	return p, prompt, nil
+}
+
+func inherit(getenv func(string) string, names []string) []string {
+	var env []string
+	for _, name := range names {
+		if value := getenv(name); value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// url is the gateway's base URL in the form that the API's own clients take.
+func (s *session) url() string {
+	if s.Model.API == catalog.Responses || s.Model.API == catalog.Chat {
+		return "http://" + s.gateway.Addr + "/v1"
+	}
+	return "http://" + s.gateway.Addr
+}
+
+// providerEnv points the API's own clients at the gateway.
+func (s *session) providerEnv() []string {
+	provider := catalog.Providers[map[catalog.API]string{
+		catalog.Messages:        "anthropic",
+		catalog.Responses:       "openai",
+		catalog.Chat:            "openai",
+		catalog.GenerateContent: "google",
+		catalog.Bedrock:         "bedrock",
+	}[s.Model.API]]
+	env := []string{provider.BaseURLEnv + "=" + s.url(), provider.KeyEnv + "=" + s.gateway.Token}
+	if s.Model.API == catalog.Bedrock {
+		// Clients insist on a region. The gateway's own URL decides the real one.
+		env = append(env, "ANTHROPIC_BEDROCK_BASE_URL="+s.url(), "AWS_REGION=us-east-1", "AWS_EC2_METADATA_DISABLED=true")
+	}
+	return env
+}
+
+// removeHome also removes the read-only folders that Go's module cache makes.
+func removeHome(home string) {
+	if os.RemoveAll(home) == nil {
+		return
+	}
+	_ = filepath.WalkDir(home, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(home)
+}

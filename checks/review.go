@@ -1,0 +1,146 @@
+package checks
+
+import (
+	"fmt"
+	"strings"
+
+	"planlane/catalog"
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+)
+
+// maxReviewBytes leaves room for a caller's own lines within the 65,535 bytes of a check's text.
+const maxReviewBytes = 60_000
+
+// ReviewMarkdown shows a review: the verdict, who really answered and at what
+// cost, then the findings, open ones first. waived holds reasons by finding id.
+func ReviewMarkdown(v gate.ReviewVerdict, waived map[string]string) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "**%s** %s\n", reviewOutcome(v), Escape(v.Reason))
+	if len(v.Answers) > 0 {
+		b.WriteString("\n| Reviewer | Requested | Observed | Family | Requests | Tokens in | Tokens out | Cost |\n|---|---|---|---|--:|--:|--:|--:|\n")
+	}
+	var blocks []string
+	for _, answer := range v.Answers {
+		u := answer.Usage
+		fmt.Fprintf(&b, "| %s | %s | %s | %s | %d | %d | %d | %s |\n", modelCell(u.Model), modelCell(u.Requested), modelCell(u.Observed),
+			modelCell(catalog.Family(u.Observed)), u.Requests, u.InputTokens, u.OutputTokens, reviewCost(u))
+		blocks = append(blocks, fmt.Sprintf("\n%s %s\n", Code(u.Model), Escape(answerLine(answer))))
+	}
+	for _, f := range openFirst(v, waived) {
+		blocks = append(blocks, findingMarkdown(f, waived))
+	}
+	for i, block := range blocks {
+		if b.Len()+len(block) > maxReviewBytes-200 {
+			fmt.Fprintf(&b, "\n%d more entries do not fit here. The ledger has them all.\n", len(blocks)-i)
+			break
+		}
+		b.WriteString(block)
+	}
+	return b.String()
+}
+
+func findingMarkdown(f gate.Finding, waived map[string]string) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "\n### %s %s: %s\n\n", Code(f.ID), Escape(modelWords(string(f.Severity))), Escape(modelWords(f.Title)))
+	if f.Path != "" {
+		fmt.Fprintf(&b, "At %s.\n\n", Code(findingPlace(f)))
+	}
+	for _, said := range f.Said {
+		fmt.Fprintf(&b, "- %s (%s): %s\n", Code(said.Model), Escape(modelWords(string(said.Severity))), Escape(opinionLine(f, said)))
+	}
+	for _, model := range f.Silent {
+		fmt.Fprintf(&b, "- %s did not report this.\n", Code(model))
+	}
+	if reason, ok := waived[f.ID]; ok {
+		fmt.Fprintf(&b, "\nWaived: %s\n", Escape(modelWords(reason)))
+	} else if f.Blocks() {
+		fmt.Fprintf(&b, "\nFix it, or a maintainer can comment `/planlane waive %s REASON`.\n", f.ID)
+	}
+	return b.String()
+}
+
+// ReviewText shows a review in a terminal.
+func ReviewText(v gate.ReviewVerdict) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s %s\n\n", reviewOutcome(v), v.Reason)
+	for _, answer := range v.Answers {
+		u := answer.Usage
+		observed := "no model was observed"
+		if u.Observed != "" {
+			observed = "answered by " + u.Observed
+		}
+		fmt.Fprintf(&b, "%s: %s, %d tokens in, %d out, cost %s\n  %s\n", u.Model, oneLine(observed), u.InputTokens, u.OutputTokens, reviewCost(u), oneLine(answerLine(answer)))
+	}
+	for _, f := range v.Findings {
+		b.WriteString("\n")
+		if f.Path != "" {
+			b.WriteString(oneLine(findingPlace(f)) + ": ")
+		}
+		fmt.Fprintf(&b, "%s: %s [%s]\n", f.Severity, oneLine(modelWords(f.Title)), f.ID)
+		for _, said := range f.Said {
+			fmt.Fprintf(&b, "  %s (%s): %s\n", said.Model, said.Severity, oneLine(opinionLine(f, said)))
+		}
+		if len(f.Silent) > 0 {
+			fmt.Fprintf(&b, "  not reported by %s\n", strings.Join(f.Silent, ", "))
+		}
+	}
+	return b.String()
+}
+
+func reviewOutcome(v gate.ReviewVerdict) string {
+	if v.Passed {
+		return "The review passed."
+	}
+	return "The review has not passed."
+}
+
+func openFirst(v gate.ReviewVerdict, waived map[string]string) []gate.Finding {
+	var open, rest []gate.Finding
+	for _, f := range v.Findings {
+		if _, ok := waived[f.ID]; f.Blocks() && !ok {
+			open = append(open, f)
+		} else {
+			rest = append(rest, f)
+		}
+	}
+	return append(open, rest...)
+}
+
+func answerLine(answer ledger.Answer) string {
+	if answer.Problem != "" {
+		return "does not count: " + modelWords(answer.Problem)
+	}
+	return "says: " + modelWords(answer.Summary)
+}
+
+func opinionLine(f gate.Finding, said gate.Opinion) string {
+	if said.Title != f.Title {
+		return modelWords(strings.TrimSuffix(said.Title, ".") + ". " + said.Evidence)
+	}
+	return modelWords(said.Evidence)
+}
+
+func findingPlace(f gate.Finding) string {
+	if f.Line > 0 {
+		return fmt.Sprintf("%s:%d", modelWords(f.Path), f.Line)
+	}
+	return modelWords(f.Path)
+}
+
+// modelWords masks and bounds text from a job's result, which is untrusted.
+func modelWords(text string) string { return fmt.Sprintf("%.2000s", catalog.Redact(text)) }
+
+func modelCell(id string) string {
+	if id == "" {
+		return "–"
+	}
+	return Cell(fmt.Sprintf("%.100s", catalog.Redact(id)))
+}
+
+func reviewCost(u ledger.Usage) string {
+	if u.USD == 0 {
+		return "unpriced"
+	}
+	return fmt.Sprintf("%.4f USD", u.USD)
+}
