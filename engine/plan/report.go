@@ -31,10 +31,8 @@ type Report struct {
 	Proofs map[string]Proof
 	// Needs lists, for every lane, the lanes of this plan that it names or is
 	// named by as coming first. Stages add further order.
-	Needs map[string][]string
-	// Collisions are the lanes still to do that a repair has to move.
-	Collisions []string
-	Access     Access
+	Needs  map[string][]string
+	Access Access
 }
 
 // Access is what lanes may write, with symlinks and lock files resolved.

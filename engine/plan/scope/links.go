@@ -163,11 +163,13 @@ func (w *linkWalk) cross(node *linkNode, used int, named bool) {
 	}
 	whole := !slices.ContainsFunc(rest, func(segment string) bool { return segment != "**" })
 	switch {
-	case whole && w.dirs[target]:
-		w.found = append(w.found, target.Beneath())
-		if len(rest) == 0 {
-			return
+	case w.dirs[target] && len(rest) == 0:
+		// A directory that is named stands for its contents. One that * matches does not.
+		if named {
+			w.found = append(w.found, target.Beneath())
 		}
+	case w.dirs[target] && whole:
+		w.found = append(w.found, target.Beneath())
 	case whole:
 		w.found = append(w.found, target)
 	case w.dirs[target] || rest[0] != "**":
