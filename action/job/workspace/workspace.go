@@ -1,5 +1,5 @@
 // Package workspace finds out what changed in a checkout, and applies changes
-// to one. It asks the checkout's git folder everything in Open, before any
+// to one. It consults the checkout's git folder only at the start, before any
 // untrusted code has run. After that it reads only the files themselves, so no
 // config, hook, attribute or ignore rule that a lane writes has any effect.
 package workspace
@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"planlane/engine/plan"
@@ -24,10 +25,12 @@ type Workspace struct {
 	// Dir is the real, absolute path of the checkout.
 	Dir    string
 	Commit string
-	// Tree lists the commit's paths. It holds no content.
+	// Tree is the commit's.
 	Tree *plan.Tree
 
 	git string
+	// blobs holds the object id of each path of the commit.
+	blobs map[string]string
 	// ignoreFiles holds the commit's .gitignore files, by path.
 	ignoreFiles map[string][]byte
 	// ignored remembers git's answers.
@@ -40,7 +43,10 @@ func Open(ctx context.Context, dir string) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{Tree: &plan.Tree{Kinds: map[string]plan.Kind{}}, ignoreFiles: map[string][]byte{}, ignored: map[string]bool{}}
+	w := &Workspace{
+		Tree:  &plan.Tree{Kinds: map[string]plan.Kind{}, Content: map[string][]byte{}},
+		blobs: map[string]string{}, ignoreFiles: map[string][]byte{}, ignored: map[string]bool{},
+	}
 	if info, err := os.Lstat(filepath.Join(dir, ".git")); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s has no .git folder; check the order's commit out there with actions/checkout", dir)
 	}
@@ -63,8 +69,10 @@ func (w *Workspace) readTree(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var ignoreFiles []string
 	for entry := range strings.FieldsFuncSeq(listing, isNUL) {
 		details, name, _ := strings.Cut(entry, "\t")
+		w.blobs[name] = details[strings.LastIndexByte(details, ' ')+1:]
 		switch mode, _, _ := strings.Cut(details, " "); mode {
 		case "120000":
 			w.Tree.Kinds[name] = plan.Symlink
@@ -73,11 +81,36 @@ func (w *Workspace) readTree(ctx context.Context) error {
 		default:
 			w.Tree.Kinds[name] = plan.File
 			if path.Base(name) == ".gitignore" {
-				if w.ignoreFiles[name], err = os.ReadFile(w.path(name)); err != nil {
-					return err
-				}
+				ignoreFiles = append(ignoreFiles, name)
 			}
 		}
+	}
+	return w.readBlobs(ctx, ignoreFiles, w.ignoreFiles)
+}
+
+// Fetch puts the commit's bytes for these paths in Tree.Content. They are what
+// GitHub serves, whatever .gitattributes made of them on disk. Call it only
+// before untrusted code has run.
+func (w *Workspace) Fetch(ctx context.Context, paths []string) error {
+	return w.readBlobs(ctx, paths, w.Tree.Content)
+}
+
+func (w *Workspace) readBlobs(ctx context.Context, paths []string, into map[string][]byte) error {
+	var ids strings.Builder
+	for _, name := range paths {
+		ids.WriteString(w.blobs[name] + "\n")
+	}
+	rest, err := w.runGit(ctx, w.Dir, ids.String(), "cat-file", "--batch=%(objectsize)")
+	if err != nil {
+		return err
+	}
+	for _, name := range paths {
+		header, body, _ := strings.Cut(rest, "\n")
+		size, err := strconv.Atoi(header)
+		if err != nil {
+			return fmt.Errorf("the checkout lacks the content of %q; check out the whole commit, with no filter", name)
+		}
+		into[name], rest = []byte(body[:min(size, plan.MaxFileBytes+1)]), body[size+1:]
 	}
 	return nil
 }
