@@ -3,6 +3,9 @@ package checks
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"planlane/catalog"
 )
 
 // unseen is a zero-width space. GitHub looks for mentions, references and
@@ -62,7 +65,7 @@ func Plain(text string) string {
 			return r
 		}
 		return visible(r)
-	}, strings.ReplaceAll(text, "\r\n", "\n"))
+	}, strings.ReplaceAll(catalog.Redact(text), "\r\n", "\n"))
 }
 
 func longestTicks(text string) int {
@@ -76,8 +79,29 @@ func longestTicks(text string) int {
 	return longest
 }
 
-// oneLine makes text safe on a line of a terminal or a log.
-func oneLine(text string) string { return strings.Map(visible, text) }
+// LogLine makes untrusted text one line that neither a terminal nor GitHub's
+// runner takes for a command.
+func LogLine(text string) string {
+	line := strings.ReplaceAll(oneLine(text), "##[", "##"+unseen+"[")
+	if strings.HasPrefix(strings.TrimSpace(line), "::") {
+		return unseen + line
+	}
+	return line
+}
+
+// oneLine masks keys before any escaping can break them up.
+func oneLine(text string) string { return strings.Map(visible, catalog.Redact(text)) }
+
+// clip is oneLine, cut to a number of characters.
+func clip(text string, width int) string {
+	// A key that starts before the cut is still whole when it is masked.
+	const longestKey = 512
+	runes := []rune(oneLine(text[:min(len(text), width*utf8.UTFMax+longestKey)]))
+	if len(runes) <= width {
+		return string(runes)
+	}
+	return string(runes[:width-1]) + "…"
+}
 
 // visible replaces the characters that move the cursor or reorder text.
 func visible(r rune) rune {

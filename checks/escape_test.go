@@ -1,0 +1,56 @@
+package checks_test
+
+import (
+	"html"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	"pgregory.net/rapid"
+
+	"planlane/checks"
+)
+
+var awkwardTexts = []string{
+	"@org/team and #12", "<img src=x> <!--", "a | b \\| c \\", "`` ` ```", "**bold** _it_ ~~no~~ $x$", "[link](http://example.test) www.example.test",
+	"line\n::error::x\r\n# heading", "::warning::x ##[error]y", "\x1b[2J\u202e", "${{ secrets.KEY }} {0}", "1. item", "- item", "&amp; 日本語",
+	`"] --> x["`, "end", "direction TB", "%%{init: {}}%%", "style n1 fill:#f00;", "click n1 call x()", "ghp_" + strings.Repeat("0123456789abcdef", 2),
+}
+
+func render(t require.TestingT, markdown string) string {
+	var out strings.Builder
+	require.NoError(t, goldmark.New(goldmark.WithExtensions(extension.GFM)).Convert([]byte(markdown), &out))
+	return strings.TrimSpace(out.String())
+}
+
+// shown returns what a reader sees between two tags, and fails if it holds others.
+func shown(t require.TestingT, markdown, opening, closing string) string {
+	_, inner, opened := strings.Cut(render(t, markdown), opening)
+	inner, _, closed := strings.Cut(inner, closing)
+	require.True(t, opened && closed, "%q gives %s", markdown, render(t, markdown))
+	require.NotContains(t, inner, "<")
+	return strings.ReplaceAll(html.UnescapeString(inner), "\u200b", "")
+}
+
+func TestUntrustedTextShowsAsItself(t *testing.T) {
+	piece := rapid.SampledFrom(append(strings.Split("\\`*_~[]()|<>&#@!-+=.:$ a1", ""), "```", "http://a.io", "www.a.io", "a@b.io", "&lt;", "<b>"))
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.TrimSpace(strings.Join(rapid.SliceOfN(piece, 1, 8).Draw(t, "pieces"), ""))
+		if text == "" {
+			t.Skip()
+		}
+		const table = "| h | i |\n|---|---|\n| "
+		require.Equal(t, text, shown(t, checks.Escape(text), "<p>", "</p>"))
+		require.Equal(t, text, shown(t, table+checks.Escape(text)+" | x |", "<td>", "</td>\n<td>x"))
+		require.Equal(t, text, shown(t, checks.Code(text), "<p><code>", "</code></p>"))
+		require.Equal(t, text, shown(t, table+checks.Cell(text)+" | x |", "<td><code>", "</code></td>\n<td>x"))
+		require.Equal(t, text+"\n"+text+"\n", shown(t, checks.Fence(text+"\n"+text, ""), "<pre><code>", "</code></pre>"))
+	})
+}
+
+func TestEscapeBreaksMentionsAndReferences(t *testing.T) {
+	assert.NotRegexp(t, `@\w|#\d|GH-\d`, render(t, checks.Escape("@org/team #12 org/repo#3 GH-4")))
+}

@@ -1,0 +1,110 @@
+package checks
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+
+	"planlane/engine/plan"
+)
+
+type jsonDocument struct {
+	SchemaVersion int        `json:"schema_version"`
+	Plans         []jsonPlan `json:"plans"`
+}
+
+type jsonPlan struct {
+	Path           string        `json:"path"`
+	Dialect        *string       `json:"dialect"`
+	Status         plan.Status   `json:"status"`
+	Digest         *string       `json:"digest"`
+	Lanes          []jsonLane    `json:"lanes"`
+	Waves          [][]string    `json:"waves"`
+	MaxParallelism int           `json:"max_parallelism"`
+	Findings       []jsonFinding `json:"findings"`
+}
+
+type jsonLane struct {
+	ID           string   `json:"id"`
+	Title        string   `json:"title"`
+	Line         int      `json:"line"`
+	Files        []string `json:"files"`
+	DependsOn    []string `json:"depends_on"`
+	DeclaredWave *int     `json:"declared_wave"`
+	Done         bool     `json:"done"`
+	Acceptance   string   `json:"acceptance"`
+	Verify       []string `json:"verify"`
+	Model        *string  `json:"model"`
+	Effort       *string  `json:"effort"`
+}
+
+type jsonFinding struct {
+	Rule     string        `json:"rule"`
+	Severity plan.Severity `json:"severity"`
+	Lanes    []string      `json:"lanes"`
+	Path     string        `json:"path"`
+	Line     int           `json:"line"`
+	Message  string        `json:"message"`
+}
+
+// WriteJSON writes reports in the versioned form that programs read.
+func WriteJSON(out io.Writer, reports []*plan.Report) error {
+	return writeIndented(out, jsonDocument{SchemaVersion: 1, Plans: convert(reports, newJSONPlan)})
+}
+
+func newJSONPlan(report *plan.Report) jsonPlan {
+	jobs, _ := report.MaxParallelism()
+	return jsonPlan{
+		Path: report.Plan.Path, Dialect: orNull(report.Plan.Dialect), Status: report.Status, Digest: orNull(report.Plan.Digest),
+		Lanes: convert(report.Plan.Lanes, newJSONLane), Waves: convert(report.Waves, plan.Wave.Lanes), MaxParallelism: jobs,
+		Findings: convert(report.Findings, func(f plan.Finding) jsonFinding {
+			return jsonFinding{f.Rule, f.Severity, orEmpty(f.Lanes), f.Path, f.Line, causeAndNext(f)}
+		}),
+	}
+}
+
+func newJSONLane(lane plan.Lane) jsonLane {
+	return jsonLane{
+		ID: lane.ID, Title: lane.Title, Line: lane.Line, Files: orEmpty(lane.Files), DependsOn: orEmpty(lane.DependsOn),
+		DeclaredWave: lane.DeclaredWave, Done: lane.Done, Acceptance: lane.Acceptance, Verify: orEmpty(lane.Verify),
+		Model: orNull(cmp.Or(lane.Model, lane.ModelHint)), Effort: orNull(lane.Effort),
+	}
+}
+
+// causeAndNext is a finding for a format that has one place for text.
+func causeAndNext(f plan.Finding) string {
+	if f.Next == "" {
+		return f.Message
+	}
+	return f.Message + "; " + f.Next
+}
+
+func writeIndented(out io.Writer, document any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(document)
+}
+
+// convert never returns nil, which JSON would write as null.
+func convert[From, To any](items []From, to func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = to(item)
+	}
+	return converted
+}
+
+func orEmpty(items []string) []string {
+	if items == nil {
+		return []string{}
+	}
+	return items
+}
+
+func orNull(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}

@@ -1,0 +1,116 @@
+package checks
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"planlane/engine/plan"
+)
+
+// WriteMarkdown writes reports as a document: findings, the repair, the
+// dispatch table and the graph.
+func WriteMarkdown(out io.Writer, tree *plan.Tree, plans []CheckedPlan) error {
+	var sections []string
+	add := func(section string) {
+		if section != "" {
+			sections = append(sections, section)
+		}
+	}
+	for _, checked := range plans {
+		add(fmt.Sprintf("## %s: %s\n", Code(checked.Plan.Path), planVerdict(checked.Report)))
+		add(findingsTable(checked.Findings))
+		add(RepairMarkdown(tree, checked))
+		add(PlanMarkdown(checked.Report))
+		if graph := Mermaid(checked.Report); graph != "" {
+			add("```mermaid\n" + graph + "```\n")
+		}
+	}
+	if len(plans) == 0 {
+		add(NoPlans + "\n")
+	}
+	_, err := io.WriteString(out, strings.Join(sections, "\n"))
+	return err
+}
+
+func findingsTable(findings []plan.Finding) string {
+	if len(findings) == 0 {
+		return ""
+	}
+	var table strings.Builder
+	table.WriteString("### Findings\n\n| Where | Severity | Rule | Cause | Next step |\n|---|---|---|---|---|\n")
+	for _, f := range findings {
+		fmt.Fprintf(&table, "| %s | %s | %s | %s | %s |\n",
+			Cell(fmt.Sprintf("%s:%d", f.Path, f.Line)), severityLabel(f), f.Rule, Escape(f.Message), Escape(f.Next))
+	}
+	return table.String()
+}
+
+// RepairMarkdown shows what `planlane fix` would do, or why it cannot. It is
+// empty for a plan that needs no repair.
+func RepairMarkdown(tree *plan.Tree, checked CheckedPlan) string {
+	switch {
+	case checked.NoRepair != nil:
+		return "### Repair\n\n`planlane fix` cannot repair this plan: " + Escape(checked.NoRepair.Error()) + ".\n"
+	case checked.Repair != nil:
+		return "### Repair\n\n`planlane fix --write` makes this change:\n\n" + Fence(Diff(tree, checked.Repair.Files), "diff")
+	}
+	return ""
+}
+
+// PlanMarkdown returns the dispatch table, the greatest parallelism and the
+// critical path. It is empty when nothing is scheduled.
+func PlanMarkdown(report *plan.Report) string {
+	if len(report.Waves) == 0 {
+		return ""
+	}
+	lanes := lanesByID(report)
+	var text strings.Builder
+	text.WriteString("### Dispatch plan\n\n| Wave | Task IDs | Executor per task | Files touched |\n|---|---|---|---|\n")
+	for i, wave := range report.Waves {
+		var executors, files []string
+		for _, id := range wave.Lanes() {
+			label := Escape(id) + ": "
+			executors = append(executors, label+executorOf(lanes[id]))
+			files = append(files, label+filesOf(lanes[id]))
+		}
+		fmt.Fprintf(&text, "| %d | %s | %s | %s |\n", i+1, Escape(jobList(wave)), strings.Join(executors, " · "), strings.Join(files, " · "))
+	}
+	jobs, wave := report.MaxParallelism()
+	fmt.Fprintf(&text, "\nMax parallelism: %d agents in wave %d.\n", jobs, wave)
+	fmt.Fprintf(&text, "\nCritical path: %s\n", Escape(strings.Join(report.CriticalPath, " → ")))
+	return text.String()
+}
+
+func lanesByID(report *plan.Report) map[string]*plan.Lane {
+	lanes := make(map[string]*plan.Lane, len(report.Plan.Lanes))
+	for i := range report.Plan.Lanes {
+		lanes[report.Plan.Lanes[i].ID] = &report.Plan.Lanes[i]
+	}
+	return lanes
+}
+
+var integrating = regexp.MustCompile(`(?i)\b(integrat|wir(e|ing)\b|sweep|end.to.end|e2e\b|final\b)`)
+
+// executorOf tells a lane that a fresh agent can do from its text alone from
+// one that needs to know what other lanes did.
+func executorOf(lane *plan.Lane) string {
+	switch {
+	case lane.Manual:
+		return "coordinator (waits for a person)"
+	case lane.Unscoped(), len(lane.DependsOn)-len(lane.External) > 1, integrating.MatchString(lane.Title):
+		return "coordinator"
+	}
+	return "subagent"
+}
+
+func filesOf(lane *plan.Lane) string {
+	switch {
+	case lane.Unscoped():
+		return "any"
+	case len(lane.Files) == 0:
+		return "none"
+	}
+	return strings.Join(convert(lane.Files, Cell), ", ")
+}

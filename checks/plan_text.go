@@ -1,0 +1,172 @@
+package checks
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"planlane/engine/plan"
+	"planlane/engine/rules"
+)
+
+// NoPlans is what a search of a repository says when it finds nothing.
+const NoPlans = "No plans found. Name a file, or set plans in .github/planlane.yml."
+
+// CheckedPlan is a report with the outcome of rules.Fix.
+type CheckedPlan struct {
+	*plan.Report
+	Repair   *rules.Repair
+	NoRepair error
+}
+
+// A style is the parameter of a terminal's SGR sequence.
+type style string
+
+const (
+	boldStyle style = "1"
+	dimStyle  style = "2"
+	red       style = "1;31"
+	green     style = "1;32"
+	yellow    style = "1;33"
+	cyan      style = "1;36"
+)
+
+var (
+	severityStyles = map[plan.Severity]style{plan.Error: red, plan.Warning: yellow, plan.Note: cyan}
+	statusStyles   = map[plan.Status]style{plan.Invalid: red, plan.Blocked: yellow, plan.Ready: green, plan.NotAPlan: dimStyle}
+)
+
+type terminal struct {
+	*bufio.Writer
+	tree   *plan.Tree
+	colour bool
+	lines  map[string][]string
+}
+
+// WriteText writes reports for a person at a terminal.
+func WriteText(out io.Writer, tree *plan.Tree, plans []CheckedPlan, colour bool) error {
+	t := terminal{Writer: bufio.NewWriter(out), tree: tree, colour: colour, lines: map[string][]string{}}
+	for i, checked := range plans {
+		if i > 0 {
+			t.WriteString("\n")
+		}
+		for _, finding := range checked.Findings {
+			t.finding(finding)
+		}
+		t.repair(checked)
+		t.schedule(checked.Report)
+	}
+	if len(plans) == 0 {
+		fmt.Fprintln(t, NoPlans)
+	}
+	return t.Flush()
+}
+
+func (t terminal) paint(s style, text string) string {
+	if !t.colour {
+		return LogLine(text)
+	}
+	return "\x1b[" + string(s) + "m" + LogLine(text) + "\x1b[0m"
+}
+
+func (t terminal) finding(f plan.Finding) {
+	fmt.Fprintln(t, t.paint(boldStyle, fmt.Sprintf("%s:%d:", f.Path, f.Line)), t.paint(severityStyles[f.Severity], severityLabel(f)+":"),
+		LogLine(f.Message), t.paint(dimStyle, "["+f.Rule+"]"))
+	if line := t.sourceLine(f.Path, f.Line); line != "" {
+		fmt.Fprintln(t, t.paint(dimStyle, fmt.Sprintf("  %d | %s", f.Line, line)))
+	}
+	fmt.Fprintf(t, "  %s\n\n", LogLine(f.Next))
+}
+
+func (t terminal) sourceLine(path string, number int) string {
+	lines, split := t.lines[path]
+	if !split {
+		// The decoder replaces what it cannot read, so it does not fail.
+		text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), t.tree.Content[path])
+		lines = strings.Split(string(text), "\n")
+		t.lines[path] = lines
+	}
+	if number < 1 || number > len(lines) {
+		return ""
+	}
+	const width = 120
+	return clip(strings.TrimSpace(lines[number-1]), width)
+}
+
+func (t terminal) repair(checked CheckedPlan) {
+	if checked.NoRepair != nil {
+		fmt.Fprintf(t, "`planlane fix` cannot repair this plan: %s\n\n", LogLine(checked.NoRepair.Error()))
+	}
+	if checked.Repair == nil {
+		return
+	}
+	fmt.Fprintln(t, "`planlane fix --write` would:")
+	for _, step := range checked.Repair.Steps {
+		fmt.Fprintln(t, " ", LogLine(step))
+	}
+	t.WriteString("\n")
+}
+
+func (t terminal) schedule(report *plan.Report) {
+	fmt.Fprintln(t, t.paint(boldStyle, report.Plan.Path+":"), t.paint(statusStyles[report.Status], planVerdict(report)))
+	for i, wave := range report.Waves {
+		fmt.Fprintf(t, "  wave %d: %s\n", i+1, LogLine(jobList(wave)))
+	}
+	if jobs, wave := report.MaxParallelism(); jobs > 0 {
+		fmt.Fprintf(t, "  critical path: %s\n", LogLine(strings.Join(report.CriticalPath, " → ")))
+		fmt.Fprintf(t, "  max parallelism: %d in wave %d\n", jobs, wave)
+	}
+}
+
+// jobList joins the lanes that land together with a plus.
+func jobList(wave plan.Wave) string {
+	return strings.Join(convert(wave.Jobs, func(job []string) string { return strings.Join(job, " + ") }), ", ")
+}
+
+func severityLabel(f plan.Finding) string {
+	if f.Blocks {
+		return "warning (blocks)"
+	}
+	return string(f.Severity)
+}
+
+// planVerdict is a plan's status, format and size.
+func planVerdict(report *plan.Report) string {
+	if report.Status == plan.NotAPlan {
+		return "not a plan"
+	}
+	lanes := report.Plan.Lanes
+	if len(lanes) == 0 {
+		return string(report.Status)
+	}
+	size := fmt.Sprintf("%d lanes", len(lanes))
+	if len(lanes) == 1 {
+		size = "1 lane"
+	}
+	done := 0
+	for i := range lanes {
+		if lanes[i].Done {
+			done++
+		}
+	}
+	if done > 0 {
+		size += fmt.Sprintf(", %d done", done)
+	}
+	return fmt.Sprintf("%s (%s, %s)", report.Status, report.Plan.Dialect, size)
+}
+
+// Diff returns the unified diff from the tree to these new contents.
+func Diff(tree *plan.Tree, files map[string][]byte) string {
+	var diff strings.Builder
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		diff.WriteString(udiff.Unified("a/"+path, "b/"+path, string(tree.Content[path]), string(files[path])))
+	}
+	return diff.String()
+}

@@ -1,0 +1,10 @@
+// Command planlane checks, reviews and runs implementation plans.
+package main
+
+import (
+	"os"
+
+	"planlane/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }

@@ -1,0 +1,55 @@
+// Package cli holds the commands of the planlane program.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"planlane/checks"
+)
+
+// errFailed ends a command that ran, and has already shown why its verdict is no.
+var errFailed = errors.New("failed")
+
+// Main runs the program and returns its exit code: 0 for success, 1 for a
+// verdict of no, and 2 when the command could not do its work.
+func Main() int {
+	err := newRootCommand().Execute()
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFailed):
+		return 1
+	}
+	fmt.Fprintln(os.Stderr, "planlane:", checks.Plain(err.Error()))
+	return 2
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "planlane",
+		Short:         "Check, review and run implementation plans",
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\n  see `%s --help`", err, cmd.CommandPath())
+	})
+	root.AddCommand(
+		newCheckCommand(),
+		newFixCommand(),
+	)
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "unknown"
+}
