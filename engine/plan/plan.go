@@ -16,6 +16,9 @@ type Plan struct {
 	Dialect string
 	// Sources are the files that make up the plan. Lanes may not write them.
 	Sources []string
+	// Records are further files, which need not exist yet, that say which lanes
+	// are done. Lanes may not write them either.
+	Records []string
 	// Digest identifies the plan's content, less its progress marks.
 	Digest string
 	// NativeArtifact is the file that another planner wrote and this plan was

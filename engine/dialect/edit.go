@@ -1,0 +1,178 @@
+package dialect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"planlane/engine/plan"
+)
+
+// ErrNoEdit says that a plan is laid out in a way that cannot be edited safely.
+var ErrNoEdit = errors.New("the plan cannot be edited")
+
+// edit replaces a range of a source's text.
+type edit struct {
+	source     string
+	start, end int
+	text       string
+}
+
+// Tick marks lanes as done, and returns the new content of each file that it
+// changes or adds. The digest stays the same.
+func Tick(tree *plan.Tree, p *plan.Plan, ids []string) (map[string][]byte, error) {
+	r := read(tree, p.Path)
+	lanes, err := r.withIDs(ids)
+	if err != nil {
+		return nil, err
+	}
+	var edits []edit
+	for lane := range lanes {
+		if !lane.Done {
+			edits = append(edits, lane.tick...)
+		}
+	}
+	return r.commit(edits, func(before, after *draft) bool { return after.Done == (before.Done || lanes[before]) }, true)
+}
+
+// Serialize removes the marks that let these lanes run beside their neighbours.
+func Serialize(tree *plan.Tree, p *plan.Plan, ids []string) (map[string][]byte, error) {
+	r := read(tree, p.Path)
+	lanes, err := r.withIDs(ids)
+	if err != nil {
+		return nil, err
+	}
+	var edits []edit
+	for lane := range lanes {
+		if lane.serialize == nil {
+			return nil, fmt.Errorf("%w: lane %s has no [P] mark", ErrNoEdit, lane.ID)
+		}
+		edits = append(edits, lane.serialize...)
+	}
+	return r.commit(edits, func(before, after *draft) bool {
+		return after.beside == (before.beside && !lanes[before]) && sameWork(before, after)
+	}, false)
+}
+
+// Move puts lanes in other declared waves or layers, given by number, and adds
+// those that do not exist.
+func Move(tree *plan.Tree, p *plan.Plan, waves map[string]int) (map[string][]byte, error) {
+	r := read(tree, p.Path)
+	if r.plan.NativeArtifact != "" {
+		return nil, fmt.Errorf("%w: it is derived from %s", ErrNoEdit, r.plan.NativeArtifact)
+	}
+	lanes, err := r.withIDs(slices.Sorted(maps.Keys(waves)))
+	if err != nil {
+		return nil, err
+	}
+	moves := moves{}
+	for lane := range lanes {
+		if lane.DeclaredWave == nil {
+			return nil, fmt.Errorf("%w: lane %s is in no numbered wave", ErrNoEdit, lane.ID)
+		}
+		if *lane.DeclaredWave != waves[lane.ID] {
+			moves[lane] = waves[lane.ID]
+		}
+	}
+	var edits []edit
+	for _, move := range r.movers {
+		edits = append(edits, move(moves)...)
+	}
+	return r.commit(edits, func(before, after *draft) bool {
+		want := before.DeclaredWave
+		if number, moved := moves[before]; moved {
+			want = &number
+		}
+		return (want == nil) == (after.DeclaredWave == nil) && (want == nil || *want == *after.DeclaredWave) && sameWork(before, after)
+	}, false)
+}
+
+func sameWork(a, b *draft) bool {
+	return a.Done == b.Done && slices.Equal(a.Files, b.Files) && slices.Equal(a.Verify, b.Verify) && slices.Equal(a.DependsOn, b.DependsOn)
+}
+
+func (r *reading) withIDs(ids []string) (map[*draft]bool, error) {
+	if len(r.lookup().exact) != len(r.lanes) {
+		return nil, fmt.Errorf("%w: two lanes have the same id", ErrNoEdit)
+	}
+	lanes := map[*draft]bool{}
+	for _, id := range ids {
+		lane := r.lookup().exact[id]
+		if lane == nil {
+			return nil, fmt.Errorf("%s has no lane %q", r.plan.Path, id)
+		}
+		lanes[lane] = true
+	}
+	return lanes, nil
+}
+
+// commit applies edits, reads the result, and returns it only if every lane is as intended.
+func (r *reading) commit(edits []edit, intended func(before, after *draft) bool, sameDigest bool) (map[string][]byte, error) {
+	files, err := r.apply(edits)
+	if err != nil {
+		return nil, err
+	}
+	edited := &plan.Tree{Kinds: maps.Clone(r.tree.Kinds), Content: maps.Clone(r.tree.Content)}
+	for name, content := range files {
+		edited.Kinds[name], edited.Content[name] = plan.File, content
+	}
+	after := read(edited, r.plan.Path)
+	if len(after.lanes) != len(r.lanes) || sameDigest && after.plan.Digest != r.plan.Digest || errorsIn(after.plan) > errorsIn(r.plan) {
+		return nil, fmt.Errorf("%w: the edit would change more than it should", ErrNoEdit)
+	}
+	for _, lane := range r.lanes {
+		if other := after.lookup().exact[lane.ID]; other == nil || !intended(lane, other) {
+			return nil, fmt.Errorf("%w: lane %s would not come out as intended", ErrNoEdit, lane.ID)
+		}
+	}
+	return files, nil
+}
+
+func errorsIn(p *plan.Plan) (count int) {
+	for _, finding := range p.Findings {
+		if finding.Severity == plan.Error {
+			count++
+		}
+	}
+	return count
+}
+
+func (r *reading) apply(edits []edit) (map[string][]byte, error) {
+	bySource := map[string][]edit{}
+	for _, e := range edits {
+		bySource[e.source] = append(bySource[e.source], e)
+	}
+	files := map[string][]byte{}
+	for name, edits := range bySource {
+		text, ok := splice(r.texts[name], edits)
+		if !ok {
+			return nil, fmt.Errorf("%w: two changes to %s overlap", ErrNoEdit, name)
+		}
+		content, err := encode(r.tree.Content[name], text)
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrNoEdit, err)
+		}
+		files[name] = content
+	}
+	return files, nil
+}
+
+// splice applies edits that do not overlap. Insertions at one place keep their order.
+func splice(text string, edits []edit) (string, bool) {
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end)) })
+	var out strings.Builder
+	at := 0
+	for _, e := range edits {
+		if e.start < at {
+			return "", false
+		}
+		out.WriteString(text[at:e.start])
+		out.WriteString(e.text)
+		at = e.end
+	}
+	out.WriteString(text[at:])
+	return out.String(), true
+}

@@ -1,0 +1,167 @@
+package dialect
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"planlane/engine/dialect/internal/markdown"
+	"planlane/engine/dialect/internal/prose"
+)
+
+// fieldKind is what a label such as "Blocked by:" introduces.
+type fieldKind uint8
+
+const (
+	otherField fieldKind = iota
+	filesField
+	needsField
+	blocksField
+	togetherField
+	parallelField
+	besideField
+	waveField
+	modelField
+	effortField
+	skillField
+	runField
+	expectedField
+	verifyField
+	acceptanceField
+	commitField
+	// asideField holds background, whose paths and commands are not the lane's work.
+	asideField
+	interfacesField
+	goalField
+	constraintsField
+)
+
+var fieldKinds = func() map[string]fieldKind {
+	kinds := map[string]fieldKind{}
+	for kind, labels := range map[fieldKind]string{
+		filesField: `files,file,file(s,files touched,files affected,affected files,files changed,changed files,files involved,target files,
+			target file,output files,file changes,file path,paths,writes,write scope,owns,touches,文件,涉及文件,修改文件,文件列表,目标文件,檔案,
+			ファイル,対象ファイル,파일,archivos,arquivos,fichiers,dateien,файлы`,
+		needsField: `depends on,depends,dependency,dependencies,deps,blocked by,blockedby,blocked-by,depends-on,requires,prerequisite,prerequisites,
+			after,依赖,前置,前置任务,前置依赖,依賴,依存,의존성,depende de,зависит от`,
+		blocksField:   `blocks,unblocks,阻塞`,
+		togetherField: `must land together with,must land together,must land with,land together with,lands with,land with`,
+		parallelField: `parallel,can run in parallel,parallelizable,parallelisable,parallel-safe`,
+		besideField:   `parallel with`,
+		waveField:     `wave,parallel group,波次`,
+		modelField:    `model`,
+		effortField:   `effort`,
+		skillField:    `skill,skills`,
+		runField:      `run,command,commands,运行,执行,実行,실행`,
+		expectedField: `expected,expect,expected output,expected result,expected results,预期,期望,预期结果,预期输出,期待,예상`,
+		verifyField: `verify,verification,verification commands,verification command,validate,validation,test command,pre-commit,qa,
+			qa scenarios,agent-executed qa scenarios,automated verification,验证,驗證,検証,검증`,
+		acceptanceField: `acceptance,acceptance criteria,done,done when,done criteria,definition of done,success criteria,criteria,
+			completion standard,must have,must haves,验收标准,验收,完成标准,受け入れ基準,完了条件`,
+		commitField: `commit,commit message,提交`,
+		asideField: `reference,references,read,read first,context,background,why,why each reference matters,must not do,do not,
+			recommended agent profile,skills evaluated but omitted,requirements,requirement,validates,leverage,prompt,covers,spec,note,notes,
+			evidence,review,问题,参考,要件,需求`,
+		interfacesField:  `interface,interfaces,接口`,
+		goalField:        `goal,objective,core objective,quick summary,summary,overview,目标,概要`,
+		constraintsField: `constraints,global constraints,must not have,guardrails,non-goals,out of scope,约束`,
+	} {
+		for label := range strings.SplitSeq(labels, ",") {
+			kinds[strings.TrimSpace(label)] = kind
+		}
+	}
+	return kinds
+}()
+
+// filesToChange matches "Files to modify", "New files" and the like.
+var filesToChange = regexp.MustCompile(`^(files?( to)? (creat|modif|chang|updat|edit|delet|remov|touch|add|writ)[a-z/ ]*|(new|modified|create|modify|test|deleted) files?)$`)
+
+func kindOf(label string) fieldKind {
+	kind, known := fieldKinds[label]
+	switch {
+	case known || label == "":
+		return kind
+	case strings.Contains(label, "file") && filesToChange.MatchString(label):
+		return filesField
+	case strings.HasPrefix(label, "expected "):
+		return expectedField
+	case strings.HasSuffix(label, " references"), strings.HasPrefix(label, "files to re"):
+		return asideField
+	}
+	return otherField
+}
+
+type field struct {
+	kind         fieldKind
+	label, value string
+}
+
+// fieldsOf splits "Dependencies: Blocked by: T1 | Parallel: yes" into its fields.
+func fieldsOf(b *markdown.Block) []field {
+	if b.Label == "" || b.Kind == markdown.Fence {
+		return nil
+	}
+	fields := []field{{kindOf(b.Label), b.Label, b.Value}}
+	if !strings.ContainsAny(b.Value, ":：") {
+		return fields
+	}
+	parts := markdown.SplitOutsideCode(fieldSeparators.Replace(b.Value), " | ")
+	start := 0
+	for i, part := range parts {
+		label, value := markdown.SplitLabel(part)
+		if kind := kindOf(label); label != "" && (kind != otherField && (i > 0 || fields[0].kind == needsField) || i > 0 && fields[0].kind != verifyField && fields[0].kind != runField) {
+			if i > start {
+				fields[len(fields)-1].value = strings.Join(parts[start:i], " | ")
+			}
+			if i == 0 {
+				fields = nil
+			}
+			fields, parts[i], start = append(fields, field{kind, label, value}), value, i
+		}
+	}
+	if start > 0 {
+		fields[len(fields)-1].value = strings.Join(parts[start:], " | ")
+	}
+	return fields
+}
+
+var fieldSeparators = strings.NewReplacer(" · **", " | **", ". **", ". | **", "; **", " | **")
+
+// plain strips the markup around a short value.
+func plain(value string) string {
+	value, _, _ = strings.Cut(value, "\n")
+	return strings.Trim(value, " *_`\"'[].")
+}
+
+const maxTitle = 200
+
+// titleOf makes one short line of a heading or an item.
+func titleOf(text string) string {
+	title := strings.Join(strings.Fields(strings.ReplaceAll(text[:min(len(text), 4*maxTitle)], "**", "")), " ")
+	title = strings.TrimLeft(title, ":：.)—–- ")
+	if runes := []rune(title); len(runes) > maxTitle {
+		return string(runes[:maxTitle-1]) + "…"
+	}
+	return title
+}
+
+var (
+	personTag  = regexp.MustCompile(`(?i)[\[(](manual|human)\b[^\])]{0,24}[\])]|checkpoint:(human|decision)|^(manual|human)( step| task)?:`)
+	personWork = regexp.MustCompile(`(?i)^manually\b|\b(manual|human)(ly)? ([\w-]+ )?(test|verif|validat|check|review|qa\b|smoke|approv|sign)|手动(测试|验证)|人工验|手動(テスト|確認)`)
+)
+
+// asksForPerson reads a title. Writing a guide to manual tests needs no person,
+// and one planner calls its last agent's pass "Real Manual QA".
+func asksForPerson(title string) bool {
+	lower := strings.ToLower(title)
+	if !strings.Contains(lower, "manual") && !strings.Contains(lower, "human") && !strings.Contains(lower, "checkpoint:") && !strings.ContainsAny(lower, "手人") {
+		return false
+	}
+	return personTag.MatchString(title) || personWork.MatchString(title) && !prose.LeadsWithWrite(title) && !strings.Contains(lower, "real manual qa")
+}
+
+// atoi reads digits that a pattern has already matched.
+func atoi(number string) int {
+	value, _ := strconv.Atoi(number)
+	return value
+}

@@ -1,0 +1,259 @@
+package dialect
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"planlane/engine/dialect/internal/markdown"
+	"planlane/engine/dialect/internal/prose"
+)
+
+const (
+	phasesFolder  = ".planning/phases/"
+	planSuffix    = "-PLAN.md"
+	summarySuffix = "-SUMMARY.md"
+)
+
+var (
+	// phaseID matches 03-02 and 03.1-02, and not a date.
+	phaseID    = regexp.MustCompile(`^((?:[A-Z]{1,6}-)?\d{1,3}[A-Za-z]?(?:\.\d{1,3})*)-(\d{1,5}[a-z]?(?:\.\d+)?)(?:-|$)`)
+	planNumber = regexp.MustCompile(`(?i)^(?:plan[\s-]*)?(\d{1,5}[a-z]?)$`)
+)
+
+func isPhasePlan(name string) bool    { return phaseFileID(name, planSuffix) != "" }
+func isPhaseSummary(name string) bool { return phaseFileID(name, summarySuffix) != "" }
+
+// phaseFileID returns the lane that a file such as 03-02-PLAN.md belongs to.
+// Inside a phase's own folder, any name with the suffix will do.
+func phaseFileID(name, suffix string) string {
+	base := path.Base(name)
+	cut := len(base) - len(suffix)
+	if cut <= 0 || !strings.EqualFold(base[cut:], suffix) {
+		return ""
+	}
+	if match := phaseID.FindStringSubmatch(base[:cut]); match != nil {
+		return match[1] + "-" + match[2]
+	}
+	if strings.Contains(name, phasesFolder) || base[cut:] == suffix && len(base[:cut]) <= 3 && strings.Trim(base[:cut], digits) == "" {
+		return base[:cut]
+	}
+	return ""
+}
+
+func (r *reading) readGSD(at location) {
+	r.plan.Dialect = GSD
+	if !r.admits(at.phase[0], len(at.phase)) {
+		return
+	}
+	summaries := map[string]string{}
+	for _, name := range at.others {
+		summaries[phaseFileID(name, summarySuffix)] = name
+	}
+	stated := map[*draft][]string{}
+	for _, name := range at.phase {
+		id := phaseFileID(name, planSuffix)
+		r.sum(id)
+		doc := r.document(name)
+		if r.plan.Oversized {
+			return
+		}
+		if doc == nil {
+			continue
+		}
+		lane := r.addLane(id, name, 1)
+		summary := cmp.Or(summaries[id], name[:len(name)-len(planSuffix)]+summarySuffix)
+		lane.Done, lane.tick = summaries[id] != "", []edit{{source: summary, text: fmt.Sprintf("# Summary of %s\n\nDone, as recorded by Planlane.\n", id)}}
+		r.plan.Records = append(r.plan.Records, summary)
+		stated[lane] = r.readPhasePlan(page{doc, name}, lane)
+	}
+	for _, lane := range r.lanes {
+		for _, text := range stated[lane] {
+			r.addPhaseDependency(lane, text)
+		}
+	}
+}
+
+// readPhasePlan reads one file, and returns its dependencies as written.
+func (r *reading) readPhasePlan(p page, lane *draft) []string {
+	front := r.frontMatter(p)
+	lane.Text = strings.TrimSpace(p.Unmarked(0, len(p.Source), p.Blocks))
+	objective := strings.Join(tagged(lane.Text, "objective"), "\n")
+	r.readHeader(p.Blocks)
+	lane.Title = phaseTitle(p, front, objective)
+	if len(r.lanes) == 1 && objective != "" {
+		r.plan.Goal = titleOf(objective)
+	}
+	r.plan.Criteria = append(r.plan.Criteria, front["truths"].texts()...)
+	lane.Acceptance = strings.Join(slices.Concat(tagged(lane.Text, "done"), tagged(lane.Text, "success_criteria")), "\n")
+	lane.Manual = front["autonomous"].text() == "false" || strings.Contains(lane.Text, `"checkpoint:human`) || strings.Contains(lane.Text, `"checkpoint:decision`)
+
+	if w := parseWave(waveValue, front["wave"].text()); w != nil {
+		lane.wave = w
+		line := span{p.LineStart(front["wave"].line), p.LineStart(front["wave"].line + 1)}
+		if at := strings.Index(p.Source[line.start:line.end], w.name); at >= 0 {
+			r.movers = append(r.movers, renumber(lane, span{line.start + at, line.start + at + len(w.name)}))
+		}
+	}
+	r.readPhaseFiles(p, lane, front)
+	r.readPhaseChecks(p, lane)
+	r.checkPage(p, 0)
+
+	needs := cmp.Or(front["depends_on"], front["depends"], front["dependencies"])
+	if needs != nil {
+		lane.stated, lane.DependsLine = true, needs.line
+	}
+	return needs.texts()
+}
+
+func phaseTitle(p page, front frontMatter, objective string) string {
+	first, _, _ := strings.Cut(objective, "\n")
+	if at := slices.IndexFunc(p.Blocks, func(b markdown.Block) bool { return b.Kind == markdown.Heading && b.Level == 1 }); at >= 0 {
+		first = cmp.Or(p.Blocks[at].Value, p.Blocks[at].Text)
+	}
+	return titleOf(cmp.Or(front["title"].text(), first))
+}
+
+func (r *reading) readPhaseFiles(p page, lane *draft, front frontMatter) {
+	declared := false
+	for _, key := range []string{"files_modified", "files_created", "files_deleted", "files"} {
+		if list := front[key]; list != nil {
+			declared = true
+			for _, item := range list.items {
+				r.addFiles(lane, item.line, prose.ListedFiles("", quoteUnlessNoted(item.text), true))
+			}
+		}
+	}
+	if len(lane.Files) == 0 {
+		for _, list := range tagged(lane.Text, "files") {
+			for line := range strings.Lines(list) {
+				r.addFiles(lane, lane.Line, prose.ListedFiles("", strings.TrimLeft(line, " -"), false))
+			}
+		}
+		lane.ReadOnly = declared && len(lane.Files) == 0
+	}
+	for i := 0; i < len(p.Blocks) && !declared; i++ {
+		for _, f := range fieldsOf(&p.Blocks[i]) {
+			if f.kind == filesField {
+				r.readFileList(lane, p.Blocks[i:markdown.End(p.Blocks, i)], f.value, false)
+			}
+		}
+	}
+}
+
+// quoteUnlessNoted keeps a path in one piece, unless a note follows it.
+func quoteUnlessNoted(item string) string {
+	if strings.Contains(item, " (") || strings.Contains(item, " - ") || strings.Contains(item, ", ") || strings.Contains(item, "`") || prose.SaysNone(item) {
+		return item
+	}
+	return "`" + item + "`"
+}
+
+var redTask = regexp.MustCompile(`\bRED\b|(?i:\bfailing tests?\b|\btests? (that )?(should |must )?fails?\b)`)
+
+func (r *reading) readPhaseChecks(p page, lane *draft) {
+	for _, task := range tagged(lane.Text, "task") {
+		// The check of a task that writes failing tests holds only until the next task.
+		outcome := strings.Join(slices.Concat(tagged(task, "name"), tagged(task, "done")), " ")
+		if lane.Red = redTask.MatchString(outcome) && !strings.Contains(outcome, "GREEN") && prose.Expects(outcome) == prose.Fails; lane.Red {
+			continue
+		}
+		for _, check := range slices.Concat(tagged(task, "verify"), tagged(task, "verification")) {
+			r.readPhaseCheck(lane, check)
+		}
+	}
+	for _, check := range tagged(lane.Text, "verification") {
+		if !lane.Red {
+			r.readPhaseCheck(lane, check)
+		}
+	}
+	if len(lane.Verify) == 0 && !lane.Red {
+		inner := &draft{}
+		r.describe(inner, p.Document, p.Blocks, style{defersFiles: true})
+		if !strings.Contains(lane.Text, "<how-to-verify>") {
+			lane.Verify, lane.VerifyLine = inner.Verify, inner.VerifyLine
+		}
+	}
+}
+
+func (r *reading) readPhaseCheck(lane *draft, check string) {
+	automated := tagged(check, "automated")
+	if automated == nil {
+		r.describeEmbedded(lane, dedent(check), prose.Checks, false)
+	}
+	for _, script := range automated {
+		script = entities.Replace(script)
+		if !prose.IsCommand(script) {
+			r.describeEmbedded(lane, dedent(script), prose.Checks, false)
+			continue
+		}
+		for _, command := range prose.Script(script) {
+			lane.addVerify(lane.Line, command.Script)
+		}
+	}
+}
+
+// entities are the escapes that planners use inside tags. Shell text has other uses for "&".
+var entities = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">", "&quot;", `"`)
+
+func dedent(text string) string {
+	var out strings.Builder
+	for line := range strings.Lines(entities.Replace(text)) {
+		out.WriteString(strings.TrimLeft(line, " \t"))
+	}
+	return out.String()
+}
+
+// tagged returns the content of each <name> element. The files only look like XML.
+func tagged(text, name string) []string {
+	var contents []string
+	for {
+		_, rest, found := strings.Cut(text, "<"+name)
+		if !found || rest == "" {
+			return contents
+		}
+		if text = rest; rest[0] != '>' && rest[0] != ' ' {
+			continue
+		}
+		_, rest, _ = strings.Cut(rest, ">")
+		content, after, closed := strings.Cut(rest, "</"+name+">")
+		if !closed {
+			return contents
+		}
+		contents, text = append(contents, strings.TrimSpace(content)), after
+	}
+}
+
+// addPhaseDependency resolves 03-01, 3.1, 01 and 03-01-PLAN.md. Whatever is not
+// of this phase is work that came before it.
+func (r *reading) addPhaseDependency(lane *draft, text string) {
+	if prose.SaysNone(text) {
+		return
+	}
+	text, _, _ = strings.Cut(path.Base(text), " (")
+	text = cmp.Or(phaseFileID(text, planSuffix), strings.TrimSuffix(text, "-PLAN"))
+	phase, _, _ := strings.Cut(lane.ID[len(prefixOf(lane.ID)):], "-")
+	phase = prefixOf(lane.ID) + phase
+	spellings := []string{text, strings.Replace(text, ".", "-", 1)}
+	if match := planNumber.FindStringSubmatch(text); match != nil {
+		spellings = append(spellings, phase+"-"+match[1])
+	}
+	id := phaseID.FindStringSubmatch(strings.TrimPrefix(strings.ToLower(text), "plan "))
+	if id != nil {
+		text = id[1] + "-" + id[2]
+		spellings = append(spellings, text)
+	}
+	for i, spelling := range spellings {
+		if other := r.lookup().find(spelling); other != nil && (other != lane || i == 0) {
+			lane.DependsOn = append(lane.DependsOn, other.ID)
+			return
+		}
+	}
+	lane.DependsOn = append(lane.DependsOn, text)
+	if id == nil || looseID(id[1]) != looseID(phase) {
+		lane.External = append(lane.External, text)
+	}
+}

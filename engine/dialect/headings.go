@@ -1,0 +1,142 @@
+package dialect
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"planlane/engine/dialect/internal/markdown"
+	"planlane/engine/dialect/internal/prose"
+	"planlane/engine/plan"
+)
+
+func headingPattern(words, id string) *regexp.Regexp {
+	return regexp.MustCompile(`^(?:[^\pL\d]|\d+(?:\.\d+)*[.)]? |\[[A-Za-z ]{1,12}\])*(?i:` + words + `)[\s#-]*(` + id + `)[*_]*($|[^\pL\d]|[^\x00-\x7f])`)
+}
+
+var (
+	taskHeading  = headingPattern(prose.TaskWords, prose.IDPattern+`|[A-Z]`)
+	stepHeading  = headingPattern(prose.StepWords, prose.IDPattern+`|[A-Z]`)
+	shortHeading = headingPattern("", `T-?\d{1,9}[a-z]?(?:\.\d{1,9})?`)
+	// remarkTitle matches "Task 3 results", which is about a task and is not one.
+	remarkTitle = regexp.MustCompile(`(?i)^['’]?s? ?(notes?|results?|summary|status|review|details|outcome|findings|checklist|verification|acceptance|complet\w+|done|follow-?ups?|execution|evidence|log|dependencies)\b`)
+)
+
+// headingsNamed returns the headings that match, each with its whole section.
+func headingsNamed(p page, pattern *regexp.Regexp) []candidate {
+	var found []candidate
+	seen := map[string]bool{}
+	section := 0
+	for i := range p.Blocks {
+		b := &p.Blocks[i]
+		if b.Kind != markdown.Heading {
+			continue
+		}
+		match := pattern.FindStringSubmatchIndex(b.Text[:min(len(b.Text), maxTitle)])
+		if match == nil {
+			if len(found) == 0 || found[len(found)-1].end <= i {
+				section++
+			}
+			continue
+		}
+		id, title := b.Text[match[2]:match[3]], b.Text[match[3]:]
+		isNested := len(found) > 0 && found[len(found)-1].id == id && i < found[len(found)-1].end
+		if seen[id] && (isNested || remarkTitle.MatchString(title)) || len(id) == 1 && id[0] > '9' && titleOf(title) == strings.TrimSpace(title) && title != "" {
+			continue
+		}
+		seen[id] = true
+		found = append(found, candidate{id, title, i, markdown.End(p.Blocks, i), section})
+	}
+	return found
+}
+
+// isTagged reports whether steps carry "Model:" lines beside the format's other fields.
+func isTagged(p page, steps []candidate) bool {
+	return slices.ContainsFunc(steps, func(c candidate) bool {
+		model, others := "", false
+		for i := c.start + 1; i < c.end && p.Blocks[i].Kind != markdown.Heading; i++ {
+			for _, f := range fieldsOf(&p.Blocks[i]) {
+				if f.kind == modelField {
+					model = f.value
+				}
+				others = others || f.kind == effortField || f.kind == filesField || f.label == "action"
+			}
+		}
+		return model != "" && others && !prose.StartsWithPath(model)
+	})
+}
+
+// readHeadings reads the tasks and steps formats, and returns the candidates that are lanes.
+func (r *reading) readHeadings(p page, candidates []candidate) []candidate {
+	tagged := r.plan.Dialect == Steps && isTagged(p, candidates)
+	var lanes, parents []candidate
+	for i, c := range candidates {
+		for len(parents) > 0 && parents[len(parents)-1].end <= c.start {
+			parents = parents[:len(parents)-1]
+		}
+		if i+1 < len(candidates) && candidates[i+1].start < c.end {
+			// A heading over other tasks is a lane only if it has files of its own.
+			own := p.Blocks[c.start:candidates[i+1].start]
+			if !slices.ContainsFunc(own, func(b markdown.Block) bool { return kindOf(b.Label) == filesField }) {
+				parents = append(parents, c)
+				continue
+			}
+			c.end = candidates[i+1].start
+		}
+		c.end = p.trimRules(c.start, endOfTask(p, c))
+		lane := r.adopt(p, c)
+		lane.stated = tagged
+		r.describe(lane, p.Document, p.Blocks[c.start+1:c.end], style{exact: tagged})
+		markHeading(p, lane, p.Blocks[c.start:c.end])
+		if tagged && lane.Model == "" {
+			r.report(plan.Finding{
+				Rule: "no-model", Severity: plan.Warning, Lanes: []string{lane.ID}, Path: p.name, Line: lane.Line,
+				Message: "step " + lane.ID + " has no Model line, though other steps do", Next: "add one, such as `Model: sonnet`",
+			})
+		}
+		for _, parent := range parents {
+			r.groups[looseID(parent.id)] = append(r.groups[looseID(parent.id)], lane)
+		}
+		lanes = append(lanes, c)
+	}
+	return lanes
+}
+
+// endOfTask stops the last task before a plan-wide section that has a lower heading level.
+func endOfTask(p page, c candidate) int {
+	for i := c.start + 1; i < c.end; i++ {
+		if b := &p.Blocks[i]; b.Kind == markdown.Heading && (b.Label == "dispatch plan" || parseWaveTitle(b.Text) != nil) {
+			return i
+		}
+	}
+	return c.end
+}
+
+// markHeading reads a lane's progress from its heading, its status line or its
+// boxes, and prepares its tick. Boxes of criteria count only if it has no others.
+func markHeading(p page, lane *draft, blocks []markdown.Block) {
+	own := blocks[0].Marks
+	var steps, criteria []markdown.Mark
+	criteriaEnd := 0
+	for i := 1; i < len(blocks); i++ {
+		switch b := &blocks[i]; {
+		case b.IsCheckbox() && i < criteriaEnd && !isStep(*b):
+			criteria = append(criteria, b.Marks...)
+		case b.IsCheckbox():
+			steps = append(steps, b.Marks...)
+		case len(b.Marks) > 0 && b.Marks[0].Status:
+			own = append(slices.Clip(own), b.Marks...)
+		case i >= criteriaEnd && kindOf(b.Label) == acceptanceField:
+			criteriaEnd = markdown.End(blocks, i)
+		}
+	}
+	if len(steps) == 0 {
+		steps = criteria
+	}
+	isDone := func(mark markdown.Mark) bool { return mark.Done }
+	open := p.tick(steps)
+	lane.Done = slices.ContainsFunc(own, isDone) || len(steps) > 0 && len(open) == 0
+	if lane.tick = append(p.tick(own), open...); len(lane.tick) == 0 {
+		lane.tick = []edit{{p.name, blocks[0].Offset, blocks[0].Offset, markdown.HeadingMark}}
+	}
+}

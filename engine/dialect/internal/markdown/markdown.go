@@ -1,0 +1,247 @@
+// Package markdown flattens a Markdown file into blocks with positions, which
+// is all the structure that the plan readers need.
+package markdown
+
+import (
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+// Kind is what a block is.
+type Kind uint8
+
+// Text is a paragraph, or the part of one that starts with a label.
+const (
+	Text Kind = iota
+	Heading
+	Fence
+	Row
+	Rule
+)
+
+// Block is one piece of a document.
+type Block struct {
+	Kind Kind
+	// Item is set on the first block of a list item.
+	Item bool
+	// Level is a heading's level, and Depth the number of list items around the block.
+	Level, Depth int
+	// Line and LastLine count from 1.
+	Line, LastLine int
+	// Offset is where Text starts in the source.
+	Offset int
+	// Text is the content, less list markers and progress marks.
+	Text string
+	// Label is the lower-case name in "**Name:** value", or a fence's language.
+	Label, Value string
+	// Marks are the block's checkbox or other signs of progress.
+	Marks []Mark
+}
+
+// Document is a parsed file.
+type Document struct {
+	Source string
+	Blocks []Block
+	// FrontMatter is the text between the opening "---" lines, which starts on FrontLine.
+	FrontMatter string
+	FrontLine   int
+	// Unclosed is the line of a fence that never ends and was read as text, or 0.
+	Unclosed int
+
+	lines []line
+}
+
+// blockParser leaves inline markup alone: readers need it as written.
+var blockParser = parser.NewParser(parser.WithBlockParsers(
+	util.Prioritized(parser.NewSetextHeadingParser(), 100),
+	util.Prioritized(parser.NewThematicBreakParser(), 200),
+	util.Prioritized(parser.NewListParser(), 300),
+	util.Prioritized(parser.NewListItemParser(), 400),
+	util.Prioritized(parser.NewCodeBlockParser(), 500),
+	util.Prioritized(parser.NewATXHeadingParser(), 600),
+	util.Prioritized(parser.NewBlockquoteParser(), 800),
+	util.Prioritized(parser.NewHTMLBlockParser(), 900),
+	util.Prioritized(parser.NewParagraphParser(), 1000),
+))
+
+// Parse reads source. Its only error is a *LimitError.
+func Parse(source string) (*Document, error) {
+	lines, err := splitLines(source)
+	if err != nil {
+		return nil, err
+	}
+	doc := &Document{Source: source, lines: lines}
+	outline, err := doc.outline()
+	if err != nil {
+		return nil, err
+	}
+	f := flattener{doc: doc, outline: outline}
+	f.walk(blockParser.Parse(text.NewReader(outline.text)), 0)
+	f.flush()
+	return doc, nil
+}
+
+// flattener turns goldmark's tree into blocks, in one pass over the lines.
+type flattener struct {
+	doc     *Document
+	outline *outline
+	// line is the index of the line last seen.
+	line int
+	// item is set while the next block opens a list item.
+	item bool
+	// open is the text block that the next line may continue.
+	open    Block
+	wrapped []string
+}
+
+func (f *flattener) walk(node ast.Node, depth int) {
+	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
+		switch child := child.(type) {
+		case *ast.ListItem:
+			f.item = true
+			f.walk(child, depth+1)
+			f.item = false
+		case *ast.List, *ast.Blockquote:
+			f.walk(child, depth)
+		case *ast.HTMLBlock:
+			// The outline leaves only comments as HTML.
+		case *ast.Heading:
+			f.leaf(child, Block{Kind: Heading, Level: child.Level, Depth: depth})
+		default:
+			f.leaf(child, Block{Depth: depth})
+		}
+	}
+}
+
+func (f *flattener) leaf(node ast.Node, template Block) {
+	segments := node.Lines()
+	for i := range segments.Len() {
+		segment := segments.At(i)
+		for f.outline.ends[f.line] < segment.Start {
+			f.line++
+		}
+		// The outline changes only how lines start, so count from the end.
+		source, cut := f.doc.lines[f.line], f.outline.ends[f.line]
+		end := source.end - max(cut-segment.Stop, 0)
+		f.add(template, min(max(source.end-(cut-segment.Start), source.start), end), end)
+	}
+	f.flush()
+}
+
+func (f *flattener) add(block Block, start, end int) {
+	block.Line, block.LastLine = f.line+1, f.line+1
+	if masked, ok := f.outline.masked[f.line]; ok {
+		f.flush()
+		masked.Depth, masked.Item, f.item = block.Depth, f.item, false
+		f.doc.Blocks = append(f.doc.Blocks, masked)
+		return
+	}
+	raw := strings.TrimLeft(f.doc.Source[start:end], blanks)
+	block.Offset, raw = end-len(raw), strings.TrimRight(raw, blanks)
+	if raw == "" {
+		f.flush()
+		return
+	}
+	if block.Kind == Text && raw[0] == '|' {
+		block.Kind = Row
+	}
+	// An over-indented item reaches here with its marker.
+	if width := markerWidth(raw); width > 0 && block.Kind == Text && len(f.wrapped)+block.Depth > 0 && !f.item {
+		block.Depth, block.Offset, raw, f.item = block.Depth+1, block.Offset+width, raw[width:], true
+	}
+	block.Item, f.item = f.item, false
+	block.Text = raw
+	block.takeMarks()
+	if len(f.wrapped) > 0 && block.continues(&f.open) {
+		f.wrapped, f.open.LastLine = append(f.wrapped, block.Text), block.Line
+		return
+	}
+	f.flush()
+	f.open, f.wrapped = block, append(f.wrapped, block.Text)
+}
+
+func (b *Block) continues(previous *Block) bool {
+	if b.Kind != Text || previous.Kind != Text || b.Item || b.Text == "" || b.Text[0] == '<' || previous.hasStatus() {
+		return false
+	}
+	label, _ := SplitLabel(b.Text)
+	return label == ""
+}
+
+func (f *flattener) flush() {
+	if len(f.wrapped) == 0 {
+		return
+	}
+	block := f.open
+	block.Text = plainSpaces(strings.Join(f.wrapped, "\n"))
+	if block.Kind != Row {
+		block.Label, block.Value = SplitLabel(block.Text)
+	}
+	if block.Kind == Heading && block.Label == "" {
+		block.Label = labelOf(block.Text)
+	}
+	f.doc.Blocks, f.wrapped = append(f.doc.Blocks, block), f.wrapped[:0]
+}
+
+// End returns the index after the last block that belongs to blocks[i]: a
+// heading's section, an item's content, or the list that a paragraph introduces.
+func End(blocks []Block, i int) int {
+	head := &blocks[i]
+	for end := i + 1; end < len(blocks); end++ {
+		b := &blocks[end]
+		var inside bool
+		switch {
+		case head.Kind == Heading:
+			inside = b.Kind != Heading || b.Level > head.Level
+		case head.Item:
+			inside = b.Depth > head.Depth || b.Depth == head.Depth && !b.Item
+		case b.Kind == Text && b.Depth == head.Depth && !b.Item:
+			inside = end == i+1 && head.Value == "" && b.Label == ""
+		default:
+			inside = b.Depth > head.Depth || b.Depth == head.Depth && (b.Kind == Fence || b.Kind == Row)
+		}
+		if !inside {
+			return end
+		}
+	}
+	return len(blocks)
+}
+
+// Cells splits a table row. Pipes that are escaped or in code stay in their cell.
+func (b *Block) Cells() []string {
+	cells := SplitOutsideCode(strings.TrimSuffix(strings.TrimPrefix(b.Text, "|"), "|"), "|")
+	for i, cell := range cells {
+		cells[i] = strings.TrimSpace(cell)
+	}
+	return cells
+}
+
+// SplitOutsideCode splits s at each separator that is neither escaped nor in a code span.
+func SplitOutsideCode(s, separator string) []string {
+	var parts []string
+	start, code := 0, false
+	for i := 0; i < len(s); i++ {
+		switch {
+		case s[i] == '\\':
+			i++
+		case s[i] == '`':
+			code = !code
+		case !code && strings.HasPrefix(s[i:], separator):
+			parts, start = append(parts, s[start:i]), i+len(separator)
+			i = start - 1
+		}
+	}
+	return append(parts, s[start:])
+}
+
+// LineStart returns the offset of a line, or the source's length past the last.
+func (d *Document) LineStart(line int) int {
+	if line > len(d.lines) {
+		return len(d.Source)
+	}
+	return d.lines[line-1].start
+}

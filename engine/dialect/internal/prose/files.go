@@ -1,0 +1,271 @@
+package prose
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// File is a path that a text says is written. Its braces are not yet expanded.
+type File struct {
+	Path string
+	// Existing is set when the text says that the file is changed or removed.
+	Existing bool
+	// Passing is set when a sentence only mentions the path on its way.
+	Passing bool
+}
+
+var (
+	// A path after one of these is read, not written.
+	referenceCues = setOf(`per see like matching mirroring mirror mirrors following follows using via against by cf e.g i.e
+		than unlike alongside beside reference references referencing uses reads reading imports importing calls serves`)
+	// The same for a path that comes two or three words later: "as described in".
+	referencePhrases = setOf(`per see described defined specified documented outlined shown listed based according similar
+		pattern patterns style modeled modelled found used`)
+	targetCues = setOf("in to into at under inside within of for on file directory folder")
+	articles   = setOf("the a an new existing failing root all both its each")
+	joiners    = setOf("and or & + / -> => 和 与 及 と")
+
+	// The documents that a plan is made from are cited far more often than written.
+	specDocuments = setOf("spec.md plan.md research.md data-model.md quickstart.md design.md requirements.md tasks.md constitution.md")
+
+	readOnlyNote = regexp.MustCompile(`(?i)[(（—–-]\s*(read[- ]only|(for )?reference( only)?\b|no (code )?changes?( needed| required| expected)?\s*([);,.—]|$)|unchanged\)|do not (modify|edit|change)\)|verify only)`)
+	none         = regexp.MustCompile(`(?i)^[\s\x60*_("']*(none\b|n/a\b|no\b|nothing\b|nil\b|\[\]|[—–-]+[\s*_]*($|[(—–-])|无|無|なし|없음)`)
+)
+
+// SaysNone reports whether a field's value is a way of saying "none".
+func SaysNone(value string) bool { return none.MatchString(value) }
+
+// ListedFiles reads one entry of a list of files, such as "Modify: `a.go:12`,
+// `b.go` (note)". With exact set, a bare name is at the root.
+func ListedFiles(label, value string, exact bool) []File {
+	meaning := labelIntent(label)
+	if meaning == reads || meaning == forbids || SaysNone(value) {
+		return nil
+	}
+	var files []File
+	previous := ""
+	tokens := tokenize(value)
+	for i, t := range tokens {
+		if t.aside {
+			continue
+		}
+		if len(files) > 0 && (t.kind == dash || t.kind == stop && t.text != ";") && !startsLine(value, tokens, i+1) {
+			break
+		}
+		if verb := verbAt(tokens, i); verb != unknown && t.kind == word && (i == 0 || i+1 < len(tokens) && tokens[i+1].kind == dash) {
+			meaning = labelIntent(t.lower)
+			continue
+		}
+		name := pathOf(t, true)
+		if name == "" && exact && t.kind <= quoted && isAlone(tokens, i) && !strings.ContainsAny(t.text, "<> ") {
+			name = t.text
+		}
+		if name == "" || meaning == reads || i > 0 && referenceCues[tokens[i-1].lower] || isNotedReadOnly(value[t.end:]) {
+			continue
+		}
+		if !exact && !startsLine(value, tokens, i) {
+			name = inherit(name, previous)
+		}
+		previous = name
+		files = append(files, File{Path: name, Existing: (meaning == edits || meaning == removes) && !isNotedNew(label, value[t.end:])})
+	}
+	return files
+}
+
+func startsLine(text string, tokens []token, i int) bool {
+	return i > 0 && i < len(tokens) && strings.Contains(text[tokens[i-1].end:tokens[i].start], "\n") && tokens[i-1].kind > comma
+}
+
+func isAlone(tokens []token, i int) bool {
+	return (i == 0 || tokens[i-1].kind == comma) && (i+1 == len(tokens) || tokens[i+1].kind == comma || tokens[i+1].aside)
+}
+
+func isNotedReadOnly(after string) bool {
+	after = strings.TrimLeft(after[:min(len(after), maxName)], " ")
+	if after == "" || after[0] == ',' {
+		return false
+	}
+	at := readOnlyNote.FindStringIndex(after)
+	return at != nil && at[0] == 0
+}
+
+func isNotedNew(label, after string) bool {
+	note := strings.ToLower(label + after[:min(len(after), maxName)])
+	return strings.Contains(note, "creat") || strings.Contains(note, "(new") || strings.Contains(note, "if ") ||
+		strings.Contains(label, "move ") || label == "move" || label == "rename"
+}
+
+var readLabels = setOf("verify check run existing context source unchanged no reference references ref refs related depends consumes input inputs covered only")
+
+// labelIntent reads the verb of a list entry. "Test" names a test to write.
+func labelIntent(label string) intent {
+	parts := strings.FieldsFunc(label, func(r rune) bool { return r == ' ' || r == '/' || r == '-' })
+	meaning := unknown
+	for _, part := range parts {
+		verb := verbs[part]
+		if verb == unknown {
+			verb = max(verbs[strings.TrimSuffix(part, "d")], verbs[strings.Replace(part, "ied", "y", 1)], scriptIntent(part))
+		}
+		switch {
+		case verb == forbids, part == "no":
+			return forbids
+		case verb.writes():
+			return verb
+		case verb == reads, readLabels[part] && part != "source" && part != "existing", verb == runs && part != "test":
+			meaning = reads
+		}
+	}
+	return meaning
+}
+
+// WrittenFiles returns the paths that sentences say are written. With implied
+// set, a sentence needs no known verb: the text is a task, so it asks for work.
+func WrittenFiles(text string, implied bool) []File {
+	if !strings.ContainsAny(text, "./") && !strings.Contains(text, "file") {
+		return nil
+	}
+	var files []File
+	for _, sentence := range sentences(tokenize(text)) {
+		files = append(files, writtenIn(sentence, implied)...)
+	}
+	return files
+}
+
+func writtenIn(sentence []token, implied bool) []File {
+	var files []File
+	meaning, verb := unknown, -1
+	// A path in a list shares the fate of the one before it.
+	last, lastAt, lastKept := File{}, -1, false
+	for i, t := range sentence {
+		name := pathOf(t, false)
+		if name == "" {
+			if found := verbAt(sentence, i); found != unknown && (meaning != forbids || t.kind == script) {
+				meaning, verb = found, i
+			}
+			continue
+		}
+		file, kept := last, lastKept
+		if lastAt >= 0 && onlyJoiners(sentence[lastAt+1:i], t.aside) && sentence[lastAt].aside == t.aside {
+			file.Path = inherit(name, last.Path)
+		} else {
+			file, kept = judge(sentence, i, name, meaning, verb, implied)
+		}
+		if !t.aside || lastAt < 0 || sentence[lastAt].aside {
+			last, lastAt, lastKept = file, i, kept
+		}
+		if kept {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func onlyJoiners(between []token, aside bool) bool {
+	return len(between) < 32 && !slices.ContainsFunc(between, func(t token) bool {
+		return t.aside == aside && t.kind != comma && !joiners[t.lower] && !joiners[t.text]
+	})
+}
+
+// judge decides whether the path at sentence[i] is written, given the verb before it.
+func judge(sentence []token, i int, name string, meaning intent, verb int, implied bool) (File, bool) {
+	cue := i - 1
+	for cue >= 0 && articles[sentence[cue].lower] && cue != verb {
+		cue--
+	}
+	var before token
+	if cue >= 0 {
+		before = sentence[cue]
+	}
+	object := verb >= 0 && cue == verb
+	if after := verbAfter(sentence, i); after != unknown {
+		meaning, object = after, true
+	}
+	located := targetCues[before.lower] || before.kind == script && strings.ContainsAny(lastRune(before.text), "于在到入至")
+	bare := !strings.Contains(name, "/")
+	switch {
+	case isCited(sentence, cue), before.lower == "from" && meaning != removes, before.lower == "with" && !object:
+		return File{}, false
+	case before.kind == script && scriptIntent(before.text) == reads && !located:
+		return File{}, false
+	case meaning == unknown && cue <= 0 && before.lower == "in":
+		// "In a.go, add …" names the place first.
+	case meaning == unknown && !implied && cue >= 0, meaning != unknown && !meaning.writes() && !isTestToWrite(sentence, verb, before):
+		return File{}, false
+	case specDocuments[name] && (sentence[i].aside || !meaning.writes() || !object && before.lower != "in" && before.lower != "to"):
+		return File{}, false
+	}
+	direct := object || located || cue < 0 || before.lower == "from"
+	return File{
+		Path:     name,
+		Existing: object && (meaning == edits || meaning == removes) && !bare,
+		Passing:  sentence[i].aside || !direct && (bare || !meaning.writes()) || bare && !object && before.lower != "in" && before.lower != "to" && cue >= 0,
+	}, true
+}
+
+func lastRune(text string) string {
+	runes := []rune(text[max(len(text)-4, 0):])
+	return string(runes[len(runes)-1:])
+}
+
+// verbAfter finds the verb of a Japanese or Korean clause, which follows its object.
+func verbAfter(sentence []token, i int) intent {
+	if i+1 == len(sentence) || sentence[i+1].kind != script || !strings.ContainsFunc(sentence[i+1].text, isPostpositional) {
+		return unknown
+	}
+	for _, t := range sentence[i+1 : min(len(sentence), i+maxName)] {
+		if meaning := scriptIntent(t.text); t.kind == script && !t.aside && meaning != unknown {
+			return meaning
+		}
+	}
+	return unknown
+}
+
+func isPostpositional(r rune) bool { return r >= 0x3040 && r <= 0x30ff || r >= 0xac00 && r <= 0xd7af }
+
+func isCited(sentence []token, cue int) bool {
+	if cue >= 0 && sentence[cue].kind == stop {
+		cue--
+	}
+	if cue < 0 {
+		return false
+	}
+	if referenceCues[sentence[cue].lower] {
+		return true
+	}
+	return cue > 0 && targetCues[sentence[cue].lower] && (referencePhrases[sentence[cue-1].lower] && !isNounPhrase(sentence, cue-1) || sentence[cue-1].lower == "as")
+}
+
+// isNounPhrase tells "add the retry pattern in a.go" from "follow the pattern in a.go".
+func isNounPhrase(sentence []token, i int) bool {
+	if !strings.HasPrefix(sentence[i].lower, "pattern") && sentence[i].lower != "style" {
+		return false
+	}
+	return !slices.ContainsFunc(sentence[max(i-4, 0):i], func(t token) bool {
+		return referenceCues[t.lower] || t.lower == "same" || t.lower == "existing"
+	})
+}
+
+// isTestToWrite accepts "Test the totals in cart_test.go" and "Ensure … in
+// cart.go", which ask for code in spite of their verbs.
+func isTestToWrite(sentence []token, verb int, before token) bool {
+	if verb < 0 || before.lower != "in" {
+		return false
+	}
+	switch sentence[verb].lower {
+	case "test", "ensure", "validate", "use", "load", "import", "preserve":
+		return true
+	}
+	return false
+}
+
+// IsFileVerb reports whether a label heads an entry of a list of files, as "Create" does.
+func IsFileVerb(label string) bool {
+	return !strings.Contains(label, " ") && (label == "test" || label == "tests" || labelIntent(label) != unknown)
+}
+
+// StartsWithPath reports whether the first word of text is a path.
+func StartsWithPath(text string) bool {
+	tokens := tokenize(text[:min(len(text), maxPathBytes)])
+	return len(tokens) > 0 && pathOf(tokens[0], true) != ""
+}

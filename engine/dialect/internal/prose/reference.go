@@ -1,0 +1,130 @@
+package prose
+
+import (
+	"regexp"
+	"strings"
+)
+
+// IDPattern matches a lane's id: 0, 3.1, 2-4, T1, T012a, F2, API-3, A.1.
+const IDPattern = `(?:[A-Za-z]{1,5}[-.]?)?\d{1,9}[A-Za-z]?(?:[.-][A-Z]?\d{1,9}[A-Za-z]?){0,4}(?:[.-][a-z]\b)?`
+
+// TaskWords and StepWords match what lanes are called.
+const (
+	TaskWords = `task|todo|任务|任務|タスク|작업|태스크|tarea|tarefa|tâche|aufgabe|задача`
+	StepWords = `step|步骤|步驟|ステップ|단계|paso|passo|étape|schritt|шаг`
+)
+
+// Reference names one lane, or the lanes from First to Last.
+type Reference struct {
+	First, Last string
+	// Named is set when the word "Task" or "Step" leads the list.
+	Named bool
+	// Foreign is set when the text puts it in another plan or phase.
+	Foreign bool
+}
+
+var (
+	idWord    = regexp.MustCompile(`^#?(?i:task|step)?[-#]?(` + IDPattern + `)(?:(?:-|–|~|\.\.+)(` + IDPattern + `))?$`)
+	laneWord  = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:` + TaskWords + `|` + StepWords + `|lane|item)s?$`)
+	groupWord = setOf("wave waves phase phases plan plans pr issue chunk part milestone sprint story stage batch epic section track group version")
+	rangeWord = setOf("through thru to - – ~ ..")
+	// What follows one of these is about other lanes than those waited for.
+	asideWord  = setOf("parallel independent independently concurrently blocks but not except unlike before")
+	separators = strings.NewReplacer("/", " / ", "+", " + ", "[", " ", "]", " ", "`", "", `"`, "", "*", "", "～", "~", "〜", "~")
+)
+
+// References reads a list such as "Tasks 1-3, T7 (schema) and 9". Whole is
+// false when the list also names something else, such as a phase.
+func References(text string) (references []Reference, whole bool) {
+	if SaysNone(text) {
+		return nil, true
+	}
+	tokens := tokenize(separators.Replace(text))
+	if references, whole = referencesIn(tokens, false); len(references) == 0 {
+		// "All of wave 1 (tasks 1-4)".
+		references, _ = referencesIn(tokens, true)
+		return references, false
+	}
+	return references, whole
+}
+
+func referencesIn(all []token, aside bool) (references []Reference, whole bool) {
+	var tokens []token
+	for _, t := range all {
+		if t.aside == aside {
+			tokens = append(tokens, t)
+		}
+	}
+	whole = true
+	// expecting is set where a bare number would be an id.
+	expecting, named, foreign := true, false, false
+	for i := 0; i < len(tokens); i++ {
+		t := tokens[i]
+		first, last, isID := idOf(t, i > 0 && isLaneWord(tokens[i-1]))
+		switch {
+		case isID && (expecting || first[0] > '9') && (i > 0 && isLaneWord(tokens[i-1]) || !isCount(tokens, i)):
+			if i+2 < len(tokens) && last == "" && (rangeWord[tokens[i+1].lower] || rangeWord[tokens[i+1].text]) {
+				next := i + 2
+				if isLaneWord(tokens[next]) && next+1 < len(tokens) {
+					next++
+				}
+				// A spaced hyphen separates the columns of a matrix as often as it spans a range.
+				if end, _, ok := idOf(tokens[next], false); ok && !isCount(tokens, next) && (tokens[i+1].text != "-" || named) {
+					last, i = end, next
+				}
+			}
+			references, expecting = append(references, Reference{first, last, named, foreign}), false
+		case isLaneWord(t):
+			expecting, named = true, true
+		case t.kind == comma || joiners[t.lower] || joiners[t.text] || t.text == ";":
+			expecting = !foreign
+		case asideWord[t.lower], (t.kind == dash || t.kind == stop) && len(references) > 0:
+			return references, whole
+		case groupWord[t.lower]:
+			whole, expecting = false, false
+			foreign = foreign || t.lower != "wave" && t.lower != "waves"
+			for j := len(references) - 1; foreign && j >= 0 && !references[j].Foreign; j-- {
+				references[j].Foreign = true
+			}
+			if i+1 < len(tokens) && !isLaneWord(tokens[i+1]) {
+				i++
+			}
+		case t.lower == "all" || t.lower == "previous" || t.lower == "everything":
+			whole = false
+		case t.kind != dash && t.lower != "on" && t.lower != "by" && t.lower != "after" && t.lower != "depends":
+			expecting = false
+		}
+	}
+	return references, whole
+}
+
+func isLaneWord(t token) bool {
+	return (t.kind == word || t.kind == script) && len(t.text) > 3 && len(t.text) < maxName && t.text[len(t.text)-1] > '9' && laneWord.MatchString(t.text)
+}
+
+// idOf reads an id or a range. After the word "Task", a capital letter is an id too.
+func idOf(t token, lettered bool) (first, last string, ok bool) {
+	if t.kind != word || len(t.text) > maxName {
+		return "", "", false
+	}
+	if lettered && len(t.text) == 1 && t.text[0] >= 'A' && t.text[0] <= 'Z' {
+		return t.text, "", true
+	}
+	if !strings.ContainsAny(t.text, "0123456789") {
+		return "", "", false
+	}
+	match := idWord.FindStringSubmatch(strings.TrimSuffix(t.text, "'s"))
+	if match == nil {
+		return "", "", false
+	}
+	return match[1], match[2], true
+}
+
+// isCount tells "3 tests" from "3".
+func isCount(tokens []token, i int) bool {
+	if tokens[i].text[0] > '9' || i+1 == len(tokens) {
+		return false
+	}
+	next := tokens[i+1]
+	return next.kind == word && strings.HasSuffix(next.lower, "s") && next.lower != "is" || next.kind == script && strings.HasPrefix(next.text, "个")
+}

@@ -1,0 +1,283 @@
+package prose
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Setting is how strongly the surrounding text offers its commands as checks.
+type Setting uint8
+
+const (
+	// Instructions may mention commands for any reason.
+	Instructions Setting = iota
+	// Criteria say what holds once the work is done.
+	Criteria
+	// Checks is a "Verify" field, or a "Run" line with an expected outcome.
+	Checks
+)
+
+func (s Setting) shell() shell {
+	if s == Instructions {
+		return shell{least: proof}
+	}
+	return shell{least: probe, vouched: s == Checks}
+}
+
+var (
+	runWords  = setOf("run running re-run rerun execute")
+	passWords = setOf("pass passes passing succeed succeeds successfully clean green exits compiles builds")
+	// An unquoted command ends where the sentence goes on.
+	proseWords = setOf(`and or then to for in on with from that which should must will is are has have does passes pass succeeds
+		shows returns exits completes compiles builds runs prints outputs reports produces works finds lists contains confirms displays
+		starts matches still successfully without before after if when the all no - -- — – → -> =>`)
+	// English words that are also programs.
+	ambiguous = setOf(`make go test find cat file head tail sort set open code watch time task next just stack diff command which source
+		export touch kill exit sleep cut true false env nice mix bundle coverage black node python java swift docker rails ruby php`)
+	listMarker = regexp.MustCompile(`^\s*(\d+[.)]|[-*$>])\s+((?i:run|execute):?\s+)?`)
+	stepLine   = regexp.MustCompile(`^\s*\d+[.)]\s`)
+)
+
+// InlineCommands returns the checks that sentences ask to run.
+func InlineCommands(text string, setting Setting) []Command {
+	var commands []Command
+	for _, sentence := range sentences(tokenize(text)) {
+		meaning := unknown
+		for i := 0; i < len(sentence); i++ {
+			t := sentence[i]
+			source, end := commandAt(text, sentence, i, meaning == runs || setting != Instructions)
+			if source == "" {
+				if found := verbAt(sentence, i); found != unknown && meaning != forbids {
+					meaning = found
+				} else if t.lower == "run" || t.lower == "confirm" || t.lower == "verify" {
+					meaning = max(meaning, runs)
+				}
+				continue
+			}
+			toldToRun := i > 0 && runWords[sentence[i-1].lower]
+			opens := t.kind == quoted && (i == 0 || toldToRun)
+			for i+1 < len(sentence) && sentence[i+1].start < end {
+				i++
+			}
+			after := sentence[i+1 : min(len(sentence), i+maxName)]
+			if !isAsked(meaning, setting, sentence[0].start == t.start, after) {
+				continue
+			}
+			s := setting.shell()
+			if s.vouched = s.vouched && opens; t.kind == quoted && toldToRun && !IsCommand(source) && strings.Contains(source, " -") {
+				s.least, s.vouched = probe, true
+			}
+			if directory := directoryIn(after); directory != "" {
+				s.changeDirectory(directory)
+			}
+			s.run(source, outcomeAfter(text, end, after))
+			commands = append(commands, s.commands...)
+		}
+	}
+	return commands
+}
+
+func isAsked(meaning intent, setting Setting, first bool, after []token) bool {
+	if meaning == forbids {
+		return false
+	}
+	if setting != Instructions || meaning == runs || first {
+		return true
+	}
+	return slices.ContainsFunc(after[:min(len(after), 3)], func(t token) bool {
+		return passWords[t.lower] || t.kind == script && (scriptIntent(t.text) == runs || containsAny(t.text, []string{"通过", "成功"}))
+	})
+}
+
+// commandAt returns the command that starts at sentence[i], and where it ends in text.
+func commandAt(text string, sentence []token, i int, unquoted bool) (string, int) {
+	t := sentence[i]
+	if t.kind == quoted {
+		if IsCommand(t.text) || unquoted && strings.Contains(t.text, " ") && text[t.start] == '`' {
+			return t.text, t.end
+		}
+		return "", 0
+	}
+	if t.kind != word || !unquoted || !IsCommand(t.text) {
+		return "", 0
+	}
+	if i > 0 {
+		previous := sentence[i-1]
+		onOwnLine := strings.Contains(text[previous.end:t.start], "\n")
+		if !onOwnLine && previous.kind != dash && previous.kind != script && verbs[previous.lower] != runs && previous.lower != "and" {
+			return "", 0
+		}
+	}
+	source := unquotedCommand(text[t.start:min(len(text), t.start+maxCommandBytes)])
+	first, rest, _ := strings.Cut(source, " ")
+	second, _, _ := strings.Cut(rest, " ")
+	if ambiguous[first] && !proofWords[second] && !strings.ContainsAny(second, `-./"'`) || rest == "" && !standalone[first] && !isScriptPath(first) {
+		return "", 0
+	}
+	return source, t.start + len(source)
+}
+
+// unquotedCommand cuts a line where its command gives way to prose.
+func unquotedCommand(text string) string {
+	var quote rune
+	end := len(text)
+scan:
+	for i, r := range text {
+		switch {
+		case quote != 0:
+			if r == quote && text[i-1] != '\\' {
+				quote = 0
+			}
+		case r == '"' || r == '\'':
+			quote = r
+		case r == ' ':
+			next, _, _ := strings.Cut(text[i+1:min(len(text), i+maxName)], " ")
+			next, _, _ = strings.Cut(next, "\n")
+			isNote := strings.HasPrefix(next, "(") && !strings.HasSuffix(text[:i], "&&") && !strings.HasSuffix(text[:i], "||")
+			isSentenceEnd := i > 1 && (text[i-1] == ',' || text[i-1] == '.' && !strings.Contains(" ./", text[i-2:i-1]))
+			if isNote || isSentenceEnd || proseWords[strings.TrimRight(next, ".,")] && (next != "--" || !isRunScript(text[:i])) {
+				end = i
+				break scan
+			}
+		case r == '\n' && text[i-1] != '\\', r == '`', r > '~':
+			end = i
+			break scan
+		}
+	}
+	command := strings.TrimRight(text[:end], " ,:")
+	if len(command) > 1 && !strings.Contains(" ./", command[len(command)-2:len(command)-1]) {
+		command = strings.TrimSuffix(command, ".")
+	}
+	return command
+}
+
+// isRunScript reports whether "--" after this command passes arguments on.
+func isRunScript(command string) bool {
+	return containsAny(command, []string{"npm ", "cargo ", "yarn ", "git ", "bun "})
+}
+
+// directoryIn finds "from `web/`" after a command.
+func directoryIn(after []token) string {
+	for i := 1; i < len(after); i++ {
+		cue := after[i-1].lower
+		if cue == "the" && i > 1 {
+			cue = after[i-2].lower
+		}
+		named := i+1 < len(after) && (after[i+1].lower == "directory" || after[i+1].lower == "folder") && after[i].kind == quoted
+		if name := after[i].text; (cue == "from" || cue == "in" || cue == "inside") && (named || strings.HasSuffix(name, "/")) &&
+			!strings.ContainsAny(name, " $;&|<>()'\"`\\") {
+			return name
+		}
+		if t := after[i-1]; t.kind != quoted && !joiners[t.lower] && t.kind != comma && cue != "from" && cue != "in" && cue != "inside" {
+			break
+		}
+	}
+	return ""
+}
+
+// outcomeAfter returns the rest of the sentence, up to the next command.
+func outcomeAfter(text string, start int, after []token) string {
+	end := start
+	for _, t := range after {
+		if t.kind == quoted && IsCommand(t.text) {
+			break
+		}
+		end = t.end
+	}
+	return text[start:max(start, end)]
+}
+
+var shellLanguages = setOf("bash sh shell zsh console terminal shell-session")
+
+// FencedCommands returns the checks in a code block: a script, or the numbered
+// steps of a test scenario.
+func FencedCommands(language, content string, setting Setting) []Command {
+	plain := language == "" || language == "text" || language == "txt"
+	content = strings.ReplaceAll(content, "\r\n", "\n")
+	if !plain && !shellLanguages[language] || strings.HasPrefix(strings.TrimSpace(content), "#!") {
+		return nil
+	}
+	s := setting.shell()
+	s.vouched = s.vouched && !plain
+	scenario := strings.Contains(content, "Scenario:") || strings.Contains(content, "Steps:")
+	if !plain && !scenario && !strings.Contains("\n"+content, "\n$ ") && s.run(content, "") {
+		return s.commands
+	}
+	for line := range strings.Lines(strings.ReplaceAll(content, "\\\n", " ")) {
+		trimmed := strings.TrimSpace(line)
+		switch {
+		case strings.HasPrefix(trimmed, "Scenario"):
+			s.directory, s.setup = "", ""
+		case strings.HasPrefix(trimmed, "Expected") && len(s.commands) > 0:
+			s.commands[len(s.commands)-1].Expected = trimmed
+		case scenario && !stepLine.MatchString(line):
+		default:
+			trimmed = strings.TrimSpace(listMarker.ReplaceAllString(line, ""))
+			if quoted, _, ok := strings.Cut(strings.TrimPrefix(trimmed, "`"), "`"); ok && trimmed[0] == '`' {
+				trimmed = quoted
+			}
+			// A scenario's requests need the servers and data of its other steps.
+			if IsCommand(trimmed) && (!scenario || !containsAny(trimmed, []string{"curl ", "{{", " -e "})) {
+				command := unquotedCommand(trimmed)
+				s.run(command, trimmed[len(command):])
+			}
+		}
+	}
+	return s.commands
+}
+
+// Script returns the checks in text that is nothing but shell commands.
+func Script(text string) []Command {
+	s := Checks.shell()
+	s.run(text, "")
+	return s.commands
+}
+
+// Outcome is what a text expects of a command.
+type Outcome uint8
+
+// Unstated leaves the outcome to the text further out.
+const (
+	Unstated Outcome = iota
+	Passes
+	Fails
+)
+
+var (
+	noFailures = regexp.MustCompile(`(?i)\b(0|no|zero|without|any|if|on|not|never|fix( all| the)?|pre-?existing)\b( [\w-]+){0,3}? (fail\w*|red)|fail(ed|ures?)[:=] ?0|fail[-_ ](fast|closed|under|on)|[无零0] ?个?失败`)
+	outcome    = regexp.MustCompile(`(?i)\b(pass(es|ed|ing)?|green|succe\w+|clean|no errors?)\b|通过|通過|成功|통과|(\b(?:fail(?:s|ed|ing|ures?)?|(?-i:RED)|red phase|compil\w+ errors?|(?:import|modulenotfound)error)\b|失败|失敗|실패)`)
+	noMatches  = regexp.MustCompile(`(?i)\b(no (output|match|results?|hits?|occurrences?|references?|remaining)|nothing|empty|zero|(returns?|outputs?|prints?|is|be|expected:?|expect) 0\b)|^\W*0\b|无输出|为 ?[0空]`)
+)
+
+// Expects returns the first outcome that text states.
+func Expects(text string) Outcome {
+	lower := strings.ToLower(text)
+	if !containsAny(lower, []string{"fail", "red", "error", "失", "실패"}) {
+		if containsAny(lower, []string{"pass", "green", "succe", "clean", "通", "成功", "통과"}) {
+			return Passes
+		}
+		return Unstated
+	}
+	match := outcome.FindStringSubmatchIndex(noFailures.ReplaceAllString(text[:min(len(text), maxSetupBytes)], " pass "))
+	switch {
+	case match == nil:
+		return Unstated
+	case match[len(match)-2] >= 0:
+		return Fails
+	}
+	return Passes
+}
+
+// Passing returns the script that exits 0 when the expected outcome holds: a
+// search that should find nothing is negated.
+func (c Command) Passing(expected string) string {
+	if c.search && !strings.HasPrefix(c.Script, "!") && noMatches.MatchString(expected) {
+		if setup, search, ok := strings.Cut(c.Script, " && "); ok && strings.HasPrefix(setup, "cd ") && !strings.Contains(search, "&&") {
+			return setup + " && ! " + search
+		} else if !ok {
+			return "! " + c.Script
+		}
+	}
+	return c.Script
+}

@@ -1,0 +1,265 @@
+package dialect
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"planlane/engine/dialect/internal/markdown"
+	"planlane/engine/dialect/internal/prose"
+)
+
+// style is how a format's lanes are to be read.
+type style struct {
+	// implied is set where every sentence of a lane asks for work.
+	implied bool
+	// exact is set where a list of files gives every path from the root.
+	exact bool
+	// setting is how commands are taken outside any field.
+	setting prose.Setting
+	// defersFiles leaves it to the caller to infer a scope from the sentences.
+	defersFiles bool
+}
+
+// mention is a path outside a list of files.
+type mention struct {
+	prose.File
+	line int
+}
+
+// describer reads the blocks of one lane.
+type describer struct {
+	*reading
+	style
+	lane *draft
+	doc  *markdown.Document
+	body []markdown.Block
+	// within holds the fields that the current block is in, innermost last.
+	within []openField
+
+	declared   bool
+	work       []*markdown.Block
+	committed  []prose.File
+	commitLine int
+	// sharesWork is set when the lane shares its commit with others.
+	sharesWork  bool
+	acceptance  []string
+	step, intro *markdown.Block
+}
+
+type openField struct {
+	kind fieldKind
+	end  int
+}
+
+// describe fills in a lane from its blocks.
+func (r *reading) describe(lane *draft, doc *markdown.Document, body []markdown.Block, s style) *describer {
+	d := &describer{reading: r, style: s, lane: lane, doc: doc, body: body}
+	for i := 0; i < len(body) && !r.plan.Oversized; {
+		i = d.block(i)
+	}
+	lane.Acceptance = strings.Join(d.acceptance, "\n")
+	if !s.defersFiles {
+		d.inferFiles(false)
+	}
+	return d
+}
+
+func (d *describer) context() fieldKind {
+	if len(d.within) == 0 {
+		return otherField
+	}
+	return d.within[len(d.within)-1].kind
+}
+
+// block reads body[i], and returns the index of the next block to read.
+func (d *describer) block(i int) int {
+	for len(d.within) > 0 && d.within[len(d.within)-1].end <= i {
+		d.within = d.within[:len(d.within)-1]
+	}
+	b := &d.body[i]
+	switch b.Kind {
+	case markdown.Fence:
+		d.fence(i)
+		return i + 1
+	case markdown.Rule, markdown.Row:
+		return i + 1
+	}
+	if b.Item && kindOf(b.Label) == otherField || b.Kind == markdown.Heading || strings.HasPrefix(b.Label, "step ") {
+		d.step = b
+	}
+	next, isProse := i+1, b.Label == ""
+	for _, f := range fieldsOf(b) {
+		if f.kind == filesField && d.context() != asideField {
+			next = d.files(i, f)
+		} else if !d.field(i, f) {
+			isProse = true
+		}
+	}
+	if isProse {
+		d.prose(i, b.Text)
+	}
+	d.intro = b
+	return next
+}
+
+func (d *describer) files(i int, f field) int {
+	list := d.body[i:markdown.End(d.body, i)]
+	if d.context() == commitField {
+		d.committed, d.commitLine = append(d.committed, prose.ListedFiles("", splitQuotedList(f.value), true)...), list[0].Line
+		return i + 1
+	}
+	if prose.SaysNone(f.value) || f.value == "" && len(list) == 2 && prose.SaysNone(list[1].Text) {
+		d.lane.ReadOnly = true
+		return i + 1
+	}
+	before := len(d.lane.Files)
+	read := d.readFileList(d.lane, list, f.value, d.exact)
+	d.declared = d.declared || len(d.lane.Files) > before || read > 1
+	return i + read
+}
+
+// field reads one labelled value, and reports whether the label was a known one.
+func (d *describer) field(i int, f field) bool {
+	lane, b := d.lane, &d.body[i]
+	switch f.kind {
+	case needsField:
+		d.needs(i, f)
+	case blocksField:
+		lane.blocks = append(lane.blocks, referencesIn(f.value)...)
+	case togetherField:
+		lane.together = append(lane.together, referencesIn(f.value)...)
+	case parallelField:
+		answer := strings.ToLower(plain(f.value))
+		lane.Alone, lane.beside = prose.SaysNone(answer) || answer == "false", strings.HasPrefix(answer, "yes") || answer == "true"
+		d.waveIn(b, f, false)
+	case besideField:
+		lane.beside = len(referencesIn(f.value)) > 0
+	case waveField:
+		d.waveIn(b, f, f.label != "parallel group")
+	case modelField:
+		// Elsewhere "Model:" is as likely to name a database model.
+		if name, _, _ := strings.Cut(plain(f.value), " "); d.exact {
+			lane.Model = plain(name)
+		}
+	case effortField:
+		if name, _, _ := strings.Cut(strings.ToLower(plain(f.value)), " "); slices.Contains(efforts, name) {
+			lane.Effort = name
+		}
+	case skillField:
+		if !prose.SaysNone(f.value) {
+			lane.Skill = cmp.Or(lane.Skill, strings.ReplaceAll(plain(f.value), "`", ""))
+		}
+	case expectedField:
+		d.expected(f)
+	case runField:
+		d.commands(i, prose.InlineCommands("Run "+f.value, d.setting(i)), b)
+	case verifyField, acceptanceField, commitField, asideField, interfacesField, constraintsField:
+		d.open(i, f)
+	default:
+		return false
+	}
+	return true
+}
+
+var efforts = []string{"minimal", "low", "medium", "high", "xhigh", "max"}
+
+// open starts a field that holds the blocks below it.
+func (d *describer) open(i int, f field) {
+	end := markdown.End(d.body, i)
+	// A list of steps is not part of the field above it.
+	if step := slices.IndexFunc(d.body[i+1:end], isStep); step >= 0 && d.body[i].Kind != markdown.Heading {
+		end = i + 1 + step
+	}
+	outer := d.context()
+	if f.kind == constraintsField || f.kind == interfacesField || outer == asideField {
+		d.within = append(d.within, openField{asideField, end})
+	} else {
+		d.within = append(d.within, openField{f.kind, end})
+	}
+	switch {
+	case f.kind == commitField:
+		d.sharesWork = prose.SaysNone(f.value) || strings.Contains(strings.ToLower(f.value), "group")
+	case f.kind == interfacesField && d.lane.ID != "" && outer != asideField:
+		for _, text := range itemsOf(d.body[i:end]) {
+			d.plan.Interfaces = append(d.plan.Interfaces, "Lane "+d.lane.ID+": "+text)
+		}
+	case f.kind == acceptanceField && outer != acceptanceField, f.kind == verifyField && outer == otherField:
+		d.acceptance = append(d.acceptance, itemsOf(d.body[i:end])...)
+	}
+	d.prose(i, f.value)
+}
+
+func isStep(b markdown.Block) bool { return strings.HasPrefix(b.Label, "step ") }
+
+func (d *describer) needs(i int, f field) {
+	values := []string{f.value}
+	for _, b := range d.body[i+1 : markdown.End(d.body, i)] {
+		if f.value == "" && b.Kind == markdown.Text && kindOf(b.Label) == otherField && !b.IsCheckbox() {
+			values = append(values, b.Text)
+		}
+	}
+	if d.context() == asideField {
+		return
+	}
+	lane := d.lane
+	for _, value := range values {
+		references, whole := prose.References(value)
+		if value == "" || len(references) == 0 && !prose.SaysNone(value) {
+			// Packages, or "all of the above": this says nothing of the order.
+			lane.stated = lane.stated && value == ""
+			continue
+		}
+		lane.stated = whole && (lane.stated || lane.DependsLine == 0)
+		lane.needs, lane.DependsLine = append(lane.needs, references...), cmp.Or(lane.DependsLine, d.body[i].Line)
+	}
+}
+
+func referencesIn(text string) []prose.Reference {
+	references, _ := prose.References(text)
+	return references
+}
+
+var orderPhrase = regexp.MustCompile(`(?i)\b(?:(depends? (?:up)?on|blocked by)|(must land together with|must land with|lands? together with))\b:?([^)\n]{1,200})|\((?:after|requires|needs|deps?:|depends:|依赖:?) ?([^)\n]{1,200})`)
+
+// prose reads a sentence of the lane that is in no field of its own.
+func (d *describer) prose(i int, text string) {
+	b, context := &d.body[i], d.context()
+	if context == asideField || context == commitField || text == "" {
+		return
+	}
+	d.commands(i, prose.InlineCommands(text, d.setting(i)), b)
+	if context != otherField {
+		return
+	}
+	d.work = append(d.work, b)
+	if lower := strings.ToLower(text); !strings.Contains(lower, "depend") && !strings.Contains(lower, "blocked") && !strings.Contains(lower, "land") && !strings.Contains(lower, "(") {
+		return
+	}
+	for _, match := range orderPhrase.FindAllStringSubmatch(text, -1) {
+		// In a sentence, a bare number is rarely a lane.
+		references := slices.DeleteFunc(referencesIn(match[3]+match[4]), func(r prose.Reference) bool {
+			return !r.Named && r.First[0] <= '9' && !strings.Contains(r.First, ".")
+		})
+		if match[2] != "" {
+			d.lane.together = append(d.lane.together, referencesIn(match[3])...)
+		} else if len(references) > 0 {
+			d.lane.mentioned, d.lane.mentionLine = append(d.lane.mentioned, references...), b.Line
+		}
+	}
+}
+
+// itemsOf returns a field's value and the text of each block below it.
+func itemsOf(blocks []markdown.Block) []string {
+	var items []string
+	if value := blocks[0].Value; value != "" {
+		items = append(items, value)
+	}
+	for _, b := range blocks[1:] {
+		if text := strings.TrimSpace(strings.ReplaceAll(b.Text, "\r", "")); text != "" {
+			items = append(items, text)
+		}
+	}
+	return items
+}

@@ -1,0 +1,181 @@
+package dialect
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"planlane/engine/dialect/internal/markdown"
+)
+
+// candidate is a heading or a checkbox that may be a lane.
+type candidate struct {
+	id string
+	// title is its text after the id.
+	title string
+	// start and end delimit its blocks.
+	start, end int
+	// section numbers the headings above it.
+	section int
+}
+
+// page is one Markdown file of a plan.
+type page struct {
+	*markdown.Document
+	name string
+}
+
+func (r *reading) readMarkdown(name string) {
+	doc := r.document(name)
+	if doc == nil {
+		// It may be a plan, so it must not pass for none.
+		r.plan.Dialect = Tasks
+		return
+	}
+	p := page{doc, name}
+	dialect, candidates := recognize(p)
+	if r.plan.Dialect = dialect; dialect == "" || !r.admits(name, len(candidates)) {
+		return
+	}
+	if dialect == Tasks || dialect == Steps {
+		candidates = r.readHeadings(p, candidates)
+	} else {
+		candidates = r.readItems(p, candidates)
+	}
+	if r.plan.Oversized {
+		return
+	}
+	r.readSurroundings(p, candidates)
+	r.checkPage(p, r.lanes[len(r.lanes)-1].Line)
+}
+
+// recognize picks the format, and returns the lanes as that format has them.
+func recognize(p page) (string, []candidate) {
+	tasks, steps := headingsNamed(p, taskHeading), headingsNamed(p, stepHeading)
+	if len(tasks) == 0 {
+		tasks = headingsNamed(p, shortHeading)
+	}
+	dialect, headings := Tasks, tasks
+	if len(tasks) == 0 || len(steps) > 0 && isTagged(p, steps) && countOutside(steps, tasks) == len(steps) {
+		dialect, headings = Steps, steps
+	}
+	itemDialect, items := recognizeItems(p)
+	// Boxes below a task's heading are its steps, unless they are plainly tasks themselves.
+	if len(headings) > 0 && countOutside(items, headings) <= len(headings) && !areTasks(p, itemDialect, items) {
+		return dialect, headings
+	}
+	return itemDialect, items
+}
+
+// countOutside counts those of inner that lie in none of outer. Both are in document order.
+func countOutside(inner, outer []candidate) int {
+	count, covered := 0, 0
+	for _, c := range inner {
+		for ; len(outer) > 0 && outer[0].start < c.start; outer = outer[1:] {
+			covered = max(covered, outer[0].end)
+		}
+		if c.start >= covered {
+			count++
+		}
+	}
+	return count
+}
+
+// adopt starts a lane from a candidate's blocks.
+func (r *reading) adopt(p page, c candidate) *draft {
+	blocks := p.Blocks[c.start:c.end]
+	lane := r.addLane(c.id, p.name, blocks[0].Line)
+	lane.Title, lane.section = titleOf(c.title), c.section
+	lane.Manual = asksForPerson(lane.Title)
+	extent := p.extent(c.start, c.end)
+	lane.Text = strings.TrimRight(p.Unmarked(extent.start, extent.end, blocks), " \t\n")
+	return lane
+}
+
+// extent returns the whole lines of some blocks, and the blank ones after them.
+func (p page) extent(start, end int) span {
+	if end < len(p.Blocks) {
+		return span{p.LineStart(p.Blocks[start].Line), p.LineStart(p.Blocks[end].Line)}
+	}
+	return span{p.LineStart(p.Blocks[start].Line), p.LineStart(p.Blocks[end-1].LastLine + 1)}
+}
+
+// trimRules leaves out the rules that separate a lane from the next.
+func (p page) trimRules(start, end int) int {
+	for end > start+1 && p.Blocks[end-1].Kind == markdown.Rule {
+		end--
+	}
+	return end
+}
+
+func (p page) tick(marks []markdown.Mark) []edit {
+	var edits []edit
+	for _, mark := range marks {
+		if !mark.Done {
+			edits = append(edits, edit{p.name, mark.Start, mark.End, mark.Ticked})
+		}
+	}
+	return edits
+}
+
+// readSurroundings reads what the plan says outside its lanes.
+func (r *reading) readSurroundings(p page, lanes []candidate) {
+	var outside []markdown.Block
+	at := 0
+	for _, c := range append(lanes, candidate{start: len(p.Blocks)}) {
+		// The rule keeps a list before a lane from running into one after it.
+		if outside = append(outside, p.Blocks[at:c.start]...); at < c.start {
+			outside = append(outside, markdown.Block{Kind: markdown.Heading, Level: 1})
+		}
+		at = c.end
+	}
+	r.readHeader(outside)
+	if r.plan.Dialect != Speckit {
+		r.readWaveHeadings(p, lanes)
+		r.readWaveGraphs(p)
+	}
+	r.readTables(p, outside)
+	r.readOrderNotes(outside)
+}
+
+// readHeader takes the goal, criteria, constraints and interfaces.
+func (r *reading) readHeader(blocks []markdown.Block) {
+	p, title := r.plan, ""
+	for i := 0; i < len(blocks); i++ {
+		b := &blocks[i]
+		if b.Kind == markdown.Heading {
+			title = cmp.Or(title, titleOf(b.Text))
+		}
+		var list *[]string
+		switch kindOf(b.Label) {
+		case acceptanceField:
+			list = &p.Criteria
+		case constraintsField:
+			list = &p.Constraints
+		case interfacesField:
+			list = &p.Interfaces
+		case goalField:
+			// Each user story has a goal of its own.
+			if items := itemsOf(blocks[i:min(markdown.End(blocks, i), i+2)]); len(items) > 0 && p.Dialect != Speckit && b.Kind != markdown.Fence {
+				p.Goal = cmp.Or(p.Goal, items[0])
+			}
+		}
+		if list != nil && b.Kind != markdown.Fence {
+			end := markdown.End(blocks, i)
+			*list, i = append(*list, itemsOf(blocks[i:end])...), end-1
+		}
+	}
+	p.Goal = cmp.Or(p.Goal, title)
+}
+
+var conflictMarker = regexp.MustCompile(`^<{7} `)
+
+func (r *reading) checkPage(p page, lastLane int) {
+	if at := slices.IndexFunc(p.Blocks, func(b markdown.Block) bool { return b.Kind != markdown.Fence && conflictMarker.MatchString(b.Text) }); at >= 0 {
+		r.fault(p.name, p.Blocks[at].Line, "the file has a merge conflict", "resolve the conflict")
+	}
+	if p.Unclosed > 0 && p.Unclosed < lastLane {
+		r.warn(p.name, p.Unclosed, "this code fence never ends, so what follows it was read as the plan", "close the fence")
+	}
+}

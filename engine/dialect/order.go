@@ -1,0 +1,188 @@
+package dialect
+
+import (
+	"cmp"
+	"slices"
+
+	"planlane/engine/dialect/internal/prose"
+)
+
+// order turns what each lane says, or leaves unsaid, into stages and edges.
+func (r *reading) order() {
+	for _, lane := range r.lanes {
+		r.resolveNeeds(lane)
+		for _, other := range r.known(lane.blocks) {
+			// A "Blocks" line that its own waves contradict orders nothing.
+			if other != lane && (lane.wave == nil || other.wave == nil || lane.wave.rank <= other.wave.rank) {
+				other.After = append(other.After, lane.ID)
+			}
+		}
+		for _, other := range r.known(lane.precedes) {
+			if follows(other, lane) {
+				other.After = append(other.After, lane.ID)
+			}
+		}
+		for _, other := range r.known(lane.together) {
+			if other != lane {
+				lane.Together = append(lane.Together, other.ID)
+			}
+		}
+		if green := r.known(lane.greenAfter); len(green) > 0 && follows(green[len(green)-1], lane) {
+			lane.Red, lane.GreenAfter = true, green[len(green)-1].ID
+		}
+	}
+	sequence := r.sequence()
+	switch {
+	case slices.ContainsFunc(r.lanes, func(l *draft) bool { return l.wave != nil }):
+		r.stageByWave(sequence)
+	case slices.ContainsFunc(r.lanes, func(l *draft) bool { return l.stated }):
+		followEarlier(sequence)
+	default:
+		stageInSequence(sequence)
+	}
+	for _, lane := range r.lanes {
+		lane.After, lane.Together = distinct(lane.After), distinct(lane.Together)
+	}
+}
+
+func (r *reading) resolveNeeds(lane *draft) {
+	for _, reference := range lane.needs {
+		if reference.Foreign {
+			// "Phase 2, task 3" is this plan's task 3 or another's: wait for all before.
+			lane.stated = false
+			continue
+		}
+		lanes, unknown := r.resolve(reference)
+		for _, other := range lanes {
+			// "Tasks 1-8" in task 8 means the others.
+			if other != lane || len(lanes) == 1 {
+				lane.DependsOn = append(lane.DependsOn, other.ID)
+			}
+		}
+		for _, id := range unknown {
+			if r.isMeantAsID(reference, id) {
+				lane.DependsOn = append(lane.DependsOn, id)
+			} else {
+				lane.stated = false
+			}
+		}
+	}
+	for _, other := range r.known(lane.mentioned) {
+		if follows(lane, other) {
+			lane.DependsOn, lane.DependsLine = append(lane.DependsOn, other.ID), cmp.Or(lane.DependsLine, lane.mentionLine)
+		}
+	}
+	lane.DependsOn = distinct(lane.DependsOn)
+}
+
+// follows reports whether a lane comes after another in the document, and in no earlier wave.
+func follows(lane, other *draft) bool {
+	return lane.Line > other.Line && (lane.wave == nil || other.wave == nil || lane.wave.rank >= other.wave.rank)
+}
+
+// isMeantAsID tells a mistyped lane from "S3" or "US1", which name other things.
+func (r *reading) isMeantAsID(reference prose.Reference, id string) bool {
+	return reference.Named || r.lookup().prefixes[prefixOf(looseID(id))]
+}
+
+func distinct(ids []string) []string {
+	if len(ids) < 2 {
+		return ids
+	}
+	seen := make(map[string]bool, len(ids))
+	return slices.DeleteFunc(ids, func(id string) bool {
+		repeated := seen[id]
+		seen[id] = true
+		return repeated
+	})
+}
+
+func (r *reading) eachAwaited(lane *draft, visit func(*draft)) {
+	for _, ids := range [][]string{lane.DependsOn, lane.After} {
+		for _, id := range ids {
+			if other := r.lookup().exact[id]; other != nil {
+				visit(other)
+			}
+		}
+	}
+}
+
+// sequence is document order, except that a lane comes after those it waits
+// for. Order that is inferred from it then never contradicts what is stated.
+func (r *reading) sequence() []*draft {
+	sequence := make([]*draft, 0, len(r.lanes))
+	seen := make(map[*draft]bool, len(r.lanes))
+	var visit func(*draft)
+	visit = func(lane *draft) {
+		if !seen[lane] {
+			seen[lane] = true
+			r.eachAwaited(lane, visit)
+			sequence = append(sequence, lane)
+		}
+	}
+	for _, lane := range r.lanes {
+		visit(lane)
+	}
+	return sequence
+}
+
+// stageInSequence runs one lane at a time, but for neighbours marked parallel.
+func stageInSequence(sequence []*draft) {
+	for i := 1; i < len(sequence); i++ {
+		lane, previous := sequence[i], sequence[i-1]
+		lane.Stage = previous.Stage
+		if !lane.beside || !previous.beside || lane.section != previous.section {
+			lane.Stage++
+		}
+	}
+}
+
+// followEarlier puts each lane that is silent on order after all before it.
+// Naming only those since the last such lane keeps the edges linear.
+func followEarlier(sequence []*draft) {
+	var since []string
+	for _, lane := range sequence {
+		if !lane.stated {
+			lane.After, since = append(lane.After, since...), nil
+		}
+		since = append(since, lane.ID)
+	}
+}
+
+// stageByWave gives waves the even stages. A lane in no wave takes the odd one
+// after the waves that it follows in the document.
+func (r *reading) stageByWave(sequence []*draft) {
+	var ranks []int
+	for _, lane := range r.lanes {
+		if lane.wave != nil {
+			ranks = append(ranks, lane.wave.rank)
+		}
+	}
+	slices.Sort(ranks)
+	ranks = slices.Compact(ranks)
+	latest := 0
+	for _, lane := range sequence {
+		if lane.wave == nil {
+			lane.Stage = latest + 1
+			continue
+		}
+		position, _ := slices.BinarySearch(ranks, lane.wave.rank)
+		lane.Stage, lane.DeclaredWave = 2*position+2, lane.wave.number
+		latest = max(latest, lane.Stage)
+	}
+	between := map[int][]*draft{}
+	for _, lane := range slices.Backward(sequence) {
+		r.eachAwaited(lane, func(other *draft) {
+			if other.DeclaredWave == nil && other.Stage > lane.Stage {
+				other.Stage = lane.Stage - 1 + lane.Stage%2
+			}
+		})
+		if lane.wave == nil {
+			between[lane.Stage] = append(between[lane.Stage], lane)
+		}
+	}
+	for _, lanes := range between {
+		slices.Reverse(lanes)
+		followEarlier(lanes)
+	}
+}

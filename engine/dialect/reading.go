@@ -1,0 +1,252 @@
+package dialect
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"planlane/engine/dialect/internal/markdown"
+	"planlane/engine/dialect/internal/prose"
+	"planlane/engine/plan"
+)
+
+// Limits on what a plan may expand to, through braces and ranges.
+const (
+	maxPaths = 500_000
+	maxEdges = 2_000_000
+	// maxPlanBytes bounds a plan of many files.
+	maxPlanBytes = 4 * plan.MaxFileBytes
+)
+
+// reading is a plan while it is read, with what is needed to edit it.
+type reading struct {
+	tree  *plan.Tree
+	plan  *plan.Plan
+	lanes []*draft
+	// texts holds each source as UTF-8. Edits are offsets into these.
+	texts  map[string]string
+	digest hash.Hash
+	// movers each rewrite one place that puts lanes in waves.
+	movers []mover
+	// groups maps the id of a parent, which is no lane, to its lanes.
+	groups map[string][]*draft
+	index  *index
+
+	paths, edges, bytes int
+}
+
+// draft is a lane whose references are not yet resolved.
+type draft struct {
+	plan.Lane
+	needs, blocks, together, greenAfter []prose.Reference
+	// mentioned and precedes come from sentences, so they count only where they
+	// name a lane and agree with the document's order.
+	mentioned, precedes []prose.Reference
+	mentionLine         int
+	// inferred is set when the lane has no list of files.
+	inferred bool
+	// stated is set when the lane says all that it waits for, even if that is nothing.
+	stated bool
+	// beside is set when it may run with its neighbours in the same section.
+	beside  bool
+	section int
+	wave    *wave
+	// tick marks it done, and serialize takes back beside.
+	tick, serialize []edit
+	named           map[string]bool
+}
+
+func newReading(tree *plan.Tree, name string) *reading {
+	return &reading{tree: tree, plan: &plan.Plan{Path: name}, texts: map[string]string{}, digest: sha256.New(), groups: map[string][]*draft{}}
+}
+
+// text returns a source as UTF-8, or reports why it cannot be read.
+func (r *reading) text(name string) (string, bool) {
+	content, loaded := r.tree.Content[name]
+	r.plan.Sources = append(r.plan.Sources, name)
+	r.bytes += len(content)
+	switch {
+	case !loaded:
+		r.fault(name, 1, "the file could not be loaded", "run the check again")
+	case len(content) > plan.MaxFileBytes:
+		r.refuse(name, 1, fmt.Sprintf("the file is larger than %d MiB", plan.MaxFileBytes>>20))
+	case r.bytes > maxPlanBytes:
+		r.refuse(name, 1, fmt.Sprintf("the plan's files are larger than %d MiB together", maxPlanBytes>>20))
+	default:
+		r.texts[name] = decode(content)
+		return r.texts[name], true
+	}
+	return "", false
+}
+
+// decode leaves bytes that are not UTF-8 as they are, so that edits keep them.
+func decode(content []byte) string {
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
+		return string(content)
+	}
+	return string(decoded)
+}
+
+// encode writes text in the encoding of original.
+func encode(original []byte, text string) ([]byte, error) {
+	switch {
+	case bytes.HasPrefix(original, []byte("\xff\xfe")):
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(text))
+	case bytes.HasPrefix(original, []byte("\xfe\xff")):
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(text))
+	case bytes.HasPrefix(original, []byte("\ufeff")):
+		return []byte("\ufeff" + text), nil
+	}
+	return []byte(text), nil
+}
+
+// document parses a Markdown source and adds it, less its marks, to the digest.
+func (r *reading) document(name string) *markdown.Document {
+	text, ok := r.text(name)
+	if !ok {
+		return nil
+	}
+	if at := strings.IndexByte(text, 0); at >= 0 {
+		r.fault(name, lineAt(text, at), "the file holds a NUL byte, so it is binary, or UTF-16 with no byte order mark", "save it as UTF-8")
+		return nil
+	}
+	doc, err := markdown.Parse(text)
+	if limit, ok := errors.AsType[*markdown.LimitError](err); ok {
+		r.refuse(name, limit.Line, limit.Cause)
+		return nil
+	}
+	r.sum(doc.Unmarked(0, len(text), doc.Blocks))
+	return doc
+}
+
+// sum adds one part to the digest. Its length keeps parts from running together.
+func (r *reading) sum(part string) {
+	fmt.Fprintf(r.digest, "%d:%s", len(part), part)
+}
+
+func lineAt(text string, offset int) int { return strings.Count(text[:offset], "\n") + 1 }
+
+// maxFindings bounds the reader's own findings: past it, more say nothing new.
+const maxFindings = 1000
+
+func (r *reading) report(finding plan.Finding) {
+	if len(r.plan.Findings) < maxFindings || finding.Severity == plan.Error && r.plan.Findings[len(r.plan.Findings)-1].Severity != plan.Error {
+		r.plan.Findings = append(r.plan.Findings, finding)
+	}
+}
+
+func (r *reading) fault(name string, line int, message, next string) {
+	r.report(plan.Finding{Rule: "syntax", Severity: plan.Error, Path: name, Line: line, Message: message, Next: next})
+}
+
+func (r *reading) warn(name string, line int, message, next string) {
+	r.report(plan.Finding{Rule: "syntax", Severity: plan.Warning, Path: name, Line: line, Message: message, Next: next})
+}
+
+// refuse gives up on a plan that is past a limit. Readers stop once Oversized is set.
+func (r *reading) refuse(name string, line int, cause string) {
+	if !r.plan.Oversized {
+		r.plan.Oversized, r.plan.Findings = true, nil
+		r.fault(name, line, cause, "split the plan, or leave the file out of `plans:` in the config")
+	}
+}
+
+// admits refuses a plan of too many lanes before any of them is read.
+func (r *reading) admits(name string, lanes int) bool {
+	if lanes > plan.MaxLanes {
+		r.refuse(name, 1, fmt.Sprintf("the plan has %d lanes, and the limit is %d", lanes, plan.MaxLanes))
+	}
+	return !r.plan.Oversized
+}
+
+func (r *reading) addLane(id, source string, line int) *draft {
+	lane := &draft{Lane: plan.Lane{ID: id, Source: source, Line: line}}
+	r.lanes = append(r.lanes, lane)
+	return lane
+}
+
+func (r *reading) addFiles(lane *draft, line int, files []prose.File) {
+	for _, file := range files {
+		if r.plan.Oversized {
+			return
+		}
+		paths, ok := expandBraces(file.Path)
+		if !ok {
+			r.refuse(lane.Source, line, fmt.Sprintf("the braces in %.60q stand for more than %d paths", file.Path, maxExpansions))
+		}
+		// A long path counts as several, which bounds memory too.
+		if r.paths += len(paths) * (1 + len(file.Path)/128); r.paths > maxPaths {
+			r.refuse(lane.Source, line, fmt.Sprintf("the plan names more than %d paths", maxPaths))
+		}
+		for _, name := range paths {
+			if !lane.claims(name) {
+				continue
+			}
+			lane.Files, lane.FileLines = append(lane.Files, name), append(lane.FileLines, line)
+			if file.Existing {
+				lane.Existing = append(lane.Existing, name)
+			}
+		}
+	}
+}
+
+// claims reports whether a path is new to the lane. Most lanes are too small for a map.
+func (l *draft) claims(name string) bool {
+	const small = 16
+	if len(l.Files) < small {
+		return name != "" && !slices.Contains(l.Files, name)
+	}
+	if l.named == nil {
+		l.named = map[string]bool{}
+		for _, file := range l.Files {
+			l.named[file] = true
+		}
+	}
+	isNew := name != "" && !l.named[name]
+	l.named[name] = true
+	return isNew
+}
+
+func (l *draft) addVerify(line int, script string) {
+	if len(l.Verify) == 0 {
+		l.VerifyLine = line
+	}
+	// Plans repeat a command a few steps apart.
+	if !slices.Contains(l.Verify[max(len(l.Verify)-32, 0):], script) {
+		l.Verify = append(l.Verify, script)
+	}
+}
+
+func (r *reading) finish() *reading {
+	p := r.plan
+	if p.Dialect == "" {
+		r.plan, r.lanes = &plan.Plan{Path: p.Path}, nil
+		return r
+	}
+	if !p.Oversized {
+		r.order()
+	}
+	if p.Oversized {
+		r.lanes, p.Findings = nil, p.Findings[:1]
+	}
+	if len(r.lanes) == 0 {
+		// What could not be read has no marks to leave out.
+		for _, name := range p.Sources {
+			r.sum(string(r.tree.Content[name]))
+		}
+	}
+	p.Digest = fmt.Sprintf("sha256:%x", r.digest.Sum(nil))
+	p.Lanes = slices.Grow(p.Lanes, len(r.lanes))
+	for _, lane := range r.lanes {
+		p.Lanes = append(p.Lanes, lane.Lane)
+	}
+	return r
+}

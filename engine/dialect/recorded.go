@@ -1,0 +1,119 @@
+package dialect
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"planlane/engine/dialect/internal/jsondoc"
+	"planlane/engine/plan"
+)
+
+// recorded is a file that a thunderkit plan was made from, with its digest at the time.
+type recorded struct {
+	path, sha256 string
+	line         int
+	native       bool
+}
+
+func recordedIn(root *jsondoc.Value) []recorded {
+	var all []recorded
+	add := func(name string, v *jsondoc.Value, native bool) {
+		digest := cmp.Or(v.Get("sha256").String(), v.Get("digest").String(), v.Get("hash").String())
+		if v.Key != "" && v.Kind == jsondoc.String {
+			digest = v.String()
+		}
+		all = append(all, recorded{path.Clean(name), strings.TrimPrefix(strings.ToLower(digest), "sha256:"), v.Line, native})
+	}
+	// Inputs are a list of {path, sha256}, or a map from path to digest.
+	if inputs := root.Get("inputs"); inputs != nil {
+		for _, input := range inputs.Items {
+			add(cmp.Or(input.Get("path").String(), input.Key, input.String()), input, false)
+		}
+	}
+	// An input with no digest records a stage that was left out on purpose.
+	all = slices.DeleteFunc(all, func(file recorded) bool {
+		return !isSHA256(file.sha256) && (file.sha256 == "" || !strings.Contains(file.path, "."))
+	})
+	if native := root.Get("native_plan"); native.Present() {
+		add(native.Get("artifact").String(), native, true)
+	}
+	return all
+}
+
+func isSHA256(digest string) bool {
+	raw, err := hex.DecodeString(digest)
+	return err == nil && len(raw) == sha256.Size
+}
+
+// recordedPaths returns the files that a loaded plan.json records.
+func recordedPaths(tree *plan.Tree, name string) []string {
+	content := tree.Content[name]
+	if len(content) == 0 || len(content) > plan.MaxFileBytes {
+		return nil
+	}
+	text := decode(content)
+	if lower := strings.ToLower(text); !strings.Contains(lower, `"inputs"`) && !strings.Contains(lower, `"native_plan"`) {
+		return nil
+	}
+	root, err := jsondoc.Parse(text)
+	if err != nil || !isThunderkit(root) {
+		return nil
+	}
+	var paths []string
+	for _, file := range recordedIn(root) {
+		paths = append(paths, file.path)
+	}
+	return paths[:min(len(paths), maxRecorded)]
+}
+
+// maxRecorded bounds the files that a plan can have its reader load.
+const maxRecorded = 200
+
+func (r *reading) checkRecorded(name string, root *jsondoc.Value) {
+	files := recordedIn(root)
+	if len(files) > maxRecorded {
+		r.refuse(name, files[maxRecorded].line, fmt.Sprintf("the plan records more than %d inputs", maxRecorded))
+		return
+	}
+	for _, file := range files {
+		stale := func(message, next string) {
+			r.report(plan.Finding{Rule: "stale-input", Severity: plan.Error, Path: name, Line: file.line, Message: message, Next: next})
+		}
+		if file.native {
+			r.plan.NativeArtifact = file.path
+			if status := root.Get("native_plan").Get("approval_status").String(); !strings.EqualFold(status, "approved") && !strings.EqualFold(status, "accepted") {
+				stale(fmt.Sprintf("the native plan's approval_status is %.40q, not \"approved\"", status), "approve it in its own planner, then derive the lanes again")
+			}
+			if !strings.HasPrefix(file.path, ".omo/plans/") && !strings.HasPrefix(file.path, ".omh/plans/") {
+				stale(fmt.Sprintf("the native plan %.200q is outside .omo/plans/ and .omh/plans/", file.path), "record the file that the native planner wrote")
+				continue
+			}
+		}
+		if r.tree.Kinds[file.path] != plan.File {
+			stale(fmt.Sprintf("the plan was made from %.200q, which is not a regular file in the repository", file.path), "commit that file, or make the plan again")
+			continue
+		}
+		text, ok := r.text(file.path)
+		if !ok {
+			continue
+		}
+		r.sum(strings.ReplaceAll(text, "\r\n", "\n"))
+		if !matchesDigest(r.tree.Content[file.path], file.sha256) {
+			stale(file.path+" has changed since the plan was made from it", "make the plan again from the current file; do not just update the digest")
+		}
+	}
+	r.plan.Sources = distinct(r.plan.Sources)
+}
+
+// matchesDigest allows for the line endings that git converts on checkout.
+func matchesDigest(content []byte, want string) bool {
+	unix := strings.ReplaceAll(string(content), "\r\n", "\n")
+	return slices.ContainsFunc([]string{string(content), unix, strings.ReplaceAll(unix, "\n", "\r\n")}, func(form string) bool {
+		return fmt.Sprintf("%x", sha256.Sum256([]byte(form))) == want
+	})
+}

@@ -1,0 +1,127 @@
+package dialect
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"planlane/engine/dialect/internal/markdown"
+	"planlane/engine/dialect/internal/prose"
+)
+
+// readFileList reads a "Files" field and the entries below it, and returns the
+// number of blocks that belong to it.
+func (r *reading) readFileList(lane *draft, list []markdown.Block, value string, exact bool) int {
+	verb := strings.TrimPrefix(strings.TrimPrefix(list[0].Label, "files"), "file")
+	r.addFiles(lane, list[0].Line, prose.ListedFiles(verb, splitQuotedList(value), exact))
+	// verbs holds the verb of the entry at each depth, for entries that list paths below them.
+	verbs := map[int]string{}
+	for i := 1; i < len(list); i++ {
+		b := &list[i]
+		label, text := b.Label, b.Value
+		if label == "" || b.Kind != markdown.Text {
+			label, text = "", b.Text
+		}
+		switch {
+		case b.Kind == markdown.Fence && i == 1 && value == "":
+			for number, line := range strings.Split(text, "\n") {
+				line, _, _ = strings.Cut(line, " #")
+				r.addFiles(lane, b.Line+number+1, prose.ListedFiles(verb, strings.TrimLeft(line, " -*"), false))
+			}
+			continue
+		case b.Kind == markdown.Row:
+			text = strings.Join(b.Cells(), " — ")
+		case b.Kind != markdown.Text, endsFileList(list, i, value != ""):
+			return i
+		}
+		verbs[b.Depth] = ""
+		outer, nested := verbs[b.Depth-1]
+		if nested && outer == "" {
+			// A note below a path.
+			continue
+		}
+		if label == "" {
+			label = outer + " " + verb
+		}
+		files := prose.ListedFiles(strings.TrimSpace(label), splitQuotedList(text), exact && b.Label == "")
+		if len(files) == 0 && b.Label != "" && !prose.SaysNone(text) {
+			if text == "" {
+				verbs[b.Depth] = label
+			} else if b.Kind == markdown.Text && strings.Contains(b.Label, ".") {
+				// "cart.go: add the total" has the path for a label.
+				files = prose.ListedFiles(verb, b.Text, exact)
+			}
+		}
+		r.addFiles(lane, b.Line, files)
+	}
+	return len(list)
+}
+
+// endsFileList finds where a list goes on to steps without a break.
+func endsFileList(list []markdown.Block, i int, hasValue bool) bool {
+	b := &list[i]
+	if kind := kindOf(b.Label); kind != otherField && kind != asideField && kind != filesField && kind != verifyField || isStep(*b) {
+		return true
+	}
+	afterGap := b.Line > list[i-1].LastLine+1 && (i > 1 || hasValue)
+	isEntry := prose.IsFileVerb(b.Label) || b.Label == "" && prose.StartsWithPath(b.Text)
+	return !isEntry && (afterGap || b.IsCheckbox() || hasValue && i == 1)
+}
+
+// splitQuotedList opens up `a.go, b.go`, where one code span holds the whole list.
+func splitQuotedList(value string) string {
+	if strings.Count(value, "`") == 2 && strings.Contains(value, ", ") && !strings.ContainsAny(value, "{:") &&
+		strings.HasPrefix(value, "`") && strings.HasSuffix(value, "`") {
+		return strings.Trim(value, "`")
+	}
+	return value
+}
+
+// inferFiles takes the scope of a lane that has no list of files from its
+// commit, or else from its sentences. A commit that is shared with other lanes
+// lists their files too, so it only helps to complete a name.
+func (d *describer) inferFiles(inherits bool) {
+	lane := d.lane
+	if d.declared {
+		lane.ReadOnly = lane.ReadOnly && len(lane.Files) == 0
+		return
+	}
+	if len(d.committed) > 0 && !inherits && !d.sharesWork {
+		d.addFiles(lane, d.commitLine, d.committed)
+		return
+	}
+	lane.inferred = !lane.ReadOnly
+	var mentions []mention
+	for _, b := range d.work {
+		for _, file := range prose.WrittenFiles(b.Text, d.implied && !lane.ReadOnly && !d.isBelowReading(b)) {
+			mentions = append(mentions, mention{file, b.Line})
+		}
+	}
+	if lane.ReadOnly || slices.ContainsFunc(mentions, func(m mention) bool { return !m.Passing }) {
+		mentions = slices.DeleteFunc(mentions, func(m mention) bool { return m.Passing })
+	}
+	full := map[string]string{}
+	for _, file := range d.committed {
+		full[path.Base(file.Path)] = file.Path
+	}
+	for _, m := range mentions {
+		if strings.Contains(m.Path, "/") {
+			full[path.Base(m.Path)] = m.Path
+		}
+	}
+	for _, m := range mentions {
+		if longer := full[path.Base(m.Path)]; strings.HasSuffix(longer, "/"+m.Path) {
+			m.Path = longer
+		}
+		d.addFiles(lane, m.line, []prose.File{m.File})
+	}
+	if len(lane.Files) == 0 && !d.sharesWork {
+		d.addFiles(lane, d.commitLine, d.committed)
+	}
+	lane.ReadOnly = lane.ReadOnly && len(lane.Files) == 0
+}
+
+// isBelowReading reports whether a block only details a step or lane that looks at things.
+func (d *describer) isBelowReading(b *markdown.Block) bool {
+	return b != d.work[0] && prose.LeadsWithCheck(d.lane.Title)
+}

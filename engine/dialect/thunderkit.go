@@ -1,0 +1,145 @@
+package dialect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"planlane/engine/dialect/internal/jsondoc"
+	"planlane/engine/dialect/internal/prose"
+	"planlane/engine/plan"
+)
+
+// A thunderkit plan is a pair of files: the lanes, and a summary for people.
+const (
+	jsonName    = "plan.json"
+	summaryName = "PLAN.md"
+)
+
+func isThunderkit(root *jsondoc.Value) bool {
+	hasLanes := func(v *jsondoc.Value) bool { return v.Get("lanes") != nil }
+	return slices.ContainsFunc(root.Get("layers").List(), hasLanes) || root.Get("goal") != nil && (root.Get("layers") != nil || hasLanes(root))
+}
+
+func (r *reading) readThunderkit(at location, root *jsondoc.Value) {
+	p, name := r.plan, at.json
+	p.Dialect, p.Path, p.Goal = Thunderkit, name, root.Get("goal").String()
+	p.Criteria = slices.Concat(root.Get("criteria").Strings(), root.Get("acceptance").Strings())
+	p.Constraints = slices.Concat(root.Get("constraints").Strings(), root.Get("non_goals").Strings())
+	p.Interfaces = root.Get("interfaces").Strings()
+
+	layers := root.Get("layers")
+	if !layers.Is(jsondoc.Array) || len(layers.Items) == 0 {
+		r.fault(name, cmp.Or(layers, root).Line, `the plan has no list of "layers"`, `write "layers": [{"layer": 0, "lanes": […]}]`)
+		return
+	}
+	count := 0
+	for _, layer := range layers.Items {
+		count += len(layer.Get("lanes").List())
+	}
+	if !r.admits(name, count) {
+		return
+	}
+	marks := progress{}
+	var groups []jsonGroup
+	for position, layer := range layers.Items {
+		if group, ok := r.readLayer(name, position, layer, marks); ok {
+			groups = append(groups, group)
+		}
+	}
+	r.movers = append(r.movers, moveJSON(name, r.texts[name], 0, groups))
+	r.sum(string(root.Canonical(nil, marks)))
+	r.checkLayers(name, groups)
+	if at.markdown != "" {
+		r.checkSummary(at.markdown)
+	}
+	r.checkRecorded(name, root)
+}
+
+func (r *reading) readLayer(name string, position int, layer *jsondoc.Value, marks progress) (jsonGroup, bool) {
+	group := jsonGroup{number: position, object: layer, counter: layer.Get("layer"), list: layer.Get("lanes"), lanes: map[*jsondoc.Value]*draft{}}
+	if !group.list.Is(jsondoc.Array) {
+		r.fault(name, layer.Line, `a layer has no list of "lanes"`, `write each layer as {"layer": N, "lanes": […]}`)
+		return group, false
+	}
+	if group.counter != nil {
+		number, err := strconv.Atoi(group.counter.String())
+		if err != nil || number < 0 || number > maxWave {
+			r.fault(name, group.counter.Line, `"layer" is not a whole number from 0 to `+strconv.Itoa(maxWave), "number the layers 0, 1, 2")
+			return group, false
+		}
+		group.number = number
+	}
+	for _, object := range group.list.Items {
+		id := object.Get("id")
+		if !id.Is(jsondoc.String) && !id.Is(jsondoc.Number) || id.String() == "" || strings.ContainsFunc(id.String(), isControl) {
+			r.fault(name, object.Line, `a lane has no usable "id"`, `give each lane a short name: {"id": "cart", …}`)
+			continue
+		}
+		lane := r.addLane(id.String(), name, id.Line)
+		lane.wave, group.lanes[object] = numberedWave(group.number), lane
+		r.readLayerLane(lane, object)
+		r.markDone(lane, object, marks, false)
+	}
+	return group, true
+}
+
+func isControl(r rune) bool { return r < ' ' || r == 0x7f }
+
+func (r *reading) readLayerLane(lane *draft, object *jsondoc.Value) {
+	for _, file := range r.stringsOf(lane, object, "files") {
+		r.addFiles(lane, file.Line, []prose.File{{Path: prose.CleanPath(file.Text)}})
+	}
+	for _, id := range r.stringsOf(lane, object, "depends_on") {
+		lane.DependsOn, lane.DependsLine = append(lane.DependsOn, id.String()), cmp.Or(lane.DependsLine, id.Line)
+	}
+	for _, command := range r.stringsOf(lane, object, "verify") {
+		lane.addVerify(command.Line, command.String())
+	}
+	lane.Acceptance = strings.Join(object.Get("acceptance").Strings(), "\n")
+	lane.ModelHint, lane.Model = object.Get("model_hint").String(), object.Get("model").String()
+	lane.Effort, lane.Skill = object.Get("effort").String(), object.Get("skill").String()
+	firstLine, _, _ := strings.Cut(lane.Acceptance, "\n")
+	lane.Title = titleOf(cmp.Or(object.Get("title").String(), object.Get("name").String(), firstLine))
+
+	var text []string
+	for _, key := range []string{"title", "description", "instructions", "action", "notes", "acceptance"} {
+		text = append(text, object.Get(key).Strings()...)
+	}
+	lane.Text = strings.Join(text, "\n\n")
+}
+
+// stringsOf returns the non-empty elements of a member that should list strings.
+func (r *reading) stringsOf(lane *draft, object *jsondoc.Value, key string) []*jsondoc.Value {
+	var values []*jsondoc.Value
+	for _, value := range object.Get(key).List() {
+		switch {
+		case value.Kind != jsondoc.String && (value.Kind != jsondoc.Number || key != "depends_on"):
+			r.fault(lane.Source, value.Line, fmt.Sprintf("%q of lane %s holds something that is not a string", key, lane.ID), fmt.Sprintf(`write %q: ["…"]`, key))
+		case value.String() != "":
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func (r *reading) checkLayers(name string, groups []jsonGroup) {
+	if len(groups) == 0 {
+		return
+	}
+	first := slices.MinFunc(groups, func(a, b jsonGroup) int { return a.number - b.number })
+	if len(first.list.Items) == 0 {
+		r.report(plan.Finding{
+			Rule: "layer-order", Severity: plan.Error, Path: name, Line: first.object.Line,
+			Message: fmt.Sprintf("the first layer, %d, has no lanes", first.number), Next: "move the lanes that depend on nothing into it, or remove it",
+		})
+	}
+	if len(r.lanes) > 0 && !slices.ContainsFunc(r.lanes, func(l *draft) bool { return l.ModelHint != "" || l.Model != "" }) {
+		r.report(plan.Finding{
+			Rule: "no-model", Severity: plan.Warning, Path: name, Line: r.lanes[0].Line,
+			Message: `no lane has a "model_hint"`, Next: `add "model_hint": "critical-path" to the lanes on the critical path`,
+		})
+	}
+}
