@@ -15,6 +15,7 @@ import (
 	"planlane/engine/dialect/internal/markdown"
 	"planlane/engine/dialect/internal/prose"
 	"planlane/engine/plan"
+	"planlane/engine/plan/scope"
 )
 
 // Limits on what a plan may expand to, through braces and ranges.
@@ -178,9 +179,9 @@ func (r *reading) addFiles(lane *draft, line int, files []prose.File) {
 		if r.plan.Oversized {
 			return
 		}
-		paths, ok := expandBraces(file.Path)
-		if !ok {
-			r.refuse(lane.Source, line, fmt.Sprintf("the braces in %.60q stand for more than %d paths", file.Path, maxExpansions))
+		paths, err := scope.ExpandBraces(file.Path)
+		if err != nil {
+			r.refuse(lane.Source, line, fmt.Sprintf("the path %.60q %v", file.Path, err))
 		}
 		// A long path counts as several, which bounds memory too.
 		if r.paths += len(paths) * (1 + len(file.Path)/128); r.paths > maxPaths {

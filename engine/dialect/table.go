@@ -231,8 +231,11 @@ func (t dispatchTable) endOfRow(i int) int {
 	return len(strings.TrimRight(t.Source[:t.LineStart(t.blocks[i].Line+1)], "\r\n"))
 }
 
+// looseIDPattern only finds where ids are. References then reads them.
+const looseIDPattern = `[A-Za-z]*\d(?:[\w.]*\w)?`
+
 var (
-	idList        = `((?:(?i:tasks?) )?\**` + prose.IDPattern + `\**(?: ?(?:,|/|and|&|-|–|, and) ?(?:(?i:tasks?) )?` + prose.IDPattern + `){0,30})\**`
+	idList        = `((?:(?i:tasks?) )?\**` + looseIDPattern + `\**(?: ?(?:,|/|and|&|-|–|, and) ?(?:(?i:tasks?) )?` + looseIDPattern + `)*)\**`
 	orderSentence = regexp.MustCompile(`(?:^|[.;:] |\n)` + idList + `(?: \([^)]*\))?:? (?:(?i:(depends? on|requires?))|(?i:blocks?|before|must (?:complete|finish|be done) before)) ([^.;\n]*(?:\.\d[^.;\n]*)?)`)
 	matrixRow     = regexp.MustCompile(`^\**` + idList + `[:：]\**\s*(.*)`)
 	matrixColumns = regexp.MustCompile(`\s[—–|-]\s|\s*[→;|]|,? [Bb]locks`)
