@@ -92,6 +92,14 @@ type LaneRecord struct {
 // Open reports whether the order has yet to end.
 func (o *Order) Open() bool { return o.Outcome == "" }
 
+// Head is the commit that the order's results speak of: its landing once that is on the branch.
+func (o *Order) Head() string {
+	if o.Outcome == Passed && o.Landing != "" {
+		return o.Landing
+	}
+	return o.Commit
+}
+
 // RunName is the run-name of the work workflow for the order with this id.
 func RunName(id string) string { return "planlane order " + id }
 

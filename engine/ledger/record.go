@@ -17,6 +17,7 @@ type Record struct {
 	PullRequest int `json:"pull_request"`
 	// Sequence counts the writes of this record.
 	Sequence  int        `json:"sequence"`
+	Closed    bool       `json:"closed,omitempty"`
 	Revisions []Revision `json:"revisions"`
 	Commands  []Command  `json:"commands,omitempty"`
 	Orders    []Order    `json:"orders,omitempty"`

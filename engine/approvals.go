@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"planlane/engine/command"
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+)
+
+// approve accepts an approval only where it is certain which content the person meant.
+func (p *pass) approve(entry *ledger.Command, event command.Event) {
+	onRevision := p.givenOnRevision(event)
+	switch {
+	case len(p.Plans) == 0:
+		refuse(entry, "There is no plan to approve.")
+		return
+	case p.Plan() == nil:
+		refuse(entry, "This pull request has several plans. First %s must choose one.", p.Maintainer())
+		entry.Retry = command.Use.With(p.Plans[0].Plan.Path)
+		return
+	case entry.Target != "":
+		p.approveCommit(entry, onRevision)
+	case event.Commit != "":
+		if !onRevision {
+			refuse(entry, "This is not on the current revision.%s", p.whatChanged())
+		}
+	case !onRevision || len(p.Record.Revisions) > 1 && !p.wasQuestioned(entry.Actor):
+		refuse(entry, "This does not count yet, as it may be meant for an earlier revision.%s The head is now %s. To approve that, repeat the command or comment",
+			p.whatChanged(), gate.Short(p.Pull.Head))
+		entry.Effect = ledger.Questioned
+	}
+	if entry.Effect != ledger.Accepted {
+		entry.Retry = command.Approve.With(p.Pull.Head)
+	}
+}
+
+func (p *pass) approveCommit(entry *ledger.Command, onRevision bool) {
+	const fullSHA = 40
+	current, named := p.Record.Current(), map[string]bool{}
+	var isCurrent, earlier bool
+	for _, rev := range p.Record.Revisions {
+		for _, head := range rev.Heads {
+			if strings.HasPrefix(head.Commit, entry.Target) {
+				named[head.Commit] = true
+				isCurrent, earlier = isCurrent || rev.Number == current.Number, earlier || rev.Number != current.Number
+			}
+		}
+	}
+	switch {
+	case p.Pull.Fork && len(entry.Target) < fullSHA:
+		refuse(entry, "A fork's author could make another commit with the same short SHA, so give all of it.")
+	case len(named) > 1:
+		refuse(entry, "%s matches more than one revision, so give the full SHA.", entry.Target)
+	case !isCurrent:
+		refuse(entry, "%s is not the current revision.%s", entry.Target, p.whatChanged())
+	case earlier && !onRevision:
+		// The SHA alone does not say which base, config or plan the person saw.
+		refuse(entry, "This was given before Planlane showed the current revision.%s", p.whatChanged())
+	}
+}
+
+// wasQuestioned reports whether an earlier pass told this person what changed in the current revision.
+func (p *pass) wasQuestioned(actor string) bool {
+	return slices.ContainsFunc(p.Record.Commands[:p.commands], func(c ledger.Command) bool {
+		return c.Effect == ledger.Questioned && c.Actor == actor && c.Revision == p.Record.Current().Number
+	})
+}
+
+func (p *pass) whatChanged() string {
+	current := p.Record.Current()
+	if current.Number == 1 {
+		return ""
+	}
+	return " Since the revision before, " + gate.Changes(p.Record.Revision(current.Number-1), current) + "."
+}
+
+// revoke withdraws the actor's own approvals. Someone who has none withdraws
+// everyone's, unless all they did was to request changes in a review.
+func (p *pass) revoke(entry *ledger.Command) {
+	if p.hasApproved(entry.Actor) || entry.Via == command.ViaReview {
+		entry.Target = entry.Actor
+	}
+}
+
+// hasApproved reports whether the actor has a standing approval of the current plan.
+func (p *pass) hasApproved(actor string) bool {
+	return slices.ContainsFunc(gate.StandingApprovals(p.Record), func(c ledger.Command) bool {
+		return c.Actor == actor && p.Record.Revision(c.Revision).SamePlan(p.Record.Current())
+	})
+}

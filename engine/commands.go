@@ -1,0 +1,158 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"planlane/catalog"
+	"planlane/catalog/config"
+	"planlane/engine/command"
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+)
+
+// maxRepliesToOutsider keeps someone with no rights from making Planlane flood a pull request.
+const maxRepliesToOutsider = 3
+
+// applyCommands records each new command with its effect.
+func (p *pass) applyCommands() {
+	handled := p.Record.Handled()
+	for _, event := range p.snapshot.Events {
+		if handled[event.ID] {
+			continue
+		}
+		handled[event.ID] = true
+		for _, c := range event.Commands {
+			entry := ledger.Command{
+				Event: event.ID, Via: event.Via, Actor: event.Actor, At: event.At,
+				Verb: c.Verb, Target: catalog.Redact(c.Target), Reason: catalog.Redact(c.Reason),
+				Revision: p.Record.Current().Number, Effect: ledger.Accepted,
+			}
+			if p.apply(&entry, event, c); !p.deservesReply(&entry) {
+				entry.Reply, entry.Retry = "", ""
+			}
+			p.Record.Commands = append(p.Record.Commands, entry)
+			if entry.Verb == command.Use && entry.Effect == ledger.Accepted {
+				p.observe()
+			}
+		}
+	}
+}
+
+func refuse(entry *ledger.Command, format string, arguments ...any) {
+	entry.Effect, entry.Reply = ledger.Refused, catalog.Redact(fmt.Sprintf(format, arguments...))
+}
+
+func (p *pass) apply(entry *ledger.Command, event command.Event, c command.Command) {
+	if c.Problem != "" {
+		refuse(entry, "%s", c.Problem)
+		return
+	}
+	if why := p.mayGive(entry); why != "" {
+		refuse(entry, "%s", why)
+		return
+	}
+	// These only hold work back, so they count whenever they were given.
+	switch c.Verb {
+	case command.Help, command.Stop:
+		return
+	case command.Revoke:
+		p.revoke(entry)
+		return
+	}
+	switch {
+	case p.Pull.Closed:
+		refuse(entry, "This pull request is closed. Reopen it, then repeat the command.")
+	case c.Verb == command.Approve:
+		p.approve(entry, event)
+	case !p.givenOnRevision(event):
+		refuse(entry, "This was given before Planlane showed %s, the current revision. Look it over, then repeat the command.", gate.Short(p.Record.Current().Commit()))
+		entry.Retry = c.Verb.With(entry.Target, entry.Reason)
+	case c.Verb == command.Review:
+		p.review(entry)
+	case c.Verb == command.Waive:
+		p.waive(entry)
+	case c.Verb == command.Use:
+		if p.PlanAt(c.Target) == nil {
+			refuse(entry, "%s is not one of this pull request's plans: %s.", c.Target, p.PlanPaths())
+		}
+	case c.Verb == command.Wave || c.Verb == command.Run:
+		if v := gate.Runnable(p.facts); !v.OK() {
+			refuse(entry, "%s %s", v.Reason, v.Next)
+		}
+	}
+}
+
+// mayGive returns why the actor may not give the command, or "".
+func (p *pass) mayGive(entry *ledger.Command) string {
+	spec, _ := entry.Verb.Spec()
+	role := p.People[entry.Actor].Role
+	switch {
+	case entry.Verb == command.Approve:
+		return gate.MayApprove(p.facts, entry.Actor)
+	case entry.Verb == command.Revoke && p.hasApproved(entry.Actor):
+	case spec.Maintainer && role < p.Config.Dispatch:
+		return fmt.Sprintf("The command %s needs %s access or higher, and %s lacks that permission. Ask %s.", entry.Verb, p.Config.Dispatch, entry.Actor, p.Maintainer())
+	case role < config.RoleWrite:
+		return fmt.Sprintf("The command %s needs write access, and %s lacks that permission. Ask someone who has it.", entry.Verb, entry.Actor)
+	}
+	return ""
+}
+
+// givenOnRevision reports whether the person could have seen the current revision when they acted.
+func (p *pass) givenOnRevision(event command.Event) bool {
+	rev := p.Record.Current()
+	switch {
+	case event.Commit != "" && !rev.Has(event.Commit):
+		return false
+	case event.Via == command.ViaButton:
+		return event.Revision == p.Record.Key()
+	}
+	// An event in the very second of showing came later: an earlier one was in
+	// the snapshot that recorded the revision, when it was not yet shown.
+	return !rev.ShownAt.IsZero() && !event.At.Before(rev.ShownAt)
+}
+
+func (p *pass) review(entry *ledger.Command) {
+	orders := gate.Reviews(p.facts)
+	switch {
+	case !gate.Reviewing(p.facts):
+		refuse(entry, "The config selects no reviewers. Set classes in %s on the default branch.", config.Path)
+	case len(orders) > 0 && orders[len(orders)-1].Open():
+		refuse(entry, "The review is already running.")
+	case len(gate.Judged(p.facts).Unanswered) == 0:
+		refuse(entry, "The reviewers have answered for this plan, and a review is not paid for twice. Change the plan to get a new one.")
+	}
+}
+
+func (p *pass) waive(entry *ledger.Command) {
+	entry.Target = strings.ToLower(entry.Target)
+	var open []string
+	for _, finding := range gate.Judged(p.facts).Open {
+		open = append(open, finding.ID)
+	}
+	if len(open) == 0 {
+		refuse(entry, "No blocker or major finding is open, so there is nothing to waive.")
+	} else if !slices.Contains(open, entry.Target) {
+		refuse(entry, "%s is not one of the open findings: %s.", entry.Target, gate.List(open))
+	}
+}
+
+// deservesReply is false for a native review, which may not be meant for
+// Planlane at all, and for an outsider who has been answered enough.
+func (p *pass) deservesReply(entry *ledger.Command) bool {
+	if entry.Via == command.ViaReview {
+		return false
+	}
+	if p.People[entry.Actor].Role >= config.RoleWrite || gate.MayApprove(p.facts, entry.Actor) == "" {
+		return true
+	}
+	replies := 0
+	for _, c := range p.Record.Commands {
+		if c.Actor == entry.Actor && c.Reply != "" {
+			replies++
+		}
+	}
+	return replies < maxRepliesToOutsider
+}

@@ -1,0 +1,157 @@
+// Package engine decides what a pull request's state should be. It does no I/O
+// and reads no clock: a host loads a Snapshot, calls Decide, and applies the difference.
+package engine
+
+import (
+	"fmt"
+	"reflect"
+	"time"
+
+	"planlane/catalog/config"
+	"planlane/engine/command"
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+	"planlane/engine/plan"
+	"planlane/engine/run"
+)
+
+// Snapshot is a pull request as it was loaded.
+type Snapshot struct {
+	// Facts.Record is the stored record, or nil.
+	gate.Facts
+	// Now is GitHub's time.
+	Now time.Time
+	// Head and Tree describe the head commit. A closed pull request has neither.
+	Head ledger.Head
+	Tree *plan.Tree
+	// Shown says when each revision key was first shown by a plan check on the head.
+	Shown map[string]time.Time
+	// Events are the commands given so far, oldest first.
+	Events []command.Event
+	// Run owns the open order. It is nil if none has started.
+	Run *Run
+	// ConfigError and LedgerDamage each keep Planlane from judging the pull request.
+	ConfigError  *config.Error
+	LedgerDamage string
+	// Refusal says why GitHub refused the previous pass's action for good.
+	Refusal string
+}
+
+// Run is a run of the work workflow.
+type Run struct {
+	ID int64
+	// EndedAt is zero while the run's jobs are at work.
+	EndedAt time.Time
+	Results run.Results
+}
+
+// Decision is what should be true of a pull request.
+type Decision struct {
+	// Facts.Record is the record as it should be stored. It is nil if
+	// there has never been a plan, or if Status is gate.Broken.
+	gate.Facts
+	// Changed is set when the record must be written, and NewRevision when it has gained a revision.
+	Changed     bool
+	NewRevision bool
+	// Status is the verdict behind the commit status.
+	Status gate.Verdict
+
+	// At most one of Dispatch, Commit and Advance is set, and only once the record is stored may it be done.
+
+	// Dispatch is the order to start a run for.
+	Dispatch *ledger.Order
+	// Commit is the landing to make, and to record in the open order.
+	Commit *run.Landing
+	// Advance is the order whose landing the branch should move to.
+	Advance *ledger.Order
+	// Cancel is a run whose order was cancelled, or zero.
+	Cancel int64
+	// WakeAt is when to look again even if no event comes, or zero.
+	WakeAt time.Time
+}
+
+// pass is a decision in the making.
+type pass struct {
+	*Decision
+	snapshot *Snapshot
+	facts    *gate.Facts
+	// revisions and commands count the entries that were stored before this pass.
+	revisions, commands int
+}
+
+// Decide leaves the snapshot unchanged. Once its decision is applied, the next one asks for nothing.
+func Decide(s *Snapshot) *Decision {
+	d := &Decision{Facts: s.Facts}
+	if status, settled := withoutRecord(s); settled {
+		d.Record, d.Status = nil, status
+		return d
+	}
+	stored := s.Record
+	if stored == nil {
+		stored = &ledger.Record{Version: ledger.Version, PullRequest: s.Pull.Number}
+	}
+	stored = withShownAt(stored, s.Shown)
+	d.Record = stored.Clone()
+	p := &pass{Decision: d, snapshot: s, facts: &d.Facts, revisions: len(stored.Revisions), commands: len(stored.Commands)}
+
+	p.observe()
+	p.absorbReview()
+	p.applyCommands()
+	p.tendOrder()
+	p.startOrder()
+
+	d.Status = gate.Merge(p.facts)
+	d.NewRevision = len(d.Record.Revisions) > p.revisions
+	if d.Changed = d.Commit != nil || !reflect.DeepEqual(stored, d.Record); d.Changed {
+		d.Record.Sequence++
+	}
+	return d
+}
+
+// withoutRecord gives the status of a pull request for which nothing can or need be recorded.
+func withoutRecord(s *Snapshot) (status gate.Verdict, settled bool) {
+	switch {
+	case s.ConfigError != nil:
+		e := s.ConfigError
+		return gate.Verdict{
+			State: gate.Broken, Reason: fmt.Sprintf("%s:%d: %s.", e.Path, e.Line, e.Message),
+			Next: "Mend the config on the default branch, in a pull request that changes nothing else: " + e.Next + ".",
+		}, true
+	case s.LedgerDamage != "":
+		return gate.Verdict{
+			State: gate.Broken, Reason: "The ledger cannot be trusted: " + s.LedgerDamage + ".",
+			Next: "An admin must restore the branch " + ledger.Branch + " to Planlane's last commit, which the repository's Activity page shows.",
+		}, true
+	}
+	return gate.Verdict{Reason: "This pull request has no plan."}, s.Record == nil && len(s.Plans) == 0
+}
+
+// withShownAt fills in when the current revision was shown. That alone is not
+// worth a write, so it rides along with the next.
+func withShownAt(record *ledger.Record, shown map[string]time.Time) *ledger.Record {
+	record = record.Clone()
+	if len(record.Revisions) > 0 && record.Current().ShownAt.IsZero() {
+		record.Current().ShownAt = shown[record.Key()]
+	}
+	return record
+}
+
+// People lists those whose rights Decide may ask about.
+func People(s *Snapshot) []string {
+	logins, handled := []string{s.Pull.Author}, map[string]bool{}
+	if s.Record != nil {
+		handled = s.Record.Handled()
+		for _, approval := range gate.StandingApprovals(s.Record) {
+			logins = append(logins, approval.Actor)
+		}
+		if request := s.Record.Last(command.Wave, command.Run); request != nil {
+			logins = append(logins, request.Actor)
+		}
+	}
+	for _, event := range s.Events {
+		if !handled[event.ID] {
+			logins = append(logins, event.Actor)
+		}
+	}
+	return logins
+}

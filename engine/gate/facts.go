@@ -1,0 +1,107 @@
+// Package gate judges a pull request: each gate is a function from facts to a
+// verdict that gives its reason and the next step.
+package gate
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"planlane/catalog/config"
+	"planlane/engine/command"
+	"planlane/engine/ledger"
+	"planlane/engine/plan"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Facts is all that the gates look at.
+type Facts struct {
+	Pull   Pull
+	Config *config.Config
+	// Record has the current head as the tip of its current revision.
+	Record *ledger.Record
+	// Plans are those that the pull request adds or changes.
+	Plans []*plan.Report
+	// People holds, by login, everyone whose rights bear on a gate.
+	People map[string]Person
+	// DismissedReviews holds the ids of the native reviews that were dismissed.
+	DismissedReviews map[string]bool
+}
+
+// Pull is a pull request.
+type Pull struct {
+	Number int
+	Author string
+	Closed bool
+	Draft  bool
+	Fork   bool
+
+	Base          string
+	DefaultBranch string
+	Branch        string
+	Head          string
+	// Protected is set when GitHub protects Branch.
+	Protected bool
+	// SharesBranchWith is another open pull request whose head is Branch, or zero.
+	SharesBranchWith int
+}
+
+// Person is what GitHub says of someone's rights now.
+type Person struct {
+	Role config.Role
+	// InApproverTeam is set for an active member of one of approve.teams.
+	InApproverTeam bool
+}
+
+// Gated reports whether the pull request gets the commit status.
+func (p Pull) Gated(cfg *config.Config) bool {
+	if len(cfg.Branches) == 0 {
+		return p.Base == p.DefaultBranch
+	}
+	return slices.ContainsFunc(cfg.Branches, func(glob string) bool { return doublestar.MatchUnvalidated(glob, p.Base) })
+}
+
+// Plan returns the plan that is reviewed, approved and run: the only one, or
+// the one that a maintainer chose. It is nil if there is none, or no choice.
+func (f *Facts) Plan() *plan.Report {
+	if len(f.Plans) == 1 {
+		return f.Plans[0]
+	}
+	if use := f.Record.Last(command.Use); use != nil {
+		return f.PlanAt(use.Target)
+	}
+	return nil
+}
+
+// PlanAt returns the pull request's plan at this path, or nil.
+func (f *Facts) PlanAt(name string) *plan.Report {
+	for _, report := range f.Plans {
+		if report.Plan.Path == path.Clean(name) {
+			return report
+		}
+	}
+	return nil
+}
+
+// PlanPaths lists the pull request's plans for a message.
+func (f *Facts) PlanPaths() string {
+	paths := make([]string, len(f.Plans))
+	for i, report := range f.Plans {
+		paths[i] = report.Plan.Path
+	}
+	return List(paths)
+}
+
+// Maintainer names, for a message, who may give a maintainer's commands.
+func (f *Facts) Maintainer() string {
+	switch f.Config.Dispatch {
+	case config.RoleAdmin:
+		return "an admin"
+	case config.RoleWrite:
+		return "someone with write access"
+	}
+	return "a maintainer"
+}
+
+func (f *Facts) isAuthor(login string) bool { return strings.EqualFold(login, f.Pull.Author) }

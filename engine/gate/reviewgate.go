@@ -1,0 +1,112 @@
+package gate
+
+import (
+	"planlane/catalog/config"
+	"planlane/engine/command"
+	"planlane/engine/ledger"
+)
+
+// Reviewing reports whether the config selects reviewers.
+func Reviewing(f *Facts) bool { return len(f.Config.Classes.Reviewers) > 0 }
+
+// Reviews returns the orders, not cancelled, that review the current plan under the current reviewer settings.
+func Reviews(f *Facts) []*ledger.Order {
+	var orders []*ledger.Order
+	digest, policy := f.Record.Current().Digest, f.Config.ReviewPolicy()
+	for i := range f.Record.Orders {
+		if o := &f.Record.Orders[i]; o.Kind == ledger.KindReview && o.Outcome != ledger.Cancelled && o.Digest == digest && o.ReviewPolicy == policy {
+			orders = append(orders, o)
+		}
+	}
+	return orders
+}
+
+// Answers returns what the reviewers have said of the current plan.
+func Answers(f *Facts) []ledger.Answer {
+	var answers []ledger.Answer
+	for _, order := range Reviews(f) {
+		answers = append(answers, order.Answers...)
+	}
+	return answers
+}
+
+// Waivers says, by finding id, who waived it for the current plan, and why.
+func Waivers(f *Facts) map[string]string {
+	waivers := map[string]string{}
+	for _, c := range f.Record.Commands {
+		if c.Verb == command.Waive && c.Effect == ledger.Accepted && f.Record.Revision(c.Revision).Digest == f.Record.Current().Digest {
+			waivers[c.Target] = c.Actor + ": " + c.Reason
+		}
+	}
+	return waivers
+}
+
+// Judged weighs the answers so far.
+func Judged(f *Facts) ReviewVerdict {
+	waived := map[string]bool{}
+	for id := range Waivers(f) {
+		waived[id] = true
+	}
+	return JudgeReview(f.Config, Answers(f), waived)
+}
+
+// Review passes when enough model families have reviewed this plan and no serious finding is open.
+func Review(f *Facts) Verdict {
+	if v := first(f, PlanCheck, chosen); !v.OK() {
+		return v
+	}
+	orders := Reviews(f)
+	switch {
+	case ReviewDue(f) || len(orders) > 0 && orders[len(orders)-1].Open():
+		return verdict(Waiting, "Waiting for the models' review.")
+	case len(orders) == 0:
+		return verdict(Waiting, "Waiting for someone with write access to start the review, as %s.", whyNoReview(f)).then("Comment", command.Review.With())
+	}
+	judged := Judged(f)
+	if judged.Passed {
+		return verdict(Passed, "The plan check and the review passed.")
+	}
+	v := verdict(Failed, "The review did not pass. %s", judged.Reason)
+	if len(judged.Open) > 0 {
+		return v.then("The author must change the plan, or "+f.Maintainer()+" can comment", command.Waive.With(judged.Open[0].ID, "REASON"))
+	}
+	if len(judged.Unanswered) > 0 {
+		return v.then("Once the cause is mended, someone with write access can comment", command.Review.With())
+	}
+	return v.then("Select reviewers of more families in the config.", "")
+}
+
+// ReviewDue reports whether a review should be ordered now.
+func ReviewDue(f *Facts) bool {
+	if !Reviewing(f) || f.Pull.Closed || Dismissal(f) != nil || !first(f, PlanCheck, chosen).OK() {
+		return false
+	}
+	orders := Reviews(f)
+	if len(orders) == 0 {
+		return whyNoReview(f) == "" || ReviewRequest(f) != nil
+	}
+	request, last := ReviewRequest(f), orders[len(orders)-1]
+	return request != nil && !last.Open() && last.Request != request.Event && !request.At.Before(last.EndedAt) && len(Judged(f).Unanswered) > 0
+}
+
+// ReviewRequest returns the review command that stands on this revision, or nil.
+func ReviewRequest(f *Facts) *ledger.Command {
+	if c := f.Record.Last(command.Review, command.Stop); c != nil && c.Verb == command.Review && c.Revision == f.Record.Current().Number {
+		return c
+	}
+	return nil
+}
+
+// whyNoReview says why the review does not start by itself, or "" if it does.
+func whyNoReview(f *Facts) string {
+	stop := f.Record.Last(command.Stop)
+	switch {
+	case f.Pull.Draft:
+		return "this is a draft"
+	case f.People[f.Pull.Author].Role < config.RoleWrite:
+		return "the author has none"
+	case stop != nil && stop.Revision == f.Record.Current().Number:
+		return "it was stopped"
+	}
+	return ""
+}
