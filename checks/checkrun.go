@@ -1,0 +1,79 @@
+package checks
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"planlane/engine/command"
+)
+
+// The names of the check runs.
+const (
+	PlanCheck   = "planlane / plan"
+	ReviewCheck = "planlane / review"
+	lanePrefix  = "planlane / lane "
+)
+
+const (
+	// maxTitle is GitHub's limit, in characters, and serves for names too.
+	maxTitle = 255
+	// maxAnnotations bounds the requests for one check. The summary tells of the rest.
+	maxAnnotations = 500
+)
+
+// Check is a check run.
+type Check struct {
+	Name string
+	// Revision is the key of the revision that the check shows.
+	Revision string
+	// Conclusion is empty while the work is in progress.
+	Conclusion  string
+	Title       string
+	Summary     string
+	Annotations []Annotation
+	Buttons     []Button
+}
+
+// Annotation is a remark on a line. Its text is plain.
+type Annotation struct {
+	Path           string
+	Line           int
+	Level          string
+	Title, Message string
+}
+
+// Button is an alias of a command. GitHub allows 20 characters for its label and 40 for its description.
+type Button struct {
+	Label, Description string
+	Verb               command.Verb
+}
+
+// ExternalID lets a later pass tell, without reading the run's output, which revision it shows and whether it is current.
+func (c *Check) ExternalID() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", *c))
+	return fmt.Sprintf("%s%x", c.PartialID(), sum[:8])
+}
+
+// PartialID marks a run whose annotations are not all posted yet.
+func (c *Check) PartialID() string { return c.Revision + ":" }
+
+// RevisionOf returns the revision key in a check run's external id.
+func RevisionOf(externalID string) string {
+	key, _, _ := strings.Cut(externalID, ":")
+	return key
+}
+
+// Rerun returns the command that a check's Re-run link stands for. The plan check needs none.
+func Rerun(name string) (command.Command, bool) {
+	if strings.HasPrefix(name, lanePrefix) {
+		return command.Command{Verb: command.Wave}, true
+	}
+	return command.Command{Verb: command.Review}, name == ReviewCheck
+}
+
+func (c *Check) annotate(path string, line int, level, title, message string) {
+	if path != "" && len(c.Annotations) < maxAnnotations {
+		c.Annotations = append(c.Annotations, Annotation{path, max(line, 1), level, label(title, maxTitle), label(message, 4*maxPhrase)})
+	}
+}

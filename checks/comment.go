@@ -1,0 +1,150 @@
+package checks
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+	"planlane/engine/plan"
+)
+
+// The marker ends the one comment. It carries the record's sequence number, by
+// which a ledger that was deleted or rewound is found out.
+var commentMarker = regexp.MustCompile(`<!-- planlane (\d+) -->\s*$`)
+
+func marker(sequence int) string { return fmt.Sprintf("<!-- planlane %d -->", sequence) }
+
+// CommentSequence reports whether body is the one comment, and how many writes the record had when it was posted.
+func CommentSequence(body string) (int, bool) {
+	match := commentMarker.FindStringSubmatch(body[max(0, len(body)-100):])
+	if match == nil {
+		return 0, false
+	}
+	sequence, err := strconv.Atoi(match[1])
+	return sequence, err == nil
+}
+
+// BrokenComment is the comment of a pull request that cannot be judged. It keeps the sequence number.
+func BrokenComment(v gate.Verdict, sequence int) string {
+	return nextStep(v) + "\n\n" + marker(sequence)
+}
+
+// ClosedComment replaces the next step in the comment of a closed pull request.
+func ClosedComment(body string, merged bool) string {
+	_, rest, _ := strings.Cut(body, "\n")
+	if merged {
+		return "**Merged.** This is how the plan stood.\n" + rest
+	}
+	return "**Closed.** Nothing runs unless the pull request is reopened. This is how the plan stood.\n" + rest
+}
+
+// Comment is the one comment: the next step, the gates, the waves and the graph. The decision must have a record.
+func (p Pull) Comment() string {
+	f := &p.Facts
+	var body page
+	body.block(nextStep(gate.Next(f)))
+	if report := p.Plan(); report != nil && len(report.Waves) > 0 && !gate.Approval(f).OK() {
+		body.block(phrase(gate.Voided(f)))
+	}
+	if landing := p.Record.LastOrder(func(o *ledger.Order) bool { return o.Landing == p.Pull.Head }); landing != nil && p.ActionOnly {
+		body.block("GitHub holds or skips CI for commits that a workflow makes. Click **Approve workflows to run** below or, if it is not there, close and reopen this pull request.")
+	}
+	body.lines(p.gateLines(), 8_000)
+	body.lines(p.faultLines(), 4_000)
+	if report := p.Plan(); report != nil && report.Status != plan.Invalid {
+		body.lines(p.waveLines(report), 20_000)
+		if graph := Mermaid(report); graph != "" && len(report.Waves) > 0 {
+			body.block(Fence(graph, "mermaid"))
+		}
+	}
+	return body.String() + marker(p.Record.Sequence)
+}
+
+func stateIcon(state gate.State) string { return [...]string{"✅", "⏳", "❌", "❌"}[state] }
+
+func (p Pull) gateLines() []string {
+	f := &p.Facts
+	var lines []string
+	add := func(icon, name, markdown string) {
+		lines = append(lines, fmt.Sprintf("- %s **%s:** %s", icon, name, markdown))
+	}
+	switch {
+	case !p.Pull.Gated(p.Config):
+		add("➖", "Merge", "not gated, as "+Code(p.Pull.Base)+" is not a gated branch")
+	case p.Status.OK():
+		add("✅", "Merge", "not blocked")
+	default:
+		add(stateIcon(p.Status.State), "Merge", "blocked")
+	}
+	report := p.Plan()
+	if report != nil && gate.PlanCheck(f).OK() {
+		if gate.Reviewing(f) {
+			review := gate.Review(f)
+			if len(gate.Answers(f)) == 0 {
+				add(stateIcon(review.State), "Review", "not yet")
+			} else {
+				add(stateIcon(review.State), "Review", phrase(gate.Judged(f).Reason))
+			}
+		}
+		if approvers := gate.Approvers(f); len(approvers) > 0 {
+			add(stateIcon(gate.Approval(f).State), "Approval", fmt.Sprintf("%s, of %s", phrase(gate.List(approvers)), gate.Short(p.Record.Current().Commit())))
+		} else if gate.Next(f).State != gate.Passed {
+			add("⏳", "Approval", "none of "+gate.Short(p.Record.Current().Commit()))
+		}
+		if runnable := gate.Runnable(f); !runnable.OK() && len(report.Waves) > 0 {
+			add("➖", "Lanes", phrase(runnable.Reason+" "+runnable.Next))
+		}
+	}
+	for _, r := range p.Plans {
+		icon := map[plan.Status]string{plan.Ready: "✅", plan.Blocked: "⚠️", plan.Invalid: "❌"}[r.Status]
+		add(icon, "Plan", Code(label(r.Plan.Path, maxPhrase))+", "+planSize(r))
+	}
+	return lines
+}
+
+// faultLines lists the findings that hold the plan back. The plan check has the rest.
+func (p Pull) faultLines() []string {
+	var lines []string
+	for _, report := range p.Plans {
+		lines = append(lines, findingLines(slices.DeleteFunc(slices.Clone(report.Findings), func(x plan.Finding) bool {
+			return x.Severity != plan.Error && !x.Blocks
+		}))...)
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return append([]string{"**To mend**", ""}, lines...)
+}
+
+func (p Pull) waveLines(report *plan.Report) []string {
+	var lines, done []string
+	titles, states := map[string]string{}, p.laneStates()
+	for _, lane := range report.Plan.Lanes {
+		if titles[lane.ID] = lane.Title; lane.Done {
+			done = append(done, lane.ID)
+		}
+	}
+	if len(done) > 0 {
+		lines = append(lines, "**Done:** "+phrase(gate.List(done)), "")
+	}
+	for i, wave := range report.Waves {
+		lines = append(lines, fmt.Sprintf("**Wave %d**", gate.NextWave(&p.Facts)+i), "")
+		for _, id := range slices.Concat(wave.Jobs...) {
+			line := "- " + Code(label(id, maxTitle))
+			if title := titles[id]; title != "" && title != id {
+				line += " " + Escape(label(title, 100))
+			}
+			if state, ran := states[id]; ran {
+				_, words := state.outcome(report.Proofs[id])
+				line += " — *" + Escape(label(words, 200)) + "*"
+			}
+			lines = append(lines, line)
+		}
+		lines = append(lines, "")
+	}
+	return lines
+}

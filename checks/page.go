@@ -1,0 +1,57 @@
+package checks
+
+import (
+	"fmt"
+	"strings"
+
+	"planlane/catalog"
+	"planlane/engine/gate"
+)
+
+const (
+	// maxPageBytes leaves room for a marker within GitHub's 65,535 bytes for a check's
+	// summary, which is also well within the limit for a comment.
+	maxPageBytes = 64_000
+	// maxPhrase is how many characters of one piece of untrusted text are shown in a line.
+	maxPhrase = 600
+)
+
+// page is Markdown that stays valid and within GitHub's limits: what does not
+// fit is left out whole, so the most important comes first.
+type page struct{ strings.Builder }
+
+// block adds a paragraph, heading or fence if it fits.
+func (p *page) block(markdown string) bool {
+	markdown = catalog.Redact(strings.TrimRight(markdown, "\n"))
+	fits := p.Len()+len(markdown) <= maxPageBytes
+	if fits && markdown != "" {
+		p.WriteString(markdown + "\n\n")
+	}
+	return fits
+}
+
+// lines adds as many lines of a list or table as fit in budget bytes, and says how many did not.
+func (p *page) lines(lines []string, budget int) {
+	const roomToSaySo = 100
+	budget = min(budget, maxPageBytes-p.Len()-roomToSaySo)
+	shown := 0
+	for ; shown < len(lines) && len(lines[shown]) < budget; shown++ {
+		budget -= len(lines[shown]) + 1
+	}
+	p.block(strings.Join(lines[:shown], "\n"))
+	if shown < len(lines) {
+		p.block(fmt.Sprintf("… and %s that did not fit. Run `planlane check` to see all.", gate.Count(len(lines)-shown, "more line")))
+	}
+}
+
+// phrase is Escape for text of any length that may hold a key. Redacting comes first, as escapes would hide the key's shape.
+func phrase(text string) string { return Escape(label(text, maxPhrase)) }
+
+// nextStep shows a verdict on one line, with the command to paste.
+func nextStep(v gate.Verdict) string {
+	line := strings.TrimSpace("**" + phrase(v.Reason) + "** " + phrase(v.Next))
+	if v.Command != "" {
+		line += " " + Code(label(v.Command, maxPhrase))
+	}
+	return line
+}

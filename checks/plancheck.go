@@ -1,0 +1,93 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"planlane/engine/command"
+	"planlane/engine/gate"
+	"planlane/engine/plan"
+	"planlane/engine/rules"
+)
+
+var runAll = Button{"Run all", "Run every wave that remains", command.Run}
+
+func (p Pull) planCheck() *Check {
+	f := &p.Facts
+	verdict := gate.PlanCheck(f)
+	check := &Check{Name: PlanCheck, Conclusion: "success", Title: verdict.Reason}
+	var summary page
+	switch {
+	case len(p.Plans) == 0 && gate.Dismissal(f) != nil:
+		check.Conclusion, check.Title = "neutral", p.Status.Reason
+		summary.block(nextStep(p.Status))
+	case !verdict.OK():
+		check.Conclusion = "failure"
+		summary.block(nextStep(verdict))
+	case slices.ContainsFunc(p.Plans, func(r *plan.Report) bool { return r.Status == plan.Blocked }):
+		check.Conclusion, check.Title = "neutral", "The plan has no errors, but a lane is blocked, so none can run"
+	case len(p.Plans) == 1:
+		check.Title = planSize(p.Plans[0])
+	}
+	for _, report := range p.Plans {
+		p.showPlan(check, &summary, report)
+	}
+	check.Summary = summary.String()
+	if verdict.OK() && p.Plan() != nil {
+		check.Buttons = []Button{{"Approve", "Approve this revision", command.Approve}}
+		if gate.Runnable(f).OK() {
+			check.Buttons = append(check.Buttons, Button{"Run next wave", "Run one wave", command.Wave}, runAll)
+		}
+	}
+	return check
+}
+
+func (p Pull) showPlan(check *Check, summary *page, report *plan.Report) {
+	findings := slices.Concat(report.Findings, rules.Elsewhere(report, p.Elsewhere))
+	// Where not all fit, the ones that hold the plan back must.
+	slices.SortStableFunc(findings, func(a, b plan.Finding) int { return urgency(a) - urgency(b) })
+	for _, x := range findings {
+		check.annotate(x.Path, x.Line, [...]string{"failure", "warning", "warning", "notice"}[urgency(x)], x.Rule, causeAndNext(x))
+	}
+	if !summary.block("## " + Code(label(report.Plan.Path, maxPhrase)) + ": " + planSize(report)) {
+		return
+	}
+	budget := maxPageBytes / 2 / len(p.Plans)
+	summary.lines(findingLines(findings), budget)
+	checked := CheckedPlan{Report: report}
+	checked.Repair, checked.NoRepair = rules.Fix(p.Tree, report, p.Config)
+	if !summary.block(RepairMarkdown(p.Tree, checked)) {
+		summary.block("The repair is too long to show here. Run `planlane fix` to see it.")
+	}
+	summary.lines(strings.Split(PlanMarkdown(report), "\n"), budget)
+}
+
+func urgency(x plan.Finding) int {
+	switch {
+	case x.Severity == plan.Error:
+		return 0
+	case x.Blocks:
+		return 1
+	case x.Severity == plan.Warning:
+		return 2
+	}
+	return 3
+}
+
+// findingLines is a list, not a table, so that it reads well on a phone.
+func findingLines(findings []plan.Finding) []string {
+	return convert(findings, func(x plan.Finding) string {
+		place := Code(label(fmt.Sprintf("%s:%d", x.Path, x.Line), maxPhrase))
+		return fmt.Sprintf("- %s %s, %s: %s", place, severityLabel(x), x.Rule, phrase(causeAndNext(x)))
+	})
+}
+
+// planSize is a plan's verdict with the shape of its schedule.
+func planSize(report *plan.Report) string {
+	if report.Status == plan.Invalid || len(report.Waves) == 0 {
+		return planVerdict(report)
+	}
+	jobs, _ := report.MaxParallelism()
+	return fmt.Sprintf("%s, %s to run, at most %s at once", planVerdict(report), gate.Count(len(report.Waves), "wave"), gate.Count(jobs, "job"))
+}

@@ -1,0 +1,34 @@
+package checks
+
+import (
+	"planlane/engine"
+	"planlane/engine/gate"
+	"planlane/engine/plan"
+)
+
+// Pull is a decision about a pull request, with what it takes to show it.
+type Pull struct {
+	*engine.Decision
+	// Tree is the head's, for the plan check's repair.
+	Tree *plan.Tree
+	// Elsewhere holds the paths that other open pull requests' plans write.
+	Elsewhere map[int][]string
+	// ActionOnly is set where Planlane has only GITHUB_TOKEN. Its checks can have no buttons, and its commits start no CI.
+	ActionOnly bool
+}
+
+// Checks returns the check runs that the head should have. The decision must have a record.
+func (p Pull) Checks() []*Check {
+	all := []*Check{p.planCheck()}
+	if gate.Reviewing(&p.Facts) && len(p.Plans) > 0 {
+		all = append(all, p.reviewCheck())
+	}
+	all = append(all, p.laneChecks()...)
+	for _, check := range all {
+		check.Revision, check.Title = p.Record.Key(), label(check.Title, maxTitle)
+		if p.ActionOnly {
+			check.Buttons = nil
+		}
+	}
+	return all
+}

@@ -1,0 +1,64 @@
+package checks
+
+import (
+	"fmt"
+	"strings"
+
+	"planlane/engine/command"
+	"planlane/engine/gate"
+)
+
+func (p Pull) reviewCheck() *Check {
+	f := &p.Facts
+	verdict, orders := gate.Review(f), gate.Reviews(f)
+	check := &Check{Name: ReviewCheck, Title: verdict.Reason, Summary: nextStep(verdict)}
+	switch {
+	case len(orders) > 0 && orders[len(orders)-1].Open():
+		return check
+	case len(orders) == 0:
+		check.Conclusion = "neutral"
+		if !gate.PlanCheck(f).OK() {
+			check.Title, check.Summary = "Not reviewed", "The review starts once the plan check passes."
+		}
+	default:
+		p.showReview(check, verdict)
+	}
+	if verdict.Command == command.Review.With() {
+		check.Buttons = []Button{{"Review", "Ask the models for their review", command.Review}}
+	}
+	return check
+}
+
+func (p Pull) showReview(check *Check, verdict gate.Verdict) {
+	judged, waivers := gate.Judged(&p.Facts), gate.Waivers(&p.Facts)
+	var summary page
+	if check.Conclusion, check.Title = "success", judged.Reason; !judged.Passed {
+		check.Conclusion = "failure"
+		summary.block(nextStep(verdict))
+	}
+	summary.block(ReviewMarkdown(judged, waivers))
+	check.Summary = summary.String()
+	for _, finding := range judged.Findings {
+		level := "notice"
+		if _, waived := waivers[finding.ID]; finding.Blocks() && !waived {
+			level = "failure"
+		}
+		var said []string
+		for _, opinion := range finding.Said {
+			said = append(said, fmt.Sprintf("%s (%s): %s", opinion.Model, opinion.Severity, opinion.Evidence))
+		}
+		if _, inRepository := p.Tree.Kinds[finding.Path]; inRepository {
+			check.annotate(finding.Path, finding.Line, level, finding.ID+": "+finding.Title, strings.Join(said, " "))
+		}
+	}
+}
+
+// ReviewFile is the review of the current plan as the ledger keeps it for people, or nil if there is none.
+func (p Pull) ReviewFile() []byte {
+	f := &p.Facts
+	if len(gate.Answers(f)) == 0 {
+		return nil
+	}
+	rev := p.Record.Current()
+	return fmt.Appendf(nil, "# Plan review\n\n- Plan: %s\n- Digest: `%s`\n\n%s", Code(rev.Plan), rev.Digest, ReviewMarkdown(gate.Judged(f), gate.Waivers(f)))
+}

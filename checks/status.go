@@ -1,0 +1,50 @@
+package checks
+
+import (
+	"fmt"
+	"strings"
+
+	"planlane/catalog"
+	"planlane/engine/gate"
+)
+
+const (
+	// StatusContext names the one commit status to require.
+	StatusContext = "planlane"
+	// maxDescription is GitHub's limit, in characters.
+	maxDescription = 140
+)
+
+// Status is a commit status.
+type Status struct{ State, Description string }
+
+// Unreachable is the status of a commit that could not be judged just now.
+var Unreachable = Status{"pending", "A request to GitHub failed. Planlane will try again."}
+
+// StatusOf shows a verdict. It names the pull request unless pull is zero.
+func StatusOf(v gate.Verdict, pull int) Status {
+	description := v.Reason
+	if pull != 0 {
+		description = fmt.Sprintf("#%d: %s", pull, description)
+	}
+	if full := fmt.Sprintf("%s %s %s", description, v.Next, v.Command); len(full) <= maxDescription {
+		description = full
+	}
+	// GitHub refuses characters of four bytes here.
+	description = strings.Map(func(r rune) rune {
+		if r > 0xffff {
+			return '\ufffd'
+		}
+		return r
+	}, label(description, maxDescription))
+	return Status{[...]string{"success", "pending", "failure", "error"}[v.State], description}
+}
+
+// label makes untrusted text one plain line of at most limit characters.
+func label(text string, limit int) string {
+	runes := []rune(strings.TrimSpace(oneLine(catalog.Redact(text))))
+	if len(runes) > limit {
+		runes = append(runes[:limit-1], '…')
+	}
+	return string(runes)
+}
