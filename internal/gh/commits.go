@@ -1,0 +1,90 @@
+package gh
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"unicode/utf8"
+
+	"planlane/engine/ledger"
+
+	"github.com/google/go-github/v66/github"
+)
+
+// maxInlineBytes is how much text goes into the tree's own request. The rest goes as blobs.
+const maxInlineBytes = 4 << 20
+
+// Commit makes a commit on top of parent, on no branch. GitHub signs it as Planlane's bot.
+func (c *Client) Commit(ctx context.Context, parent, message string, changes []ledger.Change) (string, error) {
+	base, _, err := c.rest.Git.GetCommit(ctx, c.owner, c.name, parent)
+	if err != nil {
+		return "", err
+	}
+	return c.commit(ctx, base.GetTree().GetSHA(), []*github.Commit{{SHA: &parent}}, message, changes)
+}
+
+func (c *Client) commit(ctx context.Context, baseTree string, parents []*github.Commit, message string, changes []ledger.Change) (string, error) {
+	entries, err := c.treeEntries(ctx, changes)
+	if err != nil {
+		return "", err
+	}
+	tree, _, err := c.rest.Git.CreateTree(ctx, c.owner, c.name, baseTree, entries)
+	if err != nil {
+		return "", err
+	}
+	commit, _, err := c.rest.Git.CreateCommit(ctx, c.owner, c.name, &github.Commit{Message: &message, Tree: tree, Parents: parents}, nil)
+	return commit.GetSHA(), err
+}
+
+func (c *Client) treeEntries(ctx context.Context, changes []ledger.Change) ([]*github.TreeEntry, error) {
+	var deletions, writes []*github.TreeEntry
+	inline := 0
+	group, ctx := newGroup(ctx)
+	for _, change := range changes {
+		entry := &github.TreeEntry{Path: &change.Path, Mode: &change.Mode, Type: github.String("blob")}
+		if change.Deleted {
+			// An entry with neither SHA nor content deletes.
+			deletions = append(deletions, entry)
+			continue
+		}
+		writes = append(writes, entry)
+		if inline+len(change.Content) <= maxInlineBytes && len(change.Content) > 0 && utf8.Valid(change.Content) && !bytes.ContainsAny(change.Content, "\x00\r") {
+			entry.Content, inline = github.String(string(change.Content)), inline+len(change.Content)
+			continue
+		}
+		group.Go(func() error {
+			encoded := &github.Blob{Content: github.String(base64.StdEncoding.EncodeToString(change.Content)), Encoding: github.String("base64")}
+			blob, _, err := c.rest.Git.CreateBlob(ctx, c.owner, c.name, encoded)
+			entry.SHA = github.String(blob.GetSHA())
+			return err
+		})
+	}
+	// Deletions go first, for a file may give way to a directory.
+	return append(deletions, writes...), group.Wait()
+}
+
+// MoveBranch moves a branch only if it is still at from. REST's update is no
+// compare-and-swap: it also passes after the branch was rewound.
+func (c *Client) MoveBranch(ctx context.Context, repo *Repository, branch, from, to string) error {
+	type update struct {
+		Name      string `json:"name"`
+		BeforeOID string `json:"beforeOid"`
+		AfterOID  string `json:"afterOid"`
+	}
+	input := struct {
+		RepositoryID string   `json:"repositoryId"`
+		RefUpdates   []update `json:"refUpdates"`
+	}{repo.nodeID, []update{{"refs/heads/" + branch, from, to}}}
+	_, _, err := post[struct{}](ctx, c, "MoveBranch", documents()["MoveBranch"], variables{Input: input})
+	return err
+}
+
+// Protected reports whether a branch protection rule or a ruleset covers the branch.
+func (c *Client) Protected(ctx context.Context, branch string) (bool, error) {
+	reply, response, err := c.rest.Repositories.GetBranch(ctx, c.owner, c.name, branch, 0)
+	if err != nil && response != nil {
+		// go-github words this one call's error itself, and drops the status.
+		err = &github.ErrorResponse{Response: response.Response, Message: err.Error()}
+	}
+	return reply.GetProtected(), err
+}

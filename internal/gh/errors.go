@@ -1,0 +1,54 @@
+package gh
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/google/go-github/v66/github"
+)
+
+// LimitError is a rate limit that lasts too long to sit out.
+type LimitError struct{ Wait time.Duration }
+
+func (e *LimitError) Error() string {
+	return fmt.Sprintf("GitHub's rate limit holds for another %s", e.Wait.Round(time.Second))
+}
+
+// graphQLError is an entry of a reply's errors, which GitHub sends with status 200.
+type graphQLError struct {
+	Type    string
+	Message string
+	Path    []any
+}
+
+func (e *graphQLError) Error() string { return "GitHub: " + e.Message }
+
+// Refusal returns GitHub's message if err is one that trying again will not mend.
+func Refusal(err error) (message string, refused bool) {
+	if graph, ok := errors.AsType[*graphQLError](err); ok {
+		return graph.Message, slices.Contains([]string{"FORBIDDEN", "NOT_FOUND", "UNPROCESSABLE"}, graph.Type)
+	}
+	if rest, ok := errors.AsType[*github.ErrorResponse](err); ok {
+		return rest.Message, hasStatus(err, http.StatusForbidden, http.StatusNotFound, http.StatusUnprocessableEntity)
+	}
+	return "", false
+}
+
+// Unauthorized reports whether GitHub no longer takes the token.
+func Unauthorized(err error) bool { return hasStatus(err, http.StatusUnauthorized) }
+
+func hasStatus(err error, statuses ...int) bool {
+	rest, ok := errors.AsType[*github.ErrorResponse](err)
+	return ok && slices.Contains(statuses, rest.Response.StatusCode)
+}
+
+// unlessGone drops the error that says that what was to be removed is not there.
+func unlessGone(err error) error {
+	if hasStatus(err, http.StatusNotFound) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,102 @@
+package gh
+
+import (
+	"context"
+	"time"
+
+	"planlane/checks"
+
+	"github.com/google/go-github/v66/github"
+)
+
+// OpenPull is the little that a sweep reads of every open pull request.
+type OpenPull struct {
+	Number    int
+	Base      string
+	UpdatedAt time.Time
+	Queued    bool
+	Status    checks.Status
+}
+
+type commitNode struct {
+	statusNode
+	OID string
+}
+
+// OpenPulls lists the open pull requests, a hundred to a request.
+func (c *Client) OpenPulls(ctx context.Context) ([]OpenPull, error) {
+	type node struct {
+		Number         int
+		UpdatedAt      time.Time
+		BaseRefName    string
+		IsInMergeQueue bool
+		Commits        connection[struct{ Commit commitNode }]
+	}
+	nodes, err := allPages(func(after string) (connection[node], error) {
+		data, _, err := query[struct{ PullRequests connection[node] }](ctx, c, "OpenPulls", variables{After: after})
+		return data.PullRequests, err
+	})
+	pulls := make([]OpenPull, len(nodes))
+	for i, n := range nodes {
+		pulls[i] = OpenPull{Number: n.Number, Base: n.BaseRefName, UpdatedAt: n.UpdatedAt, Queued: n.IsInMergeQueue}
+		for _, last := range n.Commits.Nodes {
+			pulls[i].Status = c.status(last.Commit.statusNode)
+		}
+	}
+	return pulls, err
+}
+
+// PullsAt finds the open pull requests whose head is the commit, or the branch given as OWNER:NAME.
+func (c *Client) PullsAt(ctx context.Context, branch, commit string) ([]int, error) {
+	// A review's run may name the base repository's owner for a fork's branch. The review has just updated its pull request.
+	for _, options := range []github.PullRequestListOptions{{Head: branch}, {Sort: "updated", Direction: "desc"}} {
+		options.State, options.PerPage = "open", pageSize
+		pulls, _, err := c.rest.PullRequests.List(ctx, c.owner, c.name, &options)
+		var numbers []int
+		for _, pull := range pulls {
+			if options.Head != "" || pull.GetHead().GetSHA() == commit {
+				numbers = append(numbers, pull.GetNumber())
+			}
+		}
+		if err != nil || len(numbers) > 0 {
+			return numbers, err
+		}
+	}
+	return nil, nil
+}
+
+// QueueEntry is a pull request in a merge queue.
+type QueueEntry struct {
+	Position int
+	Pull     int
+	// Commit merges this entry and all before it. It is empty until GitHub makes it.
+	Commit string
+	Status checks.Status
+}
+
+// MergeQueue lists a branch's merge queue.
+func (c *Client) MergeQueue(ctx context.Context, branch string) ([]QueueEntry, error) {
+	type node struct {
+		Position    int
+		PullRequest struct{ Number int }
+		HeadCommit  commitNode
+	}
+	type reply struct {
+		MergeQueue struct{ Entries connection[node] }
+	}
+	nodes, err := allPages(func(after string) (connection[node], error) {
+		data, _, err := query[reply](ctx, c, "MergeQueue", variables{Branch: branch, After: after})
+		return data.MergeQueue.Entries, err
+	})
+	entries := make([]QueueEntry, len(nodes))
+	for i, n := range nodes {
+		entries[i] = QueueEntry{n.Position, n.PullRequest.Number, n.HeadCommit.OID, c.status(n.HeadCommit.statusNode)}
+	}
+	return entries, err
+}
+
+func allPages[T any](page func(after string) (connection[T], error)) ([]T, error) {
+	var start connection[T]
+	start.PageInfo.HasNextPage = true
+	return start.all(page)
+}

@@ -1,0 +1,163 @@
+package gh
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"planlane/checks"
+
+	"github.com/google/go-github/v66/github"
+)
+
+// annotationsPerRequest is GitHub's limit. Later requests append.
+const annotationsPerRequest = 50
+
+// Marks is what Planlane has put on a commit.
+type Marks struct {
+	// Status is the commit's planlane status. It has no State unless Planlane posted the latest.
+	Status checks.Status
+	// Checks are Planlane's check runs, oldest first.
+	Checks []CheckRun
+	// Sharers are the open pull requests whose head is the commit.
+	Sharers []int
+}
+
+// CheckRun is a check run that Planlane made.
+type CheckRun struct {
+	ID         int64
+	Name       string
+	ExternalID string
+	Completed  bool
+	StartedAt  time.Time
+}
+
+type statusNode struct {
+	Status struct {
+		Context struct {
+			State, Description string
+			Creator            actor
+		}
+	}
+}
+
+type checkNode struct {
+	DatabaseID               int64
+	Name, ExternalID, Status string
+	StartedAt                time.Time
+	CheckSuite               struct{ App struct{ Slug string } }
+}
+
+type marksNode struct {
+	statusNode
+	OID                    string
+	StatusCheckRollup      struct{ Contexts connection[checkNode] }
+	AssociatedPullRequests connection[struct {
+		Number            int
+		State, HeadRefOID string
+		BaseRepository    struct{ DatabaseID int64 }
+	}]
+}
+
+func (c *Client) status(node statusNode) checks.Status {
+	if posted := node.Status.Context; c.isSelf(posted.Creator) {
+		return checks.Status{State: strings.ToLower(posted.State), Description: posted.Description}
+	}
+	return checks.Status{}
+}
+
+// marks completes node, or loads the commit anew if node is empty.
+func (c *Client) marks(ctx context.Context, repository int64, commit string, node marksNode) (Marks, error) {
+	load := func(operation, after string) (marksNode, error) {
+		data, _, err := query[struct{ Object marksNode }](ctx, c, operation, variables{Commit: commit, After: after})
+		return data.Object, err
+	}
+	if node.OID == "" {
+		var err error
+		if node, err = load("CommitMarks", ""); err != nil {
+			return Marks{}, err
+		}
+	}
+	if node.AssociatedPullRequests.PageInfo.HasNextPage {
+		return Marks{}, fmt.Errorf("more than %d pull requests hold commit %.7s: close some, or push another commit", pageSize, commit)
+	}
+	marks := Marks{Status: c.status(node.statusNode)}
+	for _, pull := range node.AssociatedPullRequests.Nodes {
+		if pull.State == "OPEN" && pull.HeadRefOID == commit && pull.BaseRepository.DatabaseID == repository {
+			marks.Sharers = append(marks.Sharers, pull.Number)
+		}
+	}
+	runs, err := node.StatusCheckRollup.Contexts.all(func(after string) (connection[checkNode], error) {
+		page, err := load("CommitChecks", after)
+		return page.StatusCheckRollup.Contexts, err
+	})
+	for _, run := range runs {
+		if run.CheckSuite.App.Slug == c.app {
+			marks.Checks = append(marks.Checks, CheckRun{run.DatabaseID, run.Name, run.ExternalID, run.Status == "COMPLETED", run.StartedAt})
+		}
+	}
+	slices.SortFunc(marks.Checks, func(a, b CheckRun) int { return cmp.Compare(a.ID, b.ID) })
+	return marks, err
+}
+
+// PostStatus sets the planlane status of a commit.
+func (c *Client) PostStatus(ctx context.Context, commit string, status checks.Status, link string) error {
+	posted := &github.RepoStatus{Context: github.String(checks.StatusContext), State: &status.State, Description: &status.Description}
+	if link != "" {
+		posted.TargetURL = &link
+	}
+	_, _, err := c.rest.Repositories.CreateStatus(ctx, c.owner, c.name, commit, posted)
+	return err
+}
+
+// PutCheck makes a check run show check. It updates the run with this id, or creates one if id is zero.
+// The check's own external id goes with the last request, so a run that was left half written is known as such.
+func (c *Client) PutCheck(ctx context.Context, commit string, id int64, check *checks.Check) error {
+	batches := slices.Collect(slices.Chunk(check.Annotations, annotationsPerRequest))
+	if len(batches) == 0 {
+		batches = append(batches, nil)
+	}
+	for i, batch := range batches {
+		update := checkUpdate(check, batch)
+		if i < len(batches)-1 {
+			update.ExternalID = github.String(check.PartialID())
+		}
+		var run *github.CheckRun
+		var err error
+		if id != 0 {
+			run, _, err = c.rest.Checks.UpdateCheckRun(ctx, c.owner, c.name, id, update)
+		} else {
+			run, _, err = c.rest.Checks.CreateCheckRun(ctx, c.owner, c.name, github.CreateCheckRunOptions{
+				Name: update.Name, HeadSHA: commit, ExternalID: update.ExternalID, Status: update.Status,
+				Conclusion: update.Conclusion, Output: update.Output, Actions: update.Actions,
+			})
+		}
+		if err != nil {
+			return err
+		}
+		id = run.GetID()
+	}
+	return nil
+}
+
+func checkUpdate(check *checks.Check, annotations []checks.Annotation) github.UpdateCheckRunOptions {
+	update := github.UpdateCheckRunOptions{
+		Name: check.Name, ExternalID: github.String(check.ExternalID()), Status: github.String("in_progress"),
+		Output: &github.CheckRunOutput{Title: &check.Title, Summary: &check.Summary},
+	}
+	if check.Conclusion != "" {
+		update.Status, update.Conclusion = github.String("completed"), &check.Conclusion
+	}
+	for _, a := range annotations {
+		update.Output.Annotations = append(update.Output.Annotations, &github.CheckRunAnnotation{
+			Path: &a.Path, StartLine: &a.Line, EndLine: &a.Line, AnnotationLevel: &a.Level, Title: &a.Title, Message: &a.Message,
+		})
+	}
+	for _, b := range check.Buttons {
+		update.Actions = append(update.Actions, &github.CheckRunAction{Label: b.Label, Description: b.Description, Identifier: string(b.Verb)})
+	}
+	return update
+}

@@ -1,0 +1,121 @@
+package gh
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+)
+
+// Pull is a pull request, and all that Planlane has put on it.
+type Pull struct {
+	// Pull.Protected is not filled in.
+	gate.Pull
+	Repository *Repository
+	Merged     bool
+	Queued     bool
+	// BaseHead is the tip of the base branch.
+	BaseHead string
+	// Files are the changed paths. They are nil unless GitHub listed all of them for Head.
+	Files  []string
+	Labels []string
+	Timeline
+	Marks
+}
+
+type pullNode struct {
+	State             string
+	IsDraft           bool
+	IsCrossRepository bool
+	IsInMergeQueue    bool
+	Author            actor
+	BaseRefName       string
+	BaseRefOID        string
+	BaseRef           struct{ Target object }
+	HeadRefName       string
+	HeadRefOID        string
+	HeadRef           struct {
+		Target                 object
+		AssociatedPullRequests connection[struct{ Number int }]
+	}
+	ChangedFiles  int
+	Files         connection[struct{ Path string }]
+	Labels        connection[struct{ Name string }]
+	TimelineItems connection[timelineNode]
+	Commits       connection[struct{ Commit marksNode }]
+}
+
+// Pull loads a pull request, as a rule in one request.
+func (c *Client) Pull(ctx context.Context, number int) (*Pull, error) {
+	type reply struct {
+		repositoryNode
+		PullRequest *pullNode
+	}
+	data, now, err := query[reply](ctx, c, "Pull", variables{Number: number, Record: ledger.RecordPath(number)})
+	node := data.PullRequest
+	if err != nil || node == nil {
+		return nil, cmp.Or(err, fmt.Errorf("GitHub has no pull request %d", number))
+	}
+	pull := newPull(number, node)
+	pull.DefaultBranch = data.DefaultBranchRef.Name
+	var marks marksNode
+	if commits := node.Commits.Nodes; len(commits) == 1 && commits[0].Commit.OID == pull.Head {
+		marks = commits[0].Commit
+	}
+	group, ctx := newGroup(ctx)
+	group.Go(func() (err error) {
+		pull.Repository, err = c.repository(ctx, &data.repositoryNode, number, now)
+		return err
+	})
+	group.Go(func() (err error) {
+		pull.Timeline, err = c.timeline(ctx, number, node.TimelineItems)
+		return err
+	})
+	group.Go(func() (err error) {
+		pull.Marks, err = c.marks(ctx, data.DatabaseID, pull.Head, marks)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return pull, nil
+}
+
+// Glance reads where a pull request stands over REST, for when GraphQL fails.
+func (c *Client) Glance(ctx context.Context, number int) (gate.Pull, error) {
+	pull, _, err := c.rest.PullRequests.Get(ctx, c.owner, c.name, number)
+	return gate.Pull{
+		Number: number, Closed: pull.GetState() != "open", Head: pull.GetHead().GetSHA(),
+		Base: pull.GetBase().GetRef(), DefaultBranch: pull.GetBase().GetRepo().GetDefaultBranch(),
+	}, err
+}
+
+func newPull(number int, node *pullNode) *Pull {
+	pull := &Pull{
+		Pull: gate.Pull{
+			Number: number, Author: node.Author.person(), Closed: node.State != "OPEN", Draft: node.IsDraft,
+			Fork: node.IsCrossRepository, Base: node.BaseRefName, Branch: node.HeadRefName, Head: node.HeadRefOID,
+		},
+		Merged: node.State == "MERGED", Queued: node.IsInMergeQueue, BaseHead: cmp.Or(node.BaseRef.Target.OID, node.BaseRefOID),
+	}
+	// headRefOid lags a push; the branch does not. A fork's newest commit may not be readable from here yet.
+	if !pull.Closed && !pull.Fork {
+		pull.Head = cmp.Or(node.HeadRef.Target.OID, pull.Head)
+	}
+	for _, other := range node.HeadRef.AssociatedPullRequests.Nodes {
+		if other.Number != number {
+			pull.SharesBranchWith = other.Number
+		}
+	}
+	if pull.Head == node.HeadRefOID && len(node.Files.Nodes) == node.ChangedFiles {
+		for _, file := range node.Files.Nodes {
+			pull.Files = append(pull.Files, file.Path)
+		}
+	}
+	for _, label := range node.Labels.Nodes {
+		pull.Labels = append(pull.Labels, label.Name)
+	}
+	return pull
+}

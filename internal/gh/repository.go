@@ -1,0 +1,61 @@
+package gh
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"planlane/catalog/config"
+	"planlane/engine/ledger"
+)
+
+// Repository is what every decision needs from the repository, read at one moment.
+type Repository struct {
+	nodeID string
+	id     int64
+
+	URL           string
+	DefaultBranch string
+	DefaultHead   string
+	// Config and ThunderkitConfig are the default branch's files, or nil.
+	Config           []byte
+	ThunderkitConfig []byte
+	Ledger           Ledger
+	// Now is GitHub's time.
+	Now time.Time
+}
+
+type repositoryNode struct {
+	ID               string
+	DatabaseID       int64
+	URL              string
+	DefaultBranchRef struct {
+		Name   string
+		Target object
+	}
+	Config, Thunderkit *blobNode
+	Ledger             *struct{ Target ledgerCommit }
+}
+
+// Repository reads the config, and the ledger with one pull request's record.
+func (c *Client) Repository(ctx context.Context, pull int) (*Repository, error) {
+	node, now, err := query[repositoryNode](ctx, c, "State", variables{Record: ledger.RecordPath(pull)})
+	if err != nil {
+		return nil, err
+	}
+	return c.repository(ctx, &node, pull, now)
+}
+
+func (c *Client) repository(ctx context.Context, node *repositoryNode, pull int, now time.Time) (*Repository, error) {
+	repo := &Repository{
+		nodeID: node.ID, id: node.DatabaseID, URL: node.URL, Now: now,
+		DefaultBranch: node.DefaultBranchRef.Name, DefaultHead: node.DefaultBranchRef.Target.OID,
+	}
+	var errs [3]error
+	repo.Config, errs[0] = c.content(ctx, node.Config, config.MaxBytes)
+	repo.ThunderkitConfig, errs[1] = c.content(ctx, node.Thunderkit, config.MaxBytes)
+	if node.Ledger != nil {
+		repo.Ledger, errs[2] = c.ledger(ctx, node.DatabaseID, &node.Ledger.Target, pull)
+	}
+	return repo, errors.Join(errs[:]...)
+}

@@ -1,0 +1,118 @@
+package gh
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"planlane/engine/ledger"
+
+	"github.com/google/go-github/v66/github"
+)
+
+// The workflows' file names, under .github/workflows.
+const (
+	LoopWorkflow = "planlane.yml"
+	WorkWorkflow = "planlane-work.yml"
+)
+
+// Run is a run of the work workflow.
+type Run struct {
+	ID int64
+	// EndedAt is zero while its first attempt is at work.
+	EndedAt time.Time
+}
+
+// DispatchOrder starts a run of the work workflow on the default branch.
+func (c *Client) DispatchOrder(ctx context.Context, repo *Repository, pull int, order *ledger.Order) error {
+	indexes := make([]int, len(order.Jobs))
+	for i := range indexes {
+		indexes[i] = i
+	}
+	jobs, err := json.Marshal(indexes)
+	if err != nil {
+		return err
+	}
+	inputs := map[string]any{"pr": strconv.Itoa(pull), "order": order.ID, "kind": order.Kind, "commit": order.Commit, "jobs": string(jobs)}
+	return c.dispatch(ctx, repo.DefaultBranch, WorkWorkflow, inputs)
+}
+
+// DispatchLoop starts a run that reconciles the pull request, in its concurrency group.
+func (c *Client) DispatchLoop(ctx context.Context, defaultBranch string, pull int) error {
+	return c.dispatch(ctx, defaultBranch, LoopWorkflow, map[string]any{"pr": strconv.Itoa(pull)})
+}
+
+func (c *Client) dispatch(ctx context.Context, branch, workflow string, inputs map[string]any) error {
+	event := github.CreateWorkflowDispatchEventRequest{Ref: branch, Inputs: inputs}
+	_, err := c.rest.Actions.CreateWorkflowDispatchEventByFileName(ctx, c.owner, c.name, workflow, event)
+	return err
+}
+
+// Owner returns the run that owns an order: the first that the work workflow
+// started for it on the default branch. It is nil if there is none yet.
+func (c *Client) Owner(ctx context.Context, repo *Repository, order *ledger.Order) (*Run, error) {
+	if order.RunID != 0 {
+		run, _, err := c.rest.Actions.GetWorkflowRunByID(ctx, c.owner, c.name, order.RunID)
+		if hasStatus(err, http.StatusNotFound) {
+			return &Run{ID: order.RunID, EndedAt: repo.Now}, nil
+		}
+		return newRun(run), err
+	}
+	runs, err := c.runsFor(ctx, repo, order)
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range runs {
+		// A tag may bear the default branch's name, and hold any workflow.
+		if run.GetHeadSHA() != repo.DefaultHead {
+			comparison, err := c.Compare(ctx, "refs/heads/"+repo.DefaultBranch, run.GetHeadSHA())
+			if unlessGone(err) != nil {
+				return nil, err
+			} else if err != nil || comparison.MergeBase != run.GetHeadSHA() {
+				continue
+			}
+		}
+		return newRun(run), nil
+	}
+	return nil, nil
+}
+
+func (c *Client) runsFor(ctx context.Context, repo *Repository, order *ledger.Order) ([]*github.WorkflowRun, error) {
+	options := &github.ListWorkflowRunsOptions{
+		Event: "workflow_dispatch", Branch: repo.DefaultBranch, ExcludePullRequests: true,
+		// GitHub's servers do not share one clock.
+		Created: ">=" + order.CreatedAt.Add(-5*time.Second).UTC().Format(time.RFC3339),
+	}
+	runs, err := Pages(func(page *github.ListOptions) ([]*github.WorkflowRun, *github.Response, error) {
+		options.ListOptions = *page
+		list, response, err := c.rest.Actions.ListWorkflowRunsByFileName(ctx, c.owner, c.name, WorkWorkflow, options)
+		if err != nil {
+			return nil, nil, err
+		}
+		return list.WorkflowRuns, response, nil
+	})
+	runs = slices.DeleteFunc(runs, func(run *github.WorkflowRun) bool { return run.GetDisplayTitle() != ledger.RunName(order.ID) })
+	slices.SortFunc(runs, func(a, b *github.WorkflowRun) int { return cmp.Compare(a.GetID(), b.GetID()) })
+	return runs, unlessGone(err)
+}
+
+func newRun(run *github.WorkflowRun) *Run {
+	if run.GetStatus() == "completed" || run.GetRunAttempt() > 1 {
+		return &Run{ID: run.GetID(), EndedAt: run.GetUpdatedAt().Time}
+	}
+	return &Run{ID: run.GetID()}
+}
+
+// CancelRun asks GitHub to stop a run, unless it has ended.
+func (c *Client) CancelRun(ctx context.Context, id int64) error {
+	_, err := c.rest.Actions.CancelWorkflowRunByID(ctx, c.owner, c.name, id)
+	if _, accepted := errors.AsType[*github.AcceptedError](err); accepted || hasStatus(err, http.StatusConflict) {
+		return nil
+	}
+	return unlessGone(err)
+}

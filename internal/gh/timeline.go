@@ -1,0 +1,122 @@
+package gh
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"planlane/engine/command"
+
+	"github.com/google/go-github/v66/github"
+)
+
+// Timeline is what people told Planlane on a pull request, and what it said.
+type Timeline struct {
+	// Events are the commands that people gave, oldest first.
+	Events []command.Event
+	// Unanswered maps the event of each comment with commands and no reaction from Planlane to the comment's id.
+	Unanswered map[string]int64
+	// LastLabelled maps each command's label to the event that last added it.
+	LastLabelled     map[command.Verb]string
+	DismissedReviews map[string]bool
+	Own              []Comment
+}
+
+// Comment is one of Planlane's own comments.
+type Comment struct {
+	ID   int64
+	Body string
+	// Tampered is set if someone else edited it last.
+	Tampered bool
+}
+
+type timelineNode struct {
+	Type           string `json:"__typename"`
+	ID             string
+	FullDatabaseID json.Number
+	Author, Editor actor
+	Body           string
+	CreatedAt      time.Time
+	LastEditedAt   *time.Time
+	ReactionGroups []reactionGroup
+	Label          struct{ Name string }
+	State          string
+	SubmittedAt    time.Time
+	Commit         object
+}
+
+type reactionGroup struct{ ViewerHasReacted bool }
+
+func (c *Client) timeline(ctx context.Context, number int, page connection[timelineNode]) (Timeline, error) {
+	nodes, err := page.all(func(after string) (connection[timelineNode], error) {
+		data, _, err := query[struct{ PullRequest pullNode }](ctx, c, "PullTimeline", variables{Number: number, After: after})
+		return data.PullRequest.TimelineItems, err
+	})
+	t := Timeline{Unanswered: map[string]int64{}, LastLabelled: map[command.Verb]string{}, DismissedReviews: map[string]bool{}}
+	for _, node := range nodes {
+		event := command.Event{ID: node.ID, Actor: node.Author.person(), At: node.CreatedAt}
+		switch node.Type {
+		case "IssueComment":
+			id, _ := node.FullDatabaseID.Int64()
+			if c.isSelf(node.Author) {
+				t.Own = append(t.Own, Comment{ID: id, Body: node.Body, Tampered: node.LastEditedAt != nil && !c.isSelf(node.Editor)})
+			}
+			// Any writer can edit anyone's comment, so an edited one speaks for nobody.
+			if event.Actor != "" && node.LastEditedAt == nil {
+				event.Via, event.Commands = command.ViaComment, command.ParseComment(node.Body)
+			}
+			if len(event.Commands) > 0 && !slices.Contains(node.ReactionGroups, reactionGroup{true}) {
+				t.Unanswered[node.ID] = id
+			}
+		case "LabeledEvent":
+			if given, ok := command.ParseLabel(node.Label.Name); ok {
+				event.Via, event.Commands, t.LastLabelled[given.Verb] = command.ViaLabel, []command.Command{given}, node.ID
+			}
+		case "PullRequestReview":
+			event.Via, event.At, event.Commit = command.ViaReview, node.SubmittedAt, node.Commit.OID
+			switch {
+			case node.State == "APPROVED" && event.Commit != "":
+				event.Commands = []command.Command{{Verb: command.Approve}}
+			case node.State == "CHANGES_REQUESTED":
+				event.Commands = []command.Command{{Verb: command.Revoke}}
+			case node.State == "DISMISSED":
+				t.DismissedReviews[node.ID] = true
+			}
+		}
+		if event.Actor != "" && len(event.Commands) > 0 {
+			t.Events = append(t.Events, event)
+		}
+	}
+	return t, err
+}
+
+// CreateComment adds a comment to a pull request.
+func (c *Client) CreateComment(ctx context.Context, pull int, body string) error {
+	_, _, err := c.rest.Issues.CreateComment(ctx, c.owner, c.name, pull, &github.IssueComment{Body: &body})
+	return err
+}
+
+// EditComment replaces a comment's text.
+func (c *Client) EditComment(ctx context.Context, id int64, body string) error {
+	_, _, err := c.rest.Issues.EditComment(ctx, c.owner, c.name, id, &github.IssueComment{Body: &body})
+	return err
+}
+
+// DeleteComment removes a comment.
+func (c *Client) DeleteComment(ctx context.Context, id int64) error {
+	_, err := c.rest.Issues.DeleteComment(ctx, c.owner, c.name, id)
+	return unlessGone(err)
+}
+
+// React puts a reaction, such as "+1", on a comment.
+func (c *Client) React(ctx context.Context, id int64, reaction string) error {
+	_, _, err := c.rest.Reactions.CreateIssueCommentReaction(ctx, c.owner, c.name, id, reaction)
+	return unlessGone(err)
+}
+
+// RemoveLabel takes a label off a pull request.
+func (c *Client) RemoveLabel(ctx context.Context, pull int, label string) error {
+	_, err := c.rest.Issues.RemoveLabelForIssue(ctx, c.owner, c.name, pull, label)
+	return unlessGone(err)
+}

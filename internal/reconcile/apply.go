@@ -1,0 +1,152 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"planlane/engine/ledger"
+	"planlane/internal/gh"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// GitHub's secondary limits punish bursts of writes.
+	concurrentWrites = 6
+	// maxClaims bounds what every other pull request's check has to read.
+	maxClaims = 1000
+)
+
+// applied is what a pass leaves for the next.
+type applied struct {
+	again bool
+	// refusal says why GitHub will never do what the open order needs.
+	refusal string
+	// advanced is the order whose landing was put on the branch.
+	advanced string
+}
+
+func (r *Reconciler) apply(ctx context.Context, v *view, d *difference) (applied, error) {
+	if v.Commit != nil {
+		if err := r.makeLanding(ctx, v); err != nil {
+			return refused("GitHub refused its commit", err)
+		}
+	}
+	// Whoever is shown a revision can approve it, so a new one is stored first.
+	// Otherwise the marks need not wait: they follow from facts that a later pass would find again.
+	early, late := d.marks, d.words
+	if v.NewRevision {
+		early, late = nil, slices.Concat(d.marks, d.words)
+	}
+	var marks errgroup.Group
+	marks.Go(func() error { return writeAll(ctx, early) })
+	if err := r.store(ctx, v); err != nil {
+		_ = marks.Wait()
+		if !errors.Is(err, gh.ErrRecordMoved) {
+			v.pull.Status.State = ""
+			r.markUnreachable(ctx, v.Pull.Number, v)
+		}
+		return applied{}, err
+	}
+	marks.Go(func() error { return writeAll(ctx, late) })
+	result, err := r.act(ctx, v)
+	shownErr := marks.Wait()
+	if result.again && shownErr != nil {
+		// The next pass writes whatever is still missing.
+		r.Log.WarnContext(ctx, "could not show a decision", "pull", v.Pull.Number, "error", shownErr)
+		shownErr = nil
+	}
+	return result, cmp.Or(err, shownErr)
+}
+
+// writeAll tries every write, so that one which keeps failing cannot hold back the status.
+func writeAll(ctx context.Context, writes []write) error {
+	var group errgroup.Group
+	group.SetLimit(concurrentWrites)
+	for _, w := range writes {
+		group.Go(func() error { return w(ctx) })
+	}
+	return group.Wait()
+}
+
+// refused turns GitHub's final no into a fact for the next pass. Any other error stays one.
+func refused(what string, err error) (applied, error) {
+	if message, final := gh.Refusal(err); final {
+		return applied{again: true, refusal: what + " (" + strings.TrimSuffix(message, ".") + ")"}, nil
+	}
+	return applied{}, err
+}
+
+// makeLanding makes the commit and notes it in the record. The branch moves in
+// the next pass, after the gates have been checked once more.
+func (r *Reconciler) makeLanding(ctx context.Context, v *view) (err error) {
+	changes := slices.Clone(v.Commit.Changes)
+	for i, change := range changes {
+		if change.Mode == "" || change.Deleted {
+			changes[i].Mode = cmp.Or(v.content.listing[change.Path].Mode, ledger.ModeFile)
+		}
+	}
+	v.Record.OpenOrder().Landing, err = r.GitHub.Commit(ctx, v.Commit.Parent, v.Commit.Message, changes)
+	return err
+}
+
+// act does the pass's one dispatch or landing.
+func (r *Reconciler) act(ctx context.Context, v *view) (applied, error) {
+	repo := v.pull.Repository
+	if v.Cancel != 0 {
+		// A run that goes on wastes money, but its order is over and nothing of it can land.
+		if err := r.GitHub.CancelRun(ctx, v.Cancel); err != nil {
+			r.Log.WarnContext(ctx, "could not cancel a run", "run", v.Cancel, "error", err)
+		}
+	}
+	switch {
+	case v.Dispatch != nil:
+		r.Log.InfoContext(ctx, "dispatching", "order", v.Dispatch.ID, "kind", v.Dispatch.Kind)
+		return refused("GitHub refused to start "+gh.WorkWorkflow+" on "+repo.DefaultBranch, r.GitHub.DispatchOrder(ctx, repo, v.Pull.Number, v.Dispatch))
+	case v.Advance != nil:
+		r.Log.InfoContext(ctx, "landing", "order", v.Advance.ID, "commit", v.Advance.Landing)
+		if err := r.GitHub.MoveBranch(ctx, repo, v.Pull.Branch, v.Advance.Commit, v.Advance.Landing); err != nil {
+			return refused("GitHub refused to move the branch", err)
+		}
+		return applied{again: true, advanced: v.Advance.ID}, nil
+	}
+	return applied{again: v.Commit != nil}, nil
+}
+
+// store writes the record, with the files that follow from it.
+func (r *Reconciler) store(ctx context.Context, v *view) error {
+	if !v.Changed {
+		return nil
+	}
+	number, stored := v.Pull.Number, cmp.Or(v.snapshot.Record, &ledger.Record{})
+	files := map[string][]byte{}
+	if !v.Record.Closed {
+		files[ledger.ClaimPath(number)] = claim(v)
+	} else if !stored.Closed {
+		files[ledger.ClaimPath(number)] = nil
+	}
+	if review := r.shown(v).ReviewFile(); review != nil {
+		files[ledger.ReviewPath(number)] = review
+	}
+	if err := r.GitHub.WriteLedger(ctx, v.pull.Repository, v.Record, files, v.Record.News(stored)); err != nil {
+		return fmt.Errorf("writing the ledger: %w", err)
+	}
+	return nil
+}
+
+// claim lists the paths that the pull request's plans write, one to a line.
+func claim(v *view) []byte {
+	var paths []string
+	for _, report := range v.Plans {
+		for _, lane := range report.Plan.Lanes {
+			paths = append(paths, lane.Files...)
+		}
+	}
+	slices.Sort(paths)
+	paths = slices.Compact(paths)
+	return []byte(strings.Join(paths[:min(len(paths), maxClaims)], "\n") + "\n")
+}

@@ -1,0 +1,164 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"planlane/checks"
+	"planlane/engine/command"
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+	"planlane/internal/gh"
+)
+
+// A write is one change on GitHub, of one request or of a few in order.
+type write func(context.Context) error
+
+// difference is the writes that make GitHub show a decision.
+type difference struct {
+	// marks are the status and the checks.
+	marks []write
+	// words are the comment, replies, reactions and label removals. They speak of the record, so it must be stored first.
+	words []write
+}
+
+// idle reports whether a pass would write nothing at all.
+func (d *difference) idle(v *view) bool {
+	return len(d.marks)+len(d.words) == 0 && !v.Changed && v.Advance == nil
+}
+
+func (l *loader) difference(ctx context.Context, v *view) (*difference, error) {
+	d := &difference{}
+	status, link, err := l.commitStatus(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	if status.State != "" && status != v.pull.Status {
+		d.marks = append(d.marks, func(ctx context.Context) error { return l.GitHub.PostStatus(ctx, v.pull.Head, status, link) })
+	}
+	if v.Record != nil && !v.Pull.Closed {
+		d.marks = append(d.marks, l.checkWrites(v)...)
+	}
+	d.words = slices.Concat(l.commentWrites(v), l.answerWrites(v))
+	return d, nil
+}
+
+func (r *Reconciler) shown(v *view) checks.Pull {
+	return checks.Pull{Decision: v.Decision, Tree: v.content.tree, Elsewhere: v.elsewhere, ActionOnly: r.ActionOnly}
+}
+
+func (r *Reconciler) checkWrites(v *view) []write {
+	latest := map[string]gh.CheckRun{}
+	for _, run := range v.pull.Checks {
+		latest[run.Name] = run
+	}
+	var writes []write
+	for _, check := range r.shown(v).Checks() {
+		run := latest[check.Name]
+		if run.ExternalID == check.ExternalID() {
+			continue
+		}
+		if run.Completed {
+			// A completed run cannot start again, and its annotations cannot be taken back.
+			run.ID = 0
+		}
+		writes = append(writes, func(ctx context.Context) error { return r.GitHub.PutCheck(ctx, v.pull.Head, run.ID, check) })
+	}
+	return writes
+}
+
+func (r *Reconciler) commentWrites(v *view) []write {
+	own := slices.DeleteFunc(slices.Clone(v.pull.Own), func(c gh.Comment) bool {
+		_, marked := checks.CommentSequence(c.Body)
+		return !marked
+	})
+	var body string
+	switch {
+	case v.Pull.Closed && len(own) > 0:
+		body = checks.ClosedComment(own[0].Body, v.pull.Merged)
+	case v.Pull.Closed:
+		return nil
+	case v.Record != nil:
+		body = r.shown(v).Comment()
+	case v.Status.State == gate.Broken && (len(own) > 0 || mayHoldPlan(v.pull, v.Config)):
+		body = checks.BrokenComment(v.Status, v.postedSequence())
+	}
+	var writes []write
+	for i, comment := range own {
+		switch {
+		case i > 0 || body == "":
+			writes = append(writes, func(ctx context.Context) error { return r.GitHub.DeleteComment(ctx, comment.ID) })
+		case comment.Body != body:
+			writes = append(writes, func(ctx context.Context) error { return r.GitHub.EditComment(ctx, comment.ID, body) })
+		}
+	}
+	if len(own) == 0 && body != "" {
+		writes = append(writes, func(ctx context.Context) error { return r.GitHub.CreateComment(ctx, v.Pull.Number, body) })
+	}
+	return writes
+}
+
+// answerWrites replies to commands and acknowledges them. The acknowledgement
+// comes last, and a command that has it is never answered again.
+func (r *Reconciler) answerWrites(v *view) []write {
+	if v.Status.State == gate.Broken {
+		return nil
+	}
+	var writes []write
+	answer := func(event, reply string, acknowledge write) {
+		if slices.ContainsFunc(v.pull.Own, func(c gh.Comment) bool { return strings.HasSuffix(c.Body, checks.ReplyMarker(event)) }) {
+			reply = ""
+		}
+		if reply != "" || acknowledge != nil {
+			writes = append(writes, r.answer(v.Pull.Number, reply, acknowledge))
+		}
+	}
+	react := func(comment int64, reaction string) write {
+		return func(ctx context.Context) error { return r.GitHub.React(ctx, comment, reaction) }
+	}
+	if v.Record == nil {
+		reply := checks.NoPlanReply()
+		for _, comment := range v.pull.Unanswered {
+			answer(checks.NoPlanEvent, reply, react(comment, "confused"))
+			reply = ""
+		}
+		return writes
+	}
+
+	given := map[string][]ledger.Command{}
+	for _, c := range v.Record.Commands {
+		given[c.Event] = append(given[c.Event], c)
+	}
+	for _, event := range v.pull.Events {
+		if comment, unanswered := v.pull.Unanswered[event.ID]; unanswered {
+			answer(event.ID, checks.Reply(given[event.ID]), react(comment, checks.Reaction(given[event.ID])))
+		}
+	}
+	for _, label := range v.pull.Labels {
+		if c, ours := command.ParseLabel(label); ours {
+			event := v.pull.LastLabelled[c.Verb]
+			answer(event, checks.Reply(given[event]), func(ctx context.Context) error { return r.GitHub.RemoveLabel(ctx, v.Pull.Number, label) })
+		}
+	}
+	answered := map[string]bool{}
+	for _, click := range v.clicks {
+		if !answered[click.ID] {
+			answer(click.ID, checks.Reply(given[click.ID]), nil)
+		}
+		answered[click.ID] = true
+	}
+	return writes
+}
+
+func (r *Reconciler) answer(pull int, reply string, acknowledge write) write {
+	return func(ctx context.Context) (err error) {
+		if reply != "" {
+			err = r.GitHub.CreateComment(ctx, pull, reply)
+		}
+		if err == nil && acknowledge != nil {
+			err = acknowledge(ctx)
+		}
+		return err
+	}
+}

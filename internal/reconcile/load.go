@@ -1,0 +1,194 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"planlane/catalog/config"
+	"planlane/checks"
+	"planlane/engine"
+	"planlane/engine/command"
+	"planlane/engine/gate"
+	"planlane/engine/run"
+	"planlane/internal/gh"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const concurrentLoads = 12
+
+// loader reads snapshots. It remembers only what a SHA names, which cannot change.
+type loader struct {
+	*Reconciler
+	*objects
+}
+
+func (r *Reconciler) newLoader() *loader { return &loader{r, newObjects(r.GitHub)} }
+
+// view loads a pull request and decides on it. With an error, the view has no decision, or is nil.
+func (l *loader) view(ctx context.Context, trigger Trigger, refusal string) (*view, error) {
+	pull, err := l.GitHub.Pull(ctx, trigger.Pull)
+	if err != nil {
+		return nil, err
+	}
+	v := &view{pull: pull, snapshot: newSnapshot(pull, trigger.Clicks), content: &content{}, clicks: trigger.Clicks}
+	s := v.snapshot
+	s.Refusal = refusal
+	posted := v.postedSequence()
+	if s.ConfigError == nil && (s.Record != nil || !pull.Closed && mayHoldPlan(pull, s.Config)) {
+		if err := l.loadRest(ctx, v, trigger.Settling); err != nil {
+			return v, err
+		}
+	}
+	if posted > 0 || len(s.Plans) > 0 {
+		s.LedgerDamage = damage(pull.Repository.Ledger, posted)
+	}
+	// The pull request that mends a broken config must be able to merge.
+	if s.Record == nil && posted == 0 && onlyConfig(pull.Files) {
+		s.ConfigError = nil
+	}
+	v.Decision = engine.Decide(s)
+	return v, nil
+}
+
+func newSnapshot(pull *gh.Pull, clicks []command.Event) *engine.Snapshot {
+	repo := pull.Repository
+	s := &engine.Snapshot{
+		Facts: gate.Facts{Pull: pull.Pull, Record: repo.Ledger.Record, DismissedReviews: pull.DismissedReviews},
+		Now:   repo.Now, Events: slices.Concat(clicks, pull.Events), Shown: map[string]time.Time{},
+	}
+	slices.SortStableFunc(s.Events, func(a, b command.Event) int { return a.At.Compare(b.At) })
+	var err error
+	if s.Config, err = config.Load(repo.Config, repo.ThunderkitConfig); err != nil {
+		s.Config, s.ConfigError = config.Default(), &config.Error{Path: config.Path, Line: 1, Message: err.Error()}
+		errors.As(err, &s.ConfigError)
+	}
+	for _, check := range slices.Backward(pull.Checks) {
+		if check.Name == checks.PlanCheck {
+			s.Shown[checks.RevisionOf(check.ExternalID)] = check.StartedAt
+		}
+	}
+	return s
+}
+
+// loadRest reads, side by side, all that only a pull request with a plan needs.
+func (l *loader) loadRest(ctx context.Context, v *view, settling int64) error {
+	s, pull := v.snapshot, v.pull
+	var group errgroup.Group
+	if !pull.Closed {
+		group.Go(func() (err error) {
+			if v.content, err = l.content(ctx, pull, s.Config); err == nil {
+				s.Head, s.Tree, s.Plans = v.content.head, v.content.tree, v.content.plans
+			}
+			return err
+		})
+	}
+	if s.Record == nil {
+		// Most pull requests that might hold a plan do not, and need no more.
+		if err := group.Wait(); err != nil || len(s.Plans) == 0 {
+			return err
+		}
+	}
+	group.Go(func() (err error) {
+		s.People, err = l.people(ctx, engine.People(s), s.Config.Approve.Teams)
+		return err
+	})
+	group.Go(func() (err error) {
+		s.Run, err = l.run(ctx, pull, settling)
+		return err
+	})
+	if !pull.Closed {
+		group.Go(func() (err error) {
+			v.elsewhere, err = l.claims(ctx, pull)
+			return err
+		})
+	}
+	if !pull.Closed && !pull.Fork && len(s.Config.Classes.Executors) > 0 {
+		group.Go(func() (err error) {
+			s.Pull.Protected, err = l.GitHub.Protected(ctx, pull.Branch)
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func (l *loader) people(ctx context.Context, logins, teams []string) (map[string]gate.Person, error) {
+	var mu sync.Mutex
+	people := map[string]gate.Person{}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentLoads)
+	for _, login := range slices.Compact(slices.Sorted(slices.Values(logins))) {
+		if login == "" {
+			continue
+		}
+		group.Go(func() error {
+			person, err := l.GitHub.Person(ctx, login, teams)
+			mu.Lock()
+			defer mu.Unlock()
+			people[login] = person
+			return err
+		})
+	}
+	return people, group.Wait()
+}
+
+// run loads the run that owns the open order and, once it has ended, its results.
+func (l *loader) run(ctx context.Context, pull *gh.Pull, settling int64) (*engine.Run, error) {
+	record := pull.Repository.Ledger.Record
+	if record == nil || record.OpenOrder() == nil || record.OpenOrder().Landing != "" {
+		return nil, nil
+	}
+	order := record.OpenOrder()
+	owner, err := l.GitHub.Owner(ctx, pull.Repository, order)
+	if err != nil || owner == nil {
+		return nil, err
+	}
+	loaded := &engine.Run{ID: owner.ID, EndedAt: owner.EndedAt}
+	if owner.ID == settling && owner.EndedAt.IsZero() {
+		loaded.EndedAt = pull.Repository.Now
+	}
+	if !loaded.EndedAt.IsZero() {
+		loaded.Results, err = l.GitHub.Results(ctx, owner.ID, run.Artifacts(order))
+	}
+	return loaded, err
+}
+
+func (l *loader) claims(ctx context.Context, pull *gh.Pull) (map[int][]string, error) {
+	claims, err := l.GitHub.Claims(ctx, pull.Repository.Ledger)
+	paths := map[int][]string{}
+	for number, text := range claims {
+		if number != pull.Number && strings.TrimSpace(text) != "" {
+			paths[number] = strings.Split(strings.TrimSpace(text), "\n")
+		}
+	}
+	return paths, err
+}
+
+// postedSequence is how many writes the record had when Planlane last wrote its comment.
+func (v *view) postedSequence() int {
+	posted := 0
+	for _, comment := range v.pull.Own {
+		if sequence, ok := checks.CommentSequence(comment.Body); ok && !comment.Tampered {
+			posted = max(posted, sequence)
+		}
+	}
+	return posted
+}
+
+// damage says why the ledger cannot be trusted, or "". The comment is written
+// after the record, so a comment that is ahead means that writes were lost.
+func damage(state gh.Ledger, posted int) string {
+	if stored := state.RecordSequence(); state.Damage == "" && stored < posted {
+		return fmt.Sprintf("it holds %d of this pull request's %d writes, so it was deleted or rewound", stored, posted)
+	}
+	return state.Damage
+}
+
+func onlyConfig(files []string) bool {
+	return len(files) > 0 && !slices.ContainsFunc(files, func(name string) bool { return !isConfig(name) })
+}

@@ -1,0 +1,116 @@
+// Package reconcile is the one loop that the App and the Action both run: load
+// a snapshot, let the engine decide, and apply the difference.
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"planlane/catalog/config"
+	"planlane/checks"
+	"planlane/engine"
+	"planlane/engine/command"
+	"planlane/engine/gate"
+	"planlane/internal/gh"
+)
+
+// maxPasses is well above the three that a landing takes: make the commit, move the branch, go on.
+const maxPasses = 10
+
+// Reconciler works on one repository. One pull request must have one reconciler at a time.
+type Reconciler struct {
+	GitHub *gh.Client
+	// ActionOnly is set where the token is a workflow's GITHUB_TOKEN.
+	ActionOnly bool
+	Log        *slog.Logger
+}
+
+// Trigger says which pull request to look at, with the two facts that cannot be read from GitHub.
+type Trigger struct {
+	Pull int
+	// Clicks are the buttons pressed on checks, which leave no trace but their webhook.
+	Clicks []command.Event
+	// Settling is the work run that this reconcile is the last job of, or zero.
+	Settling int64
+}
+
+// Outcome is where a pull request was left.
+type Outcome struct {
+	Status gate.Verdict
+	// Wait is how soon to look again even if no event comes, or zero.
+	Wait time.Duration
+	// AwaitsRun is set while an order's run has not shown up.
+	AwaitsRun bool
+}
+
+// Pull brings a pull request to the state that it should be in. After an
+// error the caller must call again; nothing is ever done twice.
+func (r *Reconciler) Pull(ctx context.Context, trigger Trigger) (Outcome, error) {
+	loader := r.newLoader()
+	var last applied
+	for range maxPasses {
+		v, err := loader.view(ctx, trigger, last.refusal)
+		if err == nil && v.Advance != nil && v.Advance.ID == last.advanced {
+			err = errors.New("GitHub does not show the landing on the branch yet")
+		}
+		var d *difference
+		if err == nil {
+			d, err = loader.difference(ctx, v)
+		}
+		if err != nil {
+			r.markUnreachable(ctx, trigger.Pull, v)
+			return Outcome{}, fmt.Errorf("loading pull request %d: %w", trigger.Pull, err)
+		}
+		last, err = r.apply(ctx, v, d)
+		switch {
+		case errors.Is(err, gh.ErrRecordMoved):
+		case err != nil:
+			return Outcome{}, fmt.Errorf("updating pull request %d: %w", trigger.Pull, err)
+		case !last.again && v.pull.Queued:
+			return v.outcome(), r.MergeQueue(ctx, v.Pull.Base, "")
+		case !last.again:
+			return v.outcome(), nil
+		}
+	}
+	return Outcome{}, fmt.Errorf("pull request %d kept changing", trigger.Pull)
+}
+
+// view is one pass's picture of a pull request: as it is, and as it should be.
+type view struct {
+	*engine.Decision
+	pull     *gh.Pull
+	snapshot *engine.Snapshot
+	content  *content
+	clicks   []command.Event
+	// elsewhere holds the paths that other pull requests' plans write.
+	elsewhere map[int][]string
+}
+
+func (v *view) outcome() Outcome {
+	outcome := Outcome{Status: v.Status}
+	if !v.WakeAt.IsZero() {
+		outcome.Wait, outcome.AwaitsRun = v.WakeAt.Sub(v.snapshot.Now), v.Record.OpenOrder().RunID == 0
+	}
+	return outcome
+}
+
+// markUnreachable keeps a commit that could not be judged from staying green. v may be partial, or nil.
+func (r *Reconciler) markUnreachable(ctx context.Context, number int, v *view) {
+	var pull gate.Pull
+	var err error
+	cfg := config.Default()
+	if v != nil {
+		pull, cfg = v.pull.Pull, v.snapshot.Config
+	} else {
+		pull, err = r.GitHub.Glance(ctx, number)
+	}
+	if err == nil && !pull.Closed && pull.Gated(cfg) && (v == nil || v.pull.Status != checks.Unreachable) {
+		err = r.GitHub.PostStatus(ctx, pull.Head, checks.Unreachable, "")
+	}
+	if err != nil {
+		r.Log.WarnContext(ctx, "could not mark the head as pending", "pull", number, "error", err)
+	}
+}

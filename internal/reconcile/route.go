@@ -1,0 +1,140 @@
+package reconcile
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"planlane/catalog/config"
+	"planlane/checks"
+	"planlane/engine/command"
+	"planlane/engine/ledger"
+	"planlane/internal/gh"
+)
+
+// Target is what an event says to look at: a pull request, a merge queue, or the whole repository.
+type Target struct {
+	Pull int `json:"pull,omitempty"`
+	// Queue is a branch whose merge queue has made Commit.
+	Queue  string `json:"queue,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	// ConfigChanged is set when any pull request's verdict may have changed.
+	ConfigChanged bool `json:"config_changed,omitempty"`
+}
+
+// Event is the little that Planlane reads of a webhook's or a workflow's payload.
+type Event struct {
+	Action       string
+	Installation struct{ ID int64 }
+	Repository   struct {
+		FullName      string `json:"full_name"`
+		DefaultBranch string `json:"default_branch"`
+	}
+	Sender account
+
+	PullRequest struct{ Number int } `json:"pull_request"`
+	Changes     struct{ Base *struct{} }
+	Label       struct{ Name string }
+	Review      struct{ State string }
+	Issue       struct {
+		Number      int
+		PullRequest *struct{} `json:"pull_request"`
+	}
+	Comment struct {
+		Body string
+		User account
+	}
+	CheckRun struct {
+		Name       string
+		ExternalID string `json:"external_id"`
+		HeadSHA    string `json:"head_sha"`
+		App        struct{ Slug string }
+	} `json:"check_run"`
+	RequestedAction struct{ Identifier string } `json:"requested_action"`
+	CheckSuite      struct {
+		PullRequests []struct{ Number int } `json:"pull_requests"`
+	} `json:"check_suite"`
+	MergeGroup struct {
+		HeadSHA string `json:"head_sha"`
+		BaseRef string `json:"base_ref"`
+	} `json:"merge_group"`
+	WorkflowRun struct {
+		Path           string
+		DisplayTitle   string                  `json:"display_title"`
+		HeadSHA        string                  `json:"head_sha"`
+		HeadBranch     string                  `json:"head_branch"`
+		HeadRepository struct{ Owner account } `json:"head_repository"`
+	} `json:"workflow_run"`
+	Inputs  struct{ PR any }
+	Ref     string
+	Forced  bool
+	Commits []struct{ Added, Modified, Removed []string }
+}
+
+type account struct{ Login, Type string }
+
+// Target returns what the event of this name says to look at, or false if it is none of Planlane's business. app is Planlane's slug.
+func (e *Event) Target(name, app string) (Target, bool) {
+	is := func(actions ...string) bool { return slices.Contains(actions, e.Action) }
+	var pull int
+	var ours bool
+	switch name {
+	case "pull_request":
+		_, labelled := command.ParseLabel(e.Label.Name)
+		pull, ours = e.PullRequest.Number, is("opened", "synchronize", "reopened", "closed", "ready_for_review", "converted_to_draft") ||
+			is("edited") && e.Changes.Base != nil || is("labeled") && labelled
+	case "pull_request_review":
+		pull, ours = e.PullRequest.Number, is("submitted", "dismissed") && e.Review.State != "commented"
+	case "issue_comment":
+		pull, ours = e.Issue.Number, e.Issue.PullRequest != nil && e.concernsComment(app+"[bot]")
+	case "check_run":
+		number, _, _ := strings.Cut(checks.RevisionOf(e.CheckRun.ExternalID), "-")
+		pull, _ = strconv.Atoi(number)
+		ours = is("rerequested", "requested_action") && e.CheckRun.App.Slug == app
+	case "check_suite":
+		if ours = is("rerequested") && len(e.CheckSuite.PullRequests) > 0; ours {
+			pull = e.CheckSuite.PullRequests[0].Number
+		}
+	case "workflow_run":
+		pull, _ = ledger.PullRequestOf(e.WorkflowRun.DisplayTitle)
+		ours = is("completed") && path.Base(e.WorkflowRun.Path) == gh.WorkWorkflow
+	case "merge_group":
+		return Target{Queue: strings.TrimPrefix(e.MergeGroup.BaseRef, "refs/heads/"), Commit: e.MergeGroup.HeadSHA}, is("checks_requested")
+	case "push":
+		return Target{ConfigChanged: true}, e.Ref == "refs/heads/"+e.Repository.DefaultBranch && e.mayChangeConfig()
+	}
+	return Target{Pull: pull}, ours && pull > 0
+}
+
+// concernsComment reports whether a person gave a command, or someone meddled with a comment of Planlane's.
+func (e *Event) concernsComment(bot string) bool {
+	if e.Action == "created" {
+		return e.Comment.User.Type == "User" && len(command.ParseComment(e.Comment.Body)) > 0
+	}
+	return e.Comment.User.Login == bot && e.Sender.Login != bot
+}
+
+func (e *Event) mayChangeConfig() bool {
+	for _, commit := range e.Commits {
+		if slices.ContainsFunc(slices.Concat(commit.Added, commit.Modified, commit.Removed), isConfig) {
+			return true
+		}
+	}
+	return e.Forced
+}
+
+func isConfig(name string) bool { return name == config.Path || name == config.ThunderkitPath }
+
+// Click returns the command that a press on one of Planlane's checks stands for, if any.
+func (e *Event) Click(delivery string, at time.Time) (command.Event, bool) {
+	given, ok := command.ParseButton(e.RequestedAction.Identifier)
+	if e.Action == "rerequested" {
+		given, ok = checks.Rerun(e.CheckRun.Name)
+	}
+	return command.Event{
+		ID: delivery, Via: command.ViaButton, Actor: e.Sender.Login, At: at.UTC().Truncate(time.Second), Commands: []command.Command{given},
+		Commit: e.CheckRun.HeadSHA, Revision: checks.RevisionOf(e.CheckRun.ExternalID),
+	}, ok && e.Sender.Type == "User"
+}

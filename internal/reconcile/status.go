@@ -1,0 +1,98 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"planlane/checks"
+	"planlane/engine/gate"
+	"planlane/internal/gh"
+)
+
+// ErrNotQueued means that a merge queue does not list a commit: not yet, or no longer.
+var ErrNotQueued = errors.New("the merge queue does not hold the commit")
+
+// judged is one pull request's verdict on a commit that may hold others too.
+type judged struct {
+	pull    int
+	verdict gate.Verdict
+	link    string
+}
+
+func (v *view) judged() judged {
+	return judged{v.Pull.Number, v.Status, fmt.Sprintf("%s/pull/%d", v.pull.Repository.URL, v.Pull.Number)}
+}
+
+// worst returns the status of the worst verdict, and the first such. It names the pull request if there are several.
+func worst(all []judged) (status checks.Status, link string) {
+	if len(all) == 0 {
+		return status, ""
+	}
+	j := slices.MaxFunc(all, func(a, b judged) int { return int(a.verdict.State - b.verdict.State) })
+	if len(all) == 1 {
+		j.pull = 0
+	}
+	return checks.StatusOf(j.verdict, j.pull), j.link
+}
+
+// gatesHead reports whether the pull request has a say in the status of its head. With a
+// broken config nobody knows which branches are gated, so a status that is there is kept honest.
+func (v *view) gatesHead() bool {
+	return !v.Pull.Closed && (v.Pull.Gated(v.Config) || v.snapshot.ConfigError != nil && v.pull.Status.State != "")
+}
+
+// commitStatus returns the status that the head should have, or none. A status
+// belongs to a commit, so it is the worst of the pull requests that share it.
+func (l *loader) commitStatus(ctx context.Context, v *view) (status checks.Status, link string, err error) {
+	var all []judged
+	for _, number := range slices.Compact(slices.Sorted(slices.Values(append(v.pull.Sharers, v.Pull.Number)))) {
+		other := v
+		if number != v.Pull.Number {
+			if other, err = l.view(ctx, Trigger{Pull: number}, ""); err != nil {
+				return status, "", err
+			}
+		}
+		if other.gatesHead() && other.Pull.Head == v.Pull.Head {
+			all = append(all, other.judged())
+		}
+	}
+	status, link = worst(all)
+	return status, link, nil
+}
+
+// MergeQueue posts the status on the commits of a branch's merge queue. Each holds its own
+// entry and all before it, and gets the worst of their verdicts. If commit is given, the queue must have it.
+func (r *Reconciler) MergeQueue(ctx context.Context, branch, commit string) error {
+	entries, err := r.GitHub.MergeQueue(ctx, branch)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(entries, func(a, b gh.QueueEntry) int { return a.Position - b.Position })
+	for len(entries) > 0 && entries[len(entries)-1].Commit == "" {
+		entries = entries[:len(entries)-1]
+	}
+	var members []judged
+	for _, entry := range entries {
+		status, link := checks.Unreachable, ""
+		if err == nil {
+			var v *view
+			if v, err = r.newLoader().view(ctx, Trigger{Pull: entry.Pull}, ""); err == nil && v.gatesHead() {
+				members = append(members, v.judged())
+			}
+		}
+		if err == nil {
+			status, link = worst(members)
+		}
+		if entry.Commit != "" && status.State != "" && status != entry.Status {
+			if err := r.GitHub.PostStatus(ctx, entry.Commit, status, link); err != nil {
+				return err
+			}
+		}
+	}
+	if err == nil && commit != "" && !slices.ContainsFunc(entries, func(e gh.QueueEntry) bool { return e.Commit == commit }) {
+		return fmt.Errorf("%w: %.7s", ErrNotQueued, commit)
+	}
+	return err
+}

@@ -1,0 +1,144 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"slices"
+	"time"
+
+	"planlane/catalog/config"
+	"planlane/checks"
+	"planlane/engine/gate"
+	"planlane/internal/gh"
+)
+
+const (
+	// SweepInterval is how often a host sweeps a repository.
+	SweepInterval = 30 * time.Minute
+	// SweepBudget is the requests that a routine sweep may cause. Two an hour leave half of GITHUB_TOKEN's 1,000 for other work.
+	SweepBudget = 250
+	// What a reconcile is reckoned to cost, with the dispatch that starts it.
+	plainCost, planCost = 4, 20
+	// recently covers a few sweeps, as GitHub may delay or drop a scheduled run.
+	recently = 4 * SweepInterval
+)
+
+// Sweep finds what lost events left behind. It calls wake for each pull request
+// that needs a reconcile, the likeliest first, until its budget is spent. The rest get their turn in later sweeps.
+func (r *Reconciler) Sweep(ctx context.Context, budget int, wake func(pull int) error) error {
+	spent := -r.GitHub.Requests()
+	repo, err := r.GitHub.Repository(ctx, 0)
+	if err != nil {
+		return err
+	}
+	pulls, err := r.GitHub.OpenPulls(ctx)
+	if err != nil {
+		return err
+	}
+	claims, err := r.GitHub.Claims(ctx, repo.Ledger)
+	if err != nil {
+		return err
+	}
+	var errs []error
+	for _, branch := range queuedBranches(pulls) {
+		errs = append(errs, r.MergeQueue(ctx, branch, ""))
+	}
+	for _, number := range suspects(repo, pulls, claims) {
+		if spent+r.GitHub.Requests()+2*planCost > budget {
+			break
+		}
+		cost, err := r.cost(ctx, number)
+		if err == nil && cost > 0 {
+			spent += cost
+			err = wake(number)
+		}
+		if _, limited := errors.AsType[*gh.LimitError](err); limited {
+			return err
+		} else if err != nil {
+			errs = append(errs, fmt.Errorf("pull request %d: %w", number, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// cost runs a pass that writes nothing, and reckons what a real one would cost. It is zero if there is nothing to do.
+func (r *Reconciler) cost(ctx context.Context, number int) (int, error) {
+	loader := r.newLoader()
+	v, err := loader.view(ctx, Trigger{Pull: number}, "")
+	if err != nil {
+		return 0, err
+	}
+	d, err := loader.difference(ctx, v)
+	switch {
+	case err != nil || d.idle(v):
+		return 0, err
+	case v.Record == nil:
+		return plainCost, nil
+	}
+	return planCost, nil
+}
+
+func queuedBranches(pulls []gh.OpenPull) []string {
+	branches := map[string]bool{}
+	for _, pull := range pulls {
+		if pull.Queued {
+			branches[pull.Base] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(branches))
+}
+
+// suspects orders the pull requests that may be out of date by how likely that
+// is. Equals come in an order that changes with the time, so that none starves.
+func suspects(repo *gh.Repository, pulls []gh.OpenPull, claims map[int]string) []int {
+	const (
+		certain = iota
+		likely
+		possible
+	)
+	cfg, badConfig := config.Load(repo.Config, repo.ThunderkitConfig)
+	if badConfig != nil {
+		cfg = config.Default()
+	}
+	// A claim with no open pull request is one whose closing was missed.
+	ranks := map[int]int{}
+	for number := range claims {
+		ranks[number] = certain
+	}
+	for _, pull := range pulls {
+		_, hasPlan := claims[pull.Number]
+		gated := gate.Pull{Base: pull.Base, DefaultBranch: repo.DefaultBranch}.Gated(cfg)
+		fresh := repo.Now.Sub(pull.UpdatedAt) < recently
+		switch state := pull.Status.State; {
+		case gated && (state == "" || pull.Status == checks.Unreachable || (state == "error") != (badConfig != nil)):
+			ranks[pull.Number] = certain
+		case hasPlan && (fresh || state == "pending"):
+			ranks[pull.Number] = likely
+		case hasPlan || fresh || gated && state != "success":
+			ranks[pull.Number] = possible
+		}
+	}
+	turn := func(number int) uint32 {
+		hash := fnv.New32a()
+		_, _ = fmt.Fprint(hash, number, repo.Now.Unix(), number)
+		return hash.Sum32()
+	}
+	// After the certain ones, the other two ranks take turns.
+	var byRank [possible + 1][]int
+	for _, number := range slices.SortedFunc(maps.Keys(ranks), func(a, b int) int { return cmp.Or(cmp.Compare(turn(a), turn(b)), a-b) }) {
+		byRank[ranks[number]] = append(byRank[ranks[number]], number)
+	}
+	numbers := byRank[certain]
+	for i := range max(len(byRank[likely]), len(byRank[possible])) {
+		for _, rank := range byRank[likely:] {
+			if i < len(rank) {
+				numbers = append(numbers, rank[i])
+			}
+		}
+	}
+	return numbers
+}
