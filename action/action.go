@@ -1,0 +1,114 @@
+// Package action is Planlane inside a workflow: the entry that action.yml
+// runs, and the workflows that call it.
+package action
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"os"
+	"time"
+
+	"planlane/action/job"
+	"planlane/catalog"
+	"planlane/checks"
+	"planlane/internal/gh"
+	"planlane/internal/reconcile"
+
+	"github.com/sethvargo/go-githubactions"
+)
+
+// maxWait is the longest that a job waits for GitHub. The next sweep makes good what is left.
+const maxWait = 5 * time.Minute
+
+// Host is what a step has from its runner.
+type Host struct {
+	Getenv func(string) string
+	Log    io.Writer
+	// Transport reaches GitHub, and Sleep waits. Nil means the real ones.
+	Transport http.RoundTripper
+	Sleep     gh.Sleeper
+}
+
+// step is one use of the action.
+type step struct {
+	Host
+	runner  *githubactions.Action
+	context *githubactions.GitHubContext
+	github  *gh.Client
+	loop    *reconcile.Reconciler
+}
+
+// Run does what the action's inputs ask. It has logged any error that it returns.
+func Run(ctx context.Context, host Host) error {
+	s := &step{Host: host, runner: githubactions.New(githubactions.WithGetenv(host.Getenv), githubactions.WithWriter(host.Log))}
+	err := s.run(ctx)
+	if err != nil {
+		s.runner.Errorf("%s", checks.LogLine(catalog.Redact(err.Error())))
+	}
+	return err
+}
+
+func (s *step) run(ctx context.Context) error {
+	if err := s.connect(); err != nil {
+		return err
+	}
+	switch name := cmp.Or(s.runner.GetInput("job"), "reconcile"); name {
+	case "reconcile":
+		return s.reconcile(ctx)
+	case "settle":
+		return s.settle(ctx)
+	case "sweep":
+		return s.sweep(ctx)
+	case "relay":
+		return s.relay(ctx)
+	case "claim":
+		_, err := s.claim(ctx)
+		return err
+	case string(job.Lane), string(job.Verify), string(job.Review):
+		return s.work(ctx, job.Kind(name))
+	default:
+		return fmt.Errorf("the input job is %q; give one of reconcile, sweep, relay, settle, claim, lane, verify or review", name)
+	}
+}
+
+func (s *step) connect() (err error) {
+	if s.context, err = s.runner.Context(); err != nil {
+		return err
+	}
+	token := s.runner.GetInput("token")
+	if token == "" || s.context.Repository == "" {
+		return errors.New("the input token or GITHUB_REPOSITORY is empty; `planlane action` runs only as a step of a workflow, through action.yml")
+	}
+	if s.Sleep == nil {
+		s.Sleep = gh.Sleep
+	}
+	s.github, err = gh.New(gh.Options{
+		URL: s.context.APIURL, App: cmp.Or(s.runner.GetInput("app"), gh.ActionsApp),
+		Authenticated: gh.Token(token, s.Transport), Anonymous: s.Transport, MaxWait: maxWait, Sleep: s.Sleep,
+	}, s.context.Repository)
+	s.loop = &reconcile.Reconciler{GitHub: s.github, ActionOnly: true, Log: slog.New(slog.NewTextHandler(inertLog{s.Log}, nil))}
+	return err
+}
+
+func (s *step) event() (*reconcile.Event, error) {
+	payload, err := os.ReadFile(s.context.EventPath)
+	if err != nil {
+		return nil, fmt.Errorf("reading the event: %w", err)
+	}
+	var event reconcile.Event
+	return &event, json.Unmarshal(payload, &event)
+}
+
+// inertLog keeps what is logged, a line to a write, from being read as a workflow command.
+type inertLog struct{ out io.Writer }
+
+func (l inertLog) Write(line []byte) (int, error) {
+	_, err := fmt.Fprintln(l.out, checks.LogLine(catalog.Redact(string(line))))
+	return len(line), err
+}

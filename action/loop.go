@@ -1,0 +1,122 @@
+package action
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"planlane/engine/ledger"
+	"planlane/internal/gh"
+	"planlane/internal/reconcile"
+)
+
+const maxTries = 6
+
+// retry calls try until it succeeds, or until GitHub has failed for longer than a job should wait.
+func (s *step) retry(ctx context.Context, try func() error) error {
+	var waited time.Duration
+	for failures := 1; ; failures++ {
+		err := try()
+		if err == nil {
+			return nil
+		}
+		wait := reconcile.Backoff(err, failures)
+		if waited += wait; failures == maxTries || waited > maxWait {
+			return err
+		}
+		s.loop.Log.WarnContext(ctx, "trying again", "in", wait, "error", err)
+		if err := s.Sleep(ctx, wait); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *step) reconcile(ctx context.Context) error {
+	event, err := s.event()
+	if err != nil {
+		return err
+	}
+	// The workflow's condition has filtered the events. A run that got here may have displaced
+	// one that waited in the concurrency group, so it reconciles whatever its own event was.
+	pull := event.PullRequest.Number
+	switch {
+	case s.context.EventName == "merge_group":
+		target, _ := event.Target(s.context.EventName, gh.ActionsApp)
+		return s.retry(ctx, func() error { return s.loop.MergeQueue(ctx, target.Queue, target.Commit) })
+	case s.context.EventName == "workflow_dispatch":
+		input := strings.TrimPrefix(strings.TrimSpace(fmt.Sprint(event.Inputs.PR)), "#")
+		if pull, err = strconv.Atoi(input); err != nil {
+			return fmt.Errorf("the input pr is %q; give a pull request's number", input)
+		}
+	case event.Issue.PullRequest != nil:
+		pull = event.Issue.Number
+	}
+	if pull == 0 {
+		s.loop.Log.InfoContext(ctx, "the event names no pull request", "event", s.context.EventName)
+		return nil
+	}
+	return s.reconcilePull(ctx, reconcile.Trigger{Pull: pull})
+}
+
+func (s *step) settle(ctx context.Context) error {
+	pull, err := s.orderedPull()
+	if err != nil {
+		return err
+	}
+	return s.reconcilePull(ctx, reconcile.Trigger{Pull: pull, Settling: s.context.RunID})
+}
+
+func (s *step) orderedPull() (int, error) {
+	pull, ok := ledger.PullRequestOf(s.runner.GetInput("order"))
+	if !ok {
+		return 0, fmt.Errorf("the input order is %q, which is no order's id; only Planlane should dispatch this workflow", s.runner.GetInput("order"))
+	}
+	return pull, nil
+}
+
+func (s *step) reconcilePull(ctx context.Context, trigger reconcile.Trigger) error {
+	failed := false
+	return s.retry(ctx, func() error {
+		outcome, err := s.loop.Pull(ctx, trigger)
+		// What failed may have been a dispatch, and no event would tell that its run never came.
+		if err == nil && failed && outcome.AwaitsRun {
+			if err = s.Sleep(ctx, outcome.Wait); err == nil {
+				outcome, err = s.loop.Pull(ctx, trigger)
+			}
+		}
+		if failed = err != nil; !failed {
+			s.loop.Log.InfoContext(ctx, outcome.Status.Reason, "pull", trigger.Pull)
+		}
+		return err
+	})
+}
+
+// sweep and relay only dispatch the loop, so that each pull request is reconciled in its own concurrency group.
+func (s *step) sweep(ctx context.Context) error {
+	return s.loop.Sweep(ctx, reconcile.SweepBudget, func(pull int) error { return s.wake(ctx, pull) })
+}
+
+func (s *step) relay(ctx context.Context) error {
+	event, err := s.event()
+	if err != nil {
+		return err
+	}
+	run := event.WorkflowRun
+	return s.retry(ctx, func() error {
+		pulls, err := s.github.PullsAt(ctx, run.HeadRepository.Owner.Login+":"+run.HeadBranch, run.HeadSHA)
+		for _, pull := range pulls {
+			if err := s.wake(ctx, pull); err != nil {
+				return err
+			}
+		}
+		return err
+	})
+}
+
+// wake starts the loop's workflow. The events that lead here all run on the default branch.
+func (s *step) wake(ctx context.Context, pull int) error {
+	s.loop.Log.InfoContext(ctx, "dispatching the loop", "pull", pull)
+	return s.github.DispatchLoop(ctx, strings.TrimPrefix(s.context.Ref, "refs/heads/"), pull)
+}
