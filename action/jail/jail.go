@@ -106,6 +106,8 @@ func (j *Jail) Command(ctx context.Context, p Process) (cmd *exec.Cmd, release f
 		"HTTPS_PROXY=" + proxyURL, "https_proxy=" + proxyURL,
 		"NO_PROXY=localhost,127.0.0.1,::1", "no_proxy=localhost,127.0.0.1,::1",
 	})
+	// As for any other command, the last value of a name stands.
+	env = (&exec.Cmd{Env: env}).Environ()
 	services := []service{{proxyAddress, proxy{j.options.Network, j.options.Refused}.serve}}
 	if p.Gateway != "" {
 		services = append(services, service{p.Gateway, relayTo(p.Gateway)})

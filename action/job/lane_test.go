@@ -1,0 +1,272 @@
+//go:build linux
+
+package job_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"planlane/action/job"
+	"planlane/engine/ledger"
+	"planlane/internal/fakemodel"
+)
+
+func TestALaneEditsProvesAndHandsBackItsFiles(t *testing.T) {
+	eachJail(t, func(t *testing.T, jail string) {
+		p := newProject(t, jail, step(1, "src/a.txt", "grep -q scripted src/a.txt"), "")
+
+		lane := p.lane(0)
+
+		require.NoError(t, lane.err, lane.log)
+		assert.Equal(t, []ledger.Change{{Path: "src/a.txt", Mode: ledger.ModeFile, Content: []byte("scripted edit\n")}}, lane.Changes)
+		assert.Equal(t, []ledger.LaneRecord{{ID: "1", Usage: ledger.Usage{
+			Model: "scripted-claude", Requested: "claude-scripted", Observed: "claude-scripted",
+			Requests: 3, InputTokens: 3 * fakemodel.InputTokens, OutputTokens: 3 * fakemodel.OutputTokens,
+		}}}, lane.Lanes)
+	})
+}
+
+func TestThePromptCarriesTheLaneAndWhatItMustRespect(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, unconfined, "# Coupons\n\n**Goal:** Sell more.\n\n## Constraints\n\n- Keep the API stable.\n\n"+
+		step(1, "cart.go, docs/", "test -f cart.go", "Skill: money-maths", "Acceptance: Totals round down.")+step(2, "other.go", "test -f other.go"), "")
+
+	require.NoError(t, p.lane(0).err)
+
+	prompt := p.prompts()[0]
+	for _, want := range []string{
+		"# Lane 1: Part 1\n", "## Files you may write\n\n- cart.go\n- docs/\n", "## Goal of the plan\n\nSell more.", "- Keep the API stable.",
+		"if you have it: money-maths", "Do part 1.", "Totals round down.", "```sh\ntest -f cart.go\n```",
+	} {
+		assert.Contains(t, prompt, want)
+	}
+	assert.NotContains(t, prompt, "other.go")
+}
+
+func TestATagOrHintChoosesTheExecutorAndOtherwiseTheCriticalPathDoes(t *testing.T) {
+	t.Parallel()
+	both := func(p *project) {
+		p.configure(strings.Replace(p.scriptedModels(), "executors: [scripted-claude]", "executors: [scripted-claude, scripted-gpt]", 1) + unconfined)
+	}
+	p := newProject(t, unconfined, `{"goal": "g", "layers": [{"layer": 0, "lanes": [
+		{"id": "aside", "files": ["a"], "verify": "true"},
+		{"id": "first", "files": ["b"], "verify": "true", "model_hint": "something clever"},
+		{"id": "hinted", "files": ["c"], "verify": "true", "model_hint": "critical-path"}]},
+		{"layer": 1, "lanes": [{"id": "second", "files": ["d"], "verify": "true", "depends_on": ["first"]}]}]}`, "")
+	both(p)
+	for i, want := range []string{"gpt-scripted", "claude-scripted", "claude-scripted"} {
+		assert.Equal(t, want, p.lane(i).Lanes[0].Usage.Observed, p.order.Jobs[i])
+	}
+
+	p = newProject(t, unconfined, step(1, "a.txt", "test -f a.txt", "Model: scripted-gpt", "Effort: high"), "")
+	both(p)
+	p.modelRuns("printf $PLANLANE_MODEL/$PLANLANE_EFFORT > a.txt")
+	assert.Equal(t, "gpt-scripted/high", string(p.lane(0).Changes[0].Content))
+}
+
+func TestAFailedProofGetsTwoRepairs(t *testing.T) {
+	t.Parallel()
+	plan := oneLane("a", "cat a && grep -q right a")
+	p := newProject(t, unconfined, plan, "")
+	p.modelRuns("echo first-guess > a", "echo second-guess > a", "echo right > a")
+
+	lane := p.lane(0)
+
+	require.NoError(t, lane.err)
+	assert.Equal(t, "right\n", string(lane.Changes[0].Content))
+	assert.Contains(t, p.prompts()[1], "first-guess")
+	assert.Contains(t, p.prompts()[2], "second-guess")
+
+	p = newProject(t, unconfined, plan, "")
+	p.modelRuns("echo wrong > a")
+
+	lane = p.lane(0)
+
+	assert.EqualError(t, lane.err, "lane 1: the verify command failed (exit status 1) after 2 repairs")
+	assert.Equal(t, "cat a && grep -q right a", lane.Lanes[0].Command)
+	assert.Equal(t, "wrong\n", lane.Lanes[0].Output)
+	assert.Len(t, p.prompts(), 3)
+	assert.Empty(t, lane.Changes)
+}
+
+func TestAMissingToolGetsNoRepairButAMissingScriptDoes(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, unconfined, twoLanes("absent-linter a", "./b/check.sh"), "")
+
+	assert.ErrorContains(t, p.lane(0).err, "needs absent-linter, which is not installed; add it to the set-up steps")
+	assert.Len(t, p.prompts(), 1)
+
+	assert.ErrorContains(t, p.lane(1).err, "after 2 repairs")
+}
+
+func TestNoModelIsPaidUntilTheJobIsKnownToBeSound(t *testing.T) {
+	t.Parallel()
+	for want, spoil := range map[string]func(*project){
+		"but the order is for 0000":          func(p *project) { p.order.Commit = "0000" },
+		"but the order is for sha256:00":     func(p *project) { p.order.Digest = "sha256:00" },
+		"config on the default branch chang": func(p *project) { p.config.Setup = []string{"true"} },
+		`names lane "9"`:                     func(p *project) { p.order.Jobs[0][0] = "9" },
+		"has no lane job 0":                  func(p *project) { p.order.Kind = ledger.KindReview },
+		"no model may run lanes":             func(p *project) { p.configure(unconfined) },
+		"SCRIPTED_MODEL_KEY is not set":      func(p *project) { p.env[fakemodel.KeyEnv] = "" },
+		"the setup command failed":           func(p *project) { p.configure(p.scriptedModels() + unconfined + "setup: ['true', 'false']") },
+		"holds the value of INPUT_TOKEN":     func(p *project) { p.env["PLANLANE_PASS_ENV"] = "INPUT_TOKEN" },
+	} {
+		p := newProject(t, unconfined, oneLane("a", "test -f a"), "")
+		spoil(p)
+
+		lane := p.lane(0)
+
+		assert.ErrorContains(t, lane.err, want)
+		assert.Contains(t, lane.Problem, want)
+		assert.Empty(t, p.provider.Requests(), want)
+	}
+}
+
+func TestAFailedPreflightStopsTheJobAfterOneWord(t *testing.T) {
+	t.Parallel()
+	for want, reply := range map[string]fakemodel.Reply{
+		"claude-cheaper": {Text: "pong", Model: "claude-cheaper"},
+		"401":            {Status: http.StatusUnauthorized},
+	} {
+		p := newProject(t, unconfined, oneLane("a", "test -f a"), "")
+		p.provider.Script(func(fakemodel.Request) fakemodel.Reply { return reply })
+
+		lane := p.lane(0)
+
+		assert.ErrorContains(t, lane.err, "model scripted-claude failed its preflight")
+		assert.Contains(t, lane.Lanes[0].Problem, want)
+		assert.Empty(t, p.prompts())
+	}
+}
+
+func TestTheLanesOfAJobShareOneBudgetAndAChainIsProvedAtItsEnd(t *testing.T) {
+	t.Parallel()
+	plan := "### Task 1: First half\n\n**Files:**\n- Create: `a.txt`\n\n### Task 2: Second half\n\n**Files:**\n- Create: `b.txt`\n\nRun: `test -f a.txt -a -f b.txt`\nExpected: PASS\n"
+	p := newProject(t, unconfined, plan, "")
+	p.order.Jobs = [][]string{{"1", "2"}}
+
+	lane := p.lane(0)
+
+	require.NoError(t, lane.err)
+	assert.Equal(t, []string{"a.txt", "b.txt"}, lane.paths())
+	assert.Equal(t, 1, strings.Count(lane.log, "verify: "))
+	assert.Contains(t, p.prompts()[0], "verified once lane 2 is done")
+	assert.Equal(t, []int{3, 2}, []int{lane.Lanes[0].Usage.Requests, lane.Lanes[1].Usage.Requests})
+
+	p.order.Budget.Requests = 4
+	lane = p.lane(0)
+
+	assert.Empty(t, lane.Lanes[0].Problem)
+	assert.Contains(t, lane.Lanes[1].Problem, "budget")
+	assert.Empty(t, lane.Changes)
+
+	p.order.Budget.Requests = 2
+	assert.Equal(t, "it was not run, because lane 1 failed", p.lane(0).Lanes[1].Problem)
+}
+
+func TestAModelThatChangesNothingDoesNotFinishALane(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, unconfined, oneLane("a", "test -f a"), "touch a")
+	p.provider.Script(func(r fakemodel.Request) fakemodel.Reply {
+		if r.IsProbe() {
+			return fakemodel.Default(r)
+		}
+		return fakemodel.Reply{Text: "Which database should I use?"}
+	})
+
+	lane := p.lane(0)
+
+	assert.ErrorContains(t, lane.err, "changed none of the lane's files")
+	assert.Equal(t, "Which database should I use?", lane.Lanes[0].Output)
+}
+
+func TestWhatSetUpAndProofsLeaveBehindIsNotTheLanes(t *testing.T) {
+	eachJail(t, func(t *testing.T, jail string) {
+		p := newProject(t, jail+"setup: ['echo x >> lock; touch installed']\ndiscard: ['**/*.tmp', scratch/]",
+			twoLanes("touch coverage.out a/generated; grep -q right a/file", "echo x >> lock"), "touch lock; echo '*.log' > .gitignore")
+		p.modelRuns("mkdir -p a scratch; touch a/file a/x.tmp debug.log scratch/notes", "echo right > a/file", "mkdir b; touch b/file")
+
+		lane := p.lane(0)
+
+		require.NoError(t, lane.err)
+		assert.Equal(t, []string{"a/file", "a/generated"}, lane.paths())
+		assert.ErrorContains(t, p.lane(1).err, `after the verify commands ran, "lock" is outside the files of lane b`)
+	})
+}
+
+func TestThePlanIsReadFromTheCommitWhateverTheCheckoutMadeOfIt(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, unconfined, oneLane("a", "test -f a"), "echo '*.json eol=crlf' > .gitattributes")
+	spec := p.spec(job.Lane, 0)
+	p.shell(spec.Dir, "echo rewritten by a set-up step > plan.json")
+
+	lane := p.run(spec)
+
+	require.NoError(t, lane.err)
+	assert.Equal(t, []string{"a"}, lane.paths())
+}
+
+func TestEveryKindOfFileReachesTheVerifyJobByteForByte(t *testing.T) {
+	eachJail(t, func(t *testing.T, jail string) {
+		p := newProject(t, jail, step(1, "src/", "./src/run.sh"),
+			"mkdir -p src/folder; for f in old gone plain folder/inner file; do echo $f > src/$f; done; echo '* text=auto eol=lf' > .gitattributes")
+		p.modelRuns(`cd src; printf '\000\377\r\n' > data.bin; printf 'a\r\nb' > crlf.txt; : > empty
+			printf '#!/bin/sh\n' > run.sh; chmod +x run.sh plain; mv old new; rm gone; ln -s new link
+			echo 1 > 'naïve 文件 "q".txt'; echo 2 > ./-rf; rm -r folder file; echo 3 > folder; mkdir file; echo 4 > file/inner`)
+		file := func(path, mode, content string) ledger.Change {
+			return ledger.Change{Path: "src/" + path, Mode: mode, Content: []byte(content)}
+		}
+		deleted := func(path string) ledger.Change { return ledger.Change{Path: "src/" + path, Deleted: true} }
+
+		lane := p.lane(0)
+		verify := p.verify()
+
+		require.NoError(t, lane.err)
+		assert.Equal(t, []ledger.Change{
+			file("-rf", ledger.ModeFile, "2\n"), file("crlf.txt", ledger.ModeFile, "a\r\nb"), file("data.bin", ledger.ModeFile, "\x00\xff\r\n"),
+			{Path: "src/empty", Mode: ledger.ModeFile}, deleted("file"), file("file/inner", ledger.ModeFile, "4\n"),
+			file("folder", ledger.ModeFile, "3\n"), deleted("folder/inner"), deleted("gone"), file("link", ledger.ModeSymlink, "new"),
+			file(`naïve 文件 "q".txt`, ledger.ModeFile, "1\n"), file("new", ledger.ModeFile, "old\n"), deleted("old"),
+			file("plain", ledger.ModeExecutable, "plain\n"), file("run.sh", ledger.ModeExecutable, "#!/bin/sh\n"),
+		}, lane.Changes)
+		require.NoError(t, verify.err)
+		assert.Equal(t, []string{ledger.Fingerprint(lane.Changes)}, verify.Applied)
+		p.shell(verify.dir, "diff -r --no-dereference src "+lane.dir+"/src")
+	})
+}
+
+func TestAWriteBeyondTheLanesScopeIsRefusedHoweverItIsMade(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, unconfined+"frozen_paths: [vendor/]", step(1, "src/", "test -d src"),
+		"mkdir src vendor .github; touch src/a other vendor/lib .github/CODEOWNERS")
+	for script, want := range map[string]string{
+		"echo x > other": `"other" is outside the files of lane 1`,
+		"rm other":       `"other" is outside`,
+		"mv src/a moved": `"moved" is outside`,
+		"mv other src/":  `"other" is outside`,
+		"chmod +x other": `"other" is outside`,
+		"ln -s ../other src/l; echo x > src/l; rm src/l":                  `"other" is outside`,
+		"ln other src/l; echo x > src/l":                                  `"other" is outside`,
+		"touch new; echo new > .git/info/exclude":                         `"new" is outside`,
+		"echo x > vendor/lib":                                             `"vendor/lib" is frozen`,
+		"rm -r vendor; ln -s src vendor":                                  `"vendor" is frozen`,
+		"echo x > .github/CODEOWNERS":                                     `".github/CODEOWNERS" is protected`,
+		"echo x >> PLAN.md":                                               `"PLAN.md" is part of the plan`,
+		"mkdir src/.git; touch src/.git/config":                           `is one of git's own files`,
+		"ln -s ../../outside src/l":                                       `src/l`,
+		"echo x > other; git update-index --assume-unchanged other":       `"other" is outside`,
+		"echo x > other; git -c user.name=a -c user.email=a commit -am x": `"other" is outside`,
+	} {
+		p.modelRuns(script)
+
+		lane := p.lane(0)
+
+		assert.ErrorContains(t, lane.err, want, script)
+		assert.Empty(t, lane.Changes, script)
+	}
+}

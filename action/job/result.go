@@ -1,0 +1,80 @@
+package job
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"planlane/engine/ledger"
+)
+
+const maxProblemBytes = 1000
+
+// writeResult makes the result fit to publish, and writes it.
+func (j *job) writeResult() error {
+	r := &j.result
+	line := func(text string) string { return head(j.secrets.clean(text), maxProblemBytes) }
+	r.Problem = line(r.Problem)
+	for i := range r.Lanes {
+		lane := &r.Lanes[i]
+		lane.Problem, lane.Command = line(lane.Problem), line(lane.Command)
+		lane.Output = tail(j.secrets.clean(lane.Output), ledger.MaxOutputBytes)
+	}
+	for i := range r.Answers {
+		r.Answers[i].Problem = line(r.Answers[i].Problem)
+	}
+
+	encoded, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	if refusal := j.refuseResult(encoded); refusal != "" {
+		*r = ledger.Result{Order: r.Order, Problem: refusal}
+		return j.writeResult()
+	}
+	if err := os.MkdirAll(filepath.Dir(j.ResultOut), 0o755); err != nil {
+		return fmt.Errorf("cannot write the job's result: %w", err)
+	}
+	return os.WriteFile(j.ResultOut, encoded, 0o644)
+}
+
+// refuseResult is the last look at a result before anyone who can read the repository can download it.
+func (j *job) refuseResult(encoded []byte) string {
+	if len(encoded) > ledger.MaxResultBytes {
+		return fmt.Sprintf("the job's result is larger than %d MiB; split the work", ledger.MaxResultBytes>>20)
+	}
+	if len(j.result.Lanes)+len(j.result.Answers) > 0 {
+		if name := j.secrets.heldBy(encoded); name != "" {
+			return "the job's result held the value of " + name + ", so it was dropped; revoke that key"
+		}
+	}
+	return ""
+}
+
+// readResult reads what another job left, which is untrusted.
+func readResult(name string) (result ledger.Result, err error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return result, err
+	}
+	defer file.Close()
+	err = json.NewDecoder(io.LimitReader(file, ledger.MaxResultBytes)).Decode(&result)
+	return result, err
+}
+
+func head(text string, limit int) string {
+	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+}
+
+// tail keeps the end of text, where a command says what went wrong.
+func tail(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	// The mark also keeps the rest of a cut line from starting one.
+	const cut = "…"
+	return cut + strings.ToValidUTF8(text[len(text)-limit+len(cut):], "")
+}
