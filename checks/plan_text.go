@@ -55,7 +55,7 @@ func WriteText(out io.Writer, tree *plan.Tree, plans []CheckedPlan, colour bool)
 	t := terminal{Writer: bufio.NewWriter(out), tree: tree, colour: colour, lines: map[string][]string{}}
 	for i, checked := range plans {
 		if i > 0 {
-			t.WriteString("\n")
+			fmt.Fprintln(t)
 		}
 		for _, finding := range checked.Findings {
 			t.finding(finding)
@@ -111,7 +111,7 @@ func (t terminal) repair(checked CheckedPlan) {
 	for _, step := range checked.Repair.Steps {
 		fmt.Fprintln(t, " ", LogLine(step))
 	}
-	t.WriteString("\n")
+	fmt.Fprintln(t)
 }
 
 func (t terminal) schedule(report *plan.Report) {

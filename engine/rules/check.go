@@ -32,6 +32,9 @@ func Check(tree *plan.Tree, path string, cfg *config.Config) *plan.Report {
 	if p.Dialect == "" && len(p.Findings) == 0 {
 		return &plan.Report{Plan: p, Status: plan.NotAPlan}
 	}
+	if finding, found := longID(p); found {
+		return &plan.Report{Plan: p, Status: plan.Invalid, Findings: append([]plan.Finding{finding}, p.Findings...)}
+	}
 	return newSubject(tree, p, cfg).check()
 }
 
@@ -83,8 +86,7 @@ func (s *subject) check() *plan.Report {
 	if ordered {
 		s.overlap()
 		s.missingFile()
-		report.Waves = s.Waves(s.writes, s.cfg.MaxParallel)
-		report.CriticalPath = s.IDs(s.CriticalPath())
+		report.Waves, report.CriticalPath = s.schedule()
 	}
 
 	report.Findings = slices.Concat(s.plan.Findings, s.findings)
@@ -93,6 +95,17 @@ func (s *subject) check() *plan.Report {
 	})
 	report.Status = status(report.Findings)
 	return report
+}
+
+func (s *subject) schedule() (waves []plan.Wave, criticalPath []string) {
+	scheduled := s.Waves(s.writes, s.cfg.MaxParallel)
+	waves = make([]plan.Wave, len(scheduled))
+	for i, jobs := range scheduled {
+		for _, job := range jobs {
+			waves[i].Jobs = append(waves[i].Jobs, s.IDs(job))
+		}
+	}
+	return waves, s.IDs(s.CriticalPath(scheduled, s.writes))
 }
 
 func status(findings []plan.Finding) plan.Status {

@@ -241,3 +241,25 @@ func TestElsewhere(t *testing.T) {
 		"lane 2 and the plan of pull request 9 can both write docs/a.md",
 	}, messages)
 }
+
+func TestAHugeIDIsRefusedBeforeFindingsRepeatIt(t *testing.T) {
+	const path = ".thunderkit/plan.json"
+	lanes := many(50, func(int) string { return "x.c" })
+	lanes[0].ID = strings.Repeat("x", 100_000)
+	tree := smallTree()
+	tree.Kinds[path], tree.Content[path] = plan.File, []byte(thunderkitText([][]plan.Lane{lanes}))
+	report := Check(tree, path, config.Default())
+	assert.Equal(t, plan.Invalid, report.Status)
+	assert.Equal(t, []string{"syntax"}, ruleNames(report))
+}
+
+func TestScopesThatTakeTurnsStillKeepLanesApart(t *testing.T) {
+	lanes := many(500, func(int) string { return "z.c" })
+	for i := range lanes {
+		lanes[i].Files = append(lanes[i].Files, []string{"x.c", "y.c"}[i%2])
+	}
+	lanes = append(lanes, plan.Lane{ID: "both", Files: []string{"x.c", "y.c"}, Verify: passes})
+	waves := waveLanes(check(config.Default(), lanes...))
+	require.Len(t, waves, 501)
+	assert.Equal(t, []string{"both"}, waves[500])
+}

@@ -19,7 +19,7 @@ func (s *subject) unknownModel() {
 			s.add(i, blocking, plan.Finding{
 				Rule:    "unknown-model",
 				Message: fmt.Sprintf("lane %s asks for the model %.80q, which matches no executor", lane.ID, lane.Model),
-				Next:    fmt.Sprintf("name one of %s, or add such a model to classes.executors in the config", brief(executors, ", ")),
+				Next:    fmt.Sprintf("ask for an executor (%s), or add such a model to classes.executors in the config", brief(executors, ", ")),
 			})
 		}
 	}

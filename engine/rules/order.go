@@ -8,6 +8,22 @@ import (
 	"planlane/engine/plan/schedule"
 )
 
+// maxIDBytes keeps findings, which can each repeat one id, in proportion to the plan.
+const maxIDBytes = 200
+
+func longID(p *plan.Plan) (plan.Finding, bool) {
+	for _, lane := range p.Lanes {
+		if len(lane.ID) > maxIDBytes {
+			return plan.Finding{
+				Rule: "syntax", Severity: plan.Error, Path: lane.Source, Line: lane.Line,
+				Message: fmt.Sprintf("the id that starts %.40q is longer than %d bytes", lane.ID, maxIDBytes),
+				Next:    "shorten it",
+			}, true
+		}
+	}
+	return plan.Finding{}, false
+}
+
 func (s *subject) duplicateID() {
 	for i, lane := range s.Lanes {
 		if first := s.ByID[lane.ID]; first != i {

@@ -56,7 +56,7 @@ func (s *subject) reportCollision(collision schedule.Collision, theirs claim) {
 		finding.Message = fmt.Sprintf("lanes %s and %s are both in %s %d and %s", earlier.ID, lane.ID, s.waveWord(), *lane.DeclaredWave, cause)
 		finding.Next = fmt.Sprintf("move lane %s to a later %s, or run `planlane fix`", lane.ID, s.waveWord())
 		if s.plan.NativeArtifact != "" {
-			finding.Next = fmt.Sprintf("separate them in %s, then derive this plan again", s.plan.NativeArtifact)
+			finding.Next = fmt.Sprintf("separate them in %.200s, then derive this plan again", s.plan.NativeArtifact)
 		}
 	case s.plan.Dialect == dialect.Speckit:
 		finding.Message = fmt.Sprintf("lanes %s and %s are both marked [P] and %s", earlier.ID, lane.ID, cause)

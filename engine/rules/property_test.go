@@ -204,6 +204,36 @@ func TestAChainEndsNoEarlierThanItsLanes(t *testing.T) {
 	})
 }
 
+func TestNoRunOfLanesIsLongerThanTheCriticalPath(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := drawPlan(t)
+		lanes := map[string]*plan.Lane{}
+		for i := range p.Lanes {
+			p.Lanes[i].Done, p.Lanes[i].Together = false, nil
+			lanes[p.Lanes[i].ID] = &p.Lanes[i]
+		}
+		follows := func(a, b *plan.Lane) bool {
+			return slices.Contains(a.DependsOn, b.ID) || b.Stage < a.Stage || shareAFile(a, b) ||
+				a.Alone || b.Alone || a.Unscoped() || b.Unscoped()
+		}
+		report := newSubject(smallTree(), p, config.Default()).check()
+		order := slices.Concat(waveLanes(report)...)
+		lengths := make([]int, len(order))
+		for i, id := range order {
+			lengths[i] = 1
+			for j, earlier := range order[:i] {
+				if follows(lanes[id], lanes[earlier]) {
+					lengths[i] = max(lengths[i], lengths[j]+1)
+				}
+			}
+		}
+		require.Len(t, report.CriticalPath, slices.Max(lengths))
+		for i, id := range report.CriticalPath[1:] {
+			require.True(t, follows(lanes[id], lanes[report.CriticalPath[i]]))
+		}
+	})
+}
+
 func waveLanes(report *plan.Report) [][]string {
 	var waves [][]string
 	for _, wave := range report.Waves {

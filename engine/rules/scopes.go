@@ -68,7 +68,7 @@ func resolveScopes(tree *plan.Tree, p *plan.Plan, cfg *config.Config) *scopes {
 	for _, entry := range cfg.AllowProtected {
 		s.allowed = append(s.allowed, s.region(entry)...)
 	}
-	for _, source := range p.Sources {
+	for _, source := range slices.Concat(p.Sources, p.Records) {
 		s.sources = append(s.sources, scope.Literal(source))
 	}
 	if tree.Kinds[p.Path] == 0 {

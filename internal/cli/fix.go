@@ -72,12 +72,11 @@ func runFix(options fixOptions) error {
 // fixPlan reports whether the repair, if one is needed, leaves no errors.
 func fixPlan(repository *worktree.Worktree, cfg *config.Config, report *plan.Report, options fixOptions) (bool, error) {
 	say := func(message string) { fmt.Fprintln(options.messages, checks.LogLine(report.Plan.Path+": "+message)) }
-	repair, err := rules.Fix(repository.Tree(), report, cfg)
+	repair, obstacle := rules.Fix(repository.Tree(), report, cfg)
 	status := report.Status
 	switch {
-	case err != nil:
-		say("not repaired: " + err.Error())
-		return false, nil
+	case obstacle != nil:
+		say("not repaired: " + obstacle.Error())
 	case status == plan.NotAPlan:
 		say("not a plan")
 	case repair == nil:
@@ -101,7 +100,7 @@ func fixPlan(repository *worktree.Worktree, cfg *config.Config, report *plan.Rep
 		}
 	}
 	if status == plan.Invalid {
-		say("other errors remain; `planlane check` lists them")
+		say("errors remain; `planlane check` lists them")
 	}
-	return status != plan.Invalid, nil
+	return obstacle == nil && status != plan.Invalid, nil
 }

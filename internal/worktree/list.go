@@ -8,39 +8,43 @@ import (
 	"os"
 	"os/exec"
 	"path"
-	"path/filepath"
 	"strings"
 	"syscall"
 
 	"planlane/engine/plan"
 )
 
-// gitRoot returns the nearest directory at or above dir that has a .git.
-func gitRoot(dir string) (string, bool) {
-	for {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir, true
-		}
-		parent := filepath.Dir(dir)
-		if parent == dir {
-			return "", false
-		}
-		dir = parent
+// gitRoot returns the root of the work tree around dir, or "" if there is none
+// or git is not installed.
+func gitRoot(dir string) (string, error) {
+	root, err := git(dir, "rev-parse", "--show-toplevel")
+	switch {
+	case err == nil:
+		return realPath(strings.TrimSuffix(root, "\n"))
+	case errors.Is(err, exec.ErrNotFound), strings.Contains(err.Error(), "not a git repository"):
+		return "", nil
 	}
+	return "", err
+}
+
+func git(dir string, args ...string) (string, error) {
+	// A file-system monitor is a program that the repository's own config names.
+	command := exec.Command("git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	command.Dir, command.Env = dir, append(os.Environ(), "LC_ALL=C")
+	output, err := command.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return "", fmt.Errorf("git %s: %s", args[0], bytes.TrimSpace(exit.Stderr))
+	}
+	return string(output), err
 }
 
 // listGit lists what a commit of everything would hold: no ignored files.
 func (w *Worktree) listGit() error {
-	// A file-system monitor is a program that the repository's own config names.
-	git := exec.Command("git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-	git.Dir = w.Root
-	var stderr bytes.Buffer
-	git.Stderr = &stderr
-	listing, err := git.Output()
+	listing, err := git(w.Root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	if err != nil {
-		return fmt.Errorf("git ls-files: %w\n%s", err, bytes.TrimSpace(stderr.Bytes()))
+		return err
 	}
-	for name := range strings.FieldsFuncSeq(string(listing), func(r rune) bool { return r == 0 }) {
+	for name := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
 		info, err := os.Lstat(w.abs(name))
 		switch {
 		case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):

@@ -32,8 +32,12 @@ func Open(dir string) (*Worktree, error) {
 		return nil, err
 	}
 	w := &Worktree{Root: dir, tree: &plan.Tree{Kinds: map[string]plan.Kind{}, Content: map[string][]byte{}}}
+	root, err := gitRoot(dir)
+	if err != nil {
+		return nil, err
+	}
 	list := w.listDirectory
-	if root, found := gitRoot(dir); found {
+	if root != "" {
 		w.Root, list = root, w.listGit
 	}
 	if err := list(); err != nil {

@@ -73,10 +73,17 @@ func (b *board) against(id scope.ID) iter.Seq[slots] {
 	}
 }
 
+// maxRounds keeps the search for a gap linear where a job's scopes take turns
+// over thousands of slots. Past it, the job goes after all that it collides with.
+const maxRounds = 64
+
 // firstFree returns the first slot at or after from that is not closed and
 // holds nothing that the job collides with.
 func (b *board) firstFree(job Job, from int, closed slots) int {
-	for {
+	for round := 0; ; round++ {
+		if round == maxRounds {
+			from = max(from, b.pastLast(job))
+		}
 		slot := closed.nextFree(from)
 		for _, lane := range job {
 			for _, id := range b.lanes[lane] {

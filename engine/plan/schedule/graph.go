@@ -123,7 +123,7 @@ type Level []Job
 // Levels sorts the lanes that pass keep into levels. Each job is in the
 // earliest one that comes after everything it follows.
 func (g *Graph) Levels(keep func(*plan.Lane) bool) []Level {
-	jobs, depth, _ := g.depths(keep)
+	jobs, depth := g.depths(keep)
 	var levels []Level
 	for group, job := range jobs {
 		if len(job) == 0 {
@@ -140,46 +140,28 @@ func (g *Graph) Levels(keep func(*plan.Lane) bool) []Level {
 	return levels
 }
 
-// CriticalPath returns the longest run of jobs still to do that must follow
-// one another, as their lanes.
-func (g *Graph) CriticalPath() []int {
-	jobs, depth, via := g.depths(ToDo)
-	if len(jobs) == 0 {
-		return nil
-	}
-	var path []Job
-	for group := slices.Index(depth, slices.Max(depth)); group >= 0; group = via[group] {
-		path = append(path, jobs[group])
-	}
-	slices.Reverse(path)
-	return slices.Concat(path...)
-}
-
 // ToDo keeps the lanes that are not done.
 func ToDo(lane *plan.Lane) bool { return !lane.Done }
 
 // All keeps every lane, for answers that must not change as lanes are ticked.
 func All(*plan.Lane) bool { return true }
 
-// depths returns, for each group: its kept lanes, the most jobs on any path
-// that ends with it, and the group before it on that path or -1.
-func (g *Graph) depths(keep func(*plan.Lane) bool) (jobs []Job, depth, via []int) {
-	jobs, depth, via = make([]Job, len(g.groups)), make([]int, len(g.groups)), make([]int, len(g.groups))
+// depths returns, for each group, its kept lanes and the most jobs on any path
+// that ends with it.
+func (g *Graph) depths(keep func(*plan.Lane) bool) (jobs []Job, depth []int) {
+	jobs, depth = make([]Job, len(g.groups)), make([]int, len(g.groups))
 	for group, nodes := range g.groups {
-		via[group] = -1
 		for _, node := range nodes {
 			if node < len(g.Lanes) && keep(&g.Lanes[node]) {
 				jobs[group] = append(jobs[group], node)
 			}
 			for _, earlier := range g.before[node] {
-				if from := g.groupOf[earlier]; from != group && depth[from] > depth[group] {
-					depth[group], via[group] = depth[from], from
-				}
+				depth[group] = max(depth[group], depth[g.groupOf[earlier]])
 			}
 		}
 		if len(jobs[group]) > 0 {
 			depth[group]++
 		}
 	}
-	return jobs, depth, via
+	return jobs, depth
 }

@@ -3,7 +3,6 @@ package schedule
 import (
 	"slices"
 
-	"planlane/engine/plan"
 	"planlane/engine/plan/scope"
 )
 
@@ -13,11 +12,11 @@ const MaxJobs = 256
 // Waves schedules the lanes still to do. Levels run in order, and each job
 // joins the first wave of its level that has room and nothing it collides
 // with. A maxParallel of 0 is no limit but GitHub's.
-func (g *Graph) Waves(writes *Writes, maxParallel int) []plan.Wave {
+func (g *Graph) Waves(writes *Writes, maxParallel int) [][]Job {
 	if maxParallel <= 0 || maxParallel > MaxJobs {
 		maxParallel = MaxJobs
 	}
-	var waves []plan.Wave
+	var waves [][]Job
 	var full slots
 	board := writes.newBoard()
 	for _, level := range g.Levels(ToDo) {
@@ -28,11 +27,11 @@ func (g *Graph) Waves(writes *Writes, maxParallel int) []plan.Wave {
 				at = board.firstFree(job, start, full)
 			}
 			if at == len(waves) {
-				waves = append(waves, plan.Wave{})
+				waves = append(waves, nil)
 			}
-			waves[at].Jobs = append(waves[at].Jobs, g.IDs(job))
+			waves[at] = append(waves[at], job)
 			board.put(at, job...)
-			if alone || len(waves[at].Jobs) == maxParallel {
+			if alone || len(waves[at]) == maxParallel {
 				full.add(at)
 			}
 		}

@@ -1,10 +1,6 @@
 package scope
 
-import (
-	"errors"
-	"slices"
-	"strings"
-)
+import "errors"
 
 // ErrTooComplex refuses patterns whose overlaps grow with the square of their number.
 var ErrTooComplex = errors.New("the globs need more than ten million comparisons")
@@ -13,8 +9,6 @@ const (
 	maxComparisons = 10_000_000
 	// keepCost charges for memory: a result that is kept counts as this many comparisons.
 	keepCost = 8
-	// fewCandidates, for each pattern, are quicker to compare than to sieve again.
-	fewCandidates = 8
 )
 
 // budget is the number of comparisons spent.
@@ -33,6 +27,7 @@ type Index struct {
 	patterns   []Pattern
 	ids        map[Pattern]ID
 	neighbours [][]ID
+	spent      budget
 }
 
 // Add returns the same ID for the same pattern.
@@ -59,13 +54,15 @@ func (x *Index) Pattern(id ID) Pattern { return x.patterns[id] }
 func (x *Index) Neighbours(id ID) []ID { return x.neighbours[id] }
 
 // Link finds every overlap. Plain paths are looked up, and each glob is
-// compared only with the patterns that pass its finest sieve.
+// compared only with the patterns that no sieve tells from it.
 func (x *Index) Link() error {
 	x.neighbours = make([][]ID, len(x.patterns))
-	var globs []ID
+	var globs []sifted
+	all := make([]sifted, len(x.patterns))
 	for id, p := range x.patterns {
+		all[id].id = ID(id)
 		if !p.IsLiteral() {
-			globs = append(globs, ID(id))
+			globs = append(globs, all[id])
 		}
 		for dir := p.parent(); dir != ""; dir = dir.parent() {
 			if file, found := x.ids[dir]; found && dir.IsLiteral() && !dir.intersects(p) {
@@ -73,101 +70,36 @@ func (x *Index) Link() error {
 			}
 		}
 	}
-	var spent budget
-	for i, sieve := range x.finestSieves(globs) {
-		glob, p := globs[i], x.patterns[globs[i]]
-		for other := range sieve.candidates(glob) {
-			q := x.patterns[other]
+	if !x.sift(globs, all, sieveKeys) {
+		return ErrTooComplex
+	}
+	return nil
+}
+
+// compare tries each of globs against each of others. It reports false once
+// the budget is spent.
+func (x *Index) compare(globs, others []sifted) bool {
+	for _, glob := range globs {
+		for _, other := range others {
+			p, q := x.patterns[glob.id], x.patterns[other.id]
 			// Two globs find each other, so one of them can skip the pair.
-			if other <= glob && !q.IsLiteral() {
+			if other.id <= glob.id && !q.IsLiteral() {
 				continue
 			}
 			cost := 1 + len(p)*len(q)/4096
 			if p.intersects(q) {
-				x.connect(glob, other)
+				x.connect(glob.id, other.id)
 				cost += keepCost
 			}
-			if !spent.spend(cost) {
-				return ErrTooComplex
+			if !x.spent.spend(cost) {
+				return false
 			}
 		}
 	}
-	return nil
+	return true
 }
 
 func (x *Index) connect(a, b ID) {
 	x.neighbours[a] = append(x.neighbours[a], b)
 	x.neighbours[b] = append(x.neighbours[b], a)
-}
-
-// finestSieves returns, for each glob, the sieve that leaves it the fewest candidates.
-func (x *Index) finestSieves(globs []ID) []*sieve {
-	finest := make([]*sieve, len(globs))
-	if len(globs) == 0 {
-		return finest
-	}
-	for _, key := range sieveKeys() {
-		next, total := newSieve(x.patterns, key), 0
-		for i, glob := range globs {
-			if finest[i] == nil || next.count(glob) < finest[i].count(glob) {
-				finest[i] = next
-			}
-			total += finest[i].count(glob)
-		}
-		if total <= fewCandidates*len(x.patterns) {
-			break
-		}
-	}
-	return finest
-}
-
-// sieveKeys are ways to take fixed text from a pattern such that, if some path
-// matches two patterns, the text of one starts with the text of the other.
-func sieveKeys() []func(Pattern) string {
-	keys := []func(Pattern) string{
-		func(p Pattern) string { return head(string(p)) },
-		func(p Pattern) string { return tail("/" + string(p)) },
-	}
-	const deepest = 6
-	for depth := range deepest {
-		for _, fromEnd := range []bool{true, false} {
-			for _, end := range []func(string) string{head, tail} {
-				keys = append(keys, func(p Pattern) string { return end(p.segmentAt(depth, fromEnd)) })
-			}
-		}
-	}
-	return keys
-}
-
-// head is the text before the first wildcard. Without one, a final NUL keeps
-// it from being the start of longer text.
-func head(text string) string {
-	if i := strings.IndexAny(text, "*?"); i >= 0 {
-		return text[:i]
-	}
-	return text + "\x00"
-}
-
-// tail is the head of text read backwards.
-func tail(text string) string {
-	backwards := []byte(text)
-	slices.Reverse(backwards)
-	return head(string(backwards))
-}
-
-// segmentAt returns what every path in p has at this depth: "" if it has
-// nothing there, and "*" if a ** comes first.
-func (p Pattern) segmentAt(depth int, fromEnd bool) string {
-	var buffer [16]string
-	segments := p.segments(buffer[:0])
-	if fromEnd {
-		slices.Reverse(segments)
-	}
-	switch {
-	case slices.Contains(segments[:min(depth+1, len(segments))], "**"):
-		return "*"
-	case depth >= len(segments):
-		return ""
-	}
-	return segments[depth]
 }

@@ -153,14 +153,14 @@ func TestIndexFindsWhatComparingEveryPairFinds(t *testing.T) {
 }
 
 func TestIndexTakesManyGlobsThatAreApart(t *testing.T) {
-	for _, shape := range []string{"pkg%d/*.go", "src/m%d_*.go", "**/*_%d.go", "src/*/feature%d/*.go", "**/feature%d/*"} {
-		var index scope.Index
+	var index scope.Index
+	for _, shape := range []string{"pkg%d/*.go", "src/m%d_*.ts", "**/*_%d.md", "apps/*/feature%d/*.css", "web/**/part%d/*.js"} {
 		for i := range 8000 {
 			index.Add(parse(t, fmt.Sprintf(shape, i)))
 		}
-		require.NoError(t, index.Link(), shape)
-		assert.Empty(t, index.Neighbours(0), shape)
 	}
+	require.NoError(t, index.Link())
+	assert.Empty(t, index.Neighbours(0))
 }
 
 func TestIndexRefusesThousandsOfGlobsThatAllOverlap(t *testing.T) {

@@ -1,79 +1,113 @@
 package scope
 
 import (
-	"iter"
 	"slices"
+	"sort"
 	"strings"
 )
 
-// sieve finds the patterns whose key starts, or starts with, a given pattern's
-// key. It is a trie laid out in sorted order.
-type sieve struct {
-	sorted []ID
-	groups []keyGroup
-	// groupOf is indexed by ID.
-	groupOf []int32
+// fewPatterns are quicker to compare with any number of others than to sift.
+const fewPatterns = 8
+
+// sifted is a pattern with its key under the sieve at hand.
+type sifted struct {
+	id  ID
+	key string
 }
 
-// keyGroup is the patterns that share a key.
-type keyGroup struct {
-	// sorted[start:end] have the key, and sorted[end:longerEnd] extend it.
-	start, end, longerEnd int32
-	// shorter is the group with the longest key that starts this one, or -1.
-	shorter int32
-	// above counts the patterns in all such groups.
-	above int32
-}
-
-func newSieve(patterns []Pattern, key func(Pattern) string) *sieve {
-	s := &sieve{sorted: make([]ID, len(patterns)), groupOf: make([]int32, len(patterns))}
-	keys := make([]string, len(patterns))
-	for id, p := range patterns {
-		s.sorted[id], keys[id] = ID(id), key(p)
+// sift splits globs × others into the smaller products whose keys agree, key
+// after key, and compares what is left. Each pair is in one product at most.
+// It reports false once the budget is spent.
+func (x *Index) sift(globs, others []sifted, keys []func(Pattern) string) bool {
+	if len(keys) == 0 || min(len(globs), len(others)) <= fewPatterns {
+		return x.compare(globs, others)
 	}
-	slices.SortFunc(s.sorted, func(a, b ID) int { return strings.Compare(keys[a], keys[b]) })
-
-	open := int32(-1)
-	openKey := func() string { return keys[s.sorted[s.groups[open].start]] }
-	for i, id := range s.sorted {
-		at := int32(i)
-		for open >= 0 && !strings.HasPrefix(keys[id], openKey()) {
-			s.groups[open].longerEnd = at
-			open = s.groups[open].shorter
-		}
-		if open < 0 || keys[id] != openKey() {
-			group := keyGroup{start: at, longerEnd: int32(len(patterns)), shorter: open}
-			if open >= 0 {
-				parent := s.groups[open]
-				group.above = parent.above + parent.end - parent.start
-			}
-			open = int32(len(s.groups))
-			s.groups = append(s.groups, group)
-		}
-		s.groups[open].end = at + 1
-		s.groupOf[id] = open
+	if !x.spent.spend(len(globs) + len(others)) {
+		return false
 	}
-	return s
+	globs, others = x.sortedBy(keys[0], globs), x.sortedBy(keys[0], others)
+	for rest := globs; len(rest) > 0; {
+		same, _ := startingWith(rest, rest[0].key)
+		_, matching := startingWith(others, rest[0].key)
+		if !x.sift(same, matching, keys[1:]) {
+			return false
+		}
+		rest = rest[len(same):]
+	}
+	for rest := others; len(rest) > 0; {
+		same, _ := startingWith(rest, rest[0].key)
+		done, matching := startingWith(globs, rest[0].key)
+		if !x.sift(matching[len(done):], same, keys[1:]) {
+			return false
+		}
+		rest = rest[len(same):]
+	}
+	return true
 }
 
-func (s *sieve) count(id ID) int {
-	group := s.groups[s.groupOf[id]]
-	return int(group.above + group.longerEnd - group.start)
+func (x *Index) sortedBy(key func(Pattern) string, patterns []sifted) []sifted {
+	sorted := make([]sifted, len(patterns))
+	for i, p := range patterns {
+		sorted[i] = sifted{p.id, key(x.patterns[p.id])}
+	}
+	slices.SortFunc(sorted, func(a, b sifted) int { return strings.Compare(a.key, b.key) })
+	return sorted
 }
 
-func (s *sieve) candidates(id ID) iter.Seq[ID] {
-	return func(yield func(ID) bool) {
-		group := s.groups[s.groupOf[id]]
-		for ids := s.sorted[group.start:group.longerEnd]; ; ids = s.sorted[group.start:group.end] {
-			for _, candidate := range ids {
-				if !yield(candidate) {
-					return
-				}
+// startingWith returns the patterns with just this key, and all whose keys start with it.
+func startingWith(sorted []sifted, key string) (same, all []sifted) {
+	all = sorted[sort.Search(len(sorted), func(i int) bool { return sorted[i].key >= key }):]
+	all = all[:sort.Search(len(all), func(i int) bool { return !strings.HasPrefix(all[i].key, key) })]
+	return all[:sort.Search(len(all), func(i int) bool { return all[i].key != key })], all
+}
+
+// sieveKeys are ways to take fixed text from a pattern such that, if some path
+// matches two patterns, the text of one starts with the text of the other.
+var sieveKeys = func() []func(Pattern) string {
+	keys := []func(Pattern) string{
+		func(p Pattern) string { return head(string(p)) },
+		func(p Pattern) string { return tail("/" + string(p)) },
+	}
+	const deepest = 6
+	for depth := range deepest {
+		for _, fromEnd := range []bool{true, false} {
+			for _, end := range []func(string) string{head, tail} {
+				keys = append(keys, func(p Pattern) string { return end(p.segmentAt(depth, fromEnd)) })
 			}
-			if group.shorter < 0 {
-				return
-			}
-			group = s.groups[group.shorter]
 		}
 	}
+	return keys
+}()
+
+// head is the text before the first wildcard. Without one, a final NUL keeps
+// it from being the start of longer text.
+func head(text string) string {
+	if i := strings.IndexAny(text, "*?"); i >= 0 {
+		return text[:i]
+	}
+	return text + "\x00"
+}
+
+// tail is the head of text read backwards.
+func tail(text string) string {
+	backwards := []byte(text)
+	slices.Reverse(backwards)
+	return head(string(backwards))
+}
+
+// segmentAt returns what every path in p has at this depth: "" if it has
+// nothing there, and "*" if a ** comes first.
+func (p Pattern) segmentAt(depth int, fromEnd bool) string {
+	var buffer [16]string
+	segments := p.segments(buffer[:0])
+	if fromEnd {
+		slices.Reverse(segments)
+	}
+	switch {
+	case slices.Contains(segments[:min(depth+1, len(segments))], "**"):
+		return "*"
+	case depth >= len(segments):
+		return ""
+	}
+	return segments[depth]
 }
