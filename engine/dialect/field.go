@@ -39,16 +39,16 @@ const (
 var fieldKinds = func() map[string]fieldKind {
 	kinds := map[string]fieldKind{}
 	for kind, labels := range map[fieldKind]string{
-		filesField: `files,file,file(s,files touched,files affected,affected files,files changed,changed files,files involved,target files,
+		filesField: `files,file,file(s,files touched,files affected,affected files,files changed,changed files,files involved,files likely touched,target files,
 			target file,output files,file changes,file path,paths,writes,write scope,owns,touches,文件,涉及文件,修改文件,文件列表,目标文件,檔案,
 			ファイル,対象ファイル,파일,archivos,arquivos,fichiers,dateien,файлы`,
 		needsField: `depends on,depends,dependency,dependencies,deps,blocked by,blockedby,blocked-by,depends-on,requires,prerequisite,prerequisites,
 			after,依赖,前置,前置任务,前置依赖,依賴,依存,의존성,depende de,зависит от`,
 		blocksField:   `blocks,unblocks,阻塞`,
 		togetherField: `must land together with,must land together,must land with,land together with,lands with,land with`,
-		parallelField: `parallel,can run in parallel,parallelizable,parallelisable,parallel-safe`,
-		besideField:   `parallel with`,
-		waveField:     `wave,parallel group,波次`,
+		parallelField: `parallel,can parallel,can run in parallel,parallelizable,parallelisable,parallel-safe`,
+		besideField:   `parallel with,can run in parallel with`,
+		waveField:     `wave,parallel group,parallelization,parallelisation,波次`,
 		modelField:    `model`,
 		effortField:   `effort`,
 		skillField:    `skill,skills`,
@@ -105,22 +105,27 @@ func fieldsOf(b *markdown.Block) []field {
 	if !strings.ContainsAny(b.Value, ":：") {
 		return fields
 	}
-	parts := markdown.SplitOutsideCode(fieldSeparators.Replace(b.Value), " | ")
-	start := 0
-	for i, part := range parts {
+	first := fields[0].kind
+	// A pipe in a command is not a separator.
+	isCommand := first == verifyField || first == runField || first == acceptanceField
+	var pieces [][]string
+	for i, part := range markdown.SplitOutsideCode(fieldSeparators.Replace(b.Value), " | ") {
 		label, value := markdown.SplitLabel(part)
-		if kind := kindOf(label); label != "" && (kind != otherField && (i > 0 || fields[0].kind == needsField) || i > 0 && fields[0].kind != verifyField && fields[0].kind != runField) {
-			if i > start {
-				fields[len(fields)-1].value = strings.Join(parts[start:i], " | ")
-			}
-			if i == 0 {
-				fields = nil
-			}
-			fields, parts[i], start = append(fields, field{kind, label, value}), value, i
+		switch kind := kindOf(label); {
+		case i == 0 && kind != otherField && (first == needsField || first == waveField):
+			fields[0], pieces = field{kind: kind, label: label}, [][]string{{value}}
+		case i == 0:
+			pieces = [][]string{{part}}
+		case kind != otherField || label != "" && !isCommand:
+			fields, pieces = append(fields, field{kind: kind, label: label}), append(pieces, []string{value})
+		case !isCommand && parseWaveTitle(part) != nil:
+			fields, pieces = append(fields, field{kind: waveField}), append(pieces, []string{part})
+		default:
+			pieces[len(pieces)-1] = append(pieces[len(pieces)-1], part)
 		}
 	}
-	if start > 0 {
-		fields[len(fields)-1].value = strings.Join(parts[start:], " | ")
+	for i := range fields {
+		fields[i].value = strings.Join(pieces[i], " | ")
 	}
 	return fields
 }

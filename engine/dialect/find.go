@@ -28,9 +28,6 @@ var DefaultGlobs = []string{
 // looks only at names, so Read may still say that one is not a plan. With no
 // globs it uses DefaultGlobs.
 func Find(tree *plan.Tree, paths, globs []string) []string {
-	if len(globs) == 0 {
-		globs = DefaultGlobs
-	}
 	f := finder{tree: tree, globs: globs}
 	var found []string
 	for _, name := range paths {
@@ -38,6 +35,41 @@ func Find(tree *plan.Tree, paths, globs []string) []string {
 	}
 	slices.Sort(found)
 	return slices.Compact(found)
+}
+
+// MayBelong reports, from a path's name alone, whether Find could return a plan for it.
+func MayBelong(name string, globs []string) bool {
+	return isPlanType(name) && (matches(name, globs) || slices.ContainsFunc(relatives(name), func(other string) bool { return matches(other, globs) }))
+}
+
+func isPlanType(name string) bool {
+	extension := path.Ext(name)
+	return strings.EqualFold(extension, ".md") || strings.EqualFold(extension, ".json") || strings.EqualFold(extension, ".markdown")
+}
+
+// relatives returns the files of the thunderkit plan that a path would be part of.
+func relatives(name string) []string {
+	folder, base := path.Dir(name), path.Base(name)
+	switch {
+	case base == summaryName, base == jsonName:
+		return []string{path.Join(folder, jsonName), path.Join(folder, summaryName)}
+	case path.Base(folder) == thunderkitFolder:
+		return []string{path.Join(folder, jsonName)}
+	case isNativeArtifact(name):
+		return []string{path.Join(thunderkitFolder, jsonName)}
+	}
+	return nil
+}
+
+// matches also accepts a glob that names the file's folder.
+func matches(name string, globs []string) bool {
+	if len(globs) == 0 {
+		globs = DefaultGlobs
+	}
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		glob = strings.TrimPrefix(glob, "./")
+		return doublestar.MatchUnvalidated(glob, name) || !isPlanType(glob) && doublestar.MatchUnvalidated(strings.TrimSuffix(glob, "/"), path.Dir(name))
+	})
 }
 
 type finder struct {
@@ -48,31 +80,26 @@ type finder struct {
 }
 
 func (f *finder) plansOf(name string) []string {
-	extension := strings.ToLower(path.Ext(name))
-	if extension != ".md" && extension != ".json" && extension != ".markdown" {
+	if !MayBelong(name, f.globs) {
 		return nil
 	}
-	folder, base := path.Dir(name), path.Base(name)
-	beside := sibling(f.tree, name, jsonName)
-	switch {
-	case isPhasePlan(name) || isPhaseSummary(name):
-		if f.matches(name) && f.isPhase(folder) {
+	if isPhasePlan(name) || isPhaseSummary(name) {
+		if folder := path.Dir(name); f.isPhase(folder) {
 			return []string{folder}
 		}
-	case beside != "" && (base == summaryName && f.matches(name) || (base == summaryName || path.Base(folder) == ".thunderkit") && f.matches(beside)):
-		return []string{beside}
-	case f.tree.Kinds[name] == plan.File && f.matches(name) && (!strings.Contains(name, phasesFolder) || base == summaryName):
-		return []string{name}
+		return nil
 	}
-	return nil
-}
-
-// matches also accepts a glob that names the file's folder.
-func (f *finder) matches(name string) bool {
-	return slices.ContainsFunc(f.globs, func(glob string) bool {
-		glob = strings.TrimPrefix(glob, "./")
-		return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(strings.TrimSuffix(glob, "/"), path.Dir(name)) && !strings.HasSuffix(glob, ".md")
-	})
+	var found []string
+	related := relatives(name)
+	if at := slices.IndexFunc(related, func(other string) bool { return f.tree.Kinds[other] == plan.File }); at >= 0 {
+		found = related[at : at+1]
+	}
+	// A phase's other files are research and notes.
+	isOwnPlan := (related == nil || isNativeArtifact(name) || found == nil) && !strings.Contains(name, phasesFolder)
+	if isOwnPlan && f.tree.Kinds[name] == plan.File && matches(name, f.globs) {
+		found = append(found, name)
+	}
+	return found
 }
 
 func (f *finder) isPhase(folder string) bool {

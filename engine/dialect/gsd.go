@@ -20,7 +20,10 @@ const (
 
 var (
 	// phaseID matches 03-02 and 03.1-02, and not a date.
-	phaseID    = regexp.MustCompile(`^((?:[A-Z]{1,6}-)?\d{1,3}[A-Za-z]?(?:\.\d{1,3})*)-(\d{1,5}[a-z]?(?:\.\d+)?)(?:-|$)`)
+	phaseID    = regexp.MustCompile(`^((?:[A-Z]{1,6}-?)?\d{1,3}[A-Za-z]?(?:\.\d{1,3})*)-(\d{1,5}[a-z]?(?:\.\d+)?)(?:-|$)`)
+	planEnding = regexp.MustCompile(`(?i)-PLAN\b.*`)
+	// phaseName matches 01-foundation-02, which spells out its phase.
+	phaseName  = regexp.MustCompile(`^(\d+(?:\.\d+)?)-[a-z][a-z0-9-]*-(\d\d)$`)
 	planNumber = regexp.MustCompile(`(?i)^(?:plan[\s-]*)?(\d{1,5}[a-z]?)$`)
 )
 
@@ -110,11 +113,11 @@ func (r *reading) readPhasePlan(p page, lane *draft) []string {
 }
 
 func phaseTitle(p page, front frontMatter, objective string) string {
-	first, _, _ := strings.Cut(objective, "\n")
-	if at := slices.IndexFunc(p.Blocks, func(b markdown.Block) bool { return b.Kind == markdown.Heading && b.Level == 1 }); at >= 0 {
-		first = cmp.Or(p.Blocks[at].Value, p.Blocks[at].Text)
+	title, _, _ := strings.Cut(objective, "\n\n")
+	if at := slices.IndexFunc(p.Blocks, func(b markdown.Block) bool { return b.Kind == markdown.Heading }); at >= 0 && (at == 0 || title == "") {
+		title = cmp.Or(p.Blocks[at].Value, p.Blocks[at].Text)
 	}
-	return titleOf(cmp.Or(front["title"].text(), first))
+	return titleOf(cmp.Or(front["title"].text(), title))
 }
 
 func (r *reading) readPhaseFiles(p page, lane *draft, front frontMatter) {
@@ -152,13 +155,16 @@ func quoteUnlessNoted(item string) string {
 	return "`" + item + "`"
 }
 
-var redTask = regexp.MustCompile(`\bRED\b|(?i:\bfailing tests?\b|\btests? (that )?(should |must )?fails?\b)`)
+var (
+	redTask = regexp.MustCompile(`\bRED\b|(?i:\b(write|add|create) (\w+ )?failing\b|\btests? (that )?(should |must )?fails?\b)`)
+	allPass = regexp.MustCompile(`(?i)\ball (\w+ ){0,3}pass`)
+)
 
 func (r *reading) readPhaseChecks(p page, lane *draft) {
 	for _, task := range tagged(lane.Text, "task") {
 		// The check of a task that writes failing tests holds only until the next task.
 		outcome := strings.Join(slices.Concat(tagged(task, "name"), tagged(task, "done")), " ")
-		if lane.Red = redTask.MatchString(outcome) && !strings.Contains(outcome, "GREEN") && prose.Expects(outcome) == prose.Fails; lane.Red {
+		if lane.Red = redTask.MatchString(outcome) && !strings.Contains(outcome, "GREEN") && !allPass.MatchString(outcome); lane.Red {
 			continue
 		}
 		for _, check := range slices.Concat(tagged(task, "verify"), tagged(task, "verification")) {
@@ -191,7 +197,7 @@ func (r *reading) readPhaseCheck(lane *draft, check string) {
 			continue
 		}
 		for _, command := range prose.Script(script) {
-			lane.addVerify(lane.Line, command.Script)
+			lane.addVerify(lane.Line, command.Passing(""))
 		}
 	}
 }
@@ -234,14 +240,14 @@ func (r *reading) addPhaseDependency(lane *draft, text string) {
 		return
 	}
 	text, _, _ = strings.Cut(path.Base(text), " (")
-	text = cmp.Or(phaseFileID(text, planSuffix), strings.TrimSuffix(text, "-PLAN"))
+	text = phaseName.ReplaceAllString(planEnding.ReplaceAllString(text, ""), "$1-$2")
 	phase, _, _ := strings.Cut(lane.ID[len(prefixOf(lane.ID)):], "-")
 	phase = prefixOf(lane.ID) + phase
 	spellings := []string{text, strings.Replace(text, ".", "-", 1)}
 	if match := planNumber.FindStringSubmatch(text); match != nil {
 		spellings = append(spellings, phase+"-"+match[1])
 	}
-	id := phaseID.FindStringSubmatch(strings.TrimPrefix(strings.ToLower(text), "plan "))
+	id := phaseID.FindStringSubmatch(strings.TrimPrefix(strings.TrimPrefix(text, "Plan "), "plan "))
 	if id != nil {
 		text = id[1] + "-" + id[2]
 		spellings = append(spellings, text)

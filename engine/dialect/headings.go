@@ -69,16 +69,12 @@ func isTagged(p page, steps []candidate) bool {
 // readHeadings reads the tasks and steps formats, and returns the candidates that are lanes.
 func (r *reading) readHeadings(p page, candidates []candidate) []candidate {
 	tagged := r.plan.Dialect == Steps && isTagged(p, candidates)
-	var lanes, parents []candidate
+	var lanes []candidate
 	for i, c := range candidates {
-		for len(parents) > 0 && parents[len(parents)-1].end <= c.start {
-			parents = parents[:len(parents)-1]
-		}
 		if i+1 < len(candidates) && candidates[i+1].start < c.end {
 			// A heading over other tasks is a lane only if it has files of its own.
 			own := p.Blocks[c.start:candidates[i+1].start]
 			if !slices.ContainsFunc(own, func(b markdown.Block) bool { return kindOf(b.Label) == filesField }) {
-				parents = append(parents, c)
 				continue
 			}
 			c.end = candidates[i+1].start
@@ -93,9 +89,6 @@ func (r *reading) readHeadings(p page, candidates []candidate) []candidate {
 				Rule: "no-model", Severity: plan.Warning, Lanes: []string{lane.ID}, Path: p.name, Line: lane.Line,
 				Message: "step " + lane.ID + " has no Model line, though other steps do", Next: "add one, such as `Model: sonnet`",
 			})
-		}
-		for _, parent := range parents {
-			r.groups[looseID(parent.id)] = append(r.groups[looseID(parent.id)], lane)
 		}
 		lanes = append(lanes, c)
 	}

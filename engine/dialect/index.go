@@ -12,6 +12,7 @@ import (
 // index finds lanes by the ways that plans spell their ids.
 type index struct {
 	exact, loose map[string]*draft
+	below        map[string][]*draft
 	// sorted is the order in which ranges run.
 	sorted   []*draft
 	position map[*draft]int
@@ -94,13 +95,28 @@ func compareNaturally(a, b string) int {
 	return cmp.Compare(a, b)
 }
 
-// named returns the lane with an id, or the lanes below a parent with that id.
+// named returns the lane with an id, or else those below it: 3 and 3.x stand for 3.1, 3.2 and 3a.
 func (r *reading) named(id string) []*draft {
-	if lane := r.lookup().find(id); lane != nil {
+	x := r.lookup()
+	if lane := x.find(id); lane != nil {
 		return []*draft{lane}
 	}
-	return r.groups[looseID(id)]
+	if x.below == nil {
+		x.below = map[string][]*draft{}
+		for _, lane := range r.lanes {
+			for key, i := looseID(lane.ID), 1; i < min(len(key), maxIDBytes); i++ {
+				if isDigit(key[i-1]) && !isDigit(key[i]) {
+					x.below[key[:i]] = append(x.below[key[:i]], lane)
+				}
+			}
+		}
+	}
+	return x.below[strings.TrimSuffix(looseID(id), ".x")]
 }
+
+const maxIDBytes = 64
+
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
 // resolve returns the lanes that a reference names, and the ids that name none.
 func (r *reading) resolve(reference prose.Reference) (lanes []*draft, unknown []string) {

@@ -18,8 +18,8 @@ var (
 	// checklist matches the titles of lists of boxes that are not work.
 	checklist    = regexp.MustCompile(`(?i)definition of done|criteri|checklist|must (not )?have|acceptance|\b(gates?|checkpoints?|prerequisites|open questions)$|验收|完成标准`)
 	workList     = regexp.MustCompile(`(?i)\b(tasks?|todos?|implementation|phase|wave \w+\W+\w)`)
-	parallelMark = regexp.MustCompile(`^[^\pL\d]*(?:\[[\w ,-]+\][^\pL\d]*?){0,3}?(\*\*\[P\]\*\*|\[[Pp]\]|\(P\))`)
-	storyTags    = regexp.MustCompile(`^[\s.:*_\x60\]]*((\[[\w ,/-]{1,24}\]|\(P\))[\s*]*)*`)
+	parallelMark = regexp.MustCompile(`^[^\pL\d]*(?:\[[\w ,:.-]+\][^\pL\d]*?){0,3}?(\*\*\[P\]\*\*|\[[Pp]\]|\(P\))`)
+	storyTags    = regexp.MustCompile(`^[\s.:*_\x60\]]*((\[[\w ,/:.-]{1,24}\]|\(P\))[\s*]*)*`)
 )
 
 // recognizeItems finds the formats whose lanes are checkboxes.
@@ -69,14 +69,14 @@ func speaksOfWaves(b *markdown.Block) bool {
 	if b.Kind == markdown.Fence {
 		return strings.Contains(b.Text, "Wave 1")
 	}
-	return isWaveHeading(b) || kindOf(b.Label) == waveField || b.Label == "what to do" || b.Label == "parallel execution"
+	return isWaveHeading(b) || kindOf(b.Label) == waveField || strings.HasPrefix(b.Label, "what to do") || b.Label == "parallel execution"
 }
 
 // areTasks reports whether checkboxes are lanes even below headings that name tasks.
 func areTasks(p page, dialect string, items []candidate) bool {
 	return len(items) > 0 && (dialect == Speckit && speckitID.MatchString(items[0].id) ||
 		slices.ContainsFunc(p.Blocks, func(b markdown.Block) bool {
-			return dialect == Kiro && b.Depth > 1 && citesRequirements(&b) || dialect == Waves && b.Depth > 0 && b.Label == "what to do"
+			return dialect == Kiro && b.Depth > 1 && citesRequirements(&b) || dialect == Waves && b.Depth > 0 && strings.HasPrefix(b.Label, "what to do")
 		}))
 }
 
@@ -97,7 +97,7 @@ func checkboxes(p page) []candidate {
 		}
 		id, title := splitItem(b.Text)
 		// A task's own id outweighs the title of its list.
-		if i >= checklistEnd || id != "" && (id[0] == 'T' || id[0] == 'F' && id[1] <= '9' || isTaskLike(p, i)) {
+		if i >= checklistEnd || id != "" && (id[0] == 'T' || isFinalCheck(id) || isTaskLike(p, i)) {
 			items = append(items, candidate{id, title, i, markdown.End(p.Blocks, i), section})
 		}
 	}
@@ -183,7 +183,7 @@ func wavedItems(p page, items []candidate) []candidate {
 }
 
 func isTaskField(label string) bool {
-	return kindOf(label) != otherField || label == "what to do" || label == "parallelization"
+	return kindOf(label) != otherField || strings.HasPrefix(label, "what to do")
 }
 
 // numberByPosition names each item that has no id by its place in its group.
@@ -213,30 +213,33 @@ func (r *reading) readItems(p page, candidates []candidate) []candidate {
 			parents = parents[:len(parents)-1]
 		}
 		if i+1 < len(candidates) {
-			if r.plan.Dialect == Kiro && isParent(c, candidates[i+1]) {
+			own := p.Blocks[c.start+1 : min(c.end, candidates[i+1].start)]
+			if r.plan.Dialect == Kiro && isParent(c, candidates[i+1]) && !slices.ContainsFunc(own, isWork) {
 				parents = append(parents, c)
 				continue
 			}
-			c.end = min(c.end, candidates[i+1].start)
+			c.end = c.start + 1 + len(own)
 		}
+		heading := ""
 		if len(parents) > 0 {
-			c.section = -parents[len(parents)-1].start - 1
+			c.section, heading = -parents[len(parents)-1].start-1, parents[len(parents)-1].title
 		}
-		inherits = r.readItem(p, c, inherits)
-		for _, parent := range parents {
-			r.groups[looseID(parent.id)] = append(r.groups[looseID(parent.id)], r.lanes[len(r.lanes)-1])
-		}
+		inherits = r.readItem(p, c, heading, inherits)
 		lanes = append(lanes, c)
 	}
 	return lanes
 }
 
 func isParent(c, other candidate) bool {
-	return other.start < c.end || strings.HasPrefix(other.id, c.id+".") && (other.section == c.section && c.end == c.start+1 || other.id == c.id+".1")
+	return other.start < c.end || strings.HasPrefix(other.id, c.id+".")
 }
 
+// isWork reports whether a block below a parent asks for work that none of its
+// subtasks would do. Such a parent is a lane too: its subtasks are often just its tests.
+func isWork(b markdown.Block) bool { return b.Item && prose.LeadsWithWrite(b.Text) }
+
 // readItem reads one lane, and reports whether the next lane's commit holds its files.
-func (r *reading) readItem(p page, c candidate, inherits bool) bool {
+func (r *reading) readItem(p page, c candidate, parentTitle string, inherits bool) bool {
 	head, afterID := p.Blocks[c.start], c.title
 	c.title = afterID[len(storyTags.FindString(afterID)):]
 	lane := r.adopt(p, c)
@@ -249,12 +252,15 @@ func (r *reading) readItem(p page, c candidate, inherits bool) bool {
 	// The first line is read as a sentence, less its id and tags.
 	body := slices.Clone(p.Blocks[c.start:c.end])
 	body[0].Text, body[0].Label, body[0].Value = strings.TrimLeft(c.title, ":：.)—–- "), "", ""
-	if r.plan.Dialect == Waves && c.id[0] == 'F' && c.id[1] <= '9' {
+	if r.plan.Dialect == Waves && isFinalCheck(c.id) {
 		// A final check reads what the others wrote.
-		r.describe(lane, p.Document, body, style{setting: prose.Instructions, defersFiles: true})
+		r.describe(lane, p.Document, body, style{defersFiles: true})
 		return false
 	}
 	d := r.describe(lane, p.Document, body, style{implied: true, defersFiles: true})
+	if parentTitle != "" && d.committed == nil {
+		d.committed, d.commitLine, inherits = prose.WrittenFiles(titleOf(parentTitle), false), lane.Line, true
+	}
 	d.inferFiles(inherits)
 	if r.plan.Dialect != Waves {
 		// Here a dependency adds to the order of the list, and does not replace it.
@@ -276,3 +282,5 @@ func (p page) removeWord(from int, word string) []edit {
 	}
 	return []edit{{p.name, start, end, ""}}
 }
+
+func isFinalCheck(id string) bool { return prefixOf(id) == "F" }

@@ -39,7 +39,7 @@ func (r *reading) readJSON(at location) {
 // claimedBy names the format that a file which cannot be read plainly belongs to.
 func claimedBy(name, text, otherwise string) string {
 	switch {
-	case path.Base(path.Dir(name)) == ".thunderkit" && path.Base(name) == jsonName:
+	case path.Base(path.Dir(name)) == thunderkitFolder && path.Base(name) == jsonName:
 		return Thunderkit
 	case strings.HasSuffix(name, ".taskmaster/tasks/tasks.json"):
 		return Taskmaster

@@ -39,13 +39,19 @@ type describer struct {
 	within []openField
 
 	declared   bool
-	work       []*markdown.Block
+	work       []sentence
 	committed  []prose.File
 	commitLine int
 	// sharesWork is set when the lane shares its commit with others.
 	sharesWork  bool
 	acceptance  []string
 	step, intro *markdown.Block
+}
+
+// sentence is text of the lane that may name files.
+type sentence struct {
+	text string
+	line int
 }
 
 type openField struct {
@@ -60,6 +66,7 @@ func (r *reading) describe(lane *draft, doc *markdown.Document, body []markdown.
 		i = d.block(i)
 	}
 	lane.Acceptance = strings.Join(d.acceptance, "\n")
+	lane.Verify = withoutMentions(lane.Verify)
 	if !s.defersFiles {
 		d.inferFiles(false)
 	}
@@ -97,7 +104,10 @@ func (d *describer) block(i int) int {
 			isProse = true
 		}
 	}
-	if isProse {
+	if strings.HasPrefix(b.Label, "what to do") {
+		// The label may go on "/ Must NOT do", which forbids nothing yet.
+		d.prose(i, b.Value)
+	} else if isProse {
 		d.prose(i, b.Text)
 	}
 	d.intro = b
@@ -137,7 +147,7 @@ func (d *describer) field(i int, f field) bool {
 	case besideField:
 		lane.beside = len(referencesIn(f.value)) > 0
 	case waveField:
-		d.waveIn(b, f, f.label != "parallel group")
+		d.waveIn(b, f, f.label == "wave")
 	case modelField:
 		// Elsewhere "Model:" is as likely to name a database model.
 		if name, _, _ := strings.Cut(plain(f.value), " "); d.exact {
@@ -180,7 +190,7 @@ func (d *describer) open(i int, f field) {
 	}
 	switch {
 	case f.kind == commitField:
-		d.sharesWork = prose.SaysNone(f.value) || strings.Contains(strings.ToLower(f.value), "group")
+		d.sharesWork = prose.SaysNone(f.value) || plain(f.value) == "N" || strings.Contains(strings.ToLower(f.value), "group")
 	case f.kind == interfacesField && d.lane.ID != "" && outer != asideField:
 		for _, text := range itemsOf(d.body[i:end]) {
 			d.plan.Interfaces = append(d.plan.Interfaces, "Lane "+d.lane.ID+": "+text)
@@ -233,7 +243,7 @@ func (d *describer) prose(i int, text string) {
 	if context != otherField {
 		return
 	}
-	d.work = append(d.work, b)
+	d.work = append(d.work, sentence{text, b.Line})
 	if lower := strings.ToLower(text); !strings.Contains(lower, "depend") && !strings.Contains(lower, "blocked") && !strings.Contains(lower, "land") && !strings.Contains(lower, "(") {
 		return
 	}

@@ -47,6 +47,9 @@ func (r *reading) readMarkdown(name string) {
 		return
 	}
 	r.readSurroundings(p, candidates)
+	if slices.ContainsFunc(r.lanes, func(l *draft) bool { return l.inferred }) {
+		r.completeNames()
+	}
 	r.checkPage(p, r.lanes[len(r.lanes)-1].Line)
 }
 

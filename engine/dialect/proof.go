@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"planlane/engine/dialect/internal/markdown"
@@ -114,4 +115,18 @@ func (d *describer) expected(f field) {
 	if match := laterLane.FindStringSubmatch(text); match != nil && (d.exact || !strings.HasPrefix(strings.ToLower(match[1]), "step")) {
 		d.lane.greenAfter = referencesIn(match[1])
 	}
+}
+
+// withoutMentions drops a command that another spells out in full: a step's
+// title says "go vet", and its body "cd api && go vet ./...".
+func withoutMentions(scripts []string) []string {
+	if len(scripts) < 2 || len(scripts) > 32 {
+		return scripts
+	}
+	all := slices.Clone(scripts)
+	return slices.DeleteFunc(scripts, func(script string) bool {
+		return slices.ContainsFunc(all, func(other string) bool {
+			return !strings.HasPrefix(other, script) && !strings.Contains(other, "! ") && strings.Contains(other+" ", " "+script+" ")
+		})
+	})
 }

@@ -36,8 +36,6 @@ type reading struct {
 	digest hash.Hash
 	// movers each rewrite one place that puts lanes in waves.
 	movers []mover
-	// groups maps the id of a parent, which is no lane, to its lanes.
-	groups map[string][]*draft
 	index  *index
 
 	paths, edges, bytes int
@@ -65,7 +63,7 @@ type draft struct {
 }
 
 func newReading(tree *plan.Tree, name string) *reading {
-	return &reading{tree: tree, plan: &plan.Plan{Path: name}, texts: map[string]string{}, digest: sha256.New(), groups: map[string][]*draft{}}
+	return &reading{tree: tree, plan: &plan.Plan{Path: name}, texts: map[string]string{}, digest: sha256.New()}
 }
 
 // text returns a source as UTF-8, or reports why it cannot be read.

@@ -89,7 +89,7 @@ func (r *reading) checkRecorded(name string, root *jsondoc.Value) {
 			if status := root.Get("native_plan").Get("approval_status").String(); !strings.EqualFold(status, "approved") && !strings.EqualFold(status, "accepted") {
 				stale(fmt.Sprintf("the native plan's approval_status is %.40q, not \"approved\"", status), "approve it in its own planner, then derive the lanes again")
 			}
-			if !strings.HasPrefix(file.path, ".omo/plans/") && !strings.HasPrefix(file.path, ".omh/plans/") {
+			if !isNativeArtifact(file.path) {
 				stale(fmt.Sprintf("the native plan %.200q is outside .omo/plans/ and .omh/plans/", file.path), "record the file that the native planner wrote")
 				continue
 			}
@@ -116,4 +116,8 @@ func matchesDigest(content []byte, want string) bool {
 	return slices.ContainsFunc([]string{string(content), unix, strings.ReplaceAll(unix, "\n", "\r\n")}, func(form string) bool {
 		return fmt.Sprintf("%x", sha256.Sum256([]byte(form))) == want
 	})
+}
+
+func isNativeArtifact(name string) bool {
+	return strings.HasPrefix(name, ".omo/plans/") || strings.HasPrefix(name, ".omh/plans/")
 }

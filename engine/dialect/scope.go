@@ -92,12 +92,15 @@ func (d *describer) inferFiles(inherits bool) {
 	}
 	lane.inferred = !lane.ReadOnly
 	var mentions []mention
-	for _, b := range d.work {
-		for _, file := range prose.WrittenFiles(b.Text, d.implied && !lane.ReadOnly && !d.isBelowReading(b)) {
-			mentions = append(mentions, mention{file, b.Line})
+	onlyChecks := prose.LeadsWithCheck(lane.Title)
+	for i, s := range d.work {
+		for _, file := range prose.WrittenFiles(s.text, d.implied && !lane.ReadOnly && (i == 0 || !onlyChecks)) {
+			if !strings.Contains(file.Path, "/evidence/") || !strings.HasPrefix(file.Path, ".") {
+				mentions = append(mentions, mention{file, s.line})
+			}
 		}
 	}
-	if lane.ReadOnly || slices.ContainsFunc(mentions, func(m mention) bool { return !m.Passing }) {
+	if lane.ReadOnly || onlyChecks || slices.ContainsFunc(mentions, func(m mention) bool { return !m.Passing }) {
 		mentions = slices.DeleteFunc(mentions, func(m mention) bool { return m.Passing })
 	}
 	full := map[string]string{}
@@ -121,7 +124,23 @@ func (d *describer) inferFiles(inherits bool) {
 	lane.ReadOnly = lane.ReadOnly && len(lane.Files) == 0
 }
 
-// isBelowReading reports whether a block only details a step or lane that looks at things.
-func (d *describer) isBelowReading(b *markdown.Block) bool {
-	return b != d.work[0] && prose.LeadsWithCheck(d.lane.Title)
+// completeNames gives a bare name the folder that an earlier lane gave it, as
+// when "Create api/chat.py" is followed by "Add sessions in chat.py".
+func (r *reading) completeNames() {
+	const ambiguous = "/"
+	full := map[string]string{}
+	for _, lane := range r.lanes {
+		for i, file := range lane.Files {
+			base := path.Base(file)
+			switch earlier := full[base]; {
+			case earlier == "":
+				full[base] = file
+			case earlier == file || earlier == ambiguous:
+			case base != file:
+				full[base] = ambiguous
+			case lane.inferred && !prose.IsRootFile(base) && !slices.Contains(lane.Files[:min(len(lane.Files), maxTitle)], earlier):
+				lane.Files[i] = earlier
+			}
+		}
+	}
 }

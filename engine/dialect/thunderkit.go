@@ -14,8 +14,9 @@ import (
 
 // A thunderkit plan is a pair of files: the lanes, and a summary for people.
 const (
-	jsonName    = "plan.json"
-	summaryName = "PLAN.md"
+	jsonName         = "plan.json"
+	summaryName      = "PLAN.md"
+	thunderkitFolder = ".thunderkit"
 )
 
 func isThunderkit(root *jsondoc.Value) bool {

@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	maxLabelBytes = 72
+	maxLabelBytes = 120
 	maxLabelWords = 5
 )
 
@@ -53,7 +53,7 @@ func labelOf(s string) string {
 	if strings.ContainsAny(s, "_*\t") || strings.Contains(s, "  ") {
 		s = strings.Join(strings.FieldsFunc(s, func(r rune) bool { return r == '_' || r == '*' || unicode.IsSpace(r) }), " ")
 	}
-	if strings.Count(s, " ") >= maxLabelWords || strings.Contains(s, "/") && strings.Contains(s, ".") {
+	if first, _, _ := strings.Cut(s, " / "); strings.Count(first, " ") >= maxLabelWords || strings.Contains(s, "/") && strings.Contains(s, ".") {
 		return ""
 	}
 	return strings.ToLower(s)

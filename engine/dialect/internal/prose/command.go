@@ -55,7 +55,7 @@ var (
 	endlessWords = setOf("dev start serve server runserver watch preview up deploy publish release push login logs storybook apply")
 	gitProbes    = setOf("diff grep check-ignore ls-files")
 
-	placeholder = regexp.MustCompile(`<[a-zA-Z][\w./ -]*[a-zA-Z]>|(^| )(\.\.\.|…)( |$)| / `)
+	placeholder = regexp.MustCompile(`<[a-zA-Z][\w./ -]*[a-zA-Z]>|(^| )(\.\.\.|…)( |$)| / |[^$]\{\w+\}`)
 	assignment  = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*=`)
 	camelCase   = regexp.MustCompile(`([a-z])([A-Z])`)
 )
@@ -134,6 +134,8 @@ func rateCall(args []string, vouched bool) worth {
 		return unusable
 	case chores[name]:
 		return chore
+	case name == "git" && slices.Contains(args, "--check"):
+		return proof
 	case probes[name] && len(args) == 1 && !vouched:
 		return unusable
 	case probes[name]:
@@ -252,7 +254,11 @@ func (s *shell) statement(text string, parts [][]string, expected string) {
 		// The writer is back at the root without having said so.
 		s.directory = ""
 	}
-	if value := rate(parts, s.vouched); value < s.least || value == unusable || hasPlaceholder(text) {
+	// Lanes run on a fresh checkout, which has no history to compare with.
+	if value := rate(parts, s.vouched); value < s.least || value == unusable || hasPlaceholder(text) || containsAny(text, []string{"HEAD~", "HEAD^"}) {
+		return
+	}
+	if text, parts = unmask(text, parts); text == "" {
 		return
 	}
 	if strings.Contains(text, "||") && s.directory+s.setup != "" {
@@ -261,12 +267,42 @@ func (s *shell) statement(text string, parts [][]string, expected string) {
 	if text = s.setup + text; s.directory != "" {
 		text = "cd " + s.directory + " && " + text
 	}
+	s.commands = append(s.commands, Command{Script: text, Expected: expected, search: isSearch(parts)})
+}
+
+var (
+	trimmedOutput = regexp.MustCompile(`(?: 2>&1)? ?\| ?(?:tail|head)(?: -n)?(?: ?-?\d+)?( &&|$)`)
+	swallowedExit = regexp.MustCompile(` ?\|\| ?(?:true|echo (?:"[^"]*"|'[^']*'|[\w -]*))$`)
+)
+
+// unmask removes the endings that make a command succeed whatever happens, as
+// in "go test | tail". After a search, "|| echo" may be the good case or the
+// bad one, so that is no check at all.
+func unmask(text string, parts [][]string) (string, [][]string) {
+	if !strings.Contains(text, "|") {
+		return text, parts
+	}
+	unmasked := swallowedExit.ReplaceAllString(text, "")
+	isAmbiguous := unmasked != text && !strings.Contains(unmasked, "&& echo")
+	unmasked = trimmedOutput.ReplaceAllString(unmasked, "$1")
+	statements := parseShell(unmasked)
+	if len(statements) != 1 {
+		return text, parts
+	}
+	parts = calls(unmasked, statements[0])
+	if len(parts) == 0 || isAmbiguous && isSearch(parts) {
+		return "", nil
+	}
+	return unmasked, parts
+}
+
+func isSearch(parts [][]string) bool {
 	last := parts[len(parts)-1][0]
-	s.commands = append(s.commands, Command{Script: text, Expected: expected, search: last == "grep" || last == "rg"})
+	return last == "grep" || last == "rg"
 }
 
 func hasPlaceholder(text string) bool {
-	return !strings.ContainsAny(text, `"'`) && (strings.ContainsAny(text, "<…") || strings.Contains(text, " ...") || strings.Contains(text, " / ")) &&
+	return !strings.ContainsAny(text, `"'`) && (strings.ContainsAny(text, "<…{") || strings.Contains(text, " ...") || strings.Contains(text, " / ")) &&
 		placeholder.MatchString(text)
 }
 

@@ -18,7 +18,7 @@ type File struct {
 var (
 	// A path after one of these is read, not written.
 	referenceCues = setOf(`per see like matching mirroring mirror mirrors following follows using via against by cf e.g i.e
-		than unlike alongside beside reference references referencing uses reads reading imports importing calls serves`)
+		than unlike alongside beside reference references referencing uses reads reading imports importing calls serves según conforme selon`)
 	// The same for a path that comes two or three words later: "as described in".
 	referencePhrases = setOf(`per see described defined specified documented outlined shown listed based according similar
 		pattern patterns style modeled modelled found used`)
@@ -134,14 +134,18 @@ func WrittenFiles(text string, implied bool) []File {
 
 func writtenIn(sentence []token, implied bool) []File {
 	var files []File
-	meaning, verb := unknown, -1
+	var lead clause
+	current := clause{verb: -1, implied: implied}
 	// A path in a list shares the fate of the one before it.
 	last, lastAt, lastKept := File{}, -1, false
 	for i, t := range sentence {
 		name := pathOf(t, false)
 		if name == "" {
-			if found := verbAt(sentence, i); found != unknown && (meaning != forbids || t.kind == script) {
-				meaning, verb = found, i
+			if found := verbAt(sentence, i); found != unknown && (current.meaning != forbids || t.kind == script) {
+				current.meaning, current.verb = found, i
+				if lead.meaning == unknown {
+					lead = current
+				}
 			}
 			continue
 		}
@@ -149,7 +153,15 @@ func writtenIn(sentence []token, implied bool) []File {
 		if lastAt >= 0 && onlyJoiners(sentence[lastAt+1:i], t.aside) && sentence[lastAt].aside == t.aside {
 			file.Path = inherit(name, last.Path)
 		} else {
-			file, kept = judge(sentence, i, name, meaning, verb, implied)
+			governing := current
+			if lead.meaning.writes() && current.meaning != forbids && i > 0 && sentence[i-1].lower == "in" && strings.Contains(name, "/") {
+				// "Update the form, use the new rules, in src/form.ts".
+				governing = lead
+			}
+			file, kept = governing.judge(sentence, i, name)
+			if kept && strings.HasSuffix(name, "/") && lastAt >= 0 && lastAt >= i-3 && sentence[i-1].lower == "in" && placeIn(files, name) {
+				continue
+			}
 		}
 		if !t.aside || lastAt < 0 || sentence[lastAt].aside {
 			last, lastAt, lastKept = file, i, kept
@@ -167,8 +179,25 @@ func onlyJoiners(between []token, aside bool) bool {
 	})
 }
 
-// judge decides whether the path at sentence[i] is written, given the verb before it.
-func judge(sentence []token, i int, name string, meaning intent, verb int, implied bool) (File, bool) {
+// placeIn reads "a.go and b.go in cart/", and reports whether there were such names.
+func placeIn(files []File, folder string) bool {
+	i := len(files)
+	for ; i > 0 && !strings.Contains(files[i-1].Path, "/"); i-- {
+		files[i-1] = File{Path: folder + files[i-1].Path}
+	}
+	return i < len(files)
+}
+
+// clause is the verb that governs a path.
+type clause struct {
+	meaning intent
+	verb    int
+	implied bool
+}
+
+// judge decides whether the path at sentence[i] is written.
+func (c clause) judge(sentence []token, i int, name string) (File, bool) {
+	meaning, verb, implied := c.meaning, c.verb, c.implied
 	cue := i - 1
 	for cue >= 0 && articles[sentence[cue].lower] && cue != verb {
 		cue--
@@ -183,6 +212,10 @@ func judge(sentence []token, i int, name string, meaning intent, verb int, impli
 	}
 	located := targetCues[before.lower] || before.kind == script && strings.ContainsAny(lastRune(before.text), "于在到入至")
 	bare := !strings.Contains(name, "/")
+	if before.kind == script && lastRune(before.text) == "于" && !sentence[i].aside {
+		// "… 于 path" ends a task by saying where it goes.
+		meaning = creates
+	}
 	switch {
 	case isCited(sentence, cue), before.lower == "from" && meaning != removes, before.lower == "with" && !object:
 		return File{}, false
@@ -195,12 +228,15 @@ func judge(sentence []token, i int, name string, meaning intent, verb int, impli
 	case specDocuments[name] && (sentence[i].aside || !meaning.writes() || !object && before.lower != "in" && before.lower != "to"):
 		return File{}, false
 	}
-	direct := object || located || cue < 0 || before.lower == "from"
-	return File{
-		Path:     name,
-		Existing: object && (meaning == edits || meaning == removes) && !bare,
-		Passing:  sentence[i].aside || !direct && (bare || !meaning.writes()) || bare && !object && before.lower != "in" && before.lower != "to" && cue >= 0,
-	}, true
+	passing := sentence[i].aside
+	switch placed := before.lower == "in" || before.lower == "to" || before.kind == script && located; {
+	case object || cue < 0:
+	case bare:
+		passing = passing || !placed || meaning == unknown && cue > 0
+	default:
+		passing = passing || !located && before.lower != "from" && !meaning.writes()
+	}
+	return File{Path: name, Existing: object && (meaning == edits || meaning == removes) && !bare, Passing: passing}, true
 }
 
 func lastRune(text string) string {

@@ -20,7 +20,7 @@ var (
 		Caddyfile Jenkinsfile Vagrantfile Pipfile CODEOWNERS LICENSE`)
 	// Products and expressions that are spelt like files.
 	lookalikes = setOf(`node.js next.js nuxt.js vue.js react.js express.js nest.js three.js chart.js d3.js alpine.js
-		tensorflow.js ember.js angular.js solid.js p5.js pdf.js video.js auth.js/nextauth highlight.js moment.js day.js discord.js
+		tensorflow.js ember.js angular.js solid.js p5.js pdf.js video.js highlight.js moment.js day.js discord.js
 		ethers.js web3.js socket.io.js xterm.js anime.js fabric.js fuse.js nextauth.js pixi.js mermaid.js transformers.js
 		res.json req.json response.json request.json express.json llama.cpp whisper.cpp`)
 	sourceRoots = setOf(`src lib app apps test tests docs internal pkg cmd packages crates scripts backend frontend components`)
@@ -114,9 +114,17 @@ func isFolder(name, root string, quoted, listed bool) bool {
 	return !strings.Contains(name, " ") && (listed && quoted || sourceRoots[root] && (listed || quoted && path.Ext(name) == ""))
 }
 
+// IsRootFile reports whether a bare name is one that projects keep at their root.
+func IsRootFile(name string) bool { return rootFile.MatchString(name) }
+
+var dataExtensions = setOf(".json .md .txt .yaml .yml")
+
 // inherit puts a bare name in the folder of the path listed before it.
 func inherit(name, previous string) string {
-	if strings.Contains(name, "/") || !strings.Contains(previous, "/") || strings.HasSuffix(previous, "/") || rootFile.MatchString(name) {
+	if strings.Contains(name, "/") || !strings.Contains(previous, "/") || strings.HasSuffix(previous, "/") || IsRootFile(name) {
+		return name
+	}
+	if extension := path.Ext(name); dataExtensions[extension] && extension != path.Ext(previous) {
 		return name
 	}
 	return previous[:strings.LastIndexByte(previous, '/')+1] + name

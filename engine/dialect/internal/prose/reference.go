@@ -30,7 +30,7 @@ var (
 	rangeWord = setOf("through thru to - – ~ ..")
 	// What follows one of these is about other lanes than those waited for.
 	asideWord  = setOf("parallel independent independently concurrently blocks but not except unlike before")
-	separators = strings.NewReplacer("/", " / ", "+", " + ", "[", " ", "]", " ", "`", "", `"`, "", "*", "", "～", "~", "〜", "~")
+	separators = strings.NewReplacer("/", " / ", "+", " + ", "[", " ", "]", " ", "`", "", `"`, "", "*", "", "_", " ", "～", "~", "〜", "~")
 )
 
 // References reads a list such as "Tasks 1-3, T7 (schema) and 9". Whole is

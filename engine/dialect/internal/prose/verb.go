@@ -35,7 +35,7 @@ var verbs = func() map[string]intent {
 		removes: `remove delete drop strip move extract split deprecate`,
 		reads: `read review inspect examine study reference consult see look audit investigate analyze analyse
 			understand identify locate search compare follow mirror keep preserve leave reuse use import load
-			list explore research browse visit open note`,
+			list explore research browse visit open note revisar leer ler lire`,
 		runs:    `run re-run rerun execute verify confirm ensure check validate assert test running`,
 		forbids: `not never don't avoid without`,
 	} {

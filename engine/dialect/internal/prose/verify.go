@@ -35,8 +35,7 @@ var (
 	// English words that are also programs.
 	ambiguous = setOf(`make go test find cat file head tail sort set open code watch time task next just stack diff command which source
 		export touch kill exit sleep cut true false env nice mix bundle coverage black node python java swift docker rails ruby php`)
-	listMarker = regexp.MustCompile(`^\s*(\d+[.)]|[-*$>])\s+((?i:run|execute):?\s+)?`)
-	stepLine   = regexp.MustCompile(`^\s*\d+[.)]\s`)
+	listMarker = regexp.MustCompile(`^\s*(?:(?:Steps|Invocation|Command): )?(?:(\d+[.)]|[-*$>])\s+|(?:Steps|Invocation|Command): )((?i:run|execute):?\s+)?`)
 )
 
 // InlineCommands returns the checks that sentences ask to run.
@@ -48,7 +47,10 @@ func InlineCommands(text string, setting Setting) []Command {
 			t := sentence[i]
 			source, end := commandAt(text, sentence, i, meaning == runs || setting != Instructions)
 			if source == "" {
-				if found := verbAt(sentence, i); found != unknown && meaning != forbids {
+				if found := verbAt(sentence, i); i > 0 && runWords[sentence[0].lower] && found != forbids {
+					// "Run the checks and fix what they find: `make lint`".
+					continue
+				} else if found != unknown && meaning != forbids {
 					meaning = found
 				} else if t.lower == "run" || t.lower == "confirm" || t.lower == "verify" {
 					meaning = max(meaning, runs)
@@ -61,7 +63,7 @@ func InlineCommands(text string, setting Setting) []Command {
 				i++
 			}
 			after := sentence[i+1 : min(len(sentence), i+maxName)]
-			if !isAsked(meaning, setting, sentence[0].start == t.start, after) {
+			if !isAsked(meaning, setting, after) {
 				continue
 			}
 			s := setting.shell()
@@ -78,11 +80,11 @@ func InlineCommands(text string, setting Setting) []Command {
 	return commands
 }
 
-func isAsked(meaning intent, setting Setting, first bool, after []token) bool {
+func isAsked(meaning intent, setting Setting, after []token) bool {
 	if meaning == forbids {
 		return false
 	}
-	if setting != Instructions || meaning == runs || first {
+	if setting != Instructions || meaning == runs || meaning == unknown {
 		return true
 	}
 	return slices.ContainsFunc(after[:min(len(after), 3)], func(t token) bool {
@@ -94,7 +96,7 @@ func isAsked(meaning intent, setting Setting, first bool, after []token) bool {
 func commandAt(text string, sentence []token, i int, unquoted bool) (string, int) {
 	t := sentence[i]
 	if t.kind == quoted {
-		if IsCommand(t.text) || unquoted && strings.Contains(t.text, " ") && text[t.start] == '`' {
+		if IsCommand(t.text) || unquoted && strings.Contains(t.text, " ") && (text[t.start] == '`' || i > 0 && runWords[sentence[i-1].lower]) {
 			return t.text, t.end
 		}
 		return "", 0
@@ -112,7 +114,7 @@ func commandAt(text string, sentence []token, i int, unquoted bool) (string, int
 	source := unquotedCommand(text[t.start:min(len(text), t.start+maxCommandBytes)])
 	first, rest, _ := strings.Cut(source, " ")
 	second, _, _ := strings.Cut(rest, " ")
-	if ambiguous[first] && !proofWords[second] && !strings.ContainsAny(second, `-./"'`) || rest == "" && !standalone[first] && !isScriptPath(first) {
+	if probes[first] && !strings.ContainsAny(rest, `-./"'`) || ambiguous[first] && !proofWords[second] && !strings.ContainsAny(second, `-./"'`) || rest == "" && !standalone[first] && !isScriptPath(first) {
 		return "", 0
 	}
 	return source, t.start + len(source)
@@ -164,7 +166,8 @@ func directoryIn(after []token) string {
 		if cue == "the" && i > 1 {
 			cue = after[i-2].lower
 		}
-		named := i+1 < len(after) && (after[i+1].lower == "directory" || after[i+1].lower == "folder") && after[i].kind == quoted
+		called := i+1 < len(after) && (after[i+1].lower == "directory" || after[i+1].lower == "folder")
+		named := after[i].kind == quoted && (called || strings.Contains(after[i].text, "/") && !strings.Contains(after[i].text, "."))
 		if name := after[i].text; (cue == "from" || cue == "in" || cue == "inside") && (named || strings.HasSuffix(name, "/")) &&
 			!strings.ContainsAny(name, " $;&|<>()'\"`\\") {
 			return name
@@ -204,27 +207,47 @@ func FencedCommands(language, content string, setting Setting) []Command {
 	if !plain && !scenario && !strings.Contains("\n"+content, "\n$ ") && s.run(content, "") {
 		return s.commands
 	}
+	start := 0
 	for line := range strings.Lines(strings.ReplaceAll(content, "\\\n", " ")) {
 		trimmed := strings.TrimSpace(line)
-		switch {
+		switch step := listMarker.ReplaceAllString(line, ""); {
 		case strings.HasPrefix(trimmed, "Scenario"):
-			s.directory, s.setup = "", ""
-		case strings.HasPrefix(trimmed, "Expected") && len(s.commands) > 0:
-			s.commands[len(s.commands)-1].Expected = trimmed
-		case scenario && !stepLine.MatchString(line):
-		default:
-			trimmed = strings.TrimSpace(listMarker.ReplaceAllString(line, ""))
-			if quoted, _, ok := strings.Cut(strings.TrimPrefix(trimmed, "`"), "`"); ok && trimmed[0] == '`' {
-				trimmed = quoted
-			}
-			// A scenario's requests need the servers and data of its other steps.
-			if IsCommand(trimmed) && (!scenario || !containsAny(trimmed, []string{"curl ", "{{", " -e "})) {
-				command := unquotedCommand(trimmed)
-				s.run(command, trimmed[len(command):])
-			}
+			s.directory, s.setup, start = "", "", len(s.commands)
+		case strings.HasPrefix(trimmed, "Expected") && scenario:
+			s.commands = append(s.commands[:start], settle(s.commands[start:], trimmed)...)
+			start = len(s.commands)
+		case !scenario || len(step) < len(line):
+			s.step(strings.TrimSpace(step), scenario)
 		}
 	}
 	return s.commands
+}
+
+func (s *shell) step(text string, scenario bool) {
+	outcome := ""
+	if code, rest, ok := strings.Cut(strings.TrimPrefix(text, "`"), "`"); ok && text[0] == '`' {
+		text, outcome = code, rest
+	}
+	// A scenario's requests need the servers and data of its other steps.
+	if IsCommand(text) && (!scenario || !containsAny(text, []string{"curl ", "{{", " -e "})) {
+		command := unquotedCommand(text)
+		s.run(command, text[len(command):]+outcome)
+	}
+}
+
+// settle gives a scenario's outcome to its commands. A scenario that provokes
+// an error proves nothing by exit status, and one outcome for several searches
+// does not say which of them should find nothing.
+func settle(commands []Command, expected string) []Command {
+	if Expects(expected) == Fails {
+		return nil
+	}
+	if len(commands) == 1 {
+		commands[0].Expected = expected
+	} else if mentionsNothing.MatchString(expected) {
+		return slices.DeleteFunc(commands, func(c Command) bool { return c.search })
+	}
+	return commands
 }
 
 // Script returns the checks in text that is nothing but shell commands.
@@ -245,13 +268,16 @@ const (
 )
 
 var (
-	noFailures = regexp.MustCompile(`(?i)\b(0|no|zero|without|any|if|on|not|never|fix( all| the)?|pre-?existing)\b( [\w-]+){0,3}? (fail\w*|red)|fail(ed|ures?)[:=] ?0|fail[-_ ](fast|closed|under|on)|[无零0] ?个?失败`)
-	outcome    = regexp.MustCompile(`(?i)\b(pass(es|ed|ing)?|green|succe\w+|clean|no errors?)\b|通过|通過|成功|통과|(\b(?:fail(?:s|ed|ing|ures?)?|(?-i:RED)|red phase|compil\w+ errors?|(?:import|modulenotfound)error)\b|失败|失敗|실패)`)
-	noMatches  = regexp.MustCompile(`(?i)\b(no (output|match|results?|hits?|occurrences?|references?|remaining)|nothing|empty|zero|(returns?|outputs?|prints?|is|be|expected:?|expect) 0\b)|^\W*0\b|无输出|为 ?[0空]`)
+	noFailures      = regexp.MustCompile(`(?i)\b(0|no|zero|without|any|if|on|not|never|fix( all| the)?|pre-?existing)\b( [\w-]+){0,3}? (fail\w*|red|errors?)|fail(ed|ures?)[:=] ?0|fail[-_ ](fast|closed|under|on)|[无零0] ?个?失败`)
+	outcome         = regexp.MustCompile(`(?i)\b(pass(es|ed|ing)?|green|succe\w+|clean|no errors?)\b|通过|通過|成功|통과|(\b(?:fail(?:s|ed|ing|ures?)?|(?-i:RED)|red phase|compil\w+ errors?|(?:import|modulenotfound)error)\b|失败|失敗|실패)`)
+	mentionsNothing = regexp.MustCompile(`(?i)\b(0|no|not|none|zero|empty|absent)\b|[无不没]`)
+	noMatches       = regexp.MustCompile(`(?i)\b(no (output|match|results?|hits?|occurrences?|references?|remaining)|nothing|empty|zero|(returns?|outputs?|prints?|is|be|expected:?|expect) 0\b)|^\W*0\b|无输出|为 ?[0空]`)
 )
 
 // Expects returns the first outcome that text states.
 func Expects(text string) Outcome {
+	// What follows the first sentence is advice.
+	text, _, _ = strings.Cut(text[:min(len(text), maxSetupBytes)], ". ")
 	lower := strings.ToLower(text)
 	if !containsAny(lower, []string{"fail", "red", "error", "失", "실패"}) {
 		if containsAny(lower, []string{"pass", "green", "succe", "clean", "通", "成功", "통과"}) {
@@ -259,7 +285,7 @@ func Expects(text string) Outcome {
 		}
 		return Unstated
 	}
-	match := outcome.FindStringSubmatchIndex(noFailures.ReplaceAllString(text[:min(len(text), maxSetupBytes)], " pass "))
+	match := outcome.FindStringSubmatchIndex(noFailures.ReplaceAllString(text, " pass "))
 	switch {
 	case match == nil:
 		return Unstated
@@ -272,7 +298,7 @@ func Expects(text string) Outcome {
 // Passing returns the script that exits 0 when the expected outcome holds: a
 // search that should find nothing is negated.
 func (c Command) Passing(expected string) string {
-	if c.search && !strings.HasPrefix(c.Script, "!") && noMatches.MatchString(expected) {
+	if c.search && !strings.HasPrefix(c.Script, "!") && (noMatches.MatchString(expected) || strings.Contains(c.Script, "| grep -v ") && !strings.Contains(c.Script[:strings.Index(c.Script, "| grep -v ")], "grep")) {
 		if setup, search, ok := strings.Cut(c.Script, " && "); ok && strings.HasPrefix(setup, "cd ") && !strings.Contains(search, "&&") {
 			return setup + " && ! " + search
 		} else if !ok {
