@@ -92,6 +92,8 @@ func TestOnlyPlanlanesEventsStartAJob(t *testing.T) {
 		"our own edit":                {"issue_comment", comment("edited", "Bot", bot, marker, ""), "", ""},
 		"a merge group":               {"merge_group", `{"merge_group": {"head_sha": "abc"}}`, "", "reconcile"},
 		"a dispatch":                  {"workflow_dispatch", `{"inputs": {"pr": "1"}}`, "", "reconcile"},
+		"a new config":                {"push", `{"ref": "refs/heads/trunk", "repository": {"default_branch": "trunk"}}`, "", "sweep"},
+		"a proposed config":           {"push", `{"ref": "refs/heads/topic", "repository": {"default_branch": "trunk"}}`, "", ""},
 		"the clock":                   {"schedule", "{}", "", "sweep"},
 		"the end of a fork's run":     {"workflow_run", completed("pull_request", "fork/r", "stranger", "[]"), "", "relay"},
 		"the end of a fork's review":  {"workflow_run", completed("pull_request_review", "o/r", "writer", "[]"), "", "relay"},
@@ -143,4 +145,31 @@ jobs:
 	assert.Equal(t, `action reconcile "; exit 1; $(false)`, calls)
 	assert.Contains(t, log, "The input 'binary' is a relative path")
 	assert.NoDirExists(t, r.dir+"/.cache/go-build")
+}
+
+func TestEachKindOfOrderRunsItsJobsAndThenSettles(t *testing.T) {
+	for kind, want := range map[string][]string{
+		"lanes":  {"claim", "claim", "claim", "lane", "lane", "settle", "verify"},
+		"verify": {"claim", "settle", "verify"},
+		"review": {"review", "settle"},
+	} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			r := newActRun(t)
+			r.write("idle/action.yml", "runs: {using: composite, steps: [{run: 'true', shell: bash}]}")
+			var standIns []string
+			for _, name := range []string{"checkout@v7", "upload-artifact@v7", "download-artifact@v8"} {
+				standIns = append(standIns, "--local-repository", "actions/"+name+"="+r.dir+"/idle")
+			}
+			jobs := cmp.Or(map[string]string{"lanes": "[0,1]"}[kind], "[]")
+			// Every job that works on the order fails.
+			r.write("planlane", "#!/bin/sh\necho $INPUT_JOB >> "+r.dir+"/calls\ntest $INPUT_JOB = claim -o $INPUT_JOB = settle\n")
+
+			calls, log, _ := r.play(action.WorkWorkflowPath, "workflow_dispatch",
+				fmt.Sprintf(`{"inputs": {"order": "1-1-a", "kind": %q, "commit": "abc", "jobs": %q, "pr": "1"}}`, kind, jobs), standIns...)
+
+			assert.ElementsMatch(t, want, strings.Fields(calls), log)
+			assert.True(t, strings.HasSuffix(calls, "settle"), calls)
+		})
+	}
 }

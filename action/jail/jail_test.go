@@ -246,3 +246,15 @@ func TestAJailThatCannotStartSaysWhyAndWhatToDo(t *testing.T) {
 	assert.ErrorContains(t, err, "apparmor_restrict_unprivileged_userns=0")
 	assert.ErrorContains(t, err, "`jail: none`")
 }
+
+func TestARunnerThatLivesInASystemFolderIsHiddenToo(t *testing.T) {
+	r := newRunner(t)
+	inside, err := filepath.Glob("/usr/share/*")
+	require.NoError(t, err)
+	require.NotEmpty(t, r.which("-e", inside...))
+
+	r.env["RUNNER_TEMP"] = "/usr/share"
+
+	assert.Empty(t, r.which("-e", inside...))
+	assert.Empty(t, r.which("-w", "/usr/share"))
+}

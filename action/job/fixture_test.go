@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -36,7 +37,8 @@ const (
 // With the argument `agent`, the test binary is the harness.
 func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == "agent" {
-		os.Exit(agent.Main())
+		// Under the race detector, os.Exit would first wait a second.
+		syscall.Exit(agent.Main())
 	}
 	_ = os.Setenv("INPUT_TOKEN", jobToken)
 	_ = os.Setenv(fakemodel.KeyEnv, fakemodel.Key)

@@ -261,9 +261,11 @@ func (l *laneJob) checkNotIdle(lane *plan.Lane, reply string) error {
 	return &failure{problem: "the model changed none of the lane's files; if the work is already there, tick the lane in the plan", output: reply}
 }
 
-// discards reports whether a glob under `discard:` matches the path or a folder above it.
+// discards reports whether a glob under `discard:` matches the path or a folder
+// above it. The files that record a lane as done go too: some plans ask the
+// model for one, but only Planlane may write it.
 func (j *job) discards(path string) bool {
-	return slices.ContainsFunc(j.Config.Discard, func(glob string) bool {
+	return slices.Contains(j.report.Plan.Records, path) || slices.ContainsFunc(j.Config.Discard, func(glob string) bool {
 		glob = strings.TrimSuffix(strings.TrimPrefix(glob, "./"), "/")
 		return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)
 	})

@@ -270,3 +270,26 @@ func TestAWriteBeyondTheLanesScopeIsRefusedHoweverItIsMade(t *testing.T) {
 		assert.Empty(t, lane.Changes, script)
 	}
 }
+
+func TestALaneCannotWriteTheFileThatMarksItDone(t *testing.T) {
+	t.Parallel()
+	const phase = ".planning/phases/01-start"
+	p := newProject(t, unconfined, oneLane("unused", "true"), "mkdir -p "+phase+"; cat > "+phase+`/01-01-PLAN.md <<'END'
+---
+phase: 01-start
+plan: 01
+wave: 1
+depends_on: []
+files_modified: [src/a.txt]
+---
+<tasks><task type="auto"><name>Write a</name><action>Write it.</action><verify>test -f src/a.txt</verify></task></tasks>
+END`)
+	p.order.Plan = phase
+	p.configure(p.scriptedModels() + unconfined)
+	p.modelRuns("mkdir src; touch src/a.txt " + phase + "/01-01-SUMMARY.md")
+
+	lane := p.lane(0)
+
+	require.NoError(t, lane.err)
+	assert.Equal(t, []string{"src/a.txt"}, lane.paths())
+}

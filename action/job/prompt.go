@@ -12,9 +12,9 @@ const laneRules = `You are carrying out one lane of an approved implementation p
 Other lanes run elsewhere at the same time, and nobody can answer a question.
 
 Do this lane's work, all of it, and nothing else. Leave your changes in the working tree: do not
-commit, branch or push, even where the plan says to. Do not edit the plan or tick its boxes.
-Never weaken a test to make it pass. End with a short account of what you did, where you departed
-from the plan, and anything that you could not do.`
+commit, branch or push, even where the plan says to. Do not edit the plan, tick its boxes or write
+its summary files. Never weaken a test to make it pass. End with a short account of what you did,
+where you departed from the plan, and anything that you could not do.`
 
 // lanePrompt is all that a model is told about a lane. commands are the proofs
 // due after it, and failed is the one that its last try did not pass, if any.

@@ -54,7 +54,7 @@ func TestRealCLIsEditFromInsideTheJail(t *testing.T) {
 
 			lane := p.run(spec)
 
-			require.NoError(t, lane.err, lane.log)
+			require.NoError(t, lane.err, lane.log+p.modelSaw())
 			assert.Equal(t, []ledger.Change{{Path: "greeting.txt", Mode: ledger.ModeFile, Content: []byte("hello\n")}}, lane.Changes)
 			assert.Contains(t, p.modelSaw(), "objects", "only the jail has that folder")
 			assert.NotContains(t, p.modelSaw(), fakemodel.Key)

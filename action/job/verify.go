@@ -142,13 +142,10 @@ func (v *verifyJob) runCommand(ctx context.Context, command string) error {
 		return v.spoiled
 	}
 	failed := v.runner.shell(ctx, "verify", command)
-	rewritten, err := v.baseline.Rewritten()
-	if path := v.workspace.Departs(v.changes); path != "" {
-		rewritten = []string{path}
-	}
-	if v.spoiled = err; len(rewritten) > 0 {
+	rewritten, err := v.baseline.Rewritten(v.changes)
+	if v.spoiled = err; rewritten != "" {
 		v.spoiled = &failure{command: command, problem: fmt.Sprintf(
-			"a verify command rewrote %q, so what it tested is not what would land; make it check without writing, or list the file under `discard:`", rewritten[0])}
+			"a verify command rewrote %q, so it may not have tested what would land; make it check without writing, or move that step to `setup:`", rewritten)}
 	}
 	if failed != nil {
 		return failed

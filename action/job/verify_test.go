@@ -91,6 +91,7 @@ func TestACommandThatRewritesFilesCannotMakeOtherBytesPass(t *testing.T) {
 	eachJail(t, func(t *testing.T, jail string) {
 		for _, c := range []struct{ settings, command, want string }{
 			{command: "echo right > a/file; grep -q right a/file", want: `a verify command rewrote "a/file"`},
+			{command: "cp -p a/file kept; echo right > a/file; grep -q right a/file; cp -p kept a/file", want: `rewrote "a/file"`},
 			{command: "chmod +x a/file", want: `rewrote "a/file"`},
 			{command: "rm a/file", want: `rewrote "a/file"`},
 			{command: "mv a copy; ln -s copy a", want: `rewrote "a/file"`},
@@ -119,7 +120,7 @@ func TestAVerifyOrderTestsTheCommitAsItIs(t *testing.T) {
 
 	verify := p.verify()
 
-	assert.True(t, verify.Lanes[0].Verified, "writing the same bytes, or a new file, is no rewrite")
+	assert.True(t, verify.Lanes[0].Verified, "no lane's file was written, and no other was changed")
 	assert.Contains(t, verify.Lanes[1].Problem, "exit status 1", "a pipe does not hide a failure")
 	assert.Contains(t, verify.Lanes[2].Problem, "no verify command covers the lane")
 }

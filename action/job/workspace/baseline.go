@@ -70,16 +70,28 @@ func (w *Workspace) tracks(name string) bool {
 	return kind == plan.File || kind == plan.Symlink
 }
 
-// Rewritten lists, in order, the commit's files that differ from the baseline.
-func (b *Baseline) Rewritten() ([]string, error) {
+// Rewritten returns the path of one of the changes that has been written since
+// the baseline, even if it was then put back. Failing that it returns a file of
+// the commit that now differs, or "".
+func (b *Baseline) Rewritten(changes []ledger.Change) (string, error) {
 	now, err := b.workspace.scan()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	return b.rewritten(now)
+	for _, change := range changes {
+		if now[change.Path] != b.stamps[change.Path] {
+			return change.Path, nil
+		}
+	}
+	names, err := b.differing(now)
+	if len(names) == 0 {
+		return "", err
+	}
+	return slices.Min(names), nil
 }
 
-func (b *Baseline) rewritten(now map[string]stamp) ([]string, error) {
+// differing lists the commit's files whose bytes or mode are not the baseline's.
+func (b *Baseline) differing(now map[string]stamp) ([]string, error) {
 	var names []string
 	h := hasher{workspace: b.workspace}
 	for name := range b.workspace.Tree.Kinds {
@@ -98,7 +110,6 @@ func (b *Baseline) rewritten(now map[string]stamp) ([]string, error) {
 		}
 		names = append(names, name)
 	}
-	slices.Sort(names)
 	return names, nil
 }
 
@@ -112,7 +123,7 @@ func (b *Baseline) Changes(ctx context.Context, litter func(path string) bool) (
 	if err != nil {
 		return nil, err
 	}
-	names, err := b.rewritten(now)
+	names, err := b.differing(now)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,9 @@ on:
         description: The number of the pull request to look at
         required: true
         type: string
+  push:
+    branches: ["**"]
+    paths: [.github/planlane.yml, .thunderkit/config.json]
   schedule:
     - cron: "17,47 * * * *"
 
@@ -60,9 +63,11 @@ jobs:
         with:
           job: reconcile
 
-  # Dispatches this workflow for each pull request whose event was lost.
+  # Dispatches this workflow for each pull request whose event was lost, or whose config changed.
   sweep:
-    if: github.event_name == 'schedule'
+    if: >-
+      github.event_name == 'schedule' ||
+      (github.event_name == 'push' && github.ref == format('refs/heads/{0}', github.event.repository.default_branch))
     runs-on: ubuntu-latest
     timeout-minutes: 20
     permissions:
