@@ -11,6 +11,7 @@ import (
 	"planlane/engine/dialect/internal/markdown"
 	"planlane/engine/dialect/internal/prose"
 	"planlane/engine/plan"
+	"planlane/engine/plan/scope"
 )
 
 var (
@@ -105,7 +106,7 @@ func entriesOf(doc *markdown.Document) ([]entry, map[int]*lineGroup) {
 		if i >= layerEnd {
 			layer = -1
 		}
-		match := layerHeading.FindStringSubmatchIndex(b.Text)
+		match := layerHeading.FindStringSubmatchIndex(b.Text[:min(len(b.Text), maxTitle)])
 		switch {
 		case b.Kind == markdown.Heading && match != nil:
 			layer, layerEnd = atoi(b.Text[match[2]:match[3]]), markdown.End(doc.Blocks, i)
@@ -114,8 +115,8 @@ func entriesOf(doc *markdown.Document) ([]entry, map[int]*lineGroup) {
 			t := tableAt(doc.Blocks, i)
 			entries, i = append(entries, t.entries(layer)...), t.end-1
 		case b.Kind == markdown.Heading || b.Item:
-			if name := leadingName.FindStringSubmatch(b.Text); name != nil {
-				entries = append(entries, entry{name: name[1], index: i, layer: layer, set: name[2] != ""})
+			if at := leadingName.FindStringSubmatchIndex(b.Text[:min(len(b.Text), maxTitle)]); at != nil {
+				entries = append(entries, entry{name: b.Text[at[2]:at[3]], index: i, layer: layer, set: at[4] >= 0})
 			}
 		}
 	}
@@ -152,7 +153,7 @@ func (r *reading) firstExtraFile(doc *markdown.Document, e entry, lane *draft) s
 	parts := map[string]bool{}
 	for _, file := range lane.Files {
 		parts[strings.TrimSuffix(file, "/")] = true
-		for i := range len(file) {
+		for i := range min(len(file), scope.MaxPathBytes) {
 			if file[i] == '/' {
 				parts[file[:i]], parts[file[i+1:]] = true, true
 			}

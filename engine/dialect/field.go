@@ -96,6 +96,9 @@ type field struct {
 	label, value string
 }
 
+// maxFields bounds the fields of one line, each of which may read the blocks below it.
+const maxFields = 8
+
 // fieldsOf splits "Dependencies: Blocked by: T1 | Parallel: yes" into its fields.
 func fieldsOf(b *markdown.Block) []field {
 	if b.Label == "" || b.Kind == markdown.Fence {
@@ -116,9 +119,9 @@ func fieldsOf(b *markdown.Block) []field {
 			fields[0], pieces = field{kind: kind, label: label}, [][]string{{value}}
 		case i == 0:
 			pieces = [][]string{{part}}
-		case kind != otherField || label != "" && !isCommand:
+		case len(fields) < maxFields && (kind != otherField || label != "" && !isCommand):
 			fields, pieces = append(fields, field{kind: kind, label: label}), append(pieces, []string{value})
-		case !isCommand && parseWaveTitle(part) != nil:
+		case len(fields) < maxFields && !isCommand && parseWaveTitle(part) != nil:
 			fields, pieces = append(fields, field{kind: waveField}), append(pieces, []string{part})
 		default:
 			pieces[len(pieces)-1] = append(pieces[len(pieces)-1], part)
@@ -158,11 +161,10 @@ var (
 // asksForPerson reads a title. Writing a guide to manual tests needs no person,
 // and one planner calls its last agent's pass "Real Manual QA".
 func asksForPerson(title string) bool {
-	lower := strings.ToLower(title)
-	if !strings.Contains(lower, "manual") && !strings.Contains(lower, "human") && !strings.Contains(lower, "checkpoint:") && !strings.ContainsAny(lower, "手人") {
+	if !containsAny(title, "manual", "human", "checkpoint:", "手", "人") {
 		return false
 	}
-	return personTag.MatchString(title) || personWork.MatchString(title) && !prose.LeadsWithWrite(title) && !strings.Contains(lower, "real manual qa")
+	return personTag.MatchString(title) || personWork.MatchString(title) && !prose.LeadsWithWrite(title) && !containsAny(title, "real manual qa")
 }
 
 // atoi reads digits that a pattern has already matched.

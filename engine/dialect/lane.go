@@ -177,11 +177,7 @@ var efforts = []string{"minimal", "low", "medium", "high", "xhigh", "max"}
 
 // open starts a field that holds the blocks below it.
 func (d *describer) open(i int, f field) {
-	end := markdown.End(d.body, i)
-	// A list of steps is not part of the field above it.
-	if step := slices.IndexFunc(d.body[i+1:end], isStep); step >= 0 && d.body[i].Kind != markdown.Heading {
-		end = i + 1 + step
-	}
+	end := d.endOfField(i, f.kind)
 	outer := d.context()
 	if f.kind == constraintsField || f.kind == interfacesField || outer == asideField {
 		d.within = append(d.within, openField{asideField, end})
@@ -195,10 +191,25 @@ func (d *describer) open(i int, f field) {
 		for _, text := range itemsOf(d.body[i:end]) {
 			d.plan.Interfaces = append(d.plan.Interfaces, "Lane "+d.lane.ID+": "+text)
 		}
-	case f.kind == acceptanceField && outer != acceptanceField, f.kind == verifyField && outer == otherField:
+	case (f.kind == acceptanceField || f.kind == verifyField) && outer == otherField:
 		d.acceptance = append(d.acceptance, itemsOf(d.body[i:end])...)
 	}
 	d.prose(i, f.value)
+}
+
+// endOfField leaves out the steps that follow a field's list without a break.
+func (d *describer) endOfField(i int, kind fieldKind) int {
+	end := markdown.End(d.body, i)
+	if d.body[i].Kind == markdown.Heading || d.body[i].Item {
+		return end
+	}
+	takesBoxes := (kind == acceptanceField || kind == verifyField) && i+1 < end && d.body[i+1].IsCheckbox()
+	for next := i + 1; next < end; next++ {
+		if b := &d.body[next]; isStep(*b) || b.IsCheckbox() && !takesBoxes && b.Depth <= d.body[i].Depth+1 {
+			return next
+		}
+	}
+	return end
 }
 
 func isStep(b markdown.Block) bool { return strings.HasPrefix(b.Label, "step ") }
@@ -244,14 +255,11 @@ func (d *describer) prose(i int, text string) {
 		return
 	}
 	d.work = append(d.work, sentence{text, b.Line})
-	if lower := strings.ToLower(text); !strings.Contains(lower, "depend") && !strings.Contains(lower, "blocked") && !strings.Contains(lower, "land") && !strings.Contains(lower, "(") {
+	if !containsAny(text, "depend", "blocked", "land ", "lands ", "(after", "(requires", "(needs", "(dep", "(依赖") {
 		return
 	}
 	for _, match := range orderPhrase.FindAllStringSubmatch(text, -1) {
-		// In a sentence, a bare number is rarely a lane.
-		references := slices.DeleteFunc(referencesIn(match[3]+match[4]), func(r prose.Reference) bool {
-			return !r.Named && r.First[0] <= '9' && !strings.Contains(r.First, ".")
-		})
+		references := slices.DeleteFunc(referencesIn(match[3]+match[4]), func(r prose.Reference) bool { return !isPlainlyLane(r) })
 		if match[2] != "" {
 			d.lane.together = append(d.lane.together, referencesIn(match[3])...)
 		} else if len(references) > 0 {

@@ -127,7 +127,7 @@ func (r *reading) readSurroundings(p page, lanes []candidate) {
 	var outside []markdown.Block
 	at := 0
 	for _, c := range append(lanes, candidate{start: len(p.Blocks)}) {
-		// The rule keeps a list before a lane from running into one after it.
+		// The empty heading keeps a list before a lane from running into one after it.
 		if outside = append(outside, p.Blocks[at:c.start]...); at < c.start {
 			outside = append(outside, markdown.Block{Kind: markdown.Heading, Level: 1})
 		}
@@ -136,7 +136,7 @@ func (r *reading) readSurroundings(p page, lanes []candidate) {
 	r.readHeader(outside)
 	if r.plan.Dialect != Speckit {
 		r.readWaveHeadings(p, lanes)
-		r.readWaveGraphs(p)
+		r.readWaveGraphs(p, outside)
 	}
 	r.readTables(p, outside)
 	r.readOrderNotes(outside)
@@ -147,7 +147,7 @@ func (r *reading) readHeader(blocks []markdown.Block) {
 	p, title := r.plan, ""
 	for i := 0; i < len(blocks); i++ {
 		b := &blocks[i]
-		if b.Kind == markdown.Heading {
+		if b.Kind == markdown.Heading && b.Level == 1 {
 			title = cmp.Or(title, titleOf(b.Text))
 		}
 		var list *[]string

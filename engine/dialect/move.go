@@ -186,7 +186,7 @@ func (g jsonGroup) sibling(text string, number int, items []string) string {
 		members = slices.Insert(members, 0, text[g.counter.KeyStart:g.counter.Start]+strconv.Itoa(number))
 	}
 	lead := spaceBefore(text, g.object.Items[0].KeyStart)
-	return "," + spaceBefore(text, g.object.Start) + "{" + lead + strings.Join(members, separator(lead)) + spaceBefore(text, g.object.End-1) + "}"
+	return separator(spaceBefore(text, g.object.Start)) + "{" + lead + strings.Join(members, separator(lead)) + spaceBefore(text, g.object.End-1) + "}"
 }
 
 // arrayLike writes items with the spacing of an existing array.

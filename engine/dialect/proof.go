@@ -55,7 +55,7 @@ func (d *describer) fence(i int) {
 	if d.intro != nil && setting != prose.Checks {
 		// The fence is output, or the content of a file.
 		intro := d.intro.Text
-		if kindOf(d.intro.Label) == expectedField || prose.LeadsWithWrite(intro) && !mentionsRunning.MatchString(afterLast(intro, " and ")) {
+		if kindOf(d.intro.Label) == expectedField || prose.LeadsWithWrite(intro) && !mentionsRunning.MatchString(afterLast(intro[max(len(intro)-maxExpected, 0):], " and ")) {
 			return
 		}
 	}

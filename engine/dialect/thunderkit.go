@@ -81,15 +81,15 @@ func (r *reading) readLayer(name string, position int, layer *jsondoc.Value, mar
 		}
 		lane := r.addLane(id.String(), name, id.Line)
 		lane.wave, group.lanes[object] = numberedWave(group.number), lane
-		r.readLayerLane(lane, object)
 		r.markDone(lane, object, marks, false)
+		r.readLayerLane(lane, object, marks)
 	}
 	return group, true
 }
 
 func isControl(r rune) bool { return r < ' ' || r == 0x7f }
 
-func (r *reading) readLayerLane(lane *draft, object *jsondoc.Value) {
+func (r *reading) readLayerLane(lane *draft, object *jsondoc.Value, marks progress) {
 	for _, file := range r.stringsOf(lane, object, "files") {
 		r.addFiles(lane, file.Line, []prose.File{{Path: prose.CleanPath(file.Text)}})
 	}
@@ -106,11 +106,17 @@ func (r *reading) readLayerLane(lane *draft, object *jsondoc.Value) {
 	lane.Title = titleOf(cmp.Or(object.Get("title").String(), object.Get("name").String(), firstLine))
 
 	var text []string
-	for _, key := range []string{"title", "description", "instructions", "action", "notes", "acceptance"} {
-		text = append(text, object.Get(key).Strings()...)
+	for _, member := range object.Items {
+		key := strings.ToLower(member.Key)
+		if values := member.Strings(); len(values) > 0 && !slices.Contains(laneKeys, key) && !marks[member] {
+			text = append(text, member.Key+": "+strings.Join(values, "\n"))
+		}
 	}
 	lane.Text = strings.Join(text, "\n\n")
 }
+
+// laneKeys have fields of their own. Any other member of a lane is part of its text.
+var laneKeys = []string{"id", "files", "depends_on", "verify", "model", "model_hint", "effort", "skill"}
 
 // stringsOf returns the non-empty elements of a member that should list strings.
 func (r *reading) stringsOf(lane *draft, object *jsondoc.Value, key string) []*jsondoc.Value {

@@ -149,15 +149,10 @@ func isWaveGraph(b *markdown.Block) bool {
 }
 
 // readWaveGraphs reads the fences that draw the waves as a tree or list them as JSON.
-func (r *reading) readWaveGraphs(p page) {
-	lanes := r.lanes
-	for i := range p.Blocks {
-		b := &p.Blocks[i]
-		for len(lanes) > 1 && lanes[1].Line < b.Line {
-			lanes = lanes[1:]
-		}
-		switch inLane := lanes[0].Line < b.Line && b.Line <= lanes[0].Line+strings.Count(lanes[0].Text, "\n"); {
-		case b.Kind != markdown.Fence || inLane:
+func (r *reading) readWaveGraphs(p page, blocks []markdown.Block) {
+	for i := range blocks {
+		switch b := &blocks[i]; {
+		case b.Kind != markdown.Fence || r.plan.Oversized:
 		case isWaveGraph(b):
 			r.readWaveJSON(p, b)
 		case b.Label == "" || b.Label == "text" || b.Label == "txt":

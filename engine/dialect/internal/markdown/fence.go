@@ -1,6 +1,9 @@
 package markdown
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // fenceLine is a line that may open or close a fence.
 type fenceLine struct {
@@ -12,10 +15,12 @@ type fenceLine struct {
 // the same length, as long as they name a language.
 type fenceFinder struct {
 	doc *Document
-	// flat is set once nesting has failed to pair a fence, and stuck once
-	// nothing could. Neither search is then repeated, so time stays linear.
-	flat, stuck bool
+	// misses counts the searches that ran to the end of the file.
+	misses int
 }
+
+// maxMisses keeps time linear in a file of fences that never close.
+const maxMisses = 16
 
 func (f *fenceFinder) line(index int) (fenceLine, bool) {
 	content := f.doc.text(index)
@@ -33,16 +38,15 @@ func (f *fenceFinder) line(index int) (fenceLine, bool) {
 // at returns the fence that a line opens.
 func (f *fenceFinder) at(index int) (Block, bool) {
 	opener, ok := f.line(index)
-	if !ok || f.stuck {
+	if !ok {
 		return Block{}, false
 	}
-	closer := f.closer(index, opener)
-	if closer == 0 && !f.flat {
-		f.flat = true
-		closer = f.closer(index, opener)
+	closer := f.closer(index, opener, true)
+	if closer == 0 {
+		closer = f.closer(index, opener, false)
 	}
 	if closer == 0 {
-		f.stuck, f.doc.Unclosed = true, index+1
+		f.doc.Unclosed = cmp.Or(f.doc.Unclosed, index+1)
 		return Block{}, false
 	}
 	language, _, _ := strings.Cut(strings.ToLower(opener.info), " ")
@@ -53,14 +57,18 @@ func (f *fenceFinder) at(index int) (Block, bool) {
 	}, true
 }
 
-func (f *fenceFinder) closer(index int, opener fenceLine) int {
+func (f *fenceFinder) closer(index int, opener fenceLine, nests bool) int {
+	// Nesting is given up first, so that plain fences still pair.
+	if f.misses >= 2*maxMisses || nests && f.misses >= maxMisses {
+		return 0
+	}
 	depth := 0
 	for i := index + 1; i < len(f.doc.lines); i++ {
 		other, ok := f.line(i)
 		switch {
 		case !ok || !strings.HasPrefix(other.run, opener.run) || other.column > opener.column+3:
 		case other.info != "":
-			if !f.flat {
+			if nests {
 				depth++
 			}
 		case depth == 0:
@@ -69,6 +77,7 @@ func (f *fenceFinder) closer(index int, opener fenceLine) int {
 			depth--
 		}
 	}
+	f.misses++
 	return 0
 }
 

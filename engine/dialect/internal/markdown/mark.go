@@ -76,8 +76,6 @@ func (b *Block) hasStatus() bool { return len(b.Marks) > 0 && b.Marks[0].Status 
 // IsCheckbox reports whether the block is a list item with a box.
 func (b *Block) IsCheckbox() bool { return b.Kind == Text && len(b.Marks) > 0 && !b.hasStatus() }
 
-var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 // Unmarked returns the source from start to end with Unix line endings and
 // with the marks of blocks, which must lie in that range, undone.
 func (d *Document) Unmarked(start, end int, blocks []Block) string {
@@ -91,8 +89,5 @@ func (d *Document) Unmarked(start, end int, blocks []Block) string {
 		}
 	}
 	out.WriteString(d.Source[start:end])
-	if !strings.Contains(out.String(), "\r") {
-		return out.String()
-	}
-	return lineEndings.Replace(out.String())
+	return strings.ReplaceAll(out.String(), "\r\n", "\n")
 }

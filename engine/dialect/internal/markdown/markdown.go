@@ -68,8 +68,14 @@ var blockParser = parser.NewParser(parser.WithBlockParsers(
 	util.Prioritized(parser.NewParagraphParser(), 1000),
 ))
 
+// loneReturns rewrites the line endings of old Macs, and keeps every offset.
+var loneReturns = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
+
 // Parse reads source. Its only error is a *LimitError.
 func Parse(source string) (*Document, error) {
+	if strings.Count(source, "\r") != strings.Count(source, "\r\n") {
+		source = loneReturns.Replace(source)
+	}
 	lines, err := splitLines(source)
 	if err != nil {
 		return nil, err
@@ -197,6 +203,7 @@ func End(blocks []Block, i int) int {
 		switch {
 		case head.Kind == Heading:
 			inside = b.Kind != Heading || b.Level > head.Level
+		case head.Kind != Text && !head.Item:
 		case head.Item:
 			inside = b.Depth > head.Depth || b.Depth == head.Depth && !b.Item
 		case b.Kind == Text && b.Depth == head.Depth && !b.Item:

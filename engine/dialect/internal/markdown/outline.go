@@ -42,14 +42,9 @@ func splitLines(source string) ([]line, error) {
 		if len(lines) == maxLines {
 			return nil, &LimitError{maxLines + 1, fmt.Sprintf("the file has more than %d lines", maxLines)}
 		}
-		end := start
-		for end < len(source) && source[end] != '\n' && source[end] != '\r' {
-			end++
-		}
-		lines, start = append(lines, line{start, end}), end+1
-		if strings.HasPrefix(source[end:], "\r\n") {
-			start++
-		}
+		content, _, _ := strings.Cut(source[start:], "\n")
+		lines = append(lines, line{start, start + len(strings.TrimSuffix(content, "\r"))})
+		start += len(content) + 1
 	}
 	return lines, nil
 }

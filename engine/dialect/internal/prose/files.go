@@ -17,7 +17,7 @@ type File struct {
 
 var (
 	// A path after one of these is read, not written.
-	referenceCues = setOf(`per see like matching mirroring mirror mirrors following follows using via against by cf e.g i.e
+	referenceCues = setOf(`per see like match matches matching mirroring mirror mirrors following follows using via against by cf e.g i.e
 		than unlike alongside beside reference references referencing uses reads reading imports importing calls serves según conforme selon`)
 	// The same for a path that comes two or three words later: "as described in".
 	referencePhrases = setOf(`per see described defined specified documented outlined shown listed based according similar

@@ -111,13 +111,27 @@ func commandAt(text string, sentence []token, i int, unquoted bool) (string, int
 			return "", 0
 		}
 	}
-	source := unquotedCommand(text[t.start:min(len(text), t.start+maxCommandBytes)])
-	first, rest, _ := strings.Cut(source, " ")
-	second, _, _ := strings.Cut(rest, " ")
-	if probes[first] && !strings.ContainsAny(rest, `-./"'`) || ambiguous[first] && !proofWords[second] && !strings.ContainsAny(second, `-./"'`) || rest == "" && !standalone[first] && !isScriptPath(first) {
+	if !readsAsCommand(text[t.start:min(len(text), t.start+maxName)]) {
 		return "", 0
 	}
+	source := unquotedCommand(text[t.start:min(len(text), t.start+maxCommandBytes)])
 	return source, t.start + len(source)
+}
+
+// readsAsCommand tells "make test" from "make sure".
+func readsAsCommand(text string) bool {
+	first, rest, _ := strings.Cut(unquotedCommand(text), " ")
+	second, _, _ := strings.Cut(rest, " ")
+	const symbols = `-./"'`
+	switch {
+	case rest == "":
+		return standalone[first] || isScriptPath(first)
+	case ambiguous[first] && !probes[first]:
+		return proofWords[second] || strings.ContainsAny(second, symbols)
+	case ambiguous[first]:
+		return strings.ContainsAny(second, symbols)
+	}
+	return !probes[first] || strings.ContainsAny(rest, symbols)
 }
 
 // unquotedCommand cuts a line where its command gives way to prose.

@@ -1,0 +1,82 @@
+package dialect_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"planlane/engine/dialect"
+	"planlane/engine/plan"
+)
+
+// numbered repeats a format whose every verb is %[1]d, from 1 to count.
+func numbered(count int, format string) string {
+	var out strings.Builder
+	for i := 1; i <= count; i++ {
+		fmt.Fprintf(&out, format, i)
+	}
+	return out.String()
+}
+
+func TestPlansPastALimitAreRefused(t *testing.T) {
+	const task = "### Task 1: Store\n"
+	for _, c := range []struct{ name, content, want string }{
+		{"PLAN.md", strings.Repeat("x", plan.MaxFileBytes+1), "larger than 8 MiB"},
+		{"PLAN.md", numbered(plan.MaxLanes+1, "## Task %d\n"), "has 20001 lanes"},
+		{"plan.json", `{"layers": [{"lanes": [` + strings.Repeat("0,", plan.MaxLanes) + `0]}]}`, "has 20001 lanes"},
+		{"PLAN.md", task + strings.Repeat("> ", 100_000), "nested more than"},
+		{"PLAN.md", task + strings.Repeat("- ", 100_000) + "x", "nested more than"},
+		{"PLAN.md", task + strings.Repeat("\n", 600_000), "more than 500000 lines"},
+		{"PLAN.md", task + "Files: `" + strings.Repeat("{a,b}", 64) + ".go`", "more than 256 paths"},
+		{"PLAN.md", numbered(2000, "## Task %d\nDepends on: Tasks 1-2000\n"), "once ranges are expanded"},
+		{"plan.json", `{"lanes": ` + strings.Repeat("[", 100) + strings.Repeat("]", 100) + "}", "nested more than"},
+		{"01-01-PLAN.md", "---\nwave: 1\n" + strings.Repeat("x: y\n", 60_000) + "---\n", "larger than 256 KiB"},
+	} {
+		p := readOne(c.name, c.content)
+		assert.True(t, p.Oversized, c.want)
+		assert.Empty(t, p.Lanes, c.want)
+		assert.NotEmpty(t, p.Digest, c.want)
+		require.Len(t, p.Findings, 1, c.want)
+		assert.Contains(t, p.Findings[0].Message, c.want)
+	}
+}
+
+func TestAliasesAreNotFollowed(t *testing.T) {
+	bomb := "files_modified:\n  - &a0 [x, x]\n"
+	for i := range 60 {
+		bomb += fmt.Sprintf("  - &a%d [*a%d, *a%[2]d]\n", i+1, i)
+	}
+	p := readOne("01-01-PLAN.md", "---\n"+bomb+"---\n")
+	require.Len(t, p.Findings, 1)
+	assert.Contains(t, p.Findings[0].Message, "files_modified cannot be read")
+}
+
+// BenchmarkRead reads plans whose lanes write five paths each.
+func BenchmarkRead(b *testing.B) {
+	const paths = "`m%[1]d/a.go`, `m%[1]d/b.go`, `m%[1]d/c.go`, `m%[1]d/d.go`, `m%[1]d/e.go`"
+	json := strings.ReplaceAll(paths, "`", `"`)
+	for _, format := range []struct{ dialect, name, before, lane, after string }{
+		{dialect.Tasks, "PLAN.md", "", "### Task %[1]d: Module\n\n**Files:**\n- Create: " + paths + "\n\n- [ ] Write it.\n\nRun: `go test ./m%[1]d`\nExpected: PASS\n\n", ""},
+		{dialect.Steps, "PLAN.md", "", "### Step %[1]d — Module\n\nModel: haiku\nFiles: " + paths + "\nAction: Write it.\nVerify: `go test ./m%[1]d`\n\n", ""},
+		{dialect.Waves, "PLAN.md", "## Wave 1\n\n", "- [ ] **T%[1]d: Module** — add " + paths + "\n  - Verify: `go test ./m%[1]d`\n", ""},
+		{dialect.Speckit, "tasks.md", "## Phase 1\n\n", "- [ ] T%03[1]d [P] Create " + paths + "\n", ""},
+		{dialect.Kiro, "tasks.md", "", "- [ ] %[1]d. Module\n  - Create " + paths + "\n  - _Requirements: 1.1_\n", ""},
+		{dialect.Thunderkit, "plan.json", `{"layers": [{"lanes": [`, `{"id": "m%[1]d", "files": [` + json + `], "verify": "go test ./m%[1]d"},`, `{"id": "last"}]}]}`},
+		{dialect.Taskmaster, "tasks.json", `{"tasks": [`, `{"id": %[1]d, "title": "Module", "details": "Create ` + paths + `", "dependencies": []},`, `{"id": 0}]}`},
+	} {
+		for _, lanes := range []int{1_000, 10_000} {
+			b.Run(fmt.Sprint(format.dialect, "/", lanes), func(b *testing.B) {
+				tree := treeOf(map[string]string{format.name: format.before + numbered(lanes, format.lane) + format.after})
+				b.ReportAllocs()
+				for b.Loop() {
+					if p := dialect.Read(tree, format.name); p.Dialect != format.dialect || len(p.Lanes[lanes-1].Files) != 5 {
+						b.Fatal(p.Dialect, p.Lanes[lanes-1].Files)
+					}
+				}
+			})
+		}
+	}
+}
