@@ -85,12 +85,14 @@ func (t terminal) finding(f plan.Finding) {
 	fmt.Fprintf(t, "  %s\n\n", LogLine(f.Next))
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 func (t terminal) sourceLine(path string, number int) string {
 	lines, split := t.lines[path]
 	if !split {
 		// The decoder replaces what it cannot read, so it does not fail.
 		text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), t.tree.Content[path])
-		lines = strings.Split(string(text), "\n")
+		lines = strings.Split(lineEnds.Replace(string(text)), "\n")
 		t.lines[path] = lines
 	}
 	if number < 1 || number > len(lines) {

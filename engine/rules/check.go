@@ -12,18 +12,29 @@ import (
 	"planlane/engine/plan/schedule"
 )
 
+// fewSymlinks cost less to load than it costs to work out which of them matter.
+const fewSymlinks = 32
+
 // Wants returns the paths whose content must still be loaded before Check: the
 // plan's files, then the symlinks that its scopes meet. Pass it to plan.Load.
 func Wants(tree *plan.Tree, path string, cfg *config.Config) []string {
 	if wanted := dialect.Wants(tree, path); len(wanted) > 0 {
 		return wanted
 	}
+	var unread []string
 	for name, kind := range tree.Kinds {
-		if _, loaded := tree.Content[name]; kind == plan.Symlink && !loaded {
-			return resolveScopes(tree, dialect.Read(tree, path), cfg).layout.Unread()
+		if kind != plan.Symlink {
+			continue
+		}
+		if _, loaded := tree.Content[name]; !loaded {
+			unread = append(unread, name)
 		}
 	}
-	return nil
+	if len(unread) <= fewSymlinks {
+		slices.Sort(unread)
+		return unread
+	}
+	return resolveScopes(tree, dialect.Read(tree, path), cfg).layout.Unread()
 }
 
 // Check reads the plan at path and applies every rule to it.

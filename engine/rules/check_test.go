@@ -149,7 +149,10 @@ func TestAVerifyCommandMustParse(t *testing.T) {
 func TestWantsFollowsOnlyTheSymlinksThatMatter(t *testing.T) {
 	stored := map[string]string{
 		"PLAN.md": "### Task 1: Edit\n\n**Files:** Modify: `one/a.go`\n",
-		"one":     "two", "two": "lib", "vendor": "third", "unrelated": "lib",
+		"one":     "two", "two": "lib", "vendor": "third",
+	}
+	for i := range 100 {
+		stored[fmt.Sprint("unrelated", i)] = "lib"
 	}
 	tree := &plan.Tree{Kinds: map[string]plan.Kind{"lib/a.go": plan.File}, Content: map[string][]byte{}}
 	for name := range stored {

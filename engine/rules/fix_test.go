@@ -69,7 +69,11 @@ func wavesText(layers [][]plan.Lane) string {
 	for i, lanes := range layers {
 		fmt.Fprintf(&text, "\n## Wave %d\n\n", i+1)
 		for _, lane := range lanes {
-			fmt.Fprintf(&text, "- [ ] **%s: Change things**\n  - Files: %s\n  - Verify: `make test`\n", lane.ID, quoted(lane.Files))
+			box := map[bool]string{false: " ", true: "x"}[lane.Done]
+			fmt.Fprintf(&text, "- [%s] **%s: Change things**\n  - Files: %s\n  - Verify: `make test`\n", box, lane.ID, quoted(lane.Files))
+			if len(lane.Together) > 0 {
+				fmt.Fprintf(&text, "  - Must land together with: %s\n", lane.Together[0])
+			}
 			if len(lane.DependsOn) > 0 {
 				fmt.Fprintf(&text, "  - Depends on: %s\n", strings.Join(lane.DependsOn, ", "))
 			}
@@ -118,6 +122,33 @@ func TestFixIsIdempotentAndLeavesNoOverlap(t *testing.T) {
 			require.Nil(t, again)
 		}))
 	}
+}
+
+func TestFixCopesWithTicksAndWithOrderInsideAWave(t *testing.T) {
+	const path = "plan-001-x.md"
+	rapid.Check(t, func(t *rapid.T) {
+		layers, done := drawLayers(t), rapid.Bool().Draw(t, "started")
+		for _, lanes := range layers {
+			for i := range lanes {
+				done = done && !oneIn(t, 3, "to do")
+				lanes[i].Done = done
+				if i > 0 && oneIn(t, 4, "depends") {
+					lanes[i].DependsOn = []string{lanes[i-1].ID}
+				}
+				if i > 0 && oneIn(t, 6, "together") {
+					lanes[i].Together = []string{lanes[0].ID}
+				}
+			}
+		}
+		tree, cfg := smallTree(), config.Default()
+		tree.Kinds[path], tree.Content[path] = plan.File, []byte(wavesText(layers))
+		repair, err := Fix(tree, Check(tree, path, cfg), cfg)
+		require.NoError(t, err)
+		if repair != nil {
+			maps.Copy(tree.Content, repair.Files)
+		}
+		require.NotEqual(t, plan.Invalid, Check(tree, path, cfg).Status)
+	})
 }
 
 // requireSameWork also holds lanes that write one file to the order that they had.

@@ -62,6 +62,9 @@ func (s *subject) protectedPath() {
 			finding.Next = "make the change by hand, or list the path under allow_protected in " + config.Path
 		}
 		finding.Message = fmt.Sprintf("lane %s writes %s, and %s is protected", lane.ID, s.describe(lane, c), entry)
+		if entry != ".git" && !scope.Literal(entry).Overlaps(pattern) {
+			finding.Message += " and leads there through a symlink"
+		}
 		s.add(i, w, finding)
 		return true
 	})

@@ -102,6 +102,7 @@ func (l *links) through(p Pattern) ([]Pattern, error) {
 	}
 	w := linkWalk{links: l, segments: p.segments(nil), seen: map[linkStep]bool{}, found: []Pattern{p}}
 	w.visit(l.root, 0, true)
+	l.spent.spend(keepCost * (len(w.found) - 1))
 	return w.found, w.err
 }
 
@@ -128,7 +129,7 @@ func (w *linkWalk) visit(node *linkNode, used int, named bool) {
 	}
 	w.seen[step] = true
 	switch {
-	case !w.spent.spend(1 + keepCost):
+	case !w.spent.spend(1):
 		w.err = ErrTooComplex
 	case node.link != "":
 		w.cross(node, used, named)

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -68,7 +69,12 @@ func Literal(name string) Pattern {
 
 // fold makes equal the names that macOS and Windows take for one file.
 func fold(name string) string {
-	return norm.NFC.String(strings.ToLower(strings.ToUpper(name)))
+	for i := range len(name) {
+		if name[i] >= utf8.RuneSelf {
+			return norm.NFC.String(strings.ToLower(strings.ToUpper(name)))
+		}
+	}
+	return strings.ToLower(name)
 }
 
 // Beneath matches everything below the directories that p matches.
