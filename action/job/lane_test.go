@@ -52,20 +52,20 @@ func TestATagOrHintChoosesTheExecutorAndOtherwiseTheCriticalPathDoes(t *testing.
 	both := func(p *project) {
 		p.configure(strings.Replace(p.scriptedModels(), "executors: [scripted-claude]", "executors: [scripted-claude, scripted-gpt]", 1) + unconfined)
 	}
-	p := newProject(t, unconfined, `{"goal": "g", "layers": [{"layer": 0, "lanes": [
-		{"id": "aside", "files": ["a"], "verify": "true"},
-		{"id": "first", "files": ["b"], "verify": "true", "model_hint": "something clever"},
-		{"id": "hinted", "files": ["c"], "verify": "true", "model_hint": "critical-path"}]},
-		{"layer": 1, "lanes": [{"id": "second", "files": ["d"], "verify": "true", "depends_on": ["first"]}]}]}`, "")
+	p := newProject(t, unconfined, step(1, "aside.txt", "test -f aside.txt")+step(2, "first.txt", "test -f first.txt")+
+		step(3, "tagged.txt", "test -f tagged.txt", "Model: scripted-claude", "Effort: high")+
+		step(4, "second.txt", "test -f second.txt", "Depends on: Step 2"), "")
 	both(p)
-	for i, want := range []string{"gpt-scripted", "claude-scripted", "claude-scripted"} {
-		assert.Equal(t, want, p.lane(i).Lanes[0].Usage.Observed, p.order.Jobs[i])
-	}
+	assert.Equal(t, "gpt-scripted", p.lane(0).Lanes[0].Usage.Observed)
+	assert.Equal(t, "claude-scripted", p.lane(1).Lanes[0].Usage.Observed)
+	p.modelRuns("printf $PLANLANE_MODEL/$PLANLANE_EFFORT > tagged.txt")
+	assert.Equal(t, "claude-scripted/high", string(p.lane(2).Changes[0].Content))
 
-	p = newProject(t, unconfined, step(1, "a.txt", "test -f a.txt", "Model: scripted-gpt", "Effort: high"), "")
-	both(p)
-	p.modelRuns("printf $PLANLANE_MODEL/$PLANLANE_EFFORT > a.txt")
-	assert.Equal(t, "gpt-scripted/high", string(p.lane(0).Changes[0].Content))
+	for hint, want := range map[string]string{"breadth": "gpt-scripted", "something clever": "claude-scripted"} {
+		p = newProject(t, unconfined, strings.Replace(oneLane("a", "true"), `"id"`, `"model_hint": "`+hint+`", "id"`, 1), "")
+		both(p)
+		assert.Equal(t, want, p.lane(0).Lanes[0].Usage.Observed, hint)
+	}
 }
 
 func TestAFailedProofGetsTwoRepairs(t *testing.T) {

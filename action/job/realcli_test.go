@@ -38,7 +38,7 @@ func withRealCLIs(t *testing.T, executor string) *project {
 		require.True(t, address.(*net.IPNet).IP.IsLoopback(), "run this test through .ci/agent-clis, which cuts the network off")
 	}
 
-	p := newProject(t, jailed, step(1, "greeting.txt", "grep -q hello greeting.txt"), "")
+	p := newProject(t, jailed, step(1, "greeting.txt", "grep -q hello greeting.txt"), "echo hello > sample.txt")
 	p.configure(fmt.Sprintf(realModels, p.url, fakemodel.KeyEnv, executor))
 	p.env["PLANLANE_TOOLS"], p.order.Budget = tools, ledger.Budget{Requests: 10, Seconds: 300}
 	return p
@@ -50,7 +50,8 @@ func TestRealCLIsEditFromInsideTheJail(t *testing.T) {
 			p := withRealCLIs(t, cli)
 			// Some harnesses start outside the checkout, and are told where it is.
 			spec := p.spec(job.Lane, 0)
-			p.modelRuns("cd " + spec.Dir + " && echo hello > greeting.txt; env; ls /run/planlane")
+			// Gemini CLI's restricted mode denies shell redirection.
+			p.modelRuns("cd " + spec.Dir + " && cp sample.txt greeting.txt; env; ls /run/planlane")
 
 			lane := p.run(spec)
 
