@@ -39,6 +39,7 @@ func (p *pass) approve(entry *ledger.Command, event command.Event) {
 func (p *pass) approveCommit(entry *ledger.Command, onRevision bool) {
 	const fullSHA = 40
 	current, named := p.Record.Current(), map[string]bool{}
+	before := p.Record.Revision(max(current.Number-1, 1))
 	var isCurrent, earlier bool
 	for _, rev := range p.Record.Revisions {
 		for _, head := range rev.Heads {
@@ -55,7 +56,7 @@ func (p *pass) approveCommit(entry *ledger.Command, onRevision bool) {
 		refuse(entry, "%s matches more than one revision, so give the full SHA.", entry.Target)
 	case !isCurrent:
 		refuse(entry, "%s is not the current revision.%s", entry.Target, p.whatChanged())
-	case earlier && !onRevision:
+	case !onRevision && (earlier || before.Base != current.Base || before.Policy != current.Policy):
 		// The SHA alone does not say which base, config or plan the person saw.
 		refuse(entry, "This was given before Planlane showed the current revision.%s", p.whatChanged())
 	}
@@ -76,17 +77,13 @@ func (p *pass) whatChanged() string {
 	return " Since the revision before, " + gate.Changes(p.Record.Revision(current.Number-1), current) + "."
 }
 
-// revoke withdraws the actor's own approvals. Someone who has none withdraws
-// everyone's, unless all they did was to request changes in a review.
+// revoke withdraws the actor's own approvals. Someone who has not approved this
+// revision withdraws everyone's, unless all they did was to request changes in a review.
 func (p *pass) revoke(entry *ledger.Command) {
-	if p.hasApproved(entry.Actor) || entry.Via == command.ViaReview {
+	approved := slices.ContainsFunc(gate.StandingApprovals(p.Record), func(c ledger.Command) bool {
+		return c.Actor == entry.Actor && c.Revision == entry.Revision
+	})
+	if approved || entry.Via == command.ViaReview {
 		entry.Target = entry.Actor
 	}
-}
-
-// hasApproved reports whether the actor has a standing approval of the current plan.
-func (p *pass) hasApproved(actor string) bool {
-	return slices.ContainsFunc(gate.StandingApprovals(p.Record), func(c ledger.Command) bool {
-		return c.Actor == actor && p.Record.Revision(c.Revision).SamePlan(p.Record.Current())
-	})
 }

@@ -91,7 +91,7 @@ func (p *pass) mayGive(entry *ledger.Command) string {
 	switch {
 	case entry.Verb == command.Approve:
 		return gate.MayApprove(p.facts, entry.Actor)
-	case entry.Verb == command.Revoke && p.hasApproved(entry.Actor):
+	case entry.Verb == command.Revoke && gate.MayApprove(p.facts, entry.Actor) == "":
 	case spec.Maintainer && role < p.Config.Dispatch:
 		return fmt.Sprintf("The command %s needs %s access or higher, and %s lacks that permission. Ask %s.", entry.Verb, p.Config.Dispatch, entry.Actor, p.Maintainer())
 	case role < config.RoleWrite:

@@ -60,7 +60,11 @@ func MayApprove(f *Facts, login string) string {
 			return "Approving needs write access to this repository. Ask someone who has it."
 		}
 	} else if !person.InApproverTeam && !slices.ContainsFunc(rule.Users, func(u string) bool { return strings.EqualFold(u, login) }) {
-		return fmt.Sprintf("Only these may approve here: %s. Ask one of them.", List(slices.Concat(rule.Users, rule.Teams)))
+		why := fmt.Sprintf("Only these may approve here: %s. Ask one of them.", List(slices.Concat(rule.Users, rule.Teams)))
+		if len(rule.Teams) > 0 {
+			why += " Planlane can see a team's members only through the App."
+		}
+		return why
 	}
 	if f.isAuthor(login) && (rule.Author == config.AuthorNever || rule.Author == config.AuthorAdmins && person.Role < config.RoleAdmin) {
 		return "The author of a pull request may not approve it here. Ask another reviewer."
