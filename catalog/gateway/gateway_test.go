@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -202,24 +203,25 @@ func TestOnlyCallsToTheSelectedModelReachTheProvider(t *testing.T) {
 		method, path, body string
 		status             int
 	}{
-		"another model":             {body: `{"model":"claude-fable-5-1"}`, status: 403},
-		"no model":                  {body: `{}`, status: 403},
-		"the model named twice":     {body: with(`"model":"claude-fable-5-1"`), status: 403},
-		"the key spelt another way": {body: with(`"\u004dodel":"claude-fable-5-1"`), status: 403},
-		"fallback models":           {body: with(`"models":["gpt-5.5"]`), status: 403},
-		"background work":           {body: with(`"background":true`), status: 403},
-		"a hosted tool":             {body: with(`"tools":[{"type":"web_fetch_20250910","name":"web_fetch"}]`), status: 403},
-		"a remote MCP server":       {body: with(`"mcp_servers":[{}]`), status: 403},
-		"not JSON":                  {body: with(`x`), status: 403},
-		"too large":                 {body: strings.Repeat(" ", 32<<20+1), status: 413},
-		"the files API":             {path: "/v1/files", status: 404},
-		"batches":                   {path: "/v1/messages/batches", status: 404},
-		"a path that climbs":        {path: "/v1/messages/../files", status: 404},
-		"another API":               {path: "/v1/responses", status: 404},
-		"another method":            {method: http.MethodDelete, status: 404},
-		"another Gemini model":      {api: catalog.GenerateContent, path: "/v1beta/models/gemini-2.5-flash:generateContent", status: 403},
-		"Gemini's search":           {api: catalog.GenerateContent, path: "/v1beta/models/" + model + ":generateContent", body: `{"tools":[{"googleSearch":{}}]}`, status: 403},
-		"another Bedrock model":     {api: catalog.Bedrock, path: "/model/amazon.nova-pro-v1%3A0/converse", status: 403},
+		"another model":              {body: `{"model":"claude-fable-5-1"}`, status: 403},
+		"no model":                   {body: `{}`, status: 403},
+		"the model named twice":      {body: with(`"model":"claude-fable-5-1"`), status: 403},
+		"the key spelt another way":  {body: with(`"\u004dodel":"claude-fable-5-1"`), status: 403},
+		"fallback models":            {body: with(`"models":["gpt-5.5"]`), status: 403},
+		"background work":            {body: with(`"background":true`), status: 403},
+		"a hosted tool":              {body: with(`"tools":[{"type":"web_fetch_20250910","name":"web_fetch"}]`), status: 403},
+		"a hosted tool in the input": {body: with(`"input":[{"type":"additional_tools","tools":[{"type":"web_search"}]}]`), status: 403},
+		"a remote MCP server":        {body: with(`"mcp_servers":[{}]`), status: 403},
+		"not JSON":                   {body: with(`x`), status: 403},
+		"too large":                  {body: strings.Repeat(" ", 32<<20+1), status: 413},
+		"the files API":              {path: "/v1/files", status: 404},
+		"batches":                    {path: "/v1/messages/batches", status: 404},
+		"a path that climbs":         {path: "/v1/messages/../files", status: 404},
+		"another API":                {path: "/v1/responses", status: 404},
+		"another method":             {method: http.MethodDelete, status: 404},
+		"another Gemini model":       {api: catalog.GenerateContent, path: "/v1beta/models/gemini-2.5-flash:generateContent", status: 403},
+		"Gemini's search":            {api: catalog.GenerateContent, path: "/v1beta/models/" + model + ":generateContent", body: `{"tools":[{"googleSearch":{}}]}`, status: 403},
+		"another Bedrock model":      {api: catalog.Bedrock, path: "/model/amazon.nova-pro-v1%3A0/converse", status: 403},
 	} {
 		t.Run(name, func(t *testing.T) {
 			reached := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the provider was reached") })
@@ -385,12 +387,17 @@ func TestAPassingFailureCanBeRetried(t *testing.T) {
 func TestAStreamIsRelayedAsItArrivesAndPaidForIfAbandoned(t *testing.T) {
 	const first = "data: {\"message\":{\"model\":\"" + model + "\",\"usage\":{\"input_tokens\":7}}}\n\n"
 	abandoned := make(chan struct{})
+	var answered atomic.Bool
 	g := start(t, messages, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !answered.CompareAndSwap(false, true) {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
 		raw("text/event-stream", first)(w, r)
 		w.(http.Flusher).Flush()
 		<-abandoned
 		_, _ = io.WriteString(w, "data: {\"usage\":{\"output_tokens\":900}}\n\n")
-	}), gateway.Options{Budget: ledger.Budget{Tokens: 900}})
+	}), gateway.Options{Budget: ledger.Budget{Tokens: 900, Requests: 100_000}})
 
 	response, err := http.DefaultClient.Do(g.request(http.MethodPost, messages.path, messages.body()))
 	require.NoError(t, err)
@@ -403,7 +410,7 @@ func TestAStreamIsRelayedAsItArrivesAndPaidForIfAbandoned(t *testing.T) {
 		status, _ = g.ask()
 	}
 	usage, _ := g.Close()
-	assert.Equal(t, int64(900*usage.Requests), usage.OutputTokens)
+	assert.Equal(t, int64(900), usage.OutputTokens)
 }
 
 // BenchmarkRequest sends a prompt and reads a reply of 500 events, with and without the gateway.

@@ -100,15 +100,10 @@ func vet(m catalog.Model, route route, body []byte) ([]byte, error) {
 	if asked != m.ID {
 		return nil, fmt.Errorf("the request is for %.100q, and only %s is allowed", asked, m.ID)
 	}
-	for _, tool := range fields["tools"].ForEach {
-		for key, value := range tool.ForEach {
-			name := key.Str
-			if name == "type" {
-				name = value.Str
-			}
-			if hostedTools.MatchString(name) {
-				return nil, fmt.Errorf("the request has the provider run the tool %.80q, outside the jail and the budget", name)
-			}
+	// The Responses API also takes tools among the input.
+	for _, tools := range append(fields["input"].Get("#.tools").Array(), fields["tools"]) {
+		if name := hostedTool(tools); name != "" {
+			return nil, fmt.Errorf("the request has the provider run the tool %.80q, outside the jail and the budget", name)
 		}
 	}
 	if m.API == catalog.Chat && fields["stream"].Bool() {
@@ -116,4 +111,20 @@ func vet(m catalog.Model, route route, body []byte) ([]byte, error) {
 		return sjson.SetBytes(body, "stream_options.include_usage", true)
 	}
 	return body, nil
+}
+
+// hostedTool returns the first tool that the provider would run. Gemini names a tool by a key, the others by its type.
+func hostedTool(tools gjson.Result) string {
+	for _, tool := range tools.ForEach {
+		for key, value := range tool.ForEach {
+			name := key.Str
+			if name == "type" {
+				name = value.Str
+			}
+			if hostedTools.MatchString(name) {
+				return name
+			}
+		}
+	}
+	return ""
 }

@@ -12,7 +12,9 @@ import (
 // adapter is all that is particular to one harness.
 type adapter struct {
 	// pin is the release that jobs install and that the tests run.
-	pin    string
+	pin string
+	// bin is a glob, within the install, of the folder that holds the program.
+	bin    string
 	invoke func(*session) invocation
 	read   func(stdout []byte) (transcript, *Error)
 	// startsOutside is set when no flag keeps the CLI from loading what lies in its working directory.

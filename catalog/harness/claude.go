@@ -11,6 +11,7 @@ import (
 
 var claude = adapter{
 	pin:        "@anthropic-ai/claude-code@2.1.358",
+	bin:        "node_modules/@anthropic-ai/claude-code-*",
 	invoke:     invokeClaude,
 	read:       func(stdout []byte) (transcript, *Error) { return readEvents(stdout, foldClaude) },
 	namesModel: true,
@@ -28,7 +29,9 @@ func invokeClaude(s *session) invocation {
 		// The last two flags keep out the checkout's settings, hooks, MCP servers and CLAUDE.md.
 		args: slices.Concat([]string{"-p", "--model", s.Model.ID, "--output-format", "stream-json", "--verbose"},
 			flag("--effort", s.Effort), tools[s.mode], []string{"--setting-sources", "user", "--strict-mcp-config"}),
-		env: []string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "ANTHROPIC_DEFAULT_HAIKU_MODEL=" + s.Model.ID},
+		env: []string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "ANTHROPIC_DEFAULT_HAIKU_MODEL=" + s.Model.ID,
+			// Otherwise an @path in a plan would attach that file, wherever it is.
+			"CLAUDE_CODE_DISABLE_FILE_MENTIONS=1"},
 	}
 	if s.Model.API == catalog.Bedrock {
 		call.env = append(call.env, "CLAUDE_CODE_USE_BEDROCK=1")

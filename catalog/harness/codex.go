@@ -9,6 +9,7 @@ import (
 
 var codex = adapter{
 	pin:       "@openai/codex@0.177.4",
+	bin:       "node_modules/.bin",
 	invoke:    invokeCodex,
 	read:      readCodex,
 	sessionID: uuid,
@@ -33,13 +34,10 @@ wire_api = "responses"
 `
 
 func invokeCodex(s *session) invocation {
-	sandbox := "read-only"
-	switch {
-	case s.Launch != nil:
-		// Codex's own sandbox cannot nest in the jail, which does its work.
-		sandbox = "danger-full-access"
-	case s.mode == editing:
-		sandbox = "workspace-write"
+	// Codex's own sandbox cannot nest in the jail. Without one, it is what keeps a reviewer from writing.
+	sandbox := "danger-full-access"
+	if s.Launch == nil && s.mode != editing {
+		sandbox = "read-only"
 	}
 	call := invocation{args: []string{"exec", "--json", "--skip-git-repo-check", "--ignore-rules", "--sandbox", sandbox, "-m", s.Model.ID, "-"}}
 	if s.gateway != nil {

@@ -8,29 +8,45 @@ import (
 )
 
 var gemini = adapter{
-	pin:       "@google/gemini-cli@0.72.0",
-	invoke:    invokeGemini,
-	read:      readGemini,
-	sessionID: uuid,
-	resume:    func(id string) []string { return []string{"gemini", "--resume", id} },
+	pin:    "@google/gemini-cli@0.72.0",
+	bin:    "node_modules/.bin",
+	invoke: invokeGemini,
+	read:   readGemini,
+	// A .gemini/.env in its working directory can replace its system prompt.
+	startsOutside: true,
+	sessionID:     uuid,
+	resume:        func(id string) []string { return []string{"gemini", "--resume", id} },
 }
 
 func invokeGemini(s *session) invocation {
-	// Without a terminal, the default mode offers no tool that writes.
-	approval := "default"
-	if s.mode == editing {
-		approval = "yolo"
+	call := invocation{args: []string{"-m", s.Model.ID, "-o", "stream-json"}}
+	switch s.mode {
+	case probing:
+		call.args = append(call.args, "--skip-trust")
+	case reading:
+		// Only restricted mode leaves GEMINI.md unread. It would also deny an executor git and rm.
+		call.env = []string{"GEMINI_RESTRICTED_MODE=true"}
+	case editing:
+		call.args = append(call.args, "--skip-trust", "--approval-mode", "yolo")
 	}
-	call := invocation{args: []string{"-m", s.Model.ID, "-o", "stream-json", "--skip-trust", "--approval-mode", approval}}
-	if s.gateway != nil {
-		call.env = s.providerEnv()
-		call.files = map[string]string{".gemini/settings.json": object{
-			"security":  object{"auth": object{"selectedType": "gemini-api-key"}},
-			"privacy":   object{"usageStatisticsEnabled": false},
-			"telemetry": object{"enabled": false},
-			"general":   object{"enableAutoUpdate": false},
-		}.String()}
+	if s.gateway == nil {
+		return call
 	}
+	settings := object{
+		// With folderTrust on, restricted mode refuses to start.
+		"security":  object{"auth": object{"selectedType": "gemini-api-key"}, "folderTrust": object{"enabled": false}},
+		"privacy":   object{"usageStatisticsEnabled": false},
+		"telemetry": object{"enabled": false},
+		"general":   object{"enableAutoUpdate": false},
+		// These call other models, which the gateway would refuse.
+		"tools": object{"exclude": []string{"google_web_search", "web_fetch", "invoke_agent", "enter_plan_mode"}},
+		"model": object{"disableLoopDetection": true},
+	}
+	if s.mode != probing {
+		settings["context"] = object{"includeDirectories": []string{s.Dir}}
+	}
+	call.env = append(call.env, s.providerEnv()...)
+	call.files = map[string]string{".gemini/settings.json": settings.String()}
 	return call
 }
 

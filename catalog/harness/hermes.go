@@ -11,8 +11,15 @@ import (
 	"planlane/catalog"
 )
 
+// Hermes is installed from its source, because its releases on PyPI lack the flags used here.
+const (
+	hermesSource = "https://github.com/NousResearch/hermes-agent"
+	hermesTag    = "v0.23.5"
+)
+
 var hermes = adapter{
-	pin:           "hermes-agent==0.19.0",
+	pin:           "hermes-agent@" + hermesTag,
+	bin:           "venv/bin",
 	invoke:        invokeHermes,
 	read:          readHermes,
 	startsOutside: true,
@@ -38,6 +45,10 @@ func invokeHermes(s *session) invocation {
 				"provider": provider, "default": s.Model.ID, "base_url": s.url(), "api_key": s.gateway.Token, "api_mode": mode,
 			}}.String()}
 		}
+	}
+	if s.mode != editing {
+		// Its file tools come as one set, so their writes are sent out of harm's way.
+		call.env = append(call.env, "HERMES_WRITE_SAFE_ROOT="+s.home)
 	}
 	tools := map[mode][]string{
 		probing: {"--max-turns", "1"},

@@ -2,7 +2,9 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -42,12 +44,17 @@ func install(ctx context.Context, dir string, getenv func(string) string, harnes
 	if _, err := os.Stat(done); err == nil {
 		return nil
 	}
-	if err := os.MkdirAll(folder, 0o755); err != nil {
+	if err := errors.Join(os.RemoveAll(folder), os.MkdirAll(folder, 0o755)); err != nil {
 		return err
 	}
-	steps := [][]string{{"npm", "install", "--prefix", folder, "--no-audit", "--no-fund", "--loglevel", "error", pin}}
+	// Install scripts would run outside the jail, in a job that holds keys.
+	steps := [][]string{{"npm", "install", "--ignore-scripts", "--prefix", folder, "--no-audit", "--no-fund", "--loglevel", "error", pin}}
 	if harness == catalog.Hermes {
-		steps = [][]string{{"python3", "-m", "venv", folder}, {filepath.Join(binFolder(dir, harness), "pip"), "install", "--quiet", pin}}
+		steps = [][]string{
+			{"git", "clone", "--quiet", "--depth", "1", "--branch", hermesTag, hermesSource, "."},
+			{"python3", "-m", "venv", "venv"},
+			{filepath.Join(folder, "venv", "bin", "pip"), "install", "--quiet", "--editable", ".[anthropic,bedrock]"},
+		}
 	}
 	for _, argv := range steps {
 		program := findProgram(argv[0], filepath.SplitList(getenv("PATH")))
@@ -64,6 +71,9 @@ func install(ctx context.Context, dir string, getenv func(string) string, harnes
 			return fmt.Errorf("%s ended with %w: %s", argv[0], ended.exit, excerpt(ended.stderr))
 		}
 	}
+	if findProgram(string(harness), installedFolders(dir, harness)) == "" {
+		return errors.New("the package has no program for this platform")
+	}
 	return os.WriteFile(done, nil, 0o644)
 }
 
@@ -75,9 +85,11 @@ func installFolder(dir string, harness catalog.Harness) string {
 	return folder
 }
 
-func binFolder(dir string, harness catalog.Harness) string {
-	if harness == catalog.Hermes {
-		return filepath.Join(installFolder(dir, harness), "bin")
+func installedFolders(dir string, harness catalog.Harness) []string {
+	root := installFolder(dir, harness)
+	folders, _ := fs.Glob(os.DirFS(root), adapters[harness].bin)
+	for i, folder := range folders {
+		folders[i] = filepath.Join(root, folder)
 	}
-	return filepath.Join(installFolder(dir, harness), "node_modules", ".bin")
+	return folders
 }

@@ -10,6 +10,7 @@ import (
 
 var openCode = adapter{
 	pin:    "opencode-ai@1.19.5",
+	bin:    "node_modules/opencode-*/bin",
 	invoke: invokeOpenCode,
 	read:   readOpenCode,
 	// It runs a project's plugins even with --pure and OPENCODE_DISABLE_PROJECT_CONFIG.

@@ -15,22 +15,87 @@ const (
 	maxOutputBytes      = 128 << 20
 	maxProbeOutputBytes = 1 << 20
 	keptStderrBytes     = 8 << 10
+	sizeCheckInterval   = 10 * time.Millisecond
 
-	// A harness has stopGrace to end its own children, and its output must close within closeGrace of its death.
+	// A process has stopGrace to end its own children, and its output must close within closeGrace of its death.
 	stopGrace  = 2 * time.Second
 	closeGrace = 5 * time.Second
 )
 
-var errOutputLimit = errors.New("output limit")
+var (
+	errOutputLimit = errors.New("output limit")
+	errEscaped     = errors.New("a process left its group and still holds the output open")
+)
+
+// RunGroup is cmd.Run in a process group of its own. It kills the group when
+// the process or ctx ends, and in the second case returns ctx's cause.
+func RunGroup(ctx context.Context, cmd *exec.Cmd) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	// With pipes of our own, Wait returns when the process ends, even if its children hold them open.
+	var copiers sync.WaitGroup
+	var readEnds, writeEnds []*os.File
+	defer func() {
+		closeAll(readEnds)
+		copiers.Wait()
+	}()
+	streams, shared := []*io.Writer{&cmd.Stdout, &cmd.Stderr}, cmd.Stdout == cmd.Stderr
+	if shared {
+		streams = streams[:1]
+	}
+	for _, stream := range streams {
+		destination := *stream
+		if _, isFile := destination.(*os.File); isFile || destination == nil {
+			continue
+		}
+		r, w, err := os.Pipe()
+		if err != nil {
+			closeAll(writeEnds)
+			return err
+		}
+		*stream, readEnds, writeEnds = w, append(readEnds, r), append(writeEnds, w)
+		copiers.Go(func() { _, _ = io.Copy(destination, r) })
+	}
+	if shared {
+		cmd.Stderr = cmd.Stdout
+	}
+	cmd.WaitDelay = stopGrace
+	ownGroup(cmd)
+	err := cmd.Start()
+	closeAll(writeEnds)
+	if err != nil {
+		return err
+	}
+
+	exited := inBackground(func() { _ = cmd.Wait() })
+	select {
+	case <-exited:
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+		askToStop(cmd.Process)
+		within(stopGrace, exited)
+	}
+	killGroup(cmd.Process)
+	switch {
+	case !within(closeGrace, inBackground(func() { <-exited; copiers.Wait() })):
+		return errEscaped
+	case err != nil || cmd.ProcessState.Success():
+		return err
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	}
+	return &exec.ExitError{ProcessState: cmd.ProcessState}
+}
 
 // ending is what a process left when it ended by itself.
 type ending struct {
 	stdout []byte
 	stderr string
-	exit   error
+	exit   *exec.ExitError
 }
 
-// execute runs a process in a group of its own, and leaves none of the group alive.
+// execute runs a process with its output bounded.
 func execute(ctx context.Context, launch Launcher, p Process, stdin string, limit int) (ending, *Error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -42,65 +107,43 @@ func execute(ctx context.Context, launch Launcher, p Process, stdin string, limi
 		return ending{}, failure(ProcessError, "could not be started: %v", err)
 	}
 	defer cleanup()
-
-	// With pipes of our own, Wait returns when the process ends, even if its children hold them open.
-	stdout, stdoutEnd, errOut := os.Pipe()
-	stderr, stderrEnd, errErr := os.Pipe()
-	defer stdout.Close()
-	defer stderr.Close()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = strings.NewReader(stdin), stdoutEnd, stderrEnd, stopGrace
-	ownGroup(cmd)
-	if err = errors.Join(errOut, errErr); err == nil {
-		err = cmd.Start()
-	}
-	stdoutEnd.Close()
-	stderrEnd.Close()
+	// Node.js programs drop what a pipe has not yet taken when they exit. A file takes it all.
+	stdout, err := os.CreateTemp("", "planlane-output-")
 	if err != nil {
 		return ending{}, failure(ProcessError, "could not be started: %v", err)
 	}
+	defer os.Remove(stdout.Name())
+	defer stdout.Close()
+	go watchSize(ctx, stdout, limit, stop)
+	stderr := new(tail)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), stdout, stderr
+	err = RunGroup(ctx, cmd)
 
-	var ended ending
-	var readers sync.WaitGroup
-	readers.Go(func() {
-		if ended.stdout, _ = io.ReadAll(io.LimitReader(stdout, int64(limit)+1)); len(ended.stdout) > limit {
-			stop(errOutputLimit)
-			_, _ = io.Copy(io.Discard, stdout)
-		}
-	})
-	var lastWords tail
-	readers.Go(func() { _, _ = io.Copy(&lastWords, stderr) })
-
-	exited := inBackground(func() { _ = cmd.Wait() })
-	interrupted := false
-	select {
-	case <-exited:
-	case <-ctx.Done():
-		interrupted = true
-		askToStop(cmd.Process)
-		within(stopGrace, exited)
-	}
-	killGroup(cmd.Process)
-	closed := within(closeGrace, inBackground(func() { <-exited; readers.Wait() }))
-
-	switch cause := context.Cause(ctx); {
-	case !closed:
-		return ending{}, failure(CleanupTimeout, "left a process outside its group that still holds its output")
-	case errors.Is(cause, errOutputLimit):
-		return ending{}, failure(OutputLimit, "wrote more than %d MiB of output", limit>>20)
-	case !interrupted && (cause == nil || cmd.ProcessState.Success()):
-	case errors.Is(cause, context.DeadlineExceeded):
-		return ending{}, failure(DeadlineExceeded, "was stopped at its deadline")
-	default:
-		return ending{}, failure(ProcessError, "was stopped: %v", cause)
-	}
-	if ended.stderr = string(lastWords); !cmd.ProcessState.Success() {
-		ended.exit = &exec.ExitError{ProcessState: cmd.ProcessState}
+	output, readErr := io.ReadAll(io.NewSectionReader(stdout, 0, int64(limit)+1))
+	ended := ending{stdout: output, stderr: string(*stderr)}
+	err = errors.Join(err, readErr)
+	switch {
+	case errors.Is(err, errEscaped):
+		return ended, failure(CleanupTimeout, "did not end cleanly: %v", err)
+	case len(output) > limit:
+		return ended, failure(OutputLimit, "wrote more than %d MiB of output", limit>>20)
+	case errors.Is(err, context.DeadlineExceeded):
+		return ended, failure(DeadlineExceeded, "was stopped at its deadline")
+	case err != nil && !errors.As(err, &ended.exit):
+		return ended, failure(ProcessError, "could not be run: %v", err)
 	}
 	return ended, nil
 }
 
 func unconfined(_ context.Context, p Process) (*exec.Cmd, func(), error) {
-	return &exec.Cmd{Path: p.Argv[0], Args: p.Argv, Env: p.Env, Dir: p.Dir}, func() {}, nil
+	// A nil Env would mean this process's own, with its keys.
+	return &exec.Cmd{Path: p.Argv[0], Args: p.Argv, Env: append([]string{}, p.Env...), Dir: p.Dir}, func() {}, nil
+}
+
+func closeAll(files []*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
 }
 
 func inBackground(work func()) <-chan struct{} {
@@ -118,6 +161,15 @@ func within(limit time.Duration, done <-chan struct{}) bool {
 		return true
 	case <-time.After(limit):
 		return false
+	}
+}
+
+// watchSize stops a run whose output file passes the limit.
+func watchSize(ctx context.Context, output *os.File, limit int, stop func(error)) {
+	for !within(sizeCheckInterval, ctx.Done()) {
+		if info, err := output.Stat(); err == nil && info.Size() > int64(limit) {
+			stop(errOutputLimit)
+		}
 	}
 }
 

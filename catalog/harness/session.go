@@ -43,7 +43,7 @@ func (s *session) locate() *Error {
 		if s.harness == catalog.Command {
 			name = s.Model.Command[0]
 		} else if s.Tools != "" {
-			folders = []string{binFolder(s.Tools, s.harness)}
+			folders = installedFolders(s.Tools, s.harness)
 		}
 		if s.program = findProgram(name, folders); s.program != "" {
 			return nil

@@ -52,7 +52,11 @@ func writeResponses(w http.ResponseWriter, r Request, reply Reply) {
 	item := object{"type": "message", "id": id, "role": "assistant", "status": "completed", "content": []object{{"type": "output_text", "text": reply.Text, "annotations": []object{}}}}
 	opened := object{"type": "message", "id": id, "role": "assistant", "status": "in_progress", "content": []object{}}
 	delta := object{"type": "response.output_text.delta", "item_id": id, "output_index": 0, "content_index": 0, "delta": reply.Text}
-	if call := fmt.Sprint("call_", r.Turn); reply.Tool != "" {
+	if call := fmt.Sprint("call_", r.Turn); reply.Tool == codeTool {
+		item = object{"type": "custom_tool_call", "id": id, "call_id": call, "name": reply.Tool, "input": reply.Input, "status": "completed"}
+		opened = object{"type": "custom_tool_call", "id": id, "call_id": call, "name": reply.Tool, "input": "", "status": "in_progress"}
+		delta = object{"type": "response.custom_tool_call_input.delta", "item_id": id, "output_index": 0, "delta": reply.Input}
+	} else if reply.Tool != "" {
 		item = object{"type": "function_call", "id": id, "call_id": call, "name": reply.Tool, "arguments": reply.Input, "status": "completed"}
 		opened = object{"type": "function_call", "id": id, "call_id": call, "name": reply.Tool, "arguments": "", "status": "in_progress"}
 		delta = object{"type": "response.function_call_arguments.delta", "item_id": id, "output_index": 0, "delta": reply.Input}

@@ -143,7 +143,7 @@ func readRequest(api string, r *http.Request, body string) Request {
 	if api == "gemini" {
 		request.Model, _, _ = strings.Cut(request.Model, ":")
 	}
-	for _, path := range []string{"tools.#.name", "tools.#.function.name", "tools.#.functionDeclarations.#.name|@flatten", "toolConfig.tools.#.toolSpec.name"} {
+	for _, path := range []string{"tools.#.name", "tools.#.function.name", "tools.#.functionDeclarations.#.name|@flatten", "toolConfig.tools.#.toolSpec.name", "input.0.tools.#.tools.#.name|@flatten"} {
 		for _, name := range parsed.Get(path).Array() {
 			request.Tools = append(request.Tools, name.Str)
 		}
@@ -171,10 +171,15 @@ func readRequest(api string, r *http.Request, body string) Request {
 	return request
 }
 
+// codeTool is how Codex offers its tools to newer models. It takes JavaScript, not JSON.
+const codeTool = "exec"
+
 // shellCall words a command for whichever shell tool the harness offers.
 func shellCall(offered []string, command string) (tool, input string) {
 	for _, tool := range offered {
 		switch tool {
+		case codeTool:
+			return tool, "text(await tools.exec_command(" + encode(object{"cmd": command}) + "))"
 		case "exec_command":
 			return tool, encode(object{"cmd": command})
 		case "Bash", "bash", "run_shell_command":
