@@ -79,7 +79,7 @@ func Move(tree *plan.Tree, p *plan.Plan, waves map[string]int) (map[string][]byt
 	}
 	var edits []edit
 	for _, move := range r.movers {
-		edits = append(edits, move(moves)...)
+		edits = move(moves, edits)
 	}
 	return r.commit(edits, func(before, after *draft) bool {
 		want := before.DeclaredWave
@@ -162,7 +162,7 @@ func (r *reading) apply(edits []edit) (map[string][]byte, error) {
 
 // splice applies edits that do not overlap. Insertions at one place keep their order.
 func splice(text string, edits []edit) (string, bool) {
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end)) })
+	slices.SortStableFunc(edits, compareEdits)
 	var out strings.Builder
 	at := 0
 	for _, e := range edits {
@@ -175,4 +175,8 @@ func splice(text string, edits []edit) (string, bool) {
 	}
 	out.WriteString(text[at:])
 	return out.String(), true
+}
+
+func compareEdits(a, b edit) int {
+	return cmp.Or(cmp.Compare(a.source, b.source), cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end))
 }

@@ -126,6 +126,7 @@ func TestMove(t *testing.T) {
 		{"waves-manual", map[string]int{"T4": 3}, "+\n+## Wave 3\n+\n"},
 		{"waves-tree", map[string]int{"2": 2}, "-└── Task 2: Clock [quick]\n+└── Task 2: Clock [quick]\n"},
 		{"waves-fields", map[string]int{"3": 4}, "-  - Wave: 2\n+  - Wave: 4\n"},
+		{"waves-heading-and-field", map[string]int{"2": 2}, "-- [ ] 2. Clock\n-  - Parallel Group: Wave 1\n+- [ ] 2. Clock\n+  - Parallel Group: Wave 2\n"},
 		{"gsd-manual", map[string]int{"03-02": 3}, "-wave: 2\n+wave: 3\n"},
 		{"kiro-manual", map[string]int{"1.2": 1}, `-{"waves": [{"id": 0, "tasks": ["1.1", "1.2"]}]}
 +{"waves": [{"id": 0, "tasks": ["1.1"]}, {"id": 1, "tasks": ["1.2"]}]}

@@ -30,6 +30,7 @@ func TestPlansPastALimitAreRefused(t *testing.T) {
 		{"PLAN.md", task + strings.Repeat("> ", 100_000), "nested more than"},
 		{"PLAN.md", task + strings.Repeat("- ", 100_000) + "x", "nested more than"},
 		{"PLAN.md", task + strings.Repeat("\n", 600_000), "more than 500000 lines"},
+		{"PLAN.md", task + strings.Repeat("word ", 300_000), "longer than 1 MiB"},
 		{"PLAN.md", task + "Files: `" + strings.Repeat("{a,b}", 64) + ".go`", "more than 256 paths"},
 		{"PLAN.md", numbered(2000, "## Task %d\nDepends on: Tasks 1-2000\n"), "once ranges are expanded"},
 		{"plan.json", `{"lanes": ` + strings.Repeat("[", 100) + strings.Repeat("]", 100) + "}", "nested more than"},

@@ -85,9 +85,15 @@ func Parse(source string) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
+	doc.Blocks = make([]Block, 0, outline.filled)
 	f := flattener{doc: doc, outline: outline}
 	f.walk(blockParser.Parse(text.NewReader(outline.text)), 0)
 	f.flush()
+	for i := range doc.Blocks {
+		if b := &doc.Blocks[i]; b.Kind != Fence && len(b.Text) > maxParagraph {
+			return nil, &LimitError{b.Line, "a paragraph is longer than 1 MiB"}
+		}
+	}
 	return doc, nil
 }
 

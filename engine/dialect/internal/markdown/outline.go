@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 )
@@ -11,6 +12,8 @@ const (
 	maxMarkers = 500_000
 	// maxPrefix is the widest run of indentation and list or quote markers.
 	maxPrefix = 128
+	// maxParagraph bounds the text that readers split into words at once.
+	maxParagraph = 1 << 20
 )
 
 // blanks are the spaces that editors and word processors leave in a line.
@@ -37,7 +40,7 @@ func (e *LimitError) Error() string { return e.Cause }
 type line struct{ start, end int }
 
 func splitLines(source string) ([]line, error) {
-	var lines []line
+	lines := make([]line, 0, min(strings.Count(source, "\n")+1, maxLines))
 	for start := 0; start < len(source); {
 		if len(lines) == maxLines {
 			return nil, &LimitError{maxLines + 1, fmt.Sprintf("the file has more than %d lines", maxLines)}
@@ -58,13 +61,21 @@ type outline struct {
 	text []byte
 	// ends holds the offset in text at which each line ends.
 	ends []int
+	// filled counts the lines that are not blank.
+	filled int
 	// masked holds the fences and rules, by the index of their first line.
 	masked map[int]Block
 }
 
 func (o *outline) add(parts ...string) {
+	o.filled += min(len(parts), 1)
 	for _, part := range parts {
 		o.text = append(o.text, part...)
+	}
+	if bytes.HasSuffix(o.text, []byte("\n\n")) {
+		// A second blank line says nothing, but would cost goldmark a step for each open list.
+		o.ends = append(o.ends, len(o.text)-1)
+		return
 	}
 	o.ends = append(o.ends, len(o.text))
 	o.text = append(o.text, '\n')
@@ -105,6 +116,8 @@ func (d *Document) outline() (*outline, error) {
 			continue
 		}
 		switch hashes := len(rest) - len(strings.TrimLeft(rest, "#")); {
+		case rest == "" && count == 0:
+			o.add()
 		case strings.HasPrefix(rest, "<") && !strings.HasPrefix(rest, "<!--"):
 			// Markdown inside <details> or <task> is still the plan.
 			o.add(prefix, "x", rest[1:])

@@ -249,8 +249,13 @@ func verbAfter(sentence []token, i int) intent {
 	if i+1 == len(sentence) || sentence[i+1].kind != script || !strings.ContainsFunc(sentence[i+1].text, isPostpositional) {
 		return unknown
 	}
-	for _, t := range sentence[i+1 : min(len(sentence), i+maxName)] {
-		if meaning := scriptIntent(t.text); t.kind == script && !t.aside && meaning != unknown {
+	const reach = 32
+	for _, t := range sentence[i+1 : min(len(sentence), i+reach)] {
+		// A lone particle is no verb.
+		if t.kind != script || t.aside || len(t.text) <= len("を") {
+			continue
+		}
+		if meaning := scriptIntent(t.text); meaning != unknown {
 			return meaning
 		}
 	}

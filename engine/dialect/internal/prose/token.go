@@ -26,12 +26,12 @@ const (
 
 type token struct {
 	kind tokenKind
-	text string
+	// aside is set inside parentheses.
+	aside bool
+	text  string
 	// lower is a word in lower case.
 	lower      string
 	start, end int
-	// aside is set inside parentheses.
-	aside bool
 }
 
 type words map[string]bool
@@ -54,7 +54,7 @@ type scanner struct {
 }
 
 func tokenize(text string) []token {
-	s := scanner{text: text, tokens: make([]token, 0, min(len(text)/5+1, 256))}
+	s := scanner{text: text, tokens: make([]token, 0, strings.Count(text, " ")+strings.Count(text, ",")+2)}
 	for at := 0; at < len(text); {
 		at = s.next(at)
 	}
