@@ -24,8 +24,7 @@ type edit struct {
 // Tick marks lanes as done, and returns the new content of each file that it
 // changes or adds. The digest stays the same.
 func Tick(tree *plan.Tree, p *plan.Plan, ids []string) (map[string][]byte, error) {
-	r := read(tree, p.Path)
-	lanes, err := r.withIDs(ids)
+	r, lanes, err := readForEdit(tree, p, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -40,33 +39,31 @@ func Tick(tree *plan.Tree, p *plan.Plan, ids []string) (map[string][]byte, error
 
 // Serialize removes the marks that let these lanes run beside their neighbours.
 func Serialize(tree *plan.Tree, p *plan.Plan, ids []string) (map[string][]byte, error) {
-	r := read(tree, p.Path)
-	lanes, err := r.withIDs(ids)
+	r, marked, err := readForEdit(tree, p, ids)
 	if err != nil {
 		return nil, err
 	}
 	var edits []edit
-	for lane := range lanes {
+	for lane := range marked {
 		if lane.serialize == nil {
 			return nil, fmt.Errorf("%w: lane %s has no [P] mark", ErrNoEdit, lane.ID)
 		}
 		edits = append(edits, lane.serialize...)
 	}
 	return r.commit(edits, func(before, after *draft) bool {
-		return after.beside == (before.beside && !lanes[before]) && sameWork(before, after)
+		return after.beside == (before.beside && !marked[before]) && sameWork(before, after)
 	}, false)
 }
 
 // Move puts lanes in other declared waves or layers, given by number, and adds
 // those that do not exist.
 func Move(tree *plan.Tree, p *plan.Plan, waves map[string]int) (map[string][]byte, error) {
-	r := read(tree, p.Path)
-	if r.plan.NativeArtifact != "" {
-		return nil, fmt.Errorf("%w: it is derived from %s", ErrNoEdit, r.plan.NativeArtifact)
-	}
-	lanes, err := r.withIDs(slices.Sorted(maps.Keys(waves)))
+	r, lanes, err := readForEdit(tree, p, slices.Sorted(maps.Keys(waves)))
 	if err != nil {
 		return nil, err
+	}
+	if r.plan.NativeArtifact != "" {
+		return nil, fmt.Errorf("%w: it is derived from %s", ErrNoEdit, r.plan.NativeArtifact)
 	}
 	moves := moves{}
 	for lane := range lanes {
@@ -94,19 +91,21 @@ func sameWork(a, b *draft) bool {
 	return a.Done == b.Done && slices.Equal(a.Files, b.Files) && slices.Equal(a.Verify, b.Verify) && slices.Equal(a.DependsOn, b.DependsOn)
 }
 
-func (r *reading) withIDs(ids []string) (map[*draft]bool, error) {
+// readForEdit reads a plan again, with its positions, and finds the lanes to edit.
+func readForEdit(tree *plan.Tree, p *plan.Plan, ids []string) (*reading, map[*draft]bool, error) {
+	r := read(tree, p.Path)
 	if len(r.lookup().exact) != len(r.lanes) {
-		return nil, fmt.Errorf("%w: two lanes have the same id", ErrNoEdit)
+		return nil, nil, fmt.Errorf("%w: two lanes have the same id", ErrNoEdit)
 	}
 	lanes := map[*draft]bool{}
 	for _, id := range ids {
 		lane := r.lookup().exact[id]
 		if lane == nil {
-			return nil, fmt.Errorf("%s has no lane %q", r.plan.Path, id)
+			return nil, nil, fmt.Errorf("%s has no lane %q", r.plan.Path, id)
 		}
 		lanes[lane] = true
 	}
-	return lanes, nil
+	return r, lanes, nil
 }
 
 // commit applies edits, reads the result, and returns it only if every lane is as intended.

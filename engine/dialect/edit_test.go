@@ -49,7 +49,7 @@ func changes(before, after example) string {
 	var out strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(before.files)) {
 		for line := range strings.Lines(udiff.Unified("", "", before.files[name], after.files[name])) {
-			if strings.Contains("+-", line[:1]) && line != "--- \n" && line != "+++ \n" {
+			if (line[0] == '+' || line[0] == '-') && line != "--- \n" && line != "+++ \n" {
 				out.WriteString(line)
 			}
 		}

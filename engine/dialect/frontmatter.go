@@ -54,7 +54,7 @@ func (r *reading) frontMatter(p page) frontMatter {
 	lines := strings.Split(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\t", "  "), "\n")
 	for start := 0; start < len(lines); {
 		end := start + 1
-		for end < len(lines) && (lines[end] == "" || strings.Contains(" -#]", lines[end][:1])) {
+		for end < len(lines) && (lines[end] == "" || strings.ContainsAny(lines[end][:1], " -#]")) {
 			end++
 		}
 		key, _, _ := strings.Cut(lines[start], ":")

@@ -258,10 +258,7 @@ func (r *reading) readItem(p page, c candidate, parentTitle string, inherits boo
 		return false
 	}
 	d := r.describe(lane, p.Document, body, style{implied: true, defersFiles: true})
-	if parentTitle != "" && d.committed == nil {
-		d.committed, d.commitLine, inherits = prose.WrittenFiles(titleOf(parentTitle), false), lane.Line, true
-	}
-	d.inferFiles(inherits)
+	d.inferFiles(inherits, prose.WrittenFiles(titleOf(parentTitle), false))
 	if r.plan.Dialect != Waves {
 		// Here a dependency adds to the order of the list, and does not replace it.
 		lane.stated = false

@@ -68,7 +68,7 @@ func (r *reading) describe(lane *draft, doc *markdown.Document, body []markdown.
 	lane.Acceptance = strings.Join(d.acceptance, "\n")
 	lane.Verify = withoutMentions(lane.Verify)
 	if !s.defersFiles {
-		d.inferFiles(false)
+		d.inferFiles(false, nil)
 	}
 	return d
 }

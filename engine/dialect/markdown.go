@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -172,11 +171,16 @@ func (r *reading) readHeader(blocks []markdown.Block) {
 	p.Goal = cmp.Or(p.Goal, title)
 }
 
-var conflictMarker = regexp.MustCompile(`^<{7} `)
-
+// checkPage reports damage that can hide a lane or mix two versions of one.
 func (r *reading) checkPage(p page, lastLane int) {
-	if at := slices.IndexFunc(p.Blocks, func(b markdown.Block) bool { return b.Kind != markdown.Fence && conflictMarker.MatchString(b.Text) }); at >= 0 {
-		r.fault(p.name, p.Blocks[at].Line, "the file has a merge conflict", "resolve the conflict")
+	for i := range p.Blocks {
+		switch b := &p.Blocks[i]; {
+		case b.Kind == markdown.Fence:
+		case strings.HasPrefix(b.Text, "<<<<<<< "):
+			r.fault(p.name, b.Line, "the file has a merge conflict", "resolve the conflict")
+		case strings.Contains(b.Text, "\x1b["):
+			r.fault(p.name, b.Line, "the text holds a terminal's colour codes", "remove them")
+		}
 	}
 	if p.Unclosed > 0 && p.Unclosed < lastLane {
 		r.warn(p.name, p.Unclosed, "this code fence never ends, so what follows it was read as the plan", "close the fence")

@@ -72,7 +72,9 @@ func (r *reading) resolveNeeds(lane *draft) {
 			lane.DependsOn, lane.DependsLine = append(lane.DependsOn, other.ID), cmp.Or(lane.DependsLine, lane.mentionLine)
 		}
 	}
-	lane.DependsOn = distinct(lane.DependsOn)
+	if lane.DependsOn = distinct(lane.DependsOn); len(lane.DependsOn) == 0 {
+		lane.DependsLine = 0
+	}
 }
 
 // follows reports whether a lane comes after another in the document, and in no earlier wave.

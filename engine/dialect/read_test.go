@@ -90,7 +90,7 @@ func TestTypingHabitsChangeNoLane(t *testing.T) {
 		"typographic":       replace(`(?m)^( *)- (\[|\*\*|[A-Z_])`, "$1• $2"),
 		"trailing spaces":   replace(`\n`, "  \n"),
 		"no final newline":  replace(`\n$`, ""),
-		"no-break spaces":   replace(`(Task|Step|Wave|\]) `, "$1\u00a0"),
+		"no-break spaces":   replace(`(Task|Step|Wave|\[|\]) `, "$1\u00a0"),
 		"full-width colons": replace(`(Files|Depends on|Verify|Task \d): ?`, "$1："),
 		"old Mac endings":   replace(`\n`, "\r"),
 		"capitals":          upper,
@@ -161,6 +161,8 @@ func TestWhatCannotBeReadIsNeverNoPlan(t *testing.T) {
 	for name, p := range map[string]*plan.Plan{
 		"not loaded":         dialect.Read(unloaded, "PLAN.md"),
 		"UTF-16 with no BOM": readOne("PLAN.md", "#\x00 \x00T\x00"),
+		"colour codes":       readOne("PLAN.md", "## Task 1\n## \x1b[1mTask 2\n"),
+		"null dependency":    readOne("tasks.json", `{"tasks": [{"id": 1.0, "title": "Store", "dependencies": [null]}]}`),
 		"no layers":          readOne(".thunderkit/plan.json", "{}"),
 		"cut-off tasks":      readOne("tasks.json", `{"tasks": [{"id": 1, "title": "St`),
 	} {

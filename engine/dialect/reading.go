@@ -234,7 +234,7 @@ func (r *reading) finish() *reading {
 		r.order()
 	}
 	if p.Oversized {
-		r.lanes, p.Findings = nil, p.Findings[:1]
+		r.lanes, r.index, p.Findings = nil, nil, p.Findings[:1]
 	}
 	if len(r.lanes) == 0 {
 		// What could not be read has no marks to leave out.

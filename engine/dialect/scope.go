@@ -79,8 +79,9 @@ func splitQuotedList(value string) string {
 
 // inferFiles takes the scope of a lane that has no list of files from its
 // commit, or else from its sentences. A commit that is shared with other lanes
-// lists their files too, so it only helps to complete a name.
-func (d *describer) inferFiles(inherits bool) {
+// lists their files too, so it only helps to complete a name. The files in the
+// title of its parent do that too, and serve if it names none.
+func (d *describer) inferFiles(inherits bool, parent []prose.File) {
 	lane := d.lane
 	if d.declared {
 		lane.ReadOnly = lane.ReadOnly && len(lane.Files) == 0
@@ -104,12 +105,14 @@ func (d *describer) inferFiles(inherits bool) {
 		mentions = slices.DeleteFunc(mentions, func(m mention) bool { return m.Passing })
 	}
 	full := map[string]string{}
-	for _, file := range d.committed {
-		full[path.Base(file.Path)] = file.Path
+	for _, file := range slices.Concat(d.committed, parent) {
+		if base := path.Base(file.Path); full[base] != base && !strings.Contains(file.Path, "*") {
+			full[base] = file.Path
+		}
 	}
 	for _, m := range mentions {
-		if strings.Contains(m.Path, "/") {
-			full[path.Base(m.Path)] = m.Path
+		if base := path.Base(m.Path); base != m.Path && !prose.IsRootFile(base) {
+			full[base] = m.Path
 		}
 	}
 	for _, m := range mentions {
@@ -118,8 +121,8 @@ func (d *describer) inferFiles(inherits bool) {
 		}
 		d.addFiles(lane, m.line, []prose.File{m.File})
 	}
-	if len(lane.Files) == 0 && !d.sharesWork {
-		d.addFiles(lane, d.commitLine, d.committed)
+	if len(lane.Files) == 0 {
+		d.addFiles(lane, lane.Line, parent)
 	}
 	lane.ReadOnly = lane.ReadOnly && len(lane.Files) == 0
 }

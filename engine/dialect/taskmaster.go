@@ -72,7 +72,9 @@ func (r *reading) readTask(lane *draft, task *jsondoc.Value, prefix string, mark
 	for _, dependency := range task.Get("dependencies").List() {
 		// To wait for subtask 3.2 is to wait for task 3.
 		id, _, isSubtask := strings.Cut(dependency.String(), ".")
-		if id != "" && (!isSubtask || prefix+id != lane.ID) {
+		if id == "" {
+			r.fault(lane.Source, dependency.Line, "a dependency of task "+lane.ID+" is not an id", `write "dependencies": [1, 2]`)
+		} else if !isSubtask || prefix+id != lane.ID {
 			lane.DependsOn, lane.DependsLine = append(lane.DependsOn, prefix+id), cmp.Or(lane.DependsLine, dependency.Line)
 		}
 	}

@@ -154,6 +154,10 @@ func (v *Value) String() string {
 	if v == nil {
 		return ""
 	}
+	if v.Kind == Number {
+		// Some writers spell 2 as 2.0.
+		return strings.TrimSuffix(v.Text, ".0")
+	}
 	return strings.TrimSpace(v.Text)
 }
 

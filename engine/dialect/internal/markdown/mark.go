@@ -20,8 +20,8 @@ type Mark struct {
 // HeadingMark is what is put before a heading's text to say that it is done.
 const HeadingMark = "[x] "
 
-// A box holds one of these. Only "x" is done: the rest mean started or queued.
-const boxStates = " xX-~/"
+// Only "x" is done. The other states mean started or queued.
+var boxes = []string{"[ ]", "[x]", "[X]", "[-]", "[~]", "[/]", "[]", "[\u00a0]"}
 
 var statusLine = regexp.MustCompile(`(?i)^[*_]*status[*_]*: ?[*_]* *((?:✅ )?(?:(done|completed?)|pending|to ?do|not started|in[ -]progress))$`)
 
@@ -30,12 +30,10 @@ func (b *Block) takeMarks() {
 	switch {
 	case b.Kind == Heading:
 		b.takeHeadingMarks()
-	case b.Item && isBox(b.Text):
-		b.Marks = []Mark{{Start: b.Offset + 1, End: b.Offset + 2, Done: isTick(b.Text[1]), Blank: " ", Ticked: "x"}}
-		b.skip(len("[ ]"))
-	case b.Item && strings.HasPrefix(b.Text, "[] "):
-		b.Marks = []Mark{{Start: b.Offset + 1, End: b.Offset + 1, Blank: " ", Ticked: "x"}}
-		b.skip(len("[]"))
+	case b.Item && boxWidth(b.Text) > 0:
+		width := boxWidth(b.Text)
+		b.Marks = []Mark{{Start: b.Offset + 1, End: b.Offset + width - 1, Done: isTick(b.Text[1]), Blank: " ", Ticked: "x"}}
+		b.skip(width)
 	case b.Kind == Text && len(b.Text) < len("**Status:** ✅ not started  "):
 		if at := statusLine.FindStringSubmatchIndex(b.Text); at != nil {
 			b.Marks = []Mark{{Start: b.Offset + at[2], End: b.Offset + at[3], Done: at[4] >= 0, Blank: "pending", Ticked: "done", Status: true}}
@@ -47,7 +45,7 @@ func (b *Block) takeMarks() {
 func (b *Block) takeHeadingMarks() {
 	const check = "✅"
 	switch {
-	case isBox(b.Text) && strings.HasPrefix(b.Text[3:], " "):
+	case boxWidth(b.Text) == len("[ ]") && strings.HasPrefix(b.Text[3:], " "):
 		b.Marks = []Mark{{Start: b.Offset, End: b.Offset + len(HeadingMark), Done: isTick(b.Text[1]), Ticked: HeadingMark}}
 		b.skip(len(HeadingMark))
 	case strings.HasPrefix(b.Text, check+" "):
@@ -65,8 +63,14 @@ func (b *Block) skip(width int) {
 	b.Offset, b.Text = b.Offset+len(b.Text)-len(text), text
 }
 
-func isBox(s string) bool {
-	return len(s) >= 3 && s[0] == '[' && s[2] == ']' && strings.Contains(boxStates, s[1:2]) && !strings.HasPrefix(s[3:], "(http")
+// boxWidth returns the length of the checkbox that starts s, or 0.
+func boxWidth(s string) int {
+	for _, box := range boxes {
+		if rest, ok := strings.CutPrefix(s, box); ok && !strings.HasPrefix(rest, "(http") {
+			return len(box)
+		}
+	}
+	return 0
 }
 
 func isTick(state byte) bool { return state == 'x' || state == 'X' }

@@ -155,7 +155,7 @@ func (d *Document) frontMatter() int {
 // and CommonMark sees a heading.
 func isRule(content string, afterBlank bool) bool {
 	content = strings.TrimRight(content, blanks)
-	if len(content) < 3 || !strings.Contains("-*_", content[:1]) || strings.Trim(content, content[:1]+" ") != "" {
+	if len(content) < 3 || !strings.ContainsAny(content[:1], "-*_") || strings.Trim(content, content[:1]+" ") != "" {
 		return false
 	}
 	return afterBlank || len(content) == 3 || content[0] != '-'

@@ -102,7 +102,7 @@ func (s *scanner) quote(at int) int {
 	body := strings.TrimLeft(rest, rest[:1])
 	mark := rest[:len(rest)-len(body)]
 	end := strings.Index(body[:min(len(body), maxQuoted)], mark)
-	if end < 0 || mark[0] != '`' && (strings.Contains(body[:end], "`") || at > 0 && !strings.Contains(" \n(", s.text[at-1:at])) {
+	if end < 0 || mark[0] != '`' && (strings.Contains(body[:end], "`") || at > 0 && !strings.ContainsAny(s.text[at-1:at], " \n(")) {
 		return at + len(mark)
 	}
 	content := strings.TrimSpace(body[:end])

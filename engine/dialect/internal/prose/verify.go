@@ -151,7 +151,7 @@ scan:
 			next, _, _ := strings.Cut(text[i+1:min(len(text), i+maxName)], " ")
 			next, _, _ = strings.Cut(next, "\n")
 			isNote := strings.HasPrefix(next, "(") && !strings.HasSuffix(text[:i], "&&") && !strings.HasSuffix(text[:i], "||")
-			isSentenceEnd := i > 1 && (text[i-1] == ',' || text[i-1] == '.' && !strings.Contains(" ./", text[i-2:i-1]))
+			isSentenceEnd := i > 1 && (text[i-1] == ',' || text[i-1] == '.' && !strings.ContainsAny(text[i-2:i-1], " ./"))
 			if isNote || isSentenceEnd || proseWords[strings.TrimRight(next, ".,")] && (next != "--" || !isRunScript(text[:i])) {
 				end = i
 				break scan
@@ -162,7 +162,7 @@ scan:
 		}
 	}
 	command := strings.TrimRight(text[:end], " ,:")
-	if len(command) > 1 && !strings.Contains(" ./", command[len(command)-2:len(command)-1]) {
+	if len(command) > 1 && !strings.ContainsAny(command[len(command)-2:len(command)-1], " ./") {
 		command = strings.TrimSuffix(command, ".")
 	}
 	return command
