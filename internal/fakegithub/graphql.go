@@ -1,0 +1,217 @@
+package fakegithub
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/parser"
+)
+
+// node is a GraphQL object. field returns a scalar, a node, a list of nodes, nil, or an error.
+type node interface {
+	typeName() string
+	field(c *call, name string, args arguments) any
+}
+
+// record is an object whose fields take no arguments and are known at once.
+type record struct {
+	name   string
+	fields fields
+}
+
+func (r record) typeName() string { return r.name }
+
+func (r record) field(_ *call, name string, _ arguments) any {
+	if value, known := r.fields[name]; known {
+		return value
+	}
+	return errUnknownField
+}
+
+var errUnknownField = errors.New("unknown field")
+
+// queryError is an entry of a reply's errors.
+type queryError struct {
+	Type    string `json:"type,omitempty"`
+	Message string `json:"message"`
+	Path    []any  `json:"path,omitempty"`
+}
+
+func (e queryError) Error() string { return e.Message }
+
+func queryFault(kind, format string, args ...any) error {
+	return queryError{Type: kind, Message: fmt.Sprintf(format, args...)}
+}
+
+// operation is a request to /graphql.
+type operation struct {
+	name       string
+	variables  map[string]any
+	document   *ast.QueryDocument
+	definition *ast.OperationDefinition
+	errors     []queryError
+}
+
+// documents holds parsed queries by their text, for all stand-ins.
+var documents sync.Map
+
+func parseOperation(body []byte) *operation {
+	var request struct {
+		OperationName, Query string
+		Variables            map[string]any
+	}
+	op := &operation{}
+	if json.Unmarshal(body, &request) != nil {
+		return op
+	}
+	op.name, op.variables = request.OperationName, request.Variables
+	if cached, ok := documents.Load(request.Query); ok {
+		op.document = cached.(*ast.QueryDocument)
+	} else if parsed, err := parser.ParseQuery(&ast.Source{Input: request.Query}); err != nil {
+		return op
+	} else if op.document = parsed; len(request.Variables) > 2 {
+		// Queries that spell out their arguments are each used once.
+		documents.Store(request.Query, parsed)
+	}
+	op.definition = op.document.Operations.ForName(op.name)
+	return op
+}
+
+func (op *operation) isMutation() bool {
+	return op.definition != nil && op.definition.Operation == ast.Mutation
+}
+
+func (c *call) graphQL() (any, error) {
+	if c.who.login == "" {
+		return nil, errAnonymous
+	} else if c.query.definition == nil {
+		return fields{"errors": []queryError{{Message: "The query cannot be parsed, or has no such operation."}}}, nil
+	}
+	reply := fields{"data": c.complete(root{}, c.query.definition.SelectionSet, make([]any, 0, 16))}
+	if len(c.query.errors) > 0 {
+		reply["errors"] = c.query.errors
+	}
+	return reply, nil
+}
+
+// complete turns what a field returned into JSON.
+func (c *call) complete(value any, selections ast.SelectionSet, path []any) any {
+	switch value := value.(type) {
+	case node:
+		object := make(fields, len(selections))
+		c.collect(value, selections, object, path)
+		return object
+	case []node:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = c.complete(item, selections, append(path, i))
+		}
+		return list
+	case error:
+		fault, known := errors.AsType[queryError](value)
+		if !known {
+			fault.Message = value.Error()
+			c.reporter.Errorf("fakegithub: %s: %v: %v", c.query.name, path, value)
+		}
+		fault.Path = slices.Clone(path)
+		c.query.errors = append(c.query.errors, fault)
+		return nil
+	}
+	return value
+}
+
+func (c *call) collect(n node, selections ast.SelectionSet, into fields, path []any) {
+	for _, selection := range selections {
+		switch s := selection.(type) {
+		case *ast.Field:
+			if s.Name == "__typename" {
+				into[s.Alias] = n.typeName()
+			} else {
+				into[s.Alias] = c.complete(n.field(c, s.Name, arguments{s.Arguments, c.query.variables}), s.SelectionSet, append(path, s.Alias))
+			}
+		case *ast.InlineFragment:
+			if cmp.Or(s.TypeCondition, n.typeName()) == n.typeName() {
+				c.collect(n, s.SelectionSet, into, path)
+			}
+		case *ast.FragmentSpread:
+			if fragment := c.query.document.Fragments.ForName(s.Name); fragment == nil {
+				c.complete(fmt.Errorf("no fragment %s", s.Name), nil, path)
+			} else if fragment.TypeCondition == n.typeName() {
+				c.collect(n, fragment.SelectionSet, into, path)
+			}
+		}
+	}
+}
+
+type arguments struct {
+	given     ast.ArgumentList
+	variables map[string]any
+}
+
+func (a arguments) value(name string) any {
+	if argument := a.given.ForName(name); argument != nil {
+		return must(argument.Value.Value(a.variables))
+	}
+	return nil
+}
+
+func (a arguments) text(name string) string {
+	text, _ := a.value(name).(string)
+	return text
+}
+
+func (a arguments) number(name string) int {
+	switch number := a.value(name).(type) {
+	case int64:
+		return int(number)
+	case float64:
+		return int(number)
+	}
+	return 0
+}
+
+// admits reports whether a filter, of one value or a list, is absent or has the value.
+func (a arguments) admits(name, value string) bool {
+	given := a.value(name)
+	list, _ := given.([]any)
+	return given == nil || given == value || slices.Contains(list, any(value))
+}
+
+// input reads an input object.
+func input[T any](a arguments) (T, error) {
+	var value T
+	err := json.Unmarshal(must(json.Marshal(a.value("input"))), &value)
+	return value, err
+}
+
+// connect returns the page of a list that the arguments ask for.
+func connect[T any](typeName string, items []T, args arguments, wrap func(T) node) any {
+	first, last := args.number("first"), args.number("last")
+	if first+last < 1 || first+last > 100 {
+		return queryFault("EXCESSIVE_PAGINATION", "You must provide a `first` or `last` value of at most 100 on the %s.", typeName)
+	}
+	start, _ := strconv.Atoi(args.text("after"))
+	start = min(start, len(items))
+	end := min(start+first, len(items))
+	if last > 0 {
+		start, end = max(start, len(items)-last), len(items)
+	}
+	return record{typeName, fields{
+		"nodes": each(items[start:end], wrap), "totalCount": len(items),
+		"pageInfo": record{"PageInfo", fields{"hasNextPage": end < len(items), "endCursor": strconv.Itoa(end)}},
+	}}
+}
+
+// permitted returns the value if the caller's token may read the scope.
+func (c *call) permitted(scope string, value func() any) any {
+	if c.authorize(c.who, reads(scope)) != nil {
+		return queryFault("FORBIDDEN", "Resource not accessible by integration")
+	}
+	return value()
+}

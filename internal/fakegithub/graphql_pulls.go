@@ -1,0 +1,169 @@
+package fakegithub
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// actorNode spells a bot's login as GraphQL does, without its suffix.
+func actorNode(login string) any {
+	switch {
+	case login == "":
+		return nil
+	case isBot(login):
+		return record{"Bot", fields{"login": strings.TrimSuffix(login, botSuffix)}}
+	}
+	return record{"User", fields{"login": login}}
+}
+
+func (g *GitHub) holds(pr *pull, commit plumbing.Hash) bool {
+	return pr.head == commit || slices.Contains(g.changes(pr).commits, commit)
+}
+
+func (pr *pull) graphState() string {
+	if pr.Merged {
+		return "MERGED"
+	}
+	return strings.ToUpper(pr.State)
+}
+
+func (c *call) connectPulls(args arguments, keep func(*pull) bool) any {
+	return c.permitted("pull_requests", func() any {
+		pulls := filter(c.pulls, func(pr *pull) bool { return keep(pr) && args.admits("states", pr.graphState()) })
+		return connect("PullRequestConnection", pulls, args, func(pr *pull) node { return pr })
+	})
+}
+
+func (*pull) typeName() string { return "PullRequest" }
+
+func (pr *pull) field(c *call, name string, args arguments) any {
+	switch name {
+	case "number":
+		return pr.Number
+	case "title":
+		return pr.Title
+	case "body":
+		return pr.Body
+	case "state":
+		return pr.graphState()
+	case "isDraft":
+		return pr.Draft
+	case "isCrossRepository":
+		return pr.headOwner() != Owner
+	case "isInMergeQueue":
+		return c.queuePosition(pr) >= 0
+	case "updatedAt":
+		return pr.UpdatedAt
+	case "author":
+		return actorNode(pr.Author)
+	case "baseRepository":
+		return repositoryNode{}
+	case "baseRefName":
+		return pr.Base
+	case "baseRefOid":
+		return pr.base.String()
+	case "baseRef":
+		return c.refNode(branchRef(pr.Base))
+	case "headRefName":
+		return pr.headBranch()
+	case "headRefOid":
+		return pr.head.String()
+	case "headRef":
+		return c.refNode(pr.headRef)
+	case "changedFiles":
+		return len(c.changes(pr).files)
+	case "files":
+		return connect("PullRequestChangedFileConnection", c.listedFiles(pr), args, func(f fileChange) node {
+			kind := map[string]string{"added": "ADDED", "removed": "DELETED", "renamed": "RENAMED", "modified": "MODIFIED"}[f.status()]
+			return record{"PullRequestChangedFile", fields{"path": f.path, "changeType": kind}}
+		})
+	case "labels":
+		return connect("LabelConnection", pr.Labels, args, labelNode)
+	case "commits":
+		return connect("PullRequestCommitConnection", c.changes(pr).commits, args, func(hash plumbing.Hash) node {
+			return record{"PullRequestCommit", fields{"commit": commitNode(hash)}}
+		})
+	case "timelineItems":
+		admitted := map[string]bool{
+			"IssueComment": args.admits("itemTypes", "ISSUE_COMMENT"), "LabeledEvent": args.admits("itemTypes", "LABELED_EVENT"),
+			"PullRequestReview": args.admits("itemTypes", "PULL_REQUEST_REVIEW"),
+		}
+		return connect("PullRequestTimelineItemsConnection", filter(pr.timeline, func(n node) bool { return admitted[n.typeName()] }), args, itself)
+	}
+	return errUnknownField
+}
+
+func labelNode(name string) node { return record{"Label", fields{"name": name}} }
+
+func (*Comment) typeName() string { return "IssueComment" }
+
+func (comment *Comment) field(c *call, name string, _ arguments) any {
+	switch name {
+	case "id":
+		return nodeID("IC", comment.ID)
+	case "fullDatabaseId":
+		return strconv.FormatInt(comment.ID, 10)
+	case "body":
+		return comment.Body
+	case "createdAt":
+		return comment.CreatedAt
+	case "lastEditedAt":
+		return orNull(comment.EditedAt)
+	case "author":
+		return actorNode(comment.Author)
+	case "editor":
+		return actorNode(comment.Editor)
+	case "reactionGroups":
+		return each(reactionContents, func(content string) node { return reactionGroup(comment.reactionIndex(c.who.login, content) >= 0) })
+	}
+	return errUnknownField
+}
+
+// reactionGroup is whether the caller gave one kind of reaction.
+type reactionGroup bool
+
+func (reactionGroup) typeName() string { return "ReactionGroup" }
+
+func (r reactionGroup) field(_ *call, name string, _ arguments) any {
+	if name == "viewerHasReacted" {
+		return bool(r)
+	}
+	return errUnknownField
+}
+
+func (*labeling) typeName() string { return "LabeledEvent" }
+
+func (l *labeling) field(_ *call, name string, _ arguments) any {
+	switch name {
+	case "id":
+		return nodeID("LE", l.id)
+	case "createdAt":
+		return l.at
+	case "actor":
+		return actorNode(l.actor)
+	case "label":
+		return labelNode(l.name)
+	}
+	return errUnknownField
+}
+
+func (*review) typeName() string { return "PullRequestReview" }
+
+func (r *review) field(_ *call, name string, _ arguments) any {
+	switch name {
+	case "id":
+		return nodeID("PRR", r.id)
+	case "state":
+		return r.state
+	case "submittedAt":
+		return r.at
+	case "author":
+		return actorNode(r.author)
+	case "commit":
+		return commitNode(r.commit)
+	}
+	return errUnknownField
+}

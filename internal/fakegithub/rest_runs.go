@@ -1,0 +1,109 @@
+package fakegithub
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// storagePath stands for the other host that artifacts are downloaded from.
+const storagePath = "/_storage/"
+
+func (g *GitHub) runJSON(run *Run) fields {
+	summary := fields{
+		"id": run.ID, "name": run.Name, "path": run.Path, "display_title": run.Title, "event": run.Event, "status": run.Status,
+		"conclusion": orNull(run.Conclusion), "head_branch": run.Branch, "head_sha": run.Commit, "run_attempt": run.Attempt, "updated_at": run.UpdatedAt,
+	}
+	if g.options.Terse {
+		return summary
+	}
+	return g.links(summary, g.repoURL("/actions/runs/%d", run.ID), "html_url jobs_url logs_url check_suite_url artifacts_url cancel_url rerun_url workflow_url").with(fields{
+		"node_id": nodeID("WFR", run.ID), "run_number": run.number, "workflow_id": idOf(run.Path), "created_at": run.CreatedAt, "run_started_at": run.StartedAt,
+		"check_suite_id": run.ID, "check_suite_node_id": nodeID("CS", run.ID), "previous_attempt_url": nil,
+		"actor": g.userJSON(run.Actor), "triggering_actor": g.userJSON(run.Actor), "pull_requests": g.pullRefsJSON(run.Commit),
+		"repository": g.repoJSON(Owner), "head_repository": g.repoJSON(cmp.Or(run.Fork, Owner)), "head_commit": g.simpleCommitJSON(plumbing.NewHash(run.Commit)),
+	})
+}
+
+func (g *GitHub) workflowJSON(run *Run) fields {
+	id := idOf(run.Path)
+	return g.links(fields{"id": id, "node_id": nodeID("W", id), "name": run.Name, "path": run.Path, "state": "active", "created_at": g.created, "updated_at": g.created},
+		g.repoURL("/actions/workflows/%d", id), "html_url badge_url")
+}
+
+func (c *call) createDispatch() (any, error) {
+	body, err := decode[struct {
+		Ref    string
+		Inputs map[string]string
+	}](c)
+	if err == nil {
+		_, err = c.dispatch(c.who.login, c.r.PathValue("file"), body.Ref, body.Inputs)
+	}
+	return nil, err
+}
+
+func (c *call) listRuns() (any, error) {
+	query, file := c.r.URL.Query(), c.r.PathValue("file")
+	var since time.Time
+	if created := query.Get("created"); created != "" {
+		var err error
+		if since, err = time.Parse(">="+time.RFC3339, created); err != nil {
+			return nil, c.unknownRoute()
+		}
+	}
+	if _, err := c.workflowAt(c.revision(DefaultBranch), file); file != "" && err != nil {
+		return nil, err
+	}
+	runs := filter(c.runs, func(run *Run) bool {
+		return (file == "" || path.Base(run.Path) == file) && !run.CreatedAt.Before(since) && run.Status == cmp.Or(query.Get("status"), run.Status) &&
+			run.Event == cmp.Or(query.Get("event"), run.Event) && run.Branch == cmp.Or(query.Get("branch"), run.Branch)
+	})
+	return fields{"total_count": len(runs), "workflow_runs": each(page(c, newestFirst(runs)), c.runJSON)}, nil
+}
+
+func (c *call) getRun(run *Run) (any, error) { return c.runJSON(run), nil }
+
+func (c *call) cancelRun(run *Run) (any, error) {
+	if run.Status == statusCompleted {
+		return nil, refuse(http.StatusConflict, "Cannot cancel a workflow run that is completed.")
+	}
+	c.cancel(run)
+	return fields{}, nil
+}
+
+func (c *call) listArtifacts(run *Run) (any, error) {
+	return fields{"total_count": len(run.artifacts), "artifacts": each(page(c, run.artifacts), func(a *Artifact) fields {
+		return c.links(fields{
+			"id": a.ID, "node_id": nodeID("AR", a.ID), "name": a.Name, "size_in_bytes": len(a.zipped), "expired": !c.now().Before(a.expires),
+			"created_at": a.CreatedAt, "updated_at": a.CreatedAt, "expires_at": a.expires,
+		}, c.repoURL("/actions/artifacts/%d", a.ID), "archive_download_url")
+	})}, nil
+}
+
+func (c *call) redirectToArtifact() (any, error) {
+	artifact, err := lookUp(c.artifacts, c.pathID("id"))
+	if err != nil {
+		return nil, err
+	} else if !c.now().Before(artifact.expires) {
+		return nil, refuse(http.StatusGone, "Artifact has expired")
+	}
+	c.header.Set("Location", fmt.Sprint(strings.TrimSuffix(c.URL(), "/"), storagePath, artifact.ID))
+	return nil, nil
+}
+
+func (c *call) downloadArtifact() (any, error) {
+	artifact, err := lookUp(c.artifacts, c.pathID("id"))
+	if err != nil {
+		return nil, err
+	} else if c.r.Header.Get("Authorization") != "" {
+		c.reporter.Errorf("fakegithub: a token was sent to the artifacts' storage")
+		return nil, refuse(http.StatusUnauthorized, "Server failed to authenticate the request.")
+	}
+	c.write(http.StatusOK, "application/zip", artifact.zipped)
+	return nil, nil
+}
