@@ -3,7 +3,6 @@
 package dialect
 
 import (
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -99,7 +98,7 @@ func locate(tree *plan.Tree, name string) location {
 func locatePhase(tree *plan.Tree, folder string) location {
 	at := location{name: folder}
 	prefix := strings.TrimPrefix(folder+"/", "./")
-	for name := range maps.Keys(tree.Kinds) {
+	for name := range tree.Kinds {
 		if base, inside := strings.CutPrefix(name, prefix); !inside || strings.Contains(base, "/") || tree.Kinds[name] != plan.File {
 			continue
 		}

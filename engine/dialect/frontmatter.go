@@ -73,10 +73,10 @@ func frontMatterOf(p page) (text string, line int) {
 		return p.FrontMatter, p.FrontLine
 	}
 	for i, b := range p.Blocks[:min(len(p.Blocks), 6)] {
-		switch {
-		case b.Kind == markdown.Fence:
+		switch b.Kind {
+		case markdown.Fence:
 			text, line = b.Text, b.Line+1
-		case b.Kind == markdown.Rule:
+		case markdown.Rule:
 			length := slices.IndexFunc(p.Blocks[i+1:], func(b markdown.Block) bool { return b.Kind == markdown.Rule })
 			text, line = p.Source[p.LineStart(b.Line+1):max(p.LineStart(p.Blocks[i+1+length].Line), p.LineStart(b.Line+1))], b.Line+1
 		}

@@ -12,11 +12,7 @@ import (
 	"planlane/engine/dialect/internal/prose"
 )
 
-const (
-	phasesFolder  = ".planning/phases/"
-	planSuffix    = "-PLAN.md"
-	summarySuffix = "-SUMMARY.md"
-)
+const phasesFolder = ".planning/phases/"
 
 var (
 	// phaseID matches 03-02 and 03.1-02, and not a date.
@@ -27,24 +23,45 @@ var (
 	planNumber = regexp.MustCompile(`(?i)^(?:plan[\s-]*)?(\d{1,5}[a-z]?)$`)
 )
 
-func isPhasePlan(name string) bool    { return phaseFileID(name, planSuffix) != "" }
-func isPhaseSummary(name string) bool { return phaseFileID(name, summarySuffix) != "" }
+var (
+	planFile    = phaseFilePattern("PLAN")
+	summaryFile = phaseFilePattern("SUMMARY")
+)
 
-// phaseFileID returns the lane that a file such as 03-02-PLAN.md belongs to.
-// Inside a phase's own folder, any name with the suffix will do.
-func phaseFileID(name, suffix string) string {
-	base := path.Base(name)
-	cut := len(base) - len(suffix)
-	if cut <= 0 || !strings.EqualFold(base[cut:], suffix) {
+// phaseFilePattern matches 03-02-PLAN.md and 01-PLAN-setup.md, but not 03-PLAN-CHECK.md.
+func phaseFilePattern(word string) *regexp.Regexp {
+	return regexp.MustCompile(`^(?:(.+)-)?((?i:` + word + `))(?:-([a-z\d][\w.-]*))?\.(?i:md)$`)
+}
+
+func isPhasePlan(name string) bool    { return phaseFileID(name, planFile) != "" }
+func isPhaseSummary(name string) bool { return phaseFileID(name, summaryFile) != "" }
+
+// phaseFileID returns the lane that a file belongs to. Outside a phase's own
+// folder, only the tool's exact spelling counts: 03-15-login-plan.md is a date.
+func phaseFileID(name string, pattern *regexp.Regexp) string {
+	base, inPhase := path.Base(name), strings.Contains(name, phasesFolder)
+	if !inPhase && !strings.Contains(base, "-PLAN") && !strings.Contains(base, "-SUMMARY") {
 		return ""
 	}
-	if match := phaseID.FindStringSubmatch(base[:cut]); match != nil {
-		return match[1] + "-" + match[2]
+	match := pattern.FindStringSubmatch(base)
+	if match == nil {
+		return ""
 	}
-	if strings.Contains(name, phasesFolder) || base[cut:] == suffix && len(base[:cut]) <= 3 && strings.Trim(base[:cut], digits) == "" {
-		return base[:cut]
+	stem := cmp.Or(match[1], match[3], "1")
+	if id := phaseID.FindStringSubmatch(stem); id != nil {
+		return id[1] + "-" + id[2]
+	}
+	if inPhase || len(stem) <= 3 && strings.Trim(stem, digits) == "" {
+		return stem
 	}
 	return ""
+}
+
+// summaryFor names the file that says a plan file is done.
+func summaryFor(name string) string {
+	folder, base := path.Split(name)
+	word := planFile.FindStringSubmatchIndex(base)
+	return folder + base[:word[4]] + "SUMMARY" + base[word[5]:]
 }
 
 func (r *reading) readGSD(at location) {
@@ -54,11 +71,11 @@ func (r *reading) readGSD(at location) {
 	}
 	summaries := map[string]string{}
 	for _, name := range at.others {
-		summaries[phaseFileID(name, summarySuffix)] = name
+		summaries[phaseFileID(name, summaryFile)] = name
 	}
 	stated := map[*draft][]string{}
 	for _, name := range at.phase {
-		id := phaseFileID(name, planSuffix)
+		id := phaseFileID(name, planFile)
 		r.sum(id)
 		doc := r.document(name)
 		if r.plan.Oversized {
@@ -68,7 +85,7 @@ func (r *reading) readGSD(at location) {
 			continue
 		}
 		lane := r.addLane(id, name, 1)
-		summary := cmp.Or(summaries[id], name[:len(name)-len(planSuffix)]+summarySuffix)
+		summary := cmp.Or(summaries[id], summaryFor(name))
 		lane.Done, lane.tick = summaries[id] != "", []edit{{source: summary, text: fmt.Sprintf("# Summary of %s\n\nDone, as recorded by Planlane.\n", id)}}
 		r.plan.Records = append(r.plan.Records, summary)
 		stated[lane] = r.readPhasePlan(page{doc, name}, lane)

@@ -15,6 +15,8 @@ var (
 	// bareID matches the ids that need no punctuation after them, unlike "3 retries" or "S3 uploads".
 	bareID    = regexp.MustCompile(`^([TF]-?\d+[a-z]?|[A-Z]{0,2}\d+[a-z]?([.-]\w+)+|T[A-Z]?\d\d+\w?)$`)
 	speckitID = regexp.MustCompile(`^T-?\d{3}`)
+	// notTaskID matches the ids of requirements and criteria, and ranges of tasks.
+	notTaskID = regexp.MustCompile(`^(N?FR|SC|AC|US|CHK|REQ)-?\d|^T\d+-T\d`)
 	// checklist matches the titles of lists of boxes that are not work.
 	checklist    = regexp.MustCompile(`(?i)definition of done|criteri|checklist|must (not )?have|acceptance|\b(gates?|checkpoints?|prerequisites|open questions)$|验收|完成标准`)
 	workList     = regexp.MustCompile(`(?i)\b(tasks?|todos?|implementation|phase|wave \w+\W+\w)`)
@@ -40,7 +42,7 @@ func recognizeItems(p page) (string, []candidate) {
 	case len(numbered) > 0 && has(isWaveGraph):
 		return Kiro, numbered
 	case len(speckit) > 0 && speckitID.MatchString(speckit[0].id) && !has(isWaveHeading) || len(speckit) > 0 && has(isPhaseHeading) && has(hasParallelMark):
-		return Speckit, numbered
+		return Speckit, slices.DeleteFunc(numbered, func(c candidate) bool { return isDigit(c.id[0]) })
 	case len(inWaves) > 0 && (len(numbered) == 0 || has(isWaveHeading)), len(numbered) > 0 && has(speaksOfWaves):
 		return Waves, inWaves
 	case len(speckit) > 0 && len(speckit) == len(numbered):
@@ -69,7 +71,7 @@ func speaksOfWaves(b *markdown.Block) bool {
 	if b.Kind == markdown.Fence {
 		return strings.Contains(b.Text, "Wave 1")
 	}
-	return isWaveHeading(b) || kindOf(b.Label) == waveField || strings.HasPrefix(b.Label, "what to do") || b.Label == "parallel execution"
+	return b.Kind != markdown.Row && parseWaveTitle(b.Text) != nil || kindOf(b.Label) == waveField || strings.HasPrefix(b.Label, "what to do") || b.Label == "parallel execution"
 }
 
 // areTasks reports whether checkboxes are lanes even below headings that name tasks.
@@ -83,7 +85,7 @@ func areTasks(p page, dialect string, items []candidate) bool {
 // checkboxes returns the boxes that are not in a checklist, each with its item's blocks.
 func checkboxes(p page) []candidate {
 	var items []candidate
-	section, checklistEnd := 0, 0
+	section, checklistEnd, titles := 0, 0, map[string]string{}
 	for i := range p.Blocks {
 		b := &p.Blocks[i]
 		if b.Kind == markdown.Heading {
@@ -96,12 +98,24 @@ func checkboxes(p page) []candidate {
 			continue
 		}
 		id, title := splitItem(b.Text)
+		first, repeated := titles[id]
+		switch {
+		case id != "" && notTaskID.MatchString(id):
+		case repeated && (i < checklistEnd || remarkTitle.MatchString(titleOf(title)) || isSummaryOf(p, i, title, first)):
 		// A task's own id outweighs the title of its list.
-		if i >= checklistEnd || id != "" && (id[0] == 'T' || isFinalCheck(id) || isTaskLike(p, i)) {
+		case i >= checklistEnd || id != "" && (id[0] == 'T' || isFinalCheck(id) || isTaskLike(p, i)):
 			items = append(items, candidate{id, title, i, markdown.End(p.Blocks, i), section})
+			if id != "" {
+				titles[id] = title
+			}
 		}
 	}
 	return items
+}
+
+// isSummaryOf reports whether an item only repeats the title of an earlier one.
+func isSummaryOf(p page, i int, title, first string) bool {
+	return !isTaskLike(p, i) && strings.HasPrefix(titleOf(first), titleOf(title))
 }
 
 func isChecklist(b *markdown.Block) bool {

@@ -242,7 +242,7 @@ func referencesIn(text string) []prose.Reference {
 	return references
 }
 
-var orderPhrase = regexp.MustCompile(`(?i)\b(?:(depends? (?:up)?on|blocked by)|(must land together with|must land with|lands? together with))\b:?([^)\n]{1,200})|\((?:after|requires|needs|deps?:|depends:|依赖:?) ?([^)\n]{1,200})`)
+var orderPhrase = regexp.MustCompile(`(?i)\b(?:(depends? (?:up)?on|blocked by)|(must land together with|must land with|lands? together with))\b:?([^)\n]{1,200})|[(\[](?:after|requires|needs:?|deps?:|depends:|依赖:?) ?([^)\]\n]{1,200})`)
 
 // prose reads a sentence of the lane that is in no field of its own.
 func (d *describer) prose(i int, text string) {
@@ -255,7 +255,7 @@ func (d *describer) prose(i int, text string) {
 		return
 	}
 	d.work = append(d.work, sentence{text, b.Line})
-	if !containsAny(text, "depend", "blocked", "land ", "lands ", "(after", "(requires", "(needs", "(dep", "(依赖") {
+	if !containsAny(text, "depend", "blocked", "land ", "lands ", "after", "requires", "needs", "dep:", "deps:", "依赖") {
 		return
 	}
 	for _, match := range orderPhrase.FindAllStringSubmatch(text, -1) {

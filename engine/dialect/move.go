@@ -57,7 +57,7 @@ func moveLines(source, text string, groups []*lineGroup) mover {
 				if !moved {
 					continue
 				}
-				content, _ := withoutTrailingBlanks(text[member.start:member.end])
+				content := withoutTrailingBlanks(text[member.start:member.end])
 				if member.start+len(content) == group.end {
 					// The blank lines after a wave's last lane set off what follows.
 					member.end = group.end
@@ -145,10 +145,10 @@ func lineEnding(text string) string {
 	return "\n"
 }
 
-func withoutTrailingBlanks(lines string) (content, gap string) {
+func withoutTrailingBlanks(lines string) string {
 	end := len(strings.TrimRight(lines, " \t\r\n"))
 	if newline := strings.IndexByte(lines[end:], '\n'); newline >= 0 {
-		return lines[:end+newline+1], lines[end+newline+1:]
+		return lines[:end+newline+1]
 	}
-	return lines, ""
+	return lines
 }

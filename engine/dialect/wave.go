@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"planlane/engine/dialect/internal/jsondoc"
@@ -91,7 +90,7 @@ func (d *describer) waveIn(b *markdown.Block, f field, bare bool) {
 func newLineGroup(doc *markdown.Document, start, end, number, offset int) *lineGroup {
 	p, heading := page{Document: doc}, doc.Blocks[start]
 	section := p.extent(start, p.trimRules(start, end))
-	content, _ := withoutTrailingBlanks(doc.Source[section.start:section.end])
+	content := withoutTrailingBlanks(doc.Source[section.start:section.end])
 	last := section.start + len(content)
 	return &lineGroup{number: number, title: doc.Source[doc.LineStart(heading.Line):min(offset, last)], end: last, after: last, spaced: true}
 }
@@ -99,7 +98,7 @@ func newLineGroup(doc *markdown.Document, start, end, number, offset int) *lineG
 // add records that the blocks from start to end are a lane of this wave.
 func (g *lineGroup) add(doc *markdown.Document, lane *draft, start, end int) {
 	extent := page{Document: doc}.extent(start, end)
-	content, _ := withoutTrailingBlanks(doc.Source[extent.start:extent.end])
+	content := withoutTrailingBlanks(doc.Source[extent.start:extent.end])
 	g.members, g.end = append(g.members, member{lane, extent}), extent.start+len(content)
 }
 
@@ -148,17 +147,24 @@ func isWaveGraph(b *markdown.Block) bool {
 	return b.Kind == markdown.Fence && strings.HasPrefix(strings.TrimSpace(b.Text), "{") && strings.Contains(b.Text, `"waves"`) && strings.Contains(b.Text, `"tasks"`)
 }
 
-// readWaveGraphs reads the fences that draw the waves as a tree or list them as JSON.
+// readWaveGraphs reads the waves that are listed as JSON or drawn as a tree, outside the lanes.
 func (r *reading) readWaveGraphs(p page, blocks []markdown.Block) {
+	tree := waveTree{reading: r, page: p}
 	for i := range blocks {
 		switch b := &blocks[i]; {
-		case b.Kind != markdown.Fence || r.plan.Oversized:
+		case r.plan.Oversized:
+			return
 		case isWaveGraph(b):
 			r.readWaveJSON(p, b)
-		case b.Label == "" || b.Label == "text" || b.Label == "txt":
-			r.readWaveTree(p, b)
+		case b.Kind == markdown.Fence && (b.Label == "" || b.Label == "text" || b.Label == "txt"):
+			tree.read(b.Line+1, b.LastLine-1)
+		case b.Line > 0 && (b.Kind == markdown.Text || b.Kind == markdown.Heading):
+			tree.read(b.Line, b.LastLine)
+		default:
+			tree.current = nil
 		}
 	}
+	tree.finish()
 }
 
 func (r *reading) readWaveJSON(p page, fence *markdown.Block) {
@@ -197,52 +203,4 @@ func assign(lanes []*draft, w *wave) {
 			lane.wave = w
 		}
 	}
-}
-
-const treeGlyphs = " \t│├└─|+*-`\\"
-
-var inlineWave = regexp.MustCompile(`^[^:(]*(?:\([^)]*\))?\s*[:：](.*)|^\s*\(((?i:tasks?) [^)]*)\)`)
-
-func (r *reading) readWaveTree(p page, fence *markdown.Block) {
-	var groups []*lineGroup
-	var current *wave
-	offset := fence.Offset
-	for line := range strings.Lines(fence.Text) {
-		extent := span{offset, offset + len(line)}
-		offset = extent.end
-		entry := strings.TrimSpace(strings.TrimLeft(line, treeGlyphs))
-		switch w := parseWaveTitle(line); {
-		case w != nil:
-			current = w
-			groups = append(groups, &lineGroup{number: w.rank / subWaves, title: line[:w.at.start], end: extent.end, after: extent.end})
-			if match := inlineWave.FindStringSubmatch(line[w.at.end:]); match != nil {
-				listed, _, _ := strings.Cut(match[1]+match[2], "→")
-				assign(r.known(referencesIn(listed)), w)
-			}
-		case entry == "":
-		case current == nil || !strings.ContainsAny(line[:len(line)-len(strings.TrimLeft(line, treeGlyphs))], treeGlyphs):
-			current = nil
-		default:
-			group, lanes := groups[len(groups)-1], r.known(leadingReferences(entry))
-			if assign(lanes, current); len(lanes) == 1 {
-				group.members = append(group.members, member{lanes[0], extent})
-			}
-			group.end, group.after = extent.end, extent.end
-		}
-	}
-	if slices.ContainsFunc(groups, func(g *lineGroup) bool { return len(g.members) > 0 }) {
-		r.movers = append(r.movers, moveLines(p.name, p.Source, groups))
-	}
-}
-
-// leadingReferences reads the lanes that a line starts with, as in "Task 3: title".
-func leadingReferences(entry string) []prose.Reference {
-	if id, title := splitItem(entry); id != "" && !strings.HasPrefix(title, ",") && !strings.HasPrefix(title, " +") {
-		return []prose.Reference{{First: id}}
-	}
-	head, _, _ := strings.Cut(entry, ":")
-	if first, _, _ := strings.Cut(head, " "); strings.ContainsAny(first, digits) || strings.HasPrefix(strings.ToLower(first), "task") {
-		return referencesIn(head)
-	}
-	return nil
 }

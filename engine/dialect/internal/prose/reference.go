@@ -6,7 +6,7 @@ import (
 )
 
 // IDPattern matches a lane's id: 0, 3.1, 2-4, T1, T012a, F2, API-3, A.1.
-const IDPattern = `(?:[A-Za-z]{1,5}[-.]?)?\d{1,9}[A-Za-z]?(?:[.-][A-Z]?\d{1,9}[A-Za-z]?){0,4}(?:[.-][a-z]\b)?`
+const IDPattern = `(?:[A-Za-z]{1,5}(?:-[A-Z]{1,3})?[-.]?)?\d{1,9}[A-Za-z]?(?:[.-][A-Z]?\d{1,9}[A-Za-z]?){0,4}(?:[.-][a-z]\b)?`
 
 // TaskWords and StepWords match what lanes are called.
 const (

@@ -312,12 +312,17 @@ func Expects(text string) Outcome {
 // Passing returns the script that exits 0 when the expected outcome holds: a
 // search that should find nothing is negated.
 func (c Command) Passing(expected string) string {
-	if c.search && !strings.HasPrefix(c.Script, "!") && (noMatches.MatchString(expected) || strings.Contains(c.Script, "| grep -v ") && !strings.Contains(c.Script[:strings.Index(c.Script, "| grep -v ")], "grep")) {
-		if setup, search, ok := strings.Cut(c.Script, " && "); ok && strings.HasPrefix(setup, "cd ") && !strings.Contains(search, "&&") {
-			return setup + " && ! " + search
-		} else if !ok {
-			return "! " + c.Script
-		}
+	// "tsc | grep -v known" looks for errors.
+	producer, _, filtered := strings.Cut(c.Script, "| grep -v ")
+	if !c.search || !noMatches.MatchString(expected) && (!filtered || strings.Contains(producer, "grep")) {
+		return c.Script
 	}
-	return c.Script
+	setup, search := "", c.Script
+	if directory, rest, ok := strings.Cut(c.Script, " && "); ok && strings.HasPrefix(directory, "cd ") {
+		setup, search = directory+" && ", rest
+	}
+	if strings.HasPrefix(search, "!") || containsAny(search, []string{"&&", "||"}) {
+		return c.Script
+	}
+	return setup + "! " + search
 }
