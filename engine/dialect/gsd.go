@@ -138,11 +138,12 @@ func phaseTitle(p page, front frontMatter, objective string) string {
 }
 
 func (r *reading) readPhaseFiles(p page, lane *draft, front frontMatter) {
-	declared := false
+	declared, empty := false, true
 	for _, key := range []string{"files_modified", "files_created", "files_deleted", "files"} {
 		if list := front[key]; list != nil {
 			declared = true
 			for _, item := range list.items {
+				empty = empty && prose.SaysNone(item.text)
 				r.addFiles(lane, item.line, prose.ListedFiles("", quoteUnlessNoted(item.text), true))
 			}
 		}
@@ -153,7 +154,7 @@ func (r *reading) readPhaseFiles(p page, lane *draft, front frontMatter) {
 				r.addFiles(lane, lane.Line, prose.ListedFiles("", strings.TrimLeft(line, " -"), false))
 			}
 		}
-		lane.ReadOnly = declared && len(lane.Files) == 0
+		lane.ReadOnly = declared && empty && len(lane.Files) == 0
 	}
 	for i := 0; i < len(p.Blocks) && !declared; i++ {
 		for _, f := range fieldsOf(&p.Blocks[i]) {
@@ -195,6 +196,7 @@ func (r *reading) readPhaseChecks(p page, lane *draft) {
 	}
 	if len(lane.Verify) == 0 && !lane.Red {
 		inner := &draft{}
+		inner.Source = lane.Source
 		r.describe(inner, p.Document, p.Blocks, style{defersFiles: true})
 		if !strings.Contains(lane.Text, "<how-to-verify>") {
 			lane.Verify, lane.VerifyLine = inner.Verify, inner.VerifyLine

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -63,7 +64,11 @@ type openField struct {
 func (r *reading) describe(lane *draft, doc *markdown.Document, body []markdown.Block, s style) *describer {
 	d := &describer{reading: r, style: s, lane: lane, doc: doc, body: body}
 	for i := 0; i < len(body) && !r.plan.Oversized; {
+		before := lane.references()
 		i = d.block(i)
+		if r.references += lane.references() - before; r.references > maxReferences {
+			r.refuse(lane.Source, body[i-1].Line, fmt.Sprintf("the plan states more than %d dependencies", maxReferences))
+		}
 	}
 	lane.Acceptance = strings.Join(d.acceptance, "\n")
 	lane.Verify = withoutMentions(lane.Verify)

@@ -33,6 +33,7 @@ func TestPlansPastALimitAreRefused(t *testing.T) {
 		{"PLAN.md", task + strings.Repeat("word ", 300_000), "longer than 1 MiB"},
 		{"PLAN.md", task + "Files: `" + strings.Repeat("{a,b}", 64) + ".go`", "more than 256 paths"},
 		{"PLAN.md", numbered(2000, "## Task %d\nDepends on: Tasks 1-2000\n"), "once ranges are expanded"},
+		{"PLAN.md", task + strings.Repeat("Blocks: "+strings.Repeat("1,", 200_000)+"\n", 3), "more than 500000 dependencies"},
 		{"plan.json", `{"lanes": ` + strings.Repeat("[", 100) + strings.Repeat("]", 100) + "}", "nested more than"},
 		{"01-01-PLAN.md", "---\nwave: 1\n" + strings.Repeat("x: y\n", 60_000) + "---\n", "larger than 256 KiB"},
 	} {

@@ -20,8 +20,9 @@ import (
 
 // Limits on what a plan may expand to, through braces and ranges.
 const (
-	maxPaths = 500_000
-	maxEdges = 2_000_000
+	maxPaths      = 500_000
+	maxReferences = 500_000
+	maxEdges      = 2_000_000
 	// maxPlanBytes bounds a plan of many files.
 	maxPlanBytes = 4 * plan.MaxFileBytes
 )
@@ -38,7 +39,7 @@ type reading struct {
 	movers []mover
 	index  *index
 
-	paths, edges, bytes int
+	paths, references, edges, bytes int
 }
 
 // draft is a lane whose references are not yet resolved.
@@ -212,6 +213,10 @@ func (l *draft) claims(name string) bool {
 	isNew := name != "" && !l.named[name]
 	l.named[name] = true
 	return isNew
+}
+
+func (l *draft) references() int {
+	return len(l.needs) + len(l.blocks) + len(l.together) + len(l.mentioned)
 }
 
 func (l *draft) addVerify(line int, script string) {

@@ -9,7 +9,7 @@ import (
 // Limits keep goldmark's time and memory in proportion to the input.
 const (
 	maxLines   = 500_000
-	maxMarkers = 500_000
+	maxMarkers = 250_000
 	// maxPrefix is the widest run of indentation and list or quote markers.
 	maxPrefix = 128
 	// maxParagraph bounds the text that readers split into words at once.

@@ -26,11 +26,13 @@ var (
 	articles   = setOf("the a an new existing failing root all both its each")
 	joiners    = setOf("and or & + / -> => 和 与 及 と")
 
+	undecided = setOf("tbd todo various all any multiple unknown ? ...")
+
 	// The documents that a plan is made from are cited far more often than written.
 	specDocuments = setOf("spec.md plan.md research.md data-model.md quickstart.md design.md requirements.md tasks.md constitution.md")
 
 	readOnlyNote = regexp.MustCompile(`(?i)[(（—–-]\s*(read[- ]only|(for )?reference( only)?\b|no (code )?changes?( needed| required| expected)?\s*([);,.—]|$)|unchanged\)|do not (modify|edit|change)\)|verify only)`)
-	none         = regexp.MustCompile(`(?i)^[\s\x60*_("']*(none\b|n/a\b|no\b|nothing\b|nil\b|\[\]|[—–-]+[\s*_]*($|[(—–-])|无|無|なし|없음)`)
+	none         = regexp.MustCompile(`(?i)^[\s\x60*_("']*((none|n/a|no|nothing|nil)($|[^\w./-]|[._]+($|\W))|\[\]|[—–-]+[\s*_]*($|[(—–-])|无|無|なし|없음)`)
 )
 
 // SaysNone reports whether a field's value is a way of saying "none".
@@ -58,7 +60,7 @@ func ListedFiles(label, value string, exact bool) []File {
 			continue
 		}
 		name := pathOf(t, true)
-		if name == "" && exact && t.kind <= quoted && isAlone(tokens, i) && !strings.ContainsAny(t.text, "<> ") {
+		if name == "" && exact && t.kind <= quoted && isAlone(tokens, i) && !strings.ContainsAny(t.text, "<> ") && !undecided[strings.ToLower(t.text)] {
 			name = t.text
 		}
 		if name == "" || meaning == reads || i > 0 && referenceCues[tokens[i-1].lower] || isNotedReadOnly(value[t.end:]) {
