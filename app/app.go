@@ -70,6 +70,9 @@ func New(ctx context.Context, options Options) (*App, error) {
 	return a, nil
 }
 
+// Idle reports whether the App has acted on every event that it accepted.
+func (a *App) Idle(ctx context.Context) (bool, error) { return a.queue.Idle(ctx) }
+
 // Close stops the queue. What is still in it resumes at the next start.
 func (a *App) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), shutdownGrace)

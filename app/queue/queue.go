@@ -98,6 +98,12 @@ func (q *Queue) Wake(ctx context.Context, key string, note []byte) error {
 	})
 }
 
+// Idle reports whether no key waits or is being served. Wake-ups set for later do not count.
+func (q *Queue) Idle(ctx context.Context) (bool, error) {
+	jobs, err := q.river.JobList(ctx, river.NewJobListParams().Kinds(wakeup{}.Kind()).States(unfinished...).First(1))
+	return err == nil && len(jobs.Jobs) == 0, err
+}
+
 var unfinished = []rivertype.JobState{
 	rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRetryable, rivertype.JobStateRunning, rivertype.JobStateScheduled,
 }

@@ -1,0 +1,10 @@
+// Command sandbox runs Planlane against a stand-in GitHub and scripted models.
+package main
+
+import (
+	"os"
+
+	"planlane/internal/sandbox"
+)
+
+func main() { os.Exit(sandbox.Main(os.Args[1:], os.Stdout, os.Stderr)) }

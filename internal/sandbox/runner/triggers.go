@@ -1,0 +1,71 @@
+package runner
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"planlane/internal/fakegithub"
+)
+
+const headsPrefix = "refs/heads/"
+
+// payload is the part of a webhook that triggers look at.
+type payload struct {
+	Ref, Before, After string
+	WorkflowRun        struct{ Name string } `json:"workflow_run"`
+}
+
+// triggered starts a run of each workflow that the event triggers.
+func (r *Runner) triggered(e fakegithub.Event) {
+	if !e.StartsWorkflows {
+		return
+	}
+	if e.Name == "workflow_dispatch" {
+		run := r.GitHub.Run(e.Run)
+		r.start(run.ID, headsPrefix+run.Branch, e.Payload())
+		return
+	}
+	for _, path := range r.Workflows {
+		// A file that cannot be read has no triggers. Dispatching it says why.
+		flow, err := parseWorkflow(r.GitHub.File(fakegithub.DefaultBranch, path))
+		if err != nil {
+			continue
+		}
+		on, listens := flow.On[e.Name]
+		var p payload
+		if listens && json.Unmarshal(e.Payload(), &p) == nil && r.passes(on, e.Action, p) {
+			run, ref := r.describe(e, p)
+			run.Path, run.Name = path, flow.Name
+			r.start(r.GitHub.AddRun(run), ref, e.Payload())
+		}
+	}
+}
+
+// passes applies a trigger's filters. Paths are whole names, not globs.
+func (r *Runner) passes(on trigger, action string, p payload) bool {
+	changed := func(path string) bool { return r.GitHub.File(p.Before, path) != r.GitHub.File(p.After, path) }
+	return (on.Types == nil || slices.Contains(on.Types, action)) &&
+		(on.Workflows == nil || slices.Contains(on.Workflows, p.WorkflowRun.Name)) &&
+		(on.Paths == nil || slices.ContainsFunc(on.Paths, changed))
+}
+
+// describe returns the run as GitHub lists it, and its GITHUB_REF.
+func (r *Runner) describe(e fakegithub.Event, p payload) (run fakegithub.Run, ref string) {
+	run = fakegithub.Run{Event: e.Name, Actor: e.Sender}
+	switch e.Name {
+	case "pull_request", "pull_request_review":
+		head := r.GitHub.Pull(e.Pull).Head
+		run.Branch, run.Commit = head, r.GitHub.Head(fmt.Sprintf("refs/pull/%d/head", e.Pull))
+		if owner, branch, fork := strings.Cut(head, ":"); fork {
+			run.Fork, run.Branch = owner, branch
+		}
+		return run, fmt.Sprintf("refs/pull/%d/merge", e.Pull)
+	case "push":
+		run.Branch, run.Commit = strings.TrimPrefix(p.Ref, headsPrefix), p.After
+	default:
+		run.Branch, run.Commit = fakegithub.DefaultBranch, r.GitHub.Head(fakegithub.DefaultBranch)
+	}
+	return run, headsPrefix + run.Branch
+}
