@@ -92,7 +92,7 @@ func (s *step) connect() (err error) {
 		URL: s.context.APIURL, App: cmp.Or(s.runner.GetInput("app"), gh.ActionsApp),
 		Authenticated: gh.Token(token, s.Transport), Anonymous: s.Transport, MaxWait: maxWait, Sleep: s.Sleep,
 	}, s.context.Repository)
-	s.loop = &reconcile.Reconciler{GitHub: s.github, ActionOnly: true, Log: slog.New(slog.NewTextHandler(inertLog{s.Log}, nil))}
+	s.loop = &reconcile.Reconciler{GitHub: s.github, Cache: &reconcile.Cache{}, ActionOnly: true, Log: slog.New(slog.NewTextHandler(inertLog{s.Log}, nil))}
 	return err
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"planlane/app/queue"
 	"planlane/internal/gh"
+	"planlane/internal/reconcile"
 )
 
 // shutdownGrace is how long running work may take to finish.
@@ -39,6 +40,7 @@ type App struct {
 	secret []byte
 	github *installations
 	queue  *queue.Queue
+	cache  reconcile.Cache
 	// opened is closed once queue is set, which work resumed from disk may have to wait for.
 	opened chan struct{}
 	log    *slog.Logger

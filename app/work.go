@@ -71,7 +71,7 @@ func (a *App) do(ctx context.Context, t task, notes [][]byte) (time.Duration, er
 	if err != nil {
 		return 0, err
 	}
-	loop := &reconcile.Reconciler{GitHub: client, Log: a.log.With("repository", t.Repository)}
+	loop := &reconcile.Reconciler{GitHub: client, Cache: &a.cache, Log: a.log.With("repository", t.Repository)}
 	switch {
 	case t.Pull != 0:
 		trigger := reconcile.Trigger{Pull: t.Pull, Clicks: make([]command.Event, len(notes))}

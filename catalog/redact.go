@@ -21,4 +21,19 @@ var secretShapes = regexp.MustCompile(`\b(` + strings.Join([]string{
 }, "|") + `)|-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s]*(-----END [A-Z ]*PRIVATE KEY-----)?`)
 
 // Redact masks what looks like a provider key, a GitHub token or a private key.
-func Redact(text string) string { return secretShapes.ReplaceAllLiteralString(text, Redacted) }
+func Redact(text string) string {
+	if !hasLongWord(text) && !strings.Contains(text, "PRIVATE KEY") {
+		return text
+	}
+	return secretShapes.ReplaceAllLiteralString(text, Redacted)
+}
+
+// hasLongWord spares most text the regular expression: the shortest shape has 15 bytes and no space.
+func hasLongWord(text string) bool {
+	for word := range strings.FieldsSeq(text) {
+		if len(word) >= 15 {
+			return true
+		}
+	}
+	return false
+}

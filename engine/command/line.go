@@ -58,9 +58,9 @@ func unknownVerb(word string) string {
 	var verbs []string
 	for _, spec := range Specs {
 		if levenshtein.ComputeDistance(strings.ToLower(word), string(spec.Verb)) <= len(spec.Verb)/3 {
-			return fmt.Sprintf("%q is not a command. Did you mean %q?", word, spec.Verb.With())
+			return fmt.Sprintf("%.20q is not a command. Did you mean %q?", word, spec.Verb.With())
 		}
 		verbs = append(verbs, string(spec.Verb))
 	}
-	return fmt.Sprintf("%q is not a command. The commands are %s.", word, strings.Join(verbs, ", "))
+	return fmt.Sprintf("%.20q is not a command. The commands are %s.", word, strings.Join(verbs, ", "))
 }

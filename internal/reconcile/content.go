@@ -31,16 +31,28 @@ func mayHoldPlan(pull *gh.Pull, cfg *config.Config) bool {
 	return pull.Files == nil || slices.ContainsFunc(pull.Files, func(path string) bool { return dialect.MayBelong(path, cfg.Plans) })
 }
 
-func (l *loader) content(ctx context.Context, pull *gh.Pull, cfg *config.Config) (*content, error) {
+// content is shared between reconciles, and so is never changed.
+func (r *Reconciler) content(ctx context.Context, pull *gh.Pull, cfg *config.Config) (c *content, err error) {
+	key := keyOf(pull)
+	c, cached := r.Cache.get(key)
+	if !cached {
+		if c, err = r.readContent(ctx, pull, cfg); err == nil {
+			r.Cache.add(key, c)
+		}
+	}
+	return c, err
+}
+
+func (r *Reconciler) readContent(ctx context.Context, pull *gh.Pull, cfg *config.Config) (*content, error) {
 	c := &content{}
 	var comparison *gh.Comparison
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		comparison, err = l.compare(ctx, pull.BaseHead, pull.Head)
+		comparison, err = r.GitHub.Compare(ctx, pull.BaseHead, pull.Head)
 		return err
 	})
 	group.Go(func() (err error) {
-		c.listing, err = l.list(ctx, pull.Head)
+		c.listing, err = r.GitHub.List(ctx, pull.Head)
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -48,7 +60,7 @@ func (l *loader) content(ctx context.Context, pull *gh.Pull, cfg *config.Config)
 	}
 	added := comparison.Paths
 	if added == nil {
-		base, err := l.list(ctx, comparison.MergeBase)
+		base, err := r.GitHub.List(ctx, comparison.MergeBase)
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +71,7 @@ func (l *loader) content(ctx context.Context, pull *gh.Pull, cfg *config.Config)
 	c.tree = newTree(c.listing)
 
 	paths := dialect.Find(c.tree, changed, cfg.Plans)
-	if err := l.fill(ctx, c.tree, c.listing, paths, func(path string) []string { return rules.Wants(c.tree, path, cfg) }); err != nil {
+	if err := r.fill(ctx, c.tree, c.listing, paths, func(path string) []string { return rules.Wants(c.tree, path, cfg) }); err != nil {
 		return nil, err
 	}
 	for _, path := range paths {
@@ -70,7 +82,7 @@ func (l *loader) content(ctx context.Context, pull *gh.Pull, cfg *config.Config)
 	if allNew(c.plans, added, cfg) {
 		return c, nil
 	}
-	known, err := l.digests(ctx, comparison.MergeBase, changed, cfg)
+	known, err := r.digests(ctx, comparison.MergeBase, changed, cfg)
 	c.plans = slices.DeleteFunc(c.plans, func(report *plan.Report) bool { return known[report.Plan.Digest] })
 	return c, err
 }
@@ -88,14 +100,14 @@ func allNew(plans []*plan.Report, added map[string]bool, cfg *config.Config) boo
 }
 
 // digests returns the digests of the plans that the changed paths belonged to at a commit.
-func (l *loader) digests(ctx context.Context, commit string, changed []string, cfg *config.Config) (map[string]bool, error) {
-	listing, err := l.list(ctx, commit)
+func (r *Reconciler) digests(ctx context.Context, commit string, changed []string, cfg *config.Config) (map[string]bool, error) {
+	listing, err := r.GitHub.List(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
 	tree := newTree(listing)
 	paths := dialect.Find(tree, changed, cfg.Plans)
-	if err := l.fill(ctx, tree, listing, paths, func(path string) []string { return dialect.Wants(tree, path) }); err != nil {
+	if err := r.fill(ctx, tree, listing, paths, func(path string) []string { return dialect.Wants(tree, path) }); err != nil {
 		return nil, err
 	}
 	digests := map[string]bool{}

@@ -28,19 +28,19 @@ func (d *difference) idle(v *view) bool {
 	return len(d.marks)+len(d.words) == 0 && !v.Changed && v.Advance == nil
 }
 
-func (l *loader) difference(ctx context.Context, v *view) (*difference, error) {
+func (r *Reconciler) difference(ctx context.Context, v *view) (*difference, error) {
 	d := &difference{}
-	status, link, err := l.commitStatus(ctx, v)
+	status, link, err := r.commitStatus(ctx, v)
 	if err != nil {
 		return nil, err
 	}
 	if status.State != "" && status != v.pull.Status {
-		d.marks = append(d.marks, func(ctx context.Context) error { return l.GitHub.PostStatus(ctx, v.pull.Head, status, link) })
+		d.marks = append(d.marks, func(ctx context.Context) error { return r.GitHub.PostStatus(ctx, v.pull.Head, status, link) })
 	}
 	if v.Record != nil && !v.Pull.Closed {
-		d.marks = append(d.marks, l.checkWrites(v)...)
+		d.marks = append(d.marks, r.checkWrites(v)...)
 	}
-	d.words = slices.Concat(l.commentWrites(v), l.answerWrites(v))
+	d.words = slices.Concat(r.commentWrites(v), r.answerWrites(v))
 	return d, nil
 }
 

@@ -22,17 +22,9 @@ import (
 
 const concurrentLoads = 12
 
-// loader reads snapshots. It remembers only what a SHA names, which cannot change.
-type loader struct {
-	*Reconciler
-	*objects
-}
-
-func (r *Reconciler) newLoader() *loader { return &loader{r, newObjects(r.GitHub)} }
-
 // view loads a pull request and decides on it. With an error, the view has no decision, or is nil.
-func (l *loader) view(ctx context.Context, trigger Trigger, refusal string) (*view, error) {
-	pull, err := l.GitHub.Pull(ctx, trigger.Pull)
+func (r *Reconciler) view(ctx context.Context, trigger Trigger, refusal string) (*view, error) {
+	pull, err := r.GitHub.Pull(ctx, trigger.Pull)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +33,7 @@ func (l *loader) view(ctx context.Context, trigger Trigger, refusal string) (*vi
 	s.Refusal = refusal
 	posted := v.postedSequence()
 	if s.ConfigError == nil && (s.Record != nil || !pull.Closed && mayHoldPlan(pull, s.Config)) {
-		if err := l.loadRest(ctx, v, trigger.Settling); err != nil {
+		if err := r.loadRest(ctx, v, trigger.Settling); err != nil {
 			return v, err
 		}
 	}
@@ -77,12 +69,12 @@ func newSnapshot(pull *gh.Pull, clicks []command.Event) *engine.Snapshot {
 }
 
 // loadRest reads, side by side, all that only a pull request with a plan needs.
-func (l *loader) loadRest(ctx context.Context, v *view, settling int64) error {
+func (r *Reconciler) loadRest(ctx context.Context, v *view, settling int64) error {
 	s, pull := v.snapshot, v.pull
 	var group errgroup.Group
 	if !pull.Closed {
 		group.Go(func() (err error) {
-			if v.content, err = l.content(ctx, pull, s.Config); err == nil {
+			if v.content, err = r.content(ctx, pull, s.Config); err == nil {
 				s.Head, s.Tree, s.Plans = v.content.head, v.content.tree, v.content.plans
 			}
 			return err
@@ -95,29 +87,29 @@ func (l *loader) loadRest(ctx context.Context, v *view, settling int64) error {
 		}
 	}
 	group.Go(func() (err error) {
-		s.People, err = l.people(ctx, engine.People(s), s.Config.Approve.Teams)
+		s.People, err = r.people(ctx, engine.People(s), s.Config.Approve.Teams)
 		return err
 	})
 	group.Go(func() (err error) {
-		s.Run, err = l.run(ctx, pull, settling)
+		s.Run, err = r.run(ctx, pull, settling)
 		return err
 	})
 	if !pull.Closed {
 		group.Go(func() (err error) {
-			v.elsewhere, err = l.claims(ctx, pull)
+			v.elsewhere, err = r.claims(ctx, pull)
 			return err
 		})
 	}
 	if !pull.Closed && !pull.Fork && len(s.Config.Classes.Executors) > 0 {
 		group.Go(func() (err error) {
-			s.Pull.Protected, err = l.GitHub.Protected(ctx, pull.Branch)
+			s.Pull.Protected, err = r.GitHub.Protected(ctx, pull.Branch)
 			return err
 		})
 	}
 	return group.Wait()
 }
 
-func (l *loader) people(ctx context.Context, logins, teams []string) (map[string]gate.Person, error) {
+func (r *Reconciler) people(ctx context.Context, logins, teams []string) (map[string]gate.Person, error) {
 	var mu sync.Mutex
 	people := map[string]gate.Person{}
 	group, ctx := errgroup.WithContext(ctx)
@@ -127,7 +119,7 @@ func (l *loader) people(ctx context.Context, logins, teams []string) (map[string
 			continue
 		}
 		group.Go(func() error {
-			person, err := l.GitHub.Person(ctx, login, teams)
+			person, err := r.GitHub.Person(ctx, login, teams)
 			mu.Lock()
 			defer mu.Unlock()
 			people[login] = person
@@ -138,13 +130,13 @@ func (l *loader) people(ctx context.Context, logins, teams []string) (map[string
 }
 
 // run loads the run that owns the open order and, once it has ended, its results.
-func (l *loader) run(ctx context.Context, pull *gh.Pull, settling int64) (*engine.Run, error) {
+func (r *Reconciler) run(ctx context.Context, pull *gh.Pull, settling int64) (*engine.Run, error) {
 	record := pull.Repository.Ledger.Record
 	if record == nil || record.OpenOrder() == nil || record.OpenOrder().Landing != "" {
 		return nil, nil
 	}
 	order := record.OpenOrder()
-	owner, err := l.GitHub.Owner(ctx, pull.Repository, order)
+	owner, err := r.GitHub.Owner(ctx, pull.Repository, order)
 	if err != nil || owner == nil {
 		return nil, err
 	}
@@ -153,13 +145,13 @@ func (l *loader) run(ctx context.Context, pull *gh.Pull, settling int64) (*engin
 		loaded.EndedAt = pull.Repository.Now
 	}
 	if !loaded.EndedAt.IsZero() {
-		loaded.Results, err = l.GitHub.Results(ctx, owner.ID, run.Artifacts(order))
+		loaded.Results, err = r.GitHub.Results(ctx, owner.ID, run.Artifacts(order))
 	}
 	return loaded, err
 }
 
-func (l *loader) claims(ctx context.Context, pull *gh.Pull) (map[int][]string, error) {
-	claims, err := l.GitHub.Claims(ctx, pull.Repository.Ledger)
+func (r *Reconciler) claims(ctx context.Context, pull *gh.Pull) (map[int][]string, error) {
+	claims, err := r.GitHub.Claims(ctx, pull.Repository.Ledger)
 	paths := map[int][]string{}
 	for number, text := range claims {
 		if number != pull.Number && strings.TrimSpace(text) != "" {

@@ -23,6 +23,7 @@ const maxPasses = 10
 // Reconciler works on one repository. One pull request must have one reconciler at a time.
 type Reconciler struct {
 	GitHub *gh.Client
+	Cache  *Cache
 	// ActionOnly is set where the token is a workflow's GITHUB_TOKEN.
 	ActionOnly bool
 	Log        *slog.Logger
@@ -49,16 +50,15 @@ type Outcome struct {
 // Pull brings a pull request to the state that it should be in. After an
 // error the caller must call again; nothing is ever done twice.
 func (r *Reconciler) Pull(ctx context.Context, trigger Trigger) (Outcome, error) {
-	loader := r.newLoader()
 	var last applied
 	for range maxPasses {
-		v, err := loader.view(ctx, trigger, last.refusal)
+		v, err := r.view(ctx, trigger, last.refusal)
 		if err == nil && v.Advance != nil && v.Advance.ID == last.advanced {
 			err = errors.New("GitHub does not show the landing on the branch yet")
 		}
 		var d *difference
 		if err == nil {
-			d, err = loader.difference(ctx, v)
+			d, err = r.difference(ctx, v)
 		}
 		if err != nil {
 			r.markUnreachable(ctx, trigger.Pull, v)

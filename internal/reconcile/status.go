@@ -2,17 +2,12 @@ package reconcile
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"planlane/checks"
 	"planlane/engine/gate"
-	"planlane/internal/gh"
 )
-
-// ErrNotQueued means that a merge queue does not list a commit: not yet, or no longer.
-var ErrNotQueued = errors.New("the merge queue does not hold the commit")
 
 // judged is one pull request's verdict on a commit that may hold others too.
 type judged struct {
@@ -45,12 +40,12 @@ func (v *view) gatesHead() bool {
 
 // commitStatus returns the status that the head should have, or none. A status
 // belongs to a commit, so it is the worst of the pull requests that share it.
-func (l *loader) commitStatus(ctx context.Context, v *view) (status checks.Status, link string, err error) {
+func (r *Reconciler) commitStatus(ctx context.Context, v *view) (status checks.Status, link string, err error) {
 	var all []judged
 	for _, number := range slices.Compact(slices.Sorted(slices.Values(append(v.pull.Sharers, v.Pull.Number)))) {
 		other := v
 		if number != v.Pull.Number {
-			if other, err = l.view(ctx, Trigger{Pull: number}, ""); err != nil {
+			if other, err = r.view(ctx, Trigger{Pull: number}, ""); err != nil {
 				return status, "", err
 			}
 		}
@@ -60,39 +55,4 @@ func (l *loader) commitStatus(ctx context.Context, v *view) (status checks.Statu
 	}
 	status, link = worst(all)
 	return status, link, nil
-}
-
-// MergeQueue posts the status on the commits of a branch's merge queue. Each holds its own
-// entry and all before it, and gets the worst of their verdicts. If commit is given, the queue must have it.
-func (r *Reconciler) MergeQueue(ctx context.Context, branch, commit string) error {
-	entries, err := r.GitHub.MergeQueue(ctx, branch)
-	if err != nil {
-		return err
-	}
-	slices.SortFunc(entries, func(a, b gh.QueueEntry) int { return a.Position - b.Position })
-	for len(entries) > 0 && entries[len(entries)-1].Commit == "" {
-		entries = entries[:len(entries)-1]
-	}
-	var members []judged
-	for _, entry := range entries {
-		status, link := checks.Unreachable, ""
-		if err == nil {
-			var v *view
-			if v, err = r.newLoader().view(ctx, Trigger{Pull: entry.Pull}, ""); err == nil && v.gatesHead() {
-				members = append(members, v.judged())
-			}
-		}
-		if err == nil {
-			status, link = worst(members)
-		}
-		if entry.Commit != "" && status.State != "" && status != entry.Status {
-			if err := r.GitHub.PostStatus(ctx, entry.Commit, status, link); err != nil {
-				return err
-			}
-		}
-	}
-	if err == nil && commit != "" && !slices.ContainsFunc(entries, func(e gh.QueueEntry) bool { return e.Commit == commit }) {
-		return fmt.Errorf("%w: %.7s", ErrNotQueued, commit)
-	}
-	return err
 }

@@ -44,8 +44,13 @@ func (r *Reconciler) Sweep(ctx context.Context, budget int, wake func(pull int) 
 		return err
 	}
 	var errs []error
-	for _, branch := range queuedBranches(pulls) {
-		errs = append(errs, r.MergeQueue(ctx, branch, ""))
+	for branch, member := range queues(pulls) {
+		// The reconcile of any member brings its whole queue up to date.
+		writes, err := r.queueDifference(ctx, branch, "")
+		if len(writes) > 0 {
+			err = wake(member)
+		}
+		errs = append(errs, err)
 	}
 	for _, number := range suspects(repo, pulls, claims) {
 		if spent+r.GitHub.Requests()+2*planCost > budget {
@@ -67,12 +72,11 @@ func (r *Reconciler) Sweep(ctx context.Context, budget int, wake func(pull int) 
 
 // cost runs a pass that writes nothing, and reckons what a real one would cost. It is zero if there is nothing to do.
 func (r *Reconciler) cost(ctx context.Context, number int) (int, error) {
-	loader := r.newLoader()
-	v, err := loader.view(ctx, Trigger{Pull: number}, "")
+	v, err := r.view(ctx, Trigger{Pull: number}, "")
 	if err != nil {
 		return 0, err
 	}
-	d, err := loader.difference(ctx, v)
+	d, err := r.difference(ctx, v)
 	switch {
 	case err != nil || d.idle(v):
 		return 0, err
@@ -82,14 +86,15 @@ func (r *Reconciler) cost(ctx context.Context, number int) (int, error) {
 	return planCost, nil
 }
 
-func queuedBranches(pulls []gh.OpenPull) []string {
-	branches := map[string]bool{}
+// queues maps each branch whose merge queue is not empty to one of its pull requests.
+func queues(pulls []gh.OpenPull) map[string]int {
+	members := map[string]int{}
 	for _, pull := range pulls {
 		if pull.Queued {
-			branches[pull.Base] = true
+			members[pull.Base] = pull.Number
 		}
 	}
-	return slices.Sorted(maps.Keys(branches))
+	return members
 }
 
 // suspects orders the pull requests that may be out of date by how likely that
