@@ -66,42 +66,44 @@ func (p Pull) Comment() string {
 
 func stateIcon(state gate.State) string { return [...]string{"✅", "⏳", "❌", "❌"}[state] }
 
+func gateLine(icon, name, markdown string) string {
+	return fmt.Sprintf("- %s **%s:** %s", icon, name, markdown)
+}
+
+// gateLines lists the gates in the order that a pull request passes them.
 func (p Pull) gateLines() []string {
-	f := &p.Facts
-	var lines []string
-	add := func(icon, name, markdown string) {
-		lines = append(lines, fmt.Sprintf("- %s **%s:** %s", icon, name, markdown))
-	}
-	switch {
-	case !p.Pull.Gated(p.Config):
-		add("➖", "Merge", "not gated, as "+Code(p.Pull.Base)+" is not a gated branch")
-	case p.Status.OK():
-		add("✅", "Merge", "not blocked")
-	default:
-		add(stateIcon(p.Status.State), "Merge", "blocked")
-	}
-	report := p.Plan()
-	if report != nil && gate.PlanCheck(f).OK() {
-		if gate.Reviewing(f) {
-			review := gate.Review(f)
-			if len(gate.Answers(f)) == 0 {
-				add(stateIcon(review.State), "Review", "not yet")
-			} else {
-				add(stateIcon(review.State), "Review", phrase(gate.Judged(f).Reason))
-			}
-		}
-		if approvers := gate.Approvers(f); len(approvers) > 0 {
-			add(stateIcon(gate.Approval(f).State), "Approval", fmt.Sprintf("%s, of %s", phrase(gate.List(approvers)), gate.Short(p.Record.Current().Commit())))
-		} else if gate.Next(f).State != gate.Passed {
-			add("⏳", "Approval", "none of "+gate.Short(p.Record.Current().Commit()))
-		}
-		if runnable := gate.Runnable(f); !runnable.OK() && len(report.Waves) > 0 {
-			add("➖", "Lanes", phrase(runnable.Reason+" "+runnable.Next))
-		}
-	}
-	for _, r := range p.Plans {
+	lines := convert(p.Plans, func(r *plan.Report) string {
 		icon := map[plan.Status]string{plan.Ready: "✅", plan.Blocked: "⚠️", plan.Invalid: "❌"}[r.Status]
-		add(icon, "Plan", Code(label(r.Plan.Path, maxPhrase))+", "+planSize(r))
+		return gateLine(icon, "Plan", Code(label(r.Plan.Path, maxPhrase))+" is "+planSize(r))
+	})
+	if p.Plan() != nil && gate.PlanCheck(&p.Facts).OK() {
+		lines = append(lines, p.chosenPlanLines()...)
+	}
+	merge := gateLine(stateIcon(p.Status.State), "Merge", "blocked")
+	if !p.Pull.Gated(p.Config) {
+		merge = gateLine("➖", "Merge", "not gated, as "+Code(p.Pull.Base)+" is not a gated branch")
+	} else if p.Status.OK() {
+		merge = gateLine("✅", "Merge", "not blocked")
+	}
+	return append(lines, merge)
+}
+
+func (p Pull) chosenPlanLines() (lines []string) {
+	f, commit := &p.Facts, gate.Short(p.Record.Current().Commit())
+	if gate.Reviewing(f) {
+		outcome := "not yet"
+		if len(gate.Answers(f)) > 0 {
+			outcome = phrase(gate.Judged(f).Reason)
+		}
+		lines = append(lines, gateLine(stateIcon(gate.Review(f).State), "Review", outcome))
+	}
+	if approvers := gate.Approvers(f); len(approvers) > 0 {
+		lines = append(lines, gateLine(stateIcon(gate.Approval(f).State), "Approval", "by "+phrase(gate.List(approvers))+", for "+commit))
+	} else if !gate.Next(f).OK() {
+		lines = append(lines, gateLine("⏳", "Approval", "none yet for "+commit))
+	}
+	if runnable := gate.Runnable(f); !runnable.OK() && len(p.Plan().Waves) > 0 {
+		lines = append(lines, "- ➖ "+phrase(runnable.Reason+" "+runnable.Next))
 	}
 	return lines
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"planlane/engine/command"
 	"planlane/engine/gate"
@@ -83,7 +84,7 @@ func (p Pull) laneCheck(lane plan.Lane, proof plan.Proof, state laneState) *Chec
 	check := &Check{Name: label(lanePrefix+lane.ID, maxTitle)}
 	check.Conclusion, check.Title = state.outcome(proof)
 	var summary page
-	step := gate.Verdict{Reason: check.Title}
+	step := gate.Verdict{Reason: strings.TrimSuffix(check.Title, ".") + "."}
 	if check.Conclusion == "failure" {
 		step.Next, step.Command = "Push a fix or, to try again, "+p.Maintainer()+" can comment", command.Run.With()
 		check.Buttons = []Button{runAll}

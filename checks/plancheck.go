@@ -28,7 +28,7 @@ func (p Pull) planCheck() *Check {
 	case slices.ContainsFunc(p.Plans, func(r *plan.Report) bool { return r.Status == plan.Blocked }):
 		check.Conclusion, check.Title = "neutral", "The plan has no errors, but a lane is blocked, so none can run"
 	case len(p.Plans) == 1:
-		check.Title = planSize(p.Plans[0])
+		check.Title = "The plan is " + planSize(p.Plans[0])
 	}
 	for _, report := range p.Plans {
 		p.showPlan(check, &summary, report)
@@ -61,6 +61,9 @@ func (p Pull) showPlan(check *Check, summary *page, report *plan.Report) {
 		summary.block("The repair is too long to show here. Run `planlane fix` to see it.")
 	}
 	summary.lines(strings.Split(PlanMarkdown(report), "\n"), budget)
+	if next := gate.NextWave(&p.Facts); next > 1 && len(report.Waves) > 0 && report == p.Plan() {
+		summary.block(fmt.Sprintf("These are the waves that remain. The first of them lands as wave %d.", next))
+	}
 }
 
 func urgency(x plan.Finding) int {

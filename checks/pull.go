@@ -1,3 +1,5 @@
+// Package checks shows decisions and plan reports to people and tools: as check
+// runs, the comment, the status, Mermaid, SARIF, JSON and terminal text.
 package checks
 
 import (

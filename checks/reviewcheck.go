@@ -34,9 +34,11 @@ func (p Pull) showReview(check *Check, verdict gate.Verdict) {
 	var summary page
 	if check.Conclusion, check.Title = "success", judged.Reason; !judged.Passed {
 		check.Conclusion = "failure"
-		summary.block(nextStep(verdict))
 	}
 	summary.block(ReviewMarkdown(judged, waivers))
+	if !judged.Passed && len(judged.Open) == 0 {
+		summary.block(nextStep(gate.Verdict{Reason: "Next:", Next: verdict.Next, Command: verdict.Command}))
+	}
 	check.Summary = summary.String()
 	for _, finding := range judged.Findings {
 		level := "notice"

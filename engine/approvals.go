@@ -27,8 +27,7 @@ func (p *pass) approve(entry *ledger.Command, event command.Event) {
 			refuse(entry, "This is not on the current revision.%s", p.whatChanged())
 		}
 	case !onRevision || len(p.Record.Revisions) > 1 && !p.wasQuestioned(entry.Actor):
-		refuse(entry, "This does not count yet, as it may be meant for an earlier revision.%s The head is now %s. To approve that, repeat the command or comment",
-			p.whatChanged(), gate.Short(p.Pull.Head))
+		refuse(entry, "This does not count yet, as it may be meant for an earlier revision.%s To approve the head as it is now, repeat the command, or comment:", p.whatChanged())
 		entry.Effect = ledger.Questioned
 	}
 	if entry.Effect != ledger.Accepted {

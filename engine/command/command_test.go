@@ -55,6 +55,7 @@ func TestAMistakeGetsAHint(t *testing.T) {
 		"/planlane deploy":                                  "The commands are approve, revoke",
 		"/planlane approve if the tests pass":               `"/planlane approve [SHA]"`,
 		"/planlane approve abc":                             `"/planlane approve [SHA]"`,
+		"/planlane dismiss REASON":                          "in place of the word",
 		"/planlane wave 2":                                  `"/planlane wave"`,
 		"/planlane waive f-12ab":                            `"/planlane waive FINDING REASON"`,
 		strings.Repeat("/planlane help\n", 11):              "ten commands",

@@ -46,6 +46,10 @@ func parseLine(line string) Command {
 	default:
 		wellFormed = rest == ""
 	}
+	// Planlane's own hints have this word where the reason goes.
+	if command.Reason == "REASON" && spec.Maintainer {
+		return Command{Verb: verb, Problem: "Put your reason in place of the word REASON. It goes on record."}
+	}
 	if !wellFormed {
 		return Command{Verb: verb, Problem: fmt.Sprintf("The form is %q, on a line of its own.", verb.With(spec.Arguments))}
 	}

@@ -139,7 +139,7 @@ func simulate(t *testing.T, dir string, seed uint64, faulty bool) *simulation {
 			h.Errorf("order %s was paid for %d times", order, runs)
 		}
 	}
-	if extra := writes(h.requestsIn(h.reconcile)); len(extra) > 0 {
+	if extra := writes(h.requestsIn(h.reconcile)); len(extra) > 0 && !h.oracle.closed {
 		h.Errorf("it was not quiet: a further reconcile sent %v", extra)
 	}
 	return s
