@@ -28,7 +28,7 @@ var (
 	// Routers write "vendor/name", and Bedrock writes "region.vendor.name".
 	vendorPrefix = regexp.MustCompile(`^(.*/)?([a-z-]+\.)*`)
 	// These choose a route or a context size, not a model.
-	routeSuffix = regexp.MustCompile(`(-v\d+:\d+|-latest|:(free|nitro|floor|latest)|\[1m\])$`)
+	routeSuffix = regexp.MustCompile(`(-v1|-v\d+:\d+|-latest|:(free|nitro|floor|latest)|\[1m\])$`)
 	dateSuffix  = regexp.MustCompile(`[-@](20\d\d-?\d\d-?\d\d|00\d)$`)
 	firstWord   = regexp.MustCompile(`^[a-z]+`)
 )
@@ -50,7 +50,9 @@ func Same(requested, observed string) bool {
 
 // splitID reduces the spellings of a model id to one name and its snapshot date.
 func splitID(id string) (name, date string) {
-	name = vendorPrefix.ReplaceAllString(strings.ToLower(id), "")
+	// On Bedrock, DeepSeek's name is only in the vendor's place.
+	name = strings.Replace(strings.ToLower(id), "deepseek.", "deepseek-", 1)
+	name = vendorPrefix.ReplaceAllString(name, "")
 	name = routeSuffix.ReplaceAllString(name, "")
 	if match := dateSuffix.FindStringSubmatch(name); match != nil {
 		name, date = strings.TrimSuffix(name, match[0]), strings.ReplaceAll(match[1], "-", "")

@@ -7,19 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-)
 
-// presets are the hosts that each ecosystem's client downloads from.
-var presets = map[string][]string{
-	"crates":   {"index.crates.io", "static.crates.io"},
-	"github":   {"github.com", "codeload.github.com", "*.githubusercontent.com"},
-	"go":       {"proxy.golang.org", "sum.golang.org", "storage.googleapis.com"},
-	"maven":    {"repo.maven.apache.org", "repo1.maven.org"},
-	"npm":      {"registry.npmjs.org", "registry.yarnpkg.com"},
-	"nuget":    {"api.nuget.org"},
-	"pypi":     {"pypi.org", "files.pythonhosted.org"},
-	"rubygems": {"rubygems.org", "index.rubygems.org"},
-}
+	"planlane/catalog/config"
+)
 
 const hostName = `[a-z0-9_-]+(?:\.[a-z0-9_-]+)*`
 
@@ -45,7 +35,7 @@ type hostRule struct {
 func ParseAllowlist(entries []string) (Allowlist, error) {
 	var list Allowlist
 	for _, entry := range entries {
-		hosts, isPreset := presets[strings.ToLower(entry)]
+		hosts, isPreset := config.NetworkPresets[strings.ToLower(entry)]
 		if !isPreset {
 			hosts = []string{strings.ToLower(entry)}
 		}
@@ -53,7 +43,7 @@ func ParseAllowlist(entries []string) (Allowlist, error) {
 			rule, ok := parseRule(host)
 			if !ok {
 				return Allowlist{}, fmt.Errorf("`network:` in .github/planlane.yml lists %q; give a host such as example.com, *.example.com or example.com:8443, or a preset: %s",
-					entry, strings.Join(slices.Sorted(maps.Keys(presets)), ", "))
+					entry, strings.Join(slices.Sorted(maps.Keys(config.NetworkPresets)), ", "))
 			}
 			list.rules = append(list.rules, rule)
 		}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"planlane/catalog/config"
 )
 
 func TestAllowlistMatchesWholeNamesAndPorts(t *testing.T) {
@@ -47,7 +49,7 @@ func FuzzAllowlist(f *testing.F) {
 	f.Add("example.com", "EXAMPLE.com.", "443")
 	f.Fuzz(func(t *testing.T, entry, host, port string) {
 		list, err := ParseAllowlist([]string{entry})
-		if err != nil || presets[strings.ToLower(entry)] != nil || !list.allows(host, port) {
+		if err != nil || config.NetworkPresets[strings.ToLower(entry)] != nil || !list.allows(host, port) {
 			return
 		}
 		name, listedPort, _ := strings.Cut(strings.ToLower(entry), ":")

@@ -18,8 +18,12 @@ import (
 // MaxBytes is the size of the largest config that is read.
 const MaxBytes = 256 << 10
 
-// maxValues limits a config's size once its YAML aliases are expanded.
-const maxValues = 20_000
+// maxValues limits a config's size once its YAML aliases are expanded. A long
+// string counts once more for every bytesPerValue.
+const (
+	maxValues     = 20_000
+	bytesPerValue = 100
+)
 
 // Error is a fault in a config file.
 type Error struct {
@@ -101,11 +105,11 @@ func parseYAML(text []byte) (*yaml.Node, *Error) {
 // of values left also ends an alias that holds itself.
 func expandAliases(node *yaml.Node, left *int) *Error {
 	for i, child := range node.Content {
-		if *left--; *left < 0 {
-			return &Error{Line: child.Line, Message: fmt.Sprintf("the config holds more than %d values once its aliases are expanded", maxValues), Next: "remove aliases that refer to other aliases"}
-		}
 		if child.Kind == yaml.AliasNode {
 			node.Content[i] = child.Alias
+		}
+		if *left -= 1 + len(node.Content[i].Value)/bytesPerValue; *left < 0 {
+			return &Error{Line: child.Line, Message: fmt.Sprintf("the config holds more than %d values once its aliases are expanded", maxValues), Next: "use fewer aliases, and none inside another"}
 		}
 		if err := expandAliases(node.Content[i], left); err != nil {
 			return err

@@ -94,8 +94,6 @@ func role(into *Role) reader {
 	}
 }
 
-var host = matching(`(\*\.)?[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*(:\d{1,5})?`, "write a preset such as npm, or a host such as example.com, with no scheme or path")
-
 func matching(pattern, next string) check {
 	valid := regexp.MustCompile(`^(?:` + pattern + `)$`)
 	return func(s string) string {

@@ -188,7 +188,7 @@ func useOneOf[T ~string](choices []T) string {
 func whole[T int | int64](into *T, least T) reader {
 	return func(v value) *Error {
 		if v.node.Tag != "!!int" || v.node.Decode(into) != nil || *into < least {
-			return v.wrong(fmt.Sprintf("write a whole number, %d or more", least))
+			return v.wrong(fmt.Sprintf("write a whole number, %d or more, without quotes", least))
 		}
 		return nil
 	}

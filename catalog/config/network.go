@@ -1,0 +1,30 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// NetworkPresets are the hosts that each ecosystem's client downloads from.
+var NetworkPresets = map[string][]string{
+	"crates":   {"index.crates.io", "static.crates.io"},
+	"github":   {"github.com", "codeload.github.com", "*.githubusercontent.com"},
+	"go":       {"proxy.golang.org", "sum.golang.org", "storage.googleapis.com"},
+	"maven":    {"repo.maven.apache.org", "repo1.maven.org"},
+	"npm":      {"registry.npmjs.org", "registry.yarnpkg.com"},
+	"nuget":    {"api.nuget.org"},
+	"pypi":     {"pypi.org", "files.pythonhosted.org"},
+	"rubygems": {"rubygems.org", "index.rubygems.org"},
+}
+
+// A lone word is more likely a misspelt preset than a host.
+var hostName = matching(`(\*\.)?[\w-]+((\.[\w-]+)+|(\.[\w-]+)*:[1-9]\d{0,4})`,
+	"write a host such as example.com, *.example.com or example.com:8443, or "+useOneOf(slices.Sorted(maps.Keys(NetworkPresets))))
+
+func host(s string) string {
+	if NetworkPresets[strings.ToLower(s)] != nil {
+		return ""
+	}
+	return hostName(s)
+}
