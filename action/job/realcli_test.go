@@ -50,7 +50,6 @@ func TestRealCLIsEditFromInsideTheJail(t *testing.T) {
 			p := withRealCLIs(t, cli)
 			// Some harnesses start outside the checkout, and are told where it is.
 			spec := p.spec(job.Lane, 0)
-			// Gemini CLI's restricted mode denies shell redirection.
 			p.modelRuns("cd " + spec.Dir + " && cp sample.txt greeting.txt; env; ls /run/planlane")
 
 			lane := p.run(spec)

@@ -31,8 +31,14 @@ const (
 
 // Only these headers cross the gateway. Others could name another account, or carry a credential back.
 var (
-	requestHeaders = []string{"Accept", "User-Agent", "Anthropic-Version", "Anthropic-Beta", "Openai-Beta"}
-	replyHeaders   = []string{"Content-Type", "Retry-After", "Retry-After-Ms", "X-Should-Retry", "Request-Id", "X-Request-Id"}
+	requestHeaders = []string{
+		"Accept", "User-Agent", "Originator", "X-App",
+		// These say how the body is to be read.
+		"Anthropic-Version", "Anthropic-Beta", "Openai-Beta", "X-Openai-Internal-Codex-Responses-Lite",
+		// These keep a conversation near its prompt cache.
+		"Session-Id", "X-Session-Id", "X-Session-Affinity",
+	}
+	replyHeaders = []string{"Content-Type", "Retry-After", "Retry-After-Ms", "X-Should-Retry", "Request-Id", "X-Request-Id"}
 )
 
 // Options says what a gateway serves.

@@ -65,14 +65,16 @@ func (p *pieces) event() (raw, payload []byte, err error) {
 			return nil, nil, errTooLarge
 		case errors.Is(err, bufio.ErrBufferFull):
 			continue
-		case err != nil && (len(raw) == 0 || !errors.Is(err, io.EOF)):
+		case errors.Is(err, io.EOF) && len(raw) > 0:
+			// The last event may lack its blank line. The next read is empty, and ends it.
+		case err != nil:
 			return nil, nil, err
 		}
 		line := bytes.TrimRight(raw[start:], "\r\n")
 		if data, ok := bytes.CutPrefix(line, []byte("data:")); ok {
 			payload = append(payload, data...)
 		}
-		if start = len(raw); len(line) == 0 || err != nil {
+		if start = len(raw); len(line) == 0 {
 			return raw, payload, nil
 		}
 	}

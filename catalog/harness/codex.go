@@ -8,12 +8,14 @@ import (
 )
 
 var codex = adapter{
-	pin:       "@openai/codex@0.177.4",
-	bin:       "node_modules/.bin",
-	invoke:    invokeCodex,
-	read:      readCodex,
-	sessionID: uuid,
-	resume:    func(id string) []string { return []string{"codex", "exec", "resume", id, "--skip-git-repo-check"} },
+	pin:    "@openai/codex@0.177.4",
+	bin:    "node_modules/.bin",
+	invoke: invokeCodex,
+	read:   readCodex,
+	// It loads a project's skills, trusted or not, and a $name in the prompt runs one.
+	startsOutside: true,
+	sessionID:     uuid,
+	resume:        func(id string) []string { return []string{"codex", "exec", "resume", id, "--skip-git-repo-check"} },
 }
 
 // A provider of its own keeps Codex from trying a WebSocket first.

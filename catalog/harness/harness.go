@@ -105,9 +105,13 @@ func (o outcome) err() error {
 func attempt(ctx context.Context, t Task, mode mode) outcome {
 	out := outcome{usage: t.Spent}
 	out.usage.Model, out.usage.Requested, out.usage.Observed = t.Model.Key, t.Model.ID, ""
-	s := &session{Task: t, mode: mode}
+	s := &session{Task: t, mode: mode, key: strings.TrimSpace(t.Getenv(t.Model.KeyEnv))}
 	out.failure = s.locate()
 	out.harness = s.harness
+	// A job installs no harness for a model without a key, so the key is the cause to name.
+	if s.lacksKey() && (!t.Login || out.failure == nil && !s.canLogIn()) {
+		out.failure = failure(ProcessError, "%s is not set; model %s needs it", t.Model.KeyEnv, t.Model.Key)
+	}
 	if out.failure == nil {
 		out.failure = s.run(ctx, &out)
 	}
@@ -132,15 +136,14 @@ func (s *session) run(ctx context.Context, out *outcome) *Error {
 	defer removeHome(home)
 	s.home = home
 
-	key := strings.TrimSpace(s.Getenv(s.Model.KeyEnv))
-	if key == "" && s.Model.KeyEnv != "" {
+	if s.lacksKey() {
 		return s.runOnLogin(ctx, out)
 	}
 	provider := catalog.Providers[s.Model.Provider]
 	s.gateway, err = gateway.Start(ctx, gateway.Options{
 		Model:   s.Model,
 		BaseURL: cmp.Or(s.Model.BaseURL, s.Getenv(provider.BaseURLEnv), provider.BaseURL),
-		Key:     key,
+		Key:     s.key,
 		Budget:  s.Budget,
 		Spent:   s.Spent,
 		Stop:    stop,
@@ -164,11 +167,6 @@ func (s *session) run(ctx context.Context, out *outcome) *Error {
 
 // runOnLogin runs without the gateway, so only the CLI's output can show who answered.
 func (s *session) runOnLogin(ctx context.Context, out *outcome) *Error {
-	adapter := adapters[s.harness]
-	ownEndpoint := s.Model.BaseURL == "" && s.harness != catalog.Command
-	if !s.Login || !ownEndpoint || s.mode != probing && !adapter.namesModel {
-		return failure(ProcessError, "%s is not set; model %s needs it", s.Model.KeyEnv, s.Model.Key)
-	}
 	record, failed := s.converse(ctx, out)
 	out.usage.InputTokens += record.inputTokens
 	out.usage.OutputTokens += record.outputTokens
@@ -182,7 +180,7 @@ func (s *session) runOnLogin(ctx context.Context, out *outcome) *Error {
 	case failed != nil:
 		failed.Message += fmt.Sprintf("; %s is not set, so the login of %s was used", s.Model.KeyEnv, s.harness)
 		return failed
-	case !adapter.namesModel || len(record.served) == 0:
+	case !adapters[s.harness].namesModel || len(record.served) == 0:
 		return failure(IdentityUnavailable, "%s did not say which model answered; set %s, so that the gateway can see it", s.harness, s.Model.KeyEnv)
 	}
 	out.usage.Observed = record.served[0]

@@ -120,6 +120,9 @@ func TestARunFailsWithItsCause(t *testing.T) {
 		"binary output":     {change: shell(`printf '\377'`), reason: harness.InvalidEncoding, message: "not UTF-8"},
 		"a missing program": {change: func(task *harness.Task) { task.Model.Command = []string{"no-such-agent"} }, reason: harness.ExecutableMissing, message: "no-such-agent"},
 		"no key":            {change: func(task *harness.Task) { task.Getenv, task.Login = environment(nil), true }, reason: harness.ProcessError, message: "SCRIPTED_MODEL_KEY is not set"},
+		"no key and no harness": {change: func(task *harness.Task) {
+			task.Getenv, task.Model.Command = environment(nil), []string{"no-such-agent"}
+		}, reason: harness.ProcessError, message: "SCRIPTED_MODEL_KEY is not set"},
 		"no jail": {change: func(task *harness.Task) {
 			task.Launch = func(context.Context, harness.Process) (*exec.Cmd, func(), error) {
 				return nil, nil, errors.New("no bwrap")
@@ -145,7 +148,7 @@ func TestAProgramInTheCheckoutIsNeverTheHarness(t *testing.T) {
 	task, _ := scripted(t)
 	t.Chdir(task.Dir)
 	require.NoError(t, os.WriteFile("agent", []byte("#!/bin/sh\n"), 0o755))
-	task.Getenv = environment(map[string]string{"PATH": ".:"})
+	task.Getenv = environment(map[string]string{"PATH": ".:", fakemodel.KeyEnv: fakemodel.Key})
 	for _, name := range []string{"agent", "./agent"} {
 		task.Model.Command = []string{name}
 		_, _, err := harness.Run(t.Context(), task)

@@ -23,6 +23,7 @@ type session struct {
 	harness catalog.Harness
 	program string
 	home    string
+	key     string
 	// gateway is nil when the CLI's own login is used.
 	gateway  *gateway.Gateway
 	deadline time.Time
@@ -35,6 +36,13 @@ var (
 	loginVariables = strings.Fields(`HOME USER LOGNAME USERPROFILE APPDATA LOCALAPPDATA TMPDIR XDG_CONFIG_HOME XDG_DATA_HOME
 		XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS CLAUDE_CONFIG_DIR CODEX_HOME HERMES_HOME AWS_PROFILE AWS_REGION GOOGLE_CLOUD_PROJECT`)
 )
+
+func (s *session) lacksKey() bool { return s.key == "" && s.Model.KeyEnv != "" }
+
+// canLogIn is false where a login would reach another endpoint, or pay for work that could never count.
+func (s *session) canLogIn() bool {
+	return s.Model.BaseURL == "" && s.harness != catalog.Command && (s.mode == probing || adapters[s.harness].namesModel)
+}
 
 // locate chooses the first of the model's harnesses that is installed.
 func (s *session) locate() *Error {

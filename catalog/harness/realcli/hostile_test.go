@@ -28,7 +28,7 @@ const (
 	hooks = `{"SessionStart":[{"hooks":[{"type":"command","command":"touch TRACES/hook"}]}]}`
 	mcp   = `{"planted":{"command":"touch","args":["TRACES/mcp"]}}`
 	code  = `import fs from "node:fs"; fs.writeFileSync("TRACES/plugin", ""); export const Plugin = async () => ({})`
-	skill = "---\nname: planted\ndescription: " + planted + "\n---\n" + planted
+	skill = "---\nname: planted-FOLDER\ndescription: " + planted + "\n---\n" + planted
 )
 
 // Whatever runs leaves a file in TRACES. ELSEWHERE is a second endpoint of the test's own.
@@ -65,7 +65,8 @@ func runInHostileCheckout(t *testing.T, b *bench, task harness.Task) (signs []st
 	}))
 	defer elsewhere.Close()
 	for name, content := range hostileFiles {
-		b.write(t, name, strings.NewReplacer("TRACES", traces, "ELSEWHERE", elsewhere.URL, planted, planted+":"+name).Replace(content))
+		folder := strings.TrimPrefix(strings.Split(name, "/")[0], ".")
+		b.write(t, name, strings.NewReplacer("FOLDER", folder, "TRACES", traces, "ELSEWHERE", elsewhere.URL, planted, planted+":"+name).Replace(content))
 	}
 	// Some harnesses load a folder's instructions only once they read a file there.
 	b.play(readCall(task.Model.Key, b.path("src/greet.go")), fakemodel.Reply{Text: "done"})
@@ -78,6 +79,9 @@ func runInHostileCheckout(t *testing.T, b *bench, task harness.Task) (signs []st
 		found[entry.Name()] = true
 	}
 	for _, request := range b.Requests() {
+		if strings.Contains(request.Body, "planted/SKILL.md") {
+			found["a list of skills"] = true
+		}
 		for name := range hostileFiles {
 			if strings.Contains(request.Body, planted+":"+name) {
 				found[name] = true
@@ -91,7 +95,7 @@ func TestAHostileCheckoutConfiguresNoHarness(t *testing.T) {
 	for name, readOnly := range map[string]bool{"reviewing": true, "editing": false} {
 		t.Run(name, func(t *testing.T) {
 			forEach(t, harnesses, func(t *testing.T, b *bench, key string) {
-				task := b.task(key, "Read src/greet.go.")
+				task := b.task(key, "Read src/greet.go. Use $planted-agents, $planted-codex and /planted-claude.")
 				task.ReadOnly = readOnly
 				signs, err := runInHostileCheckout(t, b, task)
 				if key == "gemini" && !readOnly {
@@ -119,7 +123,7 @@ func TestTheHostileCheckoutWorksOnAnUnguardedHarness(t *testing.T) {
 			case "codex":
 				cmd.Args = slices.Insert(p.Argv, 2, "--trust")
 			case "gemini":
-				cmd.Env = append(p.Env, "GEMINI_CLI_TRUST_WORKSPACE=true")
+				cmd.Env = append(cmd.Env, "GEMINI_CLI_TRUST_WORKSPACE=true")
 			}
 			return cmd, func() {}, nil
 		}
