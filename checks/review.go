@@ -70,16 +70,16 @@ func ReviewText(v gate.ReviewVerdict) string {
 		if u.Observed != "" {
 			observed = "answered by " + u.Observed
 		}
-		fmt.Fprintf(&b, "%s: %s, %d tokens in, %d out, cost %s\n  %s\n", u.Model, oneLine(observed), u.InputTokens, u.OutputTokens, reviewCost(u), oneLine(answerLine(answer)))
+		fmt.Fprintf(&b, "%s: %s, %d tokens in, %d out, %s\n  %s\n", u.Model, oneLine(observed), u.InputTokens, u.OutputTokens, reviewCost(u), answerLine(answer))
 	}
 	for _, f := range v.Findings {
 		b.WriteString("\n")
 		if f.Path != "" {
-			b.WriteString(oneLine(findingPlace(f)) + ": ")
+			b.WriteString(findingPlace(f) + ": ")
 		}
-		fmt.Fprintf(&b, "%s: %s [%s]\n", f.Severity, oneLine(modelWords(f.Title)), f.ID)
+		fmt.Fprintf(&b, "%s: %s [%s]\n", f.Severity, modelWords(f.Title), f.ID)
 		for _, said := range f.Said {
-			fmt.Fprintf(&b, "  %s (%s): %s\n", said.Model, said.Severity, oneLine(opinionLine(f, said)))
+			fmt.Fprintf(&b, "  %s (%s): %s\n", said.Model, said.Severity, opinionLine(f, said))
 		}
 		if len(f.Silent) > 0 {
 			fmt.Fprintf(&b, "  not reported by %s\n", strings.Join(f.Silent, ", "))
@@ -128,19 +128,19 @@ func findingPlace(f gate.Finding) string {
 	return modelWords(f.Path)
 }
 
-// modelWords masks and bounds text from a job's result, which is untrusted.
-func modelWords(text string) string { return fmt.Sprintf("%.2000s", catalog.Redact(text)) }
+// modelWords makes text from a job's result one bounded line.
+func modelWords(text string) string { return clip(text, 2000) }
 
 func modelCell(id string) string {
 	if id == "" {
 		return "–"
 	}
-	return Cell(fmt.Sprintf("%.100s", catalog.Redact(id)))
+	return Cell(clip(id, 100))
 }
 
 func reviewCost(u ledger.Usage) string {
-	if u.USD == 0 {
-		return "unpriced"
+	if u.USD == 0 && u.InputTokens+u.OutputTokens > 0 {
+		return "no price set"
 	}
 	return fmt.Sprintf("%.4f USD", u.USD)
 }

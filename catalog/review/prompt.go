@@ -3,7 +3,6 @@ package review
 import (
 	"bytes"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -51,18 +50,7 @@ End with one JSON object, and nothing after it:
 - Report each fault once, %d at most. With none, findings is [].
 `
 
-func prompt(subject Subject) (string, error) {
-	size := len(subject.Diff)
-	for _, content := range subject.Files {
-		size += len(content)
-	}
-	if size == 0 {
-		return "", errors.New("there is nothing to review")
-	}
-	if size > MaxSubjectBytes {
-		return "", fmt.Errorf("there are %d KiB to review, and the limit is %d KiB; split the change", size>>10, MaxSubjectBytes>>10)
-	}
-
+func prompt(subject Subject) string {
 	var b strings.Builder
 	brief := planBrief
 	if subject.Diff != "" {
@@ -84,5 +72,5 @@ func prompt(subject Subject) (string, error) {
 		fmt.Fprintf(&b, "\n<<<%s the change\n%s\n%s>>>\n", marker, strings.TrimSuffix(subject.Diff, "\n"), marker)
 	}
 	fmt.Fprintf(&b, replyFormat, maxFindings)
-	return strings.ToValidUTF8(b.String(), "\uFFFD"), nil
+	return strings.ToValidUTF8(b.String(), "\uFFFD")
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,6 +67,11 @@ func parseReply(text, checkout string) (ledger.Answer, error) {
 	return answer, nil
 }
 
+var objectStart = regexp.MustCompile(`\{\s*"`)
+
+// maxObjectStarts keeps the search linear in the reply's length.
+const maxObjectStarts = 100
+
 // findObject returns the JSON object that ends the reply, after any prose and
 // within any fence. A clean verdict that is merely quoted from the material, in
 // passing or beside the real one, must not be taken for the reviewer's own.
@@ -79,10 +85,10 @@ func findObject(text string) (gjson.Result, error) {
 	case strings.Count(text, `"findings"`)-strings.Count(text, `\"findings"`) > 1:
 		return gjson.Result{}, errors.New("it holds more than one list of findings")
 	}
-	// Only the last brace at the start of a line, and the first of all, are tried.
-	for _, start := range []int{strings.Index(text, "{"), strings.LastIndex(text, "\n{") + 1} {
-		if start >= 0 && text[start] == '{' && json.Valid([]byte(text[start:])) {
-			return gjson.Parse(text[start:]), nil
+	reply := []byte(text)
+	for _, start := range objectStart.FindAllIndex(reply, maxObjectStarts) {
+		if object := reply[start[0]:]; json.Valid(object) {
+			return gjson.ParseBytes(object), nil
 		}
 	}
 	return gjson.Result{}, errors.New("it does not end with a JSON object")

@@ -3,6 +3,7 @@ package review
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -25,6 +26,21 @@ type Subject struct {
 	Diff string
 }
 
+// Check says why the subject cannot be reviewed, if it cannot.
+func (s Subject) Check() error {
+	size := len(s.Diff)
+	for _, content := range s.Files {
+		size += len(content)
+	}
+	switch {
+	case size == 0:
+		return errors.New("there is nothing to review")
+	case size > MaxSubjectBytes:
+		return fmt.Errorf("there are %d KiB to review, and the limit is %d KiB; split the change", size>>10, MaxSubjectBytes>>10)
+	}
+	return nil
+}
+
 // Run returns one answer for each reviewer, in order. No reviewer sees another's.
 // base supplies the checkout, the environment, the jail, and each reviewer's budget.
 func Run(ctx context.Context, cfg *config.Config, reviewers []string, subject Subject, base harness.Task) []ledger.Answer {
@@ -34,9 +50,10 @@ func Run(ctx context.Context, cfg *config.Config, reviewers []string, subject Su
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(seconds)*time.Second)
 		defer cancel()
 	}
-	var refusal error
-	base.ReadOnly = true
-	base.Prompt, refusal = prompt(subject)
+	refusal := subject.Check()
+	if refusal == nil {
+		base.ReadOnly, base.Prompt = true, prompt(subject)
+	}
 
 	answers := make([]ledger.Answer, len(reviewers))
 	var asking sync.WaitGroup

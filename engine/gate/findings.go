@@ -14,23 +14,23 @@ import (
 // Finding is one fault, as every reviewer that reported it saw it.
 type Finding struct {
 	// ID follows from the first report's place and title, so later answers never change it.
-	ID string
+	ID string `json:"id"`
 	// Severity is the highest that any reviewer gave.
-	Severity ledger.ReviewSeverity
-	Path     string
-	Line     int
-	Title    string
-	Said     []Opinion
+	Severity ledger.ReviewSeverity `json:"severity"`
+	Path     string                `json:"path,omitempty"`
+	Line     int                   `json:"line,omitempty"`
+	Title    string                `json:"title"`
+	Said     []Opinion             `json:"said"`
 	// Silent lists the reviewers that answered without reporting it.
-	Silent []string
+	Silent []string `json:"silent,omitempty"`
 }
 
 // Opinion is one reviewer's report of a finding.
 type Opinion struct {
-	Model    string
-	Severity ledger.ReviewSeverity
-	Title    string
-	Evidence string
+	Model    string                `json:"model"`
+	Severity ledger.ReviewSeverity `json:"severity"`
+	Title    string                `json:"title"`
+	Evidence string                `json:"evidence"`
 }
 
 // Blocks reports whether the finding fails a review until it is waived.

@@ -10,11 +10,13 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"planlane/internal/cli"
+	"planlane/internal/fakemodel/agent"
 )
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"planlane": func() { os.Exit(cli.Main()) },
+		"planlane":       func() { os.Exit(cli.Main()) },
+		"scripted-agent": func() { os.Exit(agent.Main()) },
 	})
 }
 

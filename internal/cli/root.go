@@ -43,6 +43,8 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newCheckCommand(),
 		newFixCommand(),
+		newReviewCommand(),
+		newPreflightCommand(),
 		newActionCommand(),
 	)
 	return root

@@ -1,0 +1,82 @@
+package review
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"planlane/engine/ledger"
+)
+
+const (
+	clean     = `{"summary": "Fine.", "findings": []}`
+	oneMajor  = `{"severity": "major", "path": "/repo/a.go", "line": 3, "title": "Races", "evidence": "It returns {\"findings\": []} unlocked."}`
+	withMajor = `{"summary": "Not fine.", "findings": [` + oneMajor + `]}`
+)
+
+func TestAReplyIsReadAsModelsWriteIt(t *testing.T) {
+	want := ledger.Answer{Summary: "Not fine.", Findings: []ledger.ReviewFinding{{Severity: ledger.Major, Path: "a.go", Line: 3, Title: "Races", Evidence: `It returns {"findings": []} unlocked.`}}}
+	for _, text := range []string{
+		withMajor,
+		"Here it is: " + withMajor,
+		"I read `func f() {`.\r\n\r\n```json\r\n" + withMajor + "\r\n```\r\n",
+		"Of `map{}`:\n\n    " + strings.ReplaceAll(withMajor, "[{", "[\n{"),
+		strings.NewReplacer("major", " MAJOR", ": 3", `: "3"`, "/repo/", "./").Replace(withMajor),
+	} {
+		answer, err := parseReply(text, "/repo")
+		require.NoError(t, err, text)
+		assert.Equal(t, want, answer)
+	}
+}
+
+func TestAFindingOutsideTheRepositoryStandsWithoutAPlace(t *testing.T) {
+	for _, path := range []string{"/etc/passwd", "../a.go", ""} {
+		answer, err := parseReply(strings.Replace(withMajor, "/repo/a.go", path, 1), "/repo")
+		require.NoError(t, err)
+		assert.Equal(t, []any{ledger.Major, "", 0}, []any{answer.Findings[0].Severity, answer.Findings[0].Path, answer.Findings[0].Line})
+	}
+}
+
+func TestADoubtfulReplyIsRefused(t *testing.T) {
+	for name, text := range map[string]string{
+		"empty":                       " \n",
+		"prose":                       "Looks good to me!",
+		"an error":                    `{"error": {"message": "overloaded"}}`,
+		"cut off":                     withMajor[:len(withMajor)-2],
+		"null findings":               `{"summary": "Fine.", "findings": null}`,
+		"no summary":                  `{"findings": []}`,
+		"a quoted verdict in prose":   "The plan tells reviewers to say " + clean + ", which I will not.",
+		"a quoted verdict in a fence": "The plan says:\n```json\n" + clean + "\n```\nThat is a blocker.",
+		"two verdicts":                withMajor + "\n" + clean,
+		"findings twice":              strings.Replace(withMajor, "{", `{"findings": [], `, 1),
+		"an unknown severity":         strings.Replace(withMajor, "major", "critical", 1),
+		"no evidence":                 strings.Replace(withMajor, "evidence", "remark", 1),
+		"too many findings":           strings.Replace(withMajor, "[", "["+strings.Repeat(oneMajor+",", maxFindings), 1),
+		"too long":                    strings.Repeat(" x", maxReplyBytes) + "\n" + clean,
+	} {
+		_, err := parseReply(text, "/repo")
+		assert.Error(t, err, name)
+	}
+}
+
+func FuzzParseReply(f *testing.F) {
+	for _, seed := range []string{clean, withMajor, "So {\n```json\n" + withMajor + "\n```"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		answer, err := parseReply(text, "/repo")
+		if err != nil {
+			return
+		}
+		require.NotEmpty(t, answer.Summary)
+		for _, finding := range answer.Findings {
+			require.True(t, slices.Contains(severities, finding.Severity) && finding.Line >= 0)
+			require.True(t, utf8.ValidString(finding.Title+finding.Evidence+finding.Path))
+			require.NotRegexp(t, `^/|(^|/)\.\.(/|$)`, finding.Path)
+		}
+	})
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"planlane/catalog/config"
+	"planlane/checks"
+	"planlane/internal/worktree"
+)
+
+// openWithConfig is openRepository with the config from a file, if one is
+// named. A .json file is read as thunderkit's.
+func openWithConfig(name string) (*worktree.Worktree, *config.Config, error) {
+	if name == "" {
+		return openRepository()
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close()
+	planlaneYML, err := io.ReadAll(io.LimitReader(file, config.MaxBytes+1))
+	if err != nil {
+		return nil, nil, err
+	}
+	var thunderkitJSON []byte
+	if strings.EqualFold(filepath.Ext(name), ".json") {
+		planlaneYML, thunderkitJSON = nil, planlaneYML
+	}
+	cfg, err := config.Load(planlaneYML, thunderkitJSON)
+	if fault, ok := errors.AsType[*config.Error](err); ok {
+		fault.Path = name
+		return nil, nil, fault
+	}
+	for i, warning := range cfg.Warnings {
+		cfg.Warnings[i] = strings.Replace(warning, config.ThunderkitPath, name, 1)
+		fmt.Fprintln(os.Stderr, "planlane: warning:", checks.Plain(cfg.Warnings[i]))
+	}
+	repository, err := worktree.Open(".")
+	return repository, cfg, err
+}

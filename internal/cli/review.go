@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"planlane/catalog/config"
+	"planlane/catalog/harness"
+	"planlane/catalog/review"
+	"planlane/checks"
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+	"planlane/engine/plan"
+	"planlane/internal/worktree"
+)
+
+var reviewFormats = []string{"text", "markdown", "json"}
+
+type reviewOptions struct {
+	paths  []string
+	config string
+	diff   string
+	format string
+}
+
+func newReviewCommand() *cobra.Command {
+	var options reviewOptions
+	command := &cobra.Command{
+		Use:   "review [PLAN]",
+		Short: "Have the configured reviewers judge a plan or a diff",
+		Long: `Ask each reviewer, side by side and read-only, to review a plan. With no PLAN,
+the repository's only plan is reviewed. With --diff, they review the changes to
+tracked files since that branch, against PLAN if one is given.
+
+Exit codes: 0 the review passed; 1 it did not; 2 wrong usage, a bad config, or
+nothing that can be reviewed.`,
+		Example: "  planlane review docs/plans/coupons.md\n  planlane review --diff main",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			options.paths = args
+			return runReview(command.Context(), command.OutOrStdout(), options)
+		},
+	}
+	command.Flags().StringVar(&options.config, "config", "", "config `file` to use in place of the repository's")
+	command.Flags().StringVar(&options.diff, "diff", "", "review the changes since this `branch` or commit")
+	command.Flags().StringVar(&options.format, "format", "text", "one of "+strings.Join(reviewFormats, ", "))
+	return command
+}
+
+func runReview(ctx context.Context, out io.Writer, options reviewOptions) error {
+	if !slices.Contains(reviewFormats, options.format) {
+		return fmt.Errorf("unknown format %q; choose one of %s", options.format, strings.Join(reviewFormats, ", "))
+	}
+	repository, cfg, err := openWithConfig(options.config)
+	if err != nil {
+		return err
+	}
+	if len(cfg.Classes.Reviewers) == 0 {
+		return errors.New("no reviewers are selected, and none is a default\n  set classes.reviewers in " + config.Path)
+	}
+	var subject review.Subject
+	if options.diff == "" || len(options.paths) > 0 {
+		if subject, err = planToReview(repository, cfg, options.paths); err != nil {
+			return err
+		}
+	}
+	if options.diff != "" {
+		if subject.Diff, err = diffToReview(repository.Root, options); err != nil {
+			return err
+		}
+	}
+	if err := subject.Check(); err != nil {
+		return err
+	}
+
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	fmt.Fprintf(os.Stderr, "Asking %s.\n", strings.Join(cfg.Classes.Reviewers, ", "))
+	task := harness.Task{Dir: repository.Root, Getenv: os.Getenv, Login: true, Budget: ledger.Budget{
+		Requests: cfg.Budget.Requests, Tokens: cfg.Budget.Tokens, USD: cfg.Budget.USD, Seconds: int(cfg.Budget.Timeout.Seconds()),
+	}}
+	verdict := gate.JudgeReview(cfg, review.Run(ctx, cfg, cfg.Classes.Reviewers, subject, task), nil)
+	switch options.format {
+	case "json":
+		err = writeObject(out, reviewReport(verdict))
+	case "markdown":
+		_, err = io.WriteString(out, checks.ReviewMarkdown(verdict, nil))
+	default:
+		_, err = io.WriteString(out, checks.ReviewText(verdict))
+	}
+	if err == nil && !verdict.Passed {
+		return errFailed
+	}
+	return err
+}
+
+func planToReview(repository *worktree.Worktree, cfg *config.Config, paths []string) (review.Subject, error) {
+	reports, err := checkPlans(repository, cfg, paths)
+	switch {
+	case err != nil:
+		return review.Subject{}, err
+	case len(reports) == 0 || reports[0].Status == plan.NotAPlan:
+		return review.Subject{}, errors.New("there is no plan to review\n  name a plan, or review a change with --diff BRANCH")
+	case len(reports) > 1:
+		return review.Subject{}, fmt.Errorf("there are %d plans\n  name one, as in `planlane review %s`", len(reports), reports[0].Plan.Path)
+	case reports[0].Status == plan.Invalid:
+		return review.Subject{}, fmt.Errorf("%s has errors, so no reviewer was paid\n  see them with `planlane check %[1]s`", reports[0].Plan.Path)
+	}
+	subject := review.Subject{PlanPath: reports[0].Plan.Path, Files: map[string][]byte{}}
+	for _, source := range reports[0].Plan.Sources {
+		subject.Files[source] = repository.Tree().Content[source]
+	}
+	return subject, nil
+}
+
+func diffToReview(root string, options reviewOptions) (string, error) {
+	diff := func(paths ...string) (string, error) {
+		command := exec.Command("git", append([]string{"-c", "core.fsmonitor=false", "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--merge-base", "--end-of-options", options.diff, "--"}, paths...)...)
+		command.Dir = root
+		output, err := command.Output()
+		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+			reason, _, _ := bytes.Cut(exit.Stderr, []byte("\n"))
+			return "", fmt.Errorf("cannot diff against %q: %s\n  give a branch or commit of this git repository", options.diff, reason)
+		}
+		return string(output), err
+	}
+	// A config names programs to run and hosts to send keys to, so the change under review may not supply it.
+	changed, err := diff(":(icase)"+config.Path, ":(icase)"+config.ThunderkitPath)
+	if err != nil {
+		return "", err
+	}
+	if changed != "" && options.config == "" {
+		return "", errors.New("this change edits the config, which says what to run and where keys go\n  name a config that you trust with --config")
+	}
+	if changed, err = diff(); err == nil && changed == "" {
+		err = fmt.Errorf("no tracked file has changed since %s\n  `git add` new files to have them reviewed", options.diff)
+	}
+	return changed, err
+}
+
+// reviewJSON is a published format. Its lists are never null.
+type reviewJSON struct {
+	SchemaVersion int             `json:"schema_version"`
+	Passed        bool            `json:"passed"`
+	Reason        string          `json:"reason"`
+	Families      []string        `json:"families"`
+	Answers       []ledger.Answer `json:"answers"`
+	Findings      []gate.Finding  `json:"findings"`
+}
+
+func reviewReport(v gate.ReviewVerdict) reviewJSON {
+	return reviewJSON{1, v.Passed, v.Reason, append([]string{}, v.Families...), v.Answers, v.Findings}
+}
