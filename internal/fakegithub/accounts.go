@@ -132,7 +132,7 @@ func (g *GitHub) Revoke(token string) {
 }
 
 func (g *GitHub) mint(prefix string, who *caller) string {
-	token := fmt.Sprintf("%s%036d", prefix, g.nextID())
+	token := fmt.Sprintf("%s%s%010d", prefix, rand.Text(), g.nextID())
 	g.tokens[token] = who
 	return token
 }
