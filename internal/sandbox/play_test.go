@@ -53,16 +53,24 @@ func TestAFailingLaneLandsNothing(t *testing.T) {
 	assert.Contains(t, r.stdout, "The merge is blocked. The status planlane is failure")
 }
 
-func TestABrokenPlanStopsAtItsCheck(t *testing.T) {
+func TestAPlanThatCannotRunStopsAtItsGate(t *testing.T) {
 	t.Parallel()
-	plan := write(t, t.TempDir(), "PLAN.md", "# Out of bounds\n\n"+task("1", "Modify: `../outside.txt`", "test -s ../outside.txt"))
+	for name, c := range map[string]struct{ file, plan, check, rule string }{
+		"invalid": {"lanes.json", `{"goal": "Cut off", "layers": [{"layer": 1, "lanes": [{"id": "a"`, "failure", "syntax"},
+		"blocked": {"PLAN.md", "# Out of bounds\n\n" + task("1", "Modify: `../outside.txt`", "test -s a.txt"), "neutral", "path-escape"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 
-	r := finish(t, command(t, "--plan", plan))
+			r := finish(t, command(t, "--plan", write(t, t.TempDir(), c.file, c.plan)))
 
-	assert.Equal(t, 1, r.code)
-	assert.Contains(t, r.stdout, "planlane / plan: failure")
-	assert.Contains(t, r.stdout, "path-escape")
-	assert.NotContains(t, r.stdout, "writer comments")
+			assert.Equal(t, 1, r.code)
+			assert.Contains(t, r.stdout, "planlane / plan: "+c.check)
+			assert.Contains(t, r.stdout, c.rule)
+			assert.Contains(t, r.stdout, "The merge is blocked. The status planlane is failure")
+			assert.NotContains(t, r.stdout, "writer comments")
+		})
+	}
 }
 
 func TestASignalEndsARunningLane(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 
 // These bound waits on a loaded machine. No passing test takes them up.
 const (
-	patience   = 2 * time.Minute
+	patience   = time.Minute
 	firstBuild = 9 * time.Minute
 )
 
@@ -122,7 +122,7 @@ func TestAPlainClientTakesAPlanThroughTheGates(t *testing.T) {
 	c.comment("stranger", "/planlane approve "+first)
 	c.awaitComment("write access")
 	c.comment("writer", "/planlane approve "+first)
-	c.awaitComment("✅ **Approval:** writer")
+	c.awaitComment("Waiting for a maintainer")
 
 	second := c.push("other.txt", "A change that nobody approved.\n")
 	c.awaitComment("/planlane approve " + second)

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,9 @@ import (
 )
 
 const headsPrefix = "refs/heads/"
+
+// trigger holds the filters of one event under `on`.
+type trigger struct{ Types, Workflows, Paths []string }
 
 // payload is the part of a webhook that triggers look at.
 type payload struct {
@@ -28,19 +32,33 @@ func (r *Runner) triggered(e fakegithub.Event) {
 		return
 	}
 	for _, path := range r.Workflows {
-		// A file that cannot be read has no triggers. Dispatching it says why.
-		flow, err := parseWorkflow(r.GitHub.File(fakegithub.DefaultBranch, path))
-		if err != nil {
-			continue
-		}
-		on, listens := flow.On[e.Name]
-		var p payload
-		if listens && json.Unmarshal(e.Payload(), &p) == nil && r.passes(on, e.Action, p) {
-			run, ref := r.describe(e, p)
-			run.Path, run.Name = path, flow.Name
-			r.start(r.GitHub.AddRun(run), ref, e.Payload())
+		if err := r.offer(e, path); err != nil {
+			r.Log.Error("a workflow cannot be read", "workflow", path, "error", err)
 		}
 	}
+}
+
+// offer starts the workflow if the event passes its filters.
+func (r *Runner) offer(e fakegithub.Event, path string) error {
+	flow, err := parseWorkflow(r.GitHub.File(fakegithub.DefaultBranch, path))
+	if err != nil {
+		return err
+	}
+	filters, listens := flow.On[e.Name]
+	if !listens {
+		return nil
+	}
+	var on trigger
+	var p payload
+	if err := errors.Join(filters.Decode(&on), json.Unmarshal(e.Payload(), &p)); err != nil {
+		return err
+	}
+	if r.passes(on, e.Action, p) {
+		run, ref := r.describe(e, p)
+		run.Path, run.Name = path, flow.Name
+		r.start(r.GitHub.AddRun(run), ref, e.Payload())
+	}
+	return nil
 }
 
 // passes applies a trigger's filters. Paths are whole names, not globs.

@@ -14,17 +14,10 @@ import (
 // workflow is what the runner itself acts on. Rest goes to act as it is.
 type workflow struct {
 	Name        string                 `yaml:"name"`
-	On          map[string]trigger     `yaml:"on"`
+	On          map[string]yaml.Node   `yaml:"on"`
 	Permissions fakegithub.Permissions `yaml:"permissions,omitempty"`
 	Jobs        map[string]job         `yaml:"jobs"`
 	Rest        map[string]yaml.Node   `yaml:",inline"`
-}
-
-type trigger struct {
-	Types     []string             `yaml:"types,omitempty"`
-	Workflows []string             `yaml:"workflows,omitempty"`
-	Paths     []string             `yaml:"paths,omitempty"`
-	Rest      map[string]yaml.Node `yaml:",inline"`
 }
 
 type job struct {
