@@ -78,6 +78,19 @@ func (p Person) SetStatus(revision string, status Status) {
 	must(p.g.addStatus(p.login, p.g.revision(revision), status))
 }
 
+// AddCheck posts a finished check run as a private App, which no other token may view.
+func (g *GitHub) AddCheck(app, revision, name string) {
+	defer g.lock()()
+	run := g.addCheck(app, g.revision(revision))
+	run.Name, run.Status, run.Conclusion, run.CompletedAt = name, statusCompleted, "success", g.now()
+}
+
+func (g *GitHub) addCheck(app string, commit plumbing.Hash) *Check {
+	run := &Check{ID: g.nextID(), App: app, Commit: commit.String(), Status: statusQueued, StartedAt: g.now()}
+	g.checks[run.ID], g.checksOn[commit] = run, append(g.checksOn[commit], run)
+	return run
+}
+
 // RerunCheck clicks a check run's Re-run.
 func (p Person) RerunCheck(id int64) {
 	defer p.g.lock()()

@@ -74,7 +74,7 @@ func (c *call) inject(fault Fault) error {
 }
 
 func (c *call) rateLimited() {
-	c.failEither(http.StatusForbidden, queryError{Type: "RATE_LIMITED", Message: "API rate limit exceeded for installation."})
+	c.failEither(http.StatusForbidden, queryError{Type: "RATE_LIMIT", Message: "API rate limit already exceeded for installation."})
 }
 
 func (c *call) slowDown(status int, wait time.Duration) {

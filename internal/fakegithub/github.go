@@ -85,6 +85,7 @@ type GitHub struct {
 	checks   map[int64]*Check
 
 	runs      []*Run
+	searchLag time.Duration
 	artifacts map[int64]*Artifact
 
 	subscribers []func(Event)
@@ -202,6 +203,8 @@ func filter[T any](items []T, keep func(T) bool) []T {
 	}
 	return kept
 }
+
+func capped[T any](items []T, limit int) []T { return items[:min(len(items), limit)] }
 
 // each never returns nil, so that an empty list is [] in JSON.
 func each[T, U any](items []T, convert func(T) U) []U {

@@ -34,7 +34,10 @@ func (r record) field(_ *call, name string, _ arguments) any {
 	return errUnknownField
 }
 
-var errUnknownField = errors.New("unknown field")
+var (
+	errUnknownField   = errors.New("unknown field")
+	errForbiddenField = queryFault("FORBIDDEN", "Resource not accessible by integration")
+)
 
 // queryError is an entry of a reply's errors.
 type queryError struct {
@@ -211,7 +214,7 @@ func connect[T any](typeName string, items []T, args arguments, wrap func(T) nod
 // permitted returns the value if the caller's token may read the scope.
 func (c *call) permitted(scope string, value func() any) any {
 	if c.authorize(c.who, reads(scope)) != nil {
-		return queryFault("FORBIDDEN", "Resource not accessible by integration")
+		return errForbiddenField
 	}
 	return value()
 }

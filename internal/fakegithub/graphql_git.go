@@ -134,7 +134,8 @@ func (n commitNode) field(c *call, name string, args arguments) any {
 	case "statusCheckRollup":
 		return c.permitted("checks", func() any { return c.ifMarked(len(c.statuses[hash])+len(c.checksOn[hash]), rollupNode(hash)) })
 	case "associatedPullRequests":
-		return c.connectPulls(args, func(pr *pull) bool { return pr.State == stateOpen && c.holds(pr, hash) })
+		// Those from forks are listed only if the commit is asked of the fork.
+		return c.connectPulls(args, func(pr *pull) bool { return pr.State == stateOpen && pr.headOwner() == Owner && c.holds(pr, hash) })
 	}
 	return errUnknownField
 }
@@ -170,14 +171,23 @@ func (n rollupNode) field(c *call, name string, args arguments) any {
 	if name != "contexts" {
 		return errUnknownField
 	}
-	contexts := each(c.latestChecks(plumbing.Hash(n)), func(run *Check) node {
+	// Unlike REST, the rollup keeps check runs that newer ones of their name have replaced.
+	contexts := each(c.checksOn[plumbing.Hash(n)], func(run *Check) node {
 		return record{"CheckRun", fields{
 			"databaseId": run.ID, "name": run.Name, "externalId": run.ExternalID, "status": strings.ToUpper(run.Status), "startedAt": run.StartedAt,
-			"checkSuite": record{"CheckSuite", fields{"app": record{"App", fields{"slug": run.App}}}},
+			"checkSuite": record{"CheckSuite", fields{"app": c.appNode(run.App)}},
 		}}
 	})
 	contexts = append(contexts, each(c.latestStatuses(plumbing.Hash(n)), contextNode)...)
 	return connect("StatusCheckRollupContextConnection", contexts, args, itself)
+}
+
+// appNode takes every App but that of Actions to be private.
+func (c *call) appNode(slug string) any {
+	if bot := slug + botSuffix; bot != ActionsBot && bot != c.who.login {
+		return errForbiddenField
+	}
+	return record{"App", fields{"slug": slug}}
 }
 
 func itself(n node) node { return n }

@@ -21,7 +21,7 @@ func (root) field(c *call, name string, args arguments) any {
 	case mutate == nil || !c.query.isMutation():
 		return errUnknownField
 	case c.authorize(c.who, writes("contents", "write")) != nil:
-		return queryFault("FORBIDDEN", "Resource not accessible by integration")
+		return errForbiddenField
 	}
 	return mutate(args)
 }
@@ -60,7 +60,10 @@ func (repositoryNode) field(c *call, name string, args arguments) any {
 	case "pullRequests":
 		return c.connectPulls(args, func(*pull) bool { return true })
 	case "mergeQueue":
-		return queueNode(args.text("branch"))
+		if _, exists := c.queues[args.text("branch")]; !exists {
+			return nil
+		}
+		return c.permitted("pull_requests", func() any { return queueNode(args.text("branch")) })
 	}
 	return errUnknownField
 }
@@ -97,6 +100,9 @@ func (c *call) createCommitOnBranch(args arguments) any {
 		return err
 	case head.IsZero() || !strings.EqualFold(in.Branch.RepositoryNameWithOwner, Repo):
 		return queryFault("NOT_FOUND", "Could not resolve to a branch named %q.", in.Branch.BranchName)
+	case head.String() != in.ExpectedHeadOID && c.git.movedAt[ref] > c.arrived:
+		// The branch moved while this request was under way, after GitHub's own check of it.
+		return queryFault("FORBIDDEN", "is at %s but expected %s", head, in.ExpectedHeadOID)
 	case head.String() != in.ExpectedHeadOID:
 		return queryFault("STALE_DATA", "Expected branch to point to %q but it did not. Pull and try again.", in.ExpectedHeadOID)
 	case c.mayMove(c.who.login, ref) != nil:
@@ -111,7 +117,7 @@ func (c *call) createCommitOnBranch(args arguments) any {
 	}
 	for _, added := range in.FileChanges.Additions {
 		if !c.mayWritePath(added.Path) {
-			return queryFault("FORBIDDEN", "Resource not accessible by integration")
+			return errForbiddenField
 		}
 		changes[added.Path] = c.git.rewrite(tree, added.Path, added.Contents)
 	}

@@ -108,7 +108,7 @@ func (g *GitHub) appJSON(slug string) fields {
 func (g *GitHub) labelJSON(name string) fields {
 	return fields{
 		"id": idOf(name), "node_id": nodeID("LA", idOf(name)), "url": g.repoURL("/labels/%s", url.PathEscape(name)),
-		"name": name, "color": "ededed", "default": false, "description": nil,
+		"name": name, "color": "ededed", "default": false, "description": "", "archived_at": nil, "archived_by": nil,
 	}
 }
 

@@ -97,10 +97,11 @@ func (b *checkBody) validate() error {
 	case b.Output == nil:
 	case b.Output.Title == "" || b.Output.Summary == "":
 		return invalid("output needs a title and a summary")
-	case len(b.Output.Summary) > maxCheckOutputBytes || len(b.Output.Text) > maxCheckOutputBytes:
+	case len(b.Output.Summary) > maxCheckOutputBytes || long(b.Output.Text, maxCheckOutputBytes):
 		return invalid("Only %d characters are allowed", maxCheckOutputBytes)
 	case len(b.Output.Annotations) > maxAnnotationsPerRequest || slices.ContainsFunc(b.Output.Annotations, func(a Annotation) bool {
-		return a.Path == "" || a.StartLine < 1 || a.Message == "" || len(a.Message) > maxAnnotationMessageBytes || long(a.Title, maxAnnotationTitleChars)
+		return a.Path == "" || a.StartLine < 1 || a.EndLine < a.StartLine || !slices.Contains([]string{"notice", "warning", "failure"}, a.Level) ||
+			a.Message == "" || len(a.Message) > maxAnnotationMessageBytes || long(a.Title, maxAnnotationTitleChars)
 	}):
 		return invalid("annotations are too many, too long or incomplete")
 	}
@@ -115,9 +116,7 @@ func (c *call) createCheck() (any, error) {
 	} else if !ok || body.Name == "" {
 		return nil, invalid("name and head_sha must name a check and a commit")
 	}
-	run := &Check{ID: c.nextID(), App: strings.TrimSuffix(c.who.login, botSuffix), Commit: commit.String(), Status: statusQueued, StartedAt: c.now()}
-	c.checks[run.ID], c.checksOn[commit] = run, append(c.checksOn[commit], run)
-	return c.applyCheck(run, body), nil
+	return c.applyCheck(c.addCheck(strings.TrimSuffix(c.who.login, botSuffix), commit), body), nil
 }
 
 func (c *call) updateCheck(run *Check) (any, error) {
@@ -132,7 +131,11 @@ func (c *call) updateCheck(run *Check) (any, error) {
 
 // applyCheck never takes a completed run back to work, and appends annotations.
 func (c *call) applyCheck(run *Check, body checkBody) fields {
-	run.Name, run.ExternalID, run.DetailsURL = cmp.Or(body.Name, run.Name), cmp.Or(body.ExternalID, run.ExternalID), cmp.Or(body.DetailsURL, run.DetailsURL)
+	run.Name, run.ExternalID = cmp.Or(body.Name, run.Name), cmp.Or(body.ExternalID, run.ExternalID)
+	// GitHub ignores the link that a GITHUB_TOKEN gives.
+	if c.who.login != ActionsBot {
+		run.DetailsURL = cmp.Or(body.DetailsURL, run.DetailsURL)
+	}
 	if body.Conclusion != "" {
 		run.Status, run.Conclusion, run.CompletedAt = statusCompleted, body.Conclusion, c.now()
 	} else if run.Status != statusCompleted {
@@ -142,7 +145,9 @@ func (c *call) applyCheck(run *Check, body checkBody) fields {
 		run.Actions = body.Actions
 	}
 	if output := body.Output; output != nil {
-		run.Title, run.Summary, run.Text, run.Annotations = output.Title, output.Summary, output.Text, slices.Concat(run.Annotations, output.Annotations)
+		run.Title, run.Summary, run.Annotations = output.Title, output.Summary, slices.Concat(run.Annotations, output.Annotations)
+		// Text with few enough characters and too many bytes is cut without a word.
+		run.Text = strings.ToValidUTF8(output.Text[:min(len(output.Text), maxCheckOutputBytes)], "")
 	}
 	return c.checkJSON(run)
 }

@@ -11,9 +11,11 @@ import (
 )
 
 const (
-	maxComparedFiles = 300
-	maxPullFiles     = 3000
-	maxPullCommits   = 250
+	maxComparedFiles  = 300
+	maxPullFiles      = 3000
+	maxPullCommits    = 250
+	maxContentsBytes  = 1 << 20
+	maxContentsListed = 1000
 )
 
 func (g *GitHub) commitJSON(hash plumbing.Hash) fields {
@@ -94,7 +96,7 @@ func (c *call) getComparison() (any, error) {
 	}
 	compared, behind := c.git.compare(base, head), len(c.git.ancestors(base, c.git.reachable(head)))
 	status := [2][2]string{{"identical", "behind"}, {"ahead", "diverged"}}[min(len(compared.commits), 1)][min(behind, 1)]
-	files := compared.files[:min(len(compared.files), maxComparedFiles)]
+	files := capped(compared.files, maxComparedFiles)
 	if number := c.r.URL.Query().Get("page"); number != "" && number != "1" {
 		files = nil
 	}
@@ -140,6 +142,11 @@ func (c *call) getContents() (any, error) {
 	commit, ok := c.resolve(cmp.Or(c.r.URL.Query().Get("ref"), DefaultBranch))
 	name := c.r.PathValue("path")
 	found := c.git.find(c.git.treeOf(commit), name)
+	if found.mode == filemode.Symlink {
+		if target := c.git.find(c.git.treeOf(commit), path.Join(path.Dir(name), string(c.git.blob(found.hash)))); target.mode.IsFile() {
+			found = target
+		}
+	}
 	if !ok || found == (entry{}) {
 		return nil, errNotFound
 	}
@@ -153,7 +160,11 @@ func (c *call) getContents() (any, error) {
 		}, self, "git_url html_url download_url")
 	}
 	if found.mode != filemode.Dir {
-		return c.blobReply(found.hash, describe(name, found))
+		file := describe(name, found)
+		if len(c.git.blob(found.hash)) > maxContentsBytes {
+			file["content"], file["encoding"] = "", "none"
+		}
+		return c.blobReply(found.hash, file)
 	}
-	return each(c.git.entries(found.hash), func(e object.TreeEntry) fields { return describe(path.Join(name, e.Name), entry{e.Mode, e.Hash}) }), nil
+	return each(capped(c.git.entries(found.hash), maxContentsListed), func(e object.TreeEntry) fields { return describe(path.Join(name, e.Name), entry{e.Mode, e.Hash}) }), nil
 }

@@ -2,6 +2,7 @@ package fakegithub
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"net/http"
 	"path"
 	"slices"
@@ -12,7 +13,10 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
-const maxTreeEntries = 100_000
+const (
+	maxTreeEntries = 100_000
+	maxBlobBytes   = 100 << 20
+)
 
 func (g *GitHub) treeJSON(tree plumbing.Hash, recursive bool) fields {
 	type row struct {
@@ -32,7 +36,7 @@ func (g *GitHub) treeJSON(tree plumbing.Hash, recursive bool) fields {
 			add(e.Name, entry{e.Mode, e.Hash})
 		}
 	}
-	return fields{"sha": tree.String(), "url": g.repoURL("/git/trees/%s", tree), "tree": rows[:min(len(rows), limit)], "truncated": len(rows) > limit}
+	return fields{"sha": tree.String(), "url": g.repoURL("/git/trees/%s", tree), "tree": capped(rows, limit), "truncated": len(rows) > limit}
 }
 
 // treeNamed finds a tree by its own SHA or by a revision.
@@ -55,8 +59,10 @@ func (c *call) createTree() (any, error) {
 	body, err := decode[struct {
 		BaseTree string `json:"base_tree"`
 		Tree     []struct {
-			Path, Mode   string
-			SHA, Content *string
+			Path, Mode string
+			Content    *string
+			// SHA is raw because null, which deletes, differs from absent.
+			SHA json.RawMessage
 		}
 	}](c)
 	if err != nil {
@@ -65,11 +71,16 @@ func (c *call) createTree() (any, error) {
 	base := plumbing.NewHash(body.BaseTree)
 	if body.BaseTree != "" && c.git.tree(base) == nil {
 		return nil, invalid("base_tree is not a valid tree oid")
+	} else if len(body.Tree) == 0 {
+		return nil, invalid("Invalid tree info")
 	}
 	changes := map[string]entry{}
 	for _, item := range body.Tree {
 		mode, badMode := filemode.New(item.Mode)
+		hash, deletes := plumbing.NewHash(strings.Trim(string(item.SHA), `"`)), string(item.SHA) == "null"
 		switch {
+		case (item.SHA == nil) == (item.Content == nil):
+			return nil, invalid("Must supply either tree.sha or tree.content. Request will be rejected if both are present.")
 		case badMode != nil || mode.IsMalformed():
 			return nil, invalid("Must supply a valid tree.mode")
 		case item.Path != path.Clean(item.Path) || slices.ContainsFunc(strings.Split(item.Path, "/"), func(s string) bool { return s == "" || s == ".." || s == ".git" }):
@@ -78,14 +89,14 @@ func (c *call) createTree() (any, error) {
 			return nil, errNotAccessible
 		case item.Content != nil:
 			changes[item.Path] = entry{mode, c.git.putBlob([]byte(*item.Content))}
-		case item.SHA == nil && c.git.find(base, item.Path) == entry{}:
+		case deletes && c.git.find(base, item.Path) == entry{}:
 			return nil, invalid("GitRPC::BadObjectState")
-		case item.SHA == nil:
+		case deletes:
 			changes[item.Path] = entry{}
-		case mode.IsFile() && c.git.blob(plumbing.NewHash(*item.SHA)) == nil:
-			return nil, invalid("tree.sha %s is not a valid blob", *item.SHA)
+		case mode.IsFile() && c.git.blob(hash) == nil:
+			return nil, invalid("tree.sha %s is not a valid blob", hash)
 		default:
-			changes[item.Path] = entry{mode, plumbing.NewHash(*item.SHA)}
+			changes[item.Path] = entry{mode, hash}
 		}
 	}
 	return c.treeJSON(c.git.edit(base, changes), false), nil
@@ -124,6 +135,8 @@ func (c *call) createBlob() (any, error) {
 	}
 	if err != nil {
 		return nil, err
+	} else if len(content) > maxBlobBytes {
+		return nil, invalid("Sorry, your input was too large to process.")
 	}
 	hash := c.git.putBlob(content)
 	return fields{"sha": hash.String(), "url": c.repoURL("/git/blobs/%s", hash)}, nil

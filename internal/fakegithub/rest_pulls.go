@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
-	"strconv"
+	"strings"
 )
 
 var reactionContents = []string{"+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"}
@@ -14,8 +14,9 @@ func (c *call) listPulls() (any, error) {
 	query := c.r.URL.Query()
 	state := cmp.Or(query.Get("state"), stateOpen)
 	pulls := filter(c.pulls, func(pr *pull) bool {
-		head := pr.headOwner() + ":" + pr.headBranch()
-		return (state == "all" || state == pr.State) && head == cmp.Or(query.Get("head"), head) && pr.Base == cmp.Or(query.Get("base"), pr.Base)
+		// GitHub ignores a head that names no owner.
+		atHead := !strings.Contains(query.Get("head"), ":") || query.Get("head") == pr.headOwner()+":"+pr.headBranch()
+		return (state == "all" || state == pr.State) && atHead && pr.Base == cmp.Or(query.Get("base"), pr.Base)
 	})
 	if query.Get("sort") == "updated" {
 		slices.SortStableFunc(pulls, func(a, b *pull) int { return a.UpdatedAt.Compare(b.UpdatedAt) })
@@ -65,18 +66,14 @@ func (c *call) updatePull(pr *pull) (any, error) {
 	return c.pullJSON(pr), err
 }
 
-func (g *GitHub) listedFiles(pr *pull) []fileChange {
-	files := g.changes(pr).files
-	return files[:min(len(files), maxPullFiles)]
-}
+func (g *GitHub) listedFiles(pr *pull) []fileChange { return capped(g.changes(pr).files, maxPullFiles) }
 
 func (c *call) listPullFiles(pr *pull) (any, error) {
 	return each(page(c, c.listedFiles(pr)), c.fileJSON), nil
 }
 
 func (c *call) listPullCommits(pr *pull) (any, error) {
-	commits := c.changes(pr).commits
-	return each(page(c, commits[:min(len(commits), maxPullCommits)]), c.commitJSON), nil
+	return each(page(c, capped(c.changes(pr).commits, maxPullCommits)), c.commitJSON), nil
 }
 
 func (c *call) listReviews(pr *pull) (any, error) {
@@ -94,9 +91,9 @@ func (c *call) createReview(pr *pull) (any, error) {
 	case err != nil:
 		return nil, err
 	case state == "" || !ok:
-		return nil, invalid("The review needs an event, and a commit that exists")
+		return nil, refuse(http.StatusUnprocessableEntity, "The review needs an event, and a commit that exists")
 	case state != "COMMENTED" && c.who.login == pr.Author:
-		return nil, invalid("Can not approve or request changes on your own pull request")
+		return nil, refuse(http.StatusUnprocessableEntity, "Can not approve or request changes on your own pull request")
 	}
 	return c.reviewJSON(c.addReview(pr, review{author: c.who.login, state: state, body: body.Body, commit: commit})), nil
 }
@@ -116,8 +113,7 @@ func (c *call) getIssue(pr *pull) (any, error) { return c.issueJSON(pr), nil }
 func (c *call) underIssue() (any, error) {
 	list := c.r.PathValue("list")
 	if c.r.PathValue("number") == "comments" {
-		id, _ := strconv.ParseInt(list, 10, 64)
-		comment, err := lookUp(c.comments, id)
+		comment, err := lookUp(c.comments, c.pathID("list"))
 		if err != nil {
 			return nil, err
 		}

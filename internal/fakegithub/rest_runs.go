@@ -5,25 +5,32 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
-// storagePath stands for the other host that artifacts are downloaded from.
-const storagePath = "/_storage/"
+// StoragePath stands for the other host that artifacts are downloaded from.
+const StoragePath = "/_storage/"
+
+const (
+	maxSearchedRuns = 1000
+	downloadURLLife = time.Minute
+)
 
 func (g *GitHub) runJSON(run *Run) fields {
 	summary := fields{
 		"id": run.ID, "name": run.Name, "path": run.Path, "display_title": run.Title, "event": run.Event, "status": run.Status,
-		"conclusion": orNull(run.Conclusion), "head_branch": run.Branch, "head_sha": run.Commit, "run_attempt": run.Attempt, "updated_at": run.UpdatedAt,
+		"conclusion": orNull(run.Conclusion), "head_branch": run.Branch, "head_sha": run.Commit, "run_attempt": run.Attempt,
+		"created_at": run.CreatedAt, "updated_at": run.UpdatedAt,
 	}
 	if g.options.Terse {
 		return summary
 	}
 	return g.links(summary, g.repoURL("/actions/runs/%d", run.ID), "html_url jobs_url logs_url check_suite_url artifacts_url cancel_url rerun_url workflow_url").with(fields{
-		"node_id": nodeID("WFR", run.ID), "run_number": run.number, "workflow_id": idOf(run.Path), "created_at": run.CreatedAt, "run_started_at": run.StartedAt,
+		"node_id": nodeID("WFR", run.ID), "run_number": run.number, "workflow_id": idOf(run.Path), "run_started_at": run.StartedAt,
 		"check_suite_id": run.ID, "check_suite_node_id": nodeID("CS", run.ID), "previous_attempt_url": nil,
 		"actor": g.userJSON(run.Actor), "triggering_actor": g.userJSON(run.Actor), "pull_requests": g.pullRefsJSON(run.Commit),
 		"repository": g.repoJSON(Owner), "head_repository": g.repoJSON(cmp.Or(run.Fork, Owner)), "head_commit": g.simpleCommitJSON(plumbing.NewHash(run.Commit)),
@@ -49,21 +56,22 @@ func (c *call) createDispatch() (any, error) {
 
 func (c *call) listRuns() (any, error) {
 	query, file := c.r.URL.Query(), c.r.PathValue("file")
-	var since time.Time
-	if created := query.Get("created"); created != "" {
-		var err error
-		if since, err = time.Parse(">="+time.RFC3339, created); err != nil {
-			return nil, c.unknownRoute()
-		}
-	}
-	if _, err := c.workflowAt(c.revision(DefaultBranch), file); file != "" && err != nil {
+	if query.Has("created") || query.Has("actor") || query.Has("head_sha") {
+		return nil, c.unknownRoute()
+	} else if _, err := c.workflowAt(c.revision(DefaultBranch), file); file != "" && err != nil {
 		return nil, err
 	}
-	runs := filter(c.runs, func(run *Run) bool {
-		return (file == "" || path.Base(run.Path) == file) && !run.CreatedAt.Before(since) && run.Status == cmp.Or(query.Get("status"), run.Status) &&
-			run.Event == cmp.Or(query.Get("event"), run.Event) && run.Branch == cmp.Or(query.Get("branch"), run.Branch)
-	})
-	return fields{"total_count": len(runs), "workflow_runs": each(page(c, newestFirst(runs)), c.runJSON)}, nil
+	searched := query.Has("event") || query.Has("branch") || query.Has("status")
+	runs := newestFirst(filter(c.runs, func(run *Run) bool {
+		return (file == "" || path.Base(run.Path) == file) && run.Status == cmp.Or(query.Get("status"), run.Status) &&
+			run.Event == cmp.Or(query.Get("event"), run.Event) && run.Branch == cmp.Or(query.Get("branch"), run.Branch) &&
+			(!searched || c.now().Sub(run.CreatedAt) >= c.searchLag)
+	}))
+	total := len(runs)
+	if searched {
+		runs = capped(runs, maxSearchedRuns)
+	}
+	return fields{"total_count": total, "workflow_runs": each(page(c, runs), c.runJSON)}, nil
 }
 
 func (c *call) getRun(run *Run) (any, error) { return c.runJSON(run), nil }
@@ -92,7 +100,7 @@ func (c *call) redirectToArtifact() (any, error) {
 	} else if !c.now().Before(artifact.expires) {
 		return nil, refuse(http.StatusGone, "Artifact has expired")
 	}
-	c.header.Set("Location", fmt.Sprint(strings.TrimSuffix(c.URL(), "/"), storagePath, artifact.ID))
+	c.header.Set("Location", fmt.Sprint(strings.TrimSuffix(c.URL(), "/"), StoragePath, artifact.ID, "?expires=", c.now().Add(downloadURLLife).Unix()))
 	return nil, nil
 }
 
@@ -103,6 +111,8 @@ func (c *call) downloadArtifact() (any, error) {
 	} else if c.r.Header.Get("Authorization") != "" {
 		c.reporter.Errorf("fakegithub: a token was sent to the artifacts' storage")
 		return nil, refuse(http.StatusUnauthorized, "Server failed to authenticate the request.")
+	} else if expires, _ := strconv.ParseInt(c.r.URL.Query().Get("expires"), 10, 64); c.now().Unix() > expires {
+		return nil, refuse(http.StatusForbidden, "Signature not valid in the specified time frame.")
 	}
 	c.write(http.StatusOK, "application/zip", artifact.zipped)
 	return nil, nil

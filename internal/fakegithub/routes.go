@@ -15,6 +15,10 @@ type route struct {
 	handle  func(*call) (any, error)
 }
 
+func (r *route) fullPattern() string {
+	return strings.Replace(r.pattern, "~", "/repos/{owner}/{repo}", 1)
+}
+
 var graphQLRoute = &route{"POST /graphql", reads("metadata"), http.StatusOK, (*call).graphQL}
 
 // routes write "~" for /repos/{owner}/{repo}.
@@ -94,7 +98,7 @@ func routes() []*route {
 		{"POST ~/actions/runs/{id}/cancel", writes("actions", "write"), http.StatusAccepted, onRun((*call).cancelRun)},
 		{"GET ~/actions/runs/{id}/artifacts", reads("actions"), ok, onRun((*call).listArtifacts)},
 		{"GET ~/actions/artifacts/{id}/zip", reads("actions"), http.StatusFound, (*call).redirectToArtifact},
-		{"GET " + storagePath + "{id}", metadata, ok, (*call).downloadArtifact},
+		{"GET " + StoragePath + "{id}", metadata, ok, (*call).downloadArtifact},
 	}
 }
 
@@ -129,7 +133,7 @@ func onRun(handle func(*call, *Run) (any, error)) func(*call) (any, error) {
 var router = sync.OnceValue(func() *http.ServeMux {
 	mux := http.NewServeMux()
 	for _, r := range routes() {
-		mux.HandleFunc(strings.Replace(r.pattern, "~", "/repos/{owner}/{repo}", 1), func(w http.ResponseWriter, _ *http.Request) {
+		mux.HandleFunc(r.fullPattern(), func(w http.ResponseWriter, _ *http.Request) {
 			w.(*matcher).route = r
 		})
 	}

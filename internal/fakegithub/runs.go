@@ -138,6 +138,13 @@ func (g *GitHub) ExpireArtifacts(id int64) {
 	})
 }
 
+// LagRunSearch keeps runs out of filtered lists until they are this old. GitHub
+// serves those from a search index, which has been days behind.
+func (g *GitHub) LagRunSearch(lag time.Duration) {
+	defer g.lock()()
+	g.searchLag = lag
+}
+
 // Run returns one run.
 func (g *GitHub) Run(id int64) Run {
 	defer g.lock()()

@@ -14,14 +14,17 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
-const gitPath = "/" + Repo + ".git"
+const (
+	gitPath     = "/" + Repo + ".git"
+	pushService = "git-receive-pack"
+)
 
 func (g *GitHub) gitRequestPath(r *http.Request) (string, bool) {
 	rest, found := strings.CutPrefix(r.URL.Path, gitPath+"/")
 	return "/" + rest, found && g.options.Dir != ""
 }
 
-// serveGit runs git's own backend. A push with no credentials is the author's, so that the plain URL works.
+// serveGit runs git's own backend. Anyone may fetch, and writers may push.
 func (g *GitHub) serveGit(w http.ResponseWriter, r *http.Request, rest string) {
 	// CGI takes no chunked body.
 	body, err := io.ReadAll(r.Body)
@@ -35,7 +38,7 @@ func (g *GitHub) serveGit(w http.ResponseWriter, r *http.Request, rest string) {
 		Env: []string{"GIT_PROJECT_ROOT=" + g.options.Dir, "GIT_HTTP_EXPORT_ALL=1", "GIT_CONFIG_NOSYSTEM=1"},
 	}
 	reply := httptest.NewRecorder()
-	if rest == "/git-receive-pack" {
+	if rest == "/"+pushService || r.URL.Query().Get("service") == pushService {
 		g.receivePush(backend, reply, r)
 	} else {
 		g.git.refFiles.RLock()
@@ -45,15 +48,22 @@ func (g *GitHub) serveGit(w http.ResponseWriter, r *http.Request, rest string) {
 	send(w, reply.Code, reply.Header(), reply.Body.Bytes())
 }
 
-func (g *GitHub) receivePush(backend http.Handler, w http.ResponseWriter, r *http.Request) {
+func (g *GitHub) receivePush(backend *cgi.Handler, w http.ResponseWriter, r *http.Request) {
 	defer g.lock()()
 	who, err := g.authenticate(r)
-	if err == nil && who.login == "" {
-		who = &caller{login: "author"}
-	}
-	if err != nil || g.authorize(who, writes("contents", "write")) != nil {
+	if err != nil || who.login == "" {
+		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
+		http.Error(w, "Invalid username or token.", http.StatusUnauthorized)
+		return
+	} else if g.authorize(who, writes("contents", "write")) != nil {
 		http.Error(w, "Write access to repository not granted.", http.StatusForbidden)
 		return
+	}
+	for ref := range g.protected {
+		if g.mayMove(who.login, ref) != nil {
+			// git refuses a push to a ref that it hides.
+			backend.Args = append([]string{"-c", "receive.hideRefs=" + ref}, backend.Args...)
+		}
 	}
 	backend.ServeHTTP(w, r)
 
@@ -69,10 +79,6 @@ func (g *GitHub) receivePush(backend http.Handler, w http.ResponseWriter, r *htt
 	}))
 	maps.DeleteFunc(onDisk, func(name string, hash plumbing.Hash) bool { return g.git.refs[name] == hash })
 	for _, name := range slices.Sorted(maps.Keys(onDisk)) {
-		if g.mayMove(who.login, name) == nil {
-			g.moveRef(who.login, name, onDisk[name])
-		} else {
-			g.git.setRef(name, g.git.refs[name])
-		}
+		g.moveRef(who.login, name, onDisk[name])
 	}
 }

@@ -47,6 +47,9 @@ type store struct {
 	trees   map[plumbing.Hash]*object.Tree
 	blobs   map[plumbing.Hash][]byte
 	signed  map[plumbing.Hash]bool
+	// moves counts the moves of refs, and movedAt numbers the last of each.
+	moves   int
+	movedAt map[string]int
 	// refFiles keeps a fetch from reading a ref that is half written.
 	refFiles sync.RWMutex
 }
@@ -65,6 +68,7 @@ func newStore(dir string) *store {
 		trees:   map[plumbing.Hash]*object.Tree{},
 		blobs:   map[plumbing.Hash][]byte{},
 		signed:  map[plumbing.Hash]bool{},
+		movedAt: map[string]int{},
 	}
 	if dir != "" {
 		disk := filesystem.NewStorage(osfs.New(dir), cache.NewObjectLRUDefault())
@@ -80,6 +84,8 @@ func newStore(dir string) *store {
 func (s *store) setRef(name string, hash plumbing.Hash) {
 	s.refFiles.Lock()
 	defer s.refFiles.Unlock()
+	s.moves++
+	s.movedAt[name] = s.moves
 	if hash.IsZero() {
 		delete(s.refs, name)
 		check(s.storer.RemoveReference(plumbing.ReferenceName(name)))

@@ -43,6 +43,8 @@ type call struct {
 	who   *caller
 	body  []byte
 	query *operation
+	// arrived is how many times refs had moved when the request came.
+	arrived int
 
 	status int
 	header http.Header
@@ -131,6 +133,7 @@ func (g *GitHub) serve(r *http.Request) (*call, error) {
 	g.mu.Lock()
 	who, refusal := g.authenticate(r)
 	intercept := g.intercept
+	c.arrived = g.git.moves
 	g.mu.Unlock()
 	c.who, logged.Actor = who, who.login
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/go-github/v66/github"
@@ -26,10 +27,27 @@ type graphQLError struct {
 
 func (e *graphQLError) Error() string { return "GitHub: " + e.Message }
 
+// harmless reports whether the error only explains a null that the reply may well hold.
+func (e *graphQLError) harmless() bool {
+	if len(e.Path) == 0 {
+		return false
+	}
+	field := e.Path[len(e.Path)-1]
+	// The ledger has no record yet, or a check run is that of someone else's private App.
+	return e.Type == "NOT_FOUND" && field == "record" || e.Type == "FORBIDDEN" && field == "app"
+}
+
+// lostRace reports whether a commit failed because its branch had moved. GitHub
+// calls that stale data if it sees it beforehand, and forbidden if the race was close.
+func lostRace(err error) bool {
+	fault, ok := errors.AsType[*graphQLError](err)
+	return ok && (fault.Type == "STALE_DATA" || strings.Contains(fault.Message, " but expected "))
+}
+
 // Refusal returns GitHub's message if err is one that trying again will not mend.
 func Refusal(err error) (message string, refused bool) {
 	if graph, ok := errors.AsType[*graphQLError](err); ok {
-		return graph.Message, slices.Contains([]string{"FORBIDDEN", "NOT_FOUND", "UNPROCESSABLE"}, graph.Type)
+		return graph.Message, slices.Contains([]string{"FORBIDDEN", "NOT_FOUND", "UNPROCESSABLE"}, graph.Type) && !lostRace(err)
 	}
 	if rest, ok := errors.AsType[*github.ErrorResponse](err); ok {
 		return rest.Message, hasStatus(err, http.StatusForbidden, http.StatusNotFound, http.StatusUnprocessableEntity)

@@ -142,8 +142,7 @@ func post[T any](ctx context.Context, c *Client, name, text string, v variables)
 		return data, now, err
 	}
 	for _, fault := range reply.Errors {
-		// Commit.file reports a path that is not there as an error.
-		if absent := fault.Type == "NOT_FOUND" && len(fault.Path) > 0 && fault.Path[len(fault.Path)-1] == "record"; !absent {
+		if !fault.harmless() {
 			return reply.Data, now, &fault
 		}
 	}

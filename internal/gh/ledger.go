@@ -75,7 +75,7 @@ func (c *Client) WriteLedger(ctx context.Context, repo *Repository, record *ledg
 			input.ExpectedHeadOID, input.Message.Headline, input.Message.Body = state.Head, ledger.Subject(repo.id, state.sequence+1), note
 			_, _, err = post[struct{}](ctx, c, "WriteLedger", documents()["WriteLedger"], variables{Input: input})
 		}
-		if fault, ok := errors.AsType[*graphQLError](err); !(ok && fault.Type == "STALE_DATA" || errors.Is(err, errLedgerExists)) {
+		if !lostRace(err) && !errors.Is(err, errLedgerExists) {
 			return err
 		}
 		now, err := c.Repository(ctx, record.PullRequest)

@@ -75,6 +75,10 @@ func (c *Client) Pull(ctx context.Context, number int) (*Pull, error) {
 	})
 	group.Go(func() (err error) {
 		pull.Marks, err = c.marks(ctx, data.DatabaseID, pull.Head, marks)
+		if err == nil && pull.Fork {
+			// GitHub leaves forks' pull requests out of those that it associates with a commit.
+			pull.Sharers, err = c.sharers(ctx, pull.Head)
+		}
 		return err
 	})
 	if err := group.Wait(); err != nil {

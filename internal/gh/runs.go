@@ -21,6 +21,9 @@ const (
 	WorkWorkflow = "planlane-work.yml"
 )
 
+// runsPerPage is small because each run holds two whole repositories, and the one sought is as a rule new.
+const runsPerPage = 30
+
 // Run is a run of the work workflow.
 type Run struct {
 	ID int64
@@ -82,21 +85,25 @@ func (c *Client) Owner(ctx context.Context, repo *Repository, order *ledger.Orde
 	return nil, nil
 }
 
+// runsFor reads the unfiltered list, newest first, back to the order. GitHub
+// serves a filtered list from a search index, which can be days behind.
 func (c *Client) runsFor(ctx context.Context, repo *Repository, order *ledger.Order) ([]*github.WorkflowRun, error) {
-	options := &github.ListWorkflowRunsOptions{
-		Event: "workflow_dispatch", Branch: repo.DefaultBranch, ExcludePullRequests: true,
-		// GitHub's servers do not share one clock.
-		Created: ">=" + order.CreatedAt.Add(-5*time.Second).UTC().Format(time.RFC3339),
-	}
+	// GitHub's servers do not share one clock.
+	since := order.CreatedAt.Add(-5 * time.Second)
+	tooOld := func(run *github.WorkflowRun) bool { return run.GetCreatedAt().Before(since) }
 	runs, err := Pages(func(page *github.ListOptions) ([]*github.WorkflowRun, *github.Response, error) {
-		options.ListOptions = *page
+		options := &github.ListWorkflowRunsOptions{ExcludePullRequests: true, ListOptions: github.ListOptions{Page: page.Page, PerPage: runsPerPage}}
 		list, response, err := c.rest.Actions.ListWorkflowRunsByFileName(ctx, c.owner, c.name, WorkWorkflow, options)
 		if err != nil {
 			return nil, nil, err
+		} else if slices.ContainsFunc(list.WorkflowRuns, tooOld) {
+			response.NextPage = 0
 		}
 		return list.WorkflowRuns, response, nil
 	})
-	runs = slices.DeleteFunc(runs, func(run *github.WorkflowRun) bool { return run.GetDisplayTitle() != ledger.RunName(order.ID) })
+	runs = slices.DeleteFunc(runs, func(run *github.WorkflowRun) bool {
+		return tooOld(run) || run.GetEvent() != "workflow_dispatch" || run.GetHeadBranch() != repo.DefaultBranch || run.GetDisplayTitle() != ledger.RunName(order.ID)
+	})
 	slices.SortFunc(runs, func(a, b *github.WorkflowRun) int { return cmp.Compare(a.GetID(), b.GetID()) })
 	return runs, unlessGone(err)
 }

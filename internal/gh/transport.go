@@ -64,7 +64,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		wait, limited, failed := firstBackoff<<(try-1), false, err != nil
 		if err == nil {
 			faults := graphQLFaults(request, body)
-			if limited = isLimit(response, body) || slices.Contains(faults, "RATE_LIMITED"); limited {
+			if limited = isLimit(response, body) || slices.Contains(faults, "RATE_LIMITED") || slices.Contains(faults, "RATE_LIMIT"); limited {
 				wait = limitWait(response.Header)
 			}
 			failed = response.StatusCode >= http.StatusInternalServerError || slices.Contains(faults, "")

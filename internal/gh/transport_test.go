@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"planlane/internal/fakegithub"
+	"planlane/internal/fakegithub/schema"
 	"planlane/internal/gh"
 
 	"github.com/stretchr/testify/assert"
@@ -35,7 +36,7 @@ func failing(t *testing.T, faults ...fakegithub.Fault) *fixture {
 	})
 	var err error
 	f.client, err = gh.New(gh.Options{
-		URL: f.URL(), App: fakegithub.AppSlug, Authenticated: gh.Token(f.InstallationToken(), f.GitHub), MaxWait: 2 * time.Minute,
+		URL: f.URL(), App: fakegithub.AppSlug, Authenticated: gh.Token(f.InstallationToken(), schema.Optional(t).Transport(f.GitHub)), MaxWait: 2 * time.Minute,
 		Sleep: func(_ context.Context, d time.Duration) error {
 			f.waits = append(f.waits, d)
 			return nil

@@ -166,6 +166,10 @@ func (api *graphQL) checkFields(place string, definition *ast.Definition, select
 		if !present || fields[0].Name == "__typename" && value != definition.Name {
 			return fmt.Errorf("%s.%s is missing or wrong", place, key)
 		}
+		if id, ok := value.(json.Number); ok && definition.Name == "CheckRun" && fields[0].Name == "databaseId" && isText("BigInt", id.String()) {
+			// A fault of the schema: these ids have outgrown Int's 32 bits, and GitHub sends them all the same.
+			continue
+		}
 		var merged ast.SelectionSet
 		for _, field := range fields {
 			merged = append(merged, field.SelectionSet...)

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"path"
@@ -32,6 +33,13 @@ type openAPI struct {
 	mu       sync.Mutex
 	compiler *jsonschema.Compiler
 	compiled map[string]*jsonschema.Schema
+	// passed holds each pairing that fits. Scenarios repeat most of their traffic.
+	passed sync.Map
+}
+
+type pairing struct {
+	schema *jsonschema.Schema
+	body   [sha256.Size]byte
 }
 
 type endpoint struct {
@@ -97,11 +105,18 @@ func (api *openAPI) check(source json.RawMessage, body []byte) error {
 	if err != nil {
 		return err
 	}
+	key := pairing{schema, sha256.Sum256(body)}
+	if _, seen := api.passed.Load(key); seen {
+		return nil
+	}
 	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(body))
 	if err != nil {
 		return fmt.Errorf("not JSON: %w", err)
 	}
-	return schema.Validate(value)
+	if err = schema.Validate(value); err == nil {
+		api.passed.Store(key, true)
+	}
+	return err
 }
 
 func toJSONSchema(source json.RawMessage) (any, error) {

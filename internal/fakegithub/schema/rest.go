@@ -1,10 +1,10 @@
 package schema
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"path"
@@ -37,6 +37,7 @@ func newREST(source []byte) (*rest, error) {
 		return nil, err
 	}
 	api := &rest{openAPI: description}
+	api.correct()
 	for template, methods := range api.Paths {
 		for method, e := range methods {
 			for i, p := range e.Parameters {
@@ -55,6 +56,13 @@ func newREST(source []byte) (*rest, error) {
 		return slices.Compare(a.segments, b.segments)
 	})
 	return api, nil
+}
+
+// correct mends faults of the published description.
+func (api *rest) correct() {
+	// An installation's account is a user or an enterprise. The description asks for both at once.
+	schemas := api.Components.Schemas
+	schemas["installation"] = bytes.Replace(schemas["installation"], []byte(`"allOf"`), []byte(`"anyOf"`), 1)
 }
 
 func (e *endpoint) parameter(in, name string) (parameter, bool) {
@@ -125,10 +133,12 @@ func (api *rest) checkParameters(r route, in string, given url.Values) error {
 
 func (api *rest) checkBody(r route, body []byte) error {
 	content, takesBody := r.RequestBody.Content[jsonType]
+	// ghinstallation writes null where it has no options to send, and GitHub takes that for no body.
+	absent := len(body) == 0 || string(bytes.TrimSpace(body)) == "null"
 	switch {
-	case len(body) == 0 && r.RequestBody.Required:
+	case absent && r.RequestBody.Required:
 		return errors.New("the body is missing")
-	case len(body) == 0:
+	case absent:
 		return nil
 	case !takesBody:
 		return fmt.Errorf("%s takes no body", r.template)
@@ -137,7 +147,7 @@ func (api *rest) checkBody(r route, body []byte) error {
 	var declared struct{ Properties map[string]json.RawMessage }
 	var given map[string]json.RawMessage
 	if json.Unmarshal(content.Schema, &declared) == nil && json.Unmarshal(body, &given) == nil && declared.Properties != nil {
-		for name := range maps.Keys(given) {
+		for name := range given {
 			if declared.Properties[name] == nil {
 				return fmt.Errorf("%s has no field %s", r.template, name)
 			}

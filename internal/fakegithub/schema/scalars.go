@@ -19,8 +19,7 @@ func isLeaf(definition *ast.Definition, value any) bool {
 	case bool:
 		return definition.Name == "Boolean"
 	case json.Number:
-		// The schema says Int, which is 32 bits, of ids that outgrew it. GitHub sends them all the same.
-		_, err := value.Int64()
+		_, err := strconv.ParseInt(value.String(), 10, 32)
 		return definition.Name == "Float" || definition.Name == "Int" && err == nil
 	case string:
 		if definition.Kind == ast.Enum {

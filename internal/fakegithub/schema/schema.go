@@ -123,7 +123,7 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func checkRequest(request *http.Request, body []byte) (replyCheck, error) {
 	path := strings.TrimPrefix(request.URL.EscapedPath(), "/api/v3")
-	if strings.HasPrefix(path, "/_storage/") {
+	if strings.HasPrefix(path, fakegithub.StoragePath) {
 		// Artifacts come from a file store, which is no part of the API.
 		return nil, nil
 	}
