@@ -95,7 +95,7 @@ func (s *step) reconcilePull(ctx context.Context, trigger reconcile.Trigger) err
 
 // sweep and relay only dispatch the loop, so that each pull request is reconciled in its own concurrency group.
 func (s *step) sweep(ctx context.Context) error {
-	return s.loop.Sweep(ctx, reconcile.SweepBudget, func(pull int) error { return s.wake(ctx, pull) })
+	return s.loop.Sweep(ctx, reconcile.SweepBudget, s.context.EventName == "push", func(pull int) error { return s.wake(ctx, pull) })
 }
 
 func (s *step) relay(ctx context.Context) error {

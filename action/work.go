@@ -29,7 +29,7 @@ func (s *step) claim(ctx context.Context) (spec job.Spec, err error) {
 		if repo, err = s.github.Repository(ctx, pull); err != nil {
 			return err
 		}
-		if spec.Order, refusal = s.openOrder(repo); refusal != nil {
+		if spec.Order, refusal = s.openOrder(repo); spec.Order == nil {
 			return nil
 		}
 		if owner, err = s.github.Owner(ctx, repo, spec.Order); err == nil && owner == nil {

@@ -89,7 +89,7 @@ func (a *App) do(ctx context.Context, t task, notes [][]byte) (time.Duration, er
 	if t.ConfigChanged {
 		budget = configSweepBudget
 	}
-	err = loop.Sweep(ctx, budget, func(pull int) error {
+	err = loop.Sweep(ctx, budget, t.ConfigChanged, func(pull int) error {
 		return a.wake(ctx, task{t.Installation, t.Repository, reconcile.Target{Pull: pull}}, nil)
 	})
 	if err != nil && !t.ConfigChanged {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"planlane/engine/command"
+	"planlane/engine/ledger"
 )
 
 // The names of the check runs.
@@ -62,6 +63,12 @@ func (c *Check) PartialID() string { return c.Revision + ":" }
 func RevisionOf(externalID string) string {
 	key, _, _ := strings.Cut(externalID, ":")
 	return key
+}
+
+// PullOf returns the pull request that a check run's external id belongs to, or zero.
+func PullOf(externalID string) int {
+	pull, _ := ledger.PullRequestOf(externalID)
+	return pull
 }
 
 // Rerun returns the command that a check's Re-run link stands for. The plan check needs none.

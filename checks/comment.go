@@ -50,14 +50,14 @@ func (p Pull) Comment() string {
 	if report := p.Plan(); report != nil && len(report.Waves) > 0 && !gate.Approval(f).OK() {
 		body.block(phrase(gate.Voided(f)))
 	}
-	if landing := p.Record.LastOrder(func(o *ledger.Order) bool { return o.Landing == p.Pull.Head }); landing != nil && p.ActionOnly {
+	if landing := p.Record.LastOrder(func(o *ledger.Order) bool { return o.Landing == p.Pull.Head }); landing != nil && p.ActionOnly && p.Record.OpenOrder() == nil {
 		body.block("GitHub holds or skips CI for commits that a workflow makes. Click **Approve workflows to run** below or, if it is not there, close and reopen this pull request.")
 	}
 	body.lines(p.gateLines(), 8_000)
 	body.lines(p.faultLines(), 4_000)
 	if report := p.Plan(); report != nil && report.Status != plan.Invalid {
 		body.lines(p.waveLines(report), 20_000)
-		if graph := Mermaid(report); graph != "" && len(report.Waves) > 0 {
+		if graph := Mermaid(report, gate.NextWave(f)); graph != "" {
 			body.block(Fence(graph, "mermaid"))
 		}
 	}

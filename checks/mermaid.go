@@ -15,17 +15,22 @@ const (
 )
 
 // Mermaid returns a flowchart of the lanes still to do, with a box for each
-// wave. It is empty if there are none, or too many for Mermaid to draw.
-func Mermaid(report *plan.Report) string {
+// wave, numbered from firstWave. It is empty if there are none, or too many for Mermaid to draw.
+func Mermaid(report *plan.Report, firstWave int) string {
 	if len(report.Waves) == 0 {
 		return ""
 	}
 	var graph strings.Builder
-	graph.WriteString("flowchart LR\n")
+	// The graph is scaled to the page's width, which on a phone is little, so its longer side runs down.
+	direction := "LR"
+	if widest, _ := report.MaxParallelism(); len(report.Waves) > widest {
+		direction = "TB"
+	}
+	graph.WriteString("flowchart " + direction + "\n")
 	lanes, nodes := lanesByID(report), map[string]int{}
 	var edges []string
 	for i, wave := range report.Waves {
-		fmt.Fprintf(&graph, "  subgraph w%d [\"Wave %[1]d\"]\n", i+1)
+		fmt.Fprintf(&graph, "  subgraph w%d [\"Wave %d\"]\n", i+1, firstWave+i)
 		for _, id := range wave.Lanes() {
 			nodes[id] = len(nodes) + 1
 			fmt.Fprintf(&graph, "    n%d[\"%s\"]\n", nodes[id], nodeLabel(lanes[id]))

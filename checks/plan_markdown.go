@@ -22,8 +22,8 @@ func WriteMarkdown(out io.Writer, tree *plan.Tree, plans []CheckedPlan) error {
 		add(fmt.Sprintf("## %s: %s\n", Code(checked.Plan.Path), planVerdict(checked.Report)))
 		add(findingsTable(checked.Findings))
 		add(RepairMarkdown(tree, checked))
-		add(PlanMarkdown(checked.Report))
-		if graph := Mermaid(checked.Report); graph != "" {
+		add(PlanMarkdown(checked.Report, 1))
+		if graph := Mermaid(checked.Report, 1); graph != "" {
 			add("```mermaid\n" + graph + "```\n")
 		}
 	}
@@ -61,7 +61,7 @@ func RepairMarkdown(tree *plan.Tree, checked CheckedPlan) string {
 
 // PlanMarkdown returns the dispatch table, the greatest parallelism and the
 // critical path. It is empty when nothing is scheduled.
-func PlanMarkdown(report *plan.Report) string {
+func PlanMarkdown(report *plan.Report, firstWave int) string {
 	if len(report.Waves) == 0 {
 		return ""
 	}
@@ -75,10 +75,10 @@ func PlanMarkdown(report *plan.Report) string {
 			executors = append(executors, label+executorOf(lanes[id]))
 			files = append(files, label+filesOf(lanes[id]))
 		}
-		fmt.Fprintf(&text, "| %d | %s | %s | %s |\n", i+1, Escape(jobList(wave)), strings.Join(executors, " · "), strings.Join(files, " · "))
+		fmt.Fprintf(&text, "| %d | %s | %s | %s |\n", firstWave+i, Escape(jobList(wave)), strings.Join(executors, " · "), strings.Join(files, " · "))
 	}
 	jobs, wave := report.MaxParallelism()
-	fmt.Fprintf(&text, "\nMax parallelism: %d agents in wave %d.\n", jobs, wave)
+	fmt.Fprintf(&text, "\nMax parallelism: %d agents in wave %d.\n", jobs, firstWave+wave-1)
 	fmt.Fprintf(&text, "\nCritical path: %s\n", Escape(strings.Join(report.CriticalPath, " → ")))
 	return text.String()
 }

@@ -60,10 +60,11 @@ func (p Pull) showPlan(check *Check, summary *page, report *plan.Report) {
 	if !summary.block(RepairMarkdown(p.Tree, checked)) {
 		summary.block("The repair is too long to show here. Run `planlane fix` to see it.")
 	}
-	summary.lines(strings.Split(PlanMarkdown(report), "\n"), budget)
-	if next := gate.NextWave(&p.Facts); next > 1 && len(report.Waves) > 0 && report == p.Plan() {
-		summary.block(fmt.Sprintf("These are the waves that remain. The first of them lands as wave %d.", next))
+	firstWave := 1
+	if report == p.Plan() {
+		firstWave = gate.NextWave(&p.Facts)
 	}
+	summary.lines(strings.Split(PlanMarkdown(report, firstWave), "\n"), budget)
 }
 
 func urgency(x plan.Finding) int {

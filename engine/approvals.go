@@ -20,6 +20,8 @@ func (p *pass) approve(entry *ledger.Command, event command.Event) {
 		refuse(entry, "This pull request has several plans. First %s must choose one.", p.Maintainer())
 		entry.Retry = command.Use.With(p.Plans[0].Plan.Path)
 		return
+	case event.OnEarlierBase:
+		refuse(entry, "Since this was given, the base branch changed to %s. To approve that, comment:", p.Pull.Base)
 	case entry.Target != "":
 		p.approveCommit(entry, onRevision)
 	case event.Commit != "":
@@ -55,8 +57,8 @@ func (p *pass) approveCommit(entry *ledger.Command, onRevision bool) {
 		refuse(entry, "%s matches more than one revision, so give the full SHA.", entry.Target)
 	case !isCurrent:
 		refuse(entry, "%s is not the current revision.%s", entry.Target, p.whatChanged())
-	case !onRevision && (earlier || before.Base != current.Base || before.Policy != current.Policy):
-		// The SHA alone does not say which base, config or plan the person saw.
+	case !onRevision && (earlier || before.Policy != current.Policy):
+		// The SHA alone does not say which config or plan the person saw.
 		refuse(entry, "This was given before Planlane showed the current revision.%s", p.whatChanged())
 	}
 }

@@ -10,10 +10,11 @@ import (
 	"planlane/engine/command"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/run"
 )
 
-// maxRepliesToOutsider keeps someone with no rights from making Planlane flood a pull request.
-const maxRepliesToOutsider = 3
+// maxOutsiderRefusals keeps someone with no rights from flooding the pull request and the ledger.
+const maxOutsiderRefusals = 3
 
 // applyCommands records each new command with its effect.
 func (p *pass) applyCommands() {
@@ -24,12 +25,16 @@ func (p *pass) applyCommands() {
 		}
 		handled[event.ID] = true
 		for _, c := range event.Commands {
+			if p.ignores(event.Actor) {
+				break
+			}
 			entry := ledger.Command{
 				Event: event.ID, Via: event.Via, Actor: event.Actor, At: event.At,
 				Verb: c.Verb, Target: catalog.Redact(c.Target), Reason: catalog.Redact(c.Reason),
 				Revision: p.Record.Current().Number, Effect: ledger.Accepted,
 			}
-			if p.apply(&entry, event, c); !p.deservesReply(&entry) {
+			if p.apply(&entry, event, c); event.Via == command.ViaReview {
+				// A native review may not be meant for Planlane at all.
 				entry.Reply, entry.Retry = "", ""
 			}
 			p.Record.Commands = append(p.Record.Commands, entry)
@@ -80,6 +85,9 @@ func (p *pass) apply(entry *ledger.Command, event command.Event, c command.Comma
 	case c.Verb == command.Wave || c.Verb == command.Run:
 		if v := gate.Runnable(p.facts); !v.OK() {
 			refuse(entry, "%s %s", v.Reason, v.Next)
+		} else if order := p.waveAtWork(event); order != nil && c.Verb == command.Wave {
+			// A second press must not be taken for a wish to run the wave after.
+			refuse(entry, "Wave %d is already running. Ask again once it has ended.", order.Wave)
 		}
 	}
 }
@@ -104,7 +112,7 @@ func (p *pass) mayGive(entry *ledger.Command) string {
 func (p *pass) givenOnRevision(event command.Event) bool {
 	rev := p.Record.Current()
 	switch {
-	case event.Commit != "" && !rev.Has(event.Commit):
+	case event.OnEarlierBase, event.Commit != "" && !rev.Has(event.Commit):
 		return false
 	case event.Via == command.ViaButton:
 		return event.Revision == p.Record.Key()
@@ -139,20 +147,26 @@ func (p *pass) waive(entry *ledger.Command) {
 	}
 }
 
-// deservesReply is false for a native review, which may not be meant for
-// Planlane at all, and for an outsider who has been answered enough.
-func (p *pass) deservesReply(entry *ledger.Command) bool {
-	if entry.Via == command.ViaReview {
+// waveAtWork returns the lanes order that was running on this head when the event came, or nil.
+func (p *pass) waveAtWork(event command.Event) *ledger.Order {
+	order, owner := p.Record.OpenOrder(), p.snapshot.Run
+	if order == nil || order.Kind != ledger.KindLanes || run.Overtaken(p.facts, order) != "" ||
+		owner != nil && !owner.EndedAt.IsZero() && !event.At.Before(owner.EndedAt) {
+		return nil
+	}
+	return order
+}
+
+// ignores reports whether the actor has no right here, and has been told so often enough.
+func (p *pass) ignores(actor string) bool {
+	if p.People[actor].Role >= config.RoleWrite || gate.MayApprove(p.facts, actor) == "" {
 		return false
 	}
-	if p.People[entry.Actor].Role >= config.RoleWrite || gate.MayApprove(p.facts, entry.Actor) == "" {
-		return true
-	}
-	replies := 0
+	refusals := 0
 	for _, c := range p.Record.Commands {
-		if c.Actor == entry.Actor && c.Reply != "" {
-			replies++
+		if c.Actor == actor && c.Effect == ledger.Refused {
+			refusals++
 		}
 	}
-	return replies < maxRepliesToOutsider
+	return refusals >= maxOutsiderRefusals
 }

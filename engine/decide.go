@@ -24,8 +24,8 @@ type Snapshot struct {
 	// Head and Tree describe the head commit. A closed pull request has neither.
 	Head ledger.Head
 	Tree *plan.Tree
-	// Shown says when each revision key was first shown by a plan check on the head.
-	Shown map[string]time.Time
+	// ShownAt is when the stored record's current revision was shown, or zero.
+	ShownAt time.Time
 	// Events are the commands given so far, oldest first.
 	Events []command.Event
 	// Run owns the open order. It is nil if none has started.
@@ -90,7 +90,7 @@ func Decide(s *Snapshot) *Decision {
 	if stored == nil {
 		stored = &ledger.Record{Version: ledger.Version, PullRequest: s.Pull.Number}
 	}
-	stored = withShownAt(stored, s.Shown)
+	stored = withShownAt(stored, s.ShownAt)
 	d.Record = stored.Clone()
 	p := &pass{Decision: d, snapshot: s, facts: &d.Facts, revisions: len(stored.Revisions), commands: len(stored.Commands)}
 
@@ -115,7 +115,7 @@ func withoutRecord(s *Snapshot) (status gate.Verdict, settled bool) {
 		e := s.ConfigError
 		return gate.Verdict{
 			State: gate.Broken, Reason: fmt.Sprintf("%s:%d: %s.", e.Path, e.Line, e.Message),
-			Next: "Mend the config on the default branch, in a pull request that changes nothing else: " + e.Next + ".",
+			Next: "Mend it in a pull request that changes only the config (" + e.Next + ").",
 		}, true
 	case s.LedgerDamage != "":
 		return gate.Verdict{
@@ -128,10 +128,10 @@ func withoutRecord(s *Snapshot) (status gate.Verdict, settled bool) {
 
 // withShownAt fills in when the current revision was shown. That alone is not
 // worth a write, so it rides along with the next.
-func withShownAt(record *ledger.Record, shown map[string]time.Time) *ledger.Record {
+func withShownAt(record *ledger.Record, shown time.Time) *ledger.Record {
 	record = record.Clone()
 	if len(record.Revisions) > 0 && record.Current().ShownAt.IsZero() {
-		record.Current().ShownAt = shown[record.Key()]
+		record.Current().ShownAt = shown
 	}
 	return record
 }

@@ -61,7 +61,8 @@ func Open(ctx context.Context, file string, handle Handler, log *slog.Logger) (*
 	q.river, err = river.NewClient(riversqlite.New(db), &river.Config{
 		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}},
 		Workers: registry, Logger: log, JobTimeout: maxWork,
-		FetchCooldown: 2 * time.Millisecond, FetchPollInterval: 250 * time.Millisecond,
+		// On SQLite, River hears of an insert only every 50 ms.
+		FetchCooldown: time.Millisecond, FetchPollInterval: 10 * time.Millisecond,
 		CompletedJobRetentionPeriod: time.Minute,
 	})
 	if err == nil {

@@ -100,6 +100,8 @@ type Event struct {
 	Commands []Command
 	// Commit is the commit that a review or a clicked check is on.
 	Commit string
+	// OnEarlierBase is set when the base branch was changed afterwards.
+	OnEarlierBase bool `json:"-"`
 	// Revision is the key of the revision that a clicked check showed.
 	Revision string
 }

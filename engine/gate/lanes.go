@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"maps"
 	"slices"
 
 	"planlane/catalog/config"
@@ -28,19 +29,24 @@ func owed(f *Facts) debt {
 	return owedNothing
 }
 
-// landed returns the lanes whose work Planlane put on the branch.
+// landed maps the lanes whose work Planlane put on the branch to whether the chosen plan still has them.
 func landed(f *Facts) map[string]bool {
-	ids, ticked := map[string]bool{}, map[string]bool{}
+	ids, ticked, rev := map[string]bool{}, map[string]bool{}, f.Record.Current()
 	if report := f.Plan(); report != nil {
 		for _, lane := range report.Plan.Lanes {
 			ticked[lane.ID] = lane.Done
 		}
 	}
 	for _, order := range f.Record.Orders {
+		samePlan := order.Plan == rev.Plan || order.Digest == rev.Digest
 		for _, id := range slices.Concat(order.Jobs...) {
+			done, inPlan := ticked[id]
+			if !samePlan {
+				id, done, inPlan = id+" of "+order.Plan, false, false
+			}
 			// A push may bury a landing before Planlane has seen it arrive; its ticks still tell.
-			if order.Outcome == ledger.Passed || order.Landing != "" && ticked[id] {
-				ids[id] = true
+			if order.Outcome == ledger.Passed || order.Landing != "" && done {
+				ids[id] = inPlan
 			}
 		}
 	}
@@ -83,7 +89,7 @@ func failure(f *Facts) *ledger.Order {
 // lanes passes when every lane that the merge waits for is done and verified on the head.
 func lanes(f *Facts) Verdict {
 	if order := f.Record.OpenOrder(); order != nil && order.Kind == ledger.KindLanes {
-		return verdict(Waiting, "Waiting for wave %d, which is running: %s.", order.Wave, List(slices.Concat(order.Jobs...)))
+		return verdict(Waiting, "Waiting for wave %d to finish. Lanes at work: %s.", order.Wave, List(slices.Concat(order.Jobs...)))
 	}
 	if order := failure(f); order != nil {
 		return verdict(Failed, "%s", order.Reason).then("Push a fix or, to try again, "+f.Maintainer()+" can comment", command.Run.With())
@@ -97,7 +103,7 @@ func lanes(f *Facts) Verdict {
 		}
 		return verdict(Waiting, "Waiting for wave %d to start.", NextWave(f))
 	}
-	if v := planApproval(f); !v.OK() {
+	if v := first(f, planApproval, provable); !v.OK() {
 		return v
 	}
 	if len(Unverified(f)) == 0 {
@@ -131,7 +137,16 @@ func VerifyDue(f *Facts) bool {
 	return (owed(f) == owedLanded || len(f.Plan().Waves) == 0) && len(Unverified(f)) > 0
 }
 
+// provable passes when there is a command for every lane that must be verified.
 func provable(f *Facts) Verdict {
+	if landed := landed(f); owed(f) == owedLanded {
+		for _, id := range slices.Sorted(maps.Keys(landed)) {
+			if !landed[id] {
+				return verdict(Failed, "Lane %s landed, but the plan no longer has it, so it cannot be verified.", id).
+					then("Bring it back, or "+f.Maintainer()+" can comment", command.Dismiss.With("REASON"))
+			}
+		}
+	}
 	for _, id := range Unverified(f) {
 		if len(f.Plan().Proofs[id].Commands) == 0 {
 			return verdict(Failed, "Lane %s has no command that could verify it.", id).then("Give it one in the plan, or set verify in the config.", "")

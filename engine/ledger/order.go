@@ -103,9 +103,9 @@ func (o *Order) Head() string {
 // RunName is the run-name of the work workflow for the order with this id.
 func RunName(id string) string { return "planlane order " + id }
 
-// PullRequestOf returns the pull request that an order id or run name belongs to.
-func PullRequestOf(idOrRunName string) (int, bool) {
-	prefix, _, found := strings.Cut(strings.TrimPrefix(idOrRunName, RunName("")), "-")
+// PullRequestOf returns the pull request that an order id, a run name or a revision key belongs to.
+func PullRequestOf(name string) (int, bool) {
+	prefix, _, found := strings.Cut(strings.TrimPrefix(name, RunName("")), "-")
 	number, err := strconv.Atoi(prefix)
 	return number, found && err == nil && number > 0
 }

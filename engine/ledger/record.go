@@ -35,7 +35,7 @@ type Revision struct {
 	Policy string `json:"policy"`
 	// Heads starts with the revision's commit. Landings and plain updates from the base follow.
 	Heads []Head `json:"heads"`
-	// ShownAt is when GitHub first had the plan check for this revision.
+	// ShownAt is when the plan check or the comment first showed this revision.
 	ShownAt time.Time `json:"shown_at,omitzero"`
 }
 

@@ -128,8 +128,8 @@ func Overtaken(f *gate.Facts, order *ledger.Order) string {
 		return "The pull request changed."
 	case order.Kind == ledger.KindLanes:
 		v = gate.Dispatch(f)
-	default:
-		v = gate.Verify(f)
+	case !gate.VerifyDue(f):
+		return "There is nothing to verify for now."
 	}
 	if !v.OK() {
 		return "A gate closed. " + v.Reason

@@ -120,7 +120,7 @@ func (g *GitHub) editComment(editor string, comment *Comment, body string) error
 
 func (g *GitHub) deleteComment(sender string, comment *Comment) {
 	pr := must(g.pull(comment.Pull))
-	pr.timeline = filter(pr.timeline, func(item node) bool { return item != comment })
+	pr.timeline = filter(pr.timeline, func(item node) bool { other, _ := item.(*Comment); return other != comment })
 	delete(g.comments, comment.ID)
 	g.commentChanged(sender, *comment, "deleted", nil)
 }

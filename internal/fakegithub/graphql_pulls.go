@@ -43,10 +43,6 @@ func (pr *pull) field(c *call, name string, args arguments) any {
 	switch name {
 	case "number":
 		return pr.Number
-	case "title":
-		return pr.Title
-	case "body":
-		return pr.Body
 	case "state":
 		return pr.graphState()
 	case "isDraft":
@@ -89,7 +85,7 @@ func (pr *pull) field(c *call, name string, args arguments) any {
 	case "timelineItems":
 		admitted := map[string]bool{
 			"IssueComment": args.admits("itemTypes", "ISSUE_COMMENT"), "LabeledEvent": args.admits("itemTypes", "LABELED_EVENT"),
-			"PullRequestReview": args.admits("itemTypes", "PULL_REQUEST_REVIEW"),
+			"PullRequestReview": args.admits("itemTypes", "PULL_REQUEST_REVIEW"), "BaseRefChangedEvent": args.admits("itemTypes", "BASE_REF_CHANGED_EVENT"),
 		}
 		return connect("PullRequestTimelineItemsConnection", filter(pr.timeline, func(n node) bool { return admitted[n.typeName()] }), args, itself)
 	}
@@ -130,22 +126,6 @@ func (reactionGroup) typeName() string { return "ReactionGroup" }
 func (r reactionGroup) field(_ *call, name string, _ arguments) any {
 	if name == "viewerHasReacted" {
 		return bool(r)
-	}
-	return errUnknownField
-}
-
-func (*labeling) typeName() string { return "LabeledEvent" }
-
-func (l *labeling) field(_ *call, name string, _ arguments) any {
-	switch name {
-	case "id":
-		return nodeID("LE", l.id)
-	case "createdAt":
-		return l.at
-	case "actor":
-		return actorNode(l.actor)
-	case "label":
-		return labelNode(l.name)
 	}
 	return errUnknownField
 }

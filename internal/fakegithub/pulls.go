@@ -47,13 +47,6 @@ type pull struct {
 	compared   *comparison
 }
 
-// labeling is the timeline's record that a label was added.
-type labeling struct {
-	id          int64
-	actor, name string
-	at          time.Time
-}
-
 // Open opens a pull request, and returns its number.
 func (p Person) Open(spec NewPull) int {
 	defer p.g.lock()()
@@ -210,6 +203,7 @@ func (g *GitHub) retarget(sender string, pr *pull, base string) error {
 		was := fields{"ref": fields{"from": pr.Base}, "sha": fields{"from": pr.base.String()}}
 		g.dequeue(sender, pr)
 		pr.Base, pr.base = base, tip
+		pr.timeline = append(pr.timeline, record{"BaseRefChangedEvent", fields{"id": nodeID("BRCE", g.nextID())}})
 		g.pullChanged(sender, pr, "edited", fields{"changes": fields{"base": was}})
 	}
 	return nil
@@ -226,7 +220,9 @@ func (pr *pull) labelIndex(name string) int {
 func (g *GitHub) label(sender string, pr *pull, name string) {
 	if pr.labelIndex(name) < 0 {
 		pr.Labels = append(slices.Clip(pr.Labels), name)
-		pr.timeline = append(pr.timeline, &labeling{g.nextID(), sender, name, g.now()})
+		pr.timeline = append(pr.timeline, record{"LabeledEvent", fields{
+			"id": nodeID("LE", g.nextID()), "createdAt": g.now(), "actor": actorNode(sender), "label": labelNode(name),
+		}})
 		g.pullChanged(sender, pr, "labeled", fields{"label": g.labelJSON(name)})
 	}
 }

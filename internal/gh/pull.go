@@ -5,8 +5,11 @@ import (
 	"context"
 	"fmt"
 
+	"planlane/checks"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
+
+	"github.com/google/go-github/v66/github"
 )
 
 // Pull is a pull request, and all that Planlane has put on it.
@@ -38,7 +41,10 @@ type pullNode struct {
 	HeadRefOID        string
 	HeadRef           struct {
 		Target                 object
-		AssociatedPullRequests connection[struct{ Number int }]
+		AssociatedPullRequests connection[struct {
+			Number         int
+			BaseRepository struct{ DatabaseID int64 }
+		}]
 	}
 	ChangedFiles  int
 	Files         connection[struct{ Path string }]
@@ -58,7 +64,7 @@ func (c *Client) Pull(ctx context.Context, number int) (*Pull, error) {
 	if err != nil || node == nil {
 		return nil, cmp.Or(err, fmt.Errorf("GitHub has no pull request %d", number))
 	}
-	pull := newPull(number, node)
+	pull := newPull(data.DatabaseID, number, node)
 	pull.DefaultBranch = data.DefaultBranchRef.Name
 	var marks marksNode
 	if commits := node.Commits.Nodes; len(commits) == 1 && commits[0].Commit.OID == pull.Head {
@@ -87,16 +93,29 @@ func (c *Client) Pull(ctx context.Context, number int) (*Pull, error) {
 	return pull, nil
 }
 
-// Glance reads where a pull request stands over REST, for when GraphQL fails.
-func (c *Client) Glance(ctx context.Context, number int) (gate.Pull, error) {
-	pull, _, err := c.rest.PullRequests.Get(ctx, c.owner, c.name, number)
-	return gate.Pull{
-		Number: number, Closed: pull.GetState() != "open", Head: pull.GetHead().GetSHA(),
-		Base: pull.GetBase().GetRef(), DefaultBranch: pull.GetBase().GetRepo().GetDefaultBranch(),
-	}, err
+// Glance reads a pull request's head, base and status over REST, for when GraphQL fails.
+func (c *Client) Glance(ctx context.Context, number int) (*Pull, error) {
+	reply, _, err := c.rest.PullRequests.Get(ctx, c.owner, c.name, number)
+	if err != nil {
+		return nil, err
+	}
+	pull := &Pull{Pull: gate.Pull{
+		Number: number, Closed: reply.GetState() != "open", Head: reply.GetHead().GetSHA(),
+		Base: reply.GetBase().GetRef(), DefaultBranch: reply.GetBase().GetRepo().GetDefaultBranch(),
+	}}
+	combined, _, err := c.rest.Repositories.GetCombinedStatus(ctx, c.owner, c.name, pull.Head, &github.ListOptions{PerPage: pageSize})
+	if err != nil {
+		return nil, err
+	}
+	for _, status := range combined.Statuses {
+		if status.GetContext() == checks.StatusContext {
+			pull.Status = checks.Status{State: status.GetState(), Description: status.GetDescription()}
+		}
+	}
+	return pull, nil
 }
 
-func newPull(number int, node *pullNode) *Pull {
+func newPull(repository int64, number int, node *pullNode) *Pull {
 	pull := &Pull{
 		Pull: gate.Pull{
 			Number: number, Author: node.Author.person(), Closed: node.State != "OPEN", Draft: node.IsDraft,
@@ -109,7 +128,8 @@ func newPull(number int, node *pullNode) *Pull {
 		pull.Head = cmp.Or(node.HeadRef.Target.OID, pull.Head)
 	}
 	for _, other := range node.HeadRef.AssociatedPullRequests.Nodes {
-		if other.Number != number {
+		// Anyone can open a pull request from this branch into a fork of their own.
+		if other.Number != number && other.BaseRepository.DatabaseID == repository {
 			pull.SharesBranchWith = other.Number
 		}
 	}

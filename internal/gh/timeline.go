@@ -1,6 +1,7 @@
 package gh
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -25,8 +26,9 @@ type Timeline struct {
 
 // Comment is one of Planlane's own comments.
 type Comment struct {
-	ID   int64
-	Body string
+	ID        int64
+	Body      string
+	WrittenAt time.Time
 	// Tampered is set if someone else edited it last.
 	Tampered bool
 }
@@ -54,13 +56,14 @@ func (c *Client) timeline(ctx context.Context, number int, page connection[timel
 		return data.PullRequest.TimelineItems, err
 	})
 	t := Timeline{Unanswered: map[string]int64{}, LastLabelled: map[command.Verb]string{}, DismissedReviews: map[string]bool{}}
+	retargeted := 0
 	for _, node := range nodes {
 		event := command.Event{ID: node.ID, Actor: node.Author.person(), At: node.CreatedAt}
 		switch node.Type {
 		case "IssueComment":
 			id, _ := node.FullDatabaseID.Int64()
 			if c.isSelf(node.Author) {
-				t.Own = append(t.Own, Comment{ID: id, Body: node.Body, Tampered: node.LastEditedAt != nil && !c.isSelf(node.Editor)})
+				t.Own = append(t.Own, Comment{ID: id, Body: node.Body, WrittenAt: *cmp.Or(node.LastEditedAt, &node.CreatedAt), Tampered: node.LastEditedAt != nil && !c.isSelf(node.Editor)})
 			}
 			// Any writer can edit anyone's comment, so an edited one speaks for nobody.
 			if event.Actor != "" && node.LastEditedAt == nil {
@@ -69,6 +72,8 @@ func (c *Client) timeline(ctx context.Context, number int, page connection[timel
 			if len(event.Commands) > 0 && !slices.Contains(node.ReactionGroups, reactionGroup{true}) {
 				t.Unanswered[node.ID] = id
 			}
+		case "BaseRefChangedEvent", "AutomaticBaseChangeSucceededEvent":
+			retargeted = len(t.Events)
 		case "LabeledEvent":
 			if given, ok := command.ParseLabel(node.Label.Name); ok {
 				event.Via, event.Commands, t.LastLabelled[given.Verb] = command.ViaLabel, []command.Command{given}, node.ID
@@ -87,6 +92,9 @@ func (c *Client) timeline(ctx context.Context, number int, page connection[timel
 		if event.Actor != "" && len(event.Commands) > 0 {
 			t.Events = append(t.Events, event)
 		}
+	}
+	for i := range retargeted {
+		t.Events[i].OnEarlierBase = true
 	}
 	return t, err
 }

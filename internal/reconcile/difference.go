@@ -56,10 +56,13 @@ func (r *Reconciler) checkWrites(v *view) []write {
 	var writes []write
 	for _, check := range r.shown(v).Checks() {
 		run := latest[check.Name]
-		if run.ExternalID == check.ExternalID() {
+		// A commit shows one check of a name, so pull requests that share it do not take turns for ever.
+		owner := checks.PullOf(run.ExternalID)
+		foreign := owner != v.Pull.Number && slices.Contains(v.pull.Sharers, owner)
+		if run.ExternalID == check.ExternalID() || foreign && !v.Changed {
 			continue
 		}
-		if run.Completed {
+		if run.Completed || foreign {
 			// A completed run cannot start again, and its annotations cannot be taken back.
 			run.ID = 0
 		}
@@ -131,7 +134,7 @@ func (r *Reconciler) answerWrites(v *view) []write {
 		given[c.Event] = append(given[c.Event], c)
 	}
 	for _, event := range v.pull.Events {
-		if comment, unanswered := v.pull.Unanswered[event.ID]; unanswered {
+		if comment, unanswered := v.pull.Unanswered[event.ID]; unanswered && len(given[event.ID]) > 0 {
 			answer(event.ID, checks.Reply(given[event.ID]), react(comment, checks.Reaction(given[event.ID])))
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"planlane/engine"
 	"planlane/engine/command"
 	"planlane/engine/gate"
+	"planlane/engine/ledger"
 	"planlane/engine/run"
 	"planlane/internal/gh"
 
@@ -33,7 +34,7 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger, refusal string) 
 	s.Refusal = refusal
 	posted := v.postedSequence()
 	if s.ConfigError == nil && (s.Record != nil || !pull.Closed && mayHoldPlan(pull, s.Config)) {
-		if err := r.loadRest(ctx, v, trigger.Settling); err != nil {
+		if err := r.loadRest(ctx, v, trigger); err != nil {
 			return v, err
 		}
 	}
@@ -52,7 +53,7 @@ func newSnapshot(pull *gh.Pull, clicks []command.Event) *engine.Snapshot {
 	repo := pull.Repository
 	s := &engine.Snapshot{
 		Facts: gate.Facts{Pull: pull.Pull, Record: repo.Ledger.Record, DismissedReviews: pull.DismissedReviews},
-		Now:   repo.Now, Events: slices.Concat(clicks, pull.Events), Shown: map[string]time.Time{},
+		Now:   repo.Now, Events: slices.Concat(clicks, pull.Events),
 	}
 	slices.SortStableFunc(s.Events, func(a, b command.Event) int { return a.At.Compare(b.At) })
 	var err error
@@ -60,16 +61,33 @@ func newSnapshot(pull *gh.Pull, clicks []command.Event) *engine.Snapshot {
 		s.Config, s.ConfigError = config.Default(), &config.Error{Path: config.Path, Line: 1, Message: err.Error()}
 		errors.As(err, &s.ConfigError)
 	}
-	for _, check := range slices.Backward(pull.Checks) {
-		if check.Name == checks.PlanCheck {
-			s.Shown[checks.RevisionOf(check.ExternalID)] = check.StartedAt
-		}
+	if s.Record != nil {
+		s.ShownAt = shownAt(pull, s.Record)
 	}
 	return s
 }
 
+// shownAt is when the plan check or the comment first showed the record's current revision, or zero if neither does.
+func shownAt(pull *gh.Pull, record *ledger.Record) time.Time {
+	var times []time.Time
+	for _, check := range pull.Checks {
+		if check.Name == checks.PlanCheck && checks.RevisionOf(check.ExternalID) == record.Key() {
+			times = append(times, check.StartedAt)
+		}
+	}
+	for _, comment := range pull.Own {
+		if sequence, _ := checks.CommentSequence(comment.Body); sequence == record.Sequence && !comment.Tampered {
+			times = append(times, comment.WrittenAt)
+		}
+	}
+	if len(times) == 0 {
+		return time.Time{}
+	}
+	return slices.MinFunc(times, time.Time.Compare)
+}
+
 // loadRest reads, side by side, all that only a pull request with a plan needs.
-func (r *Reconciler) loadRest(ctx context.Context, v *view, settling int64) error {
+func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) error {
 	s, pull := v.snapshot, v.pull
 	var group errgroup.Group
 	if !pull.Closed {
@@ -91,10 +109,10 @@ func (r *Reconciler) loadRest(ctx context.Context, v *view, settling int64) erro
 		return err
 	})
 	group.Go(func() (err error) {
-		s.Run, err = r.run(ctx, pull, settling)
+		s.Run, err = r.run(ctx, pull, trigger.Settling)
 		return err
 	})
-	if !pull.Closed {
+	if !pull.Closed && !trigger.verdictOnly {
 		group.Go(func() (err error) {
 			v.elsewhere, err = r.claims(ctx, pull)
 			return err

@@ -8,45 +8,63 @@ import (
 	"slices"
 
 	"planlane/checks"
+	"planlane/engine/gate"
 	"planlane/internal/gh"
 )
 
 // ErrNotQueued means that a merge queue does not list a commit: not yet, or no longer.
 var ErrNotQueued = errors.New("the merge queue does not hold the commit")
 
-// MergeQueue posts the status on the commits of a branch's merge queue. If commit is given, the queue must have it.
+var groupPasses = checks.StatusOf(gate.Verdict{Reason: "Every pull request in this group passes."}, 0)
+
+// MergeQueue posts the status on a new commit of a branch's merge queue.
 func (r *Reconciler) MergeQueue(ctx context.Context, branch, commit string) error {
-	writes, err := r.queueDifference(ctx, branch, commit)
+	found := false
+	err := r.updateQueue(ctx, branch, func(e gh.QueueEntry) bool {
+		found = found || e.Commit == commit
+		return e.Commit == commit
+	})
+	if err == nil && !found {
+		return fmt.Errorf("%w: %.7s", ErrNotQueued, commit)
+	}
+	return err
+}
+
+func (r *Reconciler) updateQueue(ctx context.Context, branch string, changed func(gh.QueueEntry) bool) error {
+	writes, err := r.queueDifference(ctx, branch, changed)
 	return cmp.Or(writeAll(ctx, writes), err)
 }
 
-// queueDifference gives each commit the worst verdict of its own entry and all before
-// it. With an error it still returns writes: from an entry that cannot be read on, all are pending.
-func (r *Reconciler) queueDifference(ctx context.Context, branch, commit string) ([]write, error) {
+// queueDifference gives each commit the worst verdict of its own entry and all before it. An entry that
+// is green and has not changed is not loaded again. With an error there are still writes: from an entry that cannot be read on, all are pending.
+func (r *Reconciler) queueDifference(ctx context.Context, branch string, changed func(gh.QueueEntry) bool) ([]write, error) {
 	entries, err := r.GitHub.MergeQueue(ctx, branch)
 	slices.SortFunc(entries, func(a, b gh.QueueEntry) int { return a.Position - b.Position })
 	for len(entries) > 0 && entries[len(entries)-1].Commit == "" {
 		entries = entries[:len(entries)-1]
 	}
-	var members []judged
+	var held []judged
 	var writes []write
 	for _, entry := range entries {
-		status, link := checks.Unreachable, ""
-		if err == nil {
+		if (changed(entry) || entry.Status != groupPasses) && err == nil {
 			var v *view
-			if v, err = r.view(ctx, Trigger{Pull: entry.Pull}, ""); err == nil && v.gatesHead() {
-				members = append(members, v.judged())
+			if v, err = r.view(ctx, Trigger{Pull: entry.Pull, verdictOnly: true}, ""); err == nil && !v.gatesHead() {
+				continue
+			} else if err == nil && !v.Status.OK() {
+				held = append(held, v.judged())
 			}
 		}
-		if err == nil {
-			status, link = worst(members)
+		status, link := groupPasses, ""
+		if err != nil {
+			status = checks.Unreachable
+		} else if len(held) > 0 {
+			status, link = worst(held, true)
 		}
-		if entry.Commit != "" && status.State != "" && status != entry.Status {
+		if entry.Commit != "" && status != entry.Status {
 			writes = append(writes, func(ctx context.Context) error { return r.GitHub.PostStatus(ctx, entry.Commit, status, link) })
 		}
 	}
-	if err == nil && commit != "" && !slices.ContainsFunc(entries, func(e gh.QueueEntry) bool { return e.Commit == commit }) {
-		err = fmt.Errorf("%w: %.7s", ErrNotQueued, commit)
-	}
 	return writes, err
 }
+
+func (v *view) isEntry(e gh.QueueEntry) bool { return e.Pull == v.Pull.Number }

@@ -36,6 +36,8 @@ type Trigger struct {
 	Clicks []command.Event
 	// Settling is the work run that this reconcile is the last job of, or zero.
 	Settling int64
+	// verdictOnly spares what is loaded only to be shown.
+	verdictOnly bool
 }
 
 // Outcome is where a pull request was left.
@@ -70,7 +72,7 @@ func (r *Reconciler) Pull(ctx context.Context, trigger Trigger) (Outcome, error)
 		case err != nil:
 			return Outcome{}, fmt.Errorf("updating pull request %d: %w", trigger.Pull, err)
 		case !last.again && v.pull.Queued:
-			return v.outcome(), r.MergeQueue(ctx, v.Pull.Base, "")
+			return v.outcome(), r.updateQueue(ctx, v.Pull.Base, v.isEntry)
 		case !last.again:
 			return v.outcome(), nil
 		}
@@ -99,15 +101,15 @@ func (v *view) outcome() Outcome {
 
 // markUnreachable keeps a commit that could not be judged from staying green. v may be partial, or nil.
 func (r *Reconciler) markUnreachable(ctx context.Context, number int, v *view) {
-	var pull gate.Pull
+	var pull *gh.Pull
 	var err error
 	cfg := config.Default()
 	if v != nil {
-		pull, cfg = v.pull.Pull, v.snapshot.Config
+		pull, cfg = v.pull, v.snapshot.Config
 	} else {
 		pull, err = r.GitHub.Glance(ctx, number)
 	}
-	if err == nil && !pull.Closed && pull.Gated(cfg) && (v == nil || v.pull.Status != checks.Unreachable) {
+	if err == nil && !pull.Closed && pull.Status != checks.Unreachable && (pull.Gated(cfg) || v == nil && pull.Status.State != "") {
 		err = r.GitHub.PostStatus(ctx, pull.Head, checks.Unreachable, "")
 	}
 	if err != nil {

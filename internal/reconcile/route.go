@@ -3,7 +3,6 @@ package reconcile
 import (
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -90,9 +89,7 @@ func (e *Event) Target(name, app string) (Target, bool) {
 	case "issue_comment":
 		pull, ours = e.Issue.Number, e.Issue.PullRequest != nil && e.concernsComment(app+"[bot]")
 	case "check_run":
-		number, _, _ := strings.Cut(checks.RevisionOf(e.CheckRun.ExternalID), "-")
-		pull, _ = strconv.Atoi(number)
-		ours = is("rerequested", "requested_action") && e.CheckRun.App.Slug == app
+		pull, ours = checks.PullOf(e.CheckRun.ExternalID), is("rerequested", "requested_action") && e.CheckRun.App.Slug == app
 	case "check_suite":
 		if ours = is("rerequested") && len(e.CheckSuite.PullRequests) > 0; ours {
 			pull = e.CheckSuite.PullRequests[0].Number

@@ -20,13 +20,13 @@ func (v *view) judged() judged {
 	return judged{v.Pull.Number, v.Status, fmt.Sprintf("%s/pull/%d", v.pull.Repository.URL, v.Pull.Number)}
 }
 
-// worst returns the status of the worst verdict, and the first such. It names the pull request if there are several.
-func worst(all []judged) (status checks.Status, link string) {
+// worst returns the status of the worst verdict, and the first such. It may name the pull request.
+func worst(all []judged, named bool) (status checks.Status, link string) {
 	if len(all) == 0 {
 		return status, ""
 	}
 	j := slices.MaxFunc(all, func(a, b judged) int { return int(a.verdict.State - b.verdict.State) })
-	if len(all) == 1 {
+	if !named {
 		j.pull = 0
 	}
 	return checks.StatusOf(j.verdict, j.pull), j.link
@@ -45,7 +45,7 @@ func (r *Reconciler) commitStatus(ctx context.Context, v *view) (status checks.S
 	for _, number := range slices.Compact(slices.Sorted(slices.Values(append(v.pull.Sharers, v.Pull.Number)))) {
 		other := v
 		if number != v.Pull.Number {
-			if other, err = r.view(ctx, Trigger{Pull: number}, ""); err != nil {
+			if other, err = r.view(ctx, Trigger{Pull: number, verdictOnly: true}, ""); err != nil {
 				return status, "", err
 			}
 		}
@@ -53,6 +53,6 @@ func (r *Reconciler) commitStatus(ctx context.Context, v *view) (status checks.S
 			all = append(all, other.judged())
 		}
 	}
-	status, link = worst(all)
+	status, link = worst(all, len(all) > 1)
 	return status, link, nil
 }

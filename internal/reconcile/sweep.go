@@ -23,13 +23,15 @@ const (
 	SweepBudget = 250
 	// What a reconcile is reckoned to cost, with the dispatch that starts it.
 	plainCost, planCost = 4, 20
+	// spotChecks is how many quiet pull requests with no plan a sweep looks at.
+	spotChecks = 10
 	// recently covers a few sweeps, as GitHub may delay or drop a scheduled run.
 	recently = 4 * SweepInterval
 )
 
-// Sweep finds what lost events left behind. It calls wake for each pull request
-// that needs a reconcile, the likeliest first, until its budget is spent. The rest get their turn in later sweeps.
-func (r *Reconciler) Sweep(ctx context.Context, budget int, wake func(pull int) error) error {
+// Sweep finds what lost events, or a new config, left behind. It calls wake for each pull request that
+// needs a reconcile, the likeliest first, until its budget is spent. The rest get their turn in later sweeps.
+func (r *Reconciler) Sweep(ctx context.Context, budget int, configChanged bool, wake func(pull int) error) error {
 	spent := -r.GitHub.Requests()
 	repo, err := r.GitHub.Repository(ctx, 0)
 	if err != nil {
@@ -44,15 +46,7 @@ func (r *Reconciler) Sweep(ctx context.Context, budget int, wake func(pull int) 
 		return err
 	}
 	var errs []error
-	for branch, member := range queues(pulls) {
-		// The reconcile of any member brings its whole queue up to date.
-		writes, err := r.queueDifference(ctx, branch, "")
-		if len(writes) > 0 {
-			err = wake(member)
-		}
-		errs = append(errs, err)
-	}
-	for _, number := range suspects(repo, pulls, claims) {
+	for _, number := range suspects(repo, pulls, claims, configChanged) {
 		if spent+r.GitHub.Requests()+2*planCost > budget {
 			break
 		}
@@ -77,6 +71,11 @@ func (r *Reconciler) cost(ctx context.Context, number int) (int, error) {
 		return 0, err
 	}
 	d, err := r.difference(ctx, v)
+	if err == nil && v.pull.Queued {
+		var queue []write
+		queue, err = r.queueDifference(ctx, v.Pull.Base, v.isEntry)
+		d.marks = append(d.marks, queue...)
+	}
 	switch {
 	case err != nil || d.idle(v):
 		return 0, err
@@ -86,24 +85,14 @@ func (r *Reconciler) cost(ctx context.Context, number int) (int, error) {
 	return planCost, nil
 }
 
-// queues maps each branch whose merge queue is not empty to one of its pull requests.
-func queues(pulls []gh.OpenPull) map[string]int {
-	members := map[string]int{}
-	for _, pull := range pulls {
-		if pull.Queued {
-			members[pull.Base] = pull.Number
-		}
-	}
-	return members
-}
-
 // suspects orders the pull requests that may be out of date by how likely that
 // is. Equals come in an order that changes with the time, so that none starves.
-func suspects(repo *gh.Repository, pulls []gh.OpenPull, claims map[int]string) []int {
+func suspects(repo *gh.Repository, pulls []gh.OpenPull, claims map[int]string, configChanged bool) []int {
 	const (
 		certain = iota
 		likely
 		possible
+		unlikely
 	)
 	cfg, badConfig := config.Load(repo.Config, repo.ThunderkitConfig)
 	if badConfig != nil {
@@ -121,10 +110,12 @@ func suspects(repo *gh.Repository, pulls []gh.OpenPull, claims map[int]string) [
 		switch state := pull.Status.State; {
 		case gated && (state == "" || pull.Status == checks.Unreachable || (state == "error") != (badConfig != nil)):
 			ranks[pull.Number] = certain
-		case hasPlan && (fresh || state == "pending"):
+		case pull.Queued || hasPlan && (fresh || state == "pending" || configChanged):
 			ranks[pull.Number] = likely
-		case hasPlan || fresh || gated && state != "success":
+		case hasPlan || fresh || gated && (state != "success" || configChanged):
 			ranks[pull.Number] = possible
+		case gated:
+			ranks[pull.Number] = unlikely
 		}
 	}
 	turn := func(number int) uint32 {
@@ -132,18 +123,18 @@ func suspects(repo *gh.Repository, pulls []gh.OpenPull, claims map[int]string) [
 		_, _ = fmt.Fprint(hash, number, repo.Now.Unix(), number)
 		return hash.Sum32()
 	}
-	// After the certain ones, the other two ranks take turns.
-	var byRank [possible + 1][]int
+	// After the certain ones, the next two ranks take turns.
+	var byRank [unlikely + 1][]int
 	for _, number := range slices.SortedFunc(maps.Keys(ranks), func(a, b int) int { return cmp.Or(cmp.Compare(turn(a), turn(b)), a-b) }) {
 		byRank[ranks[number]] = append(byRank[ranks[number]], number)
 	}
 	numbers := byRank[certain]
 	for i := range max(len(byRank[likely]), len(byRank[possible])) {
-		for _, rank := range byRank[likely:] {
+		for _, rank := range byRank[likely:unlikely] {
 			if i < len(rank) {
 				numbers = append(numbers, rank[i])
 			}
 		}
 	}
-	return numbers
+	return append(numbers, byRank[unlikely][:min(len(byRank[unlikely]), spotChecks)]...)
 }

@@ -170,6 +170,25 @@ func TestAPushBeforeAnApprovalIsHandledIsNotApproved(t *testing.T) {
 }
 
 func TestAnApprovalOfACommitDoesNotSayWhichBase(t *testing.T) {
+	for name, before := range map[string]func(*world){
+		"same commit": (*world).reviewed,
+		"never seen":  func(w *world) { w.open(map[string]string{planPath: twoWaves}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			bothHosts(t, models, func(w *world) {
+				before(w)
+				w.writer.Comment(w.pull, "/planlane approve "+w.head())
+				w.admin.Reset("release", "main")
+				w.author.Retarget(w.pull, "release")
+				w.settle()
+				assert.False(w, w.isApproved())
+				w.wantReply("the base branch changed")
+			})
+		})
+	}
+}
+
+func TestAnApprovalOfACommitDoesNotSayWhichConfig(t *testing.T) {
 	for name, alsoPush := range map[string]bool{"same commit": false, "new commit": true} {
 		t.Run(name, func(t *testing.T) {
 			bothHosts(t, models, func(w *world) {
@@ -178,11 +197,10 @@ func TestAnApprovalOfACommitDoesNotSayWhichBase(t *testing.T) {
 					w.push(map[string]string{"shop.txt": "more\n"})
 				}
 				w.writer.Comment(w.pull, "/planlane approve "+w.head())
-				w.admin.Reset("release", "main")
-				w.author.Retarget(w.pull, "release")
+				w.configure(models + "jail: none\n")
 				w.settle()
 				assert.False(w, w.isApproved())
-				w.wantReply("the base branch changed")
+				w.wantReply("config changed")
 			})
 		})
 	}

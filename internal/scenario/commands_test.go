@@ -73,6 +73,7 @@ func TestAnOutsiderCannotFloodThePullRequest(t *testing.T) {
 			w.say(w.stranger, "/planlane run")
 		}
 		assert.Len(w, w.replies(), 3)
+		assert.Empty(w, writes(w.requestsIn(func() { w.say(w.stranger, "/planlane run") })))
 	})
 }
 
@@ -88,7 +89,7 @@ func TestALabelThatCouldNotBeRemovedRunsOneWave(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.approved()
 		w.Intercept(func(r fakegithub.Request) fakegithub.Fault {
-			if r.Method == "DELETE" {
+			if named("DELETE labels")(r) {
 				return fakegithub.Fault{Kind: fakegithub.Dropped}
 			}
 			return fakegithub.Fault{}

@@ -90,7 +90,7 @@ func TestAFaultAtAnyRequestIsOutlasted(t *testing.T) {
 					})
 					playToGreen(w, func() {
 						w.settle()
-						if record := w.record(w.pull); record.OpenOrder() != nil {
+						if w.hasOpenOrder() {
 							// The App's queue, or else the sweep, looks again for a run that never came.
 							w.wait(3 * time.Minute)
 							w.sweep()
@@ -137,6 +137,36 @@ func TestAFailedReadIsPendingAndNeverGreen(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAFailedReadTakesTheGreenOffAnyGatedBranch(t *testing.T) {
+	bothHosts(t, "merge: approved\nbranches: [release]\n", func(w *world) {
+		w.admin.Reset("release", "main")
+		w.push(map[string]string{planPath: twoWaves})
+		w.pull = w.author.Open(fakegithub.NewPull{Head: branch, Base: "release"})
+		w.settle()
+		w.say(w.writer, "/planlane approve")
+		w.wantStatus("success", "Approved")
+		w.Intercept(func(r fakegithub.Request) (fault fakegithub.Fault) {
+			if r.Operation != "" {
+				fault.Kind = fakegithub.GraphQLError
+			}
+			return fault
+		})
+		require.Error(w, w.host.reconcile(w.pull))
+		w.wantStatus("pending", "will try again")
+	})
+}
+
+func TestANewConfigReachesAQuietPullRequest(t *testing.T) {
+	bothHosts(t, "", func(w *world) {
+		w.open(map[string]string{"work/a.md": twoWaves})
+		w.settle()
+		w.wait(24 * time.Hour)
+		w.configure("plans: [work/*.md]\nmerge: approved\n")
+		w.settle()
+		w.wantStatus("pending", "approval")
+	})
 }
 
 func TestWithNoConfigThePlanCheckWorks(t *testing.T) {
@@ -250,6 +280,8 @@ func TestLandingsWithAWorkflowsTokenSayWhatToClick(t *testing.T) {
 		require.NoError(w, w.work(w.queued()[0]))
 		w.deliver()
 		assert.Equal(w, 2, w.dispatched("lanes"), "the next wave starts without an event for the landing")
+		assert.NotContains(w, w.comment().Body, "close and reopen", "that would cancel the wave")
+		w.settle()
 		assert.Equal(w, w.host.bot() == fakegithub.ActionsBot, strings.Contains(w.comment().Body, "Approve workflows to run"))
 	})
 }

@@ -80,7 +80,7 @@ func (a appHost) handle(e fakegithub.Event) error {
 	case !ours:
 		return nil
 	case target.ConfigChanged:
-		return a.sweep()
+		return a.sweepFor(true)
 	case target.Queue != "":
 		return a.retried(func() error { return a.loop().MergeQueue(context.Background(), target.Queue, target.Commit) })
 	}
@@ -100,9 +100,11 @@ func (a appHost) pull(trigger reconcile.Trigger) error {
 
 func (a appHost) reconcile(pull int) error { return a.pull(reconcile.Trigger{Pull: pull}) }
 
-func (a appHost) sweep() error {
+func (a appHost) sweep() error { return a.sweepFor(false) }
+
+func (a appHost) sweepFor(configChanged bool) error {
 	var woken []int
-	err := a.loop().Sweep(context.Background(), reconcile.SweepBudget, func(pull int) error {
+	err := a.loop().Sweep(context.Background(), reconcile.SweepBudget, configChanged, func(pull int) error {
 		woken = append(woken, pull)
 		return nil
 	})
@@ -148,7 +150,7 @@ func (a actionHost) handle(e fakegithub.Event) error {
 	case !ours || e.Name == "workflow_run" || strings.HasPrefix(e.Name, "check_"):
 		return nil
 	case target.ConfigChanged:
-		return a.sweep()
+		return a.on(e.Name, e.Payload(), "sweep", sweepToken)
 	case strings.HasPrefix(e.Name, "pull_request"):
 		head := a.w.Pull(target.Pull).Head
 		owner, name, fork := strings.Cut(head, ":")

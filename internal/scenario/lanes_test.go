@@ -96,7 +96,7 @@ func TestARequestMadeBeforeAFailureDoesNotRetryIt(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.jobs = failing("2")
 		w.running()
-		w.maintainer.Comment(w.pull, "/planlane wave")
+		w.maintainer.Comment(w.pull, "/planlane run")
 		w.settle()
 		w.wantStatus("failure", "Lane 2 failed")
 		assert.Equal(w, 1, w.dispatched("lanes"))
@@ -336,5 +336,49 @@ func TestStopHandsTheRestToPeople(t *testing.T) {
 		w.settle()
 		w.wantStatus("failure", "Lane 2 failed")
 		assert.Len(w, w.landings(), 1)
+	})
+}
+
+func TestASecondPressDoesNotRunTheWaveAfter(t *testing.T) {
+	bothHosts(t, models, func(w *world) {
+		w.approved()
+		for range 2 {
+			w.maintainer.Label(w.pull, "planlane:wave")
+			w.deliver()
+		}
+		w.settle()
+		w.wantReply("Wave 1 is already running")
+		assert.Len(w, w.landings(), 1)
+	})
+}
+
+func TestWhatLandedCannotBeDroppedFromThePlanToOpenTheGate(t *testing.T) {
+	for name, drop := range map[string]fakegithub.Change{
+		"renumbered":   {Files: map[string]string{planPath: task("7", "api.txt", "none")}},
+		"another plan": {Delete: []string{planPath}, Files: map[string]string{"docs/plans/b.md": task("1", "b.txt", "none") + task("2", "c.txt", "none")}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			bothHosts(t, models, func(w *world) {
+				w.approved()
+				w.label(w.maintainer, "planlane:wave")
+				w.author.Push(branch, drop)
+				w.settle()
+				w.say(w.writer, "/planlane approve "+w.head()+"\n/planlane stop")
+				w.wantStatus("failure", "cannot be verified")
+			})
+		})
+	}
+}
+
+func TestStopCancelsAVerificationThatNothingIsOwedTo(t *testing.T) {
+	bothHosts(t, models, func(w *world) {
+		w.open(map[string]string{planPath: strings.ReplaceAll(twoWaves, "[ ]", "[x]")})
+		w.settle()
+		w.maintainer.Comment(w.pull, "/planlane approve\n/planlane run")
+		w.deliver()
+		run := w.queued()[0]
+		w.StartRun(run.ID)
+		w.say(w.writer, "/planlane stop")
+		assert.True(w, w.Run(run.ID).CancelRequested)
 	})
 }

@@ -132,6 +132,21 @@ func TestACommitGetsTheWorstVerdictOfThePullRequestsThatShareIt(t *testing.T) {
 	})
 }
 
+func TestTwoPlansOnOneCommitComeToRest(t *testing.T) {
+	bothHosts(t, "merge: approved\n", func(w *world) {
+		w.reviewed()
+		w.author.Reset("twin", branch)
+		twin := w.author.Open(fakegithub.NewPull{Head: "twin"})
+		w.settle()
+		assert.Empty(w, writes(w.requestsIn(w.sweep)))
+		w.say(w.writer, "/planlane approve")
+		w.wantStatus("pending", "#2")
+		w.writer.Comment(twin, "/planlane approve")
+		w.settle()
+		w.wantStatus("success", "Approved")
+	})
+}
+
 func TestAMergeQueueCommitGetsItsMembersVerdicts(t *testing.T) {
 	bothHosts(t, "merge: approved\n", func(w *world) {
 		w.approved()

@@ -38,6 +38,10 @@ func (w *world) record(pull int) *ledger.Record {
 	return record
 }
 
+func (w *world) hasOpenOrder() bool {
+	return w.File(ledger.Branch, ledger.RecordPath(w.pull)) != "" && w.record(w.pull).OpenOrder() != nil
+}
+
 // work plays a work run to its end.
 func (w *world) work(run fakegithub.Run) error {
 	w.runJobs(run)

@@ -118,7 +118,8 @@ func simulate(t *testing.T, dir string, seed uint64, faulty bool) *simulation {
 	h.planOf[h.head()] = 0
 	s.quiet()
 	for range 3 + random.IntN(6) {
-		if len(h.queued()) > 0 && random.IntN(3) > 0 {
+		// A run that could not be cancelled may linger, so the ledger says whether there is work.
+		if random.IntN(3) > 0 && h.hasOpenOrder() {
 			s.endRuns()
 		} else {
 			for range 1 + random.IntN(2) {
@@ -154,7 +155,7 @@ func (s *simulation) stormy(do func()) {
 
 // deliverBadly loses, repeats, delays and reorders events.
 func (s *simulation) deliverBadly() {
-	for events := append(s.late, s.takeEvents()...); len(events) > 0; events = s.takeEvents() {
+	for events := slices.Concat(s.late, s.takeEvents()); len(events) > 0; events = s.takeEvents() {
 		s.late = nil
 		s.chaos.Shuffle(len(events), func(i, j int) { events[i], events[j] = events[j], events[i] })
 		for _, event := range events {
