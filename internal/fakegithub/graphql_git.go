@@ -110,8 +110,6 @@ func (n commitNode) field(c *call, name string, args arguments) any {
 		return hash.String()
 	case "message":
 		return commit.Message
-	case "tree":
-		return treeNode(commit.TreeHash)
 	case "author":
 		var user any
 		if login := loginOf(commit.Author); login != "" {

@@ -233,11 +233,12 @@ var errNoRef = refuse(http.StatusUnprocessableEntity, "Reference does not exist"
 
 func (c *call) createRef() (any, error) {
 	body, err := decode[refBody](c)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if !c.git.refs[body.Ref].IsZero() {
+	case !c.git.refs[body.Ref].IsZero():
 		return nil, refuse(http.StatusUnprocessableEntity, "Reference already exists")
-	} else if plumbing.ReferenceName(body.Ref).Validate() != nil || strings.Count(body.Ref, "/") < 2 {
+	case plumbing.ReferenceName(body.Ref).Validate() != nil || strings.Count(body.Ref, "/") < 2:
 		return nil, refuse(http.StatusUnprocessableEntity, "%s is not a valid ref name.", body.Ref)
 	}
 	return c.setRef(body)
