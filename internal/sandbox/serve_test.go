@@ -120,7 +120,8 @@ func TestAPlainClientTakesAPlanThroughTheGates(t *testing.T) {
 	c.await("~/commits/"+first+"/check-runs", "planlane / review")
 
 	c.comment("stranger", "/planlane approve "+first)
-	c.awaitComment("write access")
+	c.awaitComment("@stranger, your `approve` was refused")
+	assert.NotContains(t, string(c.get("~/issues/1/comments")), "Waiting for a maintainer")
 	c.comment("writer", "/planlane approve "+first)
 	c.awaitComment("Waiting for a maintainer")
 

@@ -29,7 +29,7 @@ func findSource() (string, error) {
 			return filepath.Abs(dir)
 		}
 	}
-	return "", errors.New("Planlane's source is not here; run `go run ./cmd/sandbox` in the root of a clone")
+	return "", errors.New("the source of Planlane is not here; run `go run ./cmd/sandbox` in the root of a clone")
 }
 
 // tools are the programs that jobs run.
