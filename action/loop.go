@@ -103,6 +103,12 @@ func (s *step) relay(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if s.context.EventName == "issue_comment" {
+		if target, ours := event.Target(s.context.EventName, gh.ActionsApp); ours {
+			return s.retry(ctx, func() error { return s.wake(ctx, target.Pull) })
+		}
+		return nil
+	}
 	run := event.WorkflowRun
 	return s.retry(ctx, func() error {
 		pulls, err := s.github.PullsAt(ctx, run.HeadRepository.Owner.Login+":"+run.HeadBranch, run.HeadSHA)

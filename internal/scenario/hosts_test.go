@@ -146,7 +146,12 @@ func (a actionHost) handle(e fakegithub.Event) error {
 	var event reconcile.Event
 	require.NoError(a.w, json.Unmarshal(e.Payload(), &event))
 	target, ours := event.Target(e.Name, gh.ActionsApp)
+	body := strings.ToLower(event.Comment.Body)
 	switch {
+	case e.Name == "issue_comment" && e.Action == "created" && event.Sender.Type != "Bot" && strings.Contains(body, "/planlane"):
+		if !strings.HasPrefix(body, "/planlane") {
+			return a.on(e.Name, e.Payload(), "relay", fakegithub.Permissions{"actions": "write"})
+		}
 	case !ours || e.Name == "workflow_run" || strings.HasPrefix(e.Name, "check_"):
 		return nil
 	case target.ConfigChanged:

@@ -24,10 +24,13 @@ import (
 var (
 	histories = flag.Int("histories", 150, "how many random histories the simulation plays")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first history")
+	failures  atomic.Int64
 )
 
+const maxFailures = 30
+
 // TestSimulation plays random histories with lost, repeated and reordered
-// events, API faults and crashes. In two of three, people also act in the middle
+// events, API faults and crashes. In three of four, people also act in the middle
 // of a reconcile. The rest are played again with no faults, and must end the same.
 func TestSimulation(t *testing.T) {
 	t.Parallel()
@@ -37,10 +40,12 @@ func TestSimulation(t *testing.T) {
 	for range runtime.GOMAXPROCS(0) {
 		dir := t.TempDir()
 		workers.Go(func() {
-			for i := next.Add(1) - 1; i < uint64(*histories) && !t.Failed(); i = next.Add(1) - 1 {
+			for i := next.Add(1) - 1; i < uint64(*histories) && failures.Load() < maxFailures; i = next.Add(1) - 1 {
 				seed := *firstSeed + i
 				faulty := simulate(t, dir, seed, true)
-				total.add(faulty)
+				if total.add(faulty); i%5000 == 4999 {
+					t.Logf("%d played", i+1)
+				}
 				if faulty.racy {
 					continue
 				}
@@ -103,12 +108,13 @@ type reporter struct {
 func (r reporter) TempDir() string { return r.dir }
 
 func (r reporter) Errorf(format string, arguments ...any) {
+	failures.Add(1)
 	r.TB.Errorf("-seed %d (faults: %t): %s\nafter: %s", r.s.seed, r.s.faulty, fmt.Sprintf(format, arguments...), strings.Join(r.s.log, "; "))
 }
 
 func simulate(t *testing.T, dir string, seed uint64, faulty bool) *simulation {
 	random := rand.New(rand.NewPCG(seed, 1))
-	h := &history{random: random, oracle: &oracle{}, mode: pick(random, "checked", "checked", "approved", "executed"), racy: random.IntN(3) > 0, planOf: map[string]int{}}
+	h := &history{random: random, oracle: &oracle{}, mode: pick(random, "checked", "checked", "approved", "executed"), racy: random.IntN(4) > 0, planOf: map[string]int{}}
 	s := &simulation{history: h, seed: seed, faulty: faulty, chaos: rand.New(rand.NewPCG(seed, 2)), seen: map[string]int{}}
 	h.world = newWorld(reporter{t, dir, s}, pick(random, newApp, newAction), h.settings(), true)
 	h.oracle, h.transport = newOracle(h.world), s

@@ -42,7 +42,7 @@ jobs:
       (github.event_name == 'issue_comment' &&
       github.event.issue.pull_request &&
       github.event.sender.type != 'Bot' &&
-      ((github.event.action == 'created' && contains(github.event.comment.body, '/planlane')) ||
+      ((github.event.action == 'created' && startsWith(github.event.comment.body, '/planlane')) ||
       (github.event.action != 'created' &&
       github.event.comment.user.login == 'github-actions[bot]' &&
       contains(github.event.changes.body.from || github.event.comment.body, '<!-- planlane'))))
@@ -62,6 +62,25 @@ jobs:
       - uses: OWNER/planlane@REF
         with:
           job: reconcile
+
+  # Further down a comment, a command may be only a quote. This job reads it outside the
+  # concurrency group and with no request to GitHub, and dispatches this workflow if it is real.
+  relay:
+    if: >-
+      github.event_name == 'issue_comment' &&
+      github.event.action == 'created' &&
+      github.event.issue.pull_request &&
+      github.event.sender.type != 'Bot' &&
+      contains(github.event.comment.body, '/planlane') &&
+      !startsWith(github.event.comment.body, '/planlane')
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    permissions:
+      actions: write
+    steps:
+      - uses: OWNER/planlane@REF
+        with:
+          job: relay
 
   # Dispatches this workflow for each pull request whose event was lost, or whose config changed.
   sweep:
