@@ -228,7 +228,8 @@ func TestNobodyWithoutTheRightApproves(t *testing.T) {
 		w.label(w.maintainer, "planlane:run")
 		w.say(w.writer, "/planlane help")
 		w.wantReply("`/planlane approve [SHA]`")
-		w.SetRole("helper[bot]", "admin")
+		// GraphQL spells a bot's login like a person's.
+		w.SetRole("helper", "admin")
 		for _, person := range []fakegithub.Person{w.triage, w.stranger, w.author, w.As("helper[bot]")} {
 			approve(person)
 			w.settle()
@@ -423,4 +424,18 @@ func TestATickedLaneWithNoCommandIsNotVerified(t *testing.T) {
 		w.say(w.maintainer, "/planlane approve\n/planlane run")
 		w.wantStatus("failure", "no command")
 	})
+}
+
+func TestAnApprovalFromBeforeTheRevisionWasShownDoesNotCount(t *testing.T) {
+	for _, form := range []string{"bare", "label", "review"} {
+		w := newWorld(t, newApp, "merge: approved\n", false)
+		w.open(map[string]string{planPath: twoWaves})
+		w.once(named("WriteLedger"), func() fakegithub.Fault {
+			forms[form](w, w.writer)
+			w.wait(time.Second)
+			return fakegithub.Fault{}
+		})
+		w.settle()
+		w.wantStatus("pending", "approval")
+	}
 }

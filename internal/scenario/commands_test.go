@@ -269,3 +269,20 @@ func TestButtonsAreAliasesOfCommands(t *testing.T) {
 	}
 	assert.Len(t, w.landings(), 1, "a click that is delivered twice counts once")
 }
+
+func TestAChangedPlanOrReviewerNeedsANewReview(t *testing.T) {
+	for name, change := range map[string]func(*world){
+		"plan":     func(w *world) { w.push(map[string]string{planPath: twoWaves + "\nAnd more.\n"}) },
+		"reviewer": func(w *world) { w.configure(strings.Replace(models, "id: gpt-test", "id: gpt-test, effort: high", 1)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			bothHosts(t, models, func(w *world) {
+				w.reviewed()
+				change(w)
+				w.deliver()
+				w.wantStatus("pending", "review")
+				assert.Equal(w, 2, w.dispatched("review"))
+			})
+		})
+	}
+}

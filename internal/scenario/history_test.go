@@ -82,7 +82,7 @@ func (h *history) act() {
 	case roll < 60:
 		h.note("%s stops", login)
 		if writes {
-			o.requested[o.content], o.running = false, false
+			o.requested[o.content], o.running, o.stops = false, false, o.stops+1
 		}
 		person.Comment(h.pull, "/planlane stop")
 	case roll < 66:

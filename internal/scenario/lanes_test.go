@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -312,10 +313,12 @@ func TestAPushAfterTheRunIsVerifiedAgain(t *testing.T) {
 		w.wantStatus("success", "Every lane")
 
 		// The commands of a changed plan are new work, which nobody has approved.
-		w.push(map[string]string{planPath: strings.Replace(w.File(branch, planPath), "test -s api.txt", "true", 1)})
+		w.push(map[string]string{planPath: strings.Replace(w.File(branch, planPath), "test -s api.txt", "test -e api.txt", 1)})
 		w.settle()
 		w.wantStatus("pending", "approval")
 		assert.Equal(w, 2, w.dispatched("verify"))
+		w.say(w.writer, "/planlane approve "+w.head())
+		w.wantStatus("success", "Every lane")
 	})
 }
 
@@ -380,5 +383,69 @@ func TestStopCancelsAVerificationThatNothingIsOwedTo(t *testing.T) {
 		w.StartRun(run.ID)
 		w.say(w.writer, "/planlane stop")
 		assert.True(w, w.Run(run.ID).CancelRequested)
+	})
+}
+
+func TestVerificationWaitsForItsGates(t *testing.T) {
+	for name, shut := range map[string]func(*world){
+		"a protected branch": func(w *world) {
+			w.Protect(branch)
+			w.push(map[string]string{"cart.txt": "more\n"})
+		},
+		"a failed review": func(w *world) {
+			w.jobs = finding(blocker)
+			w.configure(strings.Replace(models, "id: gpt-test", "id: gpt-test, effort: high", 1))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			bothHosts(t, models, func(w *world) {
+				w.running()
+				w.settle()
+				shut(w)
+				w.settle()
+				w.say(w.writer, "/planlane approve "+w.head())
+				assert.Equal(w, "failure", w.status().State)
+				assert.Zero(w, w.dispatched("verify"))
+			})
+		})
+	}
+}
+
+func TestANewConfigNeedsANewVerification(t *testing.T) {
+	bothHosts(t, models, func(w *world) {
+		w.running()
+		w.settle()
+		w.configure(models + "setup: make tools\n")
+		w.settle()
+		w.say(w.writer, "/planlane approve "+w.head())
+		w.wantStatus("success", "Every lane")
+		assert.Equal(w, []int{1, 1}, []int{w.dispatched("review"), w.dispatched("verify")})
+	})
+}
+
+func TestAJobWorksOnlyOnTheOrdersCommitFromTheDefaultBranch(t *testing.T) {
+	w := newWorld(t, newAction, models, false)
+	w.running()
+	environment := jobEnvironment(w.queued()[0], "claim")
+	require.NoError(t, w.step(workerToken, environment))
+	for name, value := range map[string]string{"INPUT_COMMIT": w.Head("main"), "GITHUB_REF": "refs/tags/main"} {
+		changed := maps.Clone(environment)
+		changed[name] = value
+		assert.Error(t, w.step(workerToken, changed), name)
+	}
+}
+
+func TestAWaveThatABaseUpdateOvertakesRunsAgainOnTheNewHead(t *testing.T) {
+	bothHosts(t, models, func(w *world) {
+		w.running()
+		overtaken := w.queued()[0]
+		w.runJobs(overtaken)
+		w.admin.Push("main", fakegithub.Change{Files: map[string]string{"README.md": "A better shop.\n"}})
+		w.author.Push(branch, fakegithub.Change{Merge: "main"})
+		require.NoError(w, w.finish(overtaken))
+		w.settle()
+		w.wantStatus("success", "Every lane")
+		assert.Equal(w, 3, w.dispatched("lanes"))
+		assert.Equal(w, "A better shop.\n", w.File(branch, "README.md"))
 	})
 }

@@ -19,6 +19,7 @@ type truth struct {
 	content
 	// broken is set while the plan has an error or is gone.
 	broken, closed bool
+	stops          int
 	approvers      map[content][]string
 	requested      map[content]bool
 	// reviewed holds, by plan, the models that found no fault in it.
@@ -103,7 +104,7 @@ func (o *oracle) watch(e fakegithub.Event) {
 		if why := o.loaded.shut(); why != "" {
 			o.w.Errorf("lanes were dispatched although %s", why)
 		}
-		o.running = o.requested[o.content] || o.running && o.loaded.content != o.content
+		o.running = o.loaded.stops == o.stops
 	case e.Name == "pull_request" && e.Action == "synchronize":
 		o.land()
 	}
@@ -150,7 +151,8 @@ func (o *oracle) result(order *ledger.Order, plan int, made results) {
 // checkQuiet holds the status to the truth, once nothing more is going to happen.
 func (o *oracle) checkQuiet(mode string) {
 	status := o.w.status()
-	if o.closed || o.dismissed {
+	neverShown := o.w.File(branch, planPath) == "" && len(o.w.own()) == 0
+	if o.closed || o.dismissed || neverShown {
 		return
 	}
 	if status.State == "" || status.State == "error" || strings.Contains(status.Description, "try again") && status.State == "pending" {
