@@ -16,20 +16,20 @@ func TestAllowlistMatchesWholeNamesAndPorts(t *testing.T) {
 	require.NoError(t, err)
 
 	for address, want := range map[string]bool{
-		"registry.npmjs.org:443":         true,
-		"files.example.com:80":           true,
-		"FILES.example.com.:443":         true,
-		"a.b.cdn.example:443":            true,
-		"db.example:5432":                true,
-		"pypi.org:443":                   false,
-		"files.example.com:22":           false,
-		"files.example.com:":             false,
-		"x.files.example.com:443":        false,
-		"files.example.com.evil.test:80": false,
-		"cdn.example:443":                false,
-		"evilcdn.example:443":            false,
-		"[::1%.cdn.example]:443":         false,
-		"db.example:443":                 false,
+		config.NetworkPresets["npm"][0] + ":443":  true,
+		"files.example.com:80":                    true,
+		"FILES.example.com.:443":                  true,
+		"a.b.cdn.example:443":                     true,
+		"db.example:5432":                         true,
+		config.NetworkPresets["pypi"][0] + ":443": false,
+		"files.example.com:22":                    false,
+		"files.example.com:":                      false,
+		"x.files.example.com:443":                 false,
+		"files.example.com.evil.test:80":          false,
+		"cdn.example:443":                         false,
+		"evilcdn.example:443":                     false,
+		"[::1%.cdn.example]:443":                  false,
+		"db.example:443":                          false,
 	} {
 		host, port, err := net.SplitHostPort(address)
 		require.NoError(t, err)
