@@ -73,16 +73,13 @@ func (l *laneJob) prepare(ctx context.Context) (err error) {
 	if l.report.Status != plan.Ready {
 		return fmt.Errorf("%s is %s in the checkout; run `planlane check` on it", l.Order.Plan, l.report.Status)
 	}
-	var models []catalog.Model
-	for i, id := range l.ids {
-		a := assignment{record: &l.result.Lanes[i]}
-		if a.lane, err = l.findLane(id); err != nil {
-			return err
-		}
-		if a.model, err = l.executor(a.lane); err != nil {
-			return err
-		}
-		l.assignments, models = append(l.assignments, a), append(models, a.model)
+	probes, err := l.assign()
+	if err != nil {
+		return err
+	}
+	models := make([]catalog.Model, len(probes))
+	for i, probe := range probes {
+		models[i] = probe.model
 	}
 	if l.task, err = l.prepareHarnesses(ctx, models); err != nil {
 		return err
@@ -94,17 +91,39 @@ func (l *laneJob) prepare(ctx context.Context) (err error) {
 		return err
 	}
 
-	probed := map[string]bool{}
-	for _, a := range l.assignments {
-		if !probed[a.model.Key] {
-			probed[a.model.Key] = true
-			usage, err := harness.Probe(ctx, l.taskFor(a))
-			if l.charge(a, usage); err != nil {
-				return fmt.Errorf("model %s failed its preflight, so no lane was run: %w", a.model.Key, err)
-			}
+	// The job's own models come last, so that its lanes' records end up naming them.
+	for _, a := range slices.Backward(probes) {
+		usage, err := harness.Probe(ctx, l.taskFor(a))
+		if l.charge(a, usage); err != nil {
+			return fmt.Errorf("model %s failed its preflight, so no lane was run: %w", a.model.Key, err)
 		}
 	}
 	return nil
+}
+
+// assign gives each of the job's lanes its model. It returns one assignment for every
+// model of the whole order, the job's own first: a wave lands whole, so no lane is worth paying for while one model is down.
+func (l *laneJob) assign() (probes []assignment, err error) {
+	for offset := range l.Order.Jobs {
+		index := (l.Index + offset) % len(l.Order.Jobs)
+		for i, id := range l.Order.Jobs[index] {
+			a := assignment{record: &l.result.Lanes[0]}
+			if a.lane, err = l.findLane(id); err != nil {
+				return nil, err
+			}
+			if a.model, err = l.executor(a.lane, index); err != nil {
+				return nil, err
+			}
+			if index == l.Index {
+				a.record = &l.result.Lanes[i]
+				l.assignments = append(l.assignments, a)
+			}
+			if !slices.ContainsFunc(probes, func(p assignment) bool { return p.model.Key == a.model.Key }) {
+				probes = append(probes, a)
+			}
+		}
+	}
+	return probes, nil
 }
 
 func (j *job) findLane(id string) (*plan.Lane, error) {
@@ -118,7 +137,7 @@ func (j *job) findLane(id string) (*plan.Lane, error) {
 
 // executor follows a lane's tag, or else its hint. Without either, the first
 // executor takes the critical path and the others share the remaining jobs.
-func (l *laneJob) executor(lane *plan.Lane) (catalog.Model, error) {
+func (l *laneJob) executor(lane *plan.Lane, job int) (catalog.Model, error) {
 	keys := l.Config.Classes.Executors
 	if len(keys) == 0 {
 		return catalog.Model{}, errors.New("no model may run lanes; list some under `classes.executors` in .github/planlane.yml")
@@ -134,7 +153,7 @@ func (l *laneJob) executor(lane *plan.Lane) (catalog.Model, error) {
 		return model, nil
 	}
 	if others := keys[1:]; len(others) > 0 && !slices.Contains(l.report.CriticalPath, lane.ID) {
-		return l.Config.Models[others[l.Index%len(others)]], nil
+		return l.Config.Models[others[job%len(others)]], nil
 	}
 	return l.Config.Models[keys[0]], nil
 }

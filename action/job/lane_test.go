@@ -144,6 +144,21 @@ func TestAFailedPreflightStopsTheJobAfterOneWord(t *testing.T) {
 	}
 }
 
+func TestAModelThatIsDownStopsTheOtherJobsOfItsWaveToo(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, unconfined, step(1, "a", "test -f a", "Model: scripted-claude")+step(2, "b", "test -f b", "Model: scripted-gpt"), "")
+	p.configure(strings.Replace(p.scriptedModels(), "executors: [scripted-claude]", "executors: [scripted-claude, scripted-gpt]", 1) + unconfined)
+	p.provider.Script(func(r fakemodel.Request) fakemodel.Reply {
+		if r.Model == "gpt-scripted" {
+			return fakemodel.Reply{Status: http.StatusUnauthorized}
+		}
+		return fakemodel.Default(r)
+	})
+
+	assert.ErrorContains(t, p.lane(0).err, "model scripted-gpt failed its preflight")
+	assert.Empty(t, p.prompts())
+}
+
 func TestTheLanesOfAJobShareOneBudgetAndAChainIsProvedAtItsEnd(t *testing.T) {
 	t.Parallel()
 	plan := "### Task 1: First half\n\n**Files:**\n- Create: `a.txt`\n\n### Task 2: Second half\n\n**Files:**\n- Create: `b.txt`\n\nRun: `test -f a.txt -a -f b.txt`\nExpected: PASS\n"
