@@ -151,7 +151,7 @@ func (o *oracle) result(order *ledger.Order, plan int, made results) {
 // checkQuiet holds the status to the truth, once nothing more is going to happen.
 func (o *oracle) checkQuiet(mode string) {
 	status := o.w.status()
-	neverShown := o.w.File(branch, planPath) == "" && len(o.w.own()) == 0
+	neverShown := o.w.File(branch, planPath) == "" && len(o.w.own()) == len(o.w.replies())
 	if o.closed || o.dismissed || neverShown {
 		return
 	}
