@@ -154,14 +154,20 @@ func TestMove(t *testing.T) {
 	}
 }
 
+func TestAMoveThatWouldChangeAnIDIsRefused(t *testing.T) {
+	tree, p := exampleNamed(t, "waves-restarts").read()
+	_, err := dialect.Move(tree, p, map[string]int{"2": 2})
+	assert.ErrorIs(t, err, dialect.ErrNoEdit)
+}
+
 func TestEveryLaneInAWaveCanMove(t *testing.T) {
 	for _, e := range soundExamples(t) {
 		for _, save := range []func(string) string{crlf, strings.TrimSpace} {
 			saved := e.savedAs(save)
 			tree, p := saved.read()
 			for i, lane := range p.Lanes {
-				// A lane with no id would get another by moving.
-				if lane.DeclaredWave == nil || e.name == "waves-unnamed" {
+				// A lane with no id would get another by moving, and so would one that its wave numbers.
+				if lane.DeclaredWave == nil || e.name == "waves-unnamed" || e.name == "waves-restarts" {
 					continue
 				}
 				files, err := dialect.Move(tree, p, map[string]int{lane.ID: *lane.DeclaredWave + 1})

@@ -19,7 +19,9 @@ var (
 	phaseID    = regexp.MustCompile(`^((?:[A-Z]{1,6}-?)?\d{1,3}[A-Za-z]?(?:\.\d{1,3})*)-(\d{1,5}[a-z]?(?:\.\d+)?)(?:-|$)`)
 	planEnding = regexp.MustCompile(`(?i)-PLAN\b.*`)
 	// phaseName matches 01-foundation-02, which spells out its phase.
-	phaseName  = regexp.MustCompile(`^(\d+(?:\.\d+)?)-[a-z][a-z0-9-]*-(\d\d)$`)
+	phaseName = regexp.MustCompile(`^(\d+(?:\.\d+)?)-[a-z][a-z0-9-]*-(\d\d)$`)
+	// quickID matches 260404-k2x, the name of a plan that is in no phase.
+	quickID    = regexp.MustCompile(`^\d{6}-[a-z\d]{3}$`)
 	planNumber = regexp.MustCompile(`(?i)^(?:plan[\s-]*)?(\d{1,5}[a-z]?)$`)
 )
 
@@ -51,7 +53,7 @@ func phaseFileID(name string, pattern *regexp.Regexp) string {
 	if id := phaseID.FindStringSubmatch(stem); id != nil {
 		return id[1] + "-" + id[2]
 	}
-	if inPhase || len(stem) <= 3 && strings.Trim(stem, digits) == "" {
+	if inPhase || quickID.MatchString(stem) || phaseName.MatchString(stem) || len(stem) <= 3 && strings.Trim(stem, digits) == "" {
 		return stem
 	}
 	return ""

@@ -15,9 +15,13 @@ func headingPattern(words, id string) *regexp.Regexp {
 }
 
 var (
-	taskHeading  = headingPattern(prose.TaskWords, prose.IDPattern+`|[A-Z]`)
-	stepHeading  = headingPattern(prose.StepWords, prose.IDPattern+`|[A-Z]`)
-	shortHeading = headingPattern("", `T-?\d{1,9}[a-z]?(?:\.\d{1,9})?`)
+	taskHeading   = headingPattern(prose.TaskWords, prose.IDPattern+`|[A-Z]`)
+	stepHeading   = headingPattern(prose.StepWords, prose.IDPattern+`|[A-Z]`)
+	shortHeading  = headingPattern("", `T-?\d{1,9}[a-z]?(?:\.\d{1,9})?`)
+	numberHeading = regexp.MustCompile(`^(?:[^\pL\d]|\[[ xX]\])*(\d{1,4}(?:\.\d{1,4})*)([.)] |[:：、]| )`)
+	// recapTitle matches a section that goes through the tasks again.
+	recapTitle     = regexp.MustCompile(`(?i)\b(progress|status|summary|results?|log|notes|report|record)\W*$`)
+	continuedTitle = regexp.MustCompile(`(?i)\bcont(inued|['’]?d|\.)`)
 	// remarkTitle matches "Task 3 results", which is about a task and is not one.
 	remarkTitle = regexp.MustCompile(`(?i)^['’]?s? ?(notes?|results?|summary|status|review|details|outcome|findings|checklist|verification|acceptance|complet\w+|done|follow-?ups?|execution|evidence|log|dependencies)\b`)
 )
@@ -26,7 +30,7 @@ var (
 func headingsNamed(p page, pattern *regexp.Regexp) []candidate {
 	var found []candidate
 	seen := map[string]bool{}
-	section := 0
+	section, inRecap := 0, false
 	for i := range p.Blocks {
 		b := &p.Blocks[i]
 		if b.Kind != markdown.Heading {
@@ -35,19 +39,70 @@ func headingsNamed(p page, pattern *regexp.Regexp) []candidate {
 		match := pattern.FindStringSubmatchIndex(b.Text[:min(len(b.Text), maxTitle)])
 		if match == nil {
 			if len(found) == 0 || found[len(found)-1].end <= i {
-				section++
+				section, inRecap = section+1, len(found) > 0 && recapTitle.MatchString(titleOf(b.Text))
 			}
 			continue
 		}
 		id, title := b.Text[match[2]:match[3]], b.Text[match[3]:]
-		isNested := len(found) > 0 && found[len(found)-1].id == id && i < found[len(found)-1].end
-		if seen[id] && (isNested || remarkTitle.MatchString(title)) || len(id) == 1 && id[0] > '9' && titleOf(title) == strings.TrimSpace(title) && title != "" {
+		isNested := false
+		if len(found) > 0 && found[len(found)-1].id == id {
+			last := &found[len(found)-1]
+			if i == last.end && continuedTitle.MatchString(title) {
+				last.end = markdown.End(p.Blocks, i)
+			}
+			isNested = i < last.end
+		}
+		if seen[id] && (isNested || inRecap || remarkTitle.MatchString(title)) || len(id) == 1 && id[0] > '9' && titleOf(title) == strings.TrimSpace(title) && title != "" {
 			continue
 		}
 		seen[id] = true
 		found = append(found, candidate{id, title, i, markdown.End(p.Blocks, i), section})
 	}
 	return found
+}
+
+// numberedTasks returns headings such as "3. Store totals" that list files, and
+// their like beside them. Without such lists they are the chapters of an essay.
+func numberedTasks(p page) []candidate {
+	all := headingsNamed(p, numberHeading)
+	listing := map[int]int{}
+	for i, c := range all {
+		if i+1 < len(all) {
+			c.end = min(c.end, all[i+1].start)
+		}
+		if listsFiles(p.Blocks[c.start+1 : c.end]) {
+			listing[c.section]++
+		}
+	}
+	total := 0
+	for _, count := range listing {
+		total += count
+	}
+	tasks := slices.DeleteFunc(all, func(c candidate) bool { return listing[c.section] == 0 })
+	if total < 2 || 2*total < len(tasks) {
+		return nil
+	}
+	return tasks
+}
+
+func listsFiles(blocks []markdown.Block) bool {
+	return slices.ContainsFunc(blocks, func(b markdown.Block) bool { return kindOf(b.Label) == filesField })
+}
+
+// isBoldTask reports whether a line is "**Task 1: Store**", written in place of a heading.
+func isBoldTask(line string) bool {
+	head := line[:min(len(line), maxTitle)]
+	return strings.HasPrefix(strings.TrimLeft(head, "[xX] ✅"), "**") && taskHeading.MatchString(head)
+}
+
+func hasBoldTasks(p page) bool {
+	count := 0
+	for i := range p.Blocks {
+		if b := &p.Blocks[i]; b.Kind == markdown.Text && b.Depth == 0 && isBoldTask(b.Text) {
+			count++
+		}
+	}
+	return count > 1
 }
 
 // isTagged reports whether steps carry "Model:" lines beside the format's other fields.
@@ -73,8 +128,7 @@ func (r *reading) readHeadings(p page, candidates []candidate) []candidate {
 	for i, c := range candidates {
 		if i+1 < len(candidates) && candidates[i+1].start < c.end {
 			// A heading over other tasks is a lane only if it has files of its own.
-			own := p.Blocks[c.start:candidates[i+1].start]
-			if !slices.ContainsFunc(own, func(b markdown.Block) bool { return kindOf(b.Label) == filesField }) {
+			if !listsFiles(p.Blocks[c.start:candidates[i+1].start]) {
 				continue
 			}
 			c.end = candidates[i+1].start
@@ -82,7 +136,7 @@ func (r *reading) readHeadings(p page, candidates []candidate) []candidate {
 		c.end = p.trimRules(c.start, endOfTask(p, c))
 		lane := r.adopt(p, c)
 		lane.stated = tagged
-		r.describe(lane, p.Document, p.Blocks[c.start+1:c.end], style{exact: tagged})
+		r.describe(lane, p.Document, p.Blocks[c.start+1:c.end], style{exact: tagged, defersFiles: true}).inferWithTitle()
 		markHeading(p, lane, p.Blocks[c.start:c.end])
 		if tagged && lane.Model == "" {
 			r.report(plan.Finding{

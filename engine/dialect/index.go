@@ -43,6 +43,9 @@ func (x *index) find(id string) *draft {
 // looseID makes T001, t1, TASK-1 and 1 the same.
 func looseID(id string) string {
 	id = strings.ToLower(id)
+	if slash := strings.LastIndexByte(id, '/'); slash >= 0 {
+		return id[:slash+1] + looseID(id[slash+1:])
+	}
 	if prefix := prefixOf(id); prefix != id && (prefix == "t" || prefix == "t-" || prefix == "task-" || prefix == "task") {
 		id = id[len(prefix):]
 	}
@@ -105,7 +108,7 @@ func (r *reading) named(id string) []*draft {
 		x.below = map[string][]*draft{}
 		for _, lane := range r.lanes {
 			for key, i := looseID(lane.ID), 1; i < min(len(key), maxIDBytes); i++ {
-				if isDigit(key[i-1]) && !isDigit(key[i]) {
+				if isDigit(key[i-1]) && !isDigit(key[i]) && key[i] != '/' {
 					x.below[key[:i]] = append(x.below[key[:i]], lane)
 				}
 			}
@@ -176,7 +179,9 @@ func (r *reading) span(first, last string) (lanes []*draft, unknown []string) {
 	x := r.lookup()
 	if x.sorted == nil {
 		x.sorted, x.position = slices.Clone(r.lanes), map[*draft]int{}
-		slices.SortStableFunc(x.sorted, func(a, b *draft) int { return compareNaturally(a.ID, b.ID) })
+		slices.SortStableFunc(x.sorted, func(a, b *draft) int {
+			return cmp.Or(cmp.Compare(a.restarts, b.restarts), compareNaturally(a.ID, b.ID))
+		})
 		for i, lane := range x.sorted {
 			x.position[lane] = i
 		}

@@ -39,8 +39,10 @@ type describer struct {
 	// within holds the fields that the current block is in, innermost last.
 	within []openField
 
-	declared   bool
-	work       []sentence
+	declared bool
+	work     []sentence
+	// background is the text of its references and notes.
+	background []string
 	committed  []prose.File
 	commitLine int
 	// sharesWork is set when the lane shares its commit with others.
@@ -252,6 +254,9 @@ var orderPhrase = regexp.MustCompile(`(?i)\b(?:(depends? (?:up)?on|blocked by)|(
 // prose reads a sentence of the lane that is in no field of its own.
 func (d *describer) prose(i int, text string) {
 	b, context := &d.body[i], d.context()
+	if context == asideField {
+		d.background = append(d.background, text)
+	}
 	if context == asideField || context == commitField || text == "" {
 		return
 	}

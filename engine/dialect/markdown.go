@@ -26,14 +26,19 @@ type page struct {
 }
 
 func (r *reading) readMarkdown(name string) {
-	doc := r.document(name)
-	if doc == nil {
+	p := page{r.document(name), name}
+	dialect, candidates := recognize(p)
+	if dialect == "" && p.Document != nil && hasBoldTasks(p) {
+		// Their marks of progress are now a heading's, which the digest leaves out.
+		r.digest.Reset()
+		p.Document = r.parse(name, isBoldTask)
+		dialect, candidates = recognize(p)
+	}
+	if p.Document == nil {
 		// It may be a plan, so it must not pass for none.
 		r.plan.Dialect = Tasks
 		return
 	}
-	p := page{doc, name}
-	dialect, candidates := recognize(p)
 	if r.plan.Dialect = dialect; dialect == "" || !r.admits(name, len(candidates)) {
 		return
 	}
@@ -54,6 +59,9 @@ func (r *reading) readMarkdown(name string) {
 
 // recognize picks the format, and returns the lanes as that format has them.
 func recognize(p page) (string, []candidate) {
+	if p.Document == nil {
+		return "", nil
+	}
 	tasks, steps := headingsNamed(p, taskHeading), headingsNamed(p, stepHeading)
 	if len(tasks) == 0 {
 		tasks = headingsNamed(p, shortHeading)
@@ -66,6 +74,11 @@ func recognize(p page) (string, []candidate) {
 	// Boxes below a task's heading are its steps, unless they are plainly tasks themselves.
 	if len(headings) > 0 && countOutside(items, headings) <= len(headings) && !areTasks(p, itemDialect, items) {
 		return dialect, headings
+	}
+	if itemDialect == "" {
+		if numbered := numberedTasks(p); numbered != nil {
+			return Tasks, numbered
+		}
 	}
 	return itemDialect, items
 }
@@ -87,8 +100,8 @@ func countOutside(inner, outer []candidate) int {
 // adopt starts a lane from a candidate's blocks.
 func (r *reading) adopt(p page, c candidate) *draft {
 	blocks := p.Blocks[c.start:c.end]
-	lane := r.addLane(c.id, p.name, blocks[0].Line)
-	lane.Title, lane.section = titleOf(c.title), c.section
+	lane := r.addLane(r.numbering.next(c), p.name, blocks[0].Line)
+	lane.Title, lane.section, lane.restarts = titleOf(c.title), c.section, r.numbering.restarts
 	lane.Manual = asksForPerson(lane.Title)
 	extent := p.extent(c.start, c.end)
 	lane.Text = strings.TrimRight(p.Unmarked(extent.start, extent.end, blocks), " \t\n")
@@ -135,6 +148,12 @@ func (r *reading) readSurroundings(p page, lanes []candidate) {
 	r.readHeader(outside)
 	if r.plan.Dialect != Speckit {
 		r.readWaveHeadings(p, lanes)
+	}
+	if r.numbering.restarts > 0 {
+		// Outside a lane, "task 2" could be that of any phase.
+		return
+	}
+	if r.plan.Dialect != Speckit {
 		r.readWaveGraphs(p, outside)
 	}
 	r.readTables(p, outside)

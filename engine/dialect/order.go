@@ -10,6 +10,9 @@ import (
 // order turns what each lane says, or leaves unsaid, into stages and edges.
 func (r *reading) order() {
 	for _, lane := range r.lanes {
+		if lane.restarts > 0 {
+			r.localize(lane)
+		}
 		r.resolveNeeds(lane)
 		for _, other := range r.known(lane.blocks) {
 			// A "Blocks" line that its own waves contradict orders nothing.
@@ -82,8 +85,13 @@ func follows(lane, other *draft) bool {
 	return lane.Line > other.Line && (lane.wave == nil || other.wave == nil || lane.wave.rank >= other.wave.rank)
 }
 
-// isMeantAsID tells a mistyped lane from "S3" or "US1", which name other things.
+// isMeantAsID tells a mistyped lane from "S3" or "US1", which name other things,
+// and from task 5 of an earlier plan, when this one starts at 6.
 func (r *reading) isMeantAsID(reference prose.Reference, id string) bool {
+	first := looseID(r.lanes[0].ID)
+	if reference.Doubtful || first != "1" && isDigit(first[0]) && compareNaturally(looseID(id), first) < 0 {
+		return false
+	}
 	return reference.Named || r.lookup().prefixes[prefixOf(looseID(id))]
 }
 

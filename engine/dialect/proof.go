@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -72,6 +73,10 @@ func afterLast(text, separator string) string {
 // commands keeps those that should pass. If the last should fail, the lane is red.
 func (d *describer) commands(i int, commands []prose.Command, intro *markdown.Block) {
 	if len(commands) == 0 {
+		return
+	}
+	if d.commandCount += len(commands); d.commandCount > maxCommands {
+		d.refuse(d.lane.Source, d.body[i].Line, fmt.Sprintf("the plan names more than %d commands", maxCommands))
 		return
 	}
 	expected := ""

@@ -40,6 +40,17 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestANumberUsedTwiceInOneCountIsLeftForTheRules(t *testing.T) {
+	for _, content := range []string{
+		"## Phase 1\n### Task 1: Points\n### Task 2: Ledger\n## Phase 2\n### Task 2: Badge\n",
+		"### Task 2: Points\n### Task 2: Ledger\n### Task 2: Badge\n",
+	} {
+		p := readOne("PLAN.md", content)
+		require.Len(t, p.Lanes, 3)
+		assert.Equal(t, p.Lanes[1].ID, p.Lanes[2].ID)
+	}
+}
+
 func utf16(order unicode.Endianness) func(string) string {
 	return func(text string) string {
 		encoded, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(crlf(text))

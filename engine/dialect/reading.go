@@ -22,6 +22,7 @@ import (
 const (
 	maxPaths      = 500_000
 	maxReferences = 500_000
+	maxCommands   = 200_000
 	maxEdges      = 2_000_000
 	// maxPlanBytes bounds a plan of many files.
 	maxPlanBytes = 4 * plan.MaxFileBytes
@@ -36,10 +37,11 @@ type reading struct {
 	texts  map[string]string
 	digest hash.Hash
 	// movers each rewrite one place that puts lanes in waves.
-	movers []mover
-	index  *index
+	movers    []mover
+	index     *index
+	numbering numbering
 
-	paths, references, edges, bytes int
+	paths, references, edges, commandCount, bytes int
 }
 
 // draft is a lane whose references are not yet resolved.
@@ -57,7 +59,9 @@ type draft struct {
 	// beside is set when it may run with its neighbours in the same section.
 	beside  bool
 	section int
-	wave    *wave
+	// restarts counts how often the numbering began again above it.
+	restarts int
+	wave     *wave
 	// tick marks it done, and serialize takes back beside.
 	tick, serialize []edit
 	named           map[string]bool
@@ -118,7 +122,12 @@ func (r *reading) document(name string) *markdown.Document {
 		r.fault(name, lineAt(text, at), "the file holds a NUL byte, so it is binary, or UTF-16 with no byte order mark", "save it as UTF-8")
 		return nil
 	}
-	doc, err := markdown.Parse(text)
+	return r.parse(name, nil)
+}
+
+func (r *reading) parse(name string, isTitle func(line string) bool) *markdown.Document {
+	text := r.texts[name]
+	doc, err := markdown.Parse(text, isTitle)
 	if limit, ok := errors.AsType[*markdown.LimitError](err); ok {
 		r.refuse(name, limit.Line, limit.Cause)
 		return nil

@@ -77,6 +77,14 @@ func splitQuotedList(value string) string {
 	return value
 }
 
+// inferWithTitle is inferFiles for a lane whose title is a heading, and so not in its body.
+func (d *describer) inferWithTitle() {
+	if prose.LeadsWithWrite(d.lane.Title) {
+		d.work = slices.Insert(d.work, 0, sentence{d.lane.Title, d.lane.Line})
+	}
+	d.inferFiles(false, nil)
+}
+
 // inferFiles takes the scope of a lane that has no list of files from its
 // commit, or else from its sentences. A commit that is shared with other lanes
 // lists their files too, so it only helps to complete a name. The files in the
@@ -104,7 +112,7 @@ func (d *describer) inferFiles(inherits bool, parent []prose.File) {
 	if lane.ReadOnly || onlyChecks || slices.ContainsFunc(mentions, func(m mention) bool { return !m.Passing }) {
 		mentions = slices.DeleteFunc(mentions, func(m mention) bool { return m.Passing })
 	}
-	full := map[string]string{}
+	full := d.citedPaths(mentions)
 	for _, file := range slices.Concat(d.committed, parent) {
 		if base := path.Base(file.Path); full[base] != base && !strings.Contains(file.Path, "*") {
 			full[base] = file.Path
@@ -125,6 +133,26 @@ func (d *describer) inferFiles(inherits bool, parent []prose.File) {
 		d.addFiles(lane, lane.Line, parent)
 	}
 	lane.ReadOnly = lane.ReadOnly && len(lane.Files) == 0
+}
+
+// citedPaths returns, by base name, the paths that start the lane's references,
+// since "In cart.ts, add …" often leaves the folder to them.
+func (d *describer) citedPaths(mentions []mention) map[string]string {
+	cited := map[string]string{}
+	if !slices.ContainsFunc(mentions, func(m mention) bool { return !strings.Contains(m.Path, "/") }) {
+		return cited
+	}
+	for _, text := range d.background {
+		if !prose.StartsWithPath(text) {
+			continue
+		}
+		for _, file := range prose.ListedFiles("", text, true) {
+			if base := path.Base(file.Path); cited[base] == "" && !prose.IsRootFile(base) {
+				cited[base] = file.Path
+			}
+		}
+	}
+	return cited
 }
 
 // completeNames gives a bare name the folder that an earlier lane gave it, as

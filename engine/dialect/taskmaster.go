@@ -97,7 +97,7 @@ func (r *reading) readTask(lane *draft, task *jsondoc.Value, prefix string, mark
 // describeEmbedded takes files or commands from Markdown that is held in a
 // string or a tag, whose lines are not the file's.
 func (r *reading) describeEmbedded(lane *draft, text string, setting prose.Setting, files bool) {
-	doc, err := markdown.Parse(text)
+	doc, err := markdown.Parse(text, nil)
 	if err != nil {
 		r.refuse(lane.Source, lane.Line, err.Error())
 		return

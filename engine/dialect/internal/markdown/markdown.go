@@ -71,8 +71,9 @@ var blockParser = parser.NewParser(parser.WithBlockParsers(
 // loneReturns rewrites the line endings of old Macs, and keeps every offset.
 var loneReturns = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
 
-// Parse reads source. Its only error is a *LimitError.
-func Parse(source string) (*Document, error) {
+// Parse reads source. Its only error is a *LimitError. isTitle, if not nil,
+// picks further lines to read as headings of the lowest level.
+func Parse(source string, isTitle func(line string) bool) (*Document, error) {
 	if strings.Count(source, "\r") != strings.Count(source, "\r\n") {
 		source = loneReturns.Replace(source)
 	}
@@ -81,7 +82,7 @@ func Parse(source string) (*Document, error) {
 		return nil, err
 	}
 	doc := &Document{Source: source, lines: lines}
-	outline, err := doc.outline()
+	outline, err := doc.outline(isTitle)
 	if err != nil {
 		return nil, err
 	}
@@ -105,6 +106,8 @@ type flattener struct {
 	line int
 	// item is set while the next block opens a list item.
 	item bool
+	// columns holds where the content of each open list item starts.
+	columns []int
 	// open is the text block that the next line may continue.
 	open    Block
 	wrapped []string
@@ -114,7 +117,11 @@ func (f *flattener) walk(node ast.Node, depth int) {
 	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
 		switch child := child.(type) {
 		case *ast.ListItem:
-			f.item = true
+			column := child.Offset
+			if depth > 0 {
+				column += f.columns[depth-1]
+			}
+			f.item, f.columns = true, append(f.columns[:depth], column)
 			f.walk(child, depth+1)
 			f.item = false
 		case *ast.List, *ast.Blockquote:
@@ -139,9 +146,27 @@ func (f *flattener) leaf(node ast.Node, template Block) {
 		// The outline changes only how lines start, so count from the end.
 		source, cut := f.doc.lines[f.line], f.outline.ends[f.line]
 		end := source.end - max(cut-segment.Stop, 0)
-		f.add(template, min(max(source.end-(cut-segment.Start), source.start), end), end)
+		block := template
+		if i > 0 && block.Depth > 1 {
+			block.Depth = f.depthByIndent(block.Depth)
+		}
+		f.add(block, min(max(source.end-(cut-segment.Start), source.start), end), end)
 	}
 	f.flush()
+}
+
+// depthByIndent gives a field that follows a sublist back to the outer item.
+// CommonMark would have it go on with the sublist's last paragraph.
+func (f *flattener) depthByIndent(depth int) int {
+	content := f.doc.text(f.line)
+	rest := strings.TrimLeft(content, " ")
+	if label, _ := SplitLabel(rest); label == "" || strings.ContainsAny(rest[:1], "\t>") || markerWidth(rest) > 0 {
+		return depth
+	}
+	for depth > 1 && f.columns[depth-1] > len(content)-len(rest) {
+		depth--
+	}
+	return depth
 }
 
 func (f *flattener) add(block Block, start, end int) {

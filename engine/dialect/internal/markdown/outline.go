@@ -8,8 +8,11 @@ import (
 
 // Limits keep goldmark's time and memory in proportion to the input.
 const (
-	maxLines   = 500_000
-	maxMarkers = 250_000
+	maxLines = 500_000
+	// maxElements bounds list items, quotes, headings, rules and fences together.
+	maxElements = 200_000
+	// maxIndentation bounds the columns before all lines' text: goldmark keeps a record for each line and level.
+	maxIndentation = 1_500_000
 	// maxPrefix is the widest run of indentation and list or quote markers.
 	maxPrefix = 128
 	// maxParagraph bounds the text that readers split into words at once.
@@ -81,31 +84,50 @@ func (o *outline) add(parts ...string) {
 	o.text = append(o.text, '\n')
 }
 
+// tally counts what costs goldmark more than its bytes suggest.
+type tally struct{ elements, indentation int }
+
+// excess names the limit that has been passed, if any.
+func (t tally) excess() string {
+	switch {
+	case t.elements > maxElements:
+		return fmt.Sprintf("the file has more than %d list items, headings, rules and code blocks", maxElements)
+	case t.indentation > maxIndentation:
+		return fmt.Sprintf("the file's lines are indented by more than %d columns in all", maxIndentation)
+	}
+	return ""
+}
+
 // placeholder stands for a masked block. A heading interrupts any paragraph.
 const placeholder = "# x"
 
-func (d *Document) outline() (*outline, error) {
+func (d *Document) outline(isTitle func(string) bool) (*outline, error) {
 	o := &outline{text: make([]byte, 0, len(d.Source)+1), masked: map[int]Block{}}
 	fences := fenceFinder{doc: d}
 	hidden, last := d.frontMatter(), len(d.lines)-1
 	if opener, closer := fences.wrapper(); closer > 0 {
 		hidden, last = opener+1, closer-1
 	}
-	markers := 0
+	var used tally
 	for i := range d.lines {
 		if i < hidden || i > last {
 			o.add()
 			continue
 		}
+		if cause := used.excess(); cause != "" {
+			return nil, &LimitError{i, cause}
+		}
 		content := d.text(i)
 		if isRule(content, i == 0 || strings.TrimSpace(d.text(i-1)) == "") {
 			o.masked[i] = Block{Kind: Rule, Line: i + 1, LastLine: i + 1}
 			o.add(placeholder)
+			used.elements++
 			continue
 		}
 		prefix, rest, count := splitPrefix(content)
-		if markers += count; markers > maxMarkers {
-			return nil, &LimitError{i + 1, fmt.Sprintf("the file has more than %d list items", maxMarkers)}
+		used.elements += count
+		if rest != "" {
+			used.indentation += min(len(prefix), maxPrefix) + 3*strings.Count(prefix, "\t")
 		}
 		if count > 0 && len(prefix) > maxPrefix {
 			return nil, &LimitError{i + 1, fmt.Sprintf("lists or quotes are nested more than %d columns deep", maxPrefix)}
@@ -113,6 +135,7 @@ func (d *Document) outline() (*outline, error) {
 		if fence, ok := fences.at(i); ok {
 			o.masked[i], hidden = fence, fence.LastLine
 			o.add(prefix, placeholder)
+			used.elements++
 			continue
 		}
 		switch hashes := len(rest) - len(strings.TrimLeft(rest, "#")); {
@@ -123,6 +146,10 @@ func (d *Document) outline() (*outline, error) {
 			o.add(prefix, "x", rest[1:])
 		case hashes > 0 && strings.TrimLeft(rest[hashes:], blanks) != rest[hashes:], hashes > 1:
 			o.add(prefix, rest[:hashes], " ", strings.TrimLeft(rest[hashes:], blanks))
+			used.elements++
+		case isTitle != nil && prefix == "" && isTitle(rest):
+			o.add("###### ", rest)
+			used.elements++
 		default:
 			o.add(prefix, rest)
 		}

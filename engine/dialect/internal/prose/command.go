@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -77,11 +78,16 @@ func IsCommand(text string) bool {
 	return isProgram(first) || assignment.MatchString(first)
 }
 
+// parsers are kept because making one costs more than parsing a command.
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
 func parseShell(source string) []*syntax.Stmt {
 	if len(source) > 16*maxCommandBytes || strings.Count(source, "(")+strings.Count(source, "{") > maxOpeners {
 		return nil
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	parser, _ := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	file, err := parser.Parse(strings.NewReader(source), "")
 	if err != nil {
 		return nil
 	}

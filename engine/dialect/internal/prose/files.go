@@ -1,6 +1,7 @@
 package prose
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ var (
 		pattern patterns style modeled modelled found used`)
 	targetCues = setOf("in to into at under inside within of for on file directory folder")
 	articles   = setOf("the a an new existing failing root all both its each")
-	joiners    = setOf("and or & + / -> => 和 与 及 と")
+	joiners    = setOf("and or & + / -> => 和 与 與 及 と")
 
 	undecided = setOf("tbd todo various all any multiple unknown ? ...")
 
@@ -156,11 +157,19 @@ func writtenIn(sentence []token, implied bool) []File {
 			file.Path = inherit(name, last.Path)
 		} else {
 			governing := current
-			if lead.meaning.writes() && current.meaning != forbids && i > 0 && sentence[i-1].lower == "in" && strings.Contains(name, "/") {
+			if lead.meaning.writes() && current.meaning != forbids && i > 0 && sentence[i-1].lower == "in" && strings.Contains(name, "/") && !specDocuments[path.Base(name)] {
 				// "Update the form, use the new rules, in src/form.ts".
 				governing = lead
 			}
 			file, kept = governing.judge(sentence, i, name)
+			switch bare := !strings.Contains(name, "/"); {
+			case bare && lastKept && stemOf(name) == stemOf(last.Path):
+				// "Add cart/list.scss, and adjust list.html".
+				file.Path, file.Passing = inherit(name, last.Path), last.Passing
+			case bare && lead.verb > 0 && sentence[lead.verb-1].kind == comma && sentence[0].kind == word && sentence[0].lower != "in":
+				// "Fetch the feed, parse it, rewrite cache.json" is what the new code does.
+				file.Passing = true
+			}
 			if kept && strings.HasSuffix(name, "/") && lastAt >= 0 && lastAt >= i-3 && sentence[i-1].lower == "in" && placeIn(files, name) {
 				continue
 			}
@@ -173,6 +182,11 @@ func writtenIn(sentence []token, implied bool) []File {
 		}
 	}
 	return files
+}
+
+func stemOf(name string) string {
+	stem, _, _ := strings.Cut(path.Base(name), ".")
+	return stem
 }
 
 func onlyJoiners(between []token, aside bool) bool {

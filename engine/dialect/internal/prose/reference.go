@@ -21,6 +21,8 @@ type Reference struct {
 	Named bool
 	// Foreign is set when the text puts it in another plan or phase.
 	Foreign bool
+	// Doubtful is set when it may as well be an issue, an amount or another plan's task.
+	Doubtful bool
 }
 
 var (
@@ -50,10 +52,12 @@ func References(text string) (references []Reference, whole bool) {
 
 func referencesIn(all []token, aside bool) (references []Reference, whole bool) {
 	var tokens []token
+	citesOther := false
 	for _, t := range all {
 		if t.aside == aside {
 			tokens = append(tokens, t)
 		}
+		citesOther = citesOther || t.lower == "plan" || strings.HasSuffix(t.lower, ".md")
 	}
 	whole = true
 	// expecting is set where a bare number would be an id.
@@ -63,6 +67,7 @@ func referencesIn(all []token, aside bool) (references []Reference, whole bool) 
 		first, last, isID := idOf(t, i > 0 && isLaneWord(tokens[i-1]))
 		switch {
 		case isID && (expecting || first[0] > '9') && (i > 0 && isLaneWord(tokens[i-1]) || !isCount(tokens, i)):
+			doubtful := citesOther || !named && (t.text[0] == '#' || isAmount(tokens, i))
 			if i+2 < len(tokens) && last == "" && (rangeWord[tokens[i+1].lower] || rangeWord[tokens[i+1].text]) {
 				next := i + 2
 				if isLaneWord(tokens[next]) && next+1 < len(tokens) {
@@ -73,7 +78,7 @@ func referencesIn(all []token, aside bool) (references []Reference, whole bool) 
 					last, i = end, next
 				}
 			}
-			references, expecting = append(references, Reference{first, last, named, foreign}), false
+			references, expecting = append(references, Reference{first, last, named, foreign, doubtful}), false
 		case isLaneWord(t):
 			expecting, named = true, true
 		case t.kind == comma || joiners[t.lower] || joiners[t.text] || t.text == ";":
@@ -118,6 +123,11 @@ func idOf(t token, lettered bool) (first, last string, ok bool) {
 		return "", "", false
 	}
 	return match[1], match[2], true
+}
+
+// isAmount reports whether a number is followed by a word, as in "2 GB".
+func isAmount(tokens []token, i int) bool {
+	return tokens[i].text[0] <= '9' && i+1 < len(tokens) && tokens[i+1].kind == word && !joiners[tokens[i+1].lower] && !rangeWord[tokens[i+1].lower]
 }
 
 // isCount tells "3 tests" from "3".

@@ -27,7 +27,7 @@ var verbs = func() map[string]intent {
 	for meaning, list := range map[intent]string{
 		creates: `create add write implement define generate scaffold build introduce initialize initialise init
 			setup set author draft new append insert document record export copy port save put place declare
-			crear criar créer erstellen создать добавить`,
+			crear criar créer adicionar añadir agregar implementar ajouter erstellen создать добавить`,
 		edits: `modify update edit change refactor rewrite extend fix patch replace rename wire integrate register
 			configure bump regenerate adjust enhance improve convert migrate enable disable expand simplify
 			reconcile promote apply hook connect expose amend revise overwrite tweak upgrade
@@ -36,7 +36,7 @@ var verbs = func() map[string]intent {
 		reads: `read review inspect examine study reference consult see look audit investigate analyze analyse
 			understand identify locate search compare follow mirror keep preserve leave reuse use import load
 			list explore research browse visit open note revisar leer ler lire`,
-		runs:    `run re-run rerun execute verify confirm ensure check validate assert test running`,
+		runs:    `run re-run rerun execute verify confirm ensure check validate assert test running perform`,
 		forbids: `not never don't avoid without`,
 	} {
 		for verb := range strings.FieldsSeq(list) {
@@ -52,11 +52,11 @@ var scriptVerbs = []struct {
 	parts   []string
 }{
 	{forbids, strings.Fields("不要 不得 禁止 不修改 不改 无需 しない")},
-	{creates, strings.Fields("创建 新建 新增 添加 编写 实现 定义 写入 生成 记录 初始化 建立 作成 追加 実装 定義 記述 생성 추가 작성 구현")},
-	{edits, strings.Fields("修改 更新 编辑 重写 重构 替换 修复 注册 扩展 改为 変更 修正 編集 수정 변경 업데이트")},
+	{creates, strings.Fields("创建 新建 新增 添加 编写 实现 定义 写入 生成 记录 初始化 建立 創建 撰寫 編寫 實作 實現 定義 寫入 補上 补充 加入 增加 作成 追加 実装 記述 생성 추가 작성 구현")},
+	{edits, strings.Fields("修改 更新 编辑 重写 重构 替换 修复 注册 扩展 改为 调整 扩充 調整 擴充 擴展 編輯 重寫 重構 替換 修復 註冊 改為 変更 修正 編集 수정 변경 업데이트")},
 	{removes, strings.Fields("删除 移除 刪除 削除 삭제 제거")},
-	{runs, strings.Fields("运行 执行 验证 确认 确保 检查 執行 実行 確認 検証 실행 확인 검증")},
-	{reads, strings.Fields("参考 参照 参见 见 读 保持 保留 复用 对齐 查看 調査 참고 참조")},
+	{runs, strings.Fields("运行 执行 验证 确认 确保 检查 驗證 確保 檢查 執行 実行 確認 検証 실행 확인 검증")},
+	{reads, strings.Fields("参考 参照 参见 见 读 保持 保留 复用 对齐 查看 參考 參照 見 讀 沿用 匯入 調査 참고 참조")},
 }
 
 func scriptIntent(text string) intent {
@@ -97,7 +97,7 @@ func verbAt(sentence []token, i int) intent {
 		}
 	case t.lower == "running":
 		return meaning
-	case previous.kind == dash, previous.kind == word && strings.ContainsAny(previous.text, "0123456789") && i <= 2:
+	case previous.kind == dash, previous.kind == word && strings.ContainsAny(previous.text, "0123456789") && i <= 2 && verbs[sentence[0].lower] == unknown:
 		return meaning
 	case previous.kind == comma || clauseOpeners[previous.lower]:
 		if !nounsInLists[t.lower] {

@@ -26,8 +26,9 @@ func (s Setting) shell() shell {
 }
 
 var (
-	runWords  = setOf("run running re-run rerun execute")
-	passWords = setOf("pass passes passing succeed succeeds successfully clean green exits compiles builds")
+	runWords   = setOf("run running re-run rerun execute")
+	meansWords = setOf("by after before then and")
+	passWords  = setOf("pass passes passing succeed succeeds successfully clean green exits compiles builds")
 	// An unquoted command ends where the sentence goes on.
 	proseWords = setOf(`and or then to for in on with from that which should must will is are has have does passes pass succeeds
 		shows returns exits completes compiles builds runs prints outputs reports produces works finds lists contains confirms displays
@@ -47,12 +48,14 @@ func InlineCommands(text string, setting Setting) []Command {
 			t := sentence[i]
 			source, end := commandAt(text, sentence, i, meaning == runs || setting != Instructions)
 			if source == "" {
-				if found := verbAt(sentence, i); i > 0 && runWords[sentence[0].lower] && found != forbids {
+				switch found := verbAt(sentence, i); {
+				case i > 0 && runWords[sentence[0].lower] && found != forbids:
 					// "Run the checks and fix what they find: `make lint`".
-					continue
-				} else if found != unknown && meaning != forbids {
+				case t.lower == "running" && meaning.writes() && !meansWords[sentence[i-1].lower]:
+					// "Add a job running `make lint`" describes the job.
+				case found != unknown && meaning != forbids:
 					meaning = found
-				} else if t.lower == "run" || t.lower == "confirm" || t.lower == "verify" {
+				case t.lower == "run" || t.lower == "confirm" || t.lower == "verify":
 					meaning = max(meaning, runs)
 				}
 				continue
@@ -212,6 +215,10 @@ var shellLanguages = setOf("bash sh shell zsh console terminal shell-session")
 func FencedCommands(language, content string, setting Setting) []Command {
 	plain := language == "" || language == "text" || language == "txt"
 	content = strings.ReplaceAll(content, "\r\n", "\n")
+	if windowsLanguages[language] {
+		// Only the lines that start as a known command mean the same in both shells.
+		plain, content = true, fromWindows(content)
+	}
 	if !plain && !shellLanguages[language] || strings.HasPrefix(strings.TrimSpace(content), "#!") {
 		return nil
 	}
