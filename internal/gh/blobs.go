@@ -30,7 +30,7 @@ func (c *Client) content(ctx context.Context, blob *blobNode, limit int) ([]byte
 		return nil, nil
 	case blob.ByteSize > limit:
 		return make([]byte, limit+1), nil
-	case blobID([]byte(blob.Text)) == blob.OID:
+	case gitID("blob", []byte(blob.Text)) == blob.OID:
 		return []byte(blob.Text), nil
 	}
 	// GraphQL cuts long text, recodes other encodings and leaves out binary files.
@@ -41,9 +41,9 @@ func (c *Client) content(ctx context.Context, blob *blobNode, limit int) ([]byte
 	return raw, nil
 }
 
-func blobID(content []byte) string {
+func gitID(kind string, content []byte) string {
 	hash := sha1.New()
-	_, _ = fmt.Fprintf(hash, "blob %d\x00%s", len(content), content)
+	_, _ = fmt.Fprintf(hash, "%s %d\x00%s", kind, len(content), content)
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 

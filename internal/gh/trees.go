@@ -2,7 +2,11 @@ package gh
 
 import (
 	"context"
+	"encoding/hex"
 	"fmt"
+	"path"
+	"strings"
+	"sync"
 
 	"github.com/google/go-github/v66/github"
 )
@@ -16,39 +20,79 @@ type Entry struct{ Mode, SHA string }
 // Listing holds every entry of a commit, by path.
 type Listing map[string]Entry
 
-// List returns a commit's or a tree's entries, walking into it where it is too large for one reply.
+// List returns a commit's or a tree's entries. Where they are too many for one
+// reply, it keeps the directories that came whole and asks for the others.
 func (c *Client) List(ctx context.Context, sha string) (Listing, error) {
 	tree, _, err := c.rest.Git.GetTree(ctx, c.owner, c.name, sha, true)
-	whole := !tree.GetTruncated()
-	if !whole {
-		tree, _, err = c.rest.Git.GetTree(ctx, c.owner, c.name, sha, false)
-	}
 	if err != nil {
 		return nil, err
-	} else if tree.GetTruncated() {
+	}
+	listing := make(Listing, len(tree.Entries))
+	for _, entry := range tree.Entries {
+		listing.add(entry)
+	}
+	if !tree.GetTruncated() {
+		return listing, nil
+	}
+	top, _, err := c.rest.Git.GetTree(ctx, c.owner, c.name, sha, false)
+	if err != nil {
+		return nil, err
+	} else if top.GetTruncated() {
 		return nil, fmt.Errorf("a directory in %s has more entries than GitHub will list", sha)
 	}
-	listing, below := make(Listing, len(tree.Entries)), make([]Listing, len(tree.Entries))
+	for _, entry := range top.Entries {
+		listing.add(entry)
+	}
+	var mu sync.Mutex
 	group, ctx := newGroup(ctx)
-	for i, entry := range tree.Entries {
+	for _, dir := range cutShort(top.Entries, byDirectory(tree.Entries)) {
+		group.Go(func() error {
+			below, err := c.List(ctx, dir.GetSHA())
+			mu.Lock()
+			defer mu.Unlock()
+			for name, entry := range below {
+				listing[dir.GetPath()+"/"+name] = entry
+			}
+			return err
+		})
+	}
+	return listing, group.Wait()
+}
+
+func (l Listing) add(entry *github.TreeEntry) {
+	if entry.GetType() != "tree" {
+		l[entry.GetPath()] = Entry{entry.GetMode(), entry.GetSHA()}
+	}
+}
+
+func byDirectory(entries []*github.TreeEntry) map[string][]*github.TreeEntry {
+	children := map[string][]*github.TreeEntry{}
+	for _, entry := range entries {
+		dir := path.Dir(entry.GetPath())
+		children[dir] = append(children[dir], entry)
+	}
+	return children
+}
+
+// cutShort returns the topmost directories at or below entries whose children were not all
+// listed. GitHub does not say where it cut, but a directory's id is the hash of its children.
+func cutShort(entries []*github.TreeEntry, children map[string][]*github.TreeEntry) (dirs []*github.TreeEntry) {
+	for _, entry := range entries {
 		if entry.GetType() != "tree" {
-			listing[entry.GetPath()] = Entry{entry.GetMode(), entry.GetSHA()}
-		} else if !whole {
-			group.Go(func() (err error) {
-				below[i], err = c.List(ctx, entry.GetSHA())
-				return err
-			})
+			continue
+		}
+		var object []byte
+		for _, child := range children[entry.GetPath()] {
+			id, _ := hex.DecodeString(child.GetSHA())
+			object = fmt.Appendf(object, "%s %s\x00%s", strings.TrimPrefix(child.GetMode(), "0"), path.Base(child.GetPath()), id)
+		}
+		if gitID("tree", object) == entry.GetSHA() {
+			dirs = append(dirs, cutShort(children[entry.GetPath()], children)...)
+		} else {
+			dirs = append(dirs, entry)
 		}
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	for i, subtree := range below {
-		for path, entry := range subtree {
-			listing[tree.Entries[i].GetPath()+"/"+path] = entry
-		}
-	}
-	return listing, nil
+	return dirs
 }
 
 // Comparison is how a head differs from its merge base with a base.
