@@ -43,7 +43,7 @@ func newGitHub(t *testing.T, now func() time.Time) *fakegithub.GitHub {
 	return fakegithub.New(t, fakegithub.Options{Files: map[string]string{".github/planlane.yml": "merge: approved\n"}, Now: now})
 }
 
-func start(t testing.TB, github *fakegithub.GitHub) *app.App {
+func start(t *testing.T, github *fakegithub.GitHub) *app.App {
 	a, err := app.New(t.Context(), app.Options{
 		AppID: fakegithub.AppID, PrivateKey: fakegithub.AppKey(), WebhookSecret: secret, GitHubURL: github.URL() + "/api/v3/",
 		Database: filepath.Join(t.TempDir(), "queue.db"), Log: slog.New(slog.DiscardHandler), Transport: schema.Optional(t).Transport(github),

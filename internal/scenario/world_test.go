@@ -78,7 +78,6 @@ func bothHosts(t *testing.T, settings string, play func(*world)) {
 }
 
 func newWorld(t testing.TB, newHost func(*world) host, settings string, terse bool) *world {
-	w := &world{TB: t, paid: map[string]int{}}
 	files := map[string]string{"README.md": "A shop.\n", "shop.txt": "shop\n"}
 	for path, content := range workflows() {
 		files[path] = string(content)
@@ -86,13 +85,20 @@ func newWorld(t testing.TB, newHost func(*world) host, settings string, terse bo
 	if settings != "" {
 		files[config.Path] = settings
 	}
-	w.GitHub = fakegithub.New(t, fakegithub.Options{Files: files, Now: w.now, Terse: terse})
-	w.transport = w.GitHub
+	w := &world{TB: t}
+	w.populate(fakegithub.Options{Files: files, Now: w.now, Terse: terse})
 	if !terse {
 		validator := schema.Optional(t)
 		w.transport = validator.Transport(w.GitHub)
 		w.Subscribe(validator.Event)
 	}
+	w.host = newHost(w)
+	return w
+}
+
+func (w *world) populate(options fakegithub.Options) {
+	w.GitHub = fakegithub.New(w.TB, options)
+	w.transport, w.paid = w.GitHub, map[string]int{}
 	w.Subscribe(func(e fakegithub.Event) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -100,8 +106,6 @@ func newWorld(t testing.TB, newHost func(*world) host, settings string, terse bo
 	})
 	w.admin, w.maintainer, w.writer = w.As("admin"), w.As("maintainer"), w.As("writer")
 	w.author, w.triage, w.stranger = w.As("author"), w.As("triage"), w.As("stranger")
-	w.host = newHost(w)
-	return w
 }
 
 func (w *world) now() time.Time {
