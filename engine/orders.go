@@ -11,7 +11,8 @@ import (
 const (
 	// GitHub lists a run some seconds after its dispatch. After this long, the dispatch counts as lost.
 	dispatchGrace = 2 * time.Minute
-	maxDispatches = 3
+	// Enough to outlast a short outage, and few enough that a wrong run-name wastes little.
+	maxDispatches = 8
 )
 
 // absorbReview records a finished review before anything can cancel it: it is paid for, and its findings must stand.

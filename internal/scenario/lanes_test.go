@@ -449,3 +449,21 @@ func TestAWaveThatABaseUpdateOvertakesRunsAgainOnTheNewHead(t *testing.T) {
 		assert.Equal(w, "A better shop.\n", w.File(branch, "README.md"))
 	})
 }
+
+func TestALostDispatchIsRepeatedForAWhileAndThenReported(t *testing.T) {
+	for lost, says := range map[int]string{5: "review passed", 100: "review did not pass"} {
+		w := newWorld(t, newApp, models, true)
+		w.Intercept(func(r fakegithub.Request) (fault fakegithub.Fault) {
+			if named("POST dispatches")(r) && lost > 0 {
+				lost, fault.Kind = lost-1, fakegithub.BadGateway
+			}
+			return fault
+		})
+		w.reviewed()
+		for range 10 {
+			w.wait(3 * time.Minute)
+			w.sweep()
+		}
+		assert.Contains(t, w.status().Description, says)
+	}
+}
