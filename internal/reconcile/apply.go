@@ -47,6 +47,7 @@ func (r *Reconciler) apply(ctx context.Context, v *view, d *difference) (applied
 	if err := r.store(ctx, v); err != nil {
 		_ = marks.Wait()
 		if !errors.Is(err, gh.ErrRecordMoved) {
+			// The early marks may have changed the status since it was read.
 			v.pull.Status.State = ""
 			r.markUnreachable(ctx, v.Pull.Number, v)
 		}
