@@ -98,8 +98,19 @@ func isBoldTask(line string) bool {
 func hasBoldTasks(p page) bool {
 	count := 0
 	for i := range p.Blocks {
-		if b := &p.Blocks[i]; b.Kind == markdown.Text && b.Depth == 0 && isBoldTask(b.Text) {
-			count++
+		b := &p.Blocks[i]
+		if b.Kind != markdown.Text || b.Depth > 0 {
+			continue
+		}
+		// Lines count, not blocks: a tick can join a title to the text above it.
+		line := b.Line
+		for text := range strings.Lines(p.Source[b.Offset:]) {
+			if line++; line > b.LastLine+1 {
+				break
+			}
+			if isBoldTask(strings.TrimRight(text, "\r\n")) {
+				count++
+			}
 		}
 	}
 	return count > 1
