@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"planlane/action/job"
-	"planlane/catalog"
 	"planlane/checks"
 	"planlane/internal/gh"
 	"planlane/internal/reconcile"
@@ -49,7 +48,7 @@ func Run(ctx context.Context, host Host) error {
 	s := &step{Host: host, runner: githubactions.New(githubactions.WithGetenv(host.Getenv), githubactions.WithWriter(host.Log))}
 	err := s.run(ctx)
 	if err != nil {
-		s.runner.Errorf("%s", checks.LogLine(catalog.Redact(err.Error())))
+		s.runner.Errorf("%s", checks.LogLine(err.Error()))
 	}
 	return err
 }
@@ -109,6 +108,6 @@ func (s *step) event() (*reconcile.Event, error) {
 type inertLog struct{ out io.Writer }
 
 func (l inertLog) Write(line []byte) (int, error) {
-	_, err := fmt.Fprintln(l.out, checks.LogLine(catalog.Redact(string(line))))
+	_, err := fmt.Fprintln(l.out, checks.LogLine(string(line)))
 	return len(line), err
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"planlane/engine/command"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
@@ -86,7 +85,7 @@ func (p Pull) laneCheck(lane plan.Lane, proof plan.Proof, state laneState) *Chec
 	var summary page
 	step := gate.Verdict{Reason: strings.TrimSuffix(check.Title, ".") + "."}
 	if check.Conclusion == "failure" {
-		step.Next, step.Command = "Push a fix or, to try again, "+p.Maintainer()+" can comment", command.Run.With()
+		step = gate.FailedWork(&p.Facts, step.Reason)
 		check.Buttons = []Button{runAll}
 	}
 	summary.block(nextStep(step))

@@ -44,7 +44,7 @@ func (p *page) lines(lines []string, budget int) {
 	}
 }
 
-// phrase is Escape for text of any length that may hold a key. Redacting comes first, as escapes would hide the key's shape.
+// phrase is Escape for text of any length.
 func phrase(text string) string { return Escape(label(text, maxPhrase)) }
 
 // nextStep shows a verdict on one line, with the command to paste.

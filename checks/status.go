@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"planlane/catalog"
 	"planlane/engine/gate"
 )
 
@@ -42,7 +41,7 @@ func StatusOf(v gate.Verdict, pull int) Status {
 
 // label makes untrusted text one plain line of at most limit characters.
 func label(text string, limit int) string {
-	runes := []rune(strings.TrimSpace(oneLine(catalog.Redact(text))))
+	runes := []rune(strings.TrimSpace(oneLine(text)))
 	if len(runes) > limit {
 		runes = append(runes[:limit-1], '…')
 	}

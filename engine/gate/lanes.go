@@ -86,13 +86,18 @@ func failure(f *Facts) *ledger.Order {
 	return last
 }
 
+// FailedWork is the verdict on a lane or an order that failed, with the way to try again.
+func FailedWork(f *Facts, reason string) Verdict {
+	return verdict(Failed, "%s", reason).then("Push a fix or, to try again, "+f.Maintainer()+" can comment", command.Run.With())
+}
+
 // lanes passes when every lane that the merge waits for is done and verified on the head.
 func lanes(f *Facts) Verdict {
 	if order := f.Record.OpenOrder(); order != nil && order.Kind == ledger.KindLanes {
 		return verdict(Waiting, "Waiting for wave %d to finish. Lanes at work: %s.", order.Wave, List(slices.Concat(order.Jobs...)))
 	}
 	if order := failure(f); order != nil {
-		return verdict(Failed, "%s", order.Reason).then("Push a fix or, to try again, "+f.Maintainer()+" can comment", command.Run.With())
+		return FailedWork(f, order.Reason)
 	}
 	if report := f.Plan(); owed(f) == owedAll && len(report.Waves) > 0 {
 		if v := Dispatch(f); !v.OK() {
