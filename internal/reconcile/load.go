@@ -15,7 +15,6 @@ import (
 	"planlane/engine/command"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
-	"planlane/engine/run"
 	"planlane/internal/gh"
 
 	"golang.org/x/sync/errgroup"
@@ -108,10 +107,7 @@ func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) err
 		s.People, err = r.people(ctx, engine.People(s), s.Config.Approve.Teams)
 		return err
 	})
-	group.Go(func() (err error) {
-		s.Run, err = r.run(ctx, pull, trigger.Settling)
-		return err
-	})
+	group.Go(func() error { return r.loadRuns(ctx, v, trigger.Settling) })
 	if !pull.Closed && !trigger.verdictOnly {
 		group.Go(func() (err error) {
 			v.elsewhere, err = r.claims(ctx, pull)
@@ -145,27 +141,6 @@ func (r *Reconciler) people(ctx context.Context, logins, teams []string) (map[st
 		})
 	}
 	return people, group.Wait()
-}
-
-// run loads the run that owns the open order and, once it has ended, its results.
-func (r *Reconciler) run(ctx context.Context, pull *gh.Pull, settling int64) (*engine.Run, error) {
-	record := pull.Repository.Ledger.Record
-	if record == nil || record.OpenOrder() == nil || record.OpenOrder().Landing != "" {
-		return nil, nil
-	}
-	order := record.OpenOrder()
-	owner, err := r.GitHub.Owner(ctx, pull.Repository, order)
-	if err != nil || owner == nil {
-		return nil, err
-	}
-	loaded := &engine.Run{ID: owner.ID, EndedAt: owner.EndedAt}
-	if owner.ID == settling && owner.EndedAt.IsZero() {
-		loaded.EndedAt = pull.Repository.Now
-	}
-	if !loaded.EndedAt.IsZero() {
-		loaded.Results, err = r.GitHub.Results(ctx, owner.ID, run.Artifacts(order))
-	}
-	return loaded, err
 }
 
 func (r *Reconciler) claims(ctx context.Context, pull *gh.Pull) (map[int][]string, error) {
