@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"planlane/checks"
+	"planlane/internal/release"
 )
 
 // errFailed ends a command that ran, and has already shown why its verdict is no.
@@ -33,7 +33,7 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "planlane",
 		Short:         "Check, review and run implementation plans",
-		Version:       version(),
+		Version:       release.Version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -48,11 +48,4 @@ func newRootCommand() *cobra.Command {
 		newActionCommand(),
 	)
 	return root
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
-	}
-	return "unknown"
 }
