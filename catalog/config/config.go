@@ -44,6 +44,11 @@ type Config struct {
 	Classes           Classes
 	ReviewFamiliesMin int
 	Budget            Budget
+	// PullBudget caps all the work of one pull request.
+	PullBudget PullBudget `json:",omitzero"`
+	Schedule   Schedule   `json:",omitzero"`
+	// Pack is the most serial lanes that share a job.
+	Pack int `json:",omitzero"`
 
 	Jail Jail
 	// Network lists the hosts and presets that jailed code may reach.
@@ -122,13 +127,28 @@ func (c Classes) Required(key string) bool {
 	return key == c.Planner || slices.Contains(c.Executors, key) || !c.AllReviewers && slices.Contains(c.Reviewers, key)
 }
 
-// Budget caps one model's work in one job. A zero cap is no cap.
+// Budget caps one model's work on one lane, fix or review. A zero cap is no cap.
 type Budget struct {
 	Requests int
 	Tokens   int64
 	USD      float64
 	Timeout  time.Duration
 }
+
+// PullBudget caps what all of a pull request's orders spend together. A zero cap is no cap.
+type PullBudget struct {
+	Tokens int64
+	USD    float64
+}
+
+// Schedule says when a lane may start.
+type Schedule string
+
+// The choices for schedule.
+const (
+	ScheduleWaves Schedule = "waves"
+	ScheduleEager Schedule = "eager"
+)
 
 // Jail says what confines untrusted code.
 type Jail string
@@ -148,6 +168,9 @@ func Default() *Config {
 		Models:            catalog.Builtin(),
 		ReviewFamiliesMin: 2,
 		Budget:            Budget{Requests: 500, Tokens: 20_000_000, Timeout: 45 * time.Minute},
+		PullBudget:        PullBudget{Tokens: 400_000_000},
+		Schedule:          ScheduleWaves,
+		Pack:              8,
 		Jail:              JailBubblewrap,
 	}
 }

@@ -29,7 +29,9 @@ max_layers: 5
 max_parallel: 4
 classes: {planner: sol, executors: [local, sol], reviewers: [sol, local]}
 review_families_min: 3
-budget: {requests: 50, tokens: 1_000_000, usd: 2.5, timeout: 1h30m}
+budget: {requests: 50, tokens: 1_000_000, usd: 2.5, timeout: 1h30m, pull_request: {tokens: 9_000_000, usd: 20}}
+schedule: eager
+pack: 3
 jail: none
 network: [npm, "*.example.com"]
 models:
@@ -76,9 +78,10 @@ func TestEveryKeyIsRead(t *testing.T) {
 		Dispatch: config.RoleAdmin, Verify: []string{"npm test"}, Setup: []string{"npm ci", "npm run build"},
 		FrozenPaths: []string{"vendor/"}, AllowProtected: []string{".github/dependabot.yml"}, Discard: []string{"**/*.log"},
 		MaxLayers: 5, MaxParallel: 4, Models: models, ReviewFamiliesMin: 3,
-		Classes: config.Classes{Planner: "sol", Executors: []string{"local", "sol"}, Reviewers: []string{"sol", "local"}},
-		Budget:  config.Budget{Requests: 50, Tokens: 1_000_000, USD: 2.5, Timeout: 90 * time.Minute},
-		Jail:    config.JailNone, Network: []string{"npm", "*.example.com"},
+		Classes:    config.Classes{Planner: "sol", Executors: []string{"local", "sol"}, Reviewers: []string{"sol", "local"}},
+		Budget:     config.Budget{Requests: 50, Tokens: 1_000_000, USD: 2.5, Timeout: 90 * time.Minute},
+		PullBudget: config.PullBudget{Tokens: 9_000_000, USD: 20}, Schedule: config.ScheduleEager, Pack: 3,
+		Jail: config.JailNone, Network: []string{"npm", "*.example.com"},
 	}, cfg)
 	assert.Equal(t, []string{"LOCAL_KEY", "OPENAI_API_KEY"}, cfg.KeyEnvs())
 }
@@ -211,6 +214,8 @@ func TestOnlySettingsThatMatterChangeAPolicy(t *testing.T) {
 		"# a remark\n" + base + "jail: bubblewrap":              {false, false},
 		base + "plans: docs/*\nbranches: main\nmerge: approved": {false, false},
 		base + "models: {fable51: {effort: high}}":              {false, false},
+		base + "pack: 1\nbudget: {pull_request: {tokens: 1}}":   {false, false},
+		base + "schedule: eager":                                {true, false},
 		base + "verify: make":                                   {true, false},
 		base + "approve: {count: 2}":                            {true, false},
 		base + "network: npm":                                   {true, false},
@@ -222,6 +227,13 @@ func TestOnlySettingsThatMatterChangeAPolicy(t *testing.T) {
 		before, after := load(t, base), load(t, yml)
 		assert.Equal(t, want, [2]bool{before.Policy() != after.Policy(), before.ReviewPolicy() != after.ReviewPolicy()}, yml)
 	}
+}
+
+// Ledgers hold these hashes. A change would void open approvals, and pay for their reviews again.
+func TestAConfigKeepsItsPolicyAcrossReleases(t *testing.T) {
+	cfg := load(t, "classes: {executors: opus5, reviewers: [opus48, sol]}\n")
+	assert.Equal(t, "sha256:0ecc56a8dc8de62cc0eaa682e3b43a78cee8d97ed56740601d59ba388e71a1aa", cfg.Policy())
+	assert.Equal(t, "sha256:05f049d1c264656e1ca6ee725a4e01ccb3c3f53bc469149e0df83041c744c4ce", cfg.ReviewPolicy())
 }
 
 func FuzzLoad(f *testing.F) {

@@ -12,7 +12,7 @@ import (
 )
 
 func readPlanlane(c *Config, root value) *Error {
-	var classes, usd value
+	var classes, usd, pullUSD value
 	err := fields{
 		"plans":    list(&c.Plans, glob),
 		"branches": list(&c.Branches, glob),
@@ -39,15 +39,24 @@ func readPlanlane(c *Config, root value) *Error {
 			"tokens":   whole(&c.Budget.Tokens, 0),
 			"usd":      keep(&usd),
 			"timeout":  duration(&c.Budget.Timeout),
+			"pull_request": fields{
+				"tokens": whole(&c.PullBudget.Tokens, 0),
+				"usd":    keep(&pullUSD),
+			}.read,
 		}.read,
-		"jail":    text(&c.Jail, oneOf(JailBubblewrap, JailNone)),
-		"network": list(&c.Network, host),
+		"schedule": text(&c.Schedule, oneOf(ScheduleWaves, ScheduleEager)),
+		"pack":     whole(&c.Pack, 1),
+		"jail":     text(&c.Jail, oneOf(JailBubblewrap, JailNone)),
+		"network":  list(&c.Network, host),
 	}.read(root)
 	if err == nil && classes.present() {
 		err = c.classFields("planner", "executors", "reviewers").read(classes)
 	}
 	if err == nil && usd.present() {
-		err = c.readMoneyCap(usd)
+		err = c.readMoneyCap(usd, &c.Budget.USD)
+	}
+	if err == nil && pullUSD.present() {
+		err = c.readMoneyCap(pullUSD, &c.PullBudget.USD)
 	}
 	return err
 }
@@ -69,8 +78,8 @@ func (c *Config) classFields(planner, executors, reviewers string) fields {
 }
 
 // readMoneyCap refuses a cap that a model without a price would never reach.
-func (c *Config) readMoneyCap(v value) *Error {
-	if err := dollars(&c.Budget.USD)(v); err != nil || c.Budget.USD == 0 {
+func (c *Config) readMoneyCap(v value, into *float64) *Error {
+	if err := dollars(into)(v); err != nil || *into == 0 {
 		return err
 	}
 	for _, key := range c.Classes.Selected() {

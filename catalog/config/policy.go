@@ -9,10 +9,16 @@ import (
 )
 
 // Policy hashes the settings that bear on review, approval or execution. A
-// new setting is part of it unless it is left out here.
+// new setting is part of it unless it is left out here. The ledger stores the
+// hash, so a setting at its default must add nothing: tag it omitzero.
 func (c *Config) Policy() string {
 	policy := *c
 	policy.Plans, policy.Branches, policy.Merge, policy.Warnings = nil, nil, "", nil
+	// These change neither what is run nor who may run it, and raising a spent budget must not void the work so far.
+	policy.PullBudget, policy.Pack = PullBudget{}, 0
+	if policy.Schedule == ScheduleWaves {
+		policy.Schedule = ""
+	}
 	policy.Models = catalog.Catalog{}
 	for _, key := range c.Classes.Selected() {
 		policy.Models[key] = c.Models[key]

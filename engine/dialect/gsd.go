@@ -126,7 +126,7 @@ func (r *reading) readPhasePlan(p page, lane *draft) []string {
 
 	needs := cmp.Or(front["depends_on"], front["depends"], front["dependencies"])
 	if needs != nil {
-		lane.stated, lane.DependsLine = true, needs.line
+		lane.StatesNeeds, lane.DependsLine = true, needs.line
 	}
 	return needs.texts()
 }

@@ -146,7 +146,7 @@ func (r *reading) readHeadings(p page, candidates []candidate) []candidate {
 		}
 		c.end = p.trimRules(c.start, endOfTask(p, c))
 		lane := r.adopt(p, c)
-		lane.stated = tagged
+		lane.StatesNeeds = tagged
 		r.describe(lane, p.Document, p.Blocks[c.start+1:c.end], style{exact: tagged, defersFiles: true}).inferWithTitle()
 		markHeading(p, lane, p.Blocks[c.start:c.end])
 		if tagged && lane.Model == "" {

@@ -275,7 +275,7 @@ func (r *reading) readItem(p page, c candidate, parentTitle string, inherits boo
 	d.inferFiles(inherits, prose.WrittenFiles(titleOf(parentTitle), false))
 	if r.plan.Dialect != Waves {
 		// Here a dependency adds to the order of the list, and does not replace it.
-		lane.stated = false
+		lane.StatesNeeds = false
 	}
 	lane.Red = lane.Red || len(lane.Verify) == 0 && isFailingStep(&body[0])
 	return d.sharesWork

@@ -236,10 +236,10 @@ func (d *describer) needs(i int, f field) {
 		references, whole := prose.References(value)
 		if value == "" || len(references) == 0 && !prose.SaysNone(value) {
 			// Packages, or "all of the above": this says nothing of the order.
-			lane.stated = lane.stated && value == ""
+			lane.StatesNeeds = lane.StatesNeeds && value == ""
 			continue
 		}
-		lane.stated = whole && (lane.stated || lane.DependsLine == 0)
+		lane.StatesNeeds = whole && (lane.StatesNeeds || lane.DependsLine == 0)
 		lane.needs, lane.DependsLine = append(lane.needs, references...), cmp.Or(lane.DependsLine, d.body[i].Line)
 	}
 }

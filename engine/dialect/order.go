@@ -38,7 +38,7 @@ func (r *reading) order() {
 	switch {
 	case slices.ContainsFunc(r.lanes, func(l *draft) bool { return l.wave != nil }):
 		r.stageByWave(sequence)
-	case slices.ContainsFunc(r.lanes, func(l *draft) bool { return l.stated }):
+	case slices.ContainsFunc(r.lanes, func(l *draft) bool { return l.StatesNeeds }):
 		followEarlier(sequence)
 	default:
 		stageInSequence(sequence)
@@ -52,7 +52,7 @@ func (r *reading) resolveNeeds(lane *draft) {
 	for _, reference := range lane.needs {
 		if reference.Foreign {
 			// "Phase 2, task 3" is this plan's task 3 or another's: wait for all before.
-			lane.stated = false
+			lane.StatesNeeds = false
 			continue
 		}
 		lanes, unknown := r.resolve(reference)
@@ -66,7 +66,7 @@ func (r *reading) resolveNeeds(lane *draft) {
 			if r.isMeantAsID(reference, id) {
 				lane.DependsOn = append(lane.DependsOn, id)
 			} else {
-				lane.stated = false
+				lane.StatesNeeds = false
 			}
 		}
 	}
@@ -152,7 +152,7 @@ func stageInSequence(sequence []*draft) {
 func followEarlier(sequence []*draft) {
 	var since []string
 	for _, lane := range sequence {
-		if !lane.stated {
+		if !lane.StatesNeeds {
 			lane.After, since = append(lane.After, since...), nil
 		}
 		since = append(since, lane.ID)

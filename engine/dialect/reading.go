@@ -54,8 +54,6 @@ type draft struct {
 	mentionLine         int
 	// inferred is set when the lane has no list of files.
 	inferred bool
-	// stated is set when the lane says all that it waits for, even if that is nothing.
-	stated bool
 	// beside is set when it may run with its neighbours in the same section.
 	beside  bool
 	section int

@@ -109,7 +109,7 @@ func (r *reading) stateNeeds(lanes []*draft, value string, line int) {
 		if lane.DependsLine == 0 && r.spend(len(awaited)) {
 			lane.DependsOn = slices.DeleteFunc(slices.Clone(awaited), func(id string) bool { return id == lane.ID })
 			lane.DependsLine = line
-			lane.stated = whole && len(awaited) >= len(references) && r.plan.Dialect != Speckit && r.plan.Dialect != Kiro
+			lane.StatesNeeds = whole && len(awaited) >= len(references) && r.plan.Dialect != Speckit && r.plan.Dialect != Kiro
 		}
 	}
 }

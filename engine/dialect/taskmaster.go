@@ -68,7 +68,7 @@ func (r *reading) readTaskmaster(name string, root *jsondoc.Value, tags []*jsond
 
 func (r *reading) readTask(lane *draft, task *jsondoc.Value, prefix string, marks progress) {
 	lane.Title, lane.Acceptance = titleOf(task.Get("title").String()), task.Get("testStrategy").String()
-	lane.stated, lane.Manual = task.Get("dependencies").Present(), asksForPerson(lane.Title)
+	lane.StatesNeeds, lane.Manual = task.Get("dependencies").Present(), asksForPerson(lane.Title)
 	for _, dependency := range task.Get("dependencies").List() {
 		// To wait for subtask 3.2 is to wait for task 3.
 		id, _, isSubtask := strings.Cut(dependency.String(), ".")

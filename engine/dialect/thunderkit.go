@@ -93,6 +93,7 @@ func (r *reading) readLayerLane(lane *draft, object *jsondoc.Value, marks progre
 	for _, file := range r.stringsOf(lane, object, "files") {
 		r.addFiles(lane, file.Line, []prose.File{{Path: prose.CleanPath(file.Text)}})
 	}
+	lane.StatesNeeds = object.Get("depends_on").Present()
 	for _, id := range r.stringsOf(lane, object, "depends_on") {
 		lane.DependsOn, lane.DependsLine = append(lane.DependsOn, id.String()), cmp.Or(lane.DependsLine, id.Line)
 	}

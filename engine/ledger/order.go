@@ -1,20 +1,41 @@
 package ledger
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// Kind says which jobs of the work workflow an order runs.
+// Kind says what an order is for.
 type Kind string
 
 // The kinds of order.
 const (
-	KindReview Kind = "review"
-	KindLanes  Kind = "lanes"
+	// KindReview reviews the plan, and KindInspect a diff.
+	KindReview  Kind = "review"
+	KindInspect Kind = "inspect"
+	// KindLanes, KindFix and KindPlan each have a model write files, and land them.
+	KindLanes Kind = "lanes"
+	KindFix   Kind = "fix"
+	KindPlan  Kind = "plan"
+	// KindVerify runs proofs on the head.
 	KindVerify Kind = "verify"
+	// KindNote lands ticks or the summary, and needs no run.
+	KindNote Kind = "note"
 )
+
+// Jobs names the jobs of the work workflow that carry out an order of this kind.
+func (k Kind) Jobs() Kind {
+	switch k {
+	case KindInspect:
+		return KindReview
+	case KindFix, KindPlan:
+		return KindLanes
+	}
+	return k
+}
 
 // Outcome is how an order ended. It is empty while the order is open.
 type Outcome string
@@ -35,6 +56,8 @@ type Order struct {
 	Revision int    `json:"revision"`
 	// Request is the id of the command that asked for the order, if any did.
 	Request string `json:"request,omitempty"`
+	// Heard counts the commands that were recorded before the order was given.
+	Heard int `json:"heard,omitempty"`
 
 	Commit string `json:"commit"`
 	Plan   string `json:"plan"`
@@ -46,10 +69,22 @@ type Order struct {
 	Reviewers    []string `json:"reviewers,omitempty"`
 
 	Wave int `json:"wave,omitempty"`
-	// Jobs holds the lanes of each matrix job, in the order they run.
+	// Jobs holds the lanes of each matrix job, in the order they run. A fix has
+	// one job, of the lanes whose files it may write.
 	Jobs [][]string `json:"jobs,omitempty"`
 	// Verify lists the lanes whose proofs the verify job runs.
 	Verify []string `json:"verify,omitempty"`
+
+	// Kept are earlier results that are not paid for again.
+	Kept []Kept `json:"kept,omitempty"`
+	// Allowed holds, by lane, the paths that a maintainer added to its scope.
+	Allowed map[string][]string `json:"allowed,omitempty"`
+	// Guidance holds what a maintainer said on a retry, by lane, or under FixLane.
+	Guidance map[string]string `json:"guidance,omitempty"`
+	// Ticks are the lanes that people did, to be ticked if the order passes.
+	Ticks []string `json:"ticks,omitempty"`
+	// Round places an inspection, a fix, or the note that lands the summary.
+	Round *Round `json:"round,omitempty"`
 
 	Budget    Budget    `json:"budget"`
 	CreatedAt time.Time `json:"created_at"`
@@ -60,7 +95,9 @@ type Order struct {
 	RunID int64 `json:"run_id,omitempty"`
 
 	// Landing is the commit made from the results. It is recorded before the branch moves.
-	Landing string    `json:"landing,omitempty"`
+	Landing string `json:"landing,omitempty"`
+	// Onto is the landing's parent, where other landings came after Commit.
+	Onto    string    `json:"onto,omitempty"`
 	Outcome Outcome   `json:"outcome,omitempty"`
 	EndedAt time.Time `json:"ended_at,omitzero"`
 	// Reason says why the order as a whole failed or was cancelled.
@@ -69,7 +106,48 @@ type Order struct {
 	Answers []Answer     `json:"answers,omitempty"`
 }
 
-// Budget caps one model's work in one job. A zero cap is no cap.
+// Kept is the result that a job of an earlier order left, standing for the first lanes of one of this order's jobs.
+type Kept struct {
+	// Job is the index in this order's Jobs, and Lanes how many of that job's lanes the result covers.
+	Job   int `json:"job"`
+	Lanes int `json:"lanes"`
+	// Order, RunID and Index find the artifact, and Commit is what its job had checked out.
+	Order  string `json:"order"`
+	RunID  int64  `json:"run_id"`
+	Index  int    `json:"index"`
+	Commit string `json:"commit"`
+	// Held picks the result's Held files in place of its Changes.
+	Held bool `json:"held,omitempty"`
+}
+
+// Changes returns the kept files of the result that k names.
+func (k Kept) Changes(result Result) []Change {
+	if k.Held {
+		return result.Held
+	}
+	return result.Changes
+}
+
+// Round is one step in the review and repair of a wave's diff, or of the whole pull request's.
+type Round struct {
+	// Subject is the same for every round on one diff.
+	Subject string `json:"subject"`
+	Final   bool   `json:"final,omitempty"`
+	// Number counts the fixes tried so far, this one included.
+	Number int `json:"number,omitempty"`
+	// From and To are the commits whose difference an inspection reads.
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+	// Lanes are those whose criteria apply.
+	Lanes []string `json:"lanes,omitempty"`
+	// Findings are what a fix must mend, or what an inspection must report again if it still holds.
+	Findings []ReviewFinding `json:"findings,omitempty"`
+}
+
+// FixLane is the id of the one lane record of a fix.
+const FixLane = "fix"
+
+// Budget caps one model's work on one lane, fix or review. A zero cap is no cap.
 type Budget struct {
 	Requests int     `json:"requests,omitempty"`
 	Tokens   int64   `json:"tokens,omitempty"`
@@ -86,8 +164,67 @@ type LaneRecord struct {
 	Problem string `json:"problem,omitempty"`
 	Command string `json:"command,omitempty"`
 	Output  string `json:"output,omitempty"`
-	Usage   Usage  `json:"usage,omitzero"`
+	Cause   Cause  `json:"cause,omitempty"`
+	// Wants are the paths outside its scope that the lane wrote or asked for, if a maintainer could allow them all.
+	Wants []string `json:"wants,omitempty"`
+
+	// Summary, Deviations and Discoveries are the model's account of its work.
+	Summary     string   `json:"summary,omitempty"`
+	Deviations  []string `json:"deviations,omitempty"`
+	Discoveries []string `json:"discoveries,omitempty"`
+	Usage       Usage    `json:"usage,omitzero"`
+	// Seconds is how long the lane took, with its repairs.
+	Seconds int `json:"seconds,omitempty"`
 }
+
+// Cause sorts a lane's problem by what a person should do about it. A plain failure has none.
+type Cause string
+
+// The causes.
+const (
+	// Asked and Blocked lanes stopped with a question or a blocker, which is their Problem.
+	Asked   Cause = "question"
+	Blocked Cause = "blocker"
+	// NeedsScope lanes asked for more files, and Held lanes wrote them.
+	NeedsScope Cause = "scope"
+	Held       Cause = "held"
+	// Environment lanes lacked a tool, a key, the jail or their set-up.
+	Environment Cause = "environment"
+	// Unreached lanes were not run, because one before them in the job failed.
+	Unreached Cause = "unreached"
+	// Rejected lanes passed in their job, but their files did not pass Planlane's own checks or the verify job.
+	Rejected Cause = "rejected"
+)
+
+// KeptFor returns the kept result of the job at this index, or nil.
+func (o *Order) KeptFor(job int) *Kept {
+	if i := slices.IndexFunc(o.Kept, func(k Kept) bool { return k.Job == job }); i >= 0 {
+		return &o.Kept[i]
+	}
+	return nil
+}
+
+// ToRun returns the lanes of the job at this index that no kept result covers.
+func (o *Order) ToRun(job int) []string {
+	if kept := o.KeptFor(job); kept != nil {
+		return o.Jobs[job][kept.Lanes:]
+	}
+	return o.Jobs[job]
+}
+
+// Matrix returns the indexes of the jobs that have lanes to run.
+func (o *Order) Matrix() []int {
+	indexes := []int{}
+	for job := range o.Jobs {
+		if len(o.ToRun(job)) > 0 {
+			indexes = append(indexes, job)
+		}
+	}
+	return indexes
+}
+
+// Parent is the commit that the order's landing was made on.
+func (o *Order) Parent() string { return cmp.Or(o.Onto, o.Commit) }
 
 // Open reports whether the order has yet to end.
 func (o *Order) Open() bool { return o.Outcome == "" }

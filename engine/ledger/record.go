@@ -112,6 +112,25 @@ func (r *Record) OpenOrder() *Order {
 	return nil
 }
 
+// OpenOrders returns the orders that have yet to end, oldest first.
+func (r *Record) OpenOrders() []*Order { return r.OrdersWhere((*Order).Open) }
+
+// OrdersWhere returns the orders that match, oldest first.
+func (r *Record) OrdersWhere(match func(*Order) bool) []*Order {
+	var orders []*Order
+	for i := range r.Orders {
+		if match(&r.Orders[i]) {
+			orders = append(orders, &r.Orders[i])
+		}
+	}
+	return orders
+}
+
+// Order returns the order with this id, or nil.
+func (r *Record) Order(id string) *Order {
+	return r.LastOrder(func(o *Order) bool { return o.ID == id })
+}
+
 // LastOrder returns the latest order that matches, or nil.
 func (r *Record) LastOrder(match func(*Order) bool) *Order {
 	for i := len(r.Orders) - 1; i >= 0; i-- {

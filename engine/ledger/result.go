@@ -31,8 +31,10 @@ type Result struct {
 
 	// Lanes has an entry for each lane that a lane job ran, or that the verify job checked.
 	Lanes []LaneRecord `json:"lanes,omitempty"`
-	// Changes are a lane job's files, sorted by path.
+	// Changes are a lane job's files, sorted by path, as its last passing lane left them.
 	Changes []Change `json:"changes,omitempty"`
+	// Held are the job's files as a lane that wrote outside its scope left them.
+	Held []Change `json:"held,omitempty"`
 	// Applied holds, for each of Order.Jobs, the Fingerprint of the changes that the verify job tested.
 	Applied []string `json:"applied,omitempty"`
 
@@ -83,7 +85,37 @@ type Answer struct {
 	Problem  string          `json:"problem,omitempty"`
 	Summary  string          `json:"summary,omitempty"`
 	Findings []ReviewFinding `json:"findings,omitempty"`
+	// Dropped are the serious findings that the final review's second pass did not confirm.
+	Dropped []DroppedFinding `json:"dropped,omitempty"`
+	// Criteria is the final review's verdict on each of the plan's criteria.
+	Criteria []Criterion `json:"criteria,omitempty"`
 }
+
+// DroppedFinding is a finding that another model refuted.
+type DroppedFinding struct {
+	ReviewFinding
+	// By is that model's catalog key.
+	By  string `json:"by"`
+	Why string `json:"why"`
+}
+
+// Criterion is one reviewer's verdict on a criterion.
+type Criterion struct {
+	// Index is the criterion's place in the plan's Yardsticks, from 0.
+	Index    int    `json:"index"`
+	Grade    Grade  `json:"grade"`
+	Evidence string `json:"evidence"`
+}
+
+// Grade says how far a criterion is met.
+type Grade string
+
+// The grades.
+const (
+	Pass    Grade = "PASS"
+	Partial Grade = "PARTIAL"
+	Fail    Grade = "FAIL"
+)
 
 // ReviewSeverity grades a reviewer's finding.
 type ReviewSeverity string

@@ -61,6 +61,8 @@ type Lane struct {
 	// DependsOn is what the text states for this lane, and DependsLine where.
 	DependsOn   []string
 	DependsLine int
+	// StatesNeeds is set when the lane says all that it waits for, even if that is nothing.
+	StatesNeeds bool
 	// External are those of DependsOn that name work outside this plan, such as
 	// an earlier phase. They order nothing.
 	External []string

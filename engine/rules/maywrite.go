@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -53,6 +54,26 @@ func MayWrite(report *plan.Report, lanes []string, path string) error {
 		Path: path, OutOfScope: true,
 		Cause: "is outside the files of lane " + brief(lanes, ", "), Next: "add it to the lane's files in the plan",
 	}
+}
+
+// Widen returns the report with further paths, folders or globs in its lanes'
+// scopes. Frozen and protected paths stay closed.
+func Widen(report *plan.Report, allowed map[string][]string) *plan.Report {
+	if len(allowed) == 0 {
+		return report
+	}
+	wider := *report
+	wider.Access.Lanes = maps.Clone(report.Access.Lanes)
+	for lane, paths := range allowed {
+		patterns := slices.Clone(wider.Access.Lanes[lane])
+		for _, path := range paths {
+			if pattern, err := scope.Parse(path); err == nil {
+				patterns = append(patterns, pattern)
+			}
+		}
+		wider.Access.Lanes[lane] = patterns
+	}
+	return &wider
 }
 
 // isClean rules out the names that some system would read as another path.
