@@ -12,6 +12,7 @@ import (
 	"planlane/checks"
 	"planlane/engine/plan"
 	"planlane/engine/rules"
+	"planlane/internal/release"
 )
 
 var checkFormats = []string{"text", "json", "markdown", "github", "sarif"}
@@ -69,7 +70,7 @@ func runCheck(out io.Writer, options checkOptions) error {
 	case "json":
 		err = checks.WriteJSON(out, reports)
 	case "sarif":
-		err = checks.WriteSARIF(out, reports, version())
+		err = checks.WriteSARIF(out, reports, release.Version())
 	case "github":
 		err = checks.WriteWorkflowCommands(out, reports)
 	case "markdown":
