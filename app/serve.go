@@ -8,27 +8,12 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"planlane/internal/gh"
 
 	"github.com/spf13/cobra"
 )
-
-// Main runs the planlane-app program and returns its exit code.
-func Main() int {
-	root := &cobra.Command{Use: "planlane-app", Short: "Run Planlane as a GitHub App", SilenceUsage: true, SilenceErrors: true}
-	root.AddCommand(newServeCommand())
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "planlane-app:", err)
-		return 2
-	}
-	return 0
-}
 
 func newServeCommand() *cobra.Command {
 	var options Options

@@ -33,12 +33,18 @@ type Event struct {
 	}
 	Sender account
 
-	PullRequest struct{ Number int } `json:"pull_request"`
-	Changes     struct{ Base *struct{} }
-	Label       struct{ Name string }
-	Review      struct{ State string }
-	Issue       struct {
+	PullRequest struct {
+		Number     int
+		User       account
+		Head, Base struct{ Ref, SHA string }
+	} `json:"pull_request"`
+	Changes struct{ Base *struct{} }
+	Label   struct{ Name string }
+	Review  struct{ State string }
+	Issue   struct {
 		Number      int
+		Comments    int
+		User        account
 		PullRequest *struct{} `json:"pull_request"`
 	}
 	Comment struct {
