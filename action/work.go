@@ -51,14 +51,14 @@ func (s *step) openOrder(repo *gh.Repository) (*ledger.Order, error) {
 	id := s.runner.GetInput("order")
 	var order *ledger.Order
 	if repo.Ledger.Record != nil {
-		order = repo.Ledger.Record.OpenOrder()
+		order = repo.Ledger.Record.Order(id)
 	}
 	switch {
 	case repo.Ledger.Damage != "":
 		return nil, fmt.Errorf("the ledger cannot be trusted: %s; with the App, the input app must be its slug", repo.Ledger.Damage)
 	case s.context.Ref != "refs/heads/"+repo.DefaultBranch:
 		return nil, fmt.Errorf("orders run only from the default branch, and this run is on %s", s.context.Ref)
-	case order == nil || order.ID != id || order.Landing != "" || !repo.Now.Before(order.Deadline):
+	case order == nil || !order.Open() || order.Landing != "" || !repo.Now.Before(order.Deadline):
 		return nil, fmt.Errorf("order %s is over, or was never given; Planlane's comment on the pull request has the next step", id)
 	case s.runner.GetInput("commit") != order.Commit:
 		return nil, fmt.Errorf("order %s is for commit %s, and the input commit names another", id, order.Commit)

@@ -50,7 +50,7 @@ func (p Pull) Comment() string {
 	if report := p.Plan(); report != nil && len(report.Waves) > 0 && !gate.Approval(f).OK() {
 		body.block(phrase(gate.Voided(f)))
 	}
-	if landing := p.Record.LastOrder(func(o *ledger.Order) bool { return o.Landing == p.Pull.Head }); landing != nil && p.ActionOnly && p.Record.OpenOrder() == nil {
+	if landing := p.Record.LastOrder(func(o *ledger.Order) bool { return o.Landing == p.Pull.Head }); landing != nil && p.ActionOnly && len(p.Record.OpenOrders()) == 0 {
 		body.block("GitHub holds or skips CI for commits that a workflow makes. Click **Approve workflows to run** below or, if it is not there, close and reopen this pull request.")
 	}
 	body.lines(p.gateLines(), 8_000)

@@ -85,7 +85,7 @@ func (p Pull) laneCheck(lane plan.Lane, proof plan.Proof, state laneState) *Chec
 	var summary page
 	step := gate.Verdict{Reason: strings.TrimSuffix(check.Title, ".") + "."}
 	if check.Conclusion == "failure" {
-		step = gate.FailedWork(&p.Facts, step.Reason)
+		step = gate.NewProgress(&p.Facts).Recovery(state.order, state.order.Lane(lane.ID), step.Reason)
 		check.Buttons = []Button{runAll}
 	}
 	summary.block(nextStep(step))

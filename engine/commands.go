@@ -10,7 +10,6 @@ import (
 	"planlane/engine/command"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
-	"planlane/engine/run"
 )
 
 // maxOutsiderRefusals keeps someone with no rights from flooding the pull request and the ledger.
@@ -32,6 +31,9 @@ func (p *pass) applyCommands() {
 				Event: event.ID, Via: event.Via, Actor: event.Actor, At: event.At,
 				Verb: c.Verb, Target: catalog.Redact(c.Target), Reason: catalog.Redact(c.Reason),
 				Revision: p.Record.Current().Number, Effect: ledger.Accepted,
+			}
+			for _, name := range c.Names {
+				entry.Names = append(entry.Names, catalog.Redact(name))
 			}
 			if p.apply(&entry, event, c); event.Via == command.ViaReview {
 				// A native review may not be meant for Planlane at all.
@@ -69,11 +71,13 @@ func (p *pass) apply(entry *ledger.Command, event command.Event, c command.Comma
 	switch {
 	case p.Pull.Closed:
 		refuse(entry, "This pull request is closed. Reopen it, then repeat the command.")
+	case event.Via == command.ViaButton && p.countermanded(event):
+		refuse(entry, "This was pressed before the last stop or revoke, and arrived after it. Press it again if you still mean it.")
 	case c.Verb == command.Approve:
 		p.approve(entry, event)
 	case !p.givenOnRevision(event):
 		refuse(entry, "This was given before Planlane showed %s, the current revision. Look it over, then repeat the command.", gate.Short(p.Record.Current().Commit()))
-		entry.Retry = c.Verb.With(entry.Target, entry.Reason)
+		entry.Retry = spell(entry)
 	case c.Verb == command.Review:
 		p.review(entry)
 	case c.Verb == command.Waive:
@@ -82,14 +86,28 @@ func (p *pass) apply(entry *ledger.Command, event command.Event, c command.Comma
 		if p.PlanAt(c.Target) == nil {
 			refuse(entry, "%s is not one of this pull request's plans: %s.", c.Target, p.PlanPaths())
 		}
-	case c.Verb == command.Wave || c.Verb == command.Run:
-		if v := gate.Runnable(p.facts); !v.OK() {
-			refuse(entry, "%s %s", v.Reason, v.Next)
-		} else if order := p.waveAtWork(event); order != nil && c.Verb == command.Wave {
-			// A second press must not be taken for a wish to run the wave after.
-			refuse(entry, "Wave %d is already running. Ask again once it has ended.", order.Wave)
-		}
+	case c.Verb == command.Wave || c.Verb == command.Run || c.Verb == command.Verify:
+		p.request(entry, event)
+	case c.Verb == command.Retry || c.Verb == command.Skip || c.Verb == command.Done || c.Verb == command.Allow:
+		p.recover(entry)
+	case c.Verb == command.Plan:
+		refuse(entry, "The config selects no planner.")
 	}
+}
+
+// countermanded reports whether a brake came after the event. A click's webhook can arrive days late.
+func (p *pass) countermanded(event command.Event) bool {
+	brake := p.Record.Last(command.Stop, command.Revoke)
+	return brake != nil && event.At.Before(brake.At)
+}
+
+// spell gives a command back as a person would type it.
+func spell(c *ledger.Command) string {
+	target := c.Target
+	if c.Verb != command.Use {
+		target = command.Quote(target)
+	}
+	return c.Verb.With(slices.DeleteFunc([]string{target, command.Quote(c.Names...), c.Reason}, func(word string) bool { return word == "" })...)
 }
 
 // mayGive returns why the actor may not give the command, or "".
@@ -129,6 +147,7 @@ func (p *pass) review(entry *ledger.Command) {
 		refuse(entry, "The config selects no reviewers. Set classes in %s on the default branch.", config.Path)
 	case len(orders) > 0 && orders[len(orders)-1].Open():
 		refuse(entry, "The review is already running.")
+	case slices.ContainsFunc(p.inspections(), func(x *gate.Inspection) bool { return x.Step == gate.Unanswered }):
 	case len(gate.Judged(p.facts).Unanswered) == 0:
 		refuse(entry, "The reviewers have answered for this plan, and a review is not paid for twice. Change the plan to get a new one.")
 	}
@@ -137,7 +156,11 @@ func (p *pass) review(entry *ledger.Command) {
 func (p *pass) waive(entry *ledger.Command) {
 	entry.Target = strings.ToLower(entry.Target)
 	var open []string
-	for _, finding := range gate.Judged(p.facts).Open {
+	findings := gate.Judged(p.facts).Open
+	for _, x := range p.inspections() {
+		findings = append(findings, x.Verdict.Open...)
+	}
+	for _, finding := range findings {
 		open = append(open, finding.ID)
 	}
 	if len(open) == 0 {
@@ -147,14 +170,11 @@ func (p *pass) waive(entry *ledger.Command) {
 	}
 }
 
-// waveAtWork returns the lanes order that was running on this head when the event came, or nil.
-func (p *pass) waveAtWork(event command.Event) *ledger.Order {
-	order, owner := p.Record.OpenOrder(), p.snapshot.Run
-	if order == nil || order.Kind != ledger.KindLanes || run.Overtaken(p.facts, order) != "" ||
-		owner != nil && !owner.EndedAt.IsZero() && !event.At.Before(owner.EndedAt) {
+func (p *pass) inspections() []*gate.Inspection {
+	if p.Plan() == nil {
 		return nil
 	}
-	return order
+	return gate.NewProgress(p.facts).Inspections()
 }
 
 // ignores reports whether the actor has no right here, and has been told so often enough.

@@ -28,13 +28,13 @@ type Snapshot struct {
 	ShownAt time.Time
 	// Events are the commands given so far, oldest first.
 	Events []command.Event
-	// Run owns the open order. It is nil if none has started.
-	Run *Run
+	// Runs holds, by order, the run that owns each open one, once it has started.
+	Runs map[string]*Run
 	// ConfigError and LedgerDamage each keep Planlane from judging the pull request.
 	ConfigError  *config.Error
 	LedgerDamage string
-	// Refusal says why GitHub refused the previous pass's action for good.
-	Refusal string
+	// Refusals says, by order, why GitHub refused the previous pass's action for good.
+	Refusals map[string]string
 }
 
 // Run is a run of the work workflow.
@@ -42,7 +42,8 @@ type Run struct {
 	ID int64
 	// EndedAt is zero while the run's jobs are at work.
 	EndedAt time.Time
-	Results run.Results
+	// Finished is nil until the run has ended. As one order lands at a time, it may be left nil for all but the first.
+	*run.Finished
 }
 
 // Decision is what should be true of a pull request.
@@ -56,16 +57,19 @@ type Decision struct {
 	// Status is the verdict behind the commit status.
 	Status gate.Verdict
 
-	// At most one of Dispatch, Commit and Advance is set, and only once the record is stored may it be done.
+	// These may be done only once the record is stored. At most one of Commit and Advance is set.
 
-	// Dispatch is the order to start a run for.
-	Dispatch *ledger.Order
-	// Commit is the landing to make, and to record in the open order.
+	// Dispatch holds the orders to start a run for.
+	Dispatch []*ledger.Order
+	// Commit is the landing to make, and to record in Lander.
 	Commit *run.Landing
+	Lander *ledger.Order
 	// Advance is the order whose landing the branch should move to.
 	Advance *ledger.Order
-	// Cancel is a run whose order was cancelled, or zero.
-	Cancel int64
+	// Cancel holds the runs whose orders were cancelled.
+	Cancel []int64
+	// Ended is set when an order came to its end, and Again when the next pass has work to do whatever happens.
+	Ended, Again bool
 	// WakeAt is when to look again even if no event comes, or zero.
 	WakeAt time.Time
 }
@@ -95,10 +99,11 @@ func Decide(s *Snapshot) *Decision {
 	p := &pass{Decision: d, snapshot: s, facts: &d.Facts, revisions: len(stored.Revisions), commands: len(stored.Commands)}
 
 	p.observe()
-	p.absorbReview()
+	p.absorbReviews()
 	p.applyCommands()
-	p.tendOrder()
-	p.startOrder()
+	p.tendOrders()
+	p.startOrders()
+	p.act()
 
 	d.Status = gate.Merge(p.facts)
 	d.NewRevision = len(d.Record.Revisions) > p.revisions
@@ -120,7 +125,7 @@ func withoutRecord(s *Snapshot) (status gate.Verdict, settled bool) {
 	case s.LedgerDamage != "":
 		return gate.Verdict{
 			State: gate.Broken, Reason: "The ledger cannot be trusted: " + s.LedgerDamage + ".",
-			Next: "An admin must restore the branch " + ledger.Branch + " to Planlane's last commit, which the repository's Activity page shows.",
+			Next: "An admin must restore the branch " + ledger.Branch + " with planlane doctor --restore-ledger.",
 		}, true
 	}
 	return gate.Verdict{Reason: "This pull request has no plan."}, s.Record == nil && len(s.Plans) == 0
@@ -144,7 +149,7 @@ func People(s *Snapshot) []string {
 		for _, approval := range gate.StandingApprovals(s.Record) {
 			logins = append(logins, approval.Actor)
 		}
-		if request := s.Record.Last(command.Wave, command.Run); request != nil {
+		if request := gate.LastRequest(s.Record); request != nil {
 			logins = append(logins, request.Actor)
 		}
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"planlane/engine/ledger"
@@ -15,79 +16,75 @@ const (
 	maxDispatches = 8
 )
 
-// absorbReview records a finished review before anything can cancel it: it is paid for, and its findings must stand.
-func (p *pass) absorbReview() {
-	order, owner := p.Record.OpenOrder(), p.snapshot.Run
-	if order == nil || order.Kind != ledger.KindReview || owner == nil || owner.EndedAt.IsZero() {
-		return
-	}
-	order.RunID, order.Answers = owner.ID, run.Answers(order, owner.Results)
-	outcome := ledger.Passed
-	for _, answer := range order.Answers {
-		if answer.Problem != "" {
+// absorbReviews records finished reviews before anything can cancel them: they are paid for, and their findings must stand.
+func (p *pass) absorbReviews() {
+	for _, order := range p.Record.OpenOrders() {
+		owner := p.snapshot.Runs[order.ID]
+		if order.Kind.Jobs() != ledger.KindReview || owner == nil || owner.Finished == nil {
+			continue
+		}
+		order.RunID, order.Answers = owner.ID, run.Answers(order, owner.Results)
+		outcome := ledger.Passed
+		if slices.ContainsFunc(order.Answers, func(a ledger.Answer) bool { return a.Problem != "" }) {
 			outcome = ledger.Failed
 		}
-	}
-	p.end(order, outcome, "")
-}
-
-// tendOrder moves the open order one step on.
-func (p *pass) tendOrder() {
-	order, owner, now := p.Record.OpenOrder(), p.snapshot.Run, p.snapshot.Now
-	if order == nil {
-		return
-	}
-	if owner != nil {
-		order.RunID = owner.ID
-	}
-	switch reason := run.Overtaken(p.facts, order); {
-	case reason != "":
-		p.end(order, ledger.Cancelled, reason)
-	case p.snapshot.Refusal != "":
-		p.fail(order, p.snapshot.Refusal)
-	case order.Landing != "":
-		p.Advance = order
-	case owner != nil && !owner.EndedAt.IsZero():
-		p.judge(order, owner.Results)
-	case !now.Before(order.Deadline):
-		p.fail(order, "its workflow run did not end by "+order.Deadline.UTC().Format(time.DateTime+" MST"))
-	case owner != nil:
-		p.WakeAt = order.Deadline
-	default:
-		p.awaitRun(order)
+		p.end(order, outcome, "")
 	}
 }
 
-// awaitRun dispatches again an order whose run never showed. A second run is
-// harmless: only the first owns the order, and the others stop before they pay.
-func (p *pass) awaitRun(order *ledger.Order) {
-	tries := len(order.Dispatches)
-	if tries > 0 {
-		if p.WakeAt = order.Dispatches[tries-1].Add(dispatchGrace); p.snapshot.Now.Before(p.WakeAt) {
-			return
+// tendOrders ends the open orders that are over. What is left of them is moved on by act.
+func (p *pass) tendOrders() {
+	for _, order := range p.Record.OpenOrders() {
+		owner := p.snapshot.Runs[order.ID]
+		if owner != nil {
+			order.RunID = owner.ID
+		}
+		switch reason, refusal := run.Overtaken(p.facts, order), p.snapshot.Refusals[order.ID]; {
+		case reason != "":
+			p.end(order, ledger.Cancelled, reason)
+		case refusal != "":
+			p.fail(order, refusal)
+		case order.Landing != "" || order.Kind == ledger.KindNote:
+		case owner != nil && !owner.EndedAt.IsZero():
+			p.judge(order, owner)
+		case !p.snapshot.Now.Before(order.Deadline):
+			p.fail(order, "its workflow run did not end by "+order.Deadline.UTC().Format(time.DateTime+" MST"))
+		case owner == nil && len(order.Dispatches) >= maxDispatches && !p.snapshot.Now.Before(nextDispatch(order)):
+			p.fail(order, fmt.Sprintf("the work workflow did not start after %d dispatches. Check its run-name, and that Actions are enabled", maxDispatches))
 		}
 	}
-	if tries >= maxDispatches {
-		p.fail(order, fmt.Sprintf("the work workflow did not start after %d dispatches. Check its run-name, and that Actions are enabled", tries))
-		return
-	}
-	order.Dispatches = append(order.Dispatches, p.snapshot.Now)
-	p.Dispatch, p.WakeAt = order, p.snapshot.Now.Add(dispatchGrace)
 }
 
-func (p *pass) judge(order *ledger.Order, results run.Results) {
+// judge takes in a run's results, unless another order is landing: they are checked against the head that they will land on.
+func (p *pass) judge(order *ledger.Order, owner *Run) {
+	if p.landing() || owner.Finished == nil {
+		p.Again = true
+		return
+	}
 	var failure string
-	order.Lanes, failure = run.Judge(p.facts, p.snapshot.Tree, order, results)
+	order.Lanes, failure = run.Judge(p.facts, p.snapshot.Tree, order, owner.Finished)
 	switch {
 	case failure != "":
 		p.end(order, ledger.Failed, failure)
-	case order.Kind == ledger.KindVerify:
-		p.end(order, ledger.Passed, "")
+	case order.Writes() || len(order.Ticks) > 0:
+		p.land(order, owner.Finished)
 	default:
-		var err error
-		if p.Commit, err = run.Land(p.facts, p.snapshot.Tree, order, results); err != nil {
-			p.fail(order, err.Error())
-		}
+		p.end(order, ledger.Passed, "")
+	}
+}
+
+func (p *pass) landing() bool {
+	return p.Commit != nil || slices.ContainsFunc(p.Record.OpenOrders(), func(o *ledger.Order) bool { return o.Landing != "" })
+}
+
+func (p *pass) land(order *ledger.Order, results *run.Finished) {
+	var err error
+	if p.Commit, err = run.Land(p.facts, p.snapshot.Tree, order, results); err != nil {
+		p.fail(order, err.Error())
+		return
+	}
+	if p.Lander = order; p.Commit.Parent != order.Commit {
+		order.Onto = p.Commit.Parent
 	}
 }
 
@@ -97,7 +94,11 @@ func (p *pass) fail(order *ledger.Order, cause string) {
 	switch order.Kind {
 	case ledger.KindLanes:
 		what = fmt.Sprintf("Wave %d did not land", order.Wave)
-	case ledger.KindReview:
+	case ledger.KindFix:
+		what = "The fix did not land"
+	case ledger.KindNote:
+		what = "The plan could not be marked"
+	case ledger.KindReview, ledger.KindInspect:
 		what, order.Answers = "The review failed", run.Answers(order, run.Results{ledger.ReviewArtifact: {Problem: cause}})
 	}
 	p.end(order, ledger.Failed, fmt.Sprintf("%s: %s.", what, cause))
@@ -105,20 +106,73 @@ func (p *pass) fail(order *ledger.Order, cause string) {
 
 func (p *pass) end(order *ledger.Order, outcome ledger.Outcome, reason string) {
 	order.Outcome, order.Reason, order.EndedAt = outcome, reason, p.snapshot.Now
-	p.WakeAt = time.Time{}
-	if owner := p.snapshot.Run; owner != nil && owner.EndedAt.IsZero() {
-		p.Cancel = owner.ID
-	} else if owner != nil {
+	p.Ended = true
+	owner := p.snapshot.Runs[order.ID]
+	if owner == nil {
+		return
+	}
+	if owner.EndedAt.IsZero() {
+		p.Cancel = append(p.Cancel, owner.ID)
+	} else {
 		order.EndedAt = owner.EndedAt
+	}
+	var results run.Results
+	if owner.Finished != nil && len(order.Lanes)+len(order.Answers) > 0 {
+		results = owner.Results
+	}
+	order.Unaccounted = run.Unaccounted(order, results)
+}
+
+// startOrders waits out a landing, so that new work starts from it.
+func (p *pass) startOrders() {
+	if p.landing() || p.Again {
+		return
+	}
+	var orders []ledger.Order
+	orders, p.Unfunded = run.Next(p.facts, p.snapshot.Now)
+	p.Record.Orders = append(p.Record.Orders, orders...)
+}
+
+// act asks for the next step of each open order.
+func (p *pass) act() {
+	for _, order := range p.Record.OpenOrders() {
+		switch owner, refusal := p.snapshot.Runs[order.ID], p.snapshot.Refusals[order.ID]; {
+		case order.Landing != "":
+			p.Advance = order
+		case order.Kind == ledger.KindNote && refusal != "":
+			// A note is given and made in one pass, so one whose commit was refused was never stored.
+			p.fail(order, refusal)
+		case order.Kind == ledger.KindNote && !p.landing():
+			p.land(order, nil)
+			p.Again = true
+		case order.Kind == ledger.KindNote || owner != nil && !owner.EndedAt.IsZero():
+		case owner != nil:
+			p.wakeBy(order.Deadline)
+		default:
+			p.awaitRun(order)
+		}
 	}
 }
 
-func (p *pass) startOrder() {
-	if p.Record.OpenOrder() != nil {
-		return
+// awaitRun dispatches an order, and again if its run never showed. A second run is
+// harmless: only the first owns the order, and the others stop before they pay.
+func (p *pass) awaitRun(order *ledger.Order) {
+	if !p.snapshot.Now.Before(nextDispatch(order)) {
+		order.Dispatches = append(order.Dispatches, p.snapshot.Now)
+		p.Dispatch = append(p.Dispatch, order)
 	}
-	if order := run.Next(p.facts, p.snapshot.Now); order != nil {
-		p.Record.Orders = append(p.Record.Orders, *order)
-		p.awaitRun(p.Record.OpenOrder())
+	p.wakeBy(nextDispatch(order))
+}
+
+func nextDispatch(order *ledger.Order) time.Time {
+	if len(order.Dispatches) == 0 {
+		return time.Time{}
+	}
+	return order.Dispatches[len(order.Dispatches)-1].Add(dispatchGrace)
+}
+
+func (p *pass) wakeBy(at time.Time) {
+	if p.WakeAt.IsZero() || at.Before(p.WakeAt) {
+		p.WakeAt = at
 	}
 }

@@ -21,9 +21,10 @@ func (p *pass) observe() {
 		return
 	}
 
-	current, order := p.Record.Current(), p.Record.OpenOrder()
+	current := p.Record.Current()
 	tip := current.Tip()
-	landed := order != nil && order.Landing == head.Commit && order.Commit == tip.Commit
+	order := p.Record.LastOrder(func(o *ledger.Order) bool { return o.Open() && o.Landing == head.Commit && o.Parent() == tip.Commit })
+	landed := order != nil
 	if landed {
 		p.end(order, ledger.Passed, "")
 	}

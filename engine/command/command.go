@@ -23,9 +23,15 @@ const (
 	Help    Verb = "help"
 	Wave    Verb = "wave"
 	Run     Verb = "run"
+	Verify  Verb = "verify"
+	Retry   Verb = "retry"
+	Skip    Verb = "skip"
+	Done    Verb = "done"
+	Allow   Verb = "allow"
 	Waive   Verb = "waive"
 	Use     Verb = "use"
 	Dismiss Verb = "dismiss"
+	Plan    Verb = "plan"
 )
 
 // Spec describes a verb.
@@ -43,14 +49,20 @@ type Spec struct {
 var Specs = []Spec{
 	{Verb: Approve, Arguments: "[SHA]", Summary: "Approve this revision.", Labelled: true},
 	{Verb: Revoke, Summary: "Withdraw your approval or, if you gave none, everyone's."},
-	{Verb: Review, Summary: "Ask the models that have not yet reviewed this plan."},
+	{Verb: Review, Summary: "Ask the models that have not yet reviewed this plan, or what landed."},
 	{Verb: Stop, Summary: "Cancel what is running and start nothing more."},
 	{Verb: Help, Summary: "List the commands."},
 	{Verb: Wave, Summary: "Run the next wave.", Maintainer: true, Labelled: true},
-	{Verb: Run, Summary: "Run every wave that remains.", Maintainer: true, Labelled: true},
+	{Verb: Run, Arguments: "[LANE…]", Summary: "Run every lane that remains, or those named.", Maintainer: true, Labelled: true},
+	{Verb: Verify, Summary: "Verify work that people wrote, and tick its lanes.", Maintainer: true},
+	{Verb: Retry, Arguments: "LANE [GUIDANCE]", Summary: "Run a lane again, or try once more to fix a finding.", Maintainer: true},
+	{Verb: Skip, Arguments: "LANE REASON", Summary: "Leave a lane out, and block those that depend on it.", Maintainer: true},
+	{Verb: Done, Arguments: "LANE REASON", Summary: "Tick a lane that a person did.", Maintainer: true},
+	{Verb: Allow, Arguments: "LANE PATH…", Summary: "Let a lane write more paths.", Maintainer: true},
 	{Verb: Waive, Arguments: "FINDING REASON", Summary: "Accept a review finding.", Maintainer: true},
 	{Verb: Use, Arguments: "PATH", Summary: "Choose one of several plans.", Maintainer: true},
 	{Verb: Dismiss, Arguments: "REASON", Summary: "Open the merge gate without the plan.", Maintainer: true},
+	{Verb: Plan, Arguments: "[GOAL]", Summary: "Have the planner write a plan, or revise this one.", Maintainer: true},
 }
 
 // Spec returns the verb's description, or false for an unknown verb.
@@ -73,8 +85,10 @@ func (v Verb) Label() string { return "planlane:" + string(v) }
 // Command is one thing asked.
 type Command struct {
 	Verb Verb
-	// Target is the SHA, finding or path that the verb names.
+	// Target is the SHA, lane, finding or path that the verb names.
 	Target string
+	// Names are the lanes to run, or the paths to allow.
+	Names  []string
 	Reason string
 	// Problem is set, with a hint, when the line could not be understood.
 	Problem string
@@ -119,5 +133,5 @@ func ParseLabel(name string) (Command, bool) {
 // ParseButton returns the command behind a button's identifier.
 func ParseButton(identifier string) (Command, bool) {
 	spec, known := Verb(identifier).Spec()
-	return Command{Verb: spec.Verb}, known && (spec.Arguments == "" || spec.Verb == Approve)
+	return Command{Verb: spec.Verb}, known && (spec.Arguments == "" || spec.Labelled)
 }

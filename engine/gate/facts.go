@@ -27,6 +27,8 @@ type Facts struct {
 	People map[string]Person
 	// DismissedReviews holds the ids of the native reviews that were dismissed.
 	DismissedReviews map[string]bool
+	// Unfunded says why the pull request's budget cannot cover the order that is due, or is "".
+	Unfunded string
 }
 
 // Pull is a pull request.
@@ -102,6 +104,11 @@ func (f *Facts) Maintainer() string {
 		return "someone with write access"
 	}
 	return "a maintainer"
+}
+
+// onThisPlan reports whether the command was given on the plan as it is now.
+func (f *Facts) onThisPlan(c *ledger.Command) bool {
+	return f.Record.Revision(c.Revision).Digest == f.Record.Current().Digest
 }
 
 func (f *Facts) isAuthor(login string) bool { return strings.EqualFold(login, f.Pull.Author) }

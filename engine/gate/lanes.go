@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"maps"
 	"slices"
 
 	"planlane/catalog/config"
@@ -9,153 +8,107 @@ import (
 	"planlane/engine/ledger"
 )
 
-// debt says which lanes the merge waits for.
-type debt int
-
-const (
-	owedNothing debt = iota
-	owedLanded
-	owedAll
-)
-
-func owed(f *Facts) debt {
-	last := f.Record.Last(command.Wave, command.Run, command.Stop)
-	switch {
-	case f.Config.Merge == config.MergeExecuted || last != nil && last.Verb != command.Stop:
-		return owedAll
-	case len(landed(f)) > 0:
-		return owedLanded
+// owesLanes reports whether the merge waits for any lane.
+func owesLanes(f *Facts) bool {
+	if f.Config.Merge == config.MergeExecuted || asked(f) != nil {
+		return true
 	}
-	return owedNothing
+	if f.Plan() != nil {
+		return len(NewProgress(f).landed) > 0
+	}
+	return slices.ContainsFunc(f.Record.Orders, func(o ledger.Order) bool { return o.Kind == ledger.KindLanes && o.Outcome == ledger.Passed })
 }
 
-// landed maps the lanes whose work Planlane put on the branch to whether the chosen plan still has them.
-func landed(f *Facts) map[string]bool {
-	ids, ticked, rev := map[string]bool{}, map[string]bool{}, f.Record.Current()
-	if report := f.Plan(); report != nil {
-		for _, lane := range report.Plan.Lanes {
-			ticked[lane.ID] = lane.Done
-		}
-	}
-	for _, order := range f.Record.Orders {
-		samePlan := order.Plan == rev.Plan || order.Digest == rev.Digest
-		for _, id := range slices.Concat(order.Jobs...) {
-			done, inPlan := ticked[id]
-			if !samePlan {
-				id, done, inPlan = id+" of "+order.Plan, false, false
-			}
-			// A push may bury a landing before Planlane has seen it arrive; its ticks still tell.
-			if order.Outcome == ledger.Passed || order.Landing != "" && done {
-				ids[id] = inPlan
-			}
-		}
-	}
-	return ids
-}
+// stopped reports whether the merge waits only for what has landed.
+func (p *Progress) stopped() bool { return !p.asked && p.f.Config.Merge != config.MergeExecuted }
 
-// Unverified returns the lanes that the merge waits for and whose proofs have not passed on the head.
-func Unverified(f *Facts) []string {
-	verified, rev := map[string]bool{}, f.Record.Current()
-	for _, order := range f.Record.Orders {
-		if order.Outcome == ledger.Passed && order.Head() == f.Pull.Head && order.Digest == rev.Digest && order.Policy == rev.Policy {
-			for _, lane := range order.Lanes {
-				verified[lane.ID] = verified[lane.ID] || lane.Verified
-			}
-		}
-	}
-	all, landed, report := owed(f) == owedAll, landed(f), f.Plan()
-	var ids []string
-	for _, lane := range report.Plan.Lanes {
-		byPerson := lane.Manual && len(report.Proofs[lane.ID].Commands) == 0
-		if (all || landed[lane.ID]) && !verified[lane.ID] && !byPerson {
-			ids = append(ids, lane.ID)
-		}
-	}
-	return ids
-}
-
-// failure returns the failed order that nobody has asked to try again, or nil.
-func failure(f *Facts) *ledger.Order {
-	last := f.Record.LastOrder(func(o *ledger.Order) bool { return o.Kind != ledger.KindReview && o.Outcome != ledger.Cancelled })
-	if last == nil || last.Outcome != ledger.Failed || last.Revision != f.Record.Current().Number || Request(f) != nil {
-		return nil
-	}
-	if last.Kind == ledger.KindVerify && last.Commit != f.Pull.Head || last.Kind == ledger.KindLanes && owed(f) != owedAll {
-		return nil
-	}
-	return last
-}
-
-// FailedWork is the verdict on a lane or an order that failed, with the way to try again.
-func FailedWork(f *Facts, reason string) Verdict {
-	return verdict(Failed, "%s", reason).then("Push a fix or, to try again, "+f.Maintainer()+" can comment", command.Run.With())
-}
-
-// lanes passes when every lane that the merge waits for is done and verified on the head.
+// lanes passes when every lane that the merge waits for is skipped, or done, verified on the head and reviewed.
 func lanes(f *Facts) Verdict {
-	if order := f.Record.OpenOrder(); order != nil && order.Kind == ledger.KindLanes {
-		return verdict(Waiting, "Waiting for wave %d to finish. Lanes at work: %s.", order.Wave, List(slices.Concat(order.Jobs...)))
+	p := NewProgress(f)
+	if setbacks := p.Setbacks(); len(setbacks) > 0 {
+		return setbacks[0].verdict(p)
 	}
-	if order := failure(f); order != nil {
-		return FailedWork(f, order.Reason)
+	inspected := Verdict{}
+	for _, x := range p.Inspections() {
+		if v := p.Judge(x); v.State > inspected.State {
+			inspected = v
+		}
 	}
-	if report := f.Plan(); owed(f) == owedAll && len(report.Waves) > 0 {
-		if v := Dispatch(f); !v.OK() {
-			return v
+	if inspected.State == Failed {
+		return inspected
+	}
+	if v := p.atWork(); !v.OK() {
+		return v
+	}
+	if !p.Finished() && !p.stopped() && len(p.ByPeople()) == 0 {
+		if !inspected.OK() {
+			return inspected
 		}
-		if len(MachineJobs(report, report.Waves[0])) == 0 {
-			return verdict(Waiting, "Waiting for a person to do lane %s.", List(slices.Concat(report.Waves[0].Jobs...))).then("Tick it in the plan and push.", "")
-		}
-		return verdict(Waiting, "Waiting for wave %d to start.", NextWave(f))
+		return p.unfinished()
 	}
 	if v := first(f, planApproval, provable); !v.OK() {
 		return v
 	}
-	if len(Unverified(f)) == 0 {
-		if owed(f) == owedLanded {
-			return verdict(Passed, "The run was stopped, and what landed is verified.")
-		}
-		return verdict(Passed, "Every lane is done and verified.")
+	if len(p.Repair()) > 0 {
+		return first(f, Mend, func(*Facts) Verdict { return verdict(Waiting, "Waiting for a fix to start.") })
 	}
-	if v := Verify(f); !v.OK() {
+	switch {
+	case len(p.Unverified()) > 0:
+		return first(f, Verify, func(*Facts) Verdict {
+			return verdict(Waiting, "Waiting for the lanes to be verified on %s.", Short(f.Pull.Head))
+		})
+	case !inspected.OK():
+		return inspected
+	case p.SummaryDue() != nil:
+		return verdict(Waiting, "Waiting for the summary to land in the plan.")
+	case p.stopped():
+		return verdict(Passed, "The run was stopped, and what landed is verified.")
+	case len(p.Skipped) > 0:
+		return verdict(Passed, "Every lane is done and verified, but for %d skipped.", len(p.Skipped))
+	case len(p.Left(Any)) > 0:
+		return verdict(Passed, "The lanes that were asked for are done and verified.")
+	}
+	return verdict(Passed, "Every lane is done and verified.")
+}
+
+func (p *Progress) atWork() Verdict {
+	var ids []string
+	orders := p.f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Open() && o.Writes() && o.Round == nil })
+	for _, order := range orders {
+		ids = append(ids, slices.Concat(order.Jobs...)...)
+	}
+	switch {
+	case len(orders) == 0:
+		return Verdict{}
+	case len(orders) > 1 || orders[0].Kind != ledger.KindLanes:
+		return verdict(Waiting, "Waiting for the lanes at work: %s.", List(ids))
+	}
+	return verdict(Waiting, "Waiting for wave %d to finish. Lanes at work: %s.", orders[0].Wave, List(ids))
+}
+
+// unfinished says what the lanes that are left wait for.
+func (p *Progress) unfinished() Verdict {
+	f, open := p.f, p.Open()
+	if len(p.Ticks) > 0 {
+		return first(f, Tick, func(*Facts) Verdict { return verdict(Waiting, "Waiting for lane %s to be ticked.", List(p.Ticks)) })
+	}
+	if len(open) > 0 && !slices.ContainsFunc(open[0].Jobs, func(job []string) bool { return !p.Manual(job) }) && p.request != nil {
+		ids := open[0].Lanes()
+		return first(f, Tick, func(*Facts) Verdict {
+			return verdict(Waiting, "Waiting for a person to do lane %s.", List(ids)).
+				then("Push the work, if there is any. Then "+f.Maintainer()+" can comment", command.Done.With(command.Quote(ids[0]), "REASON"))
+		})
+	}
+	if v := Dispatch(f); !v.OK() {
 		return v
 	}
-	return verdict(Waiting, "Waiting for the lanes to be verified on %s.", Short(f.Pull.Head))
-}
-
-// Verify passes when the proofs of finished lanes may run on the head. They are
-// commands from the plan, so the plan must be approved, and dispatch asked for once.
-func Verify(f *Facts) Verdict {
-	return first(f, PlanCheck, chosen, Runnable, Review, planApproval, provable, func(f *Facts) Verdict {
-		if f.Record.Last(command.Wave, command.Run) == nil {
-			return requested(f)
-		}
-		return Verdict{}
-	})
-}
-
-// VerifyDue reports whether a verify order should start now.
-func VerifyDue(f *Facts) bool {
-	if owed(f) == owedNothing || Dismissal(f) != nil || !Verify(f).OK() || failure(f) != nil {
-		return false
+	if len(open) > 0 {
+		return verdict(Waiting, "Waiting for wave %d to start.", NextWave(f))
 	}
-	return (owed(f) == owedLanded || len(f.Plan().Waves) == 0) && len(Unverified(f)) > 0
-}
-
-// provable passes when there is a command for every lane that must be verified.
-func provable(f *Facts) Verdict {
-	if landed := landed(f); owed(f) == owedLanded {
-		for _, id := range slices.Sorted(maps.Keys(landed)) {
-			if !landed[id] {
-				return verdict(Failed, "Lane %s landed, but the plan no longer has it, so it cannot be verified.", id).
-					then("Bring it back, or "+f.Maintainer()+" can comment", command.Dismiss.With("REASON"))
-			}
-		}
+	if blocked := p.Left(func(id string) bool { return p.Blocked[id] != "" && p.Owed(id) }); len(blocked) > 0 {
+		id := blocked[0].Jobs[0][0]
+		return verdict(Failed, "Lane %s is blocked, because lane %s was skipped.", id, p.Blocked[id]).
+			then("To go on, "+f.Maintainer()+" can retry that one, run this one by name, or comment", command.Skip.With(command.Quote(id), "REASON"))
 	}
-	for _, id := range Unverified(f) {
-		if len(f.Plan().Proofs[id].Commands) == 0 {
-			return verdict(Failed, "Lane %s has no command that could verify it.", id).then("Give it one in the plan, or set verify in the config.", "")
-		}
-	}
-	return Verdict{}
+	return unrequested(f)
 }

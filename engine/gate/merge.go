@@ -16,19 +16,33 @@ func Merge(f *Facts) Verdict {
 		gates = append(gates, Review)
 	}
 	switch {
-	case owed(f) != owedNothing:
+	case owesLanes(f):
 		gates = append(gates, chosen, lanes)
 	case f.Config.Merge != config.MergeChecked:
 		gates = append(gates, chosen, planApproval)
 	}
-	return first(f, gates...)
+	return funded(f, first(f, gates...))
+}
+
+// funded turns waiting for an order that the budget cannot cover into a failure.
+func funded(f *Facts, v Verdict) Verdict {
+	if v.State != Waiting || f.Unfunded == "" {
+		return v
+	}
+	return verdict(Failed, "%s", f.Unfunded).then("Raise budget.pull_request in "+config.Path+" on the default branch. The approval and the work so far stay.", "")
 }
 
 // Next is the one next step: toward the merge and, once that is open, toward running the lanes.
 func Next(f *Facts) Verdict {
 	merge := Merge(f)
-	if !merge.OK() || Dismissal(f) != nil || !Runnable(f).OK() || f.Plan() == nil || len(f.Plan().Waves) == 0 {
+	if !merge.OK() || Dismissal(f) != nil || !Runnable(f).OK() || f.Plan() == nil {
 		return merge
+	}
+	if p := NewProgress(f); len(p.Left(Any)) == 0 {
+		return merge
+	} else if p.request != nil && !p.request.Serves() || len(p.Left(p.Wanted)) == 0 {
+		// What was asked for is over, and lanes remain.
+		return first(f, readyToRun, unrequested)
 	}
 	return Dispatch(f)
 }
@@ -36,7 +50,7 @@ func Next(f *Facts) Verdict {
 // Dismissal returns the dismiss command that opens the gate, or nil. It lasts
 // for its revision or, once the plan is removed, until a plan comes back.
 func Dismissal(f *Facts) *ledger.Command {
-	c := f.Record.Last(command.Dismiss, command.Wave, command.Run)
+	c := f.Record.Last(command.Dismiss, command.Wave, command.Run, command.Verify)
 	if c == nil || c.Verb != command.Dismiss {
 		return nil
 	}

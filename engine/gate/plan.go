@@ -45,3 +45,6 @@ func ready(f *Facts) Verdict {
 	}
 	return v.then("The author must mend it and push.", "")
 }
+
+// Chosen passes when there is one plan to speak of, and it has no error.
+func Chosen(f *Facts) Verdict { return first(f, PlanCheck, chosen) }

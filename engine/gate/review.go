@@ -14,6 +14,8 @@ import (
 // ReviewVerdict is the state of the cross-family review.
 type ReviewVerdict struct {
 	Passed bool
+	// Complete is set once enough reviewers have answered, whatever they found.
+	Complete bool
 	// Reason is one sentence. It holds no model's words.
 	Reason string
 	// Families answered, by the model ids that the gateway observed.
@@ -69,6 +71,8 @@ func JudgeReview(cfg *config.Config, answers []ledger.Answer, waived map[string]
 	if cfg.Classes.AllReviewers && len(v.Families) >= needed {
 		v.Unanswered = nil
 	}
+
+	v.Complete = len(v.Unanswered) == 0 && len(v.Families) >= needed
 
 	switch {
 	case len(cfg.Classes.Reviewers) == 0:

@@ -34,7 +34,7 @@ func Answers(f *Facts) []ledger.Answer {
 func Waivers(f *Facts) map[string]string {
 	waivers := map[string]string{}
 	for _, c := range f.Record.Commands {
-		if c.Verb == command.Waive && c.Effect == ledger.Accepted && f.Record.Revision(c.Revision).Digest == f.Record.Current().Digest {
+		if c.Verb == command.Waive && c.Effect == ledger.Accepted && f.onThisPlan(&c) {
 			waivers[c.Target] = c.Actor + ": " + c.Reason
 		}
 	}
@@ -42,17 +42,19 @@ func Waivers(f *Facts) map[string]string {
 }
 
 // Judged weighs the answers so far.
-func Judged(f *Facts) ReviewVerdict {
-	waived := map[string]bool{}
+func Judged(f *Facts) ReviewVerdict { return JudgeReview(f.Config, Answers(f), waived(f)) }
+
+func waived(f *Facts) map[string]bool {
+	ids := map[string]bool{}
 	for id := range Waivers(f) {
-		waived[id] = true
+		ids[id] = true
 	}
-	return JudgeReview(f.Config, Answers(f), waived)
+	return ids
 }
 
 // Review passes when enough model families have reviewed this plan and no serious finding is open.
 func Review(f *Facts) Verdict {
-	if v := first(f, PlanCheck, chosen); !v.OK() {
+	if v := Chosen(f); !v.OK() {
 		return v
 	}
 	orders := Reviews(f)
@@ -78,7 +80,7 @@ func Review(f *Facts) Verdict {
 
 // ReviewDue reports whether a review should be ordered now.
 func ReviewDue(f *Facts) bool {
-	if !Reviewing(f) || f.Pull.Closed || Dismissal(f) != nil || !first(f, PlanCheck, chosen).OK() {
+	if !Reviewing(f) || f.Pull.Closed || Dismissal(f) != nil || !Chosen(f).OK() {
 		return false
 	}
 	orders := Reviews(f)

@@ -104,6 +104,8 @@ type Order struct {
 	Reason  string       `json:"reason,omitempty"`
 	Lanes   []LaneRecord `json:"lanes,omitempty"`
 	Answers []Answer     `json:"answers,omitempty"`
+	// Unaccounted counts the budgets that a run could spend from and gave no account of.
+	Unaccounted int `json:"unaccounted,omitempty"`
 }
 
 // Kept is the result that a job of an earlier order left, standing for the first lanes of one of this order's jobs.
@@ -194,6 +196,8 @@ const (
 	Unreached Cause = "unreached"
 	// Rejected lanes passed in their job, but their files did not pass Planlane's own checks or the verify job.
 	Rejected Cause = "rejected"
+	// Untested lanes passed in their job, and the verify job lacked what it takes to test them.
+	Untested Cause = "untested"
 )
 
 // KeptFor returns the kept result of the job at this index, or nil.
@@ -221,6 +225,45 @@ func (o *Order) Matrix() []int {
 		}
 	}
 	return indexes
+}
+
+// Lane returns the record of a lane, or nil.
+func (o *Order) Lane(id string) *LaneRecord {
+	if i := slices.IndexFunc(o.Lanes, func(lane LaneRecord) bool { return lane.ID == id }); i >= 0 {
+		return &o.Lanes[i]
+	}
+	return nil
+}
+
+// Writes reports whether a model writes files for the order.
+func (o *Order) Writes() bool { return o.Kind.Jobs() == KindLanes }
+
+// Budgets counts the times that the order may spend its Budget.
+func (o *Order) Budgets() int {
+	count := len(o.Reviewers)
+	for job := range o.Jobs {
+		count += len(o.Records(job))
+	}
+	return count
+}
+
+// Records returns the ids of the lane records that the job at this index hands back.
+func (o *Order) Records(job int) []string {
+	if o.Kind == KindFix {
+		return []string{FixLane}
+	}
+	return o.ToRun(job)
+}
+
+// Spent adds up what the order's jobs reported.
+func (o *Order) Spent() (total Usage) {
+	for _, lane := range o.Lanes {
+		total.Add(lane.Usage)
+	}
+	for _, answer := range o.Answers {
+		total.Add(answer.Usage)
+	}
+	return total
 }
 
 // Parent is the commit that the order's landing was made on.

@@ -56,6 +56,7 @@ type Command struct {
 	At     time.Time    `json:"at"`
 	Verb   command.Verb `json:"verb,omitempty"`
 	Target string       `json:"target,omitempty"`
+	Names  []string     `json:"names,omitempty"`
 	Reason string       `json:"reason,omitempty"`
 	// Revision is the one that was current when the command was handled.
 	Revision int    `json:"revision"`
@@ -104,14 +105,6 @@ func (r *Record) Key() string {
 	return fmt.Sprintf("%d-%d-%x", r.PullRequest, rev.Number, sum[:6])
 }
 
-// OpenOrder returns the order that has yet to end, or nil. Only the last one can be open.
-func (r *Record) OpenOrder() *Order {
-	if n := len(r.Orders); n > 0 && r.Orders[n-1].Open() {
-		return &r.Orders[n-1]
-	}
-	return nil
-}
-
 // OpenOrders returns the orders that have yet to end, oldest first.
 func (r *Record) OpenOrders() []*Order { return r.OrdersWhere((*Order).Open) }
 
@@ -149,6 +142,26 @@ func (r *Record) Last(verbs ...command.Verb) *Command {
 		}
 	}
 	return nil
+}
+
+// Since returns the accepted commands that were given after the order ended.
+func (r *Record) Since(order *Order) []*Command {
+	var commands []*Command
+	for i := order.Heard; i < len(r.Commands); i++ {
+		if c := &r.Commands[i]; c.Effect == Accepted && c.Event != order.Request && !c.At.Before(order.EndedAt) {
+			commands = append(commands, c)
+		}
+	}
+	return commands
+}
+
+// Landings maps each commit that Planlane put on the branch to its order.
+func (r *Record) Landings() map[string]*Order {
+	landings := map[string]*Order{}
+	for _, order := range r.OrdersWhere(func(o *Order) bool { return o.Outcome == Passed && o.Landing != "" }) {
+		landings[order.Landing] = order
+	}
+	return landings
 }
 
 // Handled returns the ids of the events that are recorded.

@@ -78,6 +78,17 @@ type Usage struct {
 	USD          float64 `json:"usd,omitempty"`
 }
 
+// Add adds the counts of another usage.
+func (u *Usage) Add(other Usage) {
+	u.Requests += other.Requests
+	u.InputTokens += other.InputTokens
+	u.OutputTokens += other.OutputTokens
+	u.USD += other.USD
+}
+
+// Tokens counts input and output together, as budgets do.
+func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens }
+
 // Answer is one reviewer's reply.
 type Answer struct {
 	Usage Usage `json:"usage"`

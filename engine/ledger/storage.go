@@ -11,7 +11,7 @@ import (
 
 const (
 	// Version is the format that this release writes.
-	Version = 1
+	Version = 2
 	// Branch is the orphan branch that holds the ledger.
 	Branch = "planlane-state"
 	// ClaimsFolder has a file for each open pull request with a plan, listing the paths that its lanes write.
@@ -58,6 +58,10 @@ func Decode(pull int, data []byte) (*Record, error) {
 	case record.Version > Version:
 		err = fmt.Errorf("it has format %d and this Planlane reads up to %d, so upgrade Planlane", record.Version, Version)
 	case err == nil:
+		// Format 2 only adds kinds of entry, which a release that reads format 1 would misjudge.
+		if record.Version == 1 {
+			record.Version = Version
+		}
 		err = record.validate(pull)
 	}
 	if err != nil {
@@ -79,6 +83,13 @@ func (r *Record) validate(pull int) error {
 	if slices.ContainsFunc(r.Commands, func(c Command) bool { return unknown(c.Revision) }) ||
 		slices.ContainsFunc(r.Orders, func(o Order) bool { return unknown(o.Revision) }) {
 		return errors.New("an entry names a revision that it does not hold")
+	}
+	for _, order := range r.Orders {
+		if order.Heard < 0 || order.Heard > len(r.Commands) || order.Kind == KindInspect && order.Round == nil || slices.ContainsFunc(order.Kept, func(k Kept) bool {
+			return k.Job < 0 || k.Job >= len(order.Jobs) || k.Lanes < 1 || k.Lanes > len(order.Jobs[k.Job])
+		}) {
+			return fmt.Errorf("order %s is incomplete", order.ID)
+		}
 	}
 	return nil
 }

@@ -56,6 +56,14 @@ func MayWrite(report *plan.Report, lanes []string, path string) error {
 	}
 }
 
+// MayWriteIn is MayWrite for one lane and a path that it asks for, which may be a folder with its trailing slash.
+func MayWriteIn(report *plan.Report, lane, path string) error {
+	if strings.HasSuffix(path, "/") {
+		path += "…"
+	}
+	return MayWrite(report, []string{lane}, path)
+}
+
 // Widen returns the report with further paths, folders or globs in its lanes'
 // scopes. Frozen and protected paths stay closed.
 func Widen(report *plan.Report, allowed map[string][]string) *plan.Report {

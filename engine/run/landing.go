@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -14,27 +15,32 @@ import (
 	"planlane/engine/plan"
 )
 
-// Landing is the commit that a passed wave becomes.
+// Landing is the commit that a passed order becomes.
 type Landing struct {
 	Parent  string
 	Message string
 	// Changes are the lanes' files and the ticked plan. A change with no mode keeps the file's.
 	Changes []ledger.Change
+	// Summary is set when the commit is to hold the Completion Summary, which is rendered where decisions are shown.
+	Summary bool
 }
 
 // A commit message can mention people, close issues and skip CI, so only plain words from a plan go into it.
 var notPlain = regexp.MustCompile(`[^\pL\pN._-]+`)
 
-// Land composes the landing of an order that Judge has passed.
-func Land(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results Results) (*Landing, error) {
-	ids, report := slices.Concat(order.Jobs...), f.Plan()
-	ticked, err := dialect.Tick(tree, report.Plan, ids)
+// Land composes, on the head, the landing of an order that Judge has passed.
+func Land(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results *Finished) (*Landing, error) {
+	ids := order.Ticks
+	if order.Kind == ledger.KindLanes {
+		ids = slices.Concat(order.Jobs...)
+	}
+	ticked, err := dialect.Tick(tree, f.Plan().Plan, ids)
 	if err != nil {
 		return nil, err
 	}
-	landing := &Landing{Parent: order.Commit, Message: message(f, order, ids)}
+	landing := &Landing{Parent: f.Pull.Head, Message: message(f, order, ids), Summary: order.Kind == ledger.KindNote && order.Round != nil}
 	for job := range order.Jobs {
-		landing.Changes = append(landing.Changes, results[ledger.LaneArtifact(job)].Changes...)
+		landing.Changes = append(landing.Changes, results.job(order, job).Changes...)
 	}
 	for _, change := range landing.Changes {
 		if _, taken := ticked[change.Path]; taken {
@@ -54,14 +60,39 @@ func message(f *gate.Facts, order *ledger.Order, ids []string) string {
 			models = append(models, lane.Usage.Observed)
 		}
 	}
+	if order.Kind == ledger.KindFix {
+		ids = order.Jobs[0]
+	}
 	slug := strings.TrimPrefix(strings.TrimSuffix(path.Base(order.Plan), path.Ext(order.Plan)), "plan-")
 	var text strings.Builder
-	fmt.Fprintf(&text, "plan(%s): Wave %d complete — %s\n\n", plain(slug)[0], order.Wave, gate.List(plain(ids...)))
-	fmt.Fprintf(&text, "Planlane-Order: %s\n", order.ID)
-	fmt.Fprintf(&text, "Planlane-Lanes: %s\n", strings.Join(plain(ids...), ", "))
-	fmt.Fprintf(&text, "Planlane-Models: %s\n", strings.Join(plain(models...), ", "))
-	fmt.Fprintf(&text, "Planlane-Approved-By: %s\n", strings.Join(gate.Approvers(f), ", "))
+	fmt.Fprintf(&text, "plan(%s): %s\n\n", plain(slug)[0], subject(order, gate.List(plain(ids...))))
+	trailer := func(key string, values ...string) {
+		if value := strings.Join(values, ", "); value != "" {
+			fmt.Fprintf(&text, "Planlane-%s: %s\n", key, value)
+		}
+	}
+	trailer("Order", order.ID)
+	trailer("Lanes", plain(ids...)...)
+	trailer("Models", plain(models...)...)
+	trailer("Approved-By", gate.Approvers(f)...)
+	trailer("Base", cmp.Or(gate.Base(f), f.Pull.Head))
 	return text.String()
+}
+
+func subject(order *ledger.Order, lanes string) string {
+	switch round := order.Round; {
+	case order.Kind == ledger.KindLanes:
+		return fmt.Sprintf("Wave %d complete — %s", order.Wave, lanes)
+	case order.Kind != ledger.KindFix && round == nil:
+		return "Done by hand — " + lanes
+	case order.Kind != ledger.KindFix:
+		return "Completion summary"
+	case round == nil:
+		return "Verification fixes — " + lanes
+	case round.Final:
+		return fmt.Sprintf("Final review fixes — round %d", round.Number)
+	}
+	return fmt.Sprintf("Wave %d fixes — round %d", order.Wave, order.Round.Number)
 }
 
 func plain(words ...string) []string {

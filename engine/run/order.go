@@ -9,15 +9,13 @@ import (
 	"slices"
 	"time"
 
+	"planlane/catalog/config"
 	"planlane/engine/command"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
-	"planlane/engine/plan"
 )
 
 const (
-	// maxChain is the most lanes that one job takes on to reach a proof.
-	maxChain = 8
 	// GitHub's smallest plan runs this many jobs at once, each for this long at most.
 	parallelJobs = 20
 	longestJob   = 6 * time.Hour
@@ -25,30 +23,77 @@ const (
 	queueTime = time.Hour
 )
 
-// Next returns the order to dispatch now, or nil. No order may be open.
-func Next(f *gate.Facts, now time.Time) *ledger.Order {
-	var order *ledger.Order
-	switch {
-	case gate.ReviewDue(f):
-		order = &ledger.Order{Kind: ledger.KindReview, ReviewPolicy: f.Config.ReviewPolicy(), Reviewers: gate.Judged(f).Unanswered, Request: eventOf(gate.ReviewRequest(f))}
-	case gate.VerifyDue(f):
-		order = &ledger.Order{Kind: ledger.KindVerify, Verify: gate.Unverified(f), Request: eventOf(gate.Request(f))}
-	case gate.Dispatch(f).OK():
-		order = nextWave(f)
+// Next returns the orders to give now. If the pull request's budget cannot cover them, it says so instead.
+func Next(f *gate.Facts, now time.Time) (orders []ledger.Order, unfunded string) {
+	orders = due(f)
+	if len(orders) == 0 {
+		return nil, ""
 	}
-	if order == nil {
-		return nil
+	budget, unfunded := share(f, orders)
+	if unfunded != "" {
+		// What needs no model goes on. Open orders will give back what they do not spend.
+		orders = slices.DeleteFunc(orders, func(o ledger.Order) bool { return o.Budgets() > 0 })
+		if len(orders)+len(f.Record.OpenOrders()) > 0 {
+			unfunded = ""
+		}
 	}
-	rev, budget := f.Record.Current(), f.Config.Budget
-	order.Revision, order.Commit = rev.Number, f.Pull.Head
+	for i := range orders {
+		stamp(f, &orders[i], len(f.Record.Orders)+i+1, budget, now)
+	}
+	return orders, unfunded
+}
+
+func stamp(f *gate.Facts, order *ledger.Order, sequence int, budget ledger.Budget, now time.Time) {
+	rev := f.Record.Current()
+	order.Revision, order.Commit, order.Heard = rev.Number, f.Pull.Head, len(f.Record.Commands)
 	order.Plan, order.Digest, order.Policy = rev.Plan, rev.Digest, rev.Policy
-	order.Budget = ledger.Budget{Requests: budget.Requests, Tokens: budget.Tokens, USD: budget.USD, Seconds: int(budget.Timeout.Seconds())}
-	rounds := (len(order.Jobs)+parallelJobs-1)/parallelJobs + 1
-	order.CreatedAt, order.Deadline = now, now.Add(queueTime+time.Duration(rounds)*cmp.Or(budget.Timeout, longestJob))
+	order.CreatedAt = now
+	if order.Kind == ledger.KindNote {
+		order.ID = fmt.Sprintf("%d-%d-note", f.Pull.Number, sequence)
+		return
+	}
+	// A job may take the time limit for its set-up, and again for each of its lanes or proofs.
+	limit := func(steps int) time.Duration {
+		return min(time.Duration(steps+1)*cmp.Or(f.Config.Budget.Timeout, longestJob), longestJob)
+	}
+	longest, rounds := 0, (len(order.Jobs)+parallelJobs-1)/parallelJobs
+	for job := range order.Jobs {
+		longest = max(longest, len(order.Records(job)))
+	}
+	order.Budget, order.Deadline = budget, now.Add(queueTime+time.Duration(rounds)*limit(longest)+limit(len(order.Verify)))
 	// The nonce keeps a run from before a restored ledger from owning a new order.
 	nonce := sha256.Sum256(fmt.Appendf(nil, "%s %s %d", f.Record.Key(), order.Commit, now.Unix()))
-	order.ID = fmt.Sprintf("%d-%d-%x", f.Pull.Number, len(f.Record.Orders)+1, nonce[:4])
-	return order
+	order.ID = fmt.Sprintf("%d-%d-%x", f.Pull.Number, sequence, nonce[:4])
+}
+
+func due(f *gate.Facts) []ledger.Order {
+	if gate.ReviewDue(f) && len(f.Record.OpenOrders()) == 0 {
+		return []ledger.Order{{Kind: ledger.KindReview, ReviewPolicy: f.Config.ReviewPolicy(), Reviewers: gate.Judged(f).Unanswered, Request: eventOf(gate.ReviewRequest(f))}}
+	}
+	if gate.Dismissal(f) != nil || !gate.Tick(f).OK() {
+		return nil
+	}
+	p := gate.NewProgress(f)
+	if len(p.Ticks) > 0 {
+		if isOpen(f, ledger.KindNote) || slices.ContainsFunc(p.Setbacks(), func(s gate.Setback) bool { return s.Order.Kind == ledger.KindNote }) {
+			return nil
+		}
+		return []ledger.Order{{Kind: ledger.KindNote, Ticks: p.Ticks}}
+	}
+	if final := p.SummaryDue(); final != nil && len(f.Record.OpenOrders()) == 0 {
+		return []ledger.Order{{Kind: ledger.KindNote, Round: &ledger.Round{Subject: final.Round.Subject, Final: true}}}
+	}
+
+	s := newScheduler(f, p)
+	s.inspect()
+	s.startLanes()
+	s.verify()
+	for i := range s.orders {
+		if request := gate.Request(f); request != nil {
+			s.orders[i].Request = request.Event
+		}
+	}
+	return s.orders
 }
 
 func eventOf(c *ledger.Command) string {
@@ -58,62 +103,18 @@ func eventOf(c *ledger.Command) string {
 	return c.Event
 }
 
-func nextWave(f *gate.Facts) *ledger.Order {
-	report := f.Plan()
-	if len(report.Waves) == 0 {
-		return nil
-	}
-	jobs := gate.MachineJobs(report, report.Waves[0])
-	if len(jobs) == 0 {
-		return nil
-	}
-	if len(report.Waves[0].Jobs) == 1 {
-		jobs[0] = withChain(report, jobs[0])
-	}
-	return &ledger.Order{Kind: ledger.KindLanes, Wave: gate.NextWave(f), Jobs: jobs, Verify: provedBy(report, jobs), Request: gate.Request(f).Event}
+func isOpen(f *gate.Facts, kinds ...ledger.Kind) bool {
+	return slices.ContainsFunc(f.Record.OpenOrders(), func(o *ledger.Order) bool { return slices.Contains(kinds, o.Kind) })
 }
 
-// withChain extends a lone job over the lone jobs that follow until its proofs
-// can pass, so that work which is red by design does not land by itself.
-func withChain(report *plan.Report, job []string) []string {
-	unproved := func(id string) bool { return !slices.Contains(job, report.Proofs[id].After) }
-	for _, wave := range report.Waves[1:] {
-		if !slices.ContainsFunc(job, unproved) || len(job) >= maxChain || len(wave.Jobs) != 1 || len(gate.MachineJobs(report, wave)) != 1 {
-			break
-		}
-		job = slices.Concat(job, wave.Jobs[0])
-	}
-	return job
-}
-
-// provedBy lists the lanes whose proofs should pass once the jobs are done. The
-// last wave proves every lane, so that the merge needs no further run.
-func provedBy(report *plan.Report, jobs [][]string) []string {
-	running := map[string]bool{}
-	for _, id := range slices.Concat(jobs...) {
-		running[id] = true
-	}
-	done := map[string]bool{}
-	for _, lane := range report.Plan.Lanes {
-		if lane.Done || running[lane.ID] {
-			done[lane.ID] = true
-		}
-	}
-	last := len(done) == len(report.Plan.Lanes)
-	var ids []string
-	for _, lane := range report.Plan.Lanes {
-		proof := report.Proofs[lane.ID]
-		if len(proof.Commands) > 0 && done[lane.ID] && done[proof.After] && (last || running[lane.ID] || running[proof.After]) {
-			ids = append(ids, lane.ID)
-		}
-	}
-	return ids
+func isEager(f *gate.Facts) bool {
+	request := gate.Request(f)
+	return f.Config.Schedule == config.ScheduleEager && request != nil && request.Verb == command.Run
 }
 
 // Overtaken says why an open order must be cancelled, or "" if it may go on.
 func Overtaken(f *gate.Facts, order *ledger.Order) string {
 	rev := f.Record.Current()
-	var v gate.Verdict
 	switch {
 	case f.Pull.Closed:
 		return "The pull request was closed."
@@ -124,15 +125,68 @@ func Overtaken(f *gate.Facts, order *ledger.Order) string {
 		if stop := f.Record.Last(command.Stop, command.Review); stop != nil && stop.Verb == command.Stop && stop.Revision == rev.Number {
 			return "It was stopped."
 		}
-	case order.Revision != rev.Number || order.Commit != f.Pull.Head:
+		return ""
+	case order.Revision != rev.Number || !stillApplies(f, order):
 		return "The pull request changed."
-	case order.Kind == ledger.KindLanes:
-		v = gate.Dispatch(f)
-	case !gate.VerifyDue(f):
-		return "There is nothing to verify for now."
+	case gate.Dismissal(f) != nil:
+		return "The plan was dismissed."
 	}
-	if !v.OK() {
+	check := gate.Tick
+	switch order.Kind {
+	case ledger.KindLanes:
+		check = gate.Dispatch
+	case ledger.KindFix:
+		check = gate.Mend
+	}
+	if v := check(f); !v.OK() {
 		return "A gate closed. " + v.Reason
 	}
+	return whyUnwanted(gate.NewProgress(f), order)
+}
+
+// stillApplies reports whether the order's results could still speak of the head.
+func stillApplies(f *gate.Facts, order *ledger.Order) bool {
+	switch {
+	case order.Landing != "":
+		return order.Parent() == f.Pull.Head
+	case order.Kind == ledger.KindInspect:
+		return true
+	case order.Kind == ledger.KindVerify:
+		return gate.SameCode(f)[order.Commit]
+	}
+	commit, landings := f.Pull.Head, f.Record.Landings()
+	for commit != order.Commit && landings[commit] != nil {
+		next := landings[commit].Parent()
+		delete(landings, commit)
+		commit = next
+	}
+	return commit == order.Commit
+}
+
+func whyUnwanted(p *gate.Progress, order *ledger.Order) string {
+	switch order.Kind {
+	case ledger.KindLanes:
+		for _, id := range slices.Concat(order.Jobs...) {
+			if !p.ToDo(id) || p.ByHand[id] != nil || p.Blocked[id] != "" {
+				return fmt.Sprintf("Lane %s is no longer to be run.", id)
+			}
+		}
+	case ledger.KindVerify:
+		if !p.VerifyDue() || !slices.Equal(order.Ticks, p.ByPeople()) {
+			return "There is nothing to verify for now."
+		}
+	case ledger.KindNote:
+		if order.Round != nil && p.SummaryDue() == nil || order.Round == nil && !isSubset(order.Ticks, p.Ticks) {
+			return "It is no longer due."
+		}
+	case ledger.KindInspect, ledger.KindFix:
+		if order.Round != nil && !slices.ContainsFunc(p.Inspections(), func(x *gate.Inspection) bool { return x.Round.Subject == order.Round.Subject }) {
+			return "Its review is no longer due."
+		}
+	}
 	return ""
+}
+
+func isSubset(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(id string) bool { return !slices.Contains(all, id) })
 }

@@ -7,9 +7,7 @@ import (
 	"strings"
 
 	"planlane/catalog"
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
-	"planlane/engine/plan"
 )
 
 // What the ledger keeps of a result.
@@ -18,38 +16,77 @@ const (
 	maxEvidenceBytes = 2000
 	maxFindings      = 200
 	maxOutputs       = 20
+	maxNotes         = 10
+	maxWants         = 100
+	// maxCount is far above any budget, and far below where a sum could overflow.
+	maxCount = 1 << 40
 )
 
-// Results holds, by artifact name, what the jobs of an order's run handed back.
+// Results holds, by artifact name, what the jobs of a run handed back.
 // An artifact that could not be read has only a Problem.
 type Results map[string]ledger.Result
 
+// Finished is all that it takes to judge an order whose run has ended.
+type Finished struct {
+	Results Results
+	// Kept holds, by run, the artifacts that the order's kept results name.
+	Kept map[int64]Results
+	// Moved holds, for each earlier commit that a result was made on, the paths that differ on the head.
+	Moved map[string]map[string]bool
+}
+
 // Artifacts names the results that an order's run must leave.
 func Artifacts(order *ledger.Order) []string {
-	if order.Kind == ledger.KindReview {
+	if order.Kind.Jobs() == ledger.KindReview {
 		return []string{ledger.ReviewArtifact}
 	}
 	names := []string{ledger.VerifyArtifact}
-	for job := range order.Jobs {
+	for _, job := range order.Matrix() {
 		names = append(names, ledger.LaneArtifact(job))
 	}
 	return names
 }
 
-func (r Results) of(order *ledger.Order, artifact string) ledger.Result {
+func (r Results) of(order, artifact string) ledger.Result {
 	result, found := r[artifact]
 	switch {
 	case !found:
 		return ledger.Result{Problem: "its job left no result"}
-	case result.Order != order.ID:
+	case result.Order != order:
 		return ledger.Result{Problem: cmp.Or(result.Problem, "its result is for another order")}
 	}
 	return result
 }
 
+// job returns the result of one of the order's jobs, which may be wholly kept.
+func (r *Finished) job(order *ledger.Order, job int) ledger.Result {
+	if len(order.ToRun(job)) > 0 {
+		return r.Results.of(order.ID, ledger.LaneArtifact(job))
+	}
+	kept := order.KeptFor(job)
+	return ledger.Result{Order: order.ID, Changes: kept.Changes(r.source(kept))}
+}
+
+func (r *Finished) source(kept *ledger.Kept) ledger.Result {
+	return r.Kept[kept.RunID].of(kept.Order, ledger.LaneArtifact(kept.Index))
+}
+
+// Unaccounted counts the order's budgets for which its run gave no account. Results may be nil.
+func Unaccounted(order *ledger.Order, results Results) (budgets int) {
+	if results.of(order.ID, ledger.ReviewArtifact).Order == "" {
+		budgets = len(order.Reviewers)
+	}
+	for _, job := range order.Matrix() {
+		if results.of(order.ID, ledger.LaneArtifact(job)).Order == "" {
+			budgets += len(order.Records(job))
+		}
+	}
+	return budgets
+}
+
 // Answers returns one answer, fit to be stored, for each reviewer that the order asked.
 func Answers(order *ledger.Order, results Results) []ledger.Answer {
-	result := results.of(order, ledger.ReviewArtifact)
+	result := results.of(order.ID, ledger.ReviewArtifact)
 	answers := make([]ledger.Answer, len(order.Reviewers))
 	for i, key := range order.Reviewers {
 		answer := ledger.Answer{Usage: ledger.Usage{Model: key}, Problem: cmp.Or(result.Problem, "it gave no answer")}
@@ -61,106 +98,16 @@ func Answers(order *ledger.Order, results Results) []ledger.Answer {
 			answer.Findings, answer.Problem = nil, fmt.Sprintf("it reported more than %d findings", maxFindings)
 		}
 		answer.Usage, answer.Problem, answer.Summary = keptUsage(answer.Usage), kept(answer.Problem, maxLineBytes), kept(answer.Summary, maxEvidenceBytes)
-		answer.Findings = slices.Clone(answer.Findings)
-		for j := range answer.Findings {
-			x := &answer.Findings[j]
-			x.Severity = ledger.ReviewSeverity(kept(string(x.Severity), maxLineBytes))
-			x.Path, x.Title, x.Evidence = kept(x.Path, maxLineBytes), kept(x.Title, maxLineBytes), kept(x.Evidence, maxEvidenceBytes)
-		}
+		answer.Findings = keptList(answer.Findings, maxFindings, keptFinding)
+		answer.Dropped = keptList(answer.Dropped, maxFindings, func(x ledger.DroppedFinding) ledger.DroppedFinding {
+			return ledger.DroppedFinding{ReviewFinding: keptFinding(x.ReviewFinding), By: keptLine(x.By), Why: keptLine(x.Why)}
+		})
+		answer.Criteria = keptList(answer.Criteria, maxFindings, func(x ledger.Criterion) ledger.Criterion {
+			return ledger.Criterion{Index: x.Index, Grade: ledger.Grade(keptLine(string(x.Grade))), Evidence: keptLine(x.Evidence)}
+		})
 		answers[i] = answer
 	}
 	return answers
-}
-
-// Judge checks the results of a lanes or verify order. It returns what to keep
-// of each lane and, unless all of it may land, the reason why not.
-func Judge(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results Results) (lanes []ledger.LaneRecord, failure string) {
-	verify := results.of(order, ledger.VerifyArtifact)
-	lanes = judgeJobs(f, tree, order, results, verify)
-	if !slices.ContainsFunc(lanes, failed) {
-		lanes = judgeProofs(order, verify, lanes)
-	}
-	var failing []string
-	for i := range lanes {
-		lane := &lanes[i]
-		lane.Usage, lane.Problem, lane.Command = keptUsage(lane.Usage), kept(lane.Problem, maxLineBytes), kept(lane.Command, maxEvidenceBytes)
-		if lane.Output = kept(lane.Output, ledger.MaxOutputBytes); len(failing) >= maxOutputs {
-			lane.Output = ""
-		}
-		if failed(*lane) {
-			failing = append(failing, lane.ID)
-		}
-	}
-	if len(failing) == 0 {
-		return lanes, ""
-	}
-	failure = fmt.Sprintf("Lane %s failed", failing[0])
-	if len(failing) > 1 {
-		failure = fmt.Sprintf("Lanes %s failed", gate.List(failing))
-	}
-	if order.Kind == ledger.KindLanes {
-		failure += fmt.Sprintf(", so wave %d did not land", order.Wave)
-	}
-	return lanes, fmt.Sprintf("%s: %s.", failure, strings.TrimSuffix(lanes[slices.IndexFunc(lanes, failed)].Problem, "."))
-}
-
-func failed(lane ledger.LaneRecord) bool { return lane.Problem != "" }
-
-func judgeJobs(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results Results, verify ledger.Result) []ledger.LaneRecord {
-	var lanes []ledger.LaneRecord
-	wave := NewWave(f.Plan(), tree)
-	for job, ids := range order.Jobs {
-		result := results.of(order, ledger.LaneArtifact(job))
-		problem := result.Problem
-		if err := wave.Add(ids, result.Changes); problem == "" && err != nil {
-			problem = err.Error()
-		}
-		if problem == "" && verify.Problem == "" && (len(verify.Applied) != len(order.Jobs) || verify.Applied[job] != ledger.Fingerprint(result.Changes)) {
-			problem = "its files are not the ones that the verify job tested"
-		}
-		reported := byID(result.Lanes)
-		for _, id := range ids {
-			lane, found := reported[id]
-			if !found {
-				lane = ledger.LaneRecord{ID: id, Problem: cmp.Or(problem, "its job did not run it")}
-			}
-			// Only the verify job, which no model ran in, can vouch for a lane.
-			lane.Verified, lane.Problem = false, cmp.Or(lane.Problem, problem)
-			lanes = append(lanes, lane)
-		}
-	}
-	return lanes
-}
-
-func judgeProofs(order *ledger.Order, verify ledger.Result, lanes []ledger.LaneRecord) []ledger.LaneRecord {
-	position := map[string]int{}
-	for i, lane := range lanes {
-		position[lane.ID] = i
-		if verify.Problem != "" {
-			lanes[i].Problem = "it was not verified: " + verify.Problem
-		}
-	}
-	proofs := byID(verify.Lanes)
-	for _, id := range order.Verify {
-		i, ran := position[id]
-		if !ran {
-			i, lanes = len(lanes), append(lanes, ledger.LaneRecord{ID: id})
-		}
-		lane, proof := &lanes[i], proofs[id]
-		if lane.Verified = proof.Verified && proof.Problem == "" && verify.Problem == ""; !lane.Verified {
-			lane.Problem = cmp.Or(proof.Problem, "it was not verified: "+cmp.Or(verify.Problem, "the verify job did not run its commands"))
-			lane.Command, lane.Output = proof.Command, proof.Output
-		}
-	}
-	return lanes
-}
-
-func byID(lanes []ledger.LaneRecord) map[string]ledger.LaneRecord {
-	index := make(map[string]ledger.LaneRecord, len(lanes))
-	for _, lane := range lanes {
-		index[lane.ID] = lane
-	}
-	return index
 }
 
 // kept makes a job's text fit for a ledger that anyone who can read the repository can read.
@@ -169,7 +116,33 @@ func kept(text string, limit int) string {
 	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
 }
 
+func keptLine(text string) string { return kept(text, maxLineBytes) }
+
+func keptList[T any](items []T, limit int, keep func(T) T) (list []T) {
+	for _, item := range items[:min(len(items), limit)] {
+		list = append(list, keep(item))
+	}
+	return list
+}
+
+func keptFinding(x ledger.ReviewFinding) ledger.ReviewFinding {
+	x.Severity = ledger.ReviewSeverity(keptLine(string(x.Severity)))
+	x.Path, x.Title, x.Evidence = keptLine(x.Path), keptLine(x.Title), kept(x.Evidence, maxEvidenceBytes)
+	return x
+}
+
 func keptUsage(u ledger.Usage) ledger.Usage {
-	u.Model, u.Requested, u.Observed = kept(u.Model, maxLineBytes), kept(u.Requested, maxLineBytes), kept(u.Observed, maxLineBytes)
+	u.Model, u.Requested, u.Observed = keptLine(u.Model), keptLine(u.Requested), keptLine(u.Observed)
+	// A negative count would give budget back.
+	u.Requests, u.USD = max(u.Requests, 0), min(max(u.USD, 0), maxCount)
+	u.InputTokens, u.OutputTokens = min(max(u.InputTokens, 0), maxCount), min(max(u.OutputTokens, 0), maxCount)
 	return u
+}
+
+func keptLane(lane ledger.LaneRecord) ledger.LaneRecord {
+	lane.Usage, lane.Problem, lane.Cause = keptUsage(lane.Usage), keptLine(lane.Problem), ledger.Cause(keptLine(string(lane.Cause)))
+	lane.Command, lane.Output = kept(lane.Command, maxEvidenceBytes), kept(lane.Output, ledger.MaxOutputBytes)
+	lane.Summary, lane.Seconds = kept(lane.Summary, maxEvidenceBytes), min(max(lane.Seconds, 0), int(longestJob.Seconds()))
+	lane.Deviations, lane.Discoveries = keptList(lane.Deviations, maxNotes, keptLine), keptList(lane.Discoveries, maxNotes, keptLine)
+	return lane
 }

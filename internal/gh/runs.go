@@ -33,15 +33,11 @@ type Run struct {
 
 // DispatchOrder starts a run of the work workflow on the default branch.
 func (c *Client) DispatchOrder(ctx context.Context, repo *Repository, pull int, order *ledger.Order) error {
-	indexes := make([]int, len(order.Jobs))
-	for i := range indexes {
-		indexes[i] = i
-	}
-	jobs, err := json.Marshal(indexes)
+	jobs, err := json.Marshal(order.Matrix())
 	if err != nil {
 		return err
 	}
-	inputs := map[string]any{"pr": strconv.Itoa(pull), "order": order.ID, "kind": order.Kind, "commit": order.Commit, "jobs": string(jobs)}
+	inputs := map[string]any{"pr": strconv.Itoa(pull), "order": order.ID, "kind": order.Kind.Jobs(), "commit": order.Commit, "jobs": string(jobs)}
 	return c.dispatch(ctx, repo.DefaultBranch, WorkWorkflow, inputs)
 }
 
@@ -59,18 +55,49 @@ func (c *Client) dispatch(ctx context.Context, branch, workflow string, inputs m
 // Owner returns the run that owns an order: the first that the work workflow
 // started for it on the default branch. It is nil if there is none yet.
 func (c *Client) Owner(ctx context.Context, repo *Repository, order *ledger.Order) (*Run, error) {
-	if order.RunID != 0 {
-		run, _, err := c.rest.Actions.GetWorkflowRunByID(ctx, c.owner, c.name, order.RunID)
-		if hasStatus(err, http.StatusNotFound) {
-			return &Run{ID: order.RunID, EndedAt: repo.Now}, nil
+	owners, err := c.Owners(ctx, repo, []*ledger.Order{order})
+	return owners[order.ID], err
+}
+
+// Owners is Owner for several orders, oldest first, by their ids. They share one list of runs.
+func (c *Client) Owners(ctx context.Context, repo *Repository, orders []*ledger.Order) (map[string]*Run, error) {
+	var runs []*github.WorkflowRun
+	var err error
+	if len(orders) > 1 || orders[0].RunID == 0 {
+		if runs, err = c.runsSince(ctx, orders[0]); err != nil {
+			return nil, err
 		}
-		return newRun(run), err
 	}
-	runs, err := c.runsFor(ctx, repo, order)
-	if err != nil {
-		return nil, err
+	owners := map[string]*Run{}
+	for _, order := range orders {
+		if order.RunID != 0 {
+			owners[order.ID], err = c.runByID(ctx, repo, runs, order.RunID)
+		} else {
+			owners[order.ID], err = c.firstRun(ctx, repo, runs, order)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	for _, run := range runs {
+	return owners, nil
+}
+
+func (c *Client) runByID(ctx context.Context, repo *Repository, listed []*github.WorkflowRun, id int64) (*Run, error) {
+	if i := slices.IndexFunc(listed, func(run *github.WorkflowRun) bool { return run.GetID() == id }); i >= 0 {
+		return newRun(listed[i]), nil
+	}
+	run, _, err := c.rest.Actions.GetWorkflowRunByID(ctx, c.owner, c.name, id)
+	if hasStatus(err, http.StatusNotFound) {
+		return &Run{ID: id, EndedAt: repo.Now}, nil
+	}
+	return newRun(run), err
+}
+
+func (c *Client) firstRun(ctx context.Context, repo *Repository, listed []*github.WorkflowRun, order *ledger.Order) (*Run, error) {
+	for _, run := range listed {
+		if predates(run, order) || run.GetEvent() != "workflow_dispatch" || run.GetHeadBranch() != repo.DefaultBranch || run.GetDisplayTitle() != ledger.RunName(order.ID) {
+			continue
+		}
 		// A tag may bear the default branch's name, and hold any workflow.
 		if run.GetHeadSHA() != repo.DefaultHead {
 			comparison, err := c.Compare(ctx, "refs/heads/"+repo.DefaultBranch, run.GetHeadSHA())
@@ -85,24 +112,23 @@ func (c *Client) Owner(ctx context.Context, repo *Repository, order *ledger.Orde
 	return nil, nil
 }
 
-// runsFor reads the unfiltered list, newest first, back to the order. GitHub
-// serves a filtered list from a search index, which can be days behind.
-func (c *Client) runsFor(ctx context.Context, repo *Repository, order *ledger.Order) ([]*github.WorkflowRun, error) {
-	// GitHub's servers do not share one clock.
-	since := order.CreatedAt.Add(-5 * time.Second)
-	tooOld := func(run *github.WorkflowRun) bool { return run.GetCreatedAt().Before(since) }
+// predates allows a few seconds, as GitHub's servers do not share one clock.
+func predates(run *github.WorkflowRun, order *ledger.Order) bool {
+	return run.GetCreatedAt().Before(order.CreatedAt.Add(-5 * time.Second))
+}
+
+// runsSince reads the unfiltered list back to the order, and returns it oldest first.
+// GitHub serves a filtered list from a search index, which can be days behind.
+func (c *Client) runsSince(ctx context.Context, order *ledger.Order) ([]*github.WorkflowRun, error) {
 	runs, err := Pages(func(page *github.ListOptions) ([]*github.WorkflowRun, *github.Response, error) {
 		options := &github.ListWorkflowRunsOptions{ExcludePullRequests: true, ListOptions: github.ListOptions{Page: page.Page, PerPage: runsPerPage}}
 		list, response, err := c.rest.Actions.ListWorkflowRunsByFileName(ctx, c.owner, c.name, WorkWorkflow, options)
 		if err != nil {
 			return nil, nil, err
-		} else if slices.ContainsFunc(list.WorkflowRuns, tooOld) {
+		} else if slices.ContainsFunc(list.WorkflowRuns, func(run *github.WorkflowRun) bool { return predates(run, order) }) {
 			response.NextPage = 0
 		}
 		return list.WorkflowRuns, response, nil
-	})
-	runs = slices.DeleteFunc(runs, func(run *github.WorkflowRun) bool {
-		return tooOld(run) || run.GetEvent() != "workflow_dispatch" || run.GetHeadBranch() != repo.DefaultBranch || run.GetDisplayTitle() != ledger.RunName(order.ID)
 	})
 	slices.SortFunc(runs, func(a, b *github.WorkflowRun) int { return cmp.Compare(a.GetID(), b.GetID()) })
 	return runs, unlessGone(err)

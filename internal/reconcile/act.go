@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -10,46 +11,58 @@ import (
 	"planlane/internal/gh"
 )
 
+// refusals says, by order, why GitHub will never do what it needs.
+type refusals = map[string]string
+
 // refused turns GitHub's final no into a fact for the next pass. Any other error stays one.
-func refused(what string, err error) (applied, error) {
-	if message, final := gh.Refusal(err); final {
-		return applied{again: true, refusal: what + " (" + strings.TrimSuffix(message, ".") + ")"}, nil
+func (a *applied) refused(order *ledger.Order, what string, err error) error {
+	message, final := gh.Refusal(err)
+	if !final {
+		return err
 	}
-	return applied{}, err
+	if a.refusals == nil {
+		a.refusals = refusals{}
+	}
+	a.again, a.refusals[order.ID] = true, what+" ("+strings.TrimSuffix(message, ".")+")"
+	return nil
 }
 
 // makeLanding makes the commit and notes it in the record. The branch moves in
 // the next pass, after the gates have been checked once more.
-func (r *Reconciler) makeLanding(ctx context.Context, v *view) (err error) {
+func (r *Reconciler) makeLanding(ctx context.Context, v *view) (result applied, err error) {
 	changes := slices.Clone(v.Commit.Changes)
 	for i, change := range changes {
 		if change.Mode == "" || change.Deleted {
 			changes[i].Mode = cmp.Or(v.content.listing[change.Path].Mode, ledger.ModeFile)
 		}
 	}
-	v.Record.OpenOrder().Landing, err = r.GitHub.Commit(ctx, v.Commit.Parent, v.Commit.Message, changes)
-	return err
+	v.Lander.Landing, err = r.GitHub.Commit(ctx, v.Commit.Parent, v.Commit.Message, changes)
+	err = result.refused(v.Lander, "GitHub refused its commit", err)
+	return result, err
 }
 
-// act does the pass's one dispatch or landing.
+// act does the pass's dispatches and its one landing.
 func (r *Reconciler) act(ctx context.Context, v *view) (applied, error) {
-	repo := v.pull.Repository
-	if v.Cancel != 0 {
+	repo, result := v.pull.Repository, applied{again: v.Again || v.Commit != nil}
+	for _, id := range v.Cancel {
 		// A run that goes on wastes money, but its order is over and nothing of it can land.
-		if err := r.GitHub.CancelRun(ctx, v.Cancel); err != nil {
-			r.Log.WarnContext(ctx, "could not cancel a run", "run", v.Cancel, "error", err)
+		if err := r.GitHub.CancelRun(ctx, id); err != nil {
+			r.Log.WarnContext(ctx, "could not cancel a run", "run", id, "error", err)
 		}
 	}
-	switch {
-	case v.Dispatch != nil:
-		r.Log.InfoContext(ctx, "dispatching", "order", v.Dispatch.ID, "kind", v.Dispatch.Kind)
-		return refused("GitHub refused to start "+gh.WorkWorkflow+" on "+repo.DefaultBranch, r.GitHub.DispatchOrder(ctx, repo, v.Pull.Number, v.Dispatch))
-	case v.Advance != nil:
-		r.Log.InfoContext(ctx, "landing", "order", v.Advance.ID, "commit", v.Advance.Landing)
-		if err := r.GitHub.MoveBranch(ctx, repo, v.Pull.Branch, v.Advance.Commit, v.Advance.Landing); err != nil {
-			return refused("GitHub refused to move the branch", err)
-		}
-		return applied{again: true, advanced: v.Advance.ID}, nil
+	var errs []error
+	for _, order := range v.Dispatch {
+		r.Log.InfoContext(ctx, "dispatching", "order", order.ID, "kind", order.Kind)
+		err := r.GitHub.DispatchOrder(ctx, repo, v.Pull.Number, order)
+		errs = append(errs, result.refused(order, "GitHub refused to start "+gh.WorkWorkflow+" on "+repo.DefaultBranch, err))
 	}
-	return applied{again: v.Commit != nil}, nil
+	if order := v.Advance; order != nil {
+		r.Log.InfoContext(ctx, "landing", "order", order.ID, "commit", order.Landing)
+		err := cmp.Or(r.Lander, r.GitHub).MoveBranch(ctx, repo, v.Pull.Branch, order.Parent(), order.Landing)
+		if err == nil {
+			result.again, result.advanced = true, order.ID
+		}
+		errs = append(errs, result.refused(order, "GitHub refused to move the branch", err))
+	}
+	return result, errors.Join(errs...)
 }

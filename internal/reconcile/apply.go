@@ -23,17 +23,16 @@ const (
 
 // applied is what a pass leaves for the next.
 type applied struct {
-	again bool
-	// refusal says why GitHub will never do what the open order needs.
-	refusal string
+	again    bool
+	refusals refusals
 	// advanced is the order whose landing was put on the branch.
 	advanced string
 }
 
 func (r *Reconciler) apply(ctx context.Context, v *view, d *difference) (applied, error) {
 	if v.Commit != nil {
-		if err := r.makeLanding(ctx, v); err != nil {
-			return refused("GitHub refused its commit", err)
+		if result, err := r.makeLanding(ctx, v); err != nil || result.again {
+			return result, err
 		}
 	}
 	// Whoever is shown a revision can approve it, so a new one is stored first.

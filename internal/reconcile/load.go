@@ -23,14 +23,14 @@ import (
 const concurrentLoads = 12
 
 // view loads a pull request and decides on it. With an error, the view has no decision, or is nil.
-func (r *Reconciler) view(ctx context.Context, trigger Trigger, refusal string) (*view, error) {
+func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals) (*view, error) {
 	pull, err := r.GitHub.Pull(ctx, trigger.Pull)
 	if err != nil {
 		return nil, err
 	}
 	v := &view{pull: pull, snapshot: newSnapshot(pull, trigger.Clicks), content: &content{}, clicks: trigger.Clicks}
 	s := v.snapshot
-	s.Refusal = refusal
+	s.Refusals = refused
 	posted := v.postedSequence()
 	if s.ConfigError == nil && (s.Record != nil || !pull.Closed && mayHoldPlan(pull, s.Config)) {
 		if err := r.loadRest(ctx, v, trigger); err != nil {

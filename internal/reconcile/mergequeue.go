@@ -48,7 +48,7 @@ func (r *Reconciler) queueDifference(ctx context.Context, branch string, changed
 	for _, entry := range entries {
 		if (changed(entry) || entry.Status != groupPasses) && err == nil {
 			var v *view
-			if v, err = r.view(ctx, Trigger{Pull: entry.Pull, verdictOnly: true}, ""); err == nil && !v.gatesHead() {
+			if v, err = r.view(ctx, Trigger{Pull: entry.Pull, verdictOnly: true}, nil); err == nil && !v.gatesHead() {
 				continue
 			} else if err == nil && !v.Status.OK() {
 				held = append(held, v.judged())

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"planlane/catalog/config"
@@ -14,15 +15,18 @@ import (
 	"planlane/engine"
 	"planlane/engine/command"
 	"planlane/engine/gate"
+	"planlane/engine/ledger"
 	"planlane/internal/gh"
 )
 
-// maxPasses is well above the three that a landing takes: make the commit, move the branch, go on.
+// maxPasses is well above the three that a landing takes: make the commit, move the branch, go on. Each order that ends starts the count anew.
 const maxPasses = 10
 
 // Reconciler works on one repository. One pull request must have one reconciler at a time.
 type Reconciler struct {
 	GitHub *gh.Client
+	// Lander moves the branch, if another identity than GitHub's is to: its pushes start the repository's CI.
+	Lander *gh.Client
 	Cache  *Cache
 	// ActionOnly is set where the token is a workflow's GITHUB_TOKEN.
 	ActionOnly bool
@@ -53,8 +57,8 @@ type Outcome struct {
 // error the caller must call again; nothing is ever done twice.
 func (r *Reconciler) Pull(ctx context.Context, trigger Trigger) (Outcome, error) {
 	var last applied
-	for range maxPasses {
-		v, err := r.view(ctx, trigger, last.refusal)
+	for passes := 0; passes < maxPasses; passes++ {
+		v, err := r.view(ctx, trigger, last.refusals)
 		if err == nil && v.Advance != nil && v.Advance.ID == last.advanced {
 			err = errors.New("GitHub does not show the landing on the branch yet")
 		}
@@ -71,6 +75,8 @@ func (r *Reconciler) Pull(ctx context.Context, trigger Trigger) (Outcome, error)
 		case errors.Is(err, gh.ErrRecordMoved):
 		case err != nil:
 			return Outcome{}, fmt.Errorf("updating pull request %d: %w", trigger.Pull, err)
+		case last.again && v.Ended:
+			passes = 0
 		case !last.again && v.pull.Queued:
 			return v.outcome(), r.updateQueue(ctx, v.Pull.Base, v.isEntry)
 		case !last.again:
@@ -94,7 +100,7 @@ type view struct {
 func (v *view) outcome() Outcome {
 	outcome := Outcome{Status: v.Status}
 	if !v.WakeAt.IsZero() {
-		outcome.Wait, outcome.AwaitsRun = v.WakeAt.Sub(v.snapshot.Now), v.Record.OpenOrder().RunID == 0
+		outcome.Wait, outcome.AwaitsRun = v.WakeAt.Sub(v.snapshot.Now), slices.ContainsFunc(v.Record.OpenOrders(), func(o *ledger.Order) bool { return o.RunID == 0 && len(o.Dispatches) > 0 })
 	}
 	return outcome
 }

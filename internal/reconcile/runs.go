@@ -2,35 +2,86 @@ package reconcile
 
 import (
 	"context"
+	"slices"
 
 	"planlane/engine"
+	"planlane/engine/ledger"
 	"planlane/engine/run"
 	"planlane/internal/gh"
 )
 
-// loadRuns fills in the runs of the snapshot's open orders.
-func (r *Reconciler) loadRuns(ctx context.Context, v *view, settling int64) (err error) {
-	v.snapshot.Run, err = r.run(ctx, v.pull, settling)
-	return err
+// loadRuns fills in the runs that own the open orders and, for those that have ended, their results.
+func (r *Reconciler) loadRuns(ctx context.Context, v *view, settling int64) error {
+	repo := v.pull.Repository
+	if repo.Ledger.Record == nil {
+		return nil
+	}
+	open := repo.Ledger.Record.OpenOrders()
+	// One order lands at a time, so the files of the others are not fetched yet.
+	landing := slices.ContainsFunc(open, func(o *ledger.Order) bool { return o.Landing != "" && o.Landing != v.pull.Head })
+	open = slices.DeleteFunc(open, func(o *ledger.Order) bool { return o.Landing != "" || o.Kind == ledger.KindNote })
+	if len(open) == 0 {
+		return nil
+	}
+	owners, err := r.GitHub.Owners(ctx, repo, open)
+	if err != nil {
+		return err
+	}
+	v.snapshot.Runs = map[string]*engine.Run{}
+	for _, order := range open {
+		owner := owners[order.ID]
+		if owner == nil {
+			continue
+		}
+		loaded := &engine.Run{ID: owner.ID, EndedAt: owner.EndedAt}
+		if owner.ID == settling && owner.EndedAt.IsZero() {
+			loaded.EndedAt = repo.Now
+		}
+		v.snapshot.Runs[order.ID] = loaded
+		if reviews := order.Kind.Jobs() == ledger.KindReview; !loaded.EndedAt.IsZero() && (reviews || !landing) {
+			if loaded.Finished, err = r.finished(ctx, v.pull, order, owner.ID); err != nil {
+				return err
+			}
+			landing = landing || !reviews
+		}
+	}
+	return nil
 }
 
-// run loads the run that owns the open order and, once it has ended, its results.
-func (r *Reconciler) run(ctx context.Context, pull *gh.Pull, settling int64) (*engine.Run, error) {
-	record := pull.Repository.Ledger.Record
-	if record == nil || record.OpenOrder() == nil || record.OpenOrder().Landing != "" {
-		return nil, nil
+func (r *Reconciler) finished(ctx context.Context, pull *gh.Pull, order *ledger.Order, runID int64) (_ *run.Finished, err error) {
+	finished := &run.Finished{Kept: map[int64]run.Results{}, Moved: map[string]map[string]bool{}}
+	if finished.Results, err = r.GitHub.Results(ctx, runID, run.Artifacts(order)); err != nil || !order.Writes() || pull.Closed {
+		return finished, err
 	}
-	order := record.OpenOrder()
-	owner, err := r.GitHub.Owner(ctx, pull.Repository, order)
-	if err != nil || owner == nil {
+	artifacts, commits := map[int64][]string{}, []string{order.Commit}
+	for _, kept := range order.Kept {
+		artifacts[kept.RunID], commits = append(artifacts[kept.RunID], ledger.LaneArtifact(kept.Index)), append(commits, kept.Commit)
+	}
+	for id, names := range artifacts {
+		if finished.Kept[id], err = r.GitHub.Results(ctx, id, names); err != nil {
+			return nil, err
+		}
+	}
+	for _, commit := range commits {
+		if commit != pull.Head && finished.Moved[commit] == nil {
+			if finished.Moved[commit], err = r.moved(ctx, commit, pull.Head); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return finished, nil
+}
+
+// moved returns the paths that differ between two commits.
+func (r *Reconciler) moved(ctx context.Context, from, to string) (map[string]bool, error) {
+	before, err := r.GitHub.List(ctx, from)
+	if err != nil {
 		return nil, err
 	}
-	loaded := &engine.Run{ID: owner.ID, EndedAt: owner.EndedAt}
-	if owner.ID == settling && owner.EndedAt.IsZero() {
-		loaded.EndedAt = pull.Repository.Now
+	after, err := r.GitHub.List(ctx, to)
+	paths := differing(before, after)
+	for path := range paths {
+		paths[path] = true
 	}
-	if !loaded.EndedAt.IsZero() {
-		loaded.Results, err = r.GitHub.Results(ctx, owner.ID, run.Artifacts(order))
-	}
-	return loaded, err
+	return paths, err
 }

@@ -21,6 +21,14 @@ var (
 	laneFiles = map[string]string{"1": "cart.txt", "2": "tax.txt", "3": "api.txt"}
 )
 
+// fileOf knows the lanes of twoWaves, and those of longer plans, which are numbered from 10 and write a file of that name.
+func fileOf(lane string) string {
+	if len(lane) > 1 {
+		return lane + ".txt"
+	}
+	return laneFiles[lane]
+}
+
 func usage(model string) ledger.Usage {
 	return ledger.Usage{Model: model, Requested: modelIDs[model], Observed: modelIDs[model], Requests: 2, InputTokens: 1200, OutputTokens: 300}
 }
@@ -39,7 +47,7 @@ func (w *world) record(pull int) *ledger.Record {
 }
 
 func (w *world) hasOpenOrder() bool {
-	return w.File(ledger.Branch, ledger.RecordPath(w.pull)) != "" && w.record(w.pull).OpenOrder() != nil
+	return w.File(ledger.Branch, ledger.RecordPath(w.pull)) != "" && len(w.record(w.pull).OpenOrders()) > 0
 }
 
 // work plays a work run to its end.
@@ -65,9 +73,9 @@ func (w *world) runJobs(run fakegithub.Run) {
 		return
 	}
 	pull, _ := ledger.PullRequestOf(run.Title)
-	order := w.record(pull).OpenOrder()
+	order := w.record(pull).Order(run.Inputs["order"])
 	w.paid[order.ID]++
-	made := passingResults(order)
+	made := w.passingResults(order)
 	if w.jobs != nil {
 		w.jobs(order, made)
 	}
@@ -75,9 +83,12 @@ func (w *world) runJobs(run fakegithub.Run) {
 		for job := range order.Jobs {
 			if lane := made[ledger.LaneArtifact(job)]; lane != nil {
 				verify.Applied = append(verify.Applied, ledger.Fingerprint(lane.Changes))
+			} else if kept := order.KeptFor(job); kept != nil {
+				verify.Applied = append(verify.Applied, ledger.Fingerprint(w.keptChanges(kept)))
 			}
 		}
 	}
+	w.results[order.ID] = made
 	for name, result := range made {
 		data, err := json.Marshal(result)
 		require.NoError(w, err)
@@ -86,21 +97,35 @@ func (w *world) runJobs(run fakegithub.Run) {
 	w.wait(5 * time.Second)
 }
 
-func passingResults(order *ledger.Order) results {
+func (w *world) keptChanges(kept *ledger.Kept) []ledger.Change {
+	return slices.Clone(kept.Changes(*w.results[kept.Order][ledger.LaneArtifact(kept.Index)]))
+}
+
+func written(file, content string) ledger.Change {
+	return ledger.Change{Path: file, Mode: ledger.ModeFile, Content: []byte(content)}
+}
+
+// passingResults has each lane write its file, and a fix rewrite that of its first lane.
+func (w *world) passingResults(order *ledger.Order) results {
 	last := &ledger.Result{Order: order.ID}
-	if order.Kind == ledger.KindReview {
+	if order.Kind.Jobs() == ledger.KindReview {
 		for _, model := range order.Reviewers {
 			last.Answers = append(last.Answers, ledger.Answer{Usage: usage(model), Summary: "The plan is sound."})
 		}
 		return results{ledger.ReviewArtifact: last}
 	}
 	made := results{ledger.VerifyArtifact: last}
-	for job, ids := range order.Jobs {
+	for _, job := range order.Matrix() {
 		result := &ledger.Result{Order: order.ID}
-		for _, id := range ids {
-			result.Lanes = append(result.Lanes, ledger.LaneRecord{ID: id, Usage: usage("writer-model")})
-			if file := laneFiles[id]; file != "" {
-				result.Changes = append(result.Changes, ledger.Change{Path: file, Mode: ledger.ModeFile, Content: []byte("lane " + id + "\n")})
+		if kept := order.KeptFor(job); kept != nil {
+			result.Changes = w.keptChanges(kept)
+		}
+		for _, id := range order.Records(job) {
+			result.Lanes = append(result.Lanes, ledger.LaneRecord{ID: id, Usage: usage("writer-model"), Summary: "Wrote " + id + ".", Seconds: 60})
+			if order.Kind == ledger.KindFix {
+				result.Changes = append(result.Changes, written(fileOf(order.Jobs[job][0]), "fixed by "+order.ID+"\n"))
+			} else if file := fileOf(id); file != "" {
+				result.Changes = append(result.Changes, written(file, "lane "+id+"\n"))
 			}
 		}
 		made[ledger.LaneArtifact(job)] = result

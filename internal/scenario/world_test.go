@@ -63,6 +63,8 @@ type world struct {
 	events []fakegithub.Event
 	// paid counts, by order, the runs that got as far as paying a model.
 	paid map[string]int
+	// results holds what each order's jobs handed back.
+	results map[string]results
 	// jobs scripts what the jobs of an order hand back.
 	jobs func(*ledger.Order, results)
 
@@ -98,7 +100,7 @@ func newWorld(t testing.TB, newHost func(*world) host, settings string, terse bo
 
 func (w *world) populate(options fakegithub.Options) {
 	w.GitHub = fakegithub.New(w.TB, options)
-	w.transport, w.paid = w.GitHub, map[string]int{}
+	w.transport, w.paid, w.results = w.GitHub, map[string]int{}, map[string]results{}
 	w.Subscribe(func(e fakegithub.Event) {
 		w.mu.Lock()
 		defer w.mu.Unlock()

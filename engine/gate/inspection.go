@@ -1,0 +1,216 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+
+	"planlane/engine/command"
+	"planlane/engine/ledger"
+)
+
+// MaxFixes is how many fixes of one diff are tried before a person decides.
+const MaxFixes = 2
+
+// Step is where the inspection of a diff stands.
+type Step int
+
+// An unanswered or undecided inspection waits for a person.
+const (
+	Clean Step = iota
+	ToReview
+	ToFix
+	AtWork
+	Unanswered
+	Undecided
+)
+
+// Inspection is the reviews and fixes of one wave's diff, or of the whole pull request's.
+type Inspection struct {
+	// Wave is zero for the final review.
+	Wave int
+	Step Step
+	// Round is the latest review's, or that of the one to come.
+	Round ledger.Round
+	// Verdict weighs that review's answers so far.
+	Verdict ReviewVerdict
+	// Fixes counts those tried, and Retry is the command that asked for one more, if any did.
+	Fixes int
+	Retry *ledger.Command
+	// Orders are its reviews and fixes, less those that were cancelled.
+	Orders []*ledger.Order
+}
+
+// Name says which review it is.
+func (x *Inspection) Name() string {
+	if x.Round.Final {
+		return "the final review"
+	}
+	return fmt.Sprintf("the review of wave %d", x.Wave)
+}
+
+// Inspections returns those that the merge waits for: one for each wave that landed on this revision and,
+// once no lane is left, the final one. The final review stands for that of the last wave.
+func (p *Progress) Inspections() []*Inspection {
+	f := p.f
+	if !p.asked || !Reviewing(f) {
+		return nil
+	}
+	rounds := map[string][]*ledger.Order{}
+	var landed []*ledger.Order
+	waves, covered := 0, 0
+	for _, order := range f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Outcome != ledger.Cancelled }) {
+		switch {
+		case order.Round != nil && order.Kind != ledger.KindNote:
+			if rounds[order.Round.Subject] = append(rounds[order.Round.Subject], order); order.Round.Final {
+				covered = len(landed)
+			}
+		case order.Kind == ledger.KindLanes && order.Outcome == ledger.Passed:
+			if waves++; order.Revision == f.Record.Current().Number {
+				landed = append(landed, order)
+			}
+		}
+	}
+	var all []*Inspection
+	finished, waived := p.Finished(), waived(f)
+	for i, order := range landed {
+		if len(rounds[order.ID]) > 0 || !finished && i >= covered {
+			round := ledger.Round{Subject: order.ID, From: order.Parent(), To: order.Landing, Lanes: slices.Concat(order.Jobs...)}
+			all = append(all, p.follow(&Inspection{Wave: order.Wave, Round: round, Orders: rounds[order.ID]}, waived))
+			delete(rounds, order.ID)
+		}
+	}
+	if done := p.Done(); finished && len(done) > 0 {
+		rev := f.Record.Current()
+		round := ledger.Round{Subject: fmt.Sprintf("final-%d-%d", rev.Number, waves), Final: true, From: rev.Tip().MergeBase, To: rev.Tip().Commit, Lanes: done}
+		final := &Inspection{Round: round, Orders: rounds[round.Subject]}
+		delete(rounds, round.Subject)
+		final.Round.Findings = p.leftOpen(rounds, waived)
+		all = append(all, p.follow(final, waived))
+	}
+	return all
+}
+
+// leftOpen returns the findings of the inspections that a push or a later wave cut short.
+func (p *Progress) leftOpen(rounds map[string][]*ledger.Order, waived map[string]bool) []ledger.ReviewFinding {
+	var findings []ledger.ReviewFinding
+	for i := range p.f.Record.Orders {
+		order := &p.f.Record.Orders[i]
+		if order.Round == nil || len(rounds[order.Round.Subject]) == 0 || rounds[order.Round.Subject][0] != order {
+			continue
+		}
+		x := p.follow(&Inspection{Round: *order.Round, Orders: rounds[order.Round.Subject]}, waived)
+		if x.Round.Final {
+			// It was given all that were open before it.
+			findings = nil
+		}
+		if !x.Verdict.Complete {
+			findings = append(findings, x.Round.Findings...)
+		}
+		findings = append(findings, x.Open()...)
+	}
+	return findings
+}
+
+// follow replays an inspection's orders to find its step.
+func (p *Progress) follow(x *Inspection, waived map[string]bool) *Inspection {
+	var answers []ledger.Answer
+	var last *ledger.Order
+	for _, last = range x.Orders {
+		switch {
+		case last.Kind == ledger.KindInspect:
+			x.Round, answers = *last.Round, append(answers, last.Answers...)
+		case last.Outcome == ledger.Passed:
+			x.Fixes++
+			x.Round, answers = *last.Round, nil
+			x.Round.From, x.Round.To = last.Parent(), last.Landing
+		case !last.Open():
+			x.Fixes++
+		}
+	}
+	x.Verdict = JudgeReview(p.f.Config, answers, waived)
+	switch {
+	case last != nil && last.Open():
+		x.Step = AtWork
+	case len(answers) == 0:
+		x.Step = ToReview
+	case !x.Verdict.Complete:
+		if x.Step = Unanswered; len(x.Verdict.Unanswered) > 0 && slices.ContainsFunc(p.f.Record.Since(last), asksAgain) {
+			x.Step = ToReview
+		}
+	case len(x.Verdict.Open) > 0:
+		for _, c := range p.f.Record.Since(last) {
+			if c.Verb == command.Retry && x.Concerns(c.Target) {
+				x.Retry = c
+			}
+		}
+		if x.Step = ToFix; x.Fixes >= MaxFixes && x.Retry == nil {
+			x.Step = Undecided
+		}
+	}
+	return x
+}
+
+func asksAgain(c *ledger.Command) bool {
+	return slices.Contains([]command.Verb{command.Review, command.Wave, command.Run, command.Verify}, c.Verb)
+}
+
+// Concerns reports whether the name is one of the inspection's lanes or open findings.
+func (x *Inspection) Concerns(name string) bool {
+	return slices.Contains(x.Round.Lanes, name) || slices.ContainsFunc(x.Verdict.Open, func(open Finding) bool { return open.ID == name })
+}
+
+// Open returns the findings to fix, as a job is told them.
+func (x *Inspection) Open() []ledger.ReviewFinding {
+	var findings []ledger.ReviewFinding
+	for _, open := range x.Verdict.Open {
+		findings = append(findings, ledger.ReviewFinding{Severity: open.Severity, Path: open.Path, Line: open.Line, Title: open.Title, Evidence: open.Said[0].Evidence})
+	}
+	return findings
+}
+
+// Judge is the verdict on an inspection.
+func (p *Progress) Judge(x *Inspection) Verdict {
+	f, open := p.f, Count(len(x.Verdict.Open), "finding")
+	switch x.Step {
+	case Clean:
+		return verdict(Passed, "%s", x.Verdict.Reason)
+	case Unanswered:
+		v := verdict(Failed, "Too few models answered in %s. %s", x.Name(), x.Verdict.Reason)
+		if len(x.Verdict.Unanswered) == 0 {
+			return v.then("Select reviewers of more families in the config.", "")
+		}
+		return v.then("Once the cause is mended, someone with write access can comment", command.Review.With())
+	case Undecided:
+		return verdict(Failed, "After %d tries at a fix, %s still has %s open.", x.Fixes, x.Name(), open).
+			then("Push a fix, or "+f.Maintainer()+" can waive each with a reason or comment", command.Retry.With(x.Verdict.Open[0].ID, "GUIDANCE"))
+	case ToFix:
+		if gate := Mend(f); !gate.OK() {
+			return verdict(Failed, "In %s, %s must be fixed or waived. %s", x.Name(), open, gate.Reason).then(gate.Next, gate.Command)
+		}
+	case ToReview:
+		if gate := Verify(f); !gate.OK() {
+			return gate
+		}
+	}
+	if len(x.Verdict.Open) > 0 && x.Verdict.Complete {
+		return verdict(Waiting, "Waiting for a fix of %s from %s.", open, x.Name())
+	}
+	return verdict(Waiting, "Waiting for %s.", x.Name())
+}
+
+// SummaryDue returns the final review if all is done and its summary has yet to land in the plan, or else nil.
+// Planlane commits it only under a request and an approval of this revision, not after every push.
+func (p *Progress) SummaryDue() *Inspection {
+	all := p.Inspections()
+	if len(all) == 0 || !all[len(all)-1].Round.Final || slices.ContainsFunc(all, func(x *Inspection) bool { return x.Step != Clean }) ||
+		p.request == nil || !first(p.f, Tick, Approval).OK() || len(p.Unverified()) > 0 {
+		return nil
+	}
+	final := all[len(all)-1]
+	if p.f.Record.LastOrder(func(o *ledger.Order) bool {
+		return o.Kind == ledger.KindNote && o.Round != nil && o.Round.Subject == final.Round.Subject && !o.Open() && o.Outcome != ledger.Cancelled
+	}) != nil {
+		return nil
+	}
+	return final
+}

@@ -1,0 +1,139 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"planlane/engine/command"
+	"planlane/engine/ledger"
+	"planlane/engine/rules"
+)
+
+// Setback is a failed order that waits for a person.
+type Setback struct {
+	Order *ledger.Order
+	// Lanes are those at fault of which nobody has said what to do. There are none if the order failed as a whole.
+	Lanes []*ledger.LaneRecord
+}
+
+// Setbacks returns what has failed on this revision and holds the run back, oldest first.
+func (p *Progress) Setbacks() []Setback {
+	var setbacks []Setback
+	for _, order := range p.f.Record.OrdersWhere(p.failedHere) {
+		if setback, stands := p.setback(order); stands {
+			setbacks = append(setbacks, setback)
+		}
+	}
+	return setbacks
+}
+
+func (p *Progress) failedHere(o *ledger.Order) bool {
+	if o.Outcome != ledger.Failed || o.Revision != p.f.Record.Current().Number {
+		return false
+	}
+	switch o.Kind {
+	case ledger.KindLanes:
+		return p.asked
+	case ledger.KindVerify:
+		return o.Commit == p.f.Pull.Head
+	case ledger.KindFix:
+		// A review's fix that fails only uses up a round.
+		return o.Round == nil && o.Commit == p.f.Pull.Head
+	case ledger.KindNote:
+		return len(o.Ticks) > 0
+	}
+	return false
+}
+
+func (p *Progress) setback(order *ledger.Order) (_ Setback, stands bool) {
+	since, faulty := p.f.Record.Since(order), atFault(order)
+	named, resumed := map[string]bool{}, false
+	for _, c := range since {
+		switch c.Verb {
+		case command.Wave, command.Run, command.Verify:
+			if len(c.Names) == 0 {
+				return Setback{}, false
+			}
+			for _, id := range c.Names {
+				named[id] = true
+			}
+			resumed = true
+		case command.Retry, command.Skip, command.Done:
+			named[c.Target], resumed = true, true
+		}
+	}
+	setback := Setback{Order: order}
+	for _, lane := range faulty {
+		settled := named[lane.ID] || p.Skipped[lane.ID] != nil || order.Kind == ledger.KindLanes && !p.Wanted(lane.ID)
+		if !settled && (len(lane.Wants) == 0 || len(p.StillWanted(lane)) > 0) {
+			setback.Lanes = append(setback.Lanes, lane)
+		}
+	}
+	return setback, len(setback.Lanes) > 0 || len(faulty) == 0 && !resumed
+}
+
+// atFault returns the lanes whose own work failed the order.
+func atFault(order *ledger.Order) []*ledger.LaneRecord {
+	own := map[string]bool{}
+	for _, id := range slices.Concat(order.Jobs...) {
+		own[id] = true
+	}
+	var lanes []*ledger.LaneRecord
+	for i := range order.Lanes {
+		lane := &order.Lanes[i]
+		if lane.Problem != "" && lane.Cause != ledger.Unreached && lane.Cause != ledger.Untested &&
+			(order.Kind == ledger.KindVerify || order.Kind == ledger.KindLanes && own[lane.ID]) {
+			lanes = append(lanes, lane)
+		}
+	}
+	return lanes
+}
+
+// StillWanted returns the paths that the lane wrote or asked for, and may not yet write.
+func (p *Progress) StillWanted(lane *ledger.LaneRecord) []string {
+	return slices.DeleteFunc(slices.Clone(lane.Wants), func(path string) bool { return rules.MayWriteIn(p.Report, lane.ID, path) == nil })
+}
+
+// verdict says what failed, and the likeliest way on.
+func (s Setback) verdict(p *Progress) Verdict {
+	if len(s.Lanes) == 1 {
+		lane := s.Lanes[0]
+		if len(atFault(s.Order)) == 1 {
+			return p.Recovery(s.Order, lane, s.Order.Reason)
+		}
+		return p.Recovery(s.Order, lane, "Lane "+lane.ID+" failed: "+strings.TrimSuffix(lane.Problem, ".")+".")
+	}
+	// Running them all again would not answer these.
+	if i := slices.IndexFunc(s.Lanes, func(l *ledger.LaneRecord) bool { return len(l.Wants) > 0 || l.Cause == ledger.Asked }); i >= 0 {
+		return Setback{s.Order, s.Lanes[i : i+1]}.verdict(p)
+	}
+	return p.Recovery(s.Order, nil, s.Order.Reason)
+}
+
+// maxPathsOffered keeps a command short enough to read. The next ones are offered once these are allowed.
+const maxPathsOffered = 5
+
+// Recovery is the verdict on a lane that failed in an order, or with a nil lane on the order, with the way to go on.
+func (p *Progress) Recovery(order *ledger.Order, lane *ledger.LaneRecord, reason string) Verdict {
+	v, can := verdict(Failed, "%s", reason), p.f.Maintainer()+" can comment"
+	if lane == nil || !Resumable(p.f) || !Runnable(p.f).OK() || !slices.Contains(atFault(order), lane) ||
+		order.Kind == ledger.KindVerify && p.ToDo(lane.ID) {
+		return v.then("Push a fix or, to try again, "+can, again(p.f))
+	}
+	id := command.Quote(lane.ID)
+	switch wants := p.StillWanted(lane); {
+	case order.Kind == ledger.KindVerify:
+		return v.then("Push a fix or, to have a model mend it, "+can, command.Retry.With(id))
+	case len(wants) > 0:
+		what := "To run it again with those files, "
+		if lane.Cause == ledger.Held {
+			what = "To land its work as it is, "
+		}
+		return v.then(what+can, command.Allow.With(id, command.Quote(wants[:min(len(wants), maxPathsOffered)]...)))
+	case lane.Cause == ledger.Asked:
+		return v.then("To answer, "+can, command.Retry.With(id, "ANSWER"))
+	case lane.Cause == ledger.Environment || lane.Cause == ledger.Blocked:
+		return v.then("Once that is mended, "+can, command.Retry.With(id))
+	}
+	return v.then("To try again, with any guidance after it, "+can, command.Retry.With(id))
+}

@@ -1,0 +1,68 @@
+package run
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+)
+
+// Charged returns what counts against the pull request's budget: what ended
+// orders spent, and all that open ones may. A run that gave no account is
+// charged its budget in proportion to the time that it had.
+func Charged(record *ledger.Record) (total ledger.Usage) {
+	for _, order := range record.Orders {
+		budgets := float64(order.Budgets())
+		if !order.Open() {
+			total.Add(order.Spent())
+			budgets = float64(order.Unaccounted) * min(1, max(0, order.EndedAt.Sub(order.CreatedAt).Seconds())/float64(max(order.Budget.Seconds, 1)))
+		}
+		total.Add(ledger.Usage{InputTokens: int64(budgets * float64(order.Budget.Tokens)), USD: budgets * order.Budget.USD})
+	}
+	return total
+}
+
+// share returns the budget of each lane, fix or reviewer in the orders: the
+// config's, or less where the pull request's is running out.
+func share(f *gate.Facts, orders []ledger.Order) (_ ledger.Budget, unfunded string) {
+	each, whole, charged := f.Config.Budget, f.Config.PullBudget, Charged(f.Record)
+	budget := ledger.Budget{Requests: each.Requests, Tokens: each.Tokens, USD: each.USD, Seconds: int(each.Timeout.Seconds())}
+	parts := 0
+	for _, order := range orders {
+		parts += order.Budgets()
+	}
+	if parts == 0 {
+		return budget, ""
+	}
+	if isEager(f) && f.Plan() != nil {
+		// Lanes that start a moment later need their part too.
+		p := gate.NewProgress(f)
+		later := 0
+		for _, wave := range p.Open() {
+			later += len(slices.DeleteFunc(wave.Lanes(), func(id string) bool { return p.Running[id] != nil }))
+		}
+		parts = max(parts, min(later, parallelJobs))
+	}
+	tokens, enough := part(float64(each.Tokens), float64(whole.Tokens), float64(charged.Tokens()), parts)
+	if budget.Tokens = int64(tokens); !enough {
+		return budget, fmt.Sprintf("The pull request has used %d of its %d tokens, which leaves too few to share among %s.", charged.Tokens(), whole.Tokens, gate.Count(parts, "more model run"))
+	}
+	if budget.USD, enough = part(each.USD, whole.USD, charged.USD, parts); !enough {
+		return budget, fmt.Sprintf("The pull request has used $%.2f of its $%.2f, which leaves too little to share among %s.", charged.USD, whole.USD, gate.Count(parts, "more model run"))
+	}
+	return budget, ""
+}
+
+// part splits what is left of a cap. A part too small to finish anything would only be wasted.
+func part(each, whole, charged float64, parts int) (_ float64, enough bool) {
+	if whole == 0 {
+		return each, true
+	}
+	if each == 0 {
+		each = math.Inf(1)
+	}
+	amount := min(each, (whole-charged)/float64(parts))
+	return amount, amount >= min(each/10, whole/1000)
+}

@@ -1,0 +1,129 @@
+package run
+
+import (
+	"cmp"
+	"slices"
+
+	"planlane/engine/ledger"
+	"planlane/engine/plan/scope"
+)
+
+// frontier finds the jobs that need wait for nothing.
+type frontier struct {
+	*scheduler
+	scopes *scopes
+	// jobs are those still to do, in the order of their waves, and jobOf finds a lane's.
+	jobs  [][]string
+	jobOf map[string]int
+	// dependents lists the jobs that state a dependency on each job.
+	dependents [][]int
+	// staged lists the lanes to do by stage, and firstStage holds the lowest stage that still writes each scope.
+	staged     []string
+	firstStage map[scope.ID]int
+	// held are the lanes that are at work, or that wait for a person after a failure.
+	held map[string]bool
+}
+
+// eagerJobs returns the jobs to start now, those with the most work behind them first.
+func (s *scheduler) eagerJobs() (started [][]string) {
+	room := cmp.Or(s.f.Config.MaxParallel, parallelJobs) - len(s.f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Open() && o.Writes() }))
+	if room <= 0 {
+		return nil
+	}
+	e := newFrontier(s)
+	var ready [][]string
+	for _, job := range e.byUrgency() {
+		if len(ready) < room && e.ready(job, nil) {
+			e.scopes.take(job)
+			ready = append(ready, job)
+		}
+	}
+	for _, job := range ready {
+		job, _ = packed(s.Progress, job, s.f.Config.Pack, e.successor)
+		started = append(started, job)
+	}
+	return started
+}
+
+func newFrontier(s *scheduler) *frontier {
+	e := &frontier{scheduler: s, scopes: newScopes(s.Progress, s.writers), jobOf: map[string]int{}, firstStage: map[scope.ID]int{}, held: map[string]bool{}}
+	for _, wave := range s.Open() {
+		for _, job := range wave.Jobs {
+			for _, id := range job {
+				e.jobOf[id], e.staged = len(e.jobs), append(e.staged, id)
+			}
+			e.jobs = append(e.jobs, job)
+		}
+	}
+	slices.SortStableFunc(e.staged, func(a, b string) int { return cmp.Compare(s.Lanes[a].Stage, s.Lanes[b].Stage) })
+	e.dependents = make([][]int, len(e.jobs))
+	for _, id := range slices.Backward(e.staged) {
+		e.held[id] = s.Running[id] != nil
+		for _, pattern := range e.scopes.of[id] {
+			e.firstStage[pattern] = s.Lanes[id].Stage
+		}
+		for _, need := range s.Report.Needs[id] {
+			if job, left := e.jobOf[need]; left && job != e.jobOf[id] {
+				e.dependents[job] = append(e.dependents[job], e.jobOf[id])
+			}
+		}
+	}
+	for _, setback := range s.setbacks {
+		for _, id := range slices.Concat(setback.Order.Jobs...) {
+			e.held[id] = true
+		}
+	}
+	return e
+}
+
+// byUrgency sorts the jobs by the longest run of lanes that waits for each.
+func (e *frontier) byUrgency() [][]string {
+	height := make([]int, len(e.jobs))
+	for job := range slices.Backward(e.jobs) {
+		for _, dependent := range e.dependents[job] {
+			height[job] = max(height[job], height[dependent])
+		}
+		height[job] += len(e.jobs[job])
+	}
+	return slices.SortedStableFunc(slices.Values(e.jobs), func(a, b []string) int { return height[e.jobOf[b[0]]] - height[e.jobOf[a[0]]] })
+}
+
+// ready reports whether a job could start if the lanes of before, which hold their files already, had landed.
+func (e *frontier) ready(job, before []string) bool {
+	ahead := func(id string) bool { return e.ToDo(id) && !slices.Contains(job, id) && !slices.Contains(before, id) }
+	stage := e.Lanes[job[0]].Stage
+	if at := slices.IndexFunc(e.staged, ahead); at >= 0 {
+		stage = e.Lanes[e.staged[at]].Stage
+	}
+	for _, id := range job {
+		lane := e.Lanes[id]
+		if lane.Manual || e.held[id] || slices.ContainsFunc(e.Report.Needs[id], ahead) {
+			return false
+		}
+		// A lane that does not say what it needs keeps its place, and so do lanes that share a file.
+		if stage < lane.Stage && (!lane.StatesNeeds || e.scopes.runsAlone(id) || e.scopes.touches(id, func(pattern scope.ID) bool {
+			first, left := e.firstStage[pattern]
+			return left && first < lane.Stage
+		})) {
+			return false
+		}
+	}
+	return before != nil || !e.scopes.taken(job)
+}
+
+// successor returns the job that can share a runner with these lanes at no cost to any other, or nil.
+func (e *frontier) successor(lanes []string, _ int) []string {
+	last := e.jobOf[lanes[len(lanes)-1]]
+	next, waiting := last+1, e.dependents[last]
+	if len(waiting) > 0 {
+		next = slices.Min(waiting)
+	} else if next == len(e.jobs) || e.Lanes[e.jobs[next][0]].StatesNeeds || next+1 < len(e.jobs) && e.ready(e.jobs[next+1], lanes) {
+		return nil
+	}
+	if !e.ready(e.jobs[next], lanes) || e.scopes.takenByOthers(e.jobs[next], lanes) ||
+		slices.ContainsFunc(waiting, func(job int) bool { return job != next && !slices.Contains(e.dependents[next], job) }) {
+		return nil
+	}
+	e.scopes.take(e.jobs[next])
+	return e.jobs[next]
+}

@@ -1,0 +1,218 @@
+package run
+
+import (
+	"slices"
+
+	"planlane/engine/command"
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+	"planlane/engine/plan"
+)
+
+// maxChain is the most lanes that a job takes on to reach a proof, whatever the config packs.
+const maxChain = 8
+
+// scheduler gathers the orders that may start on an approved plan.
+type scheduler struct {
+	*gate.Progress
+	f           *gate.Facts
+	inspections []*gate.Inspection
+	setbacks    []gate.Setback
+	// writers are the lanes whose files an order that is open, or about to be, may write.
+	writers []string
+	orders  []ledger.Order
+}
+
+func newScheduler(f *gate.Facts, p *gate.Progress) *scheduler {
+	s := &scheduler{Progress: p, f: f, inspections: p.Inspections(), setbacks: p.Setbacks()}
+	for _, order := range f.Record.OpenOrders() {
+		s.writers = append(s.writers, slices.Concat(order.Jobs...)...)
+	}
+	return s
+}
+
+// inspect orders the reviews and fixes that are due.
+func (s *scheduler) inspect() {
+	for _, x := range s.inspections {
+		round := x.Round
+		switch {
+		case x.Step == gate.ToReview && s.worthReviewing(x):
+			s.orders = append(s.orders, ledger.Order{
+				Kind: ledger.KindInspect, Wave: x.Wave, Round: &round, ReviewPolicy: s.f.Config.ReviewPolicy(), Reviewers: x.Verdict.Unanswered,
+			})
+		case x.Step == gate.ToFix:
+			round.Number, round.Findings, round.From, round.To = x.Fixes+1, x.Open(), "", ""
+			s.fix(round.Lanes, x.Retry, ledger.Order{Wave: x.Wave, Round: &round})
+		}
+	}
+	if ids := s.Repair(); len(ids) > 0 && !isOpen(s.f, ledger.KindFix) {
+		s.fix(ids, s.Retried[ids[0]], ledger.Order{})
+	}
+}
+
+// worthReviewing spares a final review of what people wrote until it verifies. Planlane's own landings have, if only apart.
+func (s *scheduler) worthReviewing(x *gate.Inspection) bool {
+	return gate.Verify(s.f).OK() && (!x.Round.Final || len(s.Unverified()) == 0 || s.f.Record.Landings()[s.f.Pull.Head] != nil && len(s.setbacks) == 0)
+}
+
+func (s *scheduler) fix(lanes []string, retry *ledger.Command, order ledger.Order) {
+	if !gate.Mend(s.f).OK() {
+		return
+	}
+	// A fix that must wait still holds its files, so that new lanes cannot keep it waiting for ever.
+	free := len(s.writers) == 0 || !newScopes(s.Progress, s.writers).taken(lanes)
+	if s.writers = append(s.writers, lanes...); !free {
+		return
+	}
+	order.Kind, order.Jobs, order.Allowed = ledger.KindFix, [][]string{lanes}, s.allowed(lanes)
+	order.Verify = s.provedBy(lanes, s.Finished())
+	if retry != nil && retry.Reason != "" {
+		order.Guidance = map[string]string{ledger.FixLane: retry.Reason}
+	}
+	s.orders = append(s.orders, order)
+}
+
+func (s *scheduler) verify() {
+	// What is about to land would only have to be verified again.
+	if len(s.writers) == 0 && !isOpen(s.f, ledger.KindVerify, ledger.KindNote) && len(s.Repair()) == 0 && s.VerifyDue() {
+		s.orders = append(s.orders, ledger.Order{Kind: ledger.KindVerify, Verify: s.Unverified(), Ticks: s.ByPeople()})
+	}
+}
+
+func (s *scheduler) startLanes() {
+	if !gate.Dispatch(s.f).OK() || slices.ContainsFunc(s.inspections, func(x *gate.Inspection) bool { return x.Step >= gate.Unanswered }) {
+		return
+	}
+	if isEager(s.f) {
+		for _, job := range s.eagerJobs() {
+			s.lanes([][]string{job})
+		}
+		return
+	}
+	waves := s.Open()
+	if len(waves) == 0 || len(s.setbacks)+len(s.f.Record.OpenOrders()) > 0 ||
+		slices.ContainsFunc(s.inspections, func(x *gate.Inspection) bool { return x.Step != gate.Clean }) {
+		return
+	}
+	if jobs, _ := nextWave(s.Progress, waves, packing(s.f)); len(jobs) > 0 {
+		s.lanes(s.apart(jobs))
+	}
+}
+
+func packing(f *gate.Facts) int {
+	if request := gate.Request(f); request.Serves() && request.Verb == command.Wave {
+		return 1
+	}
+	return f.Config.Pack
+}
+
+// nextWave returns the jobs of the first wave that need no person, and how many waves they use up.
+func nextWave(p *gate.Progress, waves []plan.Wave, pack int) (jobs [][]string, used int) {
+	jobs = slices.DeleteFunc(slices.Clone(waves[0].Jobs), p.Manual)
+	if len(waves[0].Jobs) > 1 || len(jobs) == 0 {
+		return jobs, 1
+	}
+	job, used := packed(p, jobs[0], pack, func(_ []string, taken int) []string {
+		if taken == len(waves) || len(waves[taken].Jobs) > 1 || p.Manual(waves[taken].Jobs[0]) {
+			return nil
+		}
+		return waves[taken].Jobs[0]
+	})
+	return [][]string{job}, used
+}
+
+// packed extends a job over those that next yields, up to pack lanes. It ends where every lane's
+// proof can pass, going past pack for that if it must, so that work which is red by design does not land by itself.
+func packed(p *gate.Progress, job []string, pack int, next func(job []string, taken int) []string) (_ []string, used int) {
+	var best []string
+	for taken := 1; ; taken++ {
+		if !slices.ContainsFunc(job, func(id string) bool {
+			after := p.Report.Proofs[id].After
+			return p.ToDo(after) && !slices.Contains(job, after)
+		}) {
+			best, used = job, taken
+		}
+		more := next(job, taken)
+		switch {
+		case best != nil && (more == nil || len(job)+len(more) > pack):
+			return best, used
+		case more == nil || len(job) >= max(pack, maxChain):
+			return job, taken
+		}
+		job = slices.Concat(job, more)
+	}
+}
+
+// apart leaves to a later wave each job that a maintainer has allowed into another's files.
+func (s *scheduler) apart(jobs [][]string) [][]string {
+	if len(s.Allowed) == 0 {
+		return jobs
+	}
+	widened := func(job []string) bool { return len(s.allowed(job)) > 0 }
+	scopes := newScopes(s.Progress, slices.Concat(slices.DeleteFunc(slices.Clone(jobs), widened)...))
+	return slices.DeleteFunc(jobs, func(job []string) bool {
+		if !widened(job) {
+			return false
+		}
+		defer scopes.take(job)
+		return scopes.taken(job)
+	})
+}
+
+func (s *scheduler) lanes(jobs [][]string) {
+	ids := slices.Concat(jobs...)
+	order := ledger.Order{Kind: ledger.KindLanes, Wave: gate.NextWave(s.f), Jobs: jobs, Allowed: s.allowed(ids)}
+	for _, earlier := range s.orders {
+		if earlier.Kind == ledger.KindLanes {
+			order.Wave++
+		}
+	}
+	order.Verify = s.provedBy(ids, !slices.ContainsFunc(s.Report.Plan.Lanes, func(lane plan.Lane) bool {
+		return !lane.Done && s.Owed(lane.ID) && !slices.Contains(ids, lane.ID)
+	}))
+	for index, job := range jobs {
+		if kept, found := s.kept(job); found {
+			kept.Job = index
+			order.Kept = append(order.Kept, kept)
+		}
+	}
+	for _, id := range ids {
+		if retry := s.Retried[id]; retry != nil && retry.Reason != "" {
+			if order.Guidance == nil {
+				order.Guidance = map[string]string{}
+			}
+			order.Guidance[id] = retry.Reason
+		}
+	}
+	s.writers, s.orders = append(s.writers, ids...), append(s.orders, order)
+}
+
+func (s *scheduler) allowed(ids []string) (paths map[string][]string) {
+	for _, id := range ids {
+		if len(s.Allowed[id]) > 0 {
+			if paths == nil {
+				paths = map[string][]string{}
+			}
+			paths[id] = s.Allowed[id]
+		}
+	}
+	return paths
+}
+
+// provedBy lists the lanes whose proofs should pass once these are written. The
+// last order proves every lane, so that the merge needs no further run.
+func (s *scheduler) provedBy(written []string, last bool) []string {
+	running := map[string]bool{}
+	for _, id := range written {
+		running[id] = true
+	}
+	done := func(id string) bool { return running[id] || s.Lanes[id] != nil && s.Lanes[id].Done }
+	var ids []string
+	for _, lane := range s.Report.Plan.Lanes {
+		proof := s.Report.Proofs[lane.ID]
+		if len(proof.Commands) > 0 && done(lane.ID) && done(proof.After) && (last && s.Owed(lane.ID) || running[lane.ID] || running[proof.After]) {
+			ids = append(ids, lane.ID)
+		}
+	}
+	return ids
+}
