@@ -34,9 +34,9 @@ var roles = []string{"read", "triage", "write", "maintain", "admin"}
 // Permissions maps a scope, spelt as in a workflow or as in the API, to "read" or "write".
 type Permissions map[string]string
 
-// appPermissions are those that the App was installed with.
+// appPermissions are those that the App has unless it is registered anew.
 var appPermissions = Permissions{
-	"actions": "write", "checks": "write", "contents": "write", "issues": "read", "members": "read",
+	"actions": "write", "checks": "write", "contents": "write", "issues": "write", "members": "read",
 	"merge_queues": "read", "metadata": "read", "pull_requests": "write", "statuses": "write",
 }
 
@@ -91,7 +91,7 @@ func (g *GitHub) UserToken(login string) string {
 // InstallationToken returns a token of the App that lasts an hour, without the exchange of a JWT.
 func (g *GitHub) InstallationToken() string {
 	defer g.lock()()
-	return g.installationToken(appPermissions)
+	return g.installationToken(g.app.Permissions)
 }
 
 func (g *GitHub) installationToken(permissions Permissions) string {
@@ -197,7 +197,7 @@ func (g *GitHub) authorize(who *caller, n need) error {
 		if !who.permissions.allow(n.scope, n.write) {
 			return errNotAccessible
 		}
-	case !n.write:
+	case !n.write && n.role == "":
 	case who.login == "":
 		return errAnonymous
 	case n.role == "" || !g.hasRole(who.login, n.role):

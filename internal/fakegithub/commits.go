@@ -241,6 +241,7 @@ func (g *GitHub) moveRef(sender, ref string, after plumbing.Hash) {
 	}
 	g.git.setRef(ref, after)
 	if strings.HasPrefix(ref, headsPrefix) {
+		g.activity = append(g.activity, move{len(g.activity) + 1, sender, ref, before, after, g.now()})
 		g.emit(Event{Name: "push", Sender: sender}, func() fields { return g.pushJSON(sender, ref, before, after) })
 	}
 	for _, pr := range g.pulls {

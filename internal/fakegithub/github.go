@@ -10,6 +10,8 @@ package fakegithub
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -30,7 +32,7 @@ const (
 	InstallationID = 2002
 
 	AppBot     = AppSlug + botSuffix
-	ActionsBot = "github-actions" + botSuffix
+	ActionsBot = actionsSlug + botSuffix
 )
 
 // firstID is past 32 bits, as GitHub's ids of comments, checks and runs are.
@@ -56,6 +58,8 @@ type Options struct {
 	// Terse leaves links and nested repositories out of replies. Such replies
 	// are far cheaper to write and read, but do not fit GitHub's schemas.
 	Terse bool
+	// Empty leaves the repository with no commit, as when it was just created.
+	Empty bool
 }
 
 // GitHub is the stand-in. It is safe for concurrent use.
@@ -69,7 +73,11 @@ type GitHub struct {
 	lastID    int64
 	treeLimit int
 	protected map[string]bool
+	activity  []move
+	settings
 
+	app    Registration
+	drafts map[string]*draft
 	roles  map[string]string
 	teams  map[string][]string
 	tokens map[string]*caller
@@ -109,6 +117,9 @@ func New(reporter Reporter, options Options) *GitHub {
 		lastID:    firstID,
 		treeLimit: maxTreeEntries,
 		protected: map[string]bool{},
+		settings:  settings{secrets: map[string][]string{}, disabled: map[string]string{}},
+		app:       Registration{Name: AppSlug, Owner: Owner, Permissions: appPermissions, Events: slices.Sorted(maps.Keys(eventScopes))},
+		drafts:    map[string]*draft{},
 		roles:     map[string]string{"admin": "admin", "maintainer": "maintain", "writer": "write", "author": "write", "triage": "triage"},
 		teams:     map[string][]string{},
 		tokens:    map[string]*caller{},
@@ -122,7 +133,9 @@ func New(reporter Reporter, options Options) *GitHub {
 		artifacts: map[int64]*Artifact{},
 	}
 	g.created = g.now()
-	g.As("admin").Push(DefaultBranch, Change{Files: options.Files, Message: "Start the project"})
+	if !options.Empty {
+		g.As("admin").Push(DefaultBranch, Change{Files: options.Files, Message: "Start the project"})
+	}
 	return g
 }
 

@@ -91,16 +91,13 @@ func (g *GitHub) repoJSON(owner string) fields {
 }
 
 func (g *GitHub) appJSON(slug string) fields {
-	id := AppID
-	if slug != AppSlug {
-		id = idOf(slug)
-	}
+	id := appID(slug)
 	if g.options.Terse {
 		return fields{"id": id, "slug": slug}
 	}
 	return fields{
 		"id": id, "slug": slug, "node_id": nodeID("A", id), "name": slug, "owner": g.userJSON(Owner), "description": nil,
-		"external_url": g.URL(), "html_url": g.URL() + "/apps/" + slug, "permissions": appPermissions, "events": []string{},
+		"external_url": g.URL(), "html_url": g.URL() + "/apps/" + slug, "permissions": g.app.Permissions, "events": orEmpty(g.app.Events),
 		"created_at": g.created, "updated_at": g.created,
 	}
 }

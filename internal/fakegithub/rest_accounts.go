@@ -11,7 +11,7 @@ func (c *call) getApp() (any, error) { return c.appJSON(AppSlug), nil }
 func (c *call) installationJSON() fields {
 	return c.links(fields{
 		"id": InstallationID, "app_id": AppID, "app_slug": AppSlug, "account": c.userJSON(Owner), "target_id": idOf(Owner), "target_type": "Organization",
-		"repository_selection": "selected", "permissions": appPermissions, "events": []string{}, "single_file_name": nil,
+		"repository_selection": "selected", "permissions": c.app.Permissions, "events": orEmpty(c.app.Events), "single_file_name": nil,
 		"created_at": c.created, "updated_at": c.created, "suspended_at": nil, "suspended_by": nil,
 	}, c.URL()+"/app/installations", "access_tokens_url repositories_url html_url")
 }
@@ -27,13 +27,13 @@ func (c *call) createToken() (any, error) {
 	} else if c.pathID("id") != InstallationID {
 		return nil, errNotFound
 	}
-	granted := appPermissions
+	granted := c.app.Permissions
 	if len(body.Permissions) > 0 {
 		granted = body.Permissions
 		granted["metadata"] = "read"
 	}
 	for scope, level := range granted {
-		if !appPermissions.allow(scope, level == "write") {
+		if !c.app.Permissions.allow(scope, level == "write") {
 			return nil, refuse(http.StatusUnprocessableEntity, "The permissions requested are not granted to this installation.")
 		}
 	}
@@ -73,7 +73,12 @@ func (c *call) getMembership() (any, error) {
 	return fields{"url": c.URL() + c.r.URL.Path, "role": "member", "state": "active"}, nil
 }
 
-func (c *call) getRepository() (any, error) { return c.repoJSON(Owner), nil }
+func (c *call) getRepository() (any, error) {
+	has := func(role string) bool { return c.hasRole(c.who.login, role) }
+	return c.repoJSON(Owner).with(fields{
+		"permissions": fields{"admin": has("admin"), "maintain": has("maintain"), "push": has("write"), "triage": has("triage"), "pull": true},
+	}), nil
+}
 
 func (c *call) getPermission() (any, error) {
 	login := c.r.PathValue("login")

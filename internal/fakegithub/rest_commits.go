@@ -82,7 +82,7 @@ func (c *call) getBranch() (any, error) {
 		return nil, errNotFound
 	}
 	return fields{
-		"name": name, "commit": c.commitJSON(hash), "protected": c.protected[headsPrefix+name], "protection": fields{"enabled": c.protected[headsPrefix+name]},
+		"name": name, "commit": c.commitJSON(hash), "protected": c.isProtected(headsPrefix + name), "protection": fields{"enabled": c.protected[headsPrefix+name]},
 		"protection_url": self + "/protection", "_links": fields{"self": self, "html": self},
 	}, nil
 }

@@ -204,13 +204,6 @@ func (c *call) refJSON(ref string) (any, error) {
 
 func (c *call) getRef() (any, error) { return c.refJSON("refs/" + c.r.PathValue("ref")) }
 
-func (g *GitHub) mayMove(login, ref string) error {
-	if g.protected[ref] && !g.hasRole(login, "admin") || strings.HasPrefix(ref, "refs/pull/") {
-		return refuse(http.StatusUnprocessableEntity, "Protected branch update failed for %s.", ref)
-	}
-	return nil
-}
-
 type refBody struct {
 	Ref, SHA string
 	Force    bool
@@ -222,7 +215,7 @@ func (c *call) setRef(body refBody) (any, error) {
 		return nil, refuse(http.StatusUnprocessableEntity, "Object does not exist")
 	} else if old := c.git.refs[body.Ref]; !old.IsZero() && !body.Force && !c.git.descends(hash, old) {
 		return nil, refuse(http.StatusUnprocessableEntity, "Update is not a fast forward")
-	} else if err := c.mayMove(c.who.login, body.Ref); err != nil {
+	} else if err := c.mayMoveTo(c.who.login, body.Ref, hash); err != nil {
 		return nil, err
 	}
 	c.moveRef(c.who.login, body.Ref, hash)
@@ -258,7 +251,7 @@ func (c *call) deleteRef() (any, error) {
 	ref := "refs/" + c.r.PathValue("ref")
 	if c.git.refs[ref].IsZero() {
 		return nil, errNoRef
-	} else if err := c.mayMove(c.who.login, ref); err != nil {
+	} else if err := c.mayMoveTo(c.who.login, ref, plumbing.ZeroHash); err != nil {
 		return nil, err
 	}
 	c.moveRef(c.who.login, ref, plumbing.ZeroHash)

@@ -2,6 +2,7 @@ package fakegithub
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -132,7 +133,7 @@ func onRun(handle func(*call, *Run) (any, error)) func(*call) (any, error) {
 // router is shared by all stand-ins. Its handlers only say which route matched.
 var router = sync.OnceValue(func() *http.ServeMux {
 	mux := http.NewServeMux()
-	for _, r := range routes() {
+	for _, r := range slices.Concat(routes(), settingsRoutes()) {
 		mux.HandleFunc(r.fullPattern(), func(w http.ResponseWriter, _ *http.Request) {
 			w.(*matcher).route = r
 		})

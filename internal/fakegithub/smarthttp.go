@@ -48,7 +48,7 @@ func (g *GitHub) serveGit(w http.ResponseWriter, r *http.Request, rest string) {
 	send(w, reply.Code, reply.Header(), reply.Body.Bytes())
 }
 
-func (g *GitHub) receivePush(backend *cgi.Handler, w http.ResponseWriter, r *http.Request) {
+func (g *GitHub) receivePush(backend *cgi.Handler, w *httptest.ResponseRecorder, r *http.Request) {
 	defer g.lock()()
 	who, err := g.authenticate(r)
 	if err != nil || who.login == "" {
@@ -58,12 +58,6 @@ func (g *GitHub) receivePush(backend *cgi.Handler, w http.ResponseWriter, r *htt
 	} else if g.authorize(who, writes("contents", "write")) != nil {
 		http.Error(w, "Write access to repository not granted.", http.StatusForbidden)
 		return
-	}
-	for ref := range g.protected {
-		if g.mayMove(who.login, ref) != nil {
-			// git refuses a push to a ref that it hides.
-			backend.Args = append([]string{"-c", "receive.hideRefs=" + ref}, backend.Args...)
-		}
 	}
 	backend.ServeHTTP(w, r)
 
@@ -78,7 +72,19 @@ func (g *GitHub) receivePush(backend *cgi.Handler, w http.ResponseWriter, r *htt
 		return nil
 	}))
 	maps.DeleteFunc(onDisk, func(name string, hash plumbing.Hash) bool { return g.git.refs[name] == hash })
-	for _, name := range slices.Sorted(maps.Keys(onDisk)) {
+	names := slices.Sorted(maps.Keys(onDisk))
+	for _, name := range names {
+		// The rules need the pushed commits, so a push is taken in first and undone if it breaks one.
+		if err := g.mayMoveTo(who.login, name, onDisk[name]); err != nil {
+			for _, name := range names {
+				g.git.setRef(name, g.git.refs[name])
+			}
+			*w = *httptest.NewRecorder()
+			http.Error(w, err.Error(), http.StatusForbidden)
+			return
+		}
+	}
+	for _, name := range names {
 		g.moveRef(who.login, name, onDisk[name])
 	}
 }

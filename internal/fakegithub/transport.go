@@ -96,10 +96,12 @@ func (g *GitHub) RoundTrip(r *http.Request) (*http.Response, error) {
 	}, nil
 }
 
-// ServeHTTP serves the API and git.
+// ServeHTTP serves the API, git and the pages that register an App.
 func (g *GitHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if rest, ok := g.gitRequestPath(r); ok {
 		g.serveGit(w, r, rest)
+		return
+	} else if g.serveWeb(w, r) {
 		return
 	}
 	c, err := g.serve(r)

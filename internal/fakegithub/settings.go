@@ -1,0 +1,243 @@
+package fakegithub
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"planlane/internal/fakegithub/workflow"
+)
+
+const maxLabelDescription = 100
+
+// Where secrets live, besides in an environment of that name.
+const (
+	RepositorySecrets   = ""
+	OrganizationSecrets = "/"
+)
+
+// settings are what an admin sets up.
+type settings struct {
+	rulesets     []*ruleset
+	environments []*environment
+	repoLabels   []label
+	// secrets holds only names, by place.
+	secrets map[string][]string
+	// disabled holds the state of each workflow that is not active, by file name.
+	disabled map[string]string
+	freePlan bool
+}
+
+type label struct{ Name, Color, Description string }
+
+type environment struct {
+	name     string
+	policy   *branchPolicy
+	timer    int
+	branches []fields
+}
+
+type branchPolicy struct {
+	Protected bool `json:"protected_branches"`
+	Custom    bool `json:"custom_branch_policies"`
+}
+
+func settingsRoutes() []*route {
+	const ok, created = http.StatusOK, http.StatusCreated
+	var (
+		metadata   = reads("metadata")
+		administer = writes("administration", "admin")
+		// Only collaborators see even the names of secrets.
+		secrets = need{scope: "secrets", role: "write"}
+	)
+	return []*route{
+		{"GET ~/labels", reads("pull_requests"), ok, (*call).listLabels},
+		{"POST ~/labels", writes("pull_requests", "write"), created, (*call).createLabel},
+		{"GET ~/activity", reads("contents"), ok, (*call).listActivity},
+		{"GET ~/branches", reads("contents"), ok, (*call).listBranches},
+		{"GET ~/actions/workflows/{file}", reads("actions"), ok, (*call).getWorkflow},
+
+		{"GET ~/rulesets", metadata, ok, paid((*call).listRulesets)},
+		{"POST ~/rulesets", administer, created, paid((*call).createRuleset)},
+		{"GET ~/rulesets/{id}", metadata, ok, onRuleset((*call).getRuleset)},
+		{"PUT ~/rulesets/{id}", administer, ok, onRuleset((*call).updateRuleset)},
+		{"DELETE ~/rulesets/{id}", administer, http.StatusNoContent, onRuleset((*call).deleteRuleset)},
+		{"GET ~/rules/branches/{branch...}", metadata, ok, paid((*call).listBranchRules)},
+
+		{"GET ~/environments/{name}", reads("actions"), ok, onEnvironment((*call).getEnvironment)},
+		{"PUT ~/environments/{name}", administer, ok, (*call).putEnvironment},
+		{"GET ~/environments/{name}/deployment-branch-policies", reads("actions"), ok, onEnvironment((*call).listBranchPolicies)},
+		{"POST ~/environments/{name}/deployment-branch-policies", administer, ok, onEnvironment((*call).createBranchPolicy)},
+		{"GET ~/environments/{name}/secrets", need{scope: "environments", role: "write"}, ok, onEnvironment(func(c *call, e *environment) (any, error) { return c.listSecrets(e.name) })},
+		{"GET ~/actions/secrets", secrets, ok, func(c *call) (any, error) { return c.listSecrets(RepositorySecrets) }},
+		{"GET ~/actions/organization-secrets", secrets, ok, func(c *call) (any, error) { return c.listSecrets(OrganizationSecrets) }},
+
+		{"GET /apps/{slug}", metadata, ok, (*call).getAppBySlug},
+		{"GET /orgs/{org}/installations", need{scope: "organization_administration", role: "admin"}, ok, (*call).listOrganizationInstallations},
+		{"POST /app-manifests/{code}/conversions", metadata, created, (*call).convertManifest},
+	}
+}
+
+// SetSecret stores a secret's name in an environment, RepositorySecrets or OrganizationSecrets.
+func (g *GitHub) SetSecret(place, name string) {
+	defer g.lock()()
+	g.secrets[place] = append(g.secrets[place], strings.ToUpper(name))
+}
+
+// DisableWorkflow gives a workflow a state such as disabled_inactivity.
+func (g *GitHub) DisableWorkflow(file, state string) {
+	defer g.lock()()
+	g.disabled[file] = state
+}
+
+// UseFreePlan takes away what a private repository lacks on GitHub Free: rulesets, and rules for environments.
+func (g *GitHub) UseFreePlan() {
+	defer g.lock()()
+	g.freePlan = true
+}
+
+func paid(handle func(*call) (any, error)) func(*call) (any, error) {
+	return func(c *call) (any, error) {
+		if c.freePlan {
+			return nil, refuse(http.StatusForbidden, "Upgrade to GitHub Pro or make this repository public to enable this feature.")
+		}
+		return handle(c)
+	}
+}
+
+func (c *call) repoLabelJSON(l label) fields {
+	return c.labelJSON(l.Name).with(fields{"color": l.Color, "description": l.Description})
+}
+
+func (c *call) listLabels() (any, error) { return page(c, each(c.repoLabels, c.repoLabelJSON)), nil }
+
+func (c *call) createLabel() (any, error) {
+	l, err := decode[label](c)
+	switch {
+	case err != nil:
+		return nil, err
+	case slices.ContainsFunc(c.repoLabels, func(other label) bool { return strings.EqualFold(other.Name, l.Name) }):
+		return nil, invalid("name already_exists")
+	case utf8.RuneCountInString(l.Description) > maxLabelDescription:
+		return nil, invalid("description is too long (maximum is %d characters)", maxLabelDescription)
+	}
+	c.repoLabels = append(c.repoLabels, l)
+	return c.repoLabelJSON(l), nil
+}
+
+func (c *call) listBranches() (any, error) {
+	branches := []fields{}
+	for _, ref := range slices.Sorted(maps.Keys(c.git.refs)) {
+		if name, ok := strings.CutPrefix(ref, headsPrefix); ok {
+			commit := fields{"sha": c.git.refs[ref].String(), "url": c.repoURL("/commits/%s", c.git.refs[ref])}
+			branches = append(branches, fields{"name": name, "commit": commit, "protected": c.isProtected(ref)})
+		}
+	}
+	return page(c, branches), nil
+}
+
+func (c *call) getWorkflow() (any, error) {
+	file := c.r.PathValue("file")
+	name := path.Join(workflow.Dir, file)
+	if c.git.find(c.git.treeOf(c.git.refs[branchRef(DefaultBranch)]), name) == (entry{}) {
+		return nil, errNotFound
+	}
+	self := c.repoURL("/actions/workflows/%s", file)
+	return fields{
+		"id": idOf(name), "node_id": nodeID("W", idOf(name)), "name": file, "path": name, "state": cmp.Or(c.disabled[file], "active"),
+		"created_at": c.created, "updated_at": c.created, "url": self, "html_url": self, "badge_url": self,
+	}, nil
+}
+
+func (c *call) environment() (*environment, error) {
+	return first(c.environments, func(e *environment) bool { return strings.EqualFold(e.name, c.r.PathValue("name")) })
+}
+
+func onEnvironment(handle func(*call, *environment) (any, error)) func(*call) (any, error) {
+	return on((*call).environment, handle)
+}
+
+func (c *call) getEnvironment(e *environment) (any, error) {
+	id, rules := idOf(e.name), []fields{}
+	if e.timer > 0 {
+		rules = append(rules, fields{"id": id, "node_id": nodeID("GA", id), "type": "wait_timer", "wait_timer": e.timer})
+	}
+	if e.policy != nil {
+		rules = append(rules, fields{"id": id + 1, "node_id": nodeID("GA", id+1), "type": "branch_policy"})
+	}
+	return fields{
+		"id": id, "node_id": nodeID("EN", id), "name": e.name, "url": c.repoURL("/environments/%s", e.name), "html_url": c.htmlURL() + "/deployments",
+		"created_at": c.created, "updated_at": c.created, "protection_rules": rules, "deployment_branch_policy": e.policy,
+	}, nil
+}
+
+func (c *call) putEnvironment() (any, error) {
+	body, err := decode[struct {
+		Timer  int           `json:"wait_timer"`
+		Policy *branchPolicy `json:"deployment_branch_policy"`
+	}](c)
+	switch {
+	case err != nil:
+		return nil, err
+	case body.Policy != nil && body.Policy.Custom == body.Policy.Protected:
+		return nil, invalid("protected_branches and custom_branch_policies cannot have the same value")
+	case body.Policy != nil && c.freePlan:
+		return nil, invalid("Failed to create the environment protection rule. Please ensure the billing plan supports it.")
+	}
+	e, err := c.environment()
+	if err != nil {
+		e = &environment{name: c.r.PathValue("name")}
+		c.environments = append(c.environments, e)
+	}
+	e.policy, e.timer = body.Policy, body.Timer
+	return c.getEnvironment(e)
+}
+
+func (e *environment) namesBranches() bool { return e.policy != nil && e.policy.Custom }
+
+func (c *call) listBranchPolicies(e *environment) (any, error) {
+	if !e.namesBranches() {
+		return nil, errNotFound
+	}
+	return fields{"total_count": len(e.branches), "branch_policies": page(c, orEmpty(e.branches))}, nil
+}
+
+func (c *call) createBranchPolicy(e *environment) (any, error) {
+	body, err := decode[struct{ Name, Type string }](c)
+	if err != nil {
+		return nil, err
+	} else if !e.namesBranches() {
+		return nil, errNotFound
+	}
+	policy := fields{"id": c.nextID(), "name": body.Name, "type": cmp.Or(body.Type, "branch")}
+	e.branches = append(e.branches, policy)
+	return policy, nil
+}
+
+func (c *call) listSecrets(place string) (any, error) {
+	describe := func(name string) fields {
+		return fields{"name": name, "created_at": c.created, "updated_at": c.created}
+	}
+	return fields{"total_count": len(c.secrets[place]), "secrets": page(c, each(c.secrets[place], describe))}, nil
+}
+
+func first[T any](items []*T, matches func(*T) bool) (*T, error) {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i], nil
+	}
+	return nil, errNotFound
+}
+
+// orEmpty keeps an empty list from being null in JSON.
+func orEmpty[T any](items []T) []T { return append([]T{}, items...) }
+
+// convert reads one JSON shape as another. What does not fit is left zero.
+func convert[T any](value any) (converted T) {
+	_ = json.Unmarshal(must(json.Marshal(value)), &converted)
+	return converted
+}
