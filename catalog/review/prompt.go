@@ -50,27 +50,46 @@ End with one JSON object, and nothing after it:
 - Report each fault once, %d at most. With none, findings is [].
 `
 
+// letter is a prompt being written.
+type letter struct {
+	strings.Builder
+	// The material cannot close a marker that it cannot guess.
+	marker string
+}
+
+func newLetter(title, brief string) *letter {
+	l := &letter{marker: rand.Text()}
+	l.WriteString("# " + title + "\n\n" + brief + rules)
+	return l
+}
+
+// quote adds material that others wrote.
+func (l *letter) quote(label, material string) {
+	fmt.Fprintf(l, "\n<<<%s %s\n%s\n%[1]s>>>\n", l.marker, label, strings.TrimSuffix(material, "\n"))
+}
+
+func (l *letter) text() string { return strings.ToValidUTF8(l.String(), "\uFFFD") }
+
+const reviewTitle = "Independent review"
+
 func prompt(subject Subject) string {
-	var b strings.Builder
 	brief := planBrief
 	if subject.Diff != "" {
 		brief = diffBrief
 	}
-	b.WriteString("# Independent review\n\n" + brief + rules)
-	// The material cannot close a marker that it cannot guess.
-	marker := rand.Text()
+	l := newLetter(reviewTitle, brief)
 	for _, path := range slices.Sorted(maps.Keys(subject.Files)) {
-		fmt.Fprintf(&b, "\n<<<%s file %q of the plan %q, with line numbers\n", marker, path, subject.PlanPath)
+		var numbered strings.Builder
 		number := 0
 		for line := range bytes.Lines(subject.Files[path]) {
 			number++
-			fmt.Fprintf(&b, "%d| %s\n", number, bytes.TrimRight(line, "\r\n"))
+			fmt.Fprintf(&numbered, "%d| %s\n", number, bytes.TrimRight(line, "\r\n"))
 		}
-		fmt.Fprintf(&b, "%s>>>\n", marker)
+		l.quote(fmt.Sprintf("file %q of the plan %q, with line numbers", path, subject.PlanPath), numbered.String())
 	}
 	if subject.Diff != "" {
-		fmt.Fprintf(&b, "\n<<<%s the change\n%s\n%s>>>\n", marker, strings.TrimSuffix(subject.Diff, "\n"), marker)
+		l.quote("the change", subject.Diff)
 	}
-	fmt.Fprintf(&b, replyFormat, maxFindings)
-	return strings.ToValidUTF8(b.String(), "\uFFFD")
+	fmt.Fprintf(l, replyFormat, maxFindings)
+	return l.text()
 }

@@ -31,10 +31,14 @@ var severities = []ledger.ReviewSeverity{ledger.Blocker, ledger.Major, ledger.Mi
 
 // parseReply reads a reviewer's final text. Its errors quote none of that text.
 func parseReply(text, checkout string) (ledger.Answer, error) {
-	reply, err := findObject(text)
+	reply, err := findObject(text, "findings")
 	if err != nil {
 		return ledger.Answer{}, err
 	}
+	return readAnswer(reply, checkout)
+}
+
+func readAnswer(reply gjson.Result, checkout string) (ledger.Answer, error) {
 	findings := reply.Get("findings")
 	answer := ledger.Answer{Summary: clip(reply.Get("summary").Str, maxText)}
 	switch {
@@ -48,7 +52,7 @@ func parseReply(text, checkout string) (ledger.Answer, error) {
 	for i, item := range findings.Array() {
 		finding := ledger.ReviewFinding{
 			Severity: ledger.ReviewSeverity(strings.ToLower(strings.TrimSpace(item.Get("severity").Str))),
-			Title:    clip(strings.Join(strings.Fields(item.Get("title").Str), " "), maxTitle),
+			Title:    oneLine(item.Get("title").Str, maxTitle),
 			Evidence: clip(item.Get("evidence").Str, maxText),
 		}
 		if !slices.Contains(severities, finding.Severity) {
@@ -74,16 +78,17 @@ const maxObjectStarts = 100
 
 // findObject returns the JSON object that ends the reply, after any prose and
 // within any fence. A clean verdict that is merely quoted from the material, in
-// passing or beside the real one, must not be taken for the reviewer's own.
-func findObject(text string) (gjson.Result, error) {
+// passing or beside the real one, must not be taken for the reviewer's own:
+// the key of the list that carries the verdict may come only once.
+func findObject(text, list string) (gjson.Result, error) {
 	text = strings.TrimRight(text, "` \t\r\n")
 	switch {
 	case text == "":
 		return gjson.Result{}, errors.New("it is empty")
 	case len(text) > maxReplyBytes:
 		return gjson.Result{}, fmt.Errorf("it is longer than %d MiB", maxReplyBytes>>20)
-	case strings.Count(text, `"findings"`)-strings.Count(text, `\"findings"`) > 1:
-		return gjson.Result{}, errors.New("it holds more than one list of findings")
+	case strings.Count(text, `"`+list+`"`)-strings.Count(text, `\"`+list+`"`) > 1:
+		return gjson.Result{}, errors.New("it holds more than one list of " + list)
 	}
 	reply := []byte(text)
 	for _, start := range objectStart.FindAllIndex(reply, maxObjectStarts) {
@@ -102,6 +107,10 @@ func repositoryPath(given, checkout string) string {
 		return ""
 	}
 	return catalog.Redact(clean)
+}
+
+func oneLine(text string, runes int) string {
+	return clip(strings.Join(strings.Fields(text), " "), runes)
 }
 
 func clip(text string, runes int) string {

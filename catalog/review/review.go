@@ -32,10 +32,14 @@ func (s Subject) Check() error {
 	for _, content := range s.Files {
 		size += len(content)
 	}
-	switch {
-	case size == 0:
+	if size == 0 {
 		return errors.New("there is nothing to review")
-	case size > MaxSubjectBytes:
+	}
+	return checkSize(size)
+}
+
+func checkSize(size int) error {
+	if size > MaxSubjectBytes {
 		return fmt.Errorf("there are %d KiB to review, and the limit is %d KiB; split the change", size>>10, MaxSubjectBytes>>10)
 	}
 	return nil
@@ -44,52 +48,66 @@ func (s Subject) Check() error {
 // Run returns one answer for each reviewer, in order. No reviewer sees another's.
 // base supplies the checkout, the environment, the jail, and each reviewer's budget.
 func Run(ctx context.Context, cfg *config.Config, reviewers []string, subject Subject, base harness.Task) []ledger.Answer {
-	// One deadline covers a reviewer's two tries.
-	if seconds := base.Budget.Seconds; seconds > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(seconds)*time.Second)
-		defer cancel()
+	ctx, cancel := withDeadline(ctx, base.Budget)
+	defer cancel()
+	if err := subject.Check(); err != nil {
+		return refuse(cfg, reviewers, err)
 	}
-	refusal := subject.Check()
-	if refusal == nil {
-		base.ReadOnly, base.Prompt = true, prompt(subject)
-	}
+	base.Prompt = prompt(subject)
+	return askAll(ctx, cfg, reviewers, base, func(text string) (ledger.Answer, error) { return parseReply(text, base.Dir) })
+}
 
+// withDeadline gives one deadline to all of a reviewer's tries and passes.
+func withDeadline(ctx context.Context, budget ledger.Budget) (context.Context, context.CancelFunc) {
+	if budget.Seconds == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, time.Duration(budget.Seconds)*time.Second)
+}
+
+func refuse(cfg *config.Config, reviewers []string, why error) []ledger.Answer {
+	answers := make([]ledger.Answer, len(reviewers))
+	for i, key := range reviewers {
+		answers[i] = ledger.Answer{Usage: ledger.Usage{Model: key, Requested: cfg.Models[key].ID}, Problem: why.Error()}
+	}
+	return answers
+}
+
+func askAll(ctx context.Context, cfg *config.Config, reviewers []string, base harness.Task, parse func(string) (ledger.Answer, error)) []ledger.Answer {
 	answers := make([]ledger.Answer, len(reviewers))
 	var asking sync.WaitGroup
 	for i, key := range reviewers {
-		model, known := cfg.Models[key]
-		answers[i].Usage = ledger.Usage{Model: key, Requested: model.ID}
-		switch {
-		case !known:
-			answers[i].Problem = fmt.Sprintf("the config has no model %q", key)
-		case refusal != nil:
-			answers[i].Problem = refusal.Error()
-		default:
-			task := base
-			task.Model = model
-			asking.Go(func() { answers[i] = ask(ctx, task) })
+		task, known := base, false
+		if task.Model, known = cfg.Models[key]; !known {
+			answers[i] = ledger.Answer{Usage: ledger.Usage{Model: key}, Problem: fmt.Sprintf("the config has no model %q", key)}
+			continue
 		}
+		asking.Go(func() {
+			answer, usage, err := ask(ctx, task, parse)
+			if answer.Usage = usage; err != nil {
+				answer.Problem = err.Error()
+			}
+			answers[i] = answer
+		})
 	}
 	asking.Wait()
 	return answers
 }
 
-// ask gives a malformed reply one more try.
-func ask(ctx context.Context, task harness.Task) ledger.Answer {
+// ask gives a malformed reply one more try. The usage is valid either way.
+func ask[Reply any](ctx context.Context, task harness.Task, parse func(string) (Reply, error)) (none Reply, _ ledger.Usage, _ error) {
+	task.ReadOnly = true
 	for retried := false; ; retried = true {
 		text, usage, err := harness.Run(ctx, task)
 		if err != nil {
-			return ledger.Answer{Usage: usage, Problem: err.Error()}
+			return none, usage, err
 		}
-		answer, err := parseReply(text, task.Dir)
-		answer.Usage = usage
+		reply, err := parse(text)
 		if err == nil {
-			return answer
+			return reply, usage, nil
 		}
 		if retried {
-			answer.Problem = "its reply was malformed twice: " + err.Error()
-			return answer
+			return none, usage, fmt.Errorf("its reply was malformed twice: %w", err)
 		}
 		task.Spent = usage
 		task.Prompt += fmt.Sprintf("\nAn earlier reply to this request could not be read: %v. Reply with the JSON object alone.\n", err)

@@ -1,22 +1,24 @@
 package fakemodel
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"strings"
 )
 
-// Default answers a probe with pong, finds nothing in a review, and otherwise
-// appends a line to each file that the lane names.
+// Default answers a probe with pong, finds nothing in a review, confirms every
+// finding in a second pass, and otherwise appends a line to each file that the
+// lane or the fix may write.
 func Default(r Request) Reply {
 	switch {
 	case r.IsReview():
-		return Review()
+		return r.Review()
+	case r.IsSecondPass():
+		return r.Verdicts("confirmed")
 	case r.IsProbe():
 		return Reply{Text: "pong"}
 	case r.Turn > 0 || len(r.Files()) == 0:
-		return Reply{Text: "The scripted model is done."}
+		return Account{Summary: "The scripted model is done."}.Reply()
 	}
 	var script strings.Builder
 	for _, file := range r.Files() {
@@ -30,8 +32,14 @@ func (r Request) IsProbe() bool {
 	return strings.HasSuffix(strings.TrimSpace(r.Prompt), "Reply with exactly one word: pong")
 }
 
-// IsReview reports whether the request asks for a review.
-func (r Request) IsReview() bool { return strings.Contains(r.Prompt, "# Independent review\n") }
+// IsLane reports whether the request asks for the lane with this id.
+func (r Request) IsLane(id string) bool { return r.hasLine("# Lane " + id + ": ") }
+
+// IsFix reports whether the request asks for a fix.
+func (r Request) IsFix() bool { return r.hasLine("# Fix\n") }
+
+// hasLine reports whether a line of the prompt starts so. Some harnesses put text of their own first.
+func (r Request) hasLine(start string) bool { return strings.Contains("\n"+r.Prompt, "\n"+start) }
 
 // Files returns a file for each entry of the lane's scope: the file itself, or one inside a folder or glob.
 func (r Request) Files() []string {
@@ -51,23 +59,17 @@ func (r Request) Files() []string {
 	return files
 }
 
-// Finding is a scripted reviewer's finding.
-type Finding struct {
-	Severity string `json:"severity"`
-	Path     string `json:"path"`
-	Line     int    `json:"line"`
-	Title    string `json:"title"`
-	Evidence string `json:"evidence"`
+// Account is how a scripted executor ends its turn.
+type Account struct {
+	Summary     string   `json:"summary"`
+	Deviations  []string `json:"deviations,omitempty"`
+	Discoveries []string `json:"discoveries,omitempty"`
+	Question    string   `json:"question,omitempty"`
+	Blocker     string   `json:"blocker,omitempty"`
+	NeedsFiles  []string `json:"needs_files,omitempty"`
 }
 
-// Review is a well-formed review with these findings.
-func Review(findings ...Finding) Reply {
-	listed := make([]Finding, len(findings))
-	for i, finding := range findings {
-		finding.Evidence = cmp.Or(finding.Evidence, "The script says so.")
-		listed[i] = finding
-	}
-	return Reply{Text: encode(object{"summary": "This reviewer is scripted and read nothing.", "findings": listed})}
-}
+// Reply words the account as a lane's prompt asks.
+func (a Account) Reply() Reply { return Reply{Text: encode(a)} }
 
 func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
