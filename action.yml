@@ -6,15 +6,24 @@ branding:
 
 inputs:
   job:
-    description: What to do. One of reconcile, sweep, relay, settle, claim, lane, verify or review.
+    description: >-
+      What to do. check is the plan check alone, and install only provides the binary. The generated
+      workflows use reconcile, sweep, relay, settle, claim, lane, verify and review.
     default: reconcile
   token:
     description: The GitHub token.
     default: ${{ github.token }}
+  paths:
+    description: For check, the plans or folders to check, one to a line. Without it, every plan is checked.
+  strict:
+    description: For check, true fails a blocked plan as well as an invalid one.
+    default: "false"
   order:
     description: The id of the order, in the work workflow.
   commit:
-    description: The commit that the work workflow checks out. It must be the order's.
+    description: >-
+      For check, the commit to check, if not the event's. In the work workflow, the commit that it
+      checks out, which must be the order's.
   index:
     description: The lane job's place in the order, from 0.
   app:
@@ -22,30 +31,44 @@ inputs:
   results:
     description: A folder outside the checkout. A job writes out/result.json there, and verify reads in/.
   binary:
-    description: The absolute path of a planlane binary. Without it, the action builds one from its own source.
+    description: The absolute path of a planlane binary. Without it, the action downloads or builds one.
+
+outputs:
+  verdict:
+    description: After check, the worst verdict among the plans. One of invalid, blocked, ready or not_a_plan.
+    value: ${{ steps.run.outputs.verdict }}
+  report:
+    description: After check, the path of the JSON report.
+    value: ${{ steps.run.outputs.report }}
+  sarif:
+    description: After check, the path of the SARIF report.
+    value: ${{ steps.run.outputs.sarif }}
+  state:
+    description: After reconcile or settle, the pull request's state. One of success, pending, failure or error.
+    value: ${{ steps.run.outputs.state }}
+  reason:
+    description: After reconcile or settle, the reason for that state, on one line. It can quote the plan.
+    value: ${{ steps.run.outputs.reason }}
+  binary:
+    description: The absolute path of the planlane binary.
+    value: ${{ inputs.binary || steps.start.outputs.binary }}
+  artifact:
+    description: The name under which planlane-build.yml caches the binary.
+    value: ${{ steps.start.outputs.artifact }}
 
 runs:
   using: composite
   steps:
-    # The build has its own caches and changes neither PATH nor the job's Go
-    # settings. A later use of the action in the same job finds it done.
-    - name: Build Planlane
+    # This changes neither PATH nor the job's Go settings. A later use of the
+    # action in the same job finds it done.
+    - name: Get Planlane
+      id: start
       if: inputs.binary == ''
       shell: bash
       env:
+        INPUT_TOKEN: ${{ inputs.token }}
         PLANLANE_SOURCE: ${{ github.action_path }}
-      run: |
-        build="$RUNNER_TEMP/planlane-build"
-        if [ -x "$build/planlane" ]; then exit 0; fi
-        if ! command -v go >/dev/null; then
-          echo "::error::Planlane cannot be built: this runner has no go command. Install Go 1.21 or later, or set the input 'binary'."
-          exit 1
-        fi
-        cd "$PLANLANE_SOURCE"
-        export GOTOOLCHAIN=auto GOWORK=off CGO_ENABLED=0 GOFLAGS='-mod=readonly -modcacherw'
-        export GOMODCACHE="$build/modules" GOCACHE="$build/cache"
-        GOOS="$(go env GOHOSTOS)" GOARCH="$(go env GOHOSTARCH)" \
-          go build -trimpath -buildvcs=false -o "$build/planlane" ./cmd/planlane
+      run: bash "$PLANLANE_SOURCE/action/start.sh"
 
     # Only on GitHub's throwaway machines. If this fails, a job that needs the
     # jail says what is missing, and one with `jail: none` goes on.
@@ -64,20 +87,23 @@ runs:
         fi
 
     - name: Run Planlane
+      id: run
+      if: inputs.job != 'install'
       shell: bash
       env:
         INPUT_JOB: ${{ inputs.job }}
         INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_STRICT: ${{ inputs.strict }}
         INPUT_ORDER: ${{ inputs.order }}
         INPUT_COMMIT: ${{ inputs.commit }}
         INPUT_INDEX: ${{ inputs.index }}
         INPUT_APP: ${{ inputs.app }}
         INPUT_RESULTS: ${{ inputs.results }}
-        INPUT_BINARY: ${{ inputs.binary }}
+        INPUT_BINARY: ${{ inputs.binary || steps.start.outputs.binary }}
       run: |
-        binary="${INPUT_BINARY:-$RUNNER_TEMP/planlane-build/planlane}"
-        if [[ "$binary" != /* ]]; then
+        if [[ "$INPUT_BINARY" != /* && "$RUNNER_OS $INPUT_BINARY" != "Windows "[A-Za-z]:[\\/]* ]]; then
           echo "::error::The input 'binary' is a relative path, which a pull request's checkout could supply. Give an absolute path."
           exit 1
         fi
-        exec "$binary" action
+        exec "$INPUT_BINARY" action

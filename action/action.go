@@ -41,6 +41,8 @@ type step struct {
 	context *githubactions.GitHubContext
 	github  *gh.Client
 	loop    *reconcile.Reconciler
+	// summary is the Markdown for the run's page.
+	summary string
 }
 
 // Run does what the action's inputs ask. It has logged any error that it returns.
@@ -49,6 +51,10 @@ func Run(ctx context.Context, host Host) error {
 	err := s.run(ctx)
 	if err != nil {
 		s.runner.Errorf("%s", checks.LogLine(err.Error()))
+		s.summary = cmp.Or(s.summary, checks.FailureSummary(err))
+	}
+	if s.summary != "" && host.Getenv("GITHUB_STEP_SUMMARY") != "" {
+		s.runner.AddStepSummary(s.summary)
 	}
 	return err
 }
@@ -58,6 +64,8 @@ func (s *step) run(ctx context.Context) error {
 		return err
 	}
 	switch name := cmp.Or(s.runner.GetInput("job"), "reconcile"); name {
+	case "check":
+		return s.check()
 	case "reconcile":
 		return s.reconcile(ctx)
 	case "settle":
@@ -70,10 +78,19 @@ func (s *step) run(ctx context.Context) error {
 		_, err := s.claim(ctx)
 		return err
 	case string(job.Lane), string(job.Verify), string(job.Review):
-		return s.work(ctx, job.Kind(name))
+		return s.workAndSummarize(ctx, job.Kind(name))
 	default:
-		return fmt.Errorf("the input job is %q; give one of reconcile, sweep, relay, settle, claim, lane, verify or review", name)
+		return fmt.Errorf("the input job is %q; give one of check, install, reconcile, sweep, relay, settle, claim, lane, verify or review", name)
 	}
+}
+
+func (s *step) workAndSummarize(ctx context.Context, kind job.Kind) error {
+	if err := s.work(ctx, kind); err != nil {
+		return err
+	}
+	pull, err := s.orderedPull()
+	s.summary = checks.OrderSummary(s.runner.GetInput("order"), pull, s.pullURL(pull))
+	return err
 }
 
 func (s *step) connect() (err error) {
@@ -102,6 +119,19 @@ func (s *step) event() (*reconcile.Event, error) {
 	}
 	var event reconcile.Event
 	return &event, json.Unmarshal(payload, &event)
+}
+
+// output sets one of the outputs that action.yml declares.
+func (s *step) output(name, value string) {
+	if s.Getenv("GITHUB_OUTPUT") != "" {
+		s.runner.SetOutput(name, checks.LogLine(value))
+	}
+}
+
+func (s *step) repositoryURL() string { return s.context.ServerURL + "/" + s.context.Repository }
+
+func (s *step) pullURL(number int) string {
+	return fmt.Sprintf("%s/pull/%d", s.repositoryURL(), number)
 }
 
 // inertLog keeps what is logged, a line to a write, from being read as a workflow command.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"planlane/checks"
 	"planlane/engine/ledger"
 	"planlane/internal/gh"
 	"planlane/internal/reconcile"
@@ -88,6 +89,9 @@ func (s *step) reconcilePull(ctx context.Context, trigger reconcile.Trigger) err
 		}
 		if failed = err != nil; !failed {
 			s.loop.Log.InfoContext(ctx, outcome.Status.Reason, "pull", trigger.Pull)
+			s.summary = checks.PullSummary(outcome.Status, trigger.Pull, s.pullURL(trigger.Pull))
+			s.output("state", checks.StatusOf(outcome.Status, 0).State)
+			s.output("reason", outcome.Status.Reason)
 		}
 		return err
 	})

@@ -116,37 +116,6 @@ func TestOnlyPlanlanesEventsStartAJob(t *testing.T) {
 	}
 }
 
-func TestTheActionBuildsItselfOnceAndPassesInputsAsText(t *testing.T) {
-	r := newActRun(t)
-	r.write("source/go.mod", "module planlane\n\ngo 1.21\n")
-	// It imports nothing, to keep a build with an empty cache short.
-	r.write("source/cmd/planlane/main.go", `package main; func main() { println("the built program ran") }`)
-	r.write("repository/build.yml", `on: push
-jobs:
-  build:
-    runs-on: ubuntu-latest
-    env: {GOFLAGS: -mod=vendor, GOOS: plan9}
-    steps:
-      - run: env | grep -E '^(GO|PATH)' | sort > before
-      - uses: test/planlane@v1
-      - run: rm -r "$RUNNER_TEMP/planlane-build/cache"
-      - uses: test/planlane@v1
-      - run: test ! -e "$RUNNER_TEMP/planlane-build/cache" && env | grep -E '^(GO|PATH)' | sort | diff before -
-      - uses: test/planlane@v1
-        with: {binary: `+r.dir+`/planlane, order: '"; exit 1; $(false)'}
-      - uses: test/planlane@v1
-        with: {binary: ./planlane}
-`)
-
-	calls, log, err := r.play("build.yml", "push", "{}")
-
-	assert.Error(t, err)
-	assert.Equal(t, 2, strings.Count(log, "the built program ran"), log)
-	assert.Equal(t, `action reconcile "; exit 1; $(false)`, calls)
-	assert.Contains(t, log, "The input 'binary' is a relative path")
-	assert.NoDirExists(t, r.dir+"/.cache/go-build")
-}
-
 func TestEachKindOfOrderRunsItsJobsAndThenSettles(t *testing.T) {
 	for kind, want := range map[string][]string{
 		"lanes":  {"claim", "claim", "claim", "lane", "lane", "settle", "verify"},

@@ -12,6 +12,11 @@ import (
 // WriteMarkdown writes reports as a document: findings, the repair, the
 // dispatch table and the graph.
 func WriteMarkdown(out io.Writer, tree *plan.Tree, plans []CheckedPlan) error {
+	_, err := io.WriteString(out, plansMarkdown(tree, plans))
+	return err
+}
+
+func plansMarkdown(tree *plan.Tree, plans []CheckedPlan) string {
 	var sections []string
 	add := func(section string) {
 		if section != "" {
@@ -30,8 +35,7 @@ func WriteMarkdown(out io.Writer, tree *plan.Tree, plans []CheckedPlan) error {
 	if len(plans) == 0 {
 		add(NoPlans + "\n")
 	}
-	_, err := io.WriteString(out, strings.Join(sections, "\n"))
-	return err
+	return strings.Join(sections, "\n")
 }
 
 func findingsTable(findings []plan.Finding) string {

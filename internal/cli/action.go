@@ -2,8 +2,6 @@ package cli
 
 import (
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +15,7 @@ func newActionCommand() *cobra.Command {
 		Long:  "Run as a step of a GitHub workflow. action.yml calls this, and passes its inputs in the environment.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			ctx, stop := interruptible(cmd.Context())
 			defer stop()
 			if action.Run(ctx, action.Host{Getenv: os.Getenv, Log: cmd.OutOrStdout()}) != nil {
 				return errFailed

@@ -1,21 +1,16 @@
 package cli
 
 import (
-	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"planlane/checks"
-	"planlane/engine/plan"
-	"planlane/engine/rules"
 	"planlane/internal/release"
 )
 
-var checkFormats = []string{"text", "json", "markdown", "github", "sarif"}
+var checkFormats = formats{"text", "json", "markdown", "github", "sarif"}
 
 type checkOptions struct {
 	paths  []string
@@ -39,33 +34,25 @@ file that is unreadable or too big.`,
 			return runCheck(command.OutOrStdout(), options)
 		},
 	}
-	command.Flags().StringVar(&options.format, "format", "text", "one of "+strings.Join(checkFormats, ", "))
+	checkFormats.addFlag(command, &options.format)
 	command.Flags().BoolVar(&options.strict, "strict", false, "exit 1 for a blocked plan too")
 	return command
 }
 
 func runCheck(out io.Writer, options checkOptions) error {
-	if !slices.Contains(checkFormats, options.format) {
-		return fmt.Errorf("unknown format %q; choose one of %s", options.format, strings.Join(checkFormats, ", "))
+	if err := checkFormats.check(options.format); err != nil {
+		return err
 	}
 	repository, cfg, err := openRepository()
 	if err != nil {
 		return err
 	}
-	reports, err := checkPlans(repository, cfg, options.paths)
+	reports, err := repository.CheckPlans(cfg, options.paths)
 	if err != nil {
 		return err
 	}
 
 	tree := repository.Tree()
-	withRepairs := func() []checks.CheckedPlan {
-		checked := make([]checks.CheckedPlan, len(reports))
-		for i, report := range reports {
-			checked[i].Report = report
-			checked[i].Repair, checked[i].NoRepair = rules.Fix(tree, report, cfg)
-		}
-		return checked
-	}
 	switch options.format {
 	case "json":
 		err = checks.WriteJSON(out, reports)
@@ -74,10 +61,10 @@ func runCheck(out io.Writer, options checkOptions) error {
 	case "github":
 		err = checks.WriteWorkflowCommands(out, reports)
 	case "markdown":
-		err = checks.WriteMarkdown(out, tree, withRepairs())
+		err = checks.WriteMarkdown(out, tree, checks.WithRepairs(tree, reports, cfg))
 	default:
-		colour := isTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-		err = checks.WriteText(out, tree, withRepairs(), colour)
+		colour := isCapableTerminal(out) && os.Getenv("NO_COLOR") == ""
+		err = checks.WriteText(out, tree, checks.WithRepairs(tree, reports, cfg), colour)
 	}
 	if err != nil {
 		return err
@@ -85,10 +72,8 @@ func runCheck(out io.Writer, options checkOptions) error {
 	if err := refuseOversized(reports); err != nil {
 		return err
 	}
-	for _, report := range reports {
-		if report.Status == plan.Invalid || options.strict && report.Status == plan.Blocked {
-			return errFailed
-		}
+	if _, passes := checks.Worst(reports, options.strict); !passes {
+		return errFailed
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func runFix(options fixOptions) error {
 	if err != nil {
 		return err
 	}
-	reports, err := checkPlans(repository, cfg, options.paths)
+	reports, err := repository.CheckPlans(cfg, options.paths)
 	if err != nil {
 		return err
 	}

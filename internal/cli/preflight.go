@@ -81,7 +81,9 @@ func runPreflight(ctx context.Context, out io.Writer, options preflightOptions, 
 	ctx, stop := interruptible(ctx)
 	defer stop()
 	task := harness.Task{Dir: repository.Root, Getenv: os.Getenv, Login: true}
+	done := showProgress(os.Stderr, "Waiting for "+strings.Join(cfg.Classes.Selected(), ", "))
 	report := harness.Preflight(ctx, cfg, task, time.Duration(options.timeout*float64(time.Second)))
+	done()
 	if options.json {
 		err = writeObject(out, report)
 		for _, key := range cfg.Classes.Selected() {

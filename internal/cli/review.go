@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,7 +22,7 @@ import (
 	"planlane/internal/worktree"
 )
 
-var reviewFormats = []string{"text", "markdown", "json"}
+var reviewFormats = formats{"text", "markdown", "json"}
 
 type reviewOptions struct {
 	paths  []string
@@ -52,13 +51,13 @@ nothing that can be reviewed.`,
 	}
 	command.Flags().StringVar(&options.config, "config", "", "config `file` to use in place of the repository's")
 	command.Flags().StringVar(&options.diff, "diff", "", "review the changes since this `branch` or commit")
-	command.Flags().StringVar(&options.format, "format", "text", "one of "+strings.Join(reviewFormats, ", "))
+	reviewFormats.addFlag(command, &options.format)
 	return command
 }
 
 func runReview(ctx context.Context, out io.Writer, options reviewOptions) error {
-	if !slices.Contains(reviewFormats, options.format) {
-		return fmt.Errorf("unknown format %q; choose one of %s", options.format, strings.Join(reviewFormats, ", "))
+	if err := reviewFormats.check(options.format); err != nil {
+		return err
 	}
 	repository, cfg, err := openWithConfig(options.config)
 	if err != nil {
@@ -88,7 +87,9 @@ func runReview(ctx context.Context, out io.Writer, options reviewOptions) error 
 	task := harness.Task{Dir: repository.Root, Getenv: os.Getenv, Login: true, Budget: ledger.Budget{
 		Requests: cfg.Budget.Requests, Tokens: cfg.Budget.Tokens, USD: cfg.Budget.USD, Seconds: int(cfg.Budget.Timeout.Seconds()),
 	}}
+	done := showProgress(os.Stderr, "Waiting for the reviewers")
 	verdict := gate.JudgeReview(cfg, review.Run(ctx, cfg, cfg.Classes.Reviewers, subject, task), nil)
+	done()
 	switch options.format {
 	case "json":
 		err = writeObject(out, reviewReport(verdict))
@@ -104,7 +105,7 @@ func runReview(ctx context.Context, out io.Writer, options reviewOptions) error 
 }
 
 func planToReview(repository *worktree.Worktree, cfg *config.Config, paths []string) (review.Subject, error) {
-	reports, err := checkPlans(repository, cfg, paths)
+	reports, err := repository.CheckPlans(cfg, paths)
 	switch {
 	case err != nil:
 		return review.Subject{}, err

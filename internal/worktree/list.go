@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -17,7 +18,7 @@ import (
 // gitRoot returns the root of the work tree around dir, or "" if there is none
 // or git is not installed.
 func gitRoot(dir string) (string, error) {
-	root, err := git(dir, "rev-parse", "--show-toplevel")
+	root, err := git(dir, nil, "rev-parse", "--show-toplevel")
 	switch {
 	case err == nil:
 		return realPath(strings.TrimSuffix(root, "\n"))
@@ -27,10 +28,10 @@ func gitRoot(dir string) (string, error) {
 	return "", err
 }
 
-func git(dir string, args ...string) (string, error) {
+func git(dir string, environment []string, args ...string) (string, error) {
 	// A file-system monitor is a program that the repository's own config names.
 	command := exec.Command("git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
-	command.Dir, command.Env = dir, append(os.Environ(), "LC_ALL=C")
+	command.Dir, command.Env = dir, slices.Concat(os.Environ(), environment, []string{"LC_ALL=C"})
 	output, err := command.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return "", fmt.Errorf("git %s: %s", args[0], bytes.TrimSpace(exit.Stderr))
@@ -40,7 +41,7 @@ func git(dir string, args ...string) (string, error) {
 
 // listGit lists what a commit of everything would hold: no ignored files.
 func (w *Worktree) listGit() error {
-	listing, err := git(w.Root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	listing, err := git(w.Root, nil, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	if err != nil {
 		return err
 	}

@@ -13,9 +13,7 @@ import (
 	"slices"
 
 	"planlane/catalog/config"
-	"planlane/engine/dialect"
 	"planlane/engine/plan"
-	"planlane/engine/rules"
 )
 
 // Worktree is a repository's files as they were when it was opened.
@@ -60,20 +58,6 @@ func (w *Worktree) Config() (*config.Config, error) {
 		contents[i] = content
 	}
 	return config.Load(contents[0], contents[1])
-}
-
-// Plans returns the paths that may be plans, from the places that cfg names.
-func (w *Worktree) Plans(cfg *config.Config) []string {
-	return dialect.Find(w.tree, slices.Collect(maps.Keys(w.tree.Kinds)), cfg.Plans)
-}
-
-// Check loads and checks the plan at a path relative to the root.
-func (w *Worktree) Check(name string, cfg *config.Config) (*plan.Report, error) {
-	wants := func() []string { return rules.Wants(w.tree, name, cfg) }
-	if err := plan.Load(w.tree, wants, w.fetch); err != nil {
-		return nil, err
-	}
-	return rules.Check(w.tree, name, cfg), nil
 }
 
 // Rel turns a path that a user gave into one relative to the root. A path that
