@@ -54,6 +54,9 @@ type Config struct {
 	// Network lists the hosts and presets that jailed code may reach.
 	Network []string
 
+	// Delegation is no part of the policy: whoever wrote a plan, it is reviewed and approved as it stands.
+	Delegation Delegation `json:"-"`
+
 	// Warnings are remarks on a config that still loaded.
 	Warnings []string
 }
@@ -172,6 +175,7 @@ func Default() *Config {
 		Schedule:          ScheduleWaves,
 		Pack:              8,
 		Jail:              JailBubblewrap,
+		Delegation:        Delegation{Mode: DelegationAuto},
 	}
 }
 

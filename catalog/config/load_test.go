@@ -14,6 +14,8 @@ import (
 	"planlane/catalog/config"
 )
 
+const fingerprint = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+
 const everyKey = `
 plans: [docs/plans/*.md]
 branches: [main, release/*]
@@ -34,6 +36,9 @@ schedule: eager
 pack: 3
 jail: none
 network: [npm, "*.example.com"]
+delegation: "off"
+ecosystems: [omh, omo]
+peers: {omh: {root: ~/.omh, version: 2.0.5, files: {skills/a.md: ` + fingerprint + `}}}
 models:
   sol: {price: {input: 5, output: 30}}
   local:
@@ -82,6 +87,10 @@ func TestEveryKeyIsRead(t *testing.T) {
 		Budget:     config.Budget{Requests: 50, Tokens: 1_000_000, USD: 2.5, Timeout: 90 * time.Minute},
 		PullBudget: config.PullBudget{Tokens: 9_000_000, USD: 20}, Schedule: config.ScheduleEager, Pack: 3,
 		Jail: config.JailNone, Network: []string{"npm", "*.example.com"},
+		Delegation: config.Delegation{
+			Mode: config.DelegationOff, Ecosystems: []config.Ecosystem{config.OMH, config.OMO},
+			Peers: map[config.Ecosystem]config.Peer{config.OMH: {Root: "~/.omh", Version: "2.0.5", Files: map[string]string{"skills/a.md": fingerprint}}},
+		},
 	}, cfg)
 	assert.Equal(t, []string{"LOCAL_KEY", "OPENAI_API_KEY"}, cfg.KeyEnvs())
 }
@@ -139,6 +148,10 @@ func TestAFaultIsReportedWithItsLineAndTheWayOut(t *testing.T) {
 	for yml, want := range map[string]string{
 		"\nmerge: always":                            `2: merge cannot be "always"` + "\n  use one of: checked, approved, executed",
 		"approve:\n  user: x":                        `2: unknown key "approve.user"` + "\n  use one of: author, count, teams, users",
+		"peers: {omo: {root: node_modules/omo}}":     "starting with / or ~/",
+		"peers: {omo: {root: /opt/omo}}":             "peers.omo needs root, version and files",
+		"peers: {omh: {files: {../a: b}}}":           "is not a path inside the peer",
+		"peers: {omh: {files: {a: null}}}":           "64 lower-case hex digits",
 		"dispatch: triage":                           "use one of: write, maintain, admin",
 		"verify: a\nverify: b":                       `2: "verify" is set twice, here and on line 1`,
 		"verify:":                                    "1: verify cannot be empty",
@@ -215,6 +228,7 @@ func TestOnlySettingsThatMatterChangeAPolicy(t *testing.T) {
 		base + "plans: docs/*\nbranches: main\nmerge: approved": {false, false},
 		base + "models: {fable51: {effort: high}}":              {false, false},
 		base + "pack: 1\nbudget: {pull_request: {tokens: 1}}":   {false, false},
+		base + "delegation: off\necosystems: omo":               {false, false},
 		base + "schedule: eager":                                {true, false},
 		base + "verify: make":                                   {true, false},
 		base + "approve: {count: 2}":                            {true, false},

@@ -13,7 +13,7 @@ import (
 
 func readPlanlane(c *Config, root value) *Error {
 	var classes, usd, pullUSD value
-	err := fields{
+	err := c.Delegation.with(fields{
 		"plans":    list(&c.Plans, glob),
 		"branches": list(&c.Branches, glob),
 		"merge":    text(&c.Merge, oneOf(MergeChecked, MergeApproved, MergeExecuted)),
@@ -48,7 +48,7 @@ func readPlanlane(c *Config, root value) *Error {
 		"pack":     whole(&c.Pack, 1),
 		"jail":     text(&c.Jail, oneOf(JailBubblewrap, JailNone)),
 		"network":  list(&c.Network, host),
-	}.read(root)
+	}).read(root)
 	if err == nil && classes.present() {
 		err = c.classFields("planner", "executors", "reviewers").read(classes)
 	}

@@ -16,16 +16,13 @@ func readThunderkit(c *Config, root value) *Error {
 	c.MaxLayers = thunderkitMaxLayers
 	var classes, legacy, unusedValue value
 	var unused string
-	var unusedList []string
-	if err := (fields{
+	if err := c.Delegation.with(fields{
 		"classes":             keep(&classes),
 		"models":              keep(&legacy),
 		"review_families_min": whole(&c.ReviewFamiliesMin, 2),
 		"max_layers":          whole(&c.MaxLayers, 1),
 		"frozen_paths":        list(&c.FrozenPaths, insideRepository),
 		"decided_at":          keep(&unusedValue),
-		"delegation":          text(&unused, oneOf("auto", "off")),
-		"ecosystems":          list(&unusedList, oneOf("omo", "omh")),
 		"schema_version":      text(&unused, oneOf("2")),
 	}).read(root); err != nil {
 		return err

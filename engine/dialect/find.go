@@ -53,7 +53,7 @@ func relatives(name string) []string {
 	switch {
 	case base == summaryName, base == jsonName:
 		return []string{path.Join(folder, jsonName), path.Join(folder, summaryName)}
-	case path.Base(folder) == thunderkitFolder:
+	case base == briefName, path.Base(folder) == thunderkitFolder:
 		return []string{path.Join(folder, jsonName)}
 	case isNativeArtifact(name):
 		return []string{path.Join(thunderkitFolder, jsonName)}

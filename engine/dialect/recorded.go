@@ -84,7 +84,9 @@ func (r *reading) checkRecorded(name string, root *jsondoc.Value) {
 		stale := func(message, next string) {
 			r.report(plan.Finding{Rule: "stale-input", Severity: plan.Error, Path: name, Line: file.line, Message: message, Next: next})
 		}
-		if file.native {
+		if !file.native {
+			r.plan.Inputs = append(r.plan.Inputs, file.path)
+		} else {
 			r.plan.NativeArtifact = file.path
 			if status := root.Get("native_plan").Get("approval_status").String(); !strings.EqualFold(status, "approved") && !strings.EqualFold(status, "accepted") {
 				stale(fmt.Sprintf("the native plan's approval_status is %.40q, not \"approved\"", status), "approve it in its own planner, then derive the lanes again")
@@ -103,15 +105,16 @@ func (r *reading) checkRecorded(name string, root *jsondoc.Value) {
 			continue
 		}
 		r.sum(strings.ReplaceAll(text, "\r\n", "\n"))
-		if !matchesDigest(r.tree.Content[file.path], file.sha256) {
+		if !MatchesDigest(r.tree.Content[file.path], file.sha256) {
 			stale(file.path+" has changed since the plan was made from it", "make the plan again from the current file; do not just update the digest")
 		}
 	}
 	r.plan.Sources = distinct(r.plan.Sources)
 }
 
-// matchesDigest allows for the line endings that git converts on checkout.
-func matchesDigest(content []byte, want string) bool {
+// MatchesDigest reports whether content has this SHA-256, given in hex. It
+// allows for the line endings that git converts on checkout.
+func MatchesDigest(content []byte, want string) bool {
 	unix := strings.ReplaceAll(string(content), "\r\n", "\n")
 	return slices.ContainsFunc([]string{string(content), unix, strings.ReplaceAll(unix, "\n", "\r\n")}, func(form string) bool {
 		return fmt.Sprintf("%x", sha256.Sum256([]byte(form))) == want

@@ -16,6 +16,7 @@ import (
 const (
 	jsonName         = "plan.json"
 	summaryName      = "PLAN.md"
+	briefName        = "BRIEF.md"
 	thunderkitFolder = ".thunderkit"
 )
 
@@ -57,6 +58,22 @@ func (r *reading) readThunderkit(at location, root *jsondoc.Value) {
 		r.checkSummary(at.markdown)
 	}
 	r.checkRecorded(name, root)
+	r.checkBlockers(name, root)
+}
+
+// checkBlockers keeps a plan from running while its planner says that something is unsettled.
+func (r *reading) checkBlockers(name string, root *jsondoc.Value) {
+	if !slices.ContainsFunc(r.lanes, func(l *draft) bool { return !l.Done }) {
+		return
+	}
+	for _, blocker := range root.Get("blockers").List() {
+		if text := strings.TrimSpace(blocker.String()); blocker.Kind == jsondoc.String && !saysNone(text) {
+			r.report(plan.Finding{
+				Rule: "open-blocker", Severity: plan.Warning, Blocks: true, Path: name, Line: blocker.Line,
+				Message: fmt.Sprintf("the planner left this unsettled: %.500s", text), Next: "settle it and plan again, or remove it from the list",
+			})
+		}
+	}
 }
 
 func (r *reading) readLayer(name string, position int, layer *jsondoc.Value, marks progress) (jsonGroup, bool) {

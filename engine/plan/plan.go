@@ -24,6 +24,8 @@ type Plan struct {
 	// NativeArtifact is the file that another planner wrote and this plan was
 	// derived from. Such a plan is never rewritten.
 	NativeArtifact string
+	// Inputs are the other files that the plan records it was made from.
+	Inputs []string
 	// Oversized is set when the plan is past a limit and was not read. It has
 	// no lanes, and one finding that names the limit.
 	Oversized bool

@@ -23,6 +23,7 @@ var All = []Rule{
 	{"unknown-model", "A model tag matches no executor"},
 	{"missing-file", "A file to modify does not exist"},
 	{"stale-input", "What the plan was made from has changed"},
+	{"open-blocker", "The planner says that something is unsettled"},
 	{"plan-drift", "PLAN.md and plan.json disagree"},
 	{"elsewhere", "Another open pull request's plan writes the same path"},
 }
