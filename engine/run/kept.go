@@ -11,7 +11,8 @@ import (
 func (s *scheduler) kept(job []string) (kept ledger.Kept, found bool) {
 	index := -1
 	earlier := s.f.Record.LastOrder(func(o *ledger.Order) bool {
-		if o.Kind != ledger.KindLanes || o.Revision != s.f.Record.Current().Number || o.Outcome == ledger.Passed {
+		// An order of format 1 has heard nothing, and its failed jobs left no files to keep.
+		if o.Kind != ledger.KindLanes || o.Heard == 0 || o.Revision != s.f.Record.Current().Number || o.Outcome == ledger.Passed {
 			return false
 		}
 		index = slices.IndexFunc(o.Jobs, func(other []string) bool { return other[0] == job[0] })

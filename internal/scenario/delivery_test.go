@@ -31,9 +31,9 @@ func playToGreen(w *world, quiet func()) {
 func wantDoneOnce(w *world) {
 	w.Helper()
 	w.wantStatus("success", "Every lane")
-	require.Len(w, w.landings(), 2)
+	require.Len(w, w.landings(), 3, "two waves and the summary")
 	require.Len(w, w.own(), 2, "the one comment, and one reply to the stranger")
-	require.Len(w, w.paid, 3)
+	require.Len(w, w.paid, 5)
 	for order, runs := range w.paid {
 		require.Equal(w, 1, runs, order)
 	}
@@ -48,7 +48,7 @@ func TestLostRepeatedAndReorderedEventsConverge(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			bothHosts(t, models, func(w *world) {
 				playToGreen(w, func() {
-					for range 4 {
+					for range 6 {
 						for _, event := range mangle(w.takeEvents()) {
 							require.NoError(w, w.host.handle(event))
 						}
@@ -277,9 +277,10 @@ func TestAnOversizedPlanIsRefusedUnread(t *testing.T) {
 func TestLandingsWithAWorkflowsTokenSayWhatToClick(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.running()
-		require.NoError(w, w.work(w.queued()[0]))
-		w.deliver()
-		assert.Equal(w, 2, w.dispatched("lanes"), "the next wave starts without an event for the landing")
+		w.next()
+		assert.Equal(w, 1, w.dispatched("inspect"), "the run goes on without an event for the landing")
+		w.next()
+		assert.Equal(w, 2, w.dispatched("lanes"))
 		assert.NotContains(w, w.comment().Body, "close and reopen", "that would cancel the wave")
 		w.settle()
 		assert.Equal(w, w.host.bot() == fakegithub.ActionsBot, strings.Contains(w.comment().Body, "Approve workflows to run"))

@@ -39,14 +39,15 @@ func TestAPlanGoesFromPullRequestToGreen(t *testing.T) {
 
 		w.label(w.maintainer, "planlane:run")
 		w.wantStatus("success", "Every lane is done and verified")
-		assert.Len(w, w.landings(), 2)
+		assert.Equal(w, []string{"plan(PLAN): Wave 2 complete — 3", "plan(PLAN): Completion summary"}, w.landings()[1:])
 		for _, lane := range []string{"1", "2", "3"} {
 			assert.Equal(w, "success", w.check("lane "+lane).Conclusion, lane)
 		}
-		assert.Contains(w, w.commits(branch)[0].Message, "Planlane-Approved-By: writer")
+		commits := w.commits(branch)
+		assert.Contains(w, commits[1].Message, "Planlane-Lanes: 3\nPlanlane-Models: claude-test\nPlanlane-Approved-By: writer\nPlanlane-Base: "+commits[3].SHA)
 		assert.Empty(w, w.Pull(w.pull).Labels)
 		assert.Len(w, w.own(), 1)
-		assert.Equal(w, []int{1, 2, 0}, []int{w.dispatched("review"), w.dispatched("lanes"), w.dispatched("verify")})
+		assert.Equal(w, []int{1, 2, 2, 0}, []int{w.dispatched("review"), w.dispatched("lanes"), w.dispatched("inspect"), w.dispatched("verify")})
 		assert.Empty(w, writes(w.requestsIn(w.reconcile)))
 	})
 }
@@ -187,7 +188,7 @@ func TestALaneThatIsRedByDesignLandsWithTheLaneThatProvesIt(t *testing.T) {
 		assert.Empty(w, w.landings())
 		w.jobs = nil
 		w.say(w.maintainer, "/planlane run")
-		assert.Equal(w, []string{"plan(PLAN): Wave 1 complete — 1, 2"}, w.landings())
+		assert.Equal(w, []string{"plan(PLAN): Wave 1 complete — 1, 2", "plan(PLAN): Completion summary"}, w.landings())
 	})
 }
 
@@ -325,8 +326,8 @@ func TestAPushAfterTheRunIsVerifiedAgain(t *testing.T) {
 func TestStopHandsTheRestToPeople(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.running()
-		require.NoError(w, w.work(w.queued()[0]))
-		w.deliver()
+		w.next()
+		w.next()
 		second := w.queued()[0]
 		w.StartRun(second.ID)
 		w.say(w.writer, "/planlane stop")

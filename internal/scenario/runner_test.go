@@ -56,6 +56,13 @@ func (w *world) work(run fakegithub.Run) error {
 	return w.finish(run)
 }
 
+// next plays the oldest run that is waiting, and lets Planlane answer.
+func (w *world) next() {
+	w.Helper()
+	require.NoError(w, w.work(w.queued()[0]))
+	w.deliver()
+}
+
 func (w *world) finish(run fakegithub.Run) error {
 	defer w.FinishRun(run.ID, "success")
 	return w.host.finishing(run)

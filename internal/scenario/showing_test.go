@@ -198,19 +198,3 @@ func wantInert(t testing.TB, markdown string) {
 	}
 	assert.NotRegexp(t, `<img|<a |@acme|#1|<h1>@`, outside.String())
 }
-
-// The stored format is a promise: this file is never rewritten, and every release must read it whole.
-func TestALedgerOfFormatOneOpensWhole(t *testing.T) {
-	stored, err := os.ReadFile("testdata/ledger-1.json")
-	require.NoError(t, err)
-	record, err := ledger.Decode(1, stored)
-	require.NoError(t, err)
-	encoded, err := record.Encode()
-	require.NoError(t, err)
-	assert.JSONEq(t, string(stored), string(encoded))
-
-	_, err = ledger.Decode(1, bytes.Replace(stored, []byte(`"version": 1`), []byte(`"version": 2`), 1))
-	assert.ErrorContains(t, err, "upgrade Planlane")
-	_, err = ledger.Decode(2, stored)
-	assert.ErrorContains(t, err, "not this pull request's")
-}

@@ -285,7 +285,14 @@ func (w *world) isApproved() bool {
 
 // dispatched counts the runs that were started for orders of a kind.
 func (w *world) dispatched(kind string) int {
-	return len(slices.DeleteFunc(w.Runs(), func(run fakegithub.Run) bool { return run.Inputs["kind"] != kind }))
+	return len(slices.DeleteFunc(w.Runs(), func(run fakegithub.Run) bool {
+		// Kinds share the workflow's jobs, and only the ledger tells them apart.
+		pull, _ := ledger.PullRequestOf(run.Title)
+		if record, err := ledger.Decode(pull, []byte(w.File(ledger.Branch, ledger.RecordPath(pull)))); err == nil && record.Order(run.Inputs["order"]) != nil {
+			return string(record.Order(run.Inputs["order"]).Kind) != kind
+		}
+		return run.Inputs["kind"] != kind
+	}))
 }
 
 // landings returns the subjects of Planlane's commits on the branch, oldest first.
