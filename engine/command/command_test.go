@@ -29,6 +29,11 @@ func TestCommentsThatCommand(t *testing.T) {
 		"/planlane use \"./docs/My Plan.md\"":                         {{Verb: command.Use, Target: "docs/My Plan.md"}},
 		"/planlane waive `f-12ab` we  accept *this*":                  {{Verb: command.Waive, Target: "f-12ab", Reason: "we accept *this*"}},
 		"/planlane dismiss done by hand":                              {{Verb: command.Dismiss, Reason: "done by hand"}},
+		"/planlane run 1, T-2 `a b`":                                  {{Verb: command.Run, Names: []string{"1", "T-2", "a b"}}},
+		"/planlane retry 2":                                           {{Verb: command.Retry, Target: "2"}},
+		"/planlane Retry `2`: round \"half\" up, always":              {{Verb: command.Retry, Target: "2", Reason: `round "half" up, always`}},
+		"/planlane skip \"set up\" not needed":                        {{Verb: command.Skip, Target: "set up", Reason: "not needed"}},
+		"/planlane allow 2 src/ \"a, b.txt\"":                         {{Verb: command.Allow, Target: "2", Names: []string{"src/", "a, b.txt"}}},
 	} {
 		assert.Equal(t, want, command.ParseComment(body), body)
 	}
@@ -56,6 +61,10 @@ func TestAMistakeGetsAHint(t *testing.T) {
 		"/planlane approve if the tests pass":               `"/planlane approve [SHA]"`,
 		"/planlane approve abc":                             `"/planlane approve [SHA]"`,
 		"/planlane dismiss REASON":                          "in place of the word",
+		"/planlane allow 2":                                 `"/planlane allow LANE PATH…"`,
+		"/planlane done 2":                                  `"/planlane done LANE REASON"`,
+		"/planlane run ,":                                   `"/planlane run [LANE…]"`,
+		"/planlane retry 2 ANSWER":                          "your answer in place",
 		"/planlane wave 2":                                  `"/planlane wave"`,
 		"/planlane waive f-12ab":                            `"/planlane waive FINDING REASON"`,
 		strings.Repeat("/planlane help\n", 11):              "ten commands",
@@ -90,6 +99,15 @@ func TestNothingInAQuoteCommands(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		pieces := rapid.SliceOf(rapid.SampledFrom([]string{"/planlane approve", "\n", "\r\n", "```", "<!--", "-->", " ", "text", ">", "`"})).Draw(t, "pieces")
 		assert.Empty(t, command.ParseComment(quoted(strings.Join(pieces, ""))))
+	})
+}
+
+func TestQuotedNamesReadBack(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		names := rapid.SliceOfN(rapid.StringMatching(`[a-zé0-9./-]+([ ,][a-z0-9./-]+)?`), 1, 4).Filter(func(names []string) bool {
+			return len(strings.Join(names, "")) < 500
+		}).Draw(t, "names")
+		assert.Equal(t, []command.Command{{Verb: command.Run, Names: names}}, command.ParseComment(command.Run.With(command.Quote(names...))))
 	})
 }
 

@@ -57,15 +57,16 @@ func (p *Progress) Inspections() []*Inspection {
 	}
 	rounds := map[string][]*ledger.Order{}
 	var landed []*ledger.Order
-	waves, covered := 0, 0
+	// written counts the landings that no round of a review made. Each calls for a new final review.
+	written, covered := 0, 0
 	for _, order := range f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Outcome != ledger.Cancelled }) {
 		switch {
 		case order.Round != nil && order.Kind != ledger.KindNote:
 			if rounds[order.Round.Subject] = append(rounds[order.Round.Subject], order); order.Round.Final {
 				covered = len(landed)
 			}
-		case order.Kind == ledger.KindLanes && order.Outcome == ledger.Passed:
-			if waves++; order.Revision == f.Record.Current().Number {
+		case order.Writes() && order.Outcome == ledger.Passed:
+			if written++; order.Kind == ledger.KindLanes && order.Revision == f.Record.Current().Number {
 				landed = append(landed, order)
 			}
 		}
@@ -81,7 +82,7 @@ func (p *Progress) Inspections() []*Inspection {
 	}
 	if done := p.Done(); finished && len(done) > 0 {
 		rev := f.Record.Current()
-		round := ledger.Round{Subject: fmt.Sprintf("final-%d-%d", rev.Number, waves), Final: true, From: rev.Tip().MergeBase, To: rev.Tip().Commit, Lanes: done}
+		round := ledger.Round{Subject: fmt.Sprintf("final-%d-%d", rev.Number, written), Final: true, From: rev.Tip().MergeBase, To: rev.Tip().Commit, Lanes: done}
 		final := &Inspection{Round: round, Orders: rounds[round.Subject]}
 		delete(rounds, round.Subject)
 		final.Round.Findings = p.leftOpen(rounds, waived)

@@ -216,3 +216,19 @@ func TestEagerFixesAFindingWhileOtherLanesRun(t *testing.T) {
 		assert.Contains(w, w.File(branch, "11.txt"), "fixed by")
 	})
 }
+
+func TestWhatAModelMendsAfterTheFinalReviewIsReviewedToo(t *testing.T) {
+	bothHosts(t, eager, func(w *world) {
+		w.jobs = func(order *ledger.Order, made results) {
+			if order.Kind == ledger.KindVerify {
+				failing("10")(order, made)
+			}
+		}
+		w.started(sideBySide(2), "/planlane run")
+		require.True(w, w.lastOrder(ledger.KindInspect).Round.Final)
+		w.jobs = nil
+		w.paste()
+		w.wantStatus("success", "Every lane")
+		assert.Equal(w, w.lastOrder(ledger.KindFix).Landing, w.lastOrder(ledger.KindInspect).Round.To)
+	})
+}
