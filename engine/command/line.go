@@ -71,7 +71,7 @@ func cutName(text string) (first, rest string) {
 	if at == nil {
 		return "", ""
 	}
-	return strings.TrimSuffix(unquote(text[at[0]:at[1]]), ":"), strings.TrimLeft(text[at[1]:], " ,")
+	return strings.TrimSuffix(unquote(text[at[0]:at[1]]), ":"), strings.TrimLeft(text[at[1]:], " ,:")
 }
 
 func names(text string) []string {

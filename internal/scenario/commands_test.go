@@ -1,11 +1,15 @@
 package scenario
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 
+	"planlane/engine/command"
 	"planlane/engine/ledger"
 	"planlane/internal/fakegithub"
+	"planlane/internal/reconcile"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -285,4 +289,19 @@ func TestAChangedPlanOrReviewerNeedsANewReview(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAPressThatArrivesLateDoesNotUndoAStop(t *testing.T) {
+	w := newWorld(t, newApp, models, false)
+	w.approved()
+	w.maintainer.ClickAction(w.check("plan").ID, "run")
+	var event reconcile.Event
+	require.NoError(t, json.Unmarshal(w.takeEvents()[0].Payload(), &event))
+	late, _ := event.Click("late", w.now())
+	w.wait(time.Minute)
+	w.say(w.writer, "/planlane stop")
+	require.NoError(t, w.host.(appHost).pull(reconcile.Trigger{Pull: w.pull, Clicks: []command.Event{late}}))
+	w.settle()
+	w.wantReply("before the last stop")
+	assert.Zero(t, w.dispatched("lanes"))
 }
