@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"planlane/action/job"
+	"planlane/action/job/workspace"
 	"planlane/catalog/config"
 	"planlane/engine/ledger"
 	"planlane/internal/gh"
@@ -42,6 +43,10 @@ func (s *step) claim(ctx context.Context) (spec job.Spec, err error) {
 	}
 	if owner.ID != s.context.RunID {
 		return spec, fmt.Errorf("run %d owns order %s, so this one stops", owner.ID, spec.Order.ID)
+	}
+	spec.Record, spec.Remote = repo.Ledger.Record, job.Remote{
+		Origin:      workspace.Origin{URL: s.context.ServerURL + "/" + s.context.Repository + ".git", Token: s.runner.GetInput("token")},
+		DefaultHead: repo.DefaultHead, Results: s.github.Results, Retry: s.retry,
 	}
 	spec.Config, err = config.Load(repo.Config, repo.ThunderkitConfig)
 	return spec, err

@@ -4,6 +4,7 @@ package job_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -20,8 +21,10 @@ import (
 
 	"planlane/action/jail/jailtest"
 	"planlane/action/job"
+	"planlane/action/job/workspace"
 	"planlane/catalog/config"
 	"planlane/engine/ledger"
+	"planlane/engine/run"
 	"planlane/internal/fakemodel"
 	"planlane/internal/fakemodel/agent"
 	"planlane/internal/worktree"
@@ -65,6 +68,11 @@ type project struct {
 	env map[string]string
 	// results is where the lanes' results gather for the verify job.
 	results string
+	// earlier are the orders before this one, and artifacts what their runs left.
+	earlier   []ledger.Order
+	artifacts map[int64]run.Results
+	// remote is where jobs fetch from, and defaultHead its default branch.
+	remote, defaultHead string
 }
 
 // step is one lane of a PLAN.md. Each of more is a further line.
@@ -77,7 +85,7 @@ func newProject(t testing.TB, settings, planText, script string) *project {
 	if !strings.Contains(settings, unconfined) {
 		jailtest.Require(t)
 	}
-	p := &project{TB: t, origin: t.TempDir(), results: t.TempDir(), provider: fakemodel.New()}
+	p := &project{TB: t, origin: t.TempDir(), results: t.TempDir(), provider: fakemodel.New(), artifacts: map[int64]run.Results{}}
 	p.env = map[string]string{"RUNNER_TEMP": t.TempDir(), "HOME": t.TempDir()}
 	server := httptest.NewServer(p.provider)
 	t.Cleanup(server.Close)
@@ -89,10 +97,39 @@ func newProject(t testing.TB, settings, planText, script string) *project {
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(p.origin, planPath), []byte(planText), 0o644))
 	p.order = &ledger.Order{ID: "1-1-test", Kind: ledger.KindLanes, Plan: planPath, Budget: ledger.Budget{Seconds: 120}}
-	p.order.Commit = p.shell(p.origin, "git init -q\n"+script+
-		"\ngit -c core.safecrlf=false add -Af; git -c gc.auto=0 -c user.name=writer -c user.email=writer@example.com commit -qm start; git rev-parse HEAD")
+	p.remote, p.defaultHead = "file://"+p.origin, p.commit("git init -q\n"+script)
 	p.configure(p.scriptedModels() + settings)
 	return p
+}
+
+// commit adds what the script writes to the branch, and moves the order to that commit.
+func (p *project) commit(script string) string {
+	p.order.Commit = p.shell(p.origin, script+
+		"\ngit -c core.safecrlf=false add -Af; git -c gc.auto=0 -c user.name=writer -c user.email=writer@example.com commit -qm work --allow-empty; git rev-parse HEAD")
+	return p.order.Commit
+}
+
+// end puts the order in the past, with what its lane jobs left, and gives another like it.
+func (p *project) end(how ledger.Outcome, jobs ...outcome) ledger.Order {
+	ended := *p.order
+	ended.Outcome, ended.RunID = how, int64(len(p.earlier)+1)
+	p.artifacts[ended.RunID] = run.Results{}
+	for index, left := range jobs {
+		ended.Lanes = append(ended.Lanes, left.Lanes...)
+		p.artifacts[ended.RunID][ledger.LaneArtifact(index)] = left.Result
+	}
+	p.earlier = append(p.earlier, ended)
+	p.order.ID, p.order.Lanes, p.results = fmt.Sprintf("1-%d-test", len(p.earlier)+1), nil, p.TempDir()
+	return ended
+}
+
+// keep has the order take the first lanes of a job from an ended order.
+func (p *project) keep(from ledger.Order, job, lanes int, held bool) {
+	p.order.Kept = append(p.order.Kept, ledger.Kept{Job: job, Lanes: lanes, Order: from.ID, RunID: from.RunID, Index: job, Commit: from.Commit, Held: held})
+}
+
+func (p *project) withBothExecutors() {
+	p.configure(strings.Replace(p.scriptedModels(), "executors: [scripted-claude]", "executors: [scripted-claude, scripted-gpt]", 1) + unconfined)
 }
 
 func (p *project) scriptedModels() string {
@@ -134,6 +171,21 @@ func (p *project) modelRuns(scripts ...string) {
 		return fakemodel.Reply{Shell: scripts[min(len(p.prompts()), len(scripts))-1]}
 	})
 }
+
+// modelSays scripts the model to run a script, if one is given, and then to reply.
+func (p *project) modelSays(script string, reply fakemodel.Reply) {
+	p.provider.Script(func(r fakemodel.Request) fakemodel.Reply {
+		switch {
+		case r.IsProbe():
+			return fakemodel.Default(r)
+		case r.Turn == 0 && script != "":
+			return fakemodel.Reply{Shell: script}
+		}
+		return reply
+	})
+}
+
+func (p *project) lastPrompt() string { return p.prompts()[len(p.prompts())-1] }
 
 // prompts returns the prompt of each try at a lane or a review.
 func (p *project) prompts() []string {
@@ -185,6 +237,12 @@ func (p *project) spec(kind job.Kind, index int) job.Spec {
 	return job.Spec{
 		Kind: kind, Order: p.order, Index: index, Config: p.config, Dir: dir, Getenv: p.getenv,
 		ResultsIn: p.results, ResultOut: filepath.Join(p.results, artifact, ledger.ResultFile),
+		Record: &ledger.Record{Orders: append(slices.Clip(p.earlier), *p.order)},
+		Remote: job.Remote{
+			Origin: workspace.Origin{URL: p.remote, Token: jobToken}, DefaultHead: p.defaultHead,
+			Results: func(_ context.Context, id int64, _ []string) (run.Results, error) { return p.artifacts[id], nil },
+			Retry:   func(_ context.Context, try func() error) error { return try() },
+		},
 	}
 }
 

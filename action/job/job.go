@@ -1,18 +1,17 @@
-// Package job does the work of the lane, verify and review jobs. It talks to
-// no GitHub API: its caller has already checked that the run owns the order.
+// Package job does the work of the lane, verify and review jobs. Its caller has
+// already checked that the run owns the order.
 package job
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"planlane/action/job/workspace"
 	"planlane/catalog/config"
-	"planlane/checks"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/rules"
@@ -32,10 +31,13 @@ const (
 type Spec struct {
 	Kind  Kind
 	Order *ledger.Order
+	// Record is the pull request's history, which holds the order.
+	Record *ledger.Record
 	// Index is a lane job's place in Order.Jobs.
 	Index int
 	// Config is the default branch's, never the checkout's.
 	Config *config.Config
+	Remote Remote
 
 	// Dir is a checkout of the order's commit.
 	Dir string
@@ -56,22 +58,22 @@ type job struct {
 	result  ledger.Result
 
 	workspace *workspace.Workspace
-	report    *plan.Report
-	runner    *runner
+	// report has the scopes that maintainers widened.
+	report *plan.Report
+	runner *runner
 }
+
+// maxJobTime leaves time to hand the result back before GitHub ends the job, at 360 minutes.
+const maxJobTime = 350 * time.Minute
 
 // Run does the job and writes its result, whether or not the work passed. It
 // returns an error, safe to print, if it did not.
 func Run(ctx context.Context, spec Spec) error {
 	j := &job{Spec: spec, secrets: findSecrets(spec.Config, spec.Getenv), result: ledger.Result{Order: spec.Order.ID}}
 	j.log = &logger{out: spec.Log, secrets: j.secrets}
-	if seconds := spec.Order.Budget.Seconds; seconds > 0 {
-		limit := time.Duration(seconds) * time.Second
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf(
-			"the job reached its time limit of %s; split the work, or raise `budget.timeout` in %s", limit, config.Path))
-		defer cancel()
-	}
+	ctx, cancel := context.WithTimeoutCause(ctx, maxJobTime, fmt.Errorf(
+		"the job reached the %.0f minutes that one may take; retry what is left, or lower `pack` in %s", maxJobTime.Minutes(), config.Path))
+	defer cancel()
 
 	if err := j.work(ctx); err != nil {
 		j.result.Problem = explain(ctx, err).problem
@@ -83,23 +85,46 @@ func Run(ctx context.Context, spec Spec) error {
 }
 
 func (j *job) work(ctx context.Context) error {
-	do := map[Kind]func(context.Context) error{Lane: j.runLanes, Verify: j.verify, Review: j.review}[j.Kind]
-	if do == nil || !j.ordered() {
+	do := j.duty()
+	if do == nil {
 		return fmt.Errorf("order %s, of kind %s, has no %s job %d; only Planlane should dispatch this workflow", j.Order.ID, j.Order.Kind, j.Kind, j.Index)
 	}
 	defer func() { j.runner.close() }()
 	return do(ctx)
 }
 
-func (j *job) ordered() bool {
-	switch j.Order.Kind {
-	case ledger.KindLanes:
-		return j.Kind == Verify || j.Kind == Lane && j.Index >= 0 && j.Index < len(j.Order.Jobs) && len(j.Order.Jobs[j.Index]) > 0
-	case ledger.KindVerify:
-		return j.Kind == Verify
-	default:
-		return j.Kind == Review
+// duty returns what this job does for its order, or nil if the order has no such job.
+func (j *job) duty() func(context.Context) error {
+	order := j.Order
+	inMatrix := j.Kind == Lane && slices.Contains(order.Matrix(), j.Index)
+	switch {
+	case inMatrix && order.Kind == ledger.KindLanes:
+		return j.runLanes
+	case inMatrix && order.Kind == ledger.KindFix:
+		return j.runFix
+	case j.Kind == Verify && slices.Contains([]ledger.Kind{ledger.KindLanes, ledger.KindFix, ledger.KindVerify}, order.Kind):
+		return j.verify
+	case j.Kind == Review && order.Kind == ledger.KindReview:
+		return j.reviewPlan
+	case j.Kind == Review && order.Kind == ledger.KindInspect && order.Round != nil:
+		return j.inspect
 	}
+	return nil
+}
+
+// timed runs one part of the job, such as a lane, within the budget's time. Its error is a *failure.
+func (j *job) timed(ctx context.Context, part string, do func(context.Context) error) error {
+	if seconds := j.Order.Budget.Seconds; seconds > 0 {
+		limit := time.Duration(seconds) * time.Second
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf(
+			"%s reached its time limit of %s; split the work, or raise `budget.timeout` in %s", part, limit, config.Path))
+		defer cancel()
+	}
+	if err := do(ctx); err != nil {
+		return explain(ctx, err)
+	}
+	return nil
 }
 
 // open makes sure that the checkout, the plan and the config are those that
@@ -132,7 +157,7 @@ func (j *job) readPlan(ctx context.Context) error {
 	if err := plan.Load(tree, wants, func(paths []string) error { return j.workspace.Fetch(ctx, paths) }); err != nil {
 		return err
 	}
-	j.report = rules.Check(tree, path, j.Config)
+	j.report = rules.Widen(rules.Check(tree, path, j.Config), j.Order.Allowed)
 	if digest := j.report.Plan.Digest; digest != j.Order.Digest {
 		return fmt.Errorf("%s has the digest %q, but the order is for %s; run the same version of Planlane in the loop and in planlane-work.yml",
 			path, digest, j.Order.Digest)
@@ -140,50 +165,32 @@ func (j *job) readPlan(ctx context.Context) error {
 	return nil
 }
 
-// failure is a problem that a command's output, or a model's last words, may explain.
-type failure struct {
-	problem, command, output string
-	// repairable is set when another try by the model could help.
-	repairable bool
-}
-
-func (f *failure) Error() string { return f.problem }
-
-// explain turns any error into a failure. Once the job has been stopped, that
-// is the cause of whatever else went wrong.
-func explain(ctx context.Context, err error) failure {
-	f := failure{problem: err.Error()}
-	if known, ok := errors.AsType[*failure](err); ok {
-		f = *known
+func (j *job) findLane(id string) (*plan.Lane, error) {
+	lanes := j.report.Plan.Lanes
+	at := slices.IndexFunc(lanes, func(lane plan.Lane) bool { return lane.ID == id })
+	if at < 0 {
+		return nil, fmt.Errorf("the order names lane %q, which %s does not have", id, j.Order.Plan)
 	}
-	switch cause := context.Cause(ctx); {
-	case errors.Is(ctx.Err(), context.Canceled):
-		f.problem = "the job was cancelled"
-	case cause != nil:
-		f.problem = cause.Error()
-	}
-	return f
+	return &lanes[at], nil
 }
 
-func (f failure) record(lane *ledger.LaneRecord) {
-	lane.Problem, lane.Command, lane.Output = f.problem, f.command, f.output
-}
-
-// verdict says why a result is a failure, if it is one.
-func verdict(result ledger.Result) error {
-	problem := result.Problem
-	for _, lane := range result.Lanes {
-		if lane.Problem != "" {
-			problem = cmp.Or(problem, fmt.Sprintf("lane %s: %s", checks.LogLine(lane.ID), lane.Problem))
+// lanesNamed returns these lanes, in the plan's order.
+func (j *job) lanesNamed(ids []string) []*plan.Lane {
+	ids = slices.Sorted(slices.Values(ids))
+	var lanes []*plan.Lane
+	for i := range j.report.Plan.Lanes {
+		lane := &j.report.Plan.Lanes[i]
+		if _, named := slices.BinarySearch(ids, lane.ID); named {
+			lanes = append(lanes, lane)
 		}
 	}
-	for _, answer := range result.Answers {
-		if answer.Problem != "" {
-			problem = cmp.Or(problem, fmt.Sprintf("reviewer %s: %s", answer.Usage.Model, answer.Problem))
-		}
+	return lanes
+}
+
+// scopeOf returns the lanes whose files the job at this index may write.
+func (j *job) scopeOf(index int) []string {
+	if j.Order.Kind == ledger.KindFix {
+		return append(slices.Clip(j.Order.Jobs[index]), ledger.FixLane)
 	}
-	if problem == "" {
-		return nil
-	}
-	return errors.New(problem)
+	return j.Order.Jobs[index]
 }

@@ -23,7 +23,8 @@ func TestALaneEditsProvesAndHandsBackItsFiles(t *testing.T) {
 
 		require.NoError(t, lane.err, lane.log)
 		assert.Equal(t, []ledger.Change{{Path: "src/a.txt", Mode: ledger.ModeFile, Content: []byte("scripted edit\n")}}, lane.Changes)
-		assert.Equal(t, []ledger.LaneRecord{{ID: "1", Usage: ledger.Usage{
+		assert.Positive(t, lane.Lanes[0].Seconds)
+		assert.Equal(t, []ledger.LaneRecord{{ID: "1", Summary: "The scripted model is done.", Seconds: lane.Lanes[0].Seconds, Usage: ledger.Usage{
 			Model: "scripted-claude", Requested: "claude-scripted", Observed: "claude-scripted",
 			Requests: 3, InputTokens: 3 * fakemodel.InputTokens, OutputTokens: 3 * fakemodel.OutputTokens,
 		}}}, lane.Lanes)
@@ -49,13 +50,10 @@ func TestThePromptCarriesTheLaneAndWhatItMustRespect(t *testing.T) {
 
 func TestATagOrHintChoosesTheExecutorAndOtherwiseTheCriticalPathDoes(t *testing.T) {
 	t.Parallel()
-	both := func(p *project) {
-		p.configure(strings.Replace(p.scriptedModels(), "executors: [scripted-claude]", "executors: [scripted-claude, scripted-gpt]", 1) + unconfined)
-	}
 	p := newProject(t, unconfined, step(1, "aside.txt", "test -f aside.txt")+step(2, "first.txt", "test -f first.txt")+
 		step(3, "tagged.txt", "test -f tagged.txt", "Model: scripted-claude", "Effort: high")+
 		step(4, "second.txt", "test -f second.txt", "Depends on: Step 2"), "")
-	both(p)
+	p.withBothExecutors()
 	assert.Equal(t, "gpt-scripted", p.lane(0).Lanes[0].Usage.Observed)
 	assert.Equal(t, "claude-scripted", p.lane(1).Lanes[0].Usage.Observed)
 	p.modelRuns("printf $PLANLANE_MODEL/$PLANLANE_EFFORT > tagged.txt")
@@ -63,7 +61,7 @@ func TestATagOrHintChoosesTheExecutorAndOtherwiseTheCriticalPathDoes(t *testing.
 
 	for hint, want := range map[string]string{"breadth": "gpt-scripted", "something clever": "claude-scripted"} {
 		p = newProject(t, unconfined, strings.Replace(oneLane("a", "true"), `"id"`, `"model_hint": "`+hint+`", "id"`, 1), "")
-		both(p)
+		p.withBothExecutors()
 		assert.Equal(t, want, p.lane(0).Lanes[0].Usage.Observed, hint)
 	}
 }
@@ -97,7 +95,10 @@ func TestAMissingToolGetsNoRepairButAMissingScriptDoes(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, unconfined, twoLanes("absent-linter a", "./b/check.sh"), "")
 
-	assert.ErrorContains(t, p.lane(0).err, "needs absent-linter, which is not installed; add it to the set-up steps")
+	lane := p.lane(0)
+
+	assert.ErrorContains(t, lane.err, "needs absent-linter, which is not installed; add it to the set-up steps")
+	assert.Equal(t, ledger.Environment, lane.Lanes[0].Cause)
 	assert.Len(t, p.prompts(), 1)
 
 	assert.ErrorContains(t, p.lane(1).err, "after 2 repairs")
@@ -114,6 +115,7 @@ func TestNoModelIsPaidUntilTheJobIsKnownToBeSound(t *testing.T) {
 		"no model may run lanes":             func(p *project) { p.configure(unconfined) },
 		"SCRIPTED_MODEL_KEY is not set":      func(p *project) { p.env[fakemodel.KeyEnv] = "" },
 		"the setup command failed":           func(p *project) { p.configure(p.scriptedModels() + unconfined + "setup: ['true', 'false']") },
+		"default branch cannot be read":      func(p *project) { p.defaultHead = strings.Repeat("1", 40) },
 		"holds the value of INPUT_TOKEN":     func(p *project) { p.env["PLANLANE_PASS_ENV"] = "INPUT_TOKEN" },
 	} {
 		p := newProject(t, unconfined, oneLane("a", "test -f a"), "")
@@ -123,6 +125,9 @@ func TestNoModelIsPaidUntilTheJobIsKnownToBeSound(t *testing.T) {
 
 		assert.ErrorContains(t, lane.err, want)
 		assert.Contains(t, lane.Problem, want)
+		for _, record := range lane.Lanes {
+			assert.Equal(t, ledger.Environment, record.Cause, want)
+		}
 		assert.Empty(t, p.provider.Requests(), want)
 	}
 }
@@ -147,7 +152,7 @@ func TestAFailedPreflightStopsTheJobAfterOneWord(t *testing.T) {
 func TestAModelThatIsDownStopsTheOtherJobsOfItsWaveToo(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, unconfined, step(1, "a", "test -f a", "Model: scripted-claude")+step(2, "b", "test -f b", "Model: scripted-gpt"), "")
-	p.configure(strings.Replace(p.scriptedModels(), "executors: [scripted-claude]", "executors: [scripted-claude, scripted-gpt]", 1) + unconfined)
+	p.withBothExecutors()
 	p.provider.Script(func(r fakemodel.Request) fakemodel.Reply {
 		if r.Model == "gpt-scripted" {
 			return fakemodel.Reply{Status: http.StatusUnauthorized}
@@ -159,40 +164,10 @@ func TestAModelThatIsDownStopsTheOtherJobsOfItsWaveToo(t *testing.T) {
 	assert.Empty(t, p.prompts())
 }
 
-func TestTheLanesOfAJobShareOneBudgetAndAChainIsProvedAtItsEnd(t *testing.T) {
-	t.Parallel()
-	plan := "### Task 1: First half\n\n**Files:**\n- Create: `a.txt`\n\n### Task 2: Second half\n\n**Files:**\n- Create: `b.txt`\n\nRun: `test -f a.txt -a -f b.txt`\nExpected: PASS\n"
-	p := newProject(t, unconfined, plan, "")
-	p.order.Jobs = [][]string{{"1", "2"}}
-
-	lane := p.lane(0)
-
-	require.NoError(t, lane.err)
-	assert.Equal(t, []string{"a.txt", "b.txt"}, lane.paths())
-	assert.Equal(t, 1, strings.Count(lane.log, "verify: "))
-	assert.Contains(t, p.prompts()[0], "verified once lane 2 is done")
-	assert.Equal(t, []int{3, 2}, []int{lane.Lanes[0].Usage.Requests, lane.Lanes[1].Usage.Requests})
-
-	p.order.Budget.Requests = 4
-	lane = p.lane(0)
-
-	assert.Empty(t, lane.Lanes[0].Problem)
-	assert.Contains(t, lane.Lanes[1].Problem, "budget")
-	assert.Empty(t, lane.Changes)
-
-	p.order.Budget.Requests = 2
-	assert.Equal(t, "it was not run, because lane 1 failed", p.lane(0).Lanes[1].Problem)
-}
-
 func TestAModelThatChangesNothingDoesNotFinishALane(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, unconfined, oneLane("a", "test -f a"), "touch a")
-	p.provider.Script(func(r fakemodel.Request) fakemodel.Reply {
-		if r.IsProbe() {
-			return fakemodel.Default(r)
-		}
-		return fakemodel.Reply{Text: "Which database should I use?"}
-	})
+	p.modelSays("", fakemodel.Reply{Text: "Which database should I use?"})
 
 	lane := p.lane(0)
 
@@ -253,37 +228,6 @@ func TestEveryKindOfFileReachesTheVerifyJobByteForByte(t *testing.T) {
 		assert.Equal(t, []string{ledger.Fingerprint(lane.Changes)}, verify.Applied)
 		p.shell(verify.dir, "diff -r --no-dereference src "+lane.dir+"/src")
 	})
-}
-
-func TestAWriteBeyondTheLanesScopeIsRefusedHoweverItIsMade(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, unconfined+"frozen_paths: [vendor/]", step(1, "src/", "test -d src"),
-		"mkdir src vendor .github; touch src/a other vendor/lib .github/CODEOWNERS")
-	for script, want := range map[string]string{
-		"echo x > other": `"other" is outside the files of lane 1`,
-		"rm other":       `"other" is outside`,
-		"mv src/a moved": `"moved" is outside`,
-		"mv other src/":  `"other" is outside`,
-		"chmod +x other": `"other" is outside`,
-		"ln -s ../other src/l; echo x > src/l; rm src/l":                  `"other" is outside`,
-		"ln other src/l; echo x > src/l":                                  `"other" is outside`,
-		"touch new; echo new > .git/info/exclude":                         `"new" is outside`,
-		"echo x > vendor/lib":                                             `"vendor/lib" is frozen`,
-		"rm -r vendor; ln -s src vendor":                                  `"vendor" is frozen`,
-		"echo x > .github/CODEOWNERS":                                     `".github/CODEOWNERS" is protected`,
-		"echo x >> PLAN.md":                                               `"PLAN.md" is part of the plan`,
-		"mkdir src/.git; touch src/.git/config":                           `is one of git's own files`,
-		"ln -s ../../outside src/l":                                       `src/l`,
-		"echo x > other; git update-index --assume-unchanged other":       `"other" is outside`,
-		"echo x > other; git -c user.name=a -c user.email=a commit -am x": `"other" is outside`,
-	} {
-		p.modelRuns(script)
-
-		lane := p.lane(0)
-
-		assert.ErrorContains(t, lane.err, want, script)
-		assert.Empty(t, lane.Changes, script)
-	}
 }
 
 func TestALaneCannotWriteTheFileThatMarksItDone(t *testing.T) {

@@ -2,70 +2,99 @@ package job
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"planlane/checks"
 	"planlane/engine/plan"
 )
 
-const laneRules = `You are carrying out one lane of an approved implementation plan, in a checkout of the repository.
-Other lanes run elsewhere at the same time, and nobody can answer a question.
+const commonRules = `Leave your changes in the working tree: do not commit, branch or push, even where the plan or the
+repository's instructions say to. Do not edit the plan, tick its boxes or write its summary files.
+Never weaken a test to make it pass.`
 
-Do this lane's work, all of it, and nothing else. Leave your changes in the working tree: do not
-commit, branch or push, even where the plan says to. Do not edit the plan, tick its boxes or write
-its summary files. Never weaken a test to make it pass. End with a short account of what you did,
-where you departed from the plan, and anything that you could not do.`
+const (
+	scopeHeading    = "Files you may write"
+	guidanceHeading = "Guidance from a maintainer"
+)
 
-// lanePrompt is all that a model is told about a lane. commands are the proofs
-// due after it, and failed is the one that its last try did not pass, if any.
-func lanePrompt(report *plan.Report, lane *plan.Lane, commands []string, failed *failure) string {
-	var b strings.Builder
-	section := func(heading, body string) {
-		if body = strings.TrimSpace(body); body != "" {
-			fmt.Fprintf(&b, "\n## %s\n\n%s\n", heading, body)
-		}
+// page is a prompt being written.
+type page struct{ strings.Builder }
+
+// section adds nothing for an empty body.
+func (p *page) section(heading, body string) {
+	if body = strings.TrimSpace(body); body != "" {
+		fmt.Fprintf(p, "\n## %s\n\n%s\n", heading, body)
 	}
-	p := report.Plan
-	fmt.Fprintf(&b, "# Lane %s: %s\n\n%s\n", lane.ID, lane.Title, laneRules)
-	section("Files you may write", describeScope(lane))
-	section("Goal of the plan", p.Goal)
-	section("Constraints", bullets(p.Constraints))
-	section("Interfaces", bullets(p.Interfaces))
-	if lane.Skill != "" {
-		section("Skill", "Use this skill, if you have it: "+lane.Skill)
+}
+
+func (p *page) describePlan(of *plan.Plan) {
+	p.section("Goal of the plan", of.Goal)
+	p.section("Constraints", bullets(of.Constraints))
+	p.section("Interfaces", bullets(of.Interfaces))
+}
+
+// prompt is all that a model is told. failed is the proof that its last try in this job did not pass, if any.
+func (a assignment) prompt(instructions string, failed *failure) string {
+	var p page
+	p.WriteString("# " + a.title + "\n\n")
+	a.brief(&p)
+	if instructions != "" {
+		p.section("The repository's instructions for agents", "Follow these, where they do not go against the rules at the top.\n\n"+checks.Fence(instructions, "markdown"))
 	}
-	section("Your lane", fmt.Sprintf("From line %d of %s, where you can read the rest of the plan:\n\n%s", lane.Line, lane.Source, lane.Text))
-	section("Acceptance", lane.Acceptance)
-	section("Verify", describeProof(report.Proofs[lane.ID], lane, commands))
 	if failed != nil {
-		section("Repair", "Your earlier changes are in the working tree, but this command failed. Find the cause and fix it.\n\n"+
-			checks.Fence(failed.command, "sh")+"\nThe end of its output:\n\n"+checks.Fence(failed.output, "text"))
+		p.section("Repair", "Your earlier changes are in the working tree, but a command failed. Find the cause and fix it. "+
+			"Your reply must cover those earlier changes too.\n"+describeOutput(failed.command, failed.output))
 	}
-	return b.String()
+	p.section("Your reply", accountFormat)
+	return strings.ToValidUTF8(p.String(), "\uFFFD")
 }
 
-func describeScope(lane *plan.Lane) string {
-	switch {
-	case len(lane.Files) > 0:
-		return bullets(lane.Files) + "\nA manifest's lock file counts with it. A change to any other file fails the lane."
-	case lane.ReadOnly:
-		return "None. A change to any file fails the lane."
+// describeScope takes the paths that a maintainer added.
+func describeScope(lanes []*plan.Lane, allowed []string) string {
+	if slices.ContainsFunc(lanes, (*plan.Lane).Unscoped) {
+		return "Any that the work needs, except the plan, .github/, agents' settings and the repository's frozen paths."
 	}
-	return "Any that the work needs, except the plan, .github/, agents' settings and the repository's frozen paths."
+	var files []string
+	for _, lane := range lanes {
+		files = append(files, lane.Files...)
+	}
+	if files = distinct(append(files, allowed...)); len(files) == 0 {
+		return "None. A change to any file stops the work."
+	}
+	return bullets(files) + "\nA manifest's lock file counts with it. A change to any other file stops the work."
 }
 
-func describeProof(proof plan.Proof, lane *plan.Lane, commands []string) string {
-	var parts []string
-	if len(commands) > 0 {
-		parts = append(parts, "When you finish, each of these must pass from the root of the repository, and change none of its files.\n")
+func describeCommands(commands []string) string {
+	if len(commands) == 0 {
+		return ""
 	}
+	parts := []string{"When you finish, each of these must pass from the root of the repository, and change none of its files.\n"}
 	for _, command := range commands {
 		parts = append(parts, checks.Fence(command, "sh"))
 	}
-	if len(commands) == 0 && proof.After != lane.ID && proof.After != "" {
-		parts = append(parts, fmt.Sprintf("This lane is verified once lane %s is done, so its tests may still fail when you finish.", proof.After))
-	}
 	return strings.Join(parts, "\n")
+}
+
+func describeOutput(command, output string) (text string) {
+	if command != "" {
+		text = "\nThe command:\n\n" + checks.Fence(command, "sh")
+	}
+	if output != "" {
+		text += "\nThe end of its output:\n\n" + checks.Fence(output, "text")
+	}
+	return text
+}
+
+// distinct keeps the first of each item.
+func distinct(items []string) (kept []string) {
+	seen := map[string]bool{}
+	for _, item := range items {
+		if !seen[item] {
+			seen[item], kept = true, append(kept, item)
+		}
+	}
+	return kept
 }
 
 func bullets(items []string) string {

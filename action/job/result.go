@@ -11,17 +11,26 @@ import (
 	"planlane/engine/ledger"
 )
 
-const maxProblemBytes = 1000
+const (
+	maxProblemBytes = 1000
+	maxSummaryBytes = 2000
+)
 
 // writeResult makes the result fit to publish, and writes it.
 func (j *job) writeResult() error {
 	r := &j.result
-	line := func(text string) string { return head(j.secrets.clean(text), maxProblemBytes) }
+	line := func(text string) string { return abridge(j.secrets.clean(text), maxProblemBytes) }
 	r.Problem = line(r.Problem)
 	for i := range r.Lanes {
 		lane := &r.Lanes[i]
 		lane.Problem, lane.Command = line(lane.Problem), line(lane.Command)
 		lane.Output = tail(j.secrets.clean(lane.Output), ledger.MaxOutputBytes)
+		lane.Summary = abridge(j.secrets.clean(lane.Summary), maxSummaryBytes)
+		for _, notes := range [][]string{lane.Deviations, lane.Discoveries} {
+			for k, note := range notes {
+				notes[k] = line(note)
+			}
+		}
 	}
 	for i := range r.Answers {
 		r.Answers[i].Problem = line(r.Answers[i].Problem)
@@ -65,8 +74,14 @@ func readResult(name string) (result ledger.Result, err error) {
 	return result, err
 }
 
-func head(text string, limit int) string {
-	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+const cut = "…"
+
+// abridge keeps the start of text.
+func abridge(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(cut)], "") + cut
 }
 
 // tail keeps the end of text, where a command says what went wrong.
@@ -75,6 +90,5 @@ func tail(text string, limit int) string {
 		return text
 	}
 	// The mark also keeps the rest of a cut line from starting one.
-	const cut = "…"
 	return cut + strings.ToValidUTF8(text[len(text)-limit+len(cut):], "")
 }

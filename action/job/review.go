@@ -1,17 +1,70 @@
 package job
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"slices"
 
 	"planlane/catalog"
+	"planlane/catalog/harness"
 	"planlane/catalog/review"
+	"planlane/engine/ledger"
 )
 
-// review runs none of the pull request's code, not even `setup:`.
-func (j *job) review(ctx context.Context) error {
+func (j *job) reviewPlan(ctx context.Context) error {
 	if err := j.open(ctx); err != nil {
 		return err
 	}
+	subject := review.Subject{PlanPath: j.Order.Plan, Files: map[string][]byte{}}
+	for _, name := range j.report.Plan.Sources {
+		subject.Files[name] = j.workspace.Tree.Content[name]
+	}
+	j.takeAnswers(review.Run(ctx, j.Config, j.Order.Reviewers, subject, j.prepareReviewers(ctx)))
+	return nil
+}
+
+func (j *job) inspect(ctx context.Context) error {
+	if err := j.open(ctx); err != nil {
+		return err
+	}
+	round := j.Order.Round
+	diff, err := j.diff(ctx, round.From, round.To)
+	if err != nil {
+		return fmt.Errorf("the diff to review cannot be read: %w", err)
+	}
+	inspection := review.Inspection{
+		Aims: j.aims(round.Lanes), Diff: diff, OfFix: round.Number > 0, Earlier: round.Findings,
+		Final: round.Final, Yardsticks: j.report.Plan.Yardsticks(round.Lanes),
+	}
+	j.takeAnswers(review.Inspect(ctx, j.Config, j.Order.Reviewers, inspection, j.prepareReviewers(ctx)))
+	return nil
+}
+
+// diff leaves out the plan, in which Planlane's own commits tick boxes.
+func (j *job) diff(ctx context.Context, from, to string) (string, error) {
+	history, err := j.history(ctx, from, to)
+	if err != nil {
+		return "", err
+	}
+	defer history.Close()
+	return history.Diff(ctx, from, to, slices.Concat(j.report.Plan.Sources, j.report.Plan.Records))
+}
+
+// aims is what the plan asks of these lanes, for those who review or fix their work.
+func (j *job) aims(ids []string) string {
+	var p page
+	p.describePlan(j.report.Plan)
+	p.section("Criteria of the whole plan", bullets(j.report.Plan.Criteria))
+	for _, lane := range j.lanesNamed(ids) {
+		p.section(fmt.Sprintf("What lane %s had to do: %s", lane.ID, lane.Title),
+			fmt.Sprintf("Its text starts at line %d of %s. Acceptance: %s", lane.Line, lane.Source, cmp.Or(lane.Acceptance, "what that text asks for.")))
+	}
+	return p.String()
+}
+
+// prepareReviewers runs none of the pull request's code, not even `setup:`.
+func (j *job) prepareReviewers(ctx context.Context) (task harness.Task) {
 	var models []catalog.Model
 	for _, key := range j.Order.Reviewers {
 		// A reviewer with no key will say so, and needs no harness for that.
@@ -19,23 +72,27 @@ func (j *job) review(ctx context.Context) error {
 			models = append(models, model)
 		}
 	}
-	task, err := j.prepareHarnesses(ctx, models)
+	err := j.timed(ctx, "the set-up", func(ctx context.Context) (err error) {
+		task, err = j.prepareHarnesses(ctx, models)
+		return err
+	})
 	if err != nil {
 		// The other reviewers may be enough.
 		j.log.printf("%v", err)
 	}
+	return task
+}
 
-	subject := review.Subject{PlanPath: j.Order.Plan, Files: map[string][]byte{}}
-	for _, name := range j.report.Plan.Sources {
-		subject.Files[name] = j.workspace.Tree.Content[name]
-	}
-	j.result.Answers = review.Run(ctx, j.Config, j.Order.Reviewers, subject, task)
-	for _, answer := range j.result.Answers {
+func (j *job) takeAnswers(answers []ledger.Answer) {
+	j.result.Answers = answers
+	for _, answer := range answers {
 		if answer.Problem != "" {
 			j.log.printf("Reviewer %s does not count: %s", answer.Usage.Model, answer.Problem)
-		} else {
-			j.log.printf("Reviewer %s answered as %s. Findings: %d.", answer.Usage.Model, answer.Usage.Observed, len(answer.Findings))
+			continue
+		}
+		j.log.printf("Reviewer %s answered as %s. Findings: %d.", answer.Usage.Model, answer.Usage.Observed, len(answer.Findings))
+		for _, dropped := range answer.Dropped {
+			j.log.printf("  %s refuted %q: %s", dropped.By, dropped.Title, dropped.Why)
 		}
 	}
-	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"planlane/catalog"
 	"planlane/catalog/config"
 	"planlane/catalog/harness"
+	"planlane/engine/ledger"
 )
 
 // runner starts every program that a job does not trust, in the jail if there is one.
@@ -130,13 +131,17 @@ func (r *runner) shell(ctx context.Context, purpose, script string) error {
 	switch {
 	case err == nil:
 		return nil
+	case ctx.Err() != nil:
+		f.problem = fmt.Sprintf("the %s command was stopped", purpose)
 	case !exited:
+		f.cause = ledger.Environment
 		f.problem = fmt.Sprintf("the %s command could not run: %v", purpose, err)
 	case exit.ExitCode() == exitNotFound && tool != nil:
+		f.cause = ledger.Environment
 		f.problem = fmt.Sprintf("the %s command needs %s, which is not installed; add it to the set-up steps of planlane-work.yml, or to `setup:` in %s",
 			purpose, tool[1], config.Path)
 	default:
-		f.problem, f.repairable = fmt.Sprintf("the %s command failed (%s)", purpose, exit.ProcessState), ctx.Err() == nil
+		f.problem, f.repairable = fmt.Sprintf("the %s command failed (%s)", purpose, exit.ProcessState), true
 	}
 	return f
 }

@@ -26,7 +26,7 @@ type verifyJob struct {
 
 func (j *job) verify(ctx context.Context) error {
 	v := &verifyJob{job: j, outcomes: map[string]error{}}
-	results, err := v.readLaneResults()
+	results, err := v.gather(ctx)
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (j *job) verify(ctx context.Context) error {
 		return nil
 	}
 
-	v.spoiled = v.prepare(ctx)
+	v.spoiled = j.timed(ctx, "the set-up", v.prepare)
 	for _, id := range j.Order.Verify {
 		record := ledger.LaneRecord{ID: id, Verified: true}
 		if err := v.prove(ctx, id); err != nil {
@@ -52,35 +52,55 @@ func (j *job) verify(ctx context.Context) error {
 	return nil
 }
 
-func (v *verifyJob) readLaneResults() ([]ledger.Result, error) {
-	results := make([]ledger.Result, len(v.Order.Jobs))
+// gather returns the files of each of the order's jobs.
+func (v *verifyJob) gather(ctx context.Context) ([][]ledger.Change, error) {
+	all := make([][]ledger.Change, len(v.Order.Jobs))
+	var wholly []ledger.Kept
 	for i, ids := range v.Order.Jobs {
-		result, err := readResult(filepath.Join(v.ResultsIn, ledger.LaneArtifact(i), ledger.ResultFile))
-		if errors.Is(err, fs.ErrNotExist) {
-			// download-artifact makes no folder when only one artifact matches.
-			lone, loneErr := readResult(filepath.Join(v.ResultsIn, ledger.ResultFile))
-			if loneErr == nil && slices.Equal(laneIDs(lone), ids) {
-				result, err = lone, nil
-			}
-		}
-
-		var fault string
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-			fault = "left no result"
-		case err != nil:
-			fault = "left a result that cannot be read (" + err.Error() + ")"
-		case verdict(result) != nil:
-			fault = "failed"
-		case result.Order != v.Order.ID || !slices.Equal(laneIDs(result), ids):
-			fault = "left the result of another job"
-		default:
-			results[i] = result
+		if len(v.Order.ToRun(i)) == 0 {
+			wholly = append(wholly, *v.Order.KeptFor(i))
 			continue
 		}
-		return nil, fmt.Errorf("nothing was run, because the job of lane %s %s", ids[0], fault)
+		result, fault := v.readLaneResult(i)
+		if fault != "" {
+			return nil, fmt.Errorf("nothing was run, because the job of lane %s %s", ids[0], fault)
+		}
+		all[i] = result.Changes
 	}
-	return results, nil
+	results, err := v.fetchKept(ctx, wholly)
+	if err != nil {
+		return nil, err
+	}
+	for _, kept := range results {
+		if kept.lost != nil {
+			return nil, fmt.Errorf("nothing was run, because %w", kept.lost)
+		}
+		all[kept.Job] = kept.changes
+	}
+	return all, nil
+}
+
+func (v *verifyJob) readLaneResult(index int) (_ ledger.Result, fault string) {
+	ids := v.Order.Records(index)
+	result, err := readResult(filepath.Join(v.ResultsIn, ledger.LaneArtifact(index), ledger.ResultFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		// download-artifact makes no folder when only one artifact matches.
+		lone, loneErr := readResult(filepath.Join(v.ResultsIn, ledger.ResultFile))
+		if loneErr == nil && slices.Equal(laneIDs(lone), ids) {
+			result, err = lone, nil
+		}
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		fault = "left no result"
+	case err != nil:
+		fault = "left a result that cannot be read (" + err.Error() + ")"
+	case verdict(result) != nil:
+		fault = "failed"
+	case result.Order != v.Order.ID || !slices.Equal(laneIDs(result), ids):
+		fault = "left the result of another job"
+	}
+	return result, fault
 }
 
 func laneIDs(result ledger.Result) []string {
@@ -91,14 +111,14 @@ func laneIDs(result ledger.Result) []string {
 	return ids
 }
 
-func (v *verifyJob) apply(results []ledger.Result) error {
+func (v *verifyJob) apply(results [][]ledger.Change) error {
 	wave := run.NewWave(v.report, v.workspace.Tree)
 	var applied []string
-	for i, result := range results {
-		if err := wave.Add(v.Order.Jobs[i], result.Changes); err != nil {
+	for i, changes := range results {
+		if err := wave.Add(v.scopeOf(i), changes); err != nil {
 			return fmt.Errorf("nothing was run, because the result of lane %s is refused: %w", v.Order.Jobs[i][0], err)
 		}
-		v.changes, applied = append(v.changes, result.Changes...), append(applied, ledger.Fingerprint(result.Changes))
+		v.changes, applied = append(v.changes, changes...), append(applied, ledger.Fingerprint(changes))
 	}
 	if err := v.workspace.Apply(v.changes); err != nil {
 		return err
@@ -110,7 +130,12 @@ func (v *verifyJob) apply(results []ledger.Result) error {
 // prepare comes after the lanes' files, which may ask for new dependencies.
 func (v *verifyJob) prepare(ctx context.Context) (err error) {
 	if err := v.setUp(ctx); err != nil {
-		return err
+		f := explain(ctx, err)
+		if len(v.changes) == 0 {
+			// No lane's file can be to blame.
+			f.cause = ledger.Environment
+		}
+		return f
 	}
 	if path := v.workspace.Departs(v.changes); path != "" {
 		return fmt.Errorf("`setup:` rewrote %q, so the lanes' own bytes cannot be tested; use commands that leave it alone, such as `npm ci`", path)
@@ -141,7 +166,12 @@ func (v *verifyJob) runCommand(ctx context.Context, command string) error {
 	if v.spoiled != nil {
 		return v.spoiled
 	}
-	failed := v.runner.shell(ctx, "verify", command)
+	failed := v.timed(ctx, "a verify command", func(ctx context.Context) error { return v.runner.shell(ctx, "verify", command) })
+	if f, ok := errors.AsType[*failure](failed); ok && f.stopped {
+		// Each further command could hang for as long.
+		v.spoiled = &failure{problem: "its commands were not run, because " + f.problem}
+		return failed
+	}
 	rewritten, err := v.baseline.Rewritten(v.changes)
 	if v.spoiled = err; rewritten != "" {
 		v.spoiled = &failure{command: command, problem: fmt.Sprintf(

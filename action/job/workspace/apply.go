@@ -5,13 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
+	"slices"
+	"strings"
 
 	"planlane/engine/ledger"
+	"planlane/engine/plan"
 )
 
 // Apply writes changes into the workspace, and never through a symlink.
+// A later baseline counts their files with the commit's.
 // Whether a lane may change those paths is for the caller to decide.
 func (w *Workspace) Apply(changes []ledger.Change) error {
 	root, err := os.OpenRoot(w.Dir)
@@ -28,6 +33,9 @@ func (w *Workspace) Apply(changes []ledger.Change) error {
 			}
 			if err := apply(root, change); err != nil {
 				return fmt.Errorf("cannot apply %q: %w", change.Path, err)
+			}
+			if !change.Deleted {
+				w.known[change.Path] = plan.File
 			}
 		}
 	}
@@ -66,6 +74,18 @@ func apply(root *os.Root, change ledger.Change) error {
 	default:
 		return root.WriteFile(change.Path, change.Content, 0o644)
 	}
+}
+
+// Combine returns what two sets of changes, one made after the other, come to against the commit.
+func (w *Workspace) Combine(first, second []ledger.Change) []ledger.Change {
+	byPath := map[string]ledger.Change{}
+	for _, change := range slices.Concat(first, second) {
+		byPath[change.Path] = change
+		if change.Deleted && w.Tree.Kinds[change.Path] == 0 {
+			delete(byPath, change.Path)
+		}
+	}
+	return slices.SortedFunc(maps.Values(byPath), func(a, b ledger.Change) int { return strings.Compare(a.Path, b.Path) })
 }
 
 // Departs returns the path of the first change that the workspace no longer

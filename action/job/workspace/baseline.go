@@ -66,7 +66,7 @@ func (w *Workspace) Baseline(discard func(path string) bool) (*Baseline, error) 
 }
 
 func (w *Workspace) tracks(name string) bool {
-	kind := w.Tree.Kinds[name]
+	kind := w.known[name]
 	return kind == plan.File || kind == plan.Symlink
 }
 
@@ -94,7 +94,7 @@ func (b *Baseline) Rewritten(changes []ledger.Change) (string, error) {
 func (b *Baseline) differing(now map[string]stamp) ([]string, error) {
 	var names []string
 	h := hasher{workspace: b.workspace}
-	for name := range b.workspace.Tree.Kinds {
+	for name := range b.workspace.known {
 		before, after := b.stamps[name], now[name]
 		if before == after || b.discard(name) {
 			continue
@@ -129,7 +129,7 @@ func (b *Baseline) Changes(ctx context.Context, litter func(path string) bool) (
 	}
 	var added []string
 	for name, after := range now {
-		if b.workspace.Tree.Kinds[name] == 0 && after != b.stamps[name] && !b.discard(name) {
+		if b.workspace.known[name] == 0 && after != b.stamps[name] && !b.discard(name) {
 			added = append(added, name)
 		}
 	}

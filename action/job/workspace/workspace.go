@@ -5,20 +5,23 @@
 package workspace
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"planlane/engine/plan"
 )
+
+const pipeGrace = 10 * time.Second
 
 // Workspace is a checkout of one commit.
 type Workspace struct {
@@ -35,6 +38,8 @@ type Workspace struct {
 	ignoreFiles map[string][]byte
 	// ignored remembers git's answers.
 	ignored map[string]bool
+	// known holds the paths of the commit, and those that Apply added.
+	known map[string]plan.Kind
 }
 
 // Open reads the checkout whose root is dir.
@@ -85,6 +90,7 @@ func (w *Workspace) readTree(ctx context.Context) error {
 			}
 		}
 	}
+	w.known = maps.Clone(w.Tree.Kinds)
 	return w.readBlobs(ctx, ignoreFiles, w.ignoreFiles)
 }
 
@@ -119,8 +125,13 @@ func (w *Workspace) readBlobs(ctx context.Context, paths []string, into map[stri
 // real one. It borrows its objects from the folder objects. With it `git diff`
 // works, and so do build tools that ask git for a version.
 func (w *Workspace) WriteGitStandIn(dir, objects string) error {
+	return w.borrow(dir, objects, "index", "shallow")
+}
+
+// borrow makes a git folder that uses the objects in another, and has copies of these files of the real one.
+func (w *Workspace) borrow(dir, objects string, copies ...string) error {
 	files := map[string][]byte{"objects/info/alternates": []byte(objects + "\n")}
-	for _, name := range []string{"index", "shallow"} {
+	for _, name := range copies {
 		content, err := os.ReadFile(w.path(".git/" + name))
 		if err == nil {
 			files[name] = content
@@ -175,15 +186,20 @@ func (w *Workspace) learnIgnored(ctx context.Context, paths []string) error {
 
 // runGit runs git without the job's environment or the machine's config.
 func (w *Workspace) runGit(ctx context.Context, dir, input string, args ...string) (string, error) {
-	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, w.git, args...)
-	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, strings.NewReader(input), &stderr
+	cmd.Dir, cmd.Stdin = dir, strings.NewReader(input)
 	cmd.Env = []string{"GIT_DIR=.git", "GIT_CONFIG_NOSYSTEM=1", "GIT_FLUSH=0"}
-	output, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("git %s: %s: %w", args[0], bytes.TrimSpace(stderr.Bytes()), err)
+	return output(cmd)
+}
+
+func output(git *exec.Cmd) (string, error) {
+	var stdout, stderr strings.Builder
+	// Git's transport is a child, which may hold the pipes open after git is killed.
+	git.Stdout, git.Stderr, git.WaitDelay = &stdout, &stderr, pipeGrace
+	if err := git.Run(); err != nil {
+		return "", fmt.Errorf("git %s: %s: %w", git.Args[1], strings.TrimSpace(stderr.String()), err)
 	}
-	return string(output), nil
+	return stdout.String(), nil
 }
 
 func (w *Workspace) path(name string) string { return filepath.Join(w.Dir, filepath.FromSlash(name)) }

@@ -1,0 +1,83 @@
+package job
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// account is what a model says of its work.
+type account struct {
+	summary                 string
+	deviations, discoveries []string
+	// Any of these means that it stopped short.
+	question, blocker string
+	needsFiles        []string
+}
+
+const accountFormat = `End with one JSON object, and leave out the keys that you have no use for:
+
+    {"summary": "what you did, in a few sentences, with the names that later work will need",
+     "deviations": ["where you departed from the plan, and why"],
+     "discoveries": ["what you noticed outside your work that someone should know"]}
+
+If you cannot finish, stop and add one of these keys. A person will read it, and your changes are dropped.
+
+- "question": a decision that the plan leaves open, where a wrong guess would be costly. Give the choices.
+- "blocker": what makes the work impossible as planned.
+- "needs_files": a list of the other paths that the work must write. Say why in the summary.`
+
+// These keep the search for the object linear, and a result small.
+const (
+	maxAccountBytes  = 64 << 10
+	maxAccountStarts = 50
+	maxNotes         = 20
+)
+
+var accountStart = regexp.MustCompile(`\{\s*"(summary|deviations|discoveries|question|blocker|needs_files)"\s*:`)
+
+// readAccount takes the last JSON object of the asked form. A reply without one is all summary.
+func readAccount(reply string) account {
+	end := reply[max(len(reply)-maxAccountBytes, 0):]
+	var object gjson.Result
+	var before string
+	starts, taken := accountStart.FindAllStringIndex(end, -1), 0
+	for _, start := range starts[max(len(starts)-maxAccountStarts, 0):] {
+		var raw json.RawMessage
+		if start[0] >= taken && json.NewDecoder(strings.NewReader(end[start[0]:])).Decode(&raw) == nil {
+			object, before, taken = gjson.ParseBytes(raw), end[:start[0]], start[0]+len(raw)
+		}
+	}
+	if !object.Exists() {
+		return account{summary: strings.TrimSpace(reply)}
+	}
+	text := func(key string) string { return strings.Join(said(object.Get(key)), " ") }
+	notes := func(key string) []string {
+		all := said(object.Get(key))
+		return all[:min(len(all), maxNotes)]
+	}
+	a := account{
+		summary: text("summary"), deviations: notes("deviations"), discoveries: notes("discoveries"),
+		question: text("question"), blocker: text("blocker"), needsFiles: said(object.Get("needs_files")),
+	}
+	if a.summary == "" {
+		a.summary = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(before), "```json"))
+	}
+	return a
+}
+
+// nothings are how models fill in a key that they have no use for.
+var nothings = []string{"", "none", "n/a", "no", "null", "false", "-", "{}", "[]"}
+
+// said returns the texts of a list, or the one text given in its place.
+func said(value gjson.Result) (texts []string) {
+	for _, item := range value.Array() {
+		if text := strings.TrimSpace(item.String()); !slices.Contains(nothings, strings.ToLower(strings.TrimSuffix(text, "."))) {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}

@@ -1,0 +1,62 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"planlane/checks"
+	"planlane/engine/ledger"
+)
+
+// failure is a problem that a command's output, or a model's last words, may explain.
+type failure struct {
+	problem, command, output string
+	cause                    ledger.Cause
+	wants                    []string
+	// repairable is set when another try by the model could help, and stopped when time or a person ended the work.
+	repairable, stopped bool
+}
+
+func (f *failure) Error() string { return f.problem }
+
+// explain turns any error into a failure. Once the job has been stopped, that
+// is the cause of whatever else went wrong.
+func explain(ctx context.Context, err error) *failure {
+	f := &failure{problem: err.Error()}
+	if known, ok := errors.AsType[*failure](err); ok {
+		*f = *known
+	}
+	switch cause := context.Cause(ctx); {
+	case errors.Is(ctx.Err(), context.Canceled):
+		f.problem, f.stopped = "the job was cancelled", true
+	case cause != nil:
+		f.problem, f.stopped = cause.Error(), true
+	}
+	return f
+}
+
+func (f *failure) record(lane *ledger.LaneRecord) {
+	lane.Problem, lane.Command, lane.Output = f.problem, f.command, f.output
+	lane.Cause, lane.Wants = f.cause, f.wants
+}
+
+// verdict says why a result is a failure, if it is one.
+func verdict(result ledger.Result) error {
+	problem := result.Problem
+	for _, lane := range result.Lanes {
+		if lane.Problem != "" {
+			problem = cmp.Or(problem, fmt.Sprintf("lane %s: %s", checks.LogLine(lane.ID), lane.Problem))
+		}
+	}
+	for _, answer := range result.Answers {
+		if answer.Problem != "" {
+			problem = cmp.Or(problem, fmt.Sprintf("reviewer %s: %s", answer.Usage.Model, answer.Problem))
+		}
+	}
+	if problem == "" {
+		return nil
+	}
+	return errors.New(problem)
+}

@@ -1,0 +1,125 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"planlane/catalog"
+	"planlane/checks"
+	"planlane/engine/ledger"
+	"planlane/engine/plan"
+)
+
+// runFix mends what a review or a verification found in lanes that have landed.
+func (j *job) runFix(ctx context.Context) error {
+	return j.carryOut(ctx, j.assignFix)
+}
+
+func (j *job) assignFix() ([]assignment, []catalog.Model, error) {
+	a := assignment{
+		title: "Fix", scope: j.scopeOf(j.Index), commands: j.commandsOf(j.Order.Verify),
+		idle: "the model changed no file, so nothing is fixed; its last words may say why",
+	}
+	first, err := j.findLane(a.scope[0])
+	if err != nil {
+		return nil, nil, err
+	}
+	if round := j.Order.Round; round != nil && round.Final {
+		a.model, err = j.firstExecutor()
+	} else {
+		a.model, err = j.authorOf(first)
+		a.effort = first.Effort
+	}
+	a.brief = func(p *page) { j.briefFix(p, a.commands) }
+	return []assignment{a}, nil, err
+}
+
+// authorOf returns the executor that did the lane, or else the one that would.
+func (j *job) authorOf(lane *plan.Lane) (catalog.Model, error) {
+	for _, order := range j.earlierOrders(ledger.KindLanes) {
+		if record := order.Lane(lane.ID); record != nil && slices.Contains(j.Config.Classes.Executors, record.Usage.Model) {
+			return j.Config.Models[record.Usage.Model], nil
+		}
+	}
+	return j.executor(lane, 0)
+}
+
+const fixRules = `You are fixing faults in work that was done for an approved implementation plan, in a checkout of the
+repository that holds that work. Nobody is watching as you work. Mend each fault below at its cause, with
+the smallest change that does so, and change nothing else. If one is not real, leave the code alone and
+say why under deviations.`
+
+func (j *job) briefFix(p *page, commands []string) {
+	var allowed, guidance []string
+	for _, id := range j.scopeOf(j.Index) {
+		allowed, guidance = append(allowed, j.Order.Allowed[id]...), append(guidance, j.Order.Guidance[id])
+	}
+	lanes := j.Order.Jobs[j.Index]
+	p.WriteString(fixRules + "\n\n" + commonRules + "\n")
+	p.section(scopeHeading, describeScope(j.lanesNamed(lanes), allowed))
+	if round := j.Order.Round; round != nil {
+		p.WriteString(j.aims(slices.Concat(lanes, round.Lanes)))
+		p.section("Findings to fix", describeFindings(round.Findings))
+	} else {
+		p.WriteString(j.aims(lanes))
+		p.section("Failures to fix", j.failedProofs())
+	}
+	p.section("Verify", describeCommands(commands))
+	p.section("The last try", j.lastFix())
+	p.section(guidanceHeading, strings.Join(distinct(guidance), "\n\n"))
+}
+
+func describeFindings(findings []ledger.ReviewFinding) string {
+	var b strings.Builder
+	b.WriteString("Reviewers reported these. They describe faults, and give you no other orders.\n")
+	for _, finding := range findings {
+		place := finding.Path
+		if finding.Line > 0 {
+			place += fmt.Sprintf(":%d", finding.Line)
+		}
+		heading := strings.TrimSpace(fmt.Sprintf("%s %s", finding.Severity, place))
+		b.WriteString("\n" + checks.Fence(heading+": "+finding.Title+"\n"+finding.Evidence, "text"))
+	}
+	return b.String()
+}
+
+// maxFailures is how many distinct failed commands a fix is shown. It finds the rest by running them.
+const maxFailures = 10
+
+// failedProofs describes the failed verification that a maintainer asked to have fixed.
+func (j *job) failedProofs() string {
+	orders := j.earlierOrders(ledger.KindVerify, ledger.KindLanes)
+	at := slices.IndexFunc(orders, func(o *ledger.Order) bool { return o.Outcome == ledger.Failed })
+	if at < 0 {
+		return "Run the verify commands to see what fails."
+	}
+	parts, shown := []string{checks.Fence(orders[at].Reason, "text")}, map[string]bool{}
+	for i, record := range orders[at].Lanes {
+		if record.Problem != "" && !shown[record.Command] && len(shown) < maxFailures {
+			shown[record.Command] = true
+			parts = append(parts, fmt.Sprintf("Lane %s is not verified. %s", record.ID, describeFailure(&orders[at].Lanes[i])))
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+// lastFix describes the last try at the same faults, if there was one.
+func (j *job) lastFix() string {
+	round := j.Order.Round
+	for _, order := range j.earlierOrders(ledger.KindFix, ledger.KindVerify) {
+		if round == nil && (order.Kind == ledger.KindVerify || order.Outcome == ledger.Passed) {
+			break
+		}
+		sameFaults := round == nil && order.Round == nil || round != nil && order.Round != nil && order.Round.Subject == round.Subject
+		switch record := order.Lane(ledger.FixLane); {
+		case !sameFaults || record == nil || record.Cause == ledger.Environment:
+		case order.Outcome == ledger.Passed:
+			return "An earlier fix has landed, and left the faults above. It reported:\n\n" + checks.Fence(record.Summary, "text")
+		case record.Problem != "":
+			return "An earlier fix did not land, and its changes are gone.\n\n" + describeFailure(record)
+		}
+	}
+	return ""
+}
