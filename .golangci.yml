@@ -51,7 +51,7 @@ linters:
           deny: [{pkg: planlane/, desc: it lies below this layer}]
         gate:
           list-mode: lax
-          files: ["**/engine/gate/**", "**/engine/run/**", "!$test"]
+          files: ["**/engine/gate/**", "**/engine/run/**", "**/engine/summary/**", "!$test"]
           allow: [planlane/engine/, planlane/catalog$, planlane/catalog/config]
           deny: [{pkg: planlane/, desc: it lies below this layer}]
         engine:

@@ -33,15 +33,20 @@ func (p *page) block(markdown string) bool {
 // lines adds as many lines of a list or table as fit in budget bytes, and says how many did not.
 func (p *page) lines(lines []string, budget int) {
 	const roomToSaySo = 100
-	budget = min(budget, maxPageBytes-p.Len()-roomToSaySo)
+	shown, left := fitting(lines, min(budget, maxPageBytes-p.Len()-roomToSaySo))
+	p.block(shown)
+	if left > 0 {
+		p.block(fmt.Sprintf("… and %s that did not fit. Run `planlane check` to see all.", gate.Count(left, "more line")))
+	}
+}
+
+// fitting joins the first lines, up to budget bytes, and counts those that are left.
+func fitting(lines []string, budget int) (_ string, left int) {
 	shown := 0
 	for ; shown < len(lines) && len(lines[shown]) < budget; shown++ {
 		budget -= len(lines[shown]) + 1
 	}
-	p.block(strings.Join(lines[:shown], "\n"))
-	if shown < len(lines) {
-		p.block(fmt.Sprintf("… and %s that did not fit. Run `planlane check` to see all.", gate.Count(len(lines)-shown, "more line")))
-	}
+	return strings.Join(lines[:shown], "\n"), len(lines) - shown
 }
 
 // phrase is Escape for text of any length.

@@ -27,7 +27,7 @@ const (
 func Wants(tree *plan.Tree, name string) []string {
 	var wanted []string
 	at := locate(tree, name)
-	for _, file := range slices.Concat(at.phase, []string{at.json, at.markdown}, recordedPaths(tree, at.json)) {
+	for _, file := range slices.Concat(at.phase, []string{at.json, at.markdown, at.companion()}, recordedPaths(tree, at.json)) {
 		if _, loaded := tree.Content[file]; !loaded && tree.Kinds[file] == plan.File {
 			wanted = append(wanted, file)
 		}
@@ -44,7 +44,7 @@ func Read(tree *plan.Tree, name string) *plan.Plan {
 
 func read(tree *plan.Tree, name string) *reading {
 	at := locate(tree, name)
-	r := newReading(tree, at.name)
+	r := newReading(tree, at)
 	if len(at.phase) > 0 {
 		r.readGSD(at)
 		return r.finish()
@@ -54,7 +54,7 @@ func read(tree *plan.Tree, name string) *reading {
 	}
 	// A PLAN.md is not hidden by a plan.json that is something else.
 	if r.plan.Dialect == "" && at.markdown != "" {
-		r = newReading(tree, at.name)
+		r = newReading(tree, at)
 		r.readMarkdown(at.markdown)
 	}
 	if r.plan.Dialect != "" && at.name == at.json && r.plan.Dialect != Thunderkit && r.plan.Dialect != Taskmaster {

@@ -150,7 +150,7 @@ func (r *reading) apply(edits []edit) (map[string][]byte, error) {
 		if !ok {
 			return nil, fmt.Errorf("%w: two changes to %s overlap", ErrNoEdit, name)
 		}
-		content, err := encode(r.tree.Content[name], text)
+		content, err := encode(r.tree.Content[name], r.summaries[name].appendTo(text))
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrNoEdit, err)
 		}

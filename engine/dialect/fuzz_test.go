@@ -32,6 +32,7 @@ func fuzzReader(f *testing.F, format string) {
 		for _, name := range slices.Sorted(maps.Keys(e.files)) {
 			if strings.HasPrefix(e.name, format+"-") {
 				f.Add(uint8(len(targets)), []byte(e.files[name]))
+				f.Add(uint8(len(targets)), []byte(summaryOpens+"### Task 9: Old\n"+summaryCloses+e.files[name]))
 				targets = append(targets, target{e, name})
 			}
 		}
@@ -55,6 +56,12 @@ func fuzzReader(f *testing.F, format string) {
 		}
 		if len(ids) < len(p.Lanes) {
 			return
+		}
+		// The file's own text is the summary most likely to be taken for a plan.
+		if files, err := dialect.Summarize(tree, p, string(content)); err != nil {
+			require.ErrorIs(t, err, dialect.ErrNoEdit)
+		} else if p.Summary == "" {
+			requireSameReading(t, e, e.with(files))
 		}
 		// Progress changes nothing that an agent is told.
 		_, after := tick(t, e, slices.Collect(maps.Keys(ids))...).read()

@@ -36,6 +36,9 @@ type reading struct {
 	// texts holds each source as UTF-8. Edits are offsets into these.
 	texts  map[string]string
 	digest hash.Hash
+	// summaries holds what was cut out of texts, and summaryFile is where a new one belongs.
+	summaries   map[string]summaries
+	summaryFile string
 	// movers each rewrite one place that puts lanes in waves.
 	movers    []mover
 	index     *index
@@ -65,8 +68,11 @@ type draft struct {
 	named           map[string]bool
 }
 
-func newReading(tree *plan.Tree, name string) *reading {
-	return &reading{tree: tree, plan: &plan.Plan{Path: name}, texts: map[string]string{}, digest: sha256.New()}
+func newReading(tree *plan.Tree, at location) *reading {
+	return &reading{
+		tree: tree, plan: &plan.Plan{Path: at.name}, texts: map[string]string{}, digest: sha256.New(),
+		summaries: map[string]summaries{}, summaryFile: at.companion(),
+	}
 }
 
 // text returns a source as UTF-8, or reports why it cannot be read.
@@ -120,6 +126,7 @@ func (r *reading) document(name string) *markdown.Document {
 		r.fault(name, lineAt(text, at), "the file holds a NUL byte, so it is binary, or UTF-16 with no byte order mark", "save it as UTF-8")
 		return nil
 	}
+	r.setSummariesAside(name)
 	return r.parse(name, nil)
 }
 
@@ -259,5 +266,6 @@ func (r *reading) finish() *reading {
 	for _, lane := range r.lanes {
 		p.Lanes = append(p.Lanes, lane.Lane)
 	}
+	r.accountForSummaries()
 	return r
 }

@@ -63,6 +63,8 @@ type Order struct {
 	Plan   string `json:"plan"`
 	Digest string `json:"digest"`
 	Policy string `json:"policy"`
+	// Summary hashes the Completion Summary that a note wrote, or the one from elsewhere that a review of the plan saw.
+	Summary string `json:"summary,omitempty"`
 
 	// ReviewPolicy hashes the reviewer settings, and Reviewers are the model keys to ask.
 	ReviewPolicy string   `json:"review_policy,omitempty"`

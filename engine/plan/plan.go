@@ -21,6 +21,8 @@ type Plan struct {
 	Records []string
 	// Digest identifies the plan's content, less its progress marks.
 	Digest string
+	// Summary hashes the Completion Summary in Sources, which the digest leaves out. It is empty if there is none.
+	Summary string
 	// NativeArtifact is the file that another planner wrote and this plan was
 	// derived from. Such a plan is never rewritten.
 	NativeArtifact string

@@ -68,7 +68,7 @@ func stamp(f *gate.Facts, order *ledger.Order, sequence int, budget ledger.Budge
 
 func due(f *gate.Facts) []ledger.Order {
 	if gate.ReviewDue(f) && len(f.Record.OpenOrders()) == 0 {
-		return []ledger.Order{{Kind: ledger.KindReview, ReviewPolicy: f.Config.ReviewPolicy(), Reviewers: gate.Judged(f).Unanswered, Request: eventOf(gate.ReviewRequest(f))}}
+		return []ledger.Order{{Kind: ledger.KindReview, ReviewPolicy: f.Config.ReviewPolicy(), Summary: gate.ForeignSummary(f), Reviewers: gate.Judged(f).Unanswered, Request: eventOf(gate.ReviewRequest(f))}}
 	}
 	if gate.Dismissal(f) != nil || !gate.Tick(f).OK() {
 		return nil

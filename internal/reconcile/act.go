@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"planlane/engine/dialect"
 	"planlane/engine/ledger"
 	"planlane/internal/gh"
 )
@@ -31,6 +32,17 @@ func (a *applied) refused(order *ledger.Order, what string, err error) error {
 // the next pass, after the gates have been checked once more.
 func (r *Reconciler) makeLanding(ctx context.Context, v *view) (result applied, err error) {
 	changes := slices.Clone(v.Commit.Changes)
+	if v.Commit.Summary {
+		markdown := r.shown(v).PlanSummary()
+		files, refusal := dialect.Summarize(v.content.tree, v.Plan().Plan, markdown)
+		if refusal != nil {
+			return applied{again: true, refusals: refusals{v.Lander.ID: refusal.Error()}}, nil //nolint:nilerr // Trying again would not help.
+		}
+		for name, content := range files {
+			changes = append(changes, ledger.Change{Path: name, Content: content})
+		}
+		v.Lander.Summary = dialect.SummaryHash(markdown)
+	}
 	for i, change := range changes {
 		if change.Mode == "" || change.Deleted {
 			changes[i].Mode = cmp.Or(v.content.listing[change.Path].Mode, ledger.ModeFile)

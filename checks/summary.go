@@ -1,0 +1,233 @@
+package checks
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+	"planlane/engine/summary"
+)
+
+// The bytes that each part of the summary may take. The plan has room for the whole of all but the largest runs.
+const (
+	planPartBytes    = 100_000
+	commentPartBytes = 4_000
+)
+
+// PlanSummary is the Completion Summary as the plan holds it, less its heading. It is "" until the final review has answered.
+func (p Pull) PlanSummary() string {
+	s := summary.Of(&p.Facts, gate.NewProgress(&p.Facts))
+	if s == nil {
+		return ""
+	}
+	blocks := []string{summaryHead(s)}
+	for _, part := range summaryParts(s) {
+		blocks = append(blocks, "### "+part.title, part.markdown(planPartBytes))
+	}
+	return strings.Join(blocks, "\n\n") + "\n"
+}
+
+// showSummary folds away all but what a reviewer must see before merging.
+func (p Pull) showSummary(body *page, s *summary.Summary) {
+	body.block("### Completion Summary\n\n" + summaryHead(s))
+	note := p.Record.LastOrder(func(o *ledger.Order) bool { return o.Kind == ledger.KindNote && o.Round != nil })
+	if note != nil && note.Outcome == ledger.Failed && note.Commit == p.Pull.Head {
+		body.block("⚠️ This summary is not in the plan, which does not block the merge. " + phrase(note.Reason))
+	}
+	for _, part := range summaryParts(s) {
+		switch {
+		case len(part.lines) == 0 && part.closing == "":
+			body.block("**" + part.title + ":** none")
+		case part.folded:
+			body.block("<details><summary>" + part.title + "</summary>\n\n" + part.markdown(commentPartBytes) + "\n\n</details>")
+		default:
+			body.block("**" + part.title + "**\n\n" + part.markdown(commentPartBytes))
+		}
+	}
+}
+
+func summaryHead(s *summary.Summary) string {
+	status := "Complete — " + s.Date.UTC().Format(time.DateOnly)
+	if len(s.Shortfalls) > 0 {
+		status = fmt.Sprintf("Partial — %s (%s)", s.Date.UTC().Format(time.DateOnly), strings.Join(s.Shortfalls, "; "))
+	}
+	return fmt.Sprintf("- **Status:** %s\n- **Base SHA:** %s\n- **Reviewed at:** %s", status, Escape(s.Base), Escape(s.Commit))
+}
+
+// summaryPart is a list, which reads better on a phone than a table, and a closing paragraph.
+type summaryPart struct {
+	title   string
+	lines   []string
+	closing string
+	folded  bool
+}
+
+func (part summaryPart) markdown(budget int) string {
+	list, left := fitting(part.lines, budget)
+	if left > 0 {
+		list += fmt.Sprintf("\n- … and %d more, which the ledger has", left)
+	}
+	return cmp.Or(strings.TrimSpace(list+"\n\n"+part.closing), "None.")
+}
+
+func summaryParts(s *summary.Summary) []summaryPart {
+	return []summaryPart{
+		{title: "Criteria", lines: criteriaLines(s.Criteria)},
+		{title: "Deferred", lines: deferredLines(s)},
+		{title: "Fixed", lines: convert(s.Fixed, tracedLine), folded: true},
+		{title: "Filtered out", lines: convert(s.Filtered, filteredLine), folded: true},
+		{title: "Tokens and cost", lines: convert(s.Spend.Models, spendLine), closing: spendTotal(s.Spend), folded: true},
+		{title: "Timeline", lines: timelineLines(s.Timeline), closing: timeSaved(s.Time), folded: true},
+	}
+}
+
+// criteriaLines puts those that did not pass first, so that they are never the ones left out.
+func criteriaLines(criteria []summary.Criterion) []string {
+	var short, passed []string
+	for _, c := range criteria {
+		icon := cmp.Or(map[ledger.Grade]string{ledger.Pass: "✅", ledger.Partial: "⚠️", ledger.Fail: "❌"}[c.Grade], "➖")
+		line := fmt.Sprintf("- %s **%s** %s", icon, cmp.Or(c.Grade, "Not graded"), Escape(label(c.Text, 300)))
+		if c.Evidence != "" {
+			line += "\n  - " + name(c.Model) + ": " + phrase(c.Evidence)
+		}
+		if c.Grade == ledger.Pass {
+			passed = append(passed, line)
+		} else {
+			short = append(short, line)
+		}
+	}
+	return append(short, passed...)
+}
+
+func deferredLines(s *summary.Summary) []string {
+	undone := convert(s.Undone, func(u summary.Undone) string {
+		if u.Skip == nil {
+			return "- Lane " + name(u.Lane) + " was not run."
+		}
+		return "- Lane " + name(u.Lane) + " was skipped by " + phrase(saidBy(u.Skip))
+	})
+	notes := convert(s.Notes, func(note summary.Note) string {
+		who, did := "A fix", " discovered: "
+		if note.Lane != "" {
+			who = "Lane " + name(note.Lane)
+		}
+		if note.Deviation {
+			did = " deviated: "
+		}
+		return "- " + who + did + phrase(note.Text)
+	})
+	open := convert(s.Open, func(x summary.Finding) string { return tracedLine(x) + " **Still open.**" })
+	return slices.Concat(open, undone, convert(s.Deferred, tracedLine), notes)
+}
+
+func saidBy(c *ledger.Command) string { return c.Actor + ": " + c.Reason }
+
+func tracedLine(x summary.Finding) string {
+	source := "the review of the plan"
+	if x.Review != nil {
+		source = reviewName(x.Review.Wave, &x.Review.Round)
+	}
+	line := "- " + findingLine(x.Finding) + ", from " + source + "."
+	if x.Waiver != "" {
+		line += " Waived by " + phrase(x.Waiver)
+	}
+	return line
+}
+
+func findingLine(x gate.Finding) string {
+	line := phrase(string(x.Severity) + ": " + strings.TrimSuffix(x.Title, "."))
+	if x.ID != "" {
+		line = Code(x.ID) + " " + line
+	}
+	if x.Path != "" {
+		line += " (" + Code(findingPlace(x)) + ")"
+	}
+	return line
+}
+
+func filteredLine(x ledger.DroppedFinding) string {
+	finding := gate.Finding{Severity: x.Severity, Path: x.Path, Line: x.Line, Title: x.Title}
+	return "- " + findingLine(finding) + ". Refuted by " + name(x.By) + ": " + phrase(x.Why)
+}
+
+func spendLine(u ledger.Usage) string {
+	return fmt.Sprintf("- %s: %s tokens in, %s out, %s", name(u.Model), thousands(u.InputTokens), thousands(u.OutputTokens), reviewCost(u))
+}
+
+func spendTotal(s summary.Spend) string {
+	total := fmt.Sprintf("In all, with reviews and failed tries: %s tokens", thousands(s.Total.Tokens()))
+	switch unpriced := phrase(gate.List(s.Unpriced)); {
+	case len(s.Unpriced) == 0:
+		total += " and " + reviewCost(s.Total) + "."
+	case s.Total.USD == 0:
+		total += ". The cost is unknown, as no price is set for " + unpriced + "."
+	default:
+		total += " and more than " + reviewCost(s.Total) + ", as no price is set for " + unpriced + "."
+	}
+	if s.Unaccounted > 0 {
+		total += fmt.Sprintf(" That leaves out %s that gave no account.", gate.Count(s.Unaccounted, "model run"))
+	}
+	return total
+}
+
+// timelineLines gives the date only where it changes.
+func timelineLines(events []summary.Event) []string {
+	day := ""
+	return convert(events, func(e summary.Event) string {
+		at := e.CreatedAt.UTC()
+		when := at.Format("15:04")
+		if at.Format(time.DateOnly) != day {
+			day, when = at.Format(time.DateOnly), at.Format("2006-01-02 15:04 MST")
+		}
+		return fmt.Sprintf("- %s — %s: %s after %s", when, orderName(e.Order), orderOutcome(e.Order), span(e.Took))
+	})
+}
+
+func orderName(order *ledger.Order) string {
+	switch order.Kind {
+	case ledger.KindPlan:
+		return "planning"
+	case ledger.KindReview:
+		return "the review of the plan"
+	case ledger.KindInspect:
+		return roundName(order.Wave, order.Round)
+	case ledger.KindLanes:
+		return fmt.Sprintf("wave %d (%s)", order.Wave, phrase(gate.List(slices.Concat(order.Jobs...))))
+	case ledger.KindVerify:
+		return "verification"
+	case ledger.KindNote:
+		return "ticks for work done by hand (" + phrase(gate.List(order.Ticks)) + ")"
+	}
+	if order.Round == nil {
+		return "a fix for verification"
+	}
+	return fmt.Sprintf("fix %d for %s", order.Round.Number, reviewName(order.Wave, order.Round))
+}
+
+func orderOutcome(order *ledger.Order) string {
+	switch {
+	case order.Outcome != ledger.Passed:
+		return string(order.Outcome)
+	case order.Landing != "":
+		return "landed as " + gate.Short(order.Landing)
+	case len(order.Answers) > 0:
+		return gate.Count(len(gate.MergeFindings(order.Answers)), "finding")
+	}
+	return "passed"
+}
+
+func timeSaved(t summary.Time) string {
+	const lead = "**Time saved against one lane at a time:** "
+	if t.Serial == 0 {
+		return lead + "none, as no lane took any time in a job."
+	}
+	saved := "none"
+	if t.Saved() > 0 {
+		saved = span(t.Saved())
+	}
+	return fmt.Sprintf("%s%s. The lanes' own work adds up to %s. Their waves took %s, with queues, set-up and verification.", lead, saved, span(t.Serial), span(t.Elapsed))
+}

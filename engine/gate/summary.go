@@ -1,0 +1,15 @@
+package gate
+
+import "planlane/engine/ledger"
+
+// ForeignSummary returns the hash of the chosen plan's Completion Summary if Planlane did not write
+// it for this pull request, or else "". A summary is outside the digest, but models can read it, so
+// such a one needs a review that saw it.
+func ForeignSummary(f *Facts) string {
+	report := f.Plan()
+	if report == nil || report.Plan.Summary == "" ||
+		f.Record.LastOrder(func(o *ledger.Order) bool { return o.Kind == ledger.KindNote && o.Summary == report.Plan.Summary }) != nil {
+		return ""
+	}
+	return report.Plan.Summary
+}
