@@ -32,7 +32,8 @@ func TestMain(m *testing.M) {
 // panel is two scripted reviewers of different families.
 type panel struct {
 	*fakemodel.Provider
-	cfg *config.Config
+	cfg  *config.Config
+	task harness.Task
 }
 
 func newPanel(t *testing.T) panel {
@@ -43,14 +44,14 @@ func newPanel(t *testing.T) panel {
 	require.NoError(t, err)
 	p.cfg, err = config.Load([]byte(fakemodel.Config(server.URL, self, "agent")), nil)
 	require.NoError(t, err)
+	variables := map[string]string{"PATH": "/usr/bin:/bin", fakemodel.KeyEnv: fakemodel.Key}
+	p.task = harness.Task{Dir: t.TempDir(), Budget: ledger.Budget{Seconds: 120}, Getenv: func(name string) string { return variables[name] }}
 	return p
 }
 
 func (p panel) judge(t *testing.T, plan string) gate.ReviewVerdict {
-	variables := map[string]string{"PATH": "/usr/bin:/bin", fakemodel.KeyEnv: fakemodel.Key}
-	task := harness.Task{Dir: t.TempDir(), Budget: ledger.Budget{Seconds: 120}, Getenv: func(name string) string { return variables[name] }}
 	subject := review.Subject{PlanPath: "PLAN.md", Files: map[string][]byte{"PLAN.md": []byte(plan)}}
-	return gate.JudgeReview(p.cfg, review.Run(t.Context(), p.cfg, p.cfg.Classes.Reviewers, subject, task), nil)
+	return gate.JudgeReview(p.cfg, review.Run(t.Context(), p.cfg, p.cfg.Classes.Reviewers, subject, p.task), nil)
 }
 
 // scriptGPT leaves the other reviewer to find nothing.
@@ -59,7 +60,7 @@ func (p panel) scriptGPT(script func(fakemodel.Request) fakemodel.Reply) {
 		if r.Model == "gpt-scripted" {
 			return script(r)
 		}
-		return fakemodel.Review()
+		return fakemodel.Default(r)
 	})
 }
 
