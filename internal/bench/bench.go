@@ -1,0 +1,64 @@
+// Package bench measures Planlane against the stand-ins, and prints each figure beside its target.
+package bench
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Row is a figure that has a target.
+type Row struct {
+	Name string
+	// Baseline is policy-bot's figure, measured apart from this program.
+	Baseline string
+	Target   string
+	Measured string
+	Met      bool
+}
+
+// Env is what the parts of one run share.
+type Env struct {
+	// Dir is a folder that is removed when the run ends.
+	Dir string
+	// Quick asks for tiny inputs and few rounds. It shows that the benchmark works, and its figures mean nothing.
+	Quick bool
+
+	mu       sync.Mutex
+	problems []error
+}
+
+// Binary builds cmd/NAME, once in a run, and returns the program's path.
+func (e *Env) Binary(ctx context.Context, name string) (string, error) {
+	path := filepath.Join(e.Dir, "bin", name)
+	if found, err := exec.LookPath(path); err == nil {
+		return found, nil
+	}
+	if output, err := exec.CommandContext(ctx, "go", "build", "-o", filepath.Dir(path)+"/", "planlane/cmd/"+name).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building %s, which needs Go and Planlane's source as the current folder: %w\n%s", name, err, output)
+	}
+	return exec.LookPath(path)
+}
+
+// Errorf hears of requests that a stand-in does not know. They fail the run.
+func (e *Env) Errorf(format string, args ...any) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.problems = append(e.problems, fmt.Errorf(format, args...))
+}
+
+// pick returns full, or quick in a quick run.
+func pick[T any](e *Env, full, quick T) T {
+	if e.Quick {
+		return quick
+	}
+	return full
+}
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
+}
