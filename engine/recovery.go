@@ -61,7 +61,7 @@ func (p *pass) retry(entry *ledger.Command, progress *gate.Progress) {
 		refuse(entry, "Lane %s is running. Ask again once it has ended.", id)
 	case !failed && progress.Skipped[id] == nil && !awaitsFix(progress, id):
 		refuse(entry, "Lane %s has not failed, so there is nothing to try again.", id)
-	case !gate.Resumable(p.facts) || progress.ToDo(id) && !progress.Wanted(id):
+	case !gate.Resumable(p.facts) || (progress.ToDo(id) || progress.Skipped[id] != nil) && !progress.Wanted(id):
 		refuse(entry, "No run of this plan is under way that has lane %s. Start one:", id)
 		entry.Retry = command.Run.With()
 	}
