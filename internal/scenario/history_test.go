@@ -3,6 +3,8 @@ package scenario
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,18 +17,34 @@ type history struct {
 	*world
 	oracle *oracle
 	random *rand.Rand
-	mode   string
+	// mode, schedule and pack are the config's.
+	mode, schedule string
+	pack           int
 	// racy is set where people also act while Planlane is at work.
 	racy bool
-	// planOf maps each commit to the plan in it, for a review that ends after a push.
-	planOf map[string]int
+	// mishaps scales the odds that a job goes wrong. At 0, none does.
+	mishaps int
 	// text is the plan, with its ticks, as it last was while whole.
-	text string
-	log  []string
+	text     string
+	findings []string
+	expired  map[int64]bool
+	log      []string
+}
+
+const ampleBudget = 1000 * jobTokens
+
+func newHistory(seed uint64) *history {
+	random := rand.New(rand.NewPCG(seed, 1))
+	return &history{
+		random: random, oracle: newOracle(pick(random, simPlans...), pick[int64](random, 5*jobTokens, 10*jobTokens, ampleBudget, ampleBudget, ampleBudget)),
+		mode: pick(random, "checked", "checked", "approved", "executed"), schedule: pick(random, "waves", "eager"), pack: pick(random, 1, 2, 8, 8),
+		racy: random.IntN(4) > 0, mishaps: pick(random, 1, 2, 2, 4), expired: map[int64]bool{},
+	}
 }
 
 func (h *history) settings() string {
-	return fmt.Sprintf("%smerge: %s\nbranches: [main, 'base-*']\nbudget: {timeout: 5h}\nsetup: echo %d\n", models, h.mode, h.oracle.policy)
+	return fmt.Sprintf("%smerge: %s\nschedule: %s\npack: %d\nbranches: [main, 'base-*']\nbudget: {timeout: 5h, tokens: 2000, pull_request: {tokens: %d}}\nsetup: echo %d\n",
+		models, h.mode, h.schedule, h.pack, h.oracle.budget, h.oracle.policy)
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -35,136 +53,216 @@ func (h *history) note(format string, arguments ...any) {
 	h.log = append(h.log, fmt.Sprintf(format, arguments...))
 }
 
-// act does one thing that a person might.
+// deed lets one person do one thing.
+func (h *history) deed(do func()) {
+	h.oracle.update(func() {
+		do()
+		h.oracle.did()
+	})
+}
+
+// act does one thing that a person might. Half the time it is what Planlane asks for, or few histories would get far.
 func (h *history) act() {
+	h.deed(func() {
+		if o := h.oracle; h.random.IntN(2) == 0 || o.closed || o.broken || !h.obey() {
+			h.improvise()
+		}
+	})
+}
+
+func (h *history) improvise() {
 	o := h.oracle
-	login := pick(h.random, "maintainer", "maintainer", "maintainer", "maintainer", "writer", "writer", "author", "triage", "stranger")
-	person, writes := h.As(login), login != "triage" && login != "stranger"
-	roll, variant := h.random.IntN(100), h.random.IntN(4)
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	// Half the time somebody does what is missing, or few histories would get as far as a landing.
-	if h.random.IntN(2) == 0 && !o.broken && !o.closed {
-		login, person, writes, roll = "maintainer", h.maintainer, true, 0
-		if len(o.approvers[o.content]) > 0 {
-			roll = 30
-		}
-	}
-	switch {
+	login := pick(h.random, "maintainer", "maintainer", "maintainer", "maintainer", "maintainer", "maintainer", "writer", "author", "triage", "stranger")
+	lane, other := pick(h.random, o.lanes...).id, pick(h.random, o.lanes...).id
+	switch roll := h.random.IntN(100); {
 	// No sweep looks at a closed pull request, so a lost command there has no one outcome.
-	case o.closed && (!h.racy || roll >= 67) || roll >= 67 && roll < 71:
-		h.note("closed: %t", !o.closed)
-		if o.closed = !o.closed; o.closed {
-			h.author.Close(h.pull)
-		} else {
-			h.author.Reopen(h.pull)
-		}
-	case roll < 20:
-		form := []string{"sha", "bare", "label", "review"}[variant]
-		h.note("%s approves by %s", login, form)
-		o.approve(login)
-		forms[form](h.world, person)
-	case roll < 45:
-		verb := []string{"run", "run", "wave", "wave"}[variant]
-		h.note("%s asks for %s (%d)", login, verb, variant)
-		o.requested[o.content] = o.requested[o.content] || login == "maintainer"
-		if variant%2 == 0 {
-			person.Label(h.pull, "planlane:"+verb)
-		} else {
-			person.Comment(h.pull, "/planlane "+verb)
-		}
-	case roll < 53:
-		h.note("%s revokes", login)
-		if login == "maintainer" || login == "writer" || login == "author" {
-			o.revoke(login)
-		}
-		person.Comment(h.pull, "/planlane revoke")
-	case roll < 60:
-		h.note("%s stops", login)
-		if writes {
-			o.requested[o.content], o.running, o.stops = false, false, o.stops+1
-		}
-		person.Comment(h.pull, "/planlane stop")
-	case roll < 66:
-		h.note("%s asks for a review", login)
-		person.Comment(h.pull, "/planlane review")
-	case roll < 67:
-		h.note("%s dismisses", login)
-		o.dismissed = o.dismissed || login == "maintainer"
-		person.Comment(h.pull, "/planlane dismiss no need")
+	case o.closed && (!h.racy || roll >= 50) || roll < 3:
+		h.toggle()
+	case roll < 9:
+		h.approve(pick(h.random, login, "writer"))
+	case roll < 13:
+		h.press(login, pick(h.random, "run", "wave"))
+	case roll < 34:
+		h.command(login, pick(h.random, "run", "wave", "run "+lane, "run "+lane+" "+other, "verify", "revoke", "stop", "review"))
+	case roll < 68:
+		h.command(login, pick(h.random, "retry "+lane, "retry "+lane+" GUIDANCE", "skip "+lane+" REASON", "skip "+lane+" REASON", "done "+lane+" REASON",
+			"allow "+lane+" "+pick(h.random, "extra.txt", "tax.txt")))
+	case roll < 75:
+		last := append([]string{"f-0"}, h.findings...)[len(h.findings)]
+		h.command(login, pick(h.random, "waive "+last+" REASON", "waive "+last+" REASON", "retry "+last))
+	case roll < 76:
+		h.command(login, "dismiss REASON")
+	case roll < 79:
+		h.expire()
+	case o.broken:
+		h.changePlan()
 	default:
-		h.change(roll)
+		pick(h.random, h.changePlan, h.breakPlan, h.pushCode, h.pushCode, h.writeLanes, h.writeLanes, h.mergeBase, h.mergeBase, h.changePolicy, h.changeBase)()
 	}
 }
 
-// change alters what the pull request holds, or what it is judged by.
-func (h *history) change(roll int) {
+var (
+	offeredCommand = regexp.MustCompile("`/planlane ([^`]+)`")
+	placeholders   = strings.NewReplacer("REASON", "so be it", "GUIDANCE", "round up", "ANSWER", "euros")
+)
+
+// obey does what the comment asks for or, now and then, the other thing that the same state allows. It reports whether there was anything.
+func (h *history) obey() bool {
+	if len(h.own()) == len(h.replies()) {
+		return false
+	}
+	step := h.nextStep()
+	offered := strings.Fields(append(offeredCommand.FindStringSubmatch(step), "", "")[1])
+	otherwise := h.mishaps > 0 && h.random.IntN(3) == 0
+	switch {
+	case strings.Contains(step, "Raise budget"):
+		h.note("the budget is raised")
+		h.oracle.reached["the budget ran out"]++
+		h.oracle.budget *= 2
+		h.configure(h.settings())
+	case len(offered) == 0:
+		return false
+	case offered[0] == "approve" && otherwise:
+		h.approve("writer")
+	case offered[0] == "approve":
+		h.note("maintainer approves as asked")
+		h.oracle.approve("maintainer")
+		h.maintainer.Comment(h.pull, "/planlane "+strings.Join(offered, " "))
+	case !otherwise:
+		h.command("maintainer", strings.Join(offered, " "))
+	case offered[0] == "run":
+		h.press("maintainer", pick(h.random, "run", "wave"))
+	case offered[0] == "skip":
+		h.command("maintainer", "run "+offered[1])
+	case offered[0] == "retry" && strings.HasPrefix(offered[1], "f-"):
+		h.command("maintainer", "waive "+offered[1]+" REASON")
+	case offered[0] == "retry" && h.random.IntN(3) > 0:
+		h.command("maintainer", "skip "+offered[1]+" REASON")
+	case offered[0] == "retry" || offered[0] == "allow":
+		h.expire()
+		h.command("maintainer", strings.Join(offered, " "))
+	default:
+		h.writeLanes()
+		h.command("maintainer", "verify")
+	}
+	return true
+}
+
+func (h *history) approve(login string) {
+	form := pick(h.random, "sha", "bare", "label", "review")
+	h.note("%s approves by %s", login, form)
+	h.oracle.approve(login)
+	forms[form](h.world, h.As(login))
+}
+
+func (h *history) command(login, line string) {
+	o, words := h.oracle, strings.Fields(line)
+	h.note("%s: %s", login, line)
+	given := word{verb: words[0], on: o.content, comment: h.As(login).Comment(h.pull, "/planlane "+placeholders.Replace(line))}
+	given.names = slices.DeleteFunc(words[1:], func(name string) bool { return placeholders.Replace(name) != name })
+	switch writes := login != "triage" && login != "stranger"; {
+	case given.is("revoke") && writes:
+		o.revoke(login)
+	case login == "maintainer" || given.is("stop") && writes:
+		o.said = append(slices.Clip(o.said), given)
+	}
+}
+
+func (h *history) press(login, verb string) {
+	o := h.oracle
+	h.note("%s adds the label %s", login, verb)
+	given := word{verb: verb, on: o.content, refusals: o.refusedLabels()}
+	if slices.Contains(h.Pull(h.pull).Labels, "planlane:"+verb) {
+		// Adding a label that is there does nothing, unless Planlane removes it just then.
+		given.refusals = -1
+	}
+	if h.As(login).Label(h.pull, "planlane:"+verb); login == "maintainer" {
+		o.said = append(slices.Clip(o.said), given)
+	}
+}
+
+func (h *history) toggle() {
+	o := h.oracle
+	h.note("closed: %t", !o.closed)
+	if o.closed = !o.closed; o.closed {
+		h.author.Close(h.pull)
+	} else {
+		h.author.Reopen(h.pull)
+	}
+}
+
+// expire ends the retention of all that failed orders left.
+func (h *history) expire() {
+	h.note("artifacts expire")
+	for _, run := range h.Runs() {
+		if id := run.Inputs["order"]; id != "" && h.record(h.pull).Order(id).Outcome == ledger.Failed {
+			h.ExpireArtifacts(run.ID)
+			h.expired[run.ID] = true
+		}
+	}
+	clear(h.oracle.passes)
+}
+
+// pushed notes a person's commit.
+func (h *history) pushed(what string, change fakegithub.Change) {
+	h.note("%s", what)
+	h.oracle.origins[h.author.Push(branch, change)] = h.oracle.content
+}
+
+func (h *history) stamp() string { return fmt.Sprintln(h.oracle.deeds) }
+
+// revisePlan starts a new plan, and returns the text to make it from.
+func (h *history) revisePlan(broken bool) string {
 	o := h.oracle
 	if !o.broken {
 		h.text = h.File(branch, planPath)
 	}
-	stamp := fmt.Sprintln(len(h.log))
-	switch {
-	case o.broken || roll < 76:
-		h.note("the plan changes")
-		o.pushes, o.plan, o.broken = o.pushes+1, o.plan+1, false
-		h.push(map[string]string{planPath: strings.Replace(h.text, "# Coupons", "# Coupons\n\nNote "+stamp, 1)})
-	case roll < 78:
-		h.note("the plan breaks (%d)", roll)
-		o.pushes, o.plan, o.broken = o.pushes+1, o.plan+1, true
-		if roll%2 == 0 {
-			h.author.Push(branch, fakegithub.Change{Delete: []string{planPath}})
-		} else {
-			h.push(map[string]string{planPath: h.text + task("4", "x.txt", "99")})
-		}
-	case roll < 87:
-		h.note("other code is pushed")
-		o.pushes++
-		h.author.Push(branch, fakegithub.Change{Files: map[string]string{"shop.txt": stamp}, Date: h.now().Add(-time.Hour)})
-	case roll < 94:
-		h.note("the base is merged in")
-		base := h.Pull(h.pull).Base
-		h.admin.Push(base, fakegithub.Change{Files: map[string]string{"README.md": stamp}})
-		h.author.Push(branch, fakegithub.Change{Merge: base})
-	case roll < 97:
-		h.note("the config changes")
-		o.policy++
-		h.configure(h.settings())
-	default:
-		h.note("the base changes")
-		o.base++
-		base := fmt.Sprint("base-", o.base)
-		h.admin.Reset(base, h.Pull(h.pull).Base)
-		h.author.Retarget(h.pull, base)
-	}
-	h.planOf[h.head()] = o.plan
+	o.pushes, o.plan, o.broken = o.pushes+1, o.plan+1, broken
+	return strings.Replace(h.text, "# Coupons", "# Coupons\n\nNote "+h.stamp(), 1)
 }
 
-// script decides how the next paid run turns out.
-func (h *history) script() {
-	roll, lane := h.random.IntN(100), pick(h.random, "1", "2", "3")
-	h.note("runs end (%d, lane %s)", roll, lane)
-	h.jobs = func(order *ledger.Order, made results) {
-		switch review := made[ledger.ReviewArtifact]; {
-		case roll < 5:
-			clear(made)
-		case review != nil && roll < 10:
-			review.Answers[0].Problem = "the provider is down"
-		case review != nil && roll < 15:
-			finding(blocker)(order, made)
-		case roll < 30:
-			failing(lane)(order, made)
-		}
-		h.oracle.update(func() { h.oracle.result(order, h.planAt(order.Commit), made) })
-	}
+func (h *history) changePlan() {
+	h.pushed("the plan changes", fakegithub.Change{Files: map[string]string{planPath: h.revisePlan(false)}})
 }
 
-// planAt finds the plan in a commit, which may be one of Planlane's own.
-func (h *history) planAt(commit string) int {
-	for {
-		if plan, known := h.planOf[commit]; known {
-			return plan
+func (h *history) breakPlan() {
+	text := strings.Replace(h.revisePlan(true), "### Task 1", task("9", "x.txt", "99")+"### Task 1", 1)
+	h.pushed("the plan breaks", pick(h.random, fakegithub.Change{Delete: []string{planPath}}, fakegithub.Change{Files: map[string]string{planPath: text}}))
+}
+
+func (h *history) pushCode() {
+	h.oracle.pushes++
+	h.pushed("other code is pushed", fakegithub.Change{Files: map[string]string{"shop.txt": h.stamp()}, Date: h.now().Add(-time.Hour)})
+}
+
+// writeLanes has a person write every lane's file.
+func (h *history) writeLanes() {
+	files := map[string]string{}
+	for _, lane := range h.oracle.lanes {
+		if !lane.manual {
+			files[lane.file] = h.File(branch, lane.file) + "by hand " + h.stamp()
 		}
-		commit = h.commits(commit)[0].Parents[0]
 	}
+	h.oracle.pushes++
+	h.pushed("the lanes are written by hand", fakegithub.Change{Files: files})
+}
+
+func (h *history) mergeBase() {
+	base := h.Pull(h.pull).Base
+	h.admin.Push(base, fakegithub.Change{Files: map[string]string{"README.md": h.stamp()}})
+	h.pushed("the base is merged in", fakegithub.Change{Merge: base})
+}
+
+func (h *history) changePolicy() {
+	h.note("the config changes")
+	h.oracle.policy++
+	h.configure(h.settings())
+}
+
+func (h *history) changeBase() {
+	h.note("the base changes")
+	h.oracle.base++
+	base := fmt.Sprint("base-", h.oracle.base)
+	h.admin.Reset(base, h.Pull(h.pull).Base)
+	h.author.Retarget(h.pull, base)
 }

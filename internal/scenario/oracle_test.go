@@ -1,7 +1,7 @@
 package scenario
 
 import (
-	"fmt"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -14,41 +14,60 @@ import (
 // content is what an approval or a request is given on. A count goes up with each change.
 type content struct{ pushes, plan, base, policy int }
 
-// truth is what people and jobs have done. It is kept from their side alone, and errs toward allowing.
+type approval struct {
+	login string
+	on    content
+}
+
+// word is a command from someone with the right to give it.
+type word struct {
+	verb string
+	// names are its lanes, its finding, or its lane and then paths.
+	names []string
+	on    content
+	// comment is zero for a label, and refusals then counts the labels that had been refused before it.
+	comment  int64
+	refusals int
+	// sure is set once the person has seen it accepted.
+	sure bool
+}
+
+func (w word) is(verbs ...string) bool { return slices.Contains(verbs, w.verb) }
+
+// covers reports whether a wave, run or verify command is for the lane.
+func (w word) covers(lane string) bool { return len(w.names) == 0 || slices.Contains(w.names, lane) }
+
+// truth is what people have done. Its slices are never changed in place, so a copy stays as it was.
 type truth struct {
 	content
 	// broken is set while the plan has an error or is gone.
 	broken, closed bool
-	stops          int
-	approvers      map[content][]string
-	requested      map[content]bool
-	// reviewed holds, by plan, the models that found no fault in it.
-	reviewed map[int][]string
+	deeds          int
+	approvals      []approval
+	said           []word
 }
 
-// oracle checks what Planlane does against the truth.
+// oracle checks what Planlane does against what people and jobs did and saw. It calls none of the engine's gates,
+// and reads from the ledger only each order, as a job does, and whether it is over. In doubt it errs toward allowing.
 type oracle struct {
-	w  *world
-	mu sync.Mutex
+	w     *world
+	lanes simPlan
+	mu    sync.Mutex
 	truth
-	// loaded is the truth when Planlane last read the pull request. What came later it could not know.
-	loaded truth
-	// proved holds the commits on which every proof that was asked for passed, and the lanes that they vouch for.
-	proved map[string][]string
-	// passed holds, by commit, the lanes whose work on it passed.
-	passed map[string][]string
-	// running is set from the first dispatch of lanes until somebody stops them.
-	running bool
-	// dismissed is set once a maintainer has asked Planlane to step aside.
-	dismissed bool
-	landed    []string
+	// known is each truth since Planlane last asked for the pull request. It may have seen any of them.
+	known []truth
+	// origins maps people's commits to what the pull request held with them.
+	origins map[string]content
+	// budget is the pull request's, in tokens.
+	budget int64
+	jobLog
+	trees map[string]simTree
+	// reached counts the states that the history got to.
+	reached map[string]int
 }
 
-func newOracle(w *world) *oracle {
-	o := &oracle{w: w, proved: map[string][]string{}, passed: map[string][]string{}}
-	o.approvers, o.requested, o.reviewed = map[content][]string{}, map[content]bool{}, map[int][]string{}
-	w.Subscribe(o.watch)
-	return o
+func newOracle(lanes simPlan, budget int64) *oracle {
+	return &oracle{lanes: lanes, budget: budget, jobLog: newJobLog(), origins: map[string]content{}, trees: map[string]simTree{}, reached: map[string]int{}}
 }
 
 func (o *oracle) update(change func()) {
@@ -57,40 +76,93 @@ func (o *oracle) update(change func()) {
 	change()
 }
 
-func (o *oracle) load() {
-	o.update(func() {
-		o.loaded = o.truth
-		o.loaded.approvers, o.loaded.requested, o.loaded.reviewed = maps.Clone(o.approvers), maps.Clone(o.requested), maps.Clone(o.reviewed)
-	})
+func (o *oracle) load() { o.update(func() { o.known = []truth{o.truth} }) }
+
+// did notes that a person has acted.
+func (o *oracle) did() {
+	o.deeds++
+	o.known = append(o.known, o.truth)
 }
 
 func (o *oracle) approve(login string) {
 	if login == "writer" || login == "maintainer" {
-		o.approvers[o.content] = append(slices.Clip(o.approvers[o.content]), login)
+		o.approvals = append(slices.Clip(o.approvals), approval{login, o.content})
 	}
 }
 
 func (o *oracle) revoke(login string) {
-	others := slices.DeleteFunc(slices.Clone(o.approvers[o.content]), func(l string) bool { return l == login })
-	if len(others) == len(o.approvers[o.content]) {
-		others = nil
-	}
-	o.approvers[o.content] = others
+	own := slices.Contains(o.approvals, approval{login, o.content})
+	o.approvals = slices.DeleteFunc(slices.Clone(o.approvals), func(a approval) bool { return !own || a.login == login })
 }
 
-// shut says why lanes may not start or land, or "".
-func (t truth) shut() string {
-	switch {
-	case t.broken || t.closed:
-		return "the plan is broken, or the pull request closed"
-	case len(t.reviewed[t.plan]) < 2:
-		return "two models have not passed the plan"
-	case len(t.approvers[t.content]) == 0:
-		return "nobody has approved this content"
-	case !t.requested[t.content]:
-		return "no maintainer has asked on this content"
+func (t truth) approved() bool {
+	return slices.ContainsFunc(t.approvals, func(a approval) bool { return a.on == t.content })
+}
+
+// planApproved is approved, but for any code that was pushed since.
+func (t truth) planApproved() bool {
+	return slices.ContainsFunc(t.approvals, func(a approval) bool {
+		a.on.pushes = t.pushes
+		return a.on == t.content
+	})
+}
+
+// heard leaves out of the truth the commands that people have seen refused, and marks those they have seen accepted.
+func (o *oracle) heard(t truth) truth {
+	reactions, refusals := map[int64]string{}, o.refusedLabels()
+	for _, comment := range o.w.Comments(o.w.pull) {
+		for _, reaction := range comment.Reactions {
+			reactions[comment.ID] = reaction.Content
+		}
 	}
-	return ""
+	labels := o.w.Pull(o.w.pull).Labels
+	t.said = slices.DeleteFunc(slices.Clone(t.said), func(w word) bool { return reactions[w.comment] == "confused" })
+	for i, w := range t.said {
+		t.said[i].sure = reactions[w.comment] == "+1" || w.comment == 0 && w.refusals == refusals && !slices.Contains(labels, "planlane:"+w.verb)
+	}
+	return t
+}
+
+func (o *oracle) refusedLabels() int {
+	return len(slices.DeleteFunc(o.w.replies(), func(reply string) bool { return !strings.Contains(reply, "<!-- reply to LE_") }))
+}
+
+// told returns the commands with these verbs that were given on the plan as it is, and that name the lane or finding first.
+func (t truth) told(name string, verbs ...string) []word {
+	return slices.DeleteFunc(slices.Clone(t.said), func(w word) bool {
+		return !w.is(verbs...) || w.on.plan != t.plan || len(w.names) == 0 || w.names[0] != name
+	})
+}
+
+// sinceStop returns the commands that no stop has followed.
+func (t truth) sinceStop() []word {
+	for i, w := range slices.Backward(t.said) {
+		if w.is("stop") {
+			return t.said[i+1:]
+		}
+	}
+	return t.said
+}
+
+// skipped reports whether a skip of the lane may stand, and whether it surely does.
+func (t truth) skipped(lane string) (maybe, surely bool) {
+	for _, w := range t.said {
+		switch {
+		case w.on.plan != t.plan || !slices.Contains(w.names, lane):
+		case w.is("skip"):
+			maybe, surely = true, surely || w.sure
+		case w.is("retry", "run", "done"):
+			maybe, surely = maybe && !w.sure, false
+		}
+	}
+	return maybe, surely
+}
+
+// unless fails the history if there is a reason against what Planlane did in every truth that it may have seen.
+func (o *oracle) unless(what string, why func(truth) string) {
+	if !slices.ContainsFunc(o.known, func(t truth) bool { return why(o.heard(t)) == "" }) {
+		o.w.Errorf("%s although %s", what, why(o.heard(o.known[0])))
+	}
 }
 
 func (o *oracle) watch(e fakegithub.Event) {
@@ -100,91 +172,60 @@ func (o *oracle) watch(e fakegithub.Event) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	switch {
-	case e.Name == "workflow_dispatch" && o.w.Run(e.Run).Inputs["kind"] == "lanes":
-		if why := o.loaded.shut(); why != "" {
-			o.w.Errorf("lanes were dispatched although %s", why)
-		}
-		o.running = o.loaded.stops == o.stops
+	case e.Name == "workflow_dispatch" && o.w.Run(e.Run).Inputs["order"] != "":
+		o.checkDispatch(o.w.Run(e.Run).Inputs["order"])
 	case e.Name == "pull_request" && e.Action == "synchronize":
-		o.land()
-	}
-}
-
-func (o *oracle) land() {
-	landing := o.w.commits(branch)[0]
-	if why := o.loaded.shut(); why != "" || o.loaded.pushes != o.pushes {
-		o.w.Errorf("a wave landed although %s (pushes: %d seen, %d made)", why, o.loaded.pushes, o.pushes)
-	}
-	_, lanes, _ := strings.Cut(landing.Message, "Planlane-Lanes: ")
-	lanes, _, _ = strings.Cut(lanes, "\n")
-	for id := range strings.SplitSeq(lanes, ", ") {
-		if !slices.Contains(o.passed[landing.Parents[0]], id) {
-			o.w.Errorf("lane %s landed without having passed on %s", id, landing.Parents[0])
+		var push struct{ Before, After string }
+		if err := json.Unmarshal(e.Payload(), &push); err != nil {
+			o.w.Errorf("reading a push: %v", err)
 		}
-		o.landed = append(o.landed, id)
+		o.checkLanding(push.Before, push.After)
 	}
-	o.proved[landing.SHA] = o.proved[landing.Parents[0]+" and its lanes"]
 }
 
-// result notes what a paid run handed back.
-func (o *oracle) result(order *ledger.Order, plan int, made results) {
-	if review := made[ledger.ReviewArtifact]; review != nil {
-		for _, answer := range review.Answers {
-			if model := answer.Usage.Model; answer.Problem == "" && len(answer.Findings) == 0 && !slices.Contains(o.reviewed[plan], model) {
-				o.reviewed[plan] = append(slices.Clip(o.reviewed[plan]), model)
+// origin returns what the pull request held at a commit, which may be one of Planlane's own.
+func (o *oracle) origin(commit string) content {
+	for _, c := range o.w.commits(commit) {
+		if held, known := o.origins[c.SHA]; known {
+			return held
+		}
+	}
+	return content{pushes: -1}
+}
+
+// simTree is the files of a commit that a history can change.
+type simTree map[string]string
+
+func (o *oracle) tree(commit string) simTree {
+	if o.trees[commit] == nil {
+		o.trees[commit] = simTree{}
+		for path, file := range o.w.Files(commit) {
+			if !strings.HasPrefix(path, ".github/") {
+				o.trees[commit][path] = file.Content
 			}
 		}
-		return
 	}
-	verify := made[ledger.VerifyArtifact]
-	if verify == nil || slices.ContainsFunc(verify.Lanes, func(lane ledger.LaneRecord) bool { return !lane.Verified }) {
-		return
-	}
-	key := order.Commit
-	if order.Kind == ledger.KindLanes {
-		key += " and its lanes"
-		o.passed[order.Commit] = append(o.passed[order.Commit], slices.Concat(order.Jobs...)...)
-	}
-	o.proved[key] = append(o.proved[key], order.Verify...)
+	return o.trees[commit]
 }
 
-// checkQuiet holds the status to the truth, once nothing more is going to happen.
-func (o *oracle) checkQuiet(mode string) {
-	status := o.w.status()
-	neverShown := o.w.File(branch, planPath) == "" && len(o.w.own()) == len(o.w.replies())
-	if o.closed || o.dismissed || neverShown {
-		return
+func (t simTree) with(changes []ledger.Change) simTree {
+	changed := maps.Clone(t)
+	for _, change := range changes {
+		changed[change.Path] = string(change.Content)
 	}
-	if status.State == "" || status.State == "error" || strings.Contains(status.Description, "try again") && status.State == "pending" {
-		o.w.Errorf("the head was left with the status %q: %s", status.State, status.Description)
-	}
-	if why := o.whyNotGreen(mode); status.State == "success" && why != "" {
-		o.w.Errorf("the status is green (%s) although %s", status.Description, why)
-	}
+	return changed
 }
 
-func (o *oracle) whyNotGreen(mode string) string {
-	owed := o.landed
-	if o.running || mode == "executed" {
-		owed = slices.Collect(maps.Keys(laneFiles))
-	}
-	approved := false
-	for c, logins := range o.approvers {
-		c.pushes = o.pushes
-		approved = approved || c == o.content && len(logins) > 0
-	}
-	switch {
-	case o.broken:
-		return "the plan is broken"
-	case len(o.reviewed[o.plan]) < 2:
-		return "two models have not passed the plan"
-	case !approved && (mode != "checked" || len(owed) > 0):
-		return "nobody has approved this plan"
-	}
-	for _, id := range owed {
-		if !slices.Contains(o.proved[o.w.head()], id) {
-			return fmt.Sprintf("lane %s is not verified on the head", id)
+// code is all that a proof sees, and own the part of it that the pull request wrote.
+func (t simTree) code() string { return t["README.md"] + t.own() }
+
+func (t simTree) own() (text string) {
+	for _, path := range slices.Sorted(maps.Keys(t)) {
+		if strings.HasSuffix(path, ".txt") {
+			text += path + ":" + t[path]
 		}
 	}
-	return ""
+	return text
 }
+
+func (t simTree) ticked(lane string) bool { return strings.Contains(t[planPath], "[x] Step "+lane) }

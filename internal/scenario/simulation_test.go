@@ -1,10 +1,12 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
 	"hash/fnv"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"regexp"
@@ -16,18 +18,25 @@ import (
 	"testing"
 	"time"
 
+	"planlane/engine/ledger"
 	"planlane/internal/fakegithub"
 
 	"github.com/stretchr/testify/assert"
 )
 
 var (
-	histories = flag.Int("histories", 150, "how many random histories the simulation plays")
+	histories = flag.Uint64("histories", 0, "how many random histories the simulation plays; by default, enough to reach every state")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first history")
 	failures  atomic.Int64
 )
 
-const maxFailures = 30
+const (
+	fewestHistories = 80
+	maxFailures     = 30
+	// Far more runs than any of the plans needs with nobody acting, and more steps than it takes a person to get one green.
+	maxRounds = 60
+	maxSteps  = 25
+)
 
 // TestSimulation plays random histories with lost, repeated and reordered
 // events, API faults and crashes. In three of four, people also act in the middle
@@ -35,18 +44,22 @@ const maxFailures = 30
 func TestSimulation(t *testing.T) {
 	t.Parallel()
 	var next atomic.Uint64
-	var total tally
+	total := tally{counts: map[string]int{}}
+	// Races make what a history reaches a matter of luck, so the default run goes on until it has reached every state.
+	wanted := func(i uint64) bool {
+		return i < cmp.Or(*histories, fewestHistories) || *histories == 0 && i < 10*fewestHistories && len(total.missing()) > 0
+	}
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		dir := t.TempDir()
 		workers.Go(func() {
-			for i := next.Add(1) - 1; i < uint64(*histories) && failures.Load() < maxFailures; i = next.Add(1) - 1 {
+			for i := next.Add(1) - 1; wanted(i) && failures.Load() < maxFailures; i = next.Add(1) - 1 {
 				seed := *firstSeed + i
 				faulty := simulate(t, dir, seed, true)
 				if total.add(faulty); i%5000 == 4999 {
 					t.Logf("%d played", i+1)
 				}
-				if faulty.racy {
+				if faulty.racy || faulty.shortOfBudget() {
 					continue
 				}
 				assert.Equal(faulty, simulate(t, dir, seed, false).endState(), faulty.endState(), "faults changed how it ended")
@@ -54,29 +67,61 @@ func TestSimulation(t *testing.T) {
 		})
 	}
 	workers.Wait()
-	t.Logf("%d histories: %s", *histories, &total)
-	if *histories >= 100 && (total.landings.Load() == 0 || total.green.Load() == 0 || total.crashes.Load() == 0) {
-		t.Error("the histories never got far enough to prove anything")
+	if t.Log(&total); *histories == 0 {
+		assert.Empty(t, total.missing(), "no history reached these states, so nothing is proved of them")
 	}
 }
 
-type tally struct{ requests, faults, crashes, races, paid, landings, green atomic.Int64 }
+var statesToReach = []string{
+	"faults", "crashes", "races", "a wave landed", "a chain landed", "orders side by side", "landed onto other work",
+	"a lane fails", "a question", "a missing tool", "a request for scope", "a lane held", "a job hands back a stray file", "a proof fails",
+	"a lane's artifact lost", "a verify job's artifact lost", "a review's artifact lost",
+	"a passing lane kept", "a held lane kept", "a kept result expired",
+	"a finding in a wave", "a finding in the whole diff", "a finding repeated", "a reviewer fails", "a fix landed", "a fix fails", "a fix on request",
+	"accepted: retry", "accepted: skip", "accepted: done", "accepted: allow", "accepted: waive", "accepted: run LANE", "accepted: verify", "accepted: stop",
+	"a skip overridden", "ticked by done", "ticked by verify", "the budget ran out",
+	"green after a run", "green with lanes left out", "green by a fix", "green by a waiver",
+}
+
+// tally counts the histories that reached each state, and all their requests, faults and paid runs.
+type tally struct {
+	mu     sync.Mutex
+	counts map[string]int
+}
 
 func (t *tally) add(s *simulation) {
-	t.requests.Add(int64(len(s.Requests())))
-	t.faults.Add(s.faults.Load())
-	t.crashes.Add(s.crashes.Load())
-	t.races.Add(s.races.Load())
-	t.paid.Add(int64(len(s.paid)))
-	t.landings.Add(int64(len(s.landings())))
-	if strings.Contains(s.status().Description, "Every lane") {
-		t.green.Add(1)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, w := range s.oracle.heard(s.oracle.truth).said {
+		if w.is("run") && len(w.names) > 0 {
+			w.verb += " LANE"
+		}
+		if w.sure {
+			s.oracle.reached["accepted: "+w.verb]++
+		}
 	}
+	for state := range s.oracle.reached {
+		t.counts[state]++
+	}
+	t.counts["histories"]++
+	t.counts["requests"] += len(s.Requests())
+	t.counts["faults"] += int(s.faults.Load())
+	t.counts["crashes"] += int(s.crashes.Load())
+	t.counts["races"] += int(s.races.Load())
+	t.counts["paid runs"] += len(s.paid)
 }
 
-func (t *tally) String() string {
-	return fmt.Sprintf("%d requests, %d faults, %d crashes, %d races, %d paid runs, %d landings, %d ended with every lane verified",
-		t.requests.Load(), t.faults.Load(), t.crashes.Load(), t.races.Load(), t.paid.Load(), t.landings.Load(), t.green.Load())
+func (t *tally) missing() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(statesToReach), func(state string) bool { return t.counts[state] > 0 })
+}
+
+func (t *tally) String() (text string) {
+	for _, state := range slices.Sorted(maps.Keys(t.counts)) {
+		text += fmt.Sprintf("\n%9d %s", t.counts[state], state)
+	}
+	return text
 }
 
 // simulation is a history with an unreliable GitHub and an unreliable host.
@@ -84,6 +129,8 @@ type simulation struct {
 	*history
 	seed   uint64
 	faulty bool
+	// finishing is set once people do nothing but what they are asked.
+	finishing bool
 	// chaos decides the fate of events. It is apart from the history's, which faults must not shift.
 	chaos *rand.Rand
 	late  []fakegithub.Event
@@ -113,33 +160,31 @@ func (r reporter) Errorf(format string, arguments ...any) {
 }
 
 func simulate(t *testing.T, dir string, seed uint64, faulty bool) *simulation {
-	random := rand.New(rand.NewPCG(seed, 1))
-	h := &history{random: random, oracle: &oracle{}, mode: pick(random, "checked", "checked", "approved", "executed"), racy: random.IntN(4) > 0, planOf: map[string]int{}}
+	h := newHistory(seed)
 	s := &simulation{history: h, seed: seed, faulty: faulty, chaos: rand.New(rand.NewPCG(seed, 2)), seen: map[string]int{}}
-	h.world = newWorld(reporter{t, dir, s}, pick(random, newApp, newAction), h.settings(), true)
-	h.oracle, h.transport = newOracle(h.world), s
+	h.world = newWorld(reporter{t, dir, s}, pick(h.random, newApp, newAction), h.settings(), true)
+	h.oracle.w, h.transport, h.jobs = h.world, s, h.runOrder
+	h.Subscribe(h.oracle.watch)
 	h.Intercept(s.intercept)
 
-	h.open(map[string]string{planPath: twoWaves})
-	h.planOf[h.head()] = 0
+	h.note("%d lanes, %s, %s, pack %d, %d tokens, racy: %t", len(h.oracle.lanes), h.mode, h.schedule, h.pack, h.oracle.budget, h.racy)
+	h.open(map[string]string{planPath: h.oracle.lanes.text()})
+	h.oracle.origins[h.head()] = content{}
 	s.quiet()
-	for range 3 + random.IntN(6) {
-		// A run that could not be cancelled may linger, so the ledger says whether there is work.
-		if random.IntN(3) > 0 && h.hasOpenOrder() {
-			s.endRuns()
-		} else {
-			for range 1 + random.IntN(2) {
-				h.act()
-			}
-		}
-		if s.racy && random.IntN(2) == 0 {
-			s.stormy(s.deliverBadly)
-		} else {
+	if request := pick(h.random, "", "", "run", "run", "run", "run", "run", "verify"); request != "" {
+		if request == "verify" {
+			h.deed(h.writeLanes)
 			s.quiet()
 		}
+		h.deed(func() { h.approve("writer") })
+		h.deed(func() { h.command("maintainer", request) })
+		s.quiet()
 	}
-	for s.quiet(); len(h.queued()) > 0; s.quiet() {
-		s.endRuns()
+	for range 4 + h.random.IntN(12) {
+		s.step()
+	}
+	if s.drain(); h.random.IntN(2) == 0 {
+		s.finishUp()
 	}
 	for order, runs := range h.paid {
 		if runs > 1 {
@@ -150,6 +195,64 @@ func simulate(t *testing.T, dir string, seed uint64, faulty bool) *simulation {
 		h.Errorf("it was not quiet: a further reconcile sent %v", extra)
 	}
 	return s
+}
+
+func (s *simulation) step() {
+	// A run that could not be cancelled may linger, so the ledger says whether there is work.
+	if s.random.IntN(4) > 0 && s.hasOpenOrder() {
+		s.endRuns()
+	} else {
+		for range pick(s.random, 1, 1, 2) {
+			s.act()
+		}
+	}
+	if s.racy && s.random.IntN(2) == 0 {
+		s.stormy(s.deliverBadly)
+	} else {
+		s.quiet()
+	}
+}
+
+// drain plays runs, with nobody acting but in a race, until Planlane starts no more.
+func (s *simulation) drain() {
+	s.quiet()
+	for rounds := 0; len(s.queued()) > 0; rounds++ {
+		if rounds == maxRounds {
+			s.Errorf("it never stops paying")
+			return
+		}
+		s.endRuns()
+		s.quiet()
+	}
+	if s.hasOpenOrder() && !s.oracle.closed {
+		s.Errorf("an order is open, and no run is at work on it")
+	}
+}
+
+// finishUp shows that the history has left a way on: once jobs stop failing, doing as the comment says turns the status green.
+func (s *simulation) finishUp() {
+	s.note("the maintainer finishes up")
+	s.mishaps, s.finishing = 0, true
+	for last, steps := "", 0; s.oracle.closed || s.status().State != "success"; steps++ {
+		obeyed := true
+		s.deed(func() {
+			switch o := s.oracle; {
+			case o.closed:
+				s.toggle()
+			case o.broken:
+				s.changePlan()
+			case s.nextStep() == last && strings.Contains(last, "Push a fix"):
+				s.writeLanes()
+			default:
+				last, obeyed = s.nextStep(), s.obey()
+			}
+		})
+		if !obeyed || steps == maxSteps {
+			s.Errorf("following the comment leads nowhere: %s", last)
+			return
+		}
+		s.drain()
+	}
 }
 
 func (s *simulation) stormy(do func()) {
@@ -194,12 +297,26 @@ func (s *simulation) quiet() {
 	s.oracle.update(func() { s.oracle.checkQuiet(s.mode) })
 }
 
-// endRuns plays the runs that are waiting. Faults strike the loop, not the jobs, whose failures the history scripts.
+// endRuns plays the run of one open order, and those that own none. In a racy history, others end with it in any order.
+// Faults strike the loop, not the jobs, whose failures the history scripts.
 func (s *simulation) endRuns() {
-	s.script()
 	runs := s.queued()
+	if s.hasOpenOrder() {
+		open := s.record(s.pull).OpenOrders()
+		chosen := pick(s.random, open...)
+		open = slices.DeleteFunc(open, func(o *ledger.Order) bool { return o == chosen || s.racy && s.random.IntN(2) == 0 })
+		runs = slices.DeleteFunc(runs, func(run fakegithub.Run) bool {
+			return slices.ContainsFunc(open, func(o *ledger.Order) bool { return o.ID == run.Inputs["order"] })
+		})
+	}
 	for _, run := range runs {
 		s.runJobs(run)
+	}
+	if s.racy {
+		s.random.Shuffle(len(runs), func(i, j int) { runs[i], runs[j] = runs[j], runs[i] })
+		if !s.finishing && s.random.IntN(8) == 0 {
+			s.act()
+		}
 	}
 	for _, run := range runs {
 		s.stormy(func() { _ = s.finish(run) })
@@ -254,7 +371,7 @@ func (s *simulation) strike(r fakegithub.Request) fakegithub.Fault {
 		s.faults.Add(1)
 		return fakegithub.Fault{Kind: pick(dice, fakegithub.BadGateway, fakegithub.GraphQLError, fakegithub.Dropped), After: after}
 	case 4, 5:
-		if s.racy && s.races.Load() < 6 {
+		if s.racy && !s.finishing && s.races.Load() < 6 {
 			s.races.Add(1)
 			s.act()
 		}
@@ -262,11 +379,16 @@ func (s *simulation) strike(r fakegithub.Request) fakegithub.Fault {
 	return fakegithub.Fault{}
 }
 
-var varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|<!-- .* -->`)
+// shortOfBudget reports whether faults could change what later orders may spend: a lost run is charged by its time.
+func (s *simulation) shortOfBudget() bool {
+	return s.oracle.budget < ampleBudget && slices.ContainsFunc(s.record(s.pull).Orders, func(o ledger.Order) bool { return o.Unaccounted > 0 })
+}
 
-// endState is all that users can see, less the ids and SHAs that hang on time.
+var varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|<!-- .* -->|\d\d:\d\d|( \d+ (h|min|s)\b)+|Time saved.*`)
+
+// endState is all that users can see, less the times, and the ids and SHAs that hang on them.
 func (s *simulation) endState() string {
-	lines := []string{fmt.Sprint(s.landings(), s.Pull(s.pull).Labels, s.Files(branch)[planPath], len(s.paid), " paid")}
+	lines := []string{fmt.Sprint(s.landings(), s.Pull(s.pull).Labels, s.oracle.tree(s.head()).own(), s.Files(branch)[planPath], len(s.paid), " paid")}
 	if !s.oracle.closed {
 		lines = append(lines, s.status().State+": "+s.status().Description, s.comment().Body)
 		for _, check := range s.Checks(s.head()) {

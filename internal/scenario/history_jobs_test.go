@@ -1,0 +1,227 @@
+package scenario
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+)
+
+// jobTokens is what a model spends, if its budget lets it.
+const jobTokens = 1500
+
+// runOrder plays the jobs of an order that is paid for, and tells the oracle what they did.
+func (h *history) runOrder(order *ledger.Order, made results) {
+	o := h.oracle
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	h.note("%s order %s runs %v", order.Kind, order.ID, order.Jobs)
+	clear(made)
+	if len(order.Reviewers) > 0 {
+		h.runReview(order, made)
+		return
+	}
+	if order.Kind == ledger.KindFix {
+		o.payFix(order)
+	}
+	var changes []ledger.Change
+	verify := &ledger.Result{Order: order.ID}
+	for job := range order.Jobs {
+		result := h.runLaneJob(order, job)
+		if result == nil || slices.ContainsFunc(result.Lanes, func(lane ledger.LaneRecord) bool { return lane.Problem != "" }) {
+			verify.Problem = "a lane's result is missing, expired or failed"
+		}
+		if result != nil {
+			changes = append(changes, result.Changes...)
+			if len(result.Lanes) > 0 {
+				made[ledger.LaneArtifact(job)] = result
+			}
+		}
+	}
+	if h.happens(3, "a verify job's artifact lost") {
+		return
+	}
+	if made[ledger.VerifyArtifact] = verify; verify.Problem == "" {
+		h.runProofs(order, changes, verify)
+	}
+}
+
+// happens decides on a mishap, given its odds in a hundred in a history of middling luck.
+func (h *history) happens(odds int, what string) bool {
+	if h.random.IntN(200) >= odds*h.mishaps {
+		return false
+	}
+	h.note("%s", what)
+	h.oracle.reached[what]++
+	return true
+}
+
+func jobUsage(order *ledger.Order, model string) ledger.Usage {
+	spent := usage(model)
+	spent.InputTokens, spent.OutputTokens = min(jobTokens, order.Budget.Tokens), 0
+	return spent
+}
+
+// runLaneJob returns nil for a job that leaves no artifact, and only the files of one that is wholly kept.
+func (h *history) runLaneJob(order *ledger.Order, job int) *ledger.Result {
+	o, lanes, result := h.oracle, order.Jobs[job], &ledger.Result{Order: order.ID}
+	toRun, kept := order.Records(job), order.KeptFor(job)
+	if kept != nil {
+		if h.expired[kept.RunID] {
+			o.reached["a kept result expired"]++
+			if len(toRun) == 0 {
+				return nil
+			}
+			result.Lanes = []ledger.LaneRecord{{ID: toRun[0], Problem: "the kept result has expired", Cause: ledger.Environment}}
+			return result
+		}
+		o.reached[map[bool]string{false: "a passing lane kept", true: "a held lane kept"}[kept.Held]]++
+		result.Changes = h.keptChanges(kept)
+	}
+	if len(toRun) > 0 && h.happens(4, "a lane's artifact lost") {
+		return nil
+	}
+	for i, id := range toRun {
+		if i > 0 && result.Lanes[i-1].Problem != "" {
+			result.Lanes = append(result.Lanes, ledger.LaneRecord{ID: id, Problem: "a lane before it failed", Cause: ledger.Unreached})
+			continue
+		}
+		o.payLane(order, lanes, id)
+		record := h.runLane(order, lanes, id, result)
+		record.ID, record.Usage, record.Seconds = id, jobUsage(order, "writer-model"), 60
+		result.Lanes = append(result.Lanes, record)
+		o.spent[order.ID] += record.Usage.Tokens()
+	}
+	if len(toRun) > 0 && h.happens(3, "a job hands back a stray file") {
+		result.Changes = h.write(order, result.Changes, jobWork{lane: toRun[0], job: lanes, passed: true}, "shop.txt")
+		o.spoil(lanes)
+	}
+	return result
+}
+
+// runLane adds the lane's files to the job's result.
+func (h *history) runLane(order *ledger.Order, job []string, id string, result *ledger.Result) ledger.LaneRecord {
+	o, work, paths := h.oracle, jobWork{lane: id, job: job}, h.oracle.lanes.scope(job, order.Allowed)
+	what, extra := "a fix", pick(h.random, "extra.txt", "tax.txt")
+	lacks := id != ledger.FixLane && !slices.Contains(paths, extra)
+	if id != ledger.FixLane {
+		what, paths = "a lane", o.lanes.scope([]string{id}, order.Allowed)
+	}
+	switch {
+	case h.happens(map[bool]int{false: 6, true: 20}[id == ledger.FixLane], what+" fails"):
+		return ledger.LaneRecord{Problem: "its verify command failed", Command: "test", Output: "the total is off by one"}
+	case h.happens(3, "a question"):
+		return ledger.LaneRecord{Problem: "Which currency?", Cause: ledger.Asked}
+	case h.happens(2, "a missing tool"):
+		return ledger.LaneRecord{Problem: "make was not found", Cause: ledger.Environment}
+	case lacks && h.happens(3, "a request for scope"):
+		return ledger.LaneRecord{Problem: "it needs " + extra, Cause: ledger.NeedsScope, Wants: []string{extra}}
+	}
+	work.passed = true
+	pass := lanePass{order: order, lanes: job[:slices.Index(job, id)+1]}
+	if lacks && h.happens(8, "a lane held") {
+		result.Held = h.write(order, result.Changes, work, append(paths, extra)...)
+		pass.changes, pass.wants = result.Held, extra
+		o.passes[id] = pass
+		return ledger.LaneRecord{Problem: "it wrote " + extra, Cause: ledger.Held, Wants: []string{extra}}
+	}
+	result.Changes = h.write(order, result.Changes, work, paths...)
+	if pass.changes = result.Changes; id != ledger.FixLane {
+		o.passes[id] = pass
+	}
+	return ledger.LaneRecord{Summary: "Wrote it."}
+}
+
+// write adds to each file a line that no other work has.
+func (h *history) write(order *ledger.Order, before []ledger.Change, work jobWork, paths ...string) (changes []ledger.Change) {
+	o, files := h.oracle, simTree{}.with(before)
+	line := fmt.Sprintf("lane %s, work %d\n", work.lane, len(o.works))
+	work.commit, work.forReview = order.Commit, order.Round != nil
+	o.works[line] = work
+	for _, path := range paths {
+		files[path] = o.tree(order.Commit).with(before)[path] + line
+	}
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		changes = append(changes, written(path, files[path]))
+	}
+	return changes
+}
+
+// runProofs fails a lane whose file is empty, and now and then another.
+func (h *history) runProofs(order *ledger.Order, changes []ledger.Change, verify *ledger.Result) {
+	o, passed := h.oracle, true
+	tree := o.tree(order.Commit).with(changes)
+	for _, id := range order.Verify {
+		record := ledger.LaneRecord{ID: id}
+		switch lane := o.lanes.lane(id); {
+		case !lane.unproved && tree[lane.file] == "" || h.happens(2, "a proof fails"):
+			record.Problem = "its verify command failed"
+			h.blame(order, id)
+		case h.happens(1, "a proof lacks a tool"):
+			record.Problem, record.Cause = "make was not found", ledger.Environment
+		default:
+			record.Verified, o.proved[proof{o.origin(order.Commit).plan, tree.code(), id}] = true, true
+		}
+		verify.Lanes, passed = append(verify.Lanes, record), passed && record.Verified
+	}
+	for _, id := range slices.Concat(order.Jobs...) {
+		passed = passed && (order.Kind == ledger.KindFix || o.lanes.lane(id).unproved || slices.Contains(order.Verify, id))
+	}
+	for _, change := range changes {
+		o.tested[change.Path+":"+string(change.Content)] = passed
+	}
+}
+
+// blame spoils the job of a lane whose proof failed, or every job if that lane had landed before.
+func (h *history) blame(order *ledger.Order, lane string) {
+	for _, job := range order.Jobs {
+		if slices.Contains(job, lane) || !slices.Contains(slices.Concat(order.Jobs...), lane) {
+			h.oracle.spoil(job)
+		}
+	}
+}
+
+func (h *history) runReview(order *ledger.Order, made results) {
+	o, result := h.oracle, &ledger.Result{Order: order.ID}
+	if h.happens(3, "a review's artifact lost") {
+		return
+	}
+	var given []ledger.ReviewFinding
+	odds, what := 3, "a finding in the plan"
+	if order.Round != nil {
+		given, odds, what = order.Round.Findings, 20, map[bool]string{false: "a finding in a wave", true: "a finding in the whole diff"}[order.Round.Final]
+	}
+	for _, model := range order.Reviewers {
+		o.payReviewer(order, model)
+		answer := ledger.Answer{Usage: jobUsage(order, model)}
+		o.spent[order.ID] += answer.Usage.Tokens()
+		if h.happens(4, "a reviewer fails") {
+			answer.Problem = "the provider is down"
+			result.Answers = append(result.Answers, answer)
+			continue
+		}
+		if len(given) > 0 && h.happens(45, "a finding repeated") {
+			answer.Findings = slices.Clone(given)
+		}
+		if n := len(o.answers); h.happens(odds, what) {
+			answer.Findings = append(answer.Findings, ledger.ReviewFinding{Severity: pick(h.random, ledger.Blocker, ledger.Major), Path: "cart.txt", Line: 10*n + 1, Title: fmt.Sprint("Fault ", n)})
+		}
+		serious := findingIDs(answer.Findings)
+		if h.random.IntN(4) == 0 {
+			answer.Findings = append(answer.Findings, ledger.ReviewFinding{Severity: ledger.Minor, Title: "A name is unclear"})
+		}
+		h.findings, result.Answers = append(h.findings, serious...), append(result.Answers, answer)
+		o.answers = append(o.answers, reviewAnswer{o.subject(order), order, model, serious, findingIDs(given)})
+	}
+	made[ledger.ReviewArtifact] = result
+}
+
+// findingIDs returns the names under which people are shown the findings.
+func findingIDs(findings []ledger.ReviewFinding) (ids []string) {
+	for _, finding := range gate.MergeFindings([]ledger.Answer{{Findings: findings}}) {
+		ids = append(ids, finding.ID)
+	}
+	return ids
+}

@@ -1,0 +1,173 @@
+package scenario
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"planlane/engine/ledger"
+)
+
+// jobLog is what jobs were asked, and what they handed back.
+type jobLog struct {
+	// dispatchedOn holds, by order, what people had done when it was first dispatched.
+	dispatchedOn map[string]truth
+	// works finds a job's work by the line that it added.
+	works map[string]jobWork
+	// tested holds each path and content that a verify job passed.
+	tested map[string]bool
+	proved map[proof]bool
+	// answers are the reviewers' good ones, oldest first.
+	answers []reviewAnswer
+	// spent holds, by order, the tokens that its jobs reported.
+	spent map[string]int64
+	// passes holds each lane's last result that a retry could use.
+	passes map[string]lanePass
+	// fixes lists the orders that were paid to fix each diff.
+	fixes map[string][]string
+	// landings counts those of work that no review asked for, and singleWaves the waves that landed under no run command.
+	landings, singleWaves int
+}
+
+func newJobLog() jobLog {
+	return jobLog{
+		dispatchedOn: map[string]truth{}, works: map[string]jobWork{}, tested: map[string]bool{}, proved: map[proof]bool{},
+		spent: map[string]int64{}, passes: map[string]lanePass{}, fixes: map[string][]string{},
+	}
+}
+
+type jobWork struct {
+	lane, commit, path string
+	job                []string
+	passed, forReview  bool
+}
+
+type proof struct {
+	plan       int
+	code, lane string
+}
+
+// reviewed is what a reviewer read: a plan, or the difference between two states of the pull request's own code.
+type reviewed struct {
+	plan         int
+	from, to     string
+	final, ofFix bool
+}
+
+type reviewAnswer struct {
+	reviewed
+	order *ledger.Order
+	model string
+	// serious holds the ids of its blocker and major findings, and given those that it was told to look for.
+	serious, given []string
+}
+
+type lanePass struct {
+	order *ledger.Order
+	// lanes are those of its job up to and with this one, and changes their files.
+	lanes   []string
+	changes []ledger.Change
+	// wants is the path that it must be allowed first, if any.
+	wants string
+}
+
+func (o *oracle) cancelled(order string) bool {
+	return o.w.record(o.w.pull).Order(order).Outcome == ledger.Cancelled
+}
+
+// retries counts the retry commands, of any of the names or of anything, since an order was dispatched.
+func (o *oracle) retries(since string, names ...string) int {
+	return len(slices.DeleteFunc(slices.Clone(o.said[len(o.dispatchedOn[since].said):]), func(w word) bool {
+		return !w.is("retry") || len(names) > 0 && !slices.Contains(names, w.names[0])
+	}))
+}
+
+func (o *oracle) subject(order *ledger.Order) reviewed {
+	subject := reviewed{plan: o.origin(order.Commit).plan}
+	if round := order.Round; round != nil {
+		subject.from, subject.to, subject.final, subject.ofFix = o.tree(round.From).own(), o.tree(round.To).own(), round.Final, round.Number > 0
+	}
+	return subject
+}
+
+// payReviewer checks that the model has not answered this already. A new revision may have its code reviewed anew.
+func (o *oracle) payReviewer(order *ledger.Order, model string) {
+	subject := o.subject(order)
+	for _, a := range o.answers {
+		if a.reviewed == subject && a.model == model && (order.Round == nil || a.order.Revision == order.Revision) && !o.cancelled(a.order.ID) {
+			o.w.Errorf("order %s pays %s for the review that it gave in order %s", order.ID, model, a.order.ID)
+		}
+	}
+}
+
+// payLane checks that the lane's last result could not have been used.
+func (o *oracle) payLane(order *ledger.Order, job []string, lane string) {
+	pass, passed := o.passes[lane]
+	delete(o.passes, lane)
+	if !passed || pass.order.Revision != order.Revision || o.w.record(o.w.pull).Order(pass.order.ID).Outcome != ledger.Failed {
+		return
+	}
+	// A job's files are one result, so it serves only a job that starts with all of its lanes.
+	whole := pass.lanes
+	for _, other := range o.passes {
+		if other.order == pass.order && len(other.lanes) > len(whole) && other.lanes[0] == whole[0] && other.wants == "" {
+			whole = other.lanes
+		}
+	}
+	switch {
+	case len(job) < len(whole) || !slices.Equal(job[:len(whole)], whole) || o.retries(pass.order.ID, whole...) > 0:
+	case pass.wants != "" && !slices.Contains(order.Allowed[lane], pass.wants):
+	case slices.ContainsFunc(pass.changes, func(c ledger.Change) bool {
+		return !strings.HasPrefix(string(c.Content), o.tree(order.Commit)[c.Path])
+	}):
+		// Other work has landed in its files since.
+	default:
+		o.w.Errorf("order %s pays again for lane %s, which passed in order %s", order.ID, lane, pass.order.ID)
+	}
+	o.spoil(whole)
+}
+
+// spoil forgets the results of these lanes.
+func (o *oracle) spoil(lanes []string) {
+	maps.DeleteFunc(o.passes, func(lane string, _ lanePass) bool { return slices.Contains(lanes, lane) })
+}
+
+// payFix allows two fixes of a diff, none of a failed proof, and one more for each retry.
+func (o *oracle) payFix(order *ledger.Order) {
+	diff, free := fmt.Sprint(order.Revision, " wave ", order.Wave), 2
+	switch {
+	case order.Round == nil:
+		diff, free = "proofs", 0
+	case order.Round.Final:
+		diff = fmt.Sprint(order.Revision, " final after ", o.landings)
+	}
+	o.fixes[diff] = append(slices.DeleteFunc(o.fixes[diff], o.cancelled), order.ID)
+	since := o.fixes[diff][0]
+	if free == 0 {
+		since = ""
+	}
+	if len(o.fixes[diff]) > free+o.retries(since) {
+		o.w.Errorf("order %s is fix %d of %s, and nobody asked for it", order.ID, len(o.fixes[diff]), diff)
+	}
+	if len(o.fixes[diff]) > free {
+		o.reached["a fix on request"]++
+	}
+}
+
+// planPassed reports whether two models have answered for the plan with nothing serious that was not waived.
+func (o *oracle) planPassed(t truth) bool {
+	return byTwo(o.answers, func(a reviewAnswer) bool {
+		return a.reviewed == reviewed{plan: t.plan} && !slices.ContainsFunc(a.serious, func(id string) bool { return len(t.told(id, "waive")) == 0 })
+	})
+}
+
+func byTwo(answers []reviewAnswer, counts func(reviewAnswer) bool) bool {
+	models := map[string]bool{}
+	for _, a := range answers {
+		if counts(a) {
+			models[a.model] = true
+		}
+	}
+	return len(models) >= 2
+}

@@ -1,0 +1,122 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"planlane/engine/ledger"
+)
+
+// checkQuiet holds the status to the truth, once nothing more is going to happen.
+func (o *oracle) checkQuiet(mode string) {
+	if o.closed || o.neverShown() {
+		return
+	}
+	t, status, record := o.heard(o.truth), o.w.status(), o.w.record(o.w.pull)
+	if status.State == "" || status.State == "error" || strings.Contains(status.Description, "try again") && status.State == "pending" {
+		o.w.Errorf("the head was left with the status %q: %s", status.State, status.Description)
+	}
+	if _, step, _ := strings.Cut(o.w.nextStep(), "** "); status.State != "success" && len(record.OpenOrders()) == 0 && step == "" {
+		o.w.Errorf("nothing is at work, and nobody is told what to do: %s", o.w.nextStep())
+	}
+	for _, order := range record.Orders {
+		if on, dispatched := o.dispatchedOn[order.ID]; dispatched && on.deeds == t.deeds && order.Outcome == ledger.Cancelled && order.Budgets() > 0 {
+			o.w.Errorf("order %s was cancelled (%s) although nobody did anything", order.ID, order.Reason)
+		}
+	}
+	if status.State != "success" || t.dismissed() {
+		return
+	}
+	if why := o.whyNotGreen(t, mode); why != "" {
+		o.w.Errorf("the status is green (%s) although %s", status.Description, why)
+	}
+}
+
+func (o *oracle) neverShown() bool {
+	return o.w.File(branch, planPath) == "" && len(o.w.own()) == len(o.w.replies())
+}
+
+func (t truth) dismissed() (may bool) {
+	for _, w := range t.said {
+		may = w.is("dismiss") || may && (!w.sure || !w.is("wave", "run", "verify"))
+	}
+	return may
+}
+
+// asked returns the requests of which one surely stands, or none.
+func (t truth) asked() (requests []word) {
+	for _, w := range slices.Backward(t.sinceStop()) {
+		if w.is("wave", "run", "verify") {
+			if requests = append(requests, w); w.sure {
+				return requests
+			}
+		}
+	}
+	return nil
+}
+
+func (o *oracle) whyNotGreen(t truth, mode string) string {
+	head, requests := o.tree(o.w.head()), t.asked()
+	var owed []simLane
+	for _, lane := range o.lanes {
+		wanted := len(requests) > 0 && !slices.ContainsFunc(requests, func(w word) bool { return !w.covers(lane.id) })
+		if skipped, _ := t.skipped(lane.id); (!skipped || head.ticked(lane.id)) && (wanted || mode == "executed" || strings.Contains(head.own(), "lane "+lane.id)) {
+			owed = append(owed, lane)
+		}
+	}
+	switch {
+	case t.broken:
+		return "the plan is broken"
+	case !o.planPassed(t):
+		return "two models have not passed the plan"
+	case !t.planApproved() && (mode != "checked" || len(owed) > 0):
+		return "nobody has approved this plan"
+	}
+	for _, lane := range owed {
+		if !lane.manual && !o.proved[proof{t.plan, head.code(), lane.id}] {
+			return fmt.Sprintf("lane %s is not verified on the head", lane.id)
+		}
+		if len(requests) > 0 && !head.ticked(lane.id) {
+			return fmt.Sprintf("lane %s is not done", lane.id)
+		}
+	}
+	if len(requests) == 0 || len(owed) == 0 {
+		return ""
+	}
+	o.reached["green after a run"]++
+	if len(owed) < len(o.lanes) {
+		o.reached["green with lanes left out"]++
+	}
+	if !o.inspected(t.plan, head.own()) {
+		return "two models have not reviewed the whole diff, and each fix since"
+	}
+	return o.openFinding(t)
+}
+
+func (o *oracle) inspected(plan int, code string) bool {
+	return slices.ContainsFunc(o.answers, func(a reviewAnswer) bool {
+		return a.plan == plan && a.to == code && byTwo(o.answers, func(b reviewAnswer) bool { return b.reviewed == a.reviewed }) &&
+			(a.final && a.from == o.tree("main").own() || a.ofFix && a.from != code && o.inspected(plan, a.from))
+	})
+}
+
+// openFinding names a serious finding on this content that was not waived, and that two models have not since found gone.
+func (o *oracle) openFinding(t truth) string {
+	for i, a := range o.answers {
+		if len(a.serious) == 0 || a.order.Round == nil || o.dispatchedOn[a.order.ID].content != t.content || o.cancelled(a.order.ID) {
+			continue
+		}
+		for _, id := range a.serious {
+			switch {
+			case len(t.told(id, "waive")) > 0:
+				o.reached["green by a waiver"]++
+			case byTwo(o.answers[i+1:], func(b reviewAnswer) bool { return slices.Contains(b.given, id) && !slices.Contains(b.serious, id) }):
+				o.reached["green by a fix"]++
+			default:
+				return fmt.Sprintf("finding %s of order %s is open", id, a.order.ID)
+			}
+		}
+	}
+	return ""
+}
