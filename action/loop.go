@@ -58,7 +58,7 @@ func (s *step) reconcile(ctx context.Context) error {
 		s.loop.Log.InfoContext(ctx, "the event names no pull request", "event", s.context.EventName)
 		return nil
 	}
-	return s.reconcilePull(ctx, reconcile.Trigger{Pull: pull})
+	return s.reconcilePull(ctx, reconcile.Trigger{Pull: pull, Hint: event.Hint()})
 }
 
 func (s *step) settle(ctx context.Context) error {

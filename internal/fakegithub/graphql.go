@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 	"strconv"
 	"sync"
 
@@ -133,6 +134,9 @@ func (c *call) collect(n node, selections ast.SelectionSet, into fields, path []
 	for _, selection := range selections {
 		switch s := selection.(type) {
 		case *ast.Field:
+			if include := s.Directives.ForName("include"); include != nil && (arguments{include.Arguments, c.query.variables}).value("if") != true {
+				continue
+			}
 			if s.Name == "__typename" {
 				into[s.Alias] = n.typeName()
 			} else {
@@ -195,19 +199,30 @@ func input[T any](a arguments) (T, error) {
 
 // connect returns the page of a list that the arguments ask for.
 func connect[T any](typeName string, items []T, args arguments, wrap func(T) node) any {
+	return connectBy(typeName, items, args, wrap, func(i int) int { return i + 1 })
+}
+
+// connectBy is connect with cursors that hold an item's key, which must rise with its index.
+func connectBy[T any](typeName string, items []T, args arguments, wrap func(T) node, key func(index int) int) any {
 	first, last := args.number("first"), args.number("last")
 	if first+last < 1 || first+last > 100 {
 		return queryFault("EXCESSIVE_PAGINATION", "You must provide a `first` or `last` value of at most 100 on the %s.", typeName)
 	}
-	start, _ := strconv.Atoi(args.text("after"))
-	start = min(start, len(items))
+	after, _ := strconv.Atoi(args.text("after"))
+	start := sort.Search(len(items), func(i int) bool { return key(i) > after })
+	filtered := len(items) - start
+	start = min(start+args.number("skip"), len(items))
 	end := min(start+first, len(items))
 	if last > 0 {
 		start, end = max(start, len(items)-last), len(items)
 	}
+	var cursor any
+	if end > start {
+		cursor = strconv.Itoa(key(end - 1))
+	}
 	return record{typeName, fields{
-		"nodes": each(items[start:end], wrap), "totalCount": len(items),
-		"pageInfo": record{"PageInfo", fields{"hasNextPage": end < len(items), "endCursor": strconv.Itoa(end)}},
+		"nodes": each(items[start:end], wrap), "totalCount": len(items), "filteredCount": filtered,
+		"pageInfo": record{"PageInfo", fields{"hasNextPage": end < len(items), "endCursor": cursor}},
 	}}
 }
 

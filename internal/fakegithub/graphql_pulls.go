@@ -33,6 +33,13 @@ func (pr *pull) graphState() string {
 func (c *call) connectPulls(args arguments, keep func(*pull) bool) any {
 	return c.permitted("pull_requests", func() any {
 		pulls := filter(c.pulls, func(pr *pull) bool { return keep(pr) && args.admits("states", pr.graphState()) })
+		if order, given := args.value("orderBy").(map[string]any); given {
+			if order["field"] != "UPDATED_AT" || order["direction"] != "DESC" {
+				return errUnknownField
+			}
+			pulls = newestFirst(pulls)
+			slices.SortStableFunc(pulls, func(a, b *pull) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
+		}
 		return connect("PullRequestConnection", pulls, args, func(pr *pull) node { return pr })
 	})
 }
@@ -87,7 +94,12 @@ func (pr *pull) field(c *call, name string, args arguments) any {
 			"IssueComment": args.admits("itemTypes", "ISSUE_COMMENT"), "LabeledEvent": args.admits("itemTypes", "LABELED_EVENT"),
 			"PullRequestReview": args.admits("itemTypes", "PULL_REQUEST_REVIEW"), "BaseRefChangedEvent": args.admits("itemTypes", "BASE_REF_CHANGED_EVENT"),
 		}
-		return connect("PullRequestTimelineItemsConnection", filter(pr.timeline, func(n node) bool { return admitted[n.typeName()] }), args, itself)
+		items := filter(pr.timeline, func(n node) bool { return admitted[n.typeName()] })
+		// A cursor names an item, and so outlives the deletion of those before it.
+		return connectBy("PullRequestTimelineItemsConnection", items, args, itself, func(i int) int {
+			_, number, _ := strings.Cut(items[i].field(c, "id", args).(string), "_")
+			return must(strconv.Atoi(number))
+		})
 	}
 	return errUnknownField
 }

@@ -146,8 +146,8 @@ func (c *call) updateRefs(args arguments) any {
 		case update.BeforeOID != "" && update.BeforeOID != now.String():
 			// GitHub gives this failure no type of its own.
 			return queryFault("", "Something went wrong while executing your query.")
-		case c.mayMove(c.who.login, update.Name) != nil:
-			return queryFault("FORBIDDEN", "%v", c.mayMove(c.who.login, update.Name))
+		case c.mayMoveTo(c.who.login, update.Name, after) != nil:
+			return queryFault("FORBIDDEN", "%v", c.mayMoveTo(c.who.login, update.Name, after))
 		case !after.IsZero() && (c.git.commit(after) == nil || !update.Force && !now.IsZero() && !c.git.descends(after, now)):
 			return queryFault("UNPROCESSABLE", "The update of %s is not a fast forward.", update.Name)
 		}

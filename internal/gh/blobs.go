@@ -3,8 +3,8 @@ package gh
 import (
 	"context"
 	"crypto/sha1"
+	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -13,8 +13,6 @@ import (
 )
 
 const blobsPerQuery = 50
-
-var objectID = regexp.MustCompile(`^[0-9a-f]{40}$`)
 
 type blobNode struct {
 	OID      string
@@ -49,25 +47,42 @@ func gitID(kind string, content []byte) string {
 
 // Blobs returns the content of each blob, by id.
 func (c *Client) Blobs(ctx context.Context, ids []string, limit int) (map[string][]byte, error) {
+	contents, err := c.blobs(ctx, "oid", ids, limit)
+	for _, id := range ids {
+		if err == nil && contents[id] == nil {
+			err = fmt.Errorf("GitHub did not return blob %s", id)
+		}
+	}
+	return contents, err
+}
+
+// BlobsAt returns, by blob id, the content of those paths that are files in the commit. It needs no listing.
+func (c *Client) BlobsAt(ctx context.Context, commit string, paths []string, limit int) (map[string][]byte, error) {
+	expressions := make([]string, len(paths))
+	for i, path := range paths {
+		expressions[i] = commit + ":" + path
+	}
+	return c.blobs(ctx, "expression", expressions, limit)
+}
+
+func (c *Client) blobs(ctx context.Context, argument string, names []string, limit int) (map[string][]byte, error) {
 	var mu sync.Mutex
-	contents := make(map[string][]byte, len(ids))
+	contents := make(map[string][]byte, len(names))
 	group, ctx := newGroup(ctx)
-	for batch := range slices.Chunk(ids, blobsPerQuery) {
+	for batch := range slices.Chunk(names, blobsPerQuery) {
 		group.Go(func() error {
-			blobs, err := c.queryBlobs(ctx, batch)
+			blobs, err := c.queryBlobs(ctx, argument, batch)
 			if err != nil {
 				return err
 			}
-			for i, id := range batch {
-				content, err := c.content(ctx, blobs[fmt.Sprint("b", i)], limit)
-				if err != nil {
+			for _, blob := range blobs {
+				if content, err := c.content(ctx, blob, limit); err != nil {
 					return err
-				} else if content == nil {
-					return fmt.Errorf("GitHub did not return blob %s", id)
+				} else if content != nil {
+					mu.Lock()
+					contents[blob.OID] = content
+					mu.Unlock()
 				}
-				mu.Lock()
-				contents[id] = content
-				mu.Unlock()
 			}
 			return nil
 		})
@@ -75,17 +90,20 @@ func (c *Client) Blobs(ctx context.Context, ids []string, limit int) (map[string
 	return contents, group.Wait()
 }
 
-func (c *Client) queryBlobs(ctx context.Context, ids []string) (map[string]*blobNode, error) {
+func (c *Client) queryBlobs(ctx context.Context, argument string, names []string) (map[string]*blobNode, error) {
 	var fields strings.Builder
-	for i, id := range ids {
-		if !objectID.MatchString(id) {
-			return nil, fmt.Errorf("%q is not a blob's id", id)
-		}
-		fmt.Fprintf(&fields, "b%d: object(oid: %q) { ...Text } ", i, id)
+	for i, name := range names {
+		fmt.Fprintf(&fields, "b%d: object(%s: %s) { ...Text } ", i, argument, quote(name))
 	}
 	text := "query Blobs($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { " + fields.String() + "} }\n" + documents()["Text"]
 	blobs, _, err := queryText[map[string]*blobNode](ctx, c, "Blobs", text, variables{})
 	return blobs, err
+}
+
+// quote writes a GraphQL string, whose escapes are JSON's.
+func quote(text string) []byte {
+	quoted, _ := json.Marshal(text)
+	return quoted
 }
 
 func newGroup(ctx context.Context) (*errgroup.Group, context.Context) {

@@ -21,7 +21,7 @@ const (
 const (
 	pageSize = 100
 	// concurrentRequests is far below GitHub's secondary limit of 100.
-	concurrentRequests = 8
+	concurrentRequests = 12
 )
 
 // Options says how to reach GitHub, and as whom.

@@ -32,9 +32,9 @@ func (e *graphQLError) harmless() bool {
 	if len(e.Path) == 0 {
 		return false
 	}
-	field := e.Path[len(e.Path)-1]
-	// The ledger has no record yet, or a check run is that of someone else's private App.
-	return e.Type == "NOT_FOUND" && field == "record" || e.Type == "FORBIDDEN" && field == "app"
+	field, _ := e.Path[len(e.Path)-1].(string)
+	// The ledger has no such file yet, or a check run is that of someone else's private App.
+	return e.Type == "NOT_FOUND" && (strings.HasPrefix(field, "record") || field == "verdict") || e.Type == "FORBIDDEN" && field == "app"
 }
 
 // lostRace reports whether a commit failed because its branch had moved. GitHub

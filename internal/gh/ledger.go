@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -30,14 +28,17 @@ type Ledger struct {
 	Damage string
 
 	sequence int
+	// recordID is the id of the record's blob.
+	recordID string
+	verdict  *blobNode
 }
 
 type ledgerCommit struct {
-	OID       string
-	Message   string
-	Author    struct{ User struct{ Login string } }
-	Signature struct{ IsValid, WasSignedByGitHub bool }
-	Record    struct{ Object *blobNode }
+	OID             string
+	Message         string
+	Author          struct{ User struct{ Login string } }
+	Signature       struct{ IsValid, WasSignedByGitHub bool }
+	Record, Verdict struct{ Object *blobNode }
 }
 
 func (c *Client) ledger(ctx context.Context, repository int64, head *ledgerCommit, pull int) (Ledger, error) {
@@ -51,42 +52,19 @@ func (c *Client) ledger(ctx context.Context, repository int64, head *ledgerCommi
 	if data == nil {
 		return state, err
 	}
+	state.recordID, state.verdict = head.Record.Object.OID, head.Verdict.Object
 	if state.Record, err = ledger.Decode(pull, data); err != nil {
 		state.Damage = err.Error()
 	}
 	return state, nil
 }
 
-// WriteLedger stores a record that follows the one in repo, together with other
-// files, of which nil ones are deleted. It is a compare-and-swap on the record:
-// other pull requests' writes only make it try again.
-func (c *Client) WriteLedger(ctx context.Context, repo *Repository, record *ledger.Record, files map[string][]byte, note string) error {
-	const maxRaces = 20
-	input, err := c.ledgerInput(record, files)
-	if err != nil {
-		return err
+// Verdict returns the file beside the record in which the plan's verdict is kept. It is nil if there is none.
+func (l Ledger) Verdict() []byte {
+	if l.verdict == nil {
+		return nil
 	}
-	state := repo.Ledger
-	for range maxRaces {
-		if state.Head == "" {
-			state.Head, err = c.createLedger(ctx, repo)
-		}
-		if state.Head != "" {
-			input.ExpectedHeadOID, input.Message.Headline, input.Message.Body = state.Head, ledger.Subject(repo.id, state.sequence+1), note
-			_, _, err = post[struct{}](ctx, c, "WriteLedger", documents()["WriteLedger"], variables{Input: input})
-		}
-		if !lostRace(err) && !errors.Is(err, errLedgerExists) {
-			return err
-		}
-		now, err := c.Repository(ctx, record.PullRequest)
-		if err != nil {
-			return err
-		}
-		if state = now.Ledger; state.Damage != "" || state.RecordSequence() != record.Sequence-1 {
-			break
-		}
-	}
-	return ErrRecordMoved
+	return []byte(l.verdict.Text)
 }
 
 // RecordSequence counts the writes of the record.
@@ -95,43 +73,6 @@ func (l Ledger) RecordSequence() int {
 		return 0
 	}
 	return l.Record.Sequence
-}
-
-type fileChange struct {
-	Path     string `json:"path"`
-	Contents []byte `json:"contents,omitempty"`
-}
-
-type commitInput struct {
-	Branch struct {
-		Repository string `json:"repositoryNameWithOwner"`
-		Name       string `json:"branchName"`
-	} `json:"branch"`
-	ExpectedHeadOID string `json:"expectedHeadOid"`
-	Message         struct {
-		Headline string `json:"headline"`
-		Body     string `json:"body"`
-	} `json:"message"`
-	FileChanges struct {
-		Additions []fileChange `json:"additions"`
-		Deletions []fileChange `json:"deletions,omitempty"`
-	} `json:"fileChanges"`
-}
-
-func (c *Client) ledgerInput(record *ledger.Record, files map[string][]byte) (*commitInput, error) {
-	encoded, err := record.Encode()
-	input := &commitInput{}
-	input.Branch.Repository, input.Branch.Name = c.owner+"/"+c.name, ledger.Branch
-	changes := &input.FileChanges
-	changes.Additions = []fileChange{{ledger.RecordPath(record.PullRequest), encoded}}
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		if files[path] == nil {
-			changes.Deletions = append(changes.Deletions, fileChange{Path: path})
-		} else {
-			changes.Additions = append(changes.Additions, fileChange{path, files[path]})
-		}
-	}
-	return input, err
 }
 
 var errLedgerExists = errors.New("the state branch was created meanwhile")
@@ -153,21 +94,28 @@ func (c *Client) createLedger(ctx context.Context, repo *Repository) (string, er
 	return root, nil
 }
 
-// Claims returns, for each open pull request with a plan, its file in the ledger's claims folder.
-func (c *Client) Claims(ctx context.Context, state Ledger) (map[int]string, error) {
-	claims := map[int]string{}
-	if state.Head == "" || state.Damage != "" {
-		return claims, nil
-	}
-	type entry struct {
+type claimsNode struct {
+	Entries []struct {
 		Name   string
 		Object blobNode
 	}
-	folder, _, err := query[struct{ Object struct{ Entries []entry } }](ctx, c, "Claims", variables{Folder: state.Head + ":" + ledger.ClaimsFolder})
-	for _, file := range folder.Object.Entries {
-		if pull, err := strconv.Atoi(file.Name); err == nil {
+}
+
+func (folder claimsNode) in(state Ledger) map[int]string {
+	claims := map[int]string{}
+	for _, file := range folder.Entries {
+		if pull, err := strconv.Atoi(file.Name); err == nil && state.Damage == "" {
 			claims[pull] = file.Object.Text
 		}
 	}
-	return claims, err
+	return claims
+}
+
+// Claims returns, for each open pull request with a plan, its file in the ledger's claims folder.
+func (c *Client) Claims(ctx context.Context, state Ledger) (map[int]string, error) {
+	if state.Head == "" || state.Damage != "" {
+		return map[int]string{}, nil
+	}
+	data, _, err := query[struct{ Claims claimsNode }](ctx, c, "Claims", variables{})
+	return data.Claims.in(state), err
 }

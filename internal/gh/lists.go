@@ -46,25 +46,6 @@ func (c *Client) OpenPulls(ctx context.Context) ([]OpenPull, error) {
 	return pulls, err
 }
 
-// sharers searches all open pull requests for those whose head is the commit.
-func (c *Client) sharers(ctx context.Context, commit string) ([]int, error) {
-	type node struct {
-		Number     int
-		HeadRefOID string
-	}
-	nodes, err := allPages(func(after string) (connection[node], error) {
-		data, _, err := query[struct{ PullRequests connection[node] }](ctx, c, "OpenHeads", variables{After: after})
-		return data.PullRequests, err
-	})
-	var numbers []int
-	for _, n := range nodes {
-		if n.HeadRefOID == commit {
-			numbers = append(numbers, n.Number)
-		}
-	}
-	return numbers, err
-}
-
 // PullsAt finds the open pull requests whose head is the commit, or the branch given as OWNER:NAME.
 func (c *Client) PullsAt(ctx context.Context, branch, commit string) ([]int, error) {
 	// A review's run may name the base repository's owner for a fork's branch. The review has just updated its pull request.

@@ -10,6 +10,7 @@ import (
 	"planlane/engine/ledger"
 
 	"github.com/google/go-github/v66/github"
+	"golang.org/x/sync/errgroup"
 )
 
 // Pull is a pull request, and all that Planlane has put on it.
@@ -24,8 +25,16 @@ type Pull struct {
 	// Files are the changed paths. They are nil unless GitHub listed all of them for Head.
 	Files  []string
 	Labels []string
+	// Claims are what Client.Claims would return. They are nil unless a plan was expected.
+	Claims map[int]string
 	Timeline
 	Marks
+}
+
+// Expect is what a pull request is likely to hold. A good guess saves time, and a bad one changes nothing.
+type Expect struct {
+	Plan          bool
+	TimelineItems int
 }
 
 type pullNode struct {
@@ -49,19 +58,30 @@ type pullNode struct {
 	ChangedFiles  int
 	Files         connection[struct{ Path string }]
 	Labels        connection[struct{ Name string }]
-	TimelineItems connection[timelineNode]
+	TimelineItems timelinePage
 	Commits       connection[struct{ Commit marksNode }]
 }
 
+type pullReply struct {
+	repositoryNode
+	Claims      claimsNode
+	Recent      connection[openHead]
+	PullRequest *pullNode
+}
+
 // Pull loads a pull request, as a rule in one request.
-func (c *Client) Pull(ctx context.Context, number int) (*Pull, error) {
-	type reply struct {
-		repositoryNode
-		PullRequest *pullNode
-	}
-	data, now, err := query[reply](ctx, c, "Pull", variables{Number: number, Record: ledger.RecordPath(number)})
+func (c *Client) Pull(ctx context.Context, number int, expect Expect) (*Pull, error) {
+	var ahead []timelinePage
+	var early errgroup.Group
+	early.Go(func() (err error) {
+		ahead, err = c.pagesAhead(ctx, number, nil, expect.TimelineItems)
+		return err
+	})
+	data, now, err := query[pullReply](ctx, c, "Pull", variables{
+		Number: number, Record: ledger.RecordPath(number), Verdict: ledger.VerdictPath(number), Claims: expect.Plan,
+	})
 	node := data.PullRequest
-	if err != nil || node == nil {
+	if err = cmp.Or(err, early.Wait()); err != nil || node == nil {
 		return nil, cmp.Or(err, fmt.Errorf("GitHub has no pull request %d", number))
 	}
 	pull := newPull(data.DatabaseID, number, node)
@@ -76,19 +96,20 @@ func (c *Client) Pull(ctx context.Context, number int) (*Pull, error) {
 		return err
 	})
 	group.Go(func() (err error) {
-		pull.Timeline, err = c.timeline(ctx, number, node.TimelineItems)
+		pull.Timeline, err = c.timeline(ctx, number, node.TimelineItems, ahead)
 		return err
 	})
 	group.Go(func() (err error) {
-		pull.Marks, err = c.marks(ctx, data.DatabaseID, pull.Head, marks)
-		if err == nil && pull.Fork {
-			// GitHub leaves forks' pull requests out of those that it associates with a commit.
-			pull.Sharers, err = c.sharers(ctx, pull.Head)
+		if pull.Marks, err = c.marks(ctx, data.DatabaseID, pull.Head, marks); err == nil {
+			pull.Sharers, err = c.sharers(ctx, pull, data.Recent)
 		}
 		return err
 	})
 	if err := group.Wait(); err != nil {
 		return nil, err
+	}
+	if expect.Plan {
+		pull.Claims = data.Claims.in(pull.Repository.Ledger)
 	}
 	return pull, nil
 }

@@ -10,9 +10,11 @@ import (
 	"slices"
 	"testing"
 
+	"planlane/checks"
 	"planlane/engine/ledger"
 	"planlane/internal/fakegithub"
 	"planlane/internal/fakegithub/schema"
+	"planlane/internal/gh"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -52,21 +54,39 @@ func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
 
 	repo, err := f.client.Repository(ctx, f.pull)
 	require.NoError(t, err)
-	require.NoError(t, f.client.WriteLedger(ctx, repo, firstRecord(f.pull), map[string][]byte{ledger.ClaimPath(f.pull): []byte("b\n")}, ""))
-	pull, err := f.client.Pull(ctx, f.pull)
+	require.NoError(t, new(gh.LedgerWriter).Write(ctx, f.client, repo, firstRecord(f.pull), map[string][]byte{ledger.ClaimPath(f.pull): []byte("b\n")}, ""))
+	pull, err := f.client.Pull(ctx, f.pull, gh.Expect{})
 	require.NoError(t, err)
 	ok(f.client.Claims(ctx, pull.Repository.Ledger))
 
 	f.LagHead(f.pull)
 	next := f.As("stranger").Push("stranger:topic", fakegithub.Change{Parent: "topic", Files: map[string]string{"c": ""}})
 	require.NoError(t, f.client.MoveBranch(ctx, repo, "topic", pull.Head, next))
-	ok(f.client.Pull(ctx, f.pull))
-	ok(f.client.Pull(ctx, f.As("stranger").Open(fakegithub.NewPull{Head: "stranger:topic"})))
+	ok(f.client.Pull(ctx, f.pull, gh.Expect{}))
+	fork := f.As("stranger").Open(fakegithub.NewPull{Head: "stranger:topic"})
+
+	// A write that follows a record which has changed asks what the ledger holds now.
+	require.ErrorIs(t, new(gh.LedgerWriter).Write(ctx, f.client, repo, firstRecord(f.pull), nil, ""), gh.ErrRecordMoved)
+
+	// Past a hundred open pull requests, those that share a commit are looked for.
+	require.NoError(t, f.client.PutCheck(ctx, next, 0, &checks.Check{Name: checks.PlanCheck, Revision: "999-1-0", Title: "Fine", Summary: "Fine"}))
+	openMany(f, 100)
+	f.CatchUp(f.pull)
+	ok(f.client.Pull(ctx, f.pull, gh.Expect{Plan: true}))
+	ok(f.client.Pull(ctx, fork, gh.Expect{}))
 
 	sent := map[string]bool{}
 	for _, request := range f.Requests() {
 		sent[request.Operation] = true
 	}
 	delete(sent, "")
-	assert.ElementsMatch(t, append(declaredOperations(t), "Blobs"), slices.Collect(maps.Keys(sent)))
+	assert.ElementsMatch(t, append(declaredOperations(t), "Blobs", "Records"), slices.Collect(maps.Keys(sent)))
+}
+
+func openMany(f *fixture, pulls int) {
+	for i := range pulls {
+		branch := fmt.Sprint("other-", i)
+		f.As("author").Push(branch, fakegithub.Change{Files: map[string]string{"a": branch}})
+		f.As("author").Open(fakegithub.NewPull{Head: branch})
+	}
 }

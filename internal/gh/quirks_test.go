@@ -21,7 +21,7 @@ func TestAnotherAppsPrivateCheckRunHidesNothingOfOurs(t *testing.T) {
 	}
 	require.NoError(t, f.client.PutCheck(t.Context(), head, 0, &checks.Check{Name: "planlane / plan", Title: "Fine", Summary: "Fine"}))
 
-	pull, err := f.client.Pull(t.Context(), f.pull)
+	pull, err := f.client.Pull(t.Context(), f.pull, gh.Expect{})
 	require.NoError(t, err)
 	require.Len(t, pull.Checks, 1)
 	assert.Equal(t, "planlane / plan", pull.Checks[0].Name)
@@ -32,7 +32,7 @@ func TestACloseRaceForTheLedgerIsRunAgain(t *testing.T) {
 	write := func(pull int) error {
 		repo, err := f.client.Repository(t.Context(), pull)
 		require.NoError(t, err)
-		return f.client.WriteLedger(t.Context(), repo, firstRecord(pull), nil, "")
+		return new(gh.LedgerWriter).Write(t.Context(), f.client, repo, firstRecord(pull), nil, "")
 	}
 	require.NoError(t, write(1))
 	f.Intercept(func(r fakegithub.Request) fakegithub.Fault {
@@ -85,7 +85,7 @@ func TestPullRequestsFromForksAreKnownToShareACommit(t *testing.T) {
 	stranger.Reset("stranger:twin", stranger.Push("stranger:plan", fakegithub.Change{Files: map[string]string{"c": ""}}))
 	first, second := stranger.Open(fakegithub.NewPull{Head: "stranger:plan"}), stranger.Open(fakegithub.NewPull{Head: "stranger:twin"})
 
-	pull, err := f.client.Pull(t.Context(), second)
+	pull, err := f.client.Pull(t.Context(), second, gh.Expect{})
 	require.NoError(t, err)
 	assert.Equal(t, []int{first, second}, pull.Sharers)
 }

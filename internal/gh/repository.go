@@ -37,6 +37,9 @@ type repositoryNode struct {
 	Ledger             *struct{ Target ledgerCommit }
 }
 
+// FullName is the repository's OWNER/NAME.
+func (c *Client) FullName() string { return c.owner + "/" + c.name }
+
 // Repository reads the config, and the ledger with one pull request's record.
 func (c *Client) Repository(ctx context.Context, pull int) (*Repository, error) {
 	node, now, err := query[repositoryNode](ctx, c, "State", variables{Record: ledger.RecordPath(pull)})

@@ -22,6 +22,8 @@ type Timeline struct {
 	LastLabelled     map[command.Verb]string
 	DismissedReviews map[string]bool
 	Own              []Comment
+	// Items counts the comments, labels and reviews that were read.
+	Items int
 }
 
 // Comment is one of Planlane's own comments.
@@ -50,12 +52,9 @@ type timelineNode struct {
 
 type reactionGroup struct{ ViewerHasReacted bool }
 
-func (c *Client) timeline(ctx context.Context, number int, page connection[timelineNode]) (Timeline, error) {
-	nodes, err := page.all(func(after string) (connection[timelineNode], error) {
-		data, _, err := query[struct{ PullRequest pullNode }](ctx, c, "PullTimeline", variables{Number: number, After: after})
-		return data.PullRequest.TimelineItems, err
-	})
-	t := Timeline{Unanswered: map[string]int64{}, LastLabelled: map[command.Verb]string{}, DismissedReviews: map[string]bool{}}
+func (c *Client) timeline(ctx context.Context, number int, first timelinePage, ahead []timelinePage) (Timeline, error) {
+	nodes, err := c.timelineNodes(ctx, number, first, ahead)
+	t := Timeline{Items: len(nodes), Unanswered: map[string]int64{}, LastLabelled: map[command.Verb]string{}, DismissedReviews: map[string]bool{}}
 	retargeted := 0
 	for _, node := range nodes {
 		event := command.Event{ID: node.ID, Actor: node.Author.person(), At: node.CreatedAt}

@@ -55,7 +55,7 @@ func TestALimitIsWaitedOutAsTold(t *testing.T) {
 	} {
 		f := failing(t, fault, fakegithub.Fault{}, fault)
 		require.NoError(t, f.client.CreateComment(t.Context(), f.pull, "once"))
-		_, err := f.client.Pull(t.Context(), f.pull)
+		_, err := f.client.Pull(t.Context(), f.pull, gh.Expect{})
 		require.NoError(t, err)
 		assert.Equal(t, []time.Duration{want, want}, f.waits)
 		assert.Len(t, f.Comments(f.pull), 1)
@@ -76,7 +76,7 @@ func TestReadsAreRepeatedAndWritesAreNot(t *testing.T) {
 		f := failing(t, fault, fault, fault)
 		require.Error(t, f.client.CreateComment(t.Context(), f.pull, "once"))
 		assert.Len(t, f.Comments(f.pull), 1)
-		_, err := f.client.Pull(t.Context(), f.pull)
+		_, err := f.client.Pull(t.Context(), f.pull, gh.Expect{})
 		require.NoError(t, err)
 		assert.Len(t, f.Requests(), 4)
 	}
@@ -99,7 +99,7 @@ func TestTheTokenGoesOnlyToTheAPI(t *testing.T) {
 		})
 		client, err := gh.New(gh.Options{URL: api, Authenticated: redirect}, "acme/widgets")
 		require.NoError(t, err)
-		_, err = client.Pull(t.Context(), 1)
+		_, err = client.Pull(t.Context(), 1, gh.Expect{})
 		require.Error(t, err)
 		_, err = client.Glance(t.Context(), 1)
 		require.Error(t, err)

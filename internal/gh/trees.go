@@ -97,7 +97,8 @@ func cutShort(entries []*github.TreeEntry, children map[string][]*github.TreeEnt
 
 // Comparison is how a head differs from its merge base with a base.
 type Comparison struct {
-	MergeBase string
+	// Base is the commit that the base named.
+	Base, MergeBase string
 	// Paths maps each path that differs to whether it is new. It is nil if there are too many for GitHub to list.
 	Paths map[string]bool
 }
@@ -108,7 +109,7 @@ func (c *Client) Compare(ctx context.Context, base, head string) (*Comparison, e
 	if err != nil {
 		return nil, err
 	}
-	comparison := &Comparison{MergeBase: reply.GetMergeBaseCommit().GetSHA()}
+	comparison := &Comparison{Base: reply.GetBaseCommit().GetSHA(), MergeBase: reply.GetMergeBaseCommit().GetSHA()}
 	if len(reply.Files) >= compareFiles {
 		return comparison, nil
 	}

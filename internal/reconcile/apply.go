@@ -85,10 +85,15 @@ func (r *Reconciler) store(ctx context.Context, v *view) error {
 	} else if !stored.Closed {
 		files[ledger.ClaimPath(number)] = nil
 	}
+	if v.Record.Closed && v.pull.Repository.Ledger.Verdict() != nil {
+		files[ledger.VerdictPath(number)] = nil
+	} else if verdict := v.verdictFile(); verdict != nil {
+		files[ledger.VerdictPath(number)] = verdict
+	}
 	if review := r.shown(v).ReviewFile(); review != nil {
 		files[ledger.ReviewPath(number)] = review
 	}
-	if err := r.GitHub.WriteLedger(ctx, v.pull.Repository, v.Record, files, v.Record.News(stored)); err != nil {
+	if err := r.Cache.writer(r.GitHub.FullName()).Write(ctx, r.GitHub, v.pull.Repository, v.Record, files, v.Record.News(stored)); err != nil {
 		return fmt.Errorf("writing the ledger: %w", err)
 	}
 	return nil

@@ -1,8 +1,6 @@
 package reconcile
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"math"
 	"sync"
 
@@ -11,55 +9,87 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-// What the cache may hold, and what it reckons a path and a byte of a plan to take up once read.
+// What the cache may hold, and what it reckons things to take up.
 const (
-	cacheBytes   = 32 << 20
-	pathBytes    = 250
+	cacheBytes = 32 << 20
+	entryBytes = 500
+	pathBytes  = 200
+	// planOverhead is what a byte of a plan takes once it is read.
 	planOverhead = 10
+	// What is kept of each pull request and repository is small, and is counted instead.
+	maxRemembered = 2048
 )
 
-// Cache keeps what was read from pull requests' commits. Its keys are made of
-// SHAs, so nothing in it can go stale. The zero Cache is ready for use.
+// Cache is what a process keeps between reconciles. What it holds of commits has SHAs for keys, so
+// cannot go stale. What it remembers of pull requests only starts reads early. The zero Cache is ready for use.
 type Cache struct {
-	mu       sync.Mutex
-	contents *simplelru.LRU[cacheKey, *content]
-	bytes    int
+	mu      sync.Mutex
+	objects *simplelru.LRU[objectKey, sized]
+	bytes   int
+	pulls   *simplelru.LRU[pullKey, memory]
+	writers *simplelru.LRU[string, *gh.LedgerWriter]
 }
 
-type cacheKey [sha256.Size]byte
+// objectKey names a commit or a blob, or how a commit differs from a base. It names the repository
+// too, as knowing a SHA gives no right to read it.
+type objectKey struct{ repository, sha, base string }
 
-func keyOf(pull *gh.Pull) cacheKey {
-	repo := pull.Repository
-	return sha256.Sum256(fmt.Appendf(nil, "%q %s %s %t %q %q", repo.URL, pull.BaseHead, pull.Head, repo.Config == nil, repo.Config, repo.ThunderkitConfig))
+type pullKey struct {
+	repository string
+	number     int
 }
 
-func (c *Cache) get(key cacheKey) (*content, bool) {
+type sized struct {
+	value any
+	bytes int
+}
+
+func (c *Cache) lock() (unlock func()) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.contents == nil {
-		return nil, false
+	if c.objects == nil {
+		// These fail only for a size below one.
+		c.objects, _ = simplelru.NewLRU(math.MaxInt, func(_ objectKey, evicted sized) { c.bytes -= evicted.bytes })
+		c.pulls, _ = simplelru.NewLRU[pullKey, memory](maxRemembered, nil)
+		c.writers, _ = simplelru.NewLRU[string, *gh.LedgerWriter](maxRemembered, nil)
 	}
-	return c.contents.Get(key)
+	return c.mu.Unlock
 }
 
-// add keeps the newest content however large, as the next pass will want it.
-func (c *Cache) add(key cacheKey, added *content) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.contents == nil {
-		c.contents, _ = simplelru.NewLRU(math.MaxInt, func(_ cacheKey, evicted *content) { c.bytes -= evicted.size() })
-	}
-	c.contents.Remove(key)
-	c.contents.Add(key, added)
-	for c.bytes += added.size(); c.bytes > cacheBytes && c.contents.Len() > 1; {
-		c.contents.RemoveOldest()
+// cached returns what keep was given. It is shared between reconciles, and so is never changed.
+func cached[T any](c *Cache, key objectKey) (T, bool) {
+	defer c.lock()()
+	entry, _ := c.objects.Get(key)
+	value, found := entry.value.(T)
+	return value, found
+}
+
+// keep holds the newest value however large, as the next pass will want it.
+func (c *Cache) keep(key objectKey, value any, bytes int) {
+	defer c.lock()()
+	c.objects.Remove(key)
+	c.objects.Add(key, sized{value, entryBytes + bytes})
+	for c.bytes += entryBytes + bytes; c.bytes > cacheBytes && c.objects.Len() > 1; {
+		c.objects.RemoveOldest()
 	}
 }
 
-func (c *content) size() int {
-	size := pathBytes * len(c.listing)
-	for _, file := range c.tree.Content {
-		size += planOverhead * len(file)
+func (c *Cache) recall(key pullKey) (memory, bool) {
+	defer c.lock()()
+	return c.pulls.Get(key)
+}
+
+func (c *Cache) remember(key pullKey, m memory) {
+	defer c.lock()()
+	c.pulls.Add(key, m)
+}
+
+// writer returns the one writer of a repository's ledger.
+func (c *Cache) writer(repository string) *gh.LedgerWriter {
+	defer c.lock()()
+	writer, found := c.writers.Get(repository)
+	if !found {
+		writer = &gh.LedgerWriter{}
+		c.writers.Add(repository, writer)
 	}
-	return size
+	return writer
 }

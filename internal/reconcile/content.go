@@ -1,11 +1,11 @@
 package reconcile
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"planlane/catalog/config"
 	"planlane/engine/dialect"
@@ -13,54 +13,83 @@ import (
 	"planlane/engine/plan"
 	"planlane/engine/rules"
 	"planlane/internal/gh"
-
-	"golang.org/x/sync/errgroup"
 )
 
-// content is what a pull request's head commit holds.
+// content is what a pull request's head commit holds, under one config and from one merge base.
 type content struct {
-	head    ledger.Head
-	listing gh.Listing
-	tree    *plan.Tree
+	head     ledger.Head
+	settings string
+	// base is the tip that the base branch had when this was read.
+	base string
 	// plans are those that the pull request adds, or whose digest it changes.
 	plans []*plan.Report
+	// Content that comes from the ledger's verdict has no listing and no packed, and its tree holds only the paths that reviews name.
+	listing gh.Listing
+	tree    *plan.Tree
+	packed  func() []byte
+}
+
+func settingsOf(repo *gh.Repository) string {
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Appendf(nil, "%t %q %q", repo.Config == nil, repo.Config, repo.ThunderkitConfig)))
 }
 
 // mayHoldPlan is false only when GitHub listed every changed file of this very head, and none could belong to a plan.
 func mayHoldPlan(pull *gh.Pull, cfg *config.Config) bool {
-	return pull.Files == nil || slices.ContainsFunc(pull.Files, func(path string) bool { return dialect.MayBelong(path, cfg.Plans) })
+	return pull.Files == nil || len(planFiles(pull.Files, cfg)) > 0
 }
 
-// content is shared between reconciles, and so is never changed.
-func (r *Reconciler) content(ctx context.Context, pull *gh.Pull, cfg *config.Config) (c *content, err error) {
-	key := keyOf(pull)
-	c, cached := r.Cache.get(key)
-	if !cached {
-		if c, err = r.readContent(ctx, pull, cfg); err == nil {
-			r.Cache.add(key, c)
-		}
+// planFiles returns those of the paths that could belong to a plan.
+func planFiles(paths []string, cfg *config.Config) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !dialect.MayBelong(path, cfg.Plans) })
+}
+
+// content returns what the head holds: from the cache, else from the ledger's verdict if that will do, else from GitHub.
+func (l *reads) content(pull *gh.Pull, cfg *config.Config, verdictWillDo bool) (*content, error) {
+	known, _ := cached[commit](l.cache, l.key(pull.Head))
+	c := known.content
+	if c != nil && c.settings != settingsOf(pull.Repository) {
+		c = nil
+	}
+	if c == nil && verdictWillDo {
+		c = storedContent(pull)
+	}
+	if c != nil && c.base == pull.BaseHead {
+		return c, nil
+	}
+	if c == nil && (pull.Files != nil || pull.Repository.Ledger.Record != nil) {
+		l.open(pull.Head, planFiles(pull.Files, cfg))
+	}
+	comparison, err := l.comparison(pull)
+	switch {
+	case err != nil:
+		return nil, err
+	case c != nil && c.head.MergeBase == comparison.MergeBase:
+		return c, nil
+	}
+	if c, err = l.readContent(pull, cfg, comparison); err == nil {
+		l.keepCommit(pull.Head, commit{c.listing, c})
 	}
 	return c, err
 }
 
-func (r *Reconciler) readContent(ctx context.Context, pull *gh.Pull, cfg *config.Config) (*content, error) {
-	c := &content{}
-	var comparison *gh.Comparison
-	var group errgroup.Group
-	group.Go(func() (err error) {
-		comparison, err = r.GitHub.Compare(ctx, pull.BaseHead, pull.Head)
-		return err
-	})
-	group.Go(func() (err error) {
-		c.listing, err = r.GitHub.List(ctx, pull.Head)
-		return err
-	})
-	if err := group.Wait(); err != nil {
+// changesNoPlan reports whether a comparison, which lists more files than a pull request does, rules out a plan.
+func (l *reads) changesNoPlan(pull *gh.Pull, cfg *config.Config) (bool, error) {
+	comparison, err := l.comparison(pull)
+	return err == nil && comparison.Paths != nil && len(planFiles(slices.Collect(maps.Keys(comparison.Paths)), cfg)) == 0, err
+}
+
+func (l *reads) readContent(pull *gh.Pull, cfg *config.Config, comparison *gh.Comparison) (_ *content, err error) {
+	c := &content{settings: settingsOf(pull.Repository), base: pull.BaseHead}
+	added := comparison.Paths
+	l.open(pull.Head, planFiles(slices.Sorted(maps.Keys(added)), cfg))
+	if old := oldPlanFiles(added, cfg); added == nil || len(old) > 0 {
+		l.open(comparison.MergeBase, old)
+	}
+	if c.listing, err = l.listing(pull.Head); err != nil {
 		return nil, err
 	}
-	added := comparison.Paths
 	if added == nil {
-		base, err := r.GitHub.List(ctx, comparison.MergeBase)
+		base, err := l.listing(comparison.MergeBase)
 		if err != nil {
 			return nil, err
 		}
@@ -68,10 +97,10 @@ func (r *Reconciler) readContent(ctx context.Context, pull *gh.Pull, cfg *config
 	}
 	changed := slices.Sorted(maps.Keys(added))
 	c.head = ledger.Head{Commit: pull.Head, MergeBase: comparison.MergeBase, Diff: fingerprint(changed, c.listing)}
-	c.tree = newTree(c.listing)
+	c.tree, c.packed = newTree(c.listing), sync.OnceValue(func() []byte { return pack(c, cfg) })
 
 	paths := dialect.Find(c.tree, changed, cfg.Plans)
-	if err := r.fill(ctx, c.tree, c.listing, paths, func(path string) []string { return rules.Wants(c.tree, path, cfg) }); err != nil {
+	if err := l.fill(c.tree, pull.Head, paths, func(path string) []string { return rules.Wants(c.tree, path, cfg) }); err != nil {
 		return nil, err
 	}
 	for _, path := range paths {
@@ -79,35 +108,35 @@ func (r *Reconciler) readContent(ctx context.Context, pull *gh.Pull, cfg *config
 			c.plans = append(c.plans, report)
 		}
 	}
-	if allNew(c.plans, added, cfg) {
+	if len(c.plans) == 0 || allNew(c.plans, added, cfg) {
 		return c, nil
 	}
-	known, err := r.digests(ctx, comparison.MergeBase, changed, cfg)
+	known, err := l.digests(comparison.MergeBase, changed, cfg)
 	c.plans = slices.DeleteFunc(c.plans, func(report *plan.Report) bool { return known[report.Plan.Digest] })
 	return c, err
 }
 
+// oldPlanFiles returns the changed paths that were in the base, and could belong to a plan.
+func oldPlanFiles(added map[string]bool, cfg *config.Config) []string {
+	return slices.DeleteFunc(planFiles(slices.Sorted(maps.Keys(added)), cfg), func(path string) bool { return added[path] })
+}
+
 // allNew reports whether none of the plans can have been in the base, under any name.
 func allNew(plans []*plan.Report, added map[string]bool, cfg *config.Config) bool {
-	for path, isNew := range added {
-		if !isNew && len(plans) > 0 && dialect.MayBelong(path, cfg.Plans) {
-			return false
-		}
-	}
-	return !slices.ContainsFunc(plans, func(report *plan.Report) bool {
+	return len(oldPlanFiles(added, cfg)) == 0 && !slices.ContainsFunc(plans, func(report *plan.Report) bool {
 		return slices.ContainsFunc(report.Plan.Sources, func(path string) bool { return !added[path] })
 	})
 }
 
 // digests returns the digests of the plans that the changed paths belonged to at a commit.
-func (r *Reconciler) digests(ctx context.Context, commit string, changed []string, cfg *config.Config) (map[string]bool, error) {
-	listing, err := r.GitHub.List(ctx, commit)
+func (l *reads) digests(commit string, changed []string, cfg *config.Config) (map[string]bool, error) {
+	listing, err := l.listing(commit)
 	if err != nil {
 		return nil, err
 	}
 	tree := newTree(listing)
 	paths := dialect.Find(tree, changed, cfg.Plans)
-	if err := r.fill(ctx, tree, listing, paths, func(path string) []string { return dialect.Wants(tree, path) }); err != nil {
+	if err := l.fill(tree, commit, paths, func(path string) []string { return dialect.Wants(tree, path) }); err != nil {
 		return nil, err
 	}
 	digests := map[string]bool{}

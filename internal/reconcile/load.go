@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"planlane/catalog/config"
@@ -20,15 +19,15 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const concurrentLoads = 12
-
 // view loads a pull request and decides on it. With an error, the view has no decision, or is nil.
 func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals) (*view, error) {
-	pull, err := r.GitHub.Pull(ctx, trigger.Pull)
+	reads := r.newReads(ctx)
+	defer reads.stop()
+	pull, err := r.GitHub.Pull(ctx, trigger.Pull, reads.anticipate(trigger.Pull, trigger.Hint))
 	if err != nil {
 		return nil, err
 	}
-	v := &view{pull: pull, snapshot: newSnapshot(pull, trigger.Clicks), content: &content{}, clicks: trigger.Clicks}
+	v := &view{pull: pull, reads: reads, snapshot: newSnapshot(pull, trigger.Clicks), content: &content{}, clicks: trigger.Clicks}
 	s := v.snapshot
 	s.Refusals = refused
 	posted := v.postedSequence()
@@ -44,7 +43,16 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals
 	if s.Record == nil && posted == 0 && onlyConfig(pull.Files) {
 		s.ConfigError = nil
 	}
-	v.Decision = engine.Decide(s)
+	d := engine.Decide(s)
+	if fromVerdict := s.Tree != nil && v.content.listing == nil; fromVerdict && d.Record != nil && len(d.Record.Orders) > len(s.Record.Orders) {
+		// No order rests on a stored verdict.
+		if err := v.loadContent(false); err != nil {
+			return v, err
+		}
+		d = engine.Decide(s)
+	}
+	v.Decision = d
+	r.Cache.remember(pullKey{r.GitHub.FullName(), trigger.Pull}, v.memory())
 	return v, nil
 }
 
@@ -88,70 +96,83 @@ func shownAt(pull *gh.Pull, record *ledger.Record) time.Time {
 // loadRest reads, side by side, all that only a pull request with a plan needs.
 func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) error {
 	s, pull := v.snapshot, v.pull
+	if s.Record == nil && pull.Files == nil {
+		// Most pull requests whose files GitHub has not listed hold no plan, and need no more than this.
+		if none, err := v.reads.changesNoPlan(pull, s.Config); none || err != nil {
+			return err
+		}
+	}
 	var group errgroup.Group
 	if !pull.Closed {
-		group.Go(func() (err error) {
-			if v.content, err = r.content(ctx, pull, s.Config); err == nil {
-				s.Head, s.Tree, s.Plans = v.content.head, v.content.tree, v.content.plans
-			}
-			return err
-		})
+		group.Go(func() error { return v.loadContent(onlyApprovals(s)) })
 	}
 	if s.Record == nil {
-		// Most pull requests that might hold a plan do not, and need no more.
+		if pull.Files != nil {
+			// A file is named as plans are, so the rest is worth starting.
+			v.startRest(trigger)
+		}
 		if err := group.Wait(); err != nil || len(s.Plans) == 0 {
 			return err
 		}
 	}
+	claims, protected := v.startRest(trigger)
 	group.Go(func() (err error) {
-		s.People, err = r.people(ctx, engine.People(s), s.Config.Approve.Teams)
+		s.People, err = v.reads.people(engine.People(s), s.Config.Approve.Teams)
 		return err
 	})
 	group.Go(func() error { return r.loadRuns(ctx, v, trigger.Settling) })
-	if !pull.Closed && !trigger.verdictOnly {
-		group.Go(func() (err error) {
-			v.elsewhere, err = r.claims(ctx, pull)
-			return err
-		})
-	}
-	if !pull.Closed && !pull.Fork && len(s.Config.Classes.Executors) > 0 {
-		group.Go(func() (err error) {
-			s.Pull.Protected, err = r.GitHub.Protected(ctx, pull.Branch)
-			return err
-		})
-	}
+	group.Go(func() error {
+		files, err := claims()
+		v.elsewhere = claimedPaths(files, pull.Number)
+		return err
+	})
+	group.Go(func() (err error) {
+		s.Pull.Protected, err = protected()
+		return err
+	})
 	return group.Wait()
 }
 
-func (r *Reconciler) people(ctx context.Context, logins, teams []string) (map[string]gate.Person, error) {
-	var mu sync.Mutex
-	people := map[string]gate.Person{}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(concurrentLoads)
-	for _, login := range slices.Compact(slices.Sorted(slices.Values(logins))) {
-		if login == "" {
-			continue
-		}
-		group.Go(func() error {
-			person, err := r.GitHub.Person(ctx, login, teams)
-			mu.Lock()
-			defer mu.Unlock()
-			people[login] = person
-			return err
-		})
+func (v *view) loadContent(verdictWillDo bool) error {
+	s := v.snapshot
+	c, err := v.reads.content(v.pull, s.Config, verdictWillDo)
+	if err == nil {
+		v.content, s.Head, s.Tree, s.Plans = c, c.head, c.tree, c.plans
 	}
-	return people, group.Wait()
+	return err
 }
 
-func (r *Reconciler) claims(ctx context.Context, pull *gh.Pull) (map[int][]string, error) {
-	claims, err := r.GitHub.Claims(ctx, pull.Repository.Ledger)
+// startRest starts the small reads that a pull request with a plan needs.
+func (v *view) startRest(trigger Trigger) (claims pending[map[int]string], protected pending[bool]) {
+	pull, cfg := v.pull, v.snapshot.Config
+	claims, protected = unneeded, unneeded
+	if pull.Author != "" {
+		v.reads.person(pull.Author, cfg.Approve.Teams)
+	}
+	if !pull.Closed && !trigger.verdictOnly {
+		claims = v.reads.claims(pull)
+	}
+	if mayDispatch(pull, cfg) {
+		protected = v.reads.protected(pull.Branch)
+	}
+	return claims, protected
+}
+
+func unneeded[T any]() (zero T, _ error) { return zero, nil }
+
+func mayDispatch(pull *gh.Pull, cfg *config.Config) bool {
+	return !pull.Closed && !pull.Fork && len(cfg.Classes.Executors) > 0
+}
+
+// claimedPaths returns the paths that the plans of pull requests other than own write.
+func claimedPaths(claims map[int]string, own int) map[int][]string {
 	paths := map[int][]string{}
 	for number, text := range claims {
-		if number != pull.Number && strings.TrimSpace(text) != "" {
+		if number != own && strings.TrimSpace(text) != "" {
 			paths[number] = strings.Split(strings.TrimSpace(text), "\n")
 		}
 	}
-	return paths, err
+	return paths
 }
 
 // postedSequence is how many writes the record had when Planlane last wrote its comment.

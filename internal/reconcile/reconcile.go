@@ -40,6 +40,8 @@ type Trigger struct {
 	Clicks []command.Event
 	// Settling is the work run that this reconcile is the last job of, or zero.
 	Settling int64
+	// Hint is what the event said, if one is at hand.
+	Hint Hint
 	// verdictOnly spares what is loaded only to be shown.
 	verdictOnly bool
 }
@@ -70,6 +72,8 @@ func (r *Reconciler) Pull(ctx context.Context, trigger Trigger) (Outcome, error)
 			r.markUnreachable(ctx, trigger.Pull, v)
 			return Outcome{}, fmt.Errorf("loading pull request %d: %w", trigger.Pull, err)
 		}
+		// What the event said is stale once this pass has written.
+		trigger.Hint = Hint{}
 		last, err = r.apply(ctx, v, d)
 		switch {
 		case errors.Is(err, gh.ErrRecordMoved):
@@ -92,7 +96,9 @@ type view struct {
 	pull     *gh.Pull
 	snapshot *engine.Snapshot
 	content  *content
-	clicks   []command.Event
+	// reads serve only while the view is loaded.
+	reads  *reads
+	clicks []command.Event
 	// elsewhere holds the paths that other pull requests' plans write.
 	elsewhere map[int][]string
 }

@@ -34,9 +34,11 @@ type Event struct {
 	Sender account
 
 	PullRequest struct {
-		Number     int
-		User       account
-		Head, Base struct{ Ref, SHA string }
+		Number       int
+		Comments     int
+		ChangedFiles int `json:"changed_files"`
+		User         account
+		Head, Base   struct{ Ref, SHA string }
 	} `json:"pull_request"`
 	Changes struct{ Base *struct{} }
 	Label   struct{ Name string }

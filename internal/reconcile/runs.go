@@ -7,7 +7,6 @@ import (
 	"planlane/engine"
 	"planlane/engine/ledger"
 	"planlane/engine/run"
-	"planlane/internal/gh"
 )
 
 // loadRuns fills in the runs that own the open orders and, for those that have ended, their results.
@@ -39,7 +38,7 @@ func (r *Reconciler) loadRuns(ctx context.Context, v *view, settling int64) erro
 		}
 		v.snapshot.Runs[order.ID] = loaded
 		if reviews := order.Kind.Jobs() == ledger.KindReview; !loaded.EndedAt.IsZero() && (reviews || !landing) {
-			if loaded.Finished, err = r.finished(ctx, v.pull, order, owner.ID); err != nil {
+			if loaded.Finished, err = r.finished(ctx, v, order, owner.ID); err != nil {
 				return err
 			}
 			landing = landing || !reviews
@@ -48,7 +47,8 @@ func (r *Reconciler) loadRuns(ctx context.Context, v *view, settling int64) erro
 	return nil
 }
 
-func (r *Reconciler) finished(ctx context.Context, pull *gh.Pull, order *ledger.Order, runID int64) (_ *run.Finished, err error) {
+func (r *Reconciler) finished(ctx context.Context, v *view, order *ledger.Order, runID int64) (_ *run.Finished, err error) {
+	pull := v.pull
 	finished := &run.Finished{Kept: map[int64]run.Results{}, Moved: map[string]map[string]bool{}}
 	if finished.Results, err = r.GitHub.Results(ctx, runID, run.Artifacts(order)); err != nil || !order.Writes() || pull.Closed {
 		return finished, err
@@ -64,7 +64,7 @@ func (r *Reconciler) finished(ctx context.Context, pull *gh.Pull, order *ledger.
 	}
 	for _, commit := range commits {
 		if commit != pull.Head && finished.Moved[commit] == nil {
-			if finished.Moved[commit], err = r.moved(ctx, commit, pull.Head); err != nil {
+			if finished.Moved[commit], err = v.reads.moved(commit, pull.Head); err != nil {
 				return nil, err
 			}
 		}
@@ -73,12 +73,12 @@ func (r *Reconciler) finished(ctx context.Context, pull *gh.Pull, order *ledger.
 }
 
 // moved returns the paths that differ between two commits.
-func (r *Reconciler) moved(ctx context.Context, from, to string) (map[string]bool, error) {
-	before, err := r.GitHub.List(ctx, from)
+func (l *reads) moved(from, to string) (map[string]bool, error) {
+	before, err := l.listing(from)
 	if err != nil {
 		return nil, err
 	}
-	after, err := r.GitHub.List(ctx, to)
+	after, err := l.listing(to)
 	paths := differing(before, after)
 	for path := range paths {
 		paths[path] = true

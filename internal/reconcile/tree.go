@@ -1,8 +1,6 @@
 package reconcile
 
 import (
-	"context"
-
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/internal/gh"
@@ -26,7 +24,11 @@ func newTree(listing gh.Listing) *plan.Tree {
 }
 
 // fill loads into the tree what wants asks for, for all the plans together.
-func (r *Reconciler) fill(ctx context.Context, tree *plan.Tree, listing gh.Listing, plans []string, wants func(path string) []string) error {
+func (l *reads) fill(tree *plan.Tree, commit string, plans []string, wants func(path string) []string) error {
+	listing, err := l.listing(commit)
+	if err != nil {
+		return err
+	}
 	all := func() (paths []string) {
 		for _, path := range plans {
 			paths = append(paths, wants(path)...)
@@ -38,7 +40,7 @@ func (r *Reconciler) fill(ctx context.Context, tree *plan.Tree, listing gh.Listi
 		for i, path := range paths {
 			ids[i] = listing[path].SHA
 		}
-		blobs, err := r.GitHub.Blobs(ctx, ids, plan.MaxFileBytes)
+		blobs, err := l.blobs(commit, ids)
 		if err != nil {
 			return err
 		}

@@ -345,7 +345,7 @@ func TestPullRequestsShareTheLedgerWithoutLosingWrites(t *testing.T) {
 			other := w.writer.Open(fakegithub.NewPull{Head: "tax"})
 			w.open(map[string]string{planPath: twoWaves})
 			w.once(named(at), func() fakegithub.Fault {
-				assert.NoError(t, w.host.reconcile(other))
+				assert.NoError(t, newApp(w).reconcile(other))
 				return fakegithub.Fault{}
 			})
 			w.reconcile()

@@ -84,7 +84,7 @@ func (a appHost) handle(e fakegithub.Event) error {
 	case target.Queue != "":
 		return a.retried(func() error { return a.loop().MergeQueue(context.Background(), target.Queue, target.Commit) })
 	}
-	trigger := reconcile.Trigger{Pull: target.Pull}
+	trigger := reconcile.Trigger{Pull: target.Pull, Hint: event.Hint()}
 	if click, ok := event.Click(e.Delivery, a.w.now()); ok {
 		trigger.Clicks = append(trigger.Clicks, click)
 	}

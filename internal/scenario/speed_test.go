@@ -1,122 +1,211 @@
 package scenario
 
 import (
+	"context"
 	"fmt"
-	"log/slog"
-	"net/http/httptest"
-	"path/filepath"
-	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
-	"planlane/app"
 	"planlane/catalog/config"
 	"planlane/internal/fakegithub"
+	"planlane/internal/reconcile"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
-type size struct{ lanes, files, comments int }
+const approvalGate = "merge: approved\n"
 
-func (s size) plan(note int) string {
-	var text strings.Builder
-	for lane := range s.lanes {
-		text.WriteString(task(fmt.Sprint(lane+1), fmt.Sprintf("part-%d-%d.txt", lane, note), "none"))
+// counted plays a scenario on a simulated clock, on which only requests take time. What
+// does not wait for another starts at the same instant, however busy the machine is.
+func counted(t *testing.T, settings string, play func(w *world, app bool)) {
+	for name, newHost := range map[string]func(*world) host{"app": newApp, "action": newAction} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				files := map[string]string{config.Path: settings, "shop.txt": "shop\n"}
+				for path, content := range workflows() {
+					files[path] = string(content)
+				}
+				w := &world{TB: t}
+				w.populate(fakegithub.Options{Files: files, Latency: 50 * time.Millisecond})
+				w.host = newHost(w)
+				play(w, name == "app")
+			})
+		})
 	}
-	return text.String()
 }
 
-// BenchmarkEventToStatus times each host from an event to the status, with 50 ms
-// for each request to GitHub. It counts every request that the event causes.
-func BenchmarkEventToStatus(b *testing.B) {
-	for _, host := range []struct {
-		name  string
-		start func(*world) func(fakegithub.Event)
-	}{{"app", startApp}, {"action", startAction}} {
-		for _, s := range []size{{10, 100, 0}, {100, 10_000, 90}, {1000, 100_000, 900}} {
-			for _, event := range []struct {
-				name string
-				act  func(w *world, round int)
-			}{
-				{"no plan", func(w *world, round int) { w.push(map[string]string{"code": fmt.Sprint(round)}) }},
-				{"plan pushed", func(w *world, round int) { w.push(map[string]string{planPath: s.plan(round)}) }},
-				{"approval", func(w *world, round int) {
-					w.writer.Comment(w.pull, []string{"/planlane revoke", "/planlane approve"}[round%2])
-				}},
-			} {
-				b.Run(fmt.Sprintf("%s/%d files/%s", host.name, s.files, event.name), func(b *testing.B) {
-					w := slowWorld(b, s, event.name != "no plan")
-					timeEvents(b, w, host.start(w), event.act)
-				})
-			}
+// cost is the requests that an event causes, and the most in sequence up to those that it is about.
+type cost struct{ requests, inSequence int }
+
+// costOf does something and delivers its events. goals name the requests that are waited for.
+func (w *world) costOf(do func(), goals ...string) cost {
+	w.Helper()
+	do()
+	requests := w.requestsIn(w.deliver)
+	c := cost{requests: len(requests)}
+	for _, goal := range goals {
+		reached := filter(requests, named(goal))
+		require.NotEmpty(w, reached, goal)
+		for _, request := range reached {
+			c.inSequence = max(c.inSequence, fakegithub.InSequence(requests, request))
 		}
 	}
+	return c
 }
 
-func slowWorld(b *testing.B, s size, hasPlan bool) *world {
-	files := map[string]string{config.Path: "merge: approved\n"}
-	for i := range s.files {
-		files[fmt.Sprintf("src/%d/%d.go", i%200, i)] = "package src\n"
-	}
-	w := &world{TB: b}
-	w.populate(fakegithub.Options{Files: files, Latency: 50 * time.Millisecond})
-	change := map[string]string{"code": "new"}
-	if hasPlan {
-		change[planPath] = s.plan(0)
-	}
-	w.open(change)
-	for range s.comments {
-		w.stranger.Comment(w.pull, "Looks good.")
-	}
-	return w
+func (w *world) costOfApproval(form string) cost {
+	w.Helper()
+	c := w.costOf(func() { forms[form](w, w.writer) }, "POST statuses")
+	w.wantStatus("success", "Approved")
+	return c
 }
 
-// startApp runs the whole App, with its queue on disk. It returns what delivers an event and waits for the work to end.
-func startApp(w *world) func(fakegithub.Event) {
-	const secret = "a webhook secret"
-	a, err := app.New(w.Context(), app.Options{
-		AppID: fakegithub.AppID, PrivateKey: fakegithub.AppKey(), WebhookSecret: secret, GitHubURL: w.URL(),
-		Database: filepath.Join(w.TempDir(), "queue.db"), Log: slog.New(slog.DiscardHandler), Transport: w.GitHub,
+func (w *world) costOfPush(files map[string]string) cost {
+	w.Helper()
+	return w.costOf(func() { w.push(files) }, "POST statuses", "POST check-runs")
+}
+
+func byHost[T any](app bool, forApp, forAction T) T {
+	if app {
+		return forApp
+	}
+	return forAction
+}
+
+func manyFiles(count int) map[string]string {
+	files := map[string]string{}
+	for i := range count {
+		files[fmt.Sprintf("data/%d.txt", i)] = "x"
+	}
+	return files
+}
+
+func TestRequestsForAPullRequestWithNoPlan(t *testing.T) {
+	counted(t, models+approvalGate, func(w *world, _ bool) {
+		assert.Equal(w, cost{2, 2}, w.costOf(func() { w.open(map[string]string{"shop.txt": "a fix\n"}) }, "POST statuses"))
+		assert.Equal(w, cost{2, 2}, w.costOf(func() { w.push(map[string]string{"README.md": "A shop.\n"}) }, "POST statuses"))
+		assert.Equal(w, cost{3, 2}, w.costOf(func() { w.push(manyFiles(250)) }, "POST statuses"))
+		assert.Equal(w, cost{}, w.costOf(func() { w.writer.Comment(w.pull, "Looks good.") }))
+		w.wantStatus("success", "no plan")
+
+		w.stranger.Push("stranger:fix", fakegithub.Change{Files: map[string]string{"shop.txt": "another\n"}})
+		fork := w.costOf(func() { w.pull = w.stranger.Open(fakegithub.NewPull{Head: "stranger:fix"}) }, "POST statuses")
+		// The Action's relay takes two more to start a job that may write.
+		assert.Equal(w, byHost(w.host.bot() == fakegithub.AppBot, cost{2, 2}, cost{4, 4}), fork)
 	})
-	require.NoError(w, err)
-	w.Cleanup(func() { require.NoError(w, a.Close()) })
-	await := func() {
-		require.Eventually(w, func() bool {
-			idle, err := a.Idle(w.Context())
-			return err == nil && idle
-		}, time.Minute, 20*time.Millisecond)
-	}
-	await()
-	return func(e fakegithub.Event) {
-		a.ServeHTTP(httptest.NewRecorder(), e.Request(w.Context(), "http://planlane.test/webhook", secret))
-		await()
+}
+
+func TestRequestsForAnApproval(t *testing.T) {
+	for form, acknowledgements := range map[string]int{"bare": 1, "label": 1, "review": 0} {
+		t.Run(form, func(t *testing.T) {
+			counted(t, approvalGate, func(w *world, app bool) {
+				w.reviewed()
+				// The pull request and two roles; the status, the record and the comment. The App also asks if the base has moved.
+				assert.Equal(w, cost{byHost(app, 7, 6) + acknowledgements, 2}, w.costOfApproval(form))
+			})
+		})
 	}
 }
 
-// startAction leaves out the start of the job, which is GitHub's.
-func startAction(w *world) func(fakegithub.Event) {
-	w.host = newAction(w)
-	w.reconcile()
-	return func(e fakegithub.Event) { require.NoError(w, w.host.handle(e)) }
+func TestRequestsInSequenceForAnApprovalThatNeedsMore(t *testing.T) {
+	for name, c := range map[string]struct {
+		settings    string
+		before      func(*world)
+		app, action int
+	}{
+		"a base that moved": {"", func(w *world) { w.admin.Push("main", fakegithub.Change{Files: manyFiles(1)}) }, 2, 3},
+		"executors":         {models, func(*world) {}, 2, 3},
+		"a fresh replica":   {"", func(w *world) { w.host = byHost(w.host.bot() == fakegithub.AppBot, newApp, newAction)(w) }, 2, 2},
+		"a thousand comments": {"", func(w *world) {
+			for range 1000 {
+				w.stranger.Comment(w.pull, "+1")
+			}
+			w.takeEvents()
+		}, 2, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			counted(t, c.settings+approvalGate, func(w *world, app bool) {
+				w.reviewed()
+				c.before(w)
+				w.deliver()
+				requests := w.requestsIn(func() { assert.Equal(w, byHost(app, c.app, c.action), w.costOfApproval("bare").inSequence) })
+				assert.Empty(w, filter(requests, named("GET git/trees")))
+			})
+		})
+	}
 }
 
-func timeEvents(b *testing.B, w *world, handle func(fakegithub.Event), act func(*world, int)) {
-	var total time.Duration
-	var rounds, requests int
-	for b.Loop() {
-		rounds++
-		w.takeEvents()
-		act(w, rounds)
-		events := w.takeEvents()
-		event := events[len(events)-1]
-		event.Payload()
-		sent := time.Now()
-		caused := w.requestsIn(func() { handle(event) })
-		posted := filter(caused, named("POST statuses"))
-		require.Len(b, posted, 1)
-		total, requests = total+posted[0].End.Sub(sent), requests+len(caused)
+func TestRequestsForAPushToAPlan(t *testing.T) {
+	counted(t, approvalGate, func(w *world, app bool) {
+		w.reviewed()
+		// The pull request, a role, the comparison, the tree and the plan; the record; the status, the check and the comment.
+		// A host that remembers nothing must first ask where the plan is, and reads the other plans' paths apart.
+		assert.Equal(w, byHost(app, cost{9, 3}, cost{10, 4}), w.costOfPush(map[string]string{planPath: twoWaves + task("4", "more.txt", "3")}))
+		assert.Contains(w, w.check("plan").Title, "4 lanes")
+		assert.Equal(w, byHost(app, cost{9, 3}, cost{10, 4}), w.costOfPush(map[string]string{"shop.txt": "more\n"}))
+	})
+}
+
+func TestRequestsForAPushToAPlanThatTheBaseHolds(t *testing.T) {
+	counted(t, approvalGate, func(w *world, app bool) {
+		w.admin.Push("main", fakegithub.Change{Files: map[string]string{planPath: task("1", "cart.txt", "none")}})
+		w.reviewed()
+		assert.Equal(w, byHost(app, 3, 5), w.costOfPush(map[string]string{planPath: twoWaves + "More.\n"}).inSequence)
+	})
+}
+
+func TestAWrongHintChangesNothing(t *testing.T) {
+	w := newWorld(t, newApp, approvalGate, false)
+	w.reviewed()
+	valid := w.head()
+	w.admin.Reset("other", branch)
+	w.push(map[string]string{planPath: twoWaves + task("4", "docs.txt", "7")})
+	w.stranger.Comment(w.pull, "/planlane approve "+w.head())
+	for _, hint := range []reconcile.Hint{
+		{Actor: "admin", Author: "admin", Head: valid, Base: "main"},
+		{Head: w.head(), Base: "other", Comments: 400, Files: 400},
+		{Actor: "nobody", Head: "0000000000000000000000000000000000000000", Base: "gone"},
+	} {
+		_, err := w.host.(appHost).loop().Pull(context.Background(), reconcile.Trigger{Pull: w.pull, Hint: hint})
+		require.NoError(t, err)
+		w.wantStatus("failure", "The plan has an error")
+		w.wantReply("write access")
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(total.Seconds()*1000/float64(rounds), "ms/status")
-	b.ReportMetric(float64(requests)/float64(rounds), "requests/op")
+}
+
+func TestAGuessThatFailsFailsNothing(t *testing.T) {
+	w := newWorld(t, newApp, approvalGate, false)
+	w.reviewed()
+	w.once(named("GET compare"), func() fakegithub.Fault { return fakegithub.Fault{Kind: fakegithub.Forbidden} })
+	w.push(map[string]string{"shop.txt": "more\n"})
+	w.deliver()
+	assert.Len(t, w.Statuses(w.head()), 1)
+	w.wantStatus("pending", "approval")
+}
+
+func TestAForksPlanHoldsBackAPullRequestOnTheSameCommit(t *testing.T) {
+	for _, others := range []int{0, 120} {
+		t.Run(fmt.Sprint(others, " newer pull requests"), func(t *testing.T) {
+			w := newWorld(t, newApp, approvalGate+"branches: [main, release]\n", true)
+			w.admin.Reset("release", w.stranger.Push("stranger:plan", fakegithub.Change{Files: map[string]string{planPath: twoWaves}}))
+			shared := w.stranger.Push("stranger:plan", fakegithub.Change{Files: map[string]string{"shop.txt": "more\n"}})
+			fork := w.stranger.Open(fakegithub.NewPull{Head: "stranger:plan"})
+			w.settle()
+			for i := range others {
+				w.author.Push(fmt.Sprint("topic-", i), fakegithub.Change{Files: map[string]string{"shop.txt": fmt.Sprintln(i)}})
+				w.author.Open(fakegithub.NewPull{Head: fmt.Sprint("topic-", i)})
+			}
+			w.takeEvents()
+
+			w.author.Reset("twin", shared)
+			w.pull = w.author.Open(fakegithub.NewPull{Head: "twin", Base: "release"})
+			w.settle()
+			w.wantStatus("pending", "#1: Waiting for approval")
+			w.stranger.Close(fork)
+			w.settle()
+			w.wantStatus("success", "no plan")
+		})
+	}
 }

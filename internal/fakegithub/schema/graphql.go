@@ -163,6 +163,9 @@ func (api *graphQL) checkFields(place string, definition *ast.Definition, select
 	}
 	for key, fields := range asked {
 		value, present := object[key]
+		if !present && fields[0].Directives.ForName("include") != nil {
+			continue
+		}
 		if !present || fields[0].Name == "__typename" && value != definition.Name {
 			return fmt.Errorf("%s.%s is missing or wrong", place, key)
 		}

@@ -1,0 +1,105 @@
+package reconcile
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"planlane/engine"
+	"planlane/internal/gh"
+)
+
+const (
+	// listedFiles is how many changed files come with a pull request.
+	listedFiles = 100
+	// maxRememberedPeople bounds the reads that a guess can waste.
+	maxRememberedPeople = 6
+)
+
+// Hint is what an event says of a pull request. It only starts reads early, beside the one that
+// asks GitHub what is true. A hint that is late, lost or wrong costs time and nothing else.
+type Hint struct {
+	// Actor is the person who gave a command or a review.
+	Actor    string `json:"actor,omitempty"`
+	Author   string `json:"author,omitempty"`
+	Head     string `json:"head,omitempty"`
+	Base     string `json:"base,omitempty"`
+	Comments int    `json:"comments,omitempty"`
+	Files    int    `json:"files,omitempty"`
+}
+
+// Hint returns what the event says of its pull request.
+func (e *Event) Hint() Hint {
+	pull := e.PullRequest
+	hint := Hint{Head: pull.Head.SHA, Base: pull.Base.Ref, Comments: max(pull.Comments, e.Issue.Comments), Files: pull.ChangedFiles}
+	if slices.Contains([]string{"created", "labeled", "submitted", "requested_action"}, e.Action) {
+		hint.Actor, hint.Author = e.Sender.person(), cmp.Or(pull.User, e.Issue.User).person()
+	}
+	return hint
+}
+
+func (a account) person() string {
+	if a.Type == "User" {
+		return a.Login
+	}
+	return ""
+}
+
+// memory is what the last pass over a pull request read. The next is likely to need the same.
+type memory struct {
+	timelineItems int
+	// The rest is set only for an open pull request with a plan.
+	hasPlan    bool
+	head, base string
+	// branch is set if it matters whether the branch is protected.
+	branch               string
+	people, teams, files []string
+}
+
+func (v *view) memory() memory {
+	m := memory{timelineItems: v.pull.Items}
+	if v.Record == nil || v.Pull.Closed {
+		return m
+	}
+	m.hasPlan, m.head, m.base, m.teams = true, v.Pull.Head, v.Pull.Base, v.Config.Approve.Teams
+	if mayDispatch(v.pull, v.Config) {
+		m.branch = v.Pull.Branch
+	}
+	after := *v.snapshot
+	after.Record = v.Record
+	m.people = firstOf(distinct(engine.People(&after)), maxRememberedPeople)
+	files := slices.Collect(maps.Keys(v.content.tree.Content))
+	for _, report := range v.Plans {
+		files = append(files, report.Plan.Sources...)
+	}
+	m.files = firstOf(distinct(files), maxGuessedFiles)
+	return m
+}
+
+func firstOf(names []string, n int) []string { return slices.Clone(names[:min(len(names), n)]) }
+
+// anticipate starts the reads that the pass will probably need, and says what to expect of the pull request.
+// It spends nothing on a push to a pull request that has shown no plan, as most never will.
+func (l *reads) anticipate(number int, hint Hint) gh.Expect {
+	m, seen := l.cache.recall(pullKey{l.github.FullName(), number})
+	expect := gh.Expect{Plan: m.hasPlan || !seen && hint.Actor != "", TimelineItems: max(m.timelineItems, hint.Comments)}
+	if expect.Plan {
+		go buildID()
+		for _, login := range distinct(append([]string{hint.Actor, hint.Author}, m.people...)) {
+			l.person(login, m.teams)
+		}
+	}
+	if m.branch != "" {
+		l.protected(m.branch)
+	}
+	head, base := cmp.Or(hint.Head, m.head), cmp.Or(hint.Base, m.base)
+	switch {
+	case m.hasPlan && head != m.head:
+		l.compareEarly(base, head)
+		l.open(head, m.files)
+	case m.hasPlan && hint.Actor != "", !m.hasPlan && hint.Files > listedFiles:
+		// The base may have moved since the last pass, or the pull request's own list of files will not do.
+		l.compareEarly(base, head)
+	}
+	return expect
+}
