@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"planlane/app/queue"
@@ -16,8 +18,12 @@ import (
 	"planlane/internal/reconcile"
 )
 
-// shutdownGrace is how long running work may take to finish.
-const shutdownGrace = 20 * time.Second
+const (
+	// workGrace is how long running work may take to finish at shutdown.
+	workGrace = 15 * time.Second
+	// probeTimeout bounds the database's answer to a readiness check or a scrape.
+	probeTimeout = 3 * time.Second
+)
 
 // Options configures the App.
 type Options struct {
@@ -27,57 +33,98 @@ type Options struct {
 	WebhookSecret string
 	// GitHubURL is the REST API's base. Empty means github.com's.
 	GitHubURL string
-	// Database is the queue's SQLite file.
+	// Accounts are the users and organizations that the App serves. None means all that install it.
+	Accounts []string
+	// Database, Workers and Lease are those of [queue.Options].
 	Database string
+	Workers  int
+	Lease    time.Duration
 	Log      *slog.Logger
 	// Transport reaches GitHub. Nil means the default.
 	Transport http.RoundTripper
 }
 
-// App serves POST /webhook and GET /healthz, and works through its queue until it is closed.
+// App serves POST /webhook, GET /healthz and GET /readyz, and works through its queue until it is closed.
 type App struct {
 	http.Handler
-	secret []byte
-	github *installations
-	queue  *queue.Queue
-	cache  reconcile.Cache
-	// opened is closed once queue is set, which work resumed from disk may have to wait for.
-	opened chan struct{}
-	log    *slog.Logger
+	secret   []byte
+	accounts []string
+	github   *installations
+	queue    *queue.Queue
+	cache    reconcile.Cache
+	metrics  *metrics
+	log      *slog.Logger
+	// Each holds a token for every large body that is being read, and every installation that is being swept.
+	largeBodies, sweeps chan struct{}
 }
 
 // New checks the App's credentials with GitHub and starts its queue.
 func New(ctx context.Context, options Options) (*App, error) {
 	if options.WebhookSecret == "" {
-		return nil, errors.New("there is no webhook secret, so anyone could forge an event: set PLANLANE_WEBHOOK_SECRET to the App's")
+		return nil, errNoSecret
 	}
 	options.GitHubURL = cmp.Or(options.GitHubURL, gh.PublicAPI)
-	a := &App{secret: []byte(options.WebhookSecret), log: cmp.Or(options.Log, slog.Default()), opened: make(chan struct{})}
+	a := &App{
+		secret: []byte(options.WebhookSecret), accounts: options.Accounts, metrics: newMetrics(), log: cmp.Or(options.Log, slog.Default()),
+		largeBodies: make(chan struct{}, maxLargeBodies),
+		sweeps:      make(chan struct{}, max(1, cmp.Or(options.Workers, queue.DefaultWorkers)/workersPerSweep)),
+	}
 	var err error
-	if a.github, err = connect(ctx, options); err != nil {
+	if a.github, err = connect(ctx, options, a.metrics); err != nil {
 		return nil, err
 	}
-	if a.queue, err = queue.Open(ctx, options.Database, a.work, a.log); err != nil {
+	if a.queue, err = queue.Open(ctx, queue.Options{Database: options.Database, Workers: options.Workers, Lease: options.Lease, Log: a.log}); err != nil {
 		return nil, err
 	}
-	close(a.opened)
-	// A sweep at every start makes good what was missed while the server was down.
-	if err := a.wake(ctx, task{}, nil); err != nil {
-		return nil, errors.Join(fmt.Errorf("writing to the queue: %w", err), a.Close())
+	if err := a.start(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("starting the queue: %w", err), a.Close())
 	}
+	a.metrics.registry.MustRegister(queueCollector{a.queue})
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /webhook", a.receive)
+	mux.Handle("POST /webhook", a.metrics.countWebhooks(a.receive))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", a.ready)
 	a.Handler = mux
 	return a, nil
 }
 
-// Idle reports whether the App has acted on every event that it accepted.
-func (a *App) Idle(ctx context.Context) (bool, error) { return a.queue.Idle(ctx) }
+// start looks for missed deliveries at once. The sweep keeps its own time, so that restarts do not spend its budget.
+func (a *App) start(ctx context.Context) error {
+	if err := a.queue.Ensure(ctx, 0, task{}.key()); err != nil {
+		return err
+	}
+	if err := a.queue.Wake(ctx, task{CatchUp: true}.wake()); err != nil {
+		return err
+	}
+	return a.queue.Start(ctx, a.work)
+}
 
-// Close stops the queue. What is still in it resumes at the next start.
+func (a *App) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
+	defer cancel()
+	if err := a.queue.Probe(ctx); err != nil {
+		a.log.WarnContext(ctx, "not ready", "error", err)
+		http.Error(w, "The database does not take writes. The server's log says why.", http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = fmt.Fprintln(w, "ok")
+}
+
+// serves reports whether the allowlist has an account, or the owner of a repository named OWNER/NAME.
+func (a *App) serves(name string) bool {
+	owner, _, _ := strings.Cut(name, "/")
+	return len(a.accounts) == 0 || slices.ContainsFunc(a.accounts, func(allowed string) bool { return strings.EqualFold(allowed, owner) })
+}
+
+// Idle reports whether the App has acted on every event that it accepted. What is set for later does not count.
+func (a *App) Idle(ctx context.Context) (bool, error) {
+	stats, err := a.queue.Stats(ctx)
+	return err == nil && stats.Waiting+stats.Admitted == 0, err
+}
+
+// Close stops the queue. What is still in it goes to another replica, or resumes at the next start.
 func (a *App) Close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), shutdownGrace)
+	ctx, cancel := context.WithTimeout(context.Background(), workGrace)
 	defer cancel()
 	return a.queue.Close(ctx)
 }

@@ -1,23 +1,20 @@
 package app_test
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"planlane/app"
+	"planlane/internal/apptest"
 	"planlane/internal/fakegithub"
 	"planlane/internal/fakegithub/schema"
 
@@ -26,7 +23,7 @@ import (
 )
 
 const (
-	secret = "a webhook secret"
+	secret = apptest.Secret
 	plan   = "### Task 1: Cart\n\n**Files:** Create: `cart.txt`\n\nRun: `test -s cart.txt`\nExpected: PASS\n"
 	// asProgram makes the test binary act as planlane-app.
 	asProgram = "PLANLANE_TEST_AS_PROGRAM"
@@ -43,14 +40,38 @@ func newGitHub(t *testing.T, now func() time.Time) *fakegithub.GitHub {
 	return fakegithub.New(t, fakegithub.Options{Files: map[string]string{".github/planlane.yml": "merge: approved\n"}, Now: now})
 }
 
-func start(t *testing.T, github *fakegithub.GitHub) *app.App {
-	a, err := app.New(t.Context(), app.Options{
+func newOptions(t *testing.T, github *fakegithub.GitHub) app.Options {
+	return app.Options{
 		AppID: fakegithub.AppID, PrivateKey: fakegithub.AppKey(), WebhookSecret: secret, GitHubURL: github.URL() + "/api/v3/",
 		Database: filepath.Join(t.TempDir(), "queue.db"), Log: slog.New(slog.DiscardHandler), Transport: schema.Optional(t).Transport(github),
-	})
+	}
+}
+
+// startWith returns once the App has done what it does at a start.
+func startWith(t *testing.T, options app.Options) *app.App {
+	a, err := app.New(t.Context(), options)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, a.Close()) })
+	awaitIdle(t, a)
 	return a
+}
+
+func start(t *testing.T, github *fakegithub.GitHub) *app.App {
+	return startWith(t, newOptions(t, github))
+}
+
+func awaitIdle(t *testing.T, a *app.App) {
+	t.Helper()
+	require.Eventually(t, func() bool {
+		idle, err := a.Idle(t.Context())
+		return err == nil && idle
+	}, time.Minute, 5*time.Millisecond)
+}
+
+func metrics(a *app.App) string {
+	recorder := httptest.NewRecorder()
+	a.Metrics().ServeHTTP(recorder, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	return recorder.Body.String()
 }
 
 func post(a *app.App, request *http.Request) int {
@@ -129,81 +150,97 @@ func TestWebhooksThatAreRefused(t *testing.T) {
 	assert.Equal(t, http.StatusRequestEntityTooLarge, post(a, unsized))
 	assert.Equal(t, http.StatusBadRequest, post(a, event("payload=x").Request(t.Context(), url, secret)))
 	assert.Equal(t, http.StatusNoContent, post(a, event("{}").Request(t.Context(), url, secret)))
-}
-
-func program(t *testing.T, environment []string, arguments ...string) *exec.Cmd {
-	cmd := exec.CommandContext(t.Context(), os.Args[0], append([]string{"serve"}, arguments...)...)
-	cmd.Env = append([]string{asProgram + "=1"}, environment...)
-	return cmd
-}
-
-func TestServeRefusesToStartWithoutASecret(t *testing.T) {
-	t.Parallel()
-	output, err := program(t, nil).CombinedOutput()
-	require.Error(t, err)
-	assert.Contains(t, string(output), "PLANLANE_WEBHOOK_SECRET")
-}
-
-func TestAnEventThatWasAnsweredSurvivesAKill(t *testing.T) {
-	t.Parallel()
-	github, dir := newGitHub(t, nil), t.TempDir()
-	api := httptest.NewServer(github)
-	defer api.Close()
-	key := filepath.Join(dir, "key.pem")
-	require.NoError(t, os.WriteFile(key, fakegithub.AppKey(), 0o600))
-	serve := func() (cmd *exec.Cmd, url string) {
-		cmd = program(t, []string{"PLANLANE_WEBHOOK_SECRET=" + secret}, "--listen", "127.0.0.1:0", "--app-id", fmt.Sprint(fakegithub.AppID),
-			"--private-key-file", key, "--github-url", api.URL, "--database", filepath.Join(dir, "queue.db"))
-		log, err := cmd.StderrPipe()
-		require.NoError(t, err)
-		require.NoError(t, cmd.Start())
-		for lines := bufio.NewScanner(log); lines.Scan(); {
-			var line struct{ Address string }
-			if json.NewDecoder(bytes.NewReader(lines.Bytes())).Decode(&line) == nil && line.Address != "" {
-				go func() { _, _ = io.Copy(io.Discard, log) }()
-				return cmd, "http://" + line.Address + "/webhook"
-			}
-		}
-		t.Fatal("the server ended before it listened")
-		return nil, ""
+	// Large bodies take turns, and each gives its turn back.
+	for range 10 {
+		assert.Equal(t, http.StatusNoContent, post(a, event("{}"+strings.Repeat(" ", 1<<20)).Request(t.Context(), url, secret)))
 	}
+	assert.Contains(t, metrics(a), `planlane_webhook_seconds_count{code="401"} 2`)
+}
 
-	// The first server hangs in its work, and no sweep can help the second.
-	var killed atomic.Bool
-	working, dead := make(chan struct{}, 100), make(chan struct{})
-	github.Intercept(func(r fakegithub.Request) fakegithub.Fault {
-		if strings.HasSuffix(r.Path, "/installations") {
-			return fakegithub.Fault{Kind: fakegithub.Forbidden}
-		}
-		if r.Operation == "Pull" && !killed.Load() {
-			working <- struct{}{}
-			<-dead
-		}
+func TestAnUnrelatedCommentCostsNoRequest(t *testing.T) {
+	t.Parallel()
+	github := newGitHub(t, nil)
+	pull := openPlan(github, "cart")
+	a := start(t, github)
+	subscribe(t, github, a)
+	before := len(github.Requests())
+	github.As("writer").Comment(pull, "Looks good, and `planlane` agrees.")
+	awaitIdle(t, a)
+	assert.Len(t, github.Requests(), before)
+	assert.Contains(t, metrics(a), `planlane_webhook_seconds_count{code="204"} 1`)
+}
+
+func TestTwentyQueuedEventsOnAPullRequestAreTwoReconciles(t *testing.T) {
+	t.Parallel()
+	github := newGitHub(t, nil)
+	a := start(t, github)
+	subscribe(t, github, a)
+	working, queued := make(chan struct{}), make(chan struct{})
+	began := sync.OnceFunc(func() { close(working) })
+	github.Intercept(func(fakegithub.Request) fakegithub.Fault {
+		began()
+		<-queued
 		return fakegithub.Fault{}
 	})
-	first, url := serve()
+	openPlan(github, "cart")
+	<-working
+	for i := range 19 {
+		github.As("author").Push("cart", fakegithub.Change{Files: map[string]string{"code": fmt.Sprint(i)}})
+	}
+	close(queued)
+	awaitIdle(t, a)
+	assert.Contains(t, github.Status("cart", "planlane").Description, "Waiting for approval")
+	assert.Contains(t, metrics(a), `planlane_webhook_seconds_count{code="202"} 20`+"\n")
+	assert.Contains(t, metrics(a), `planlane_tasks_total{outcome="done",task="pull"} 2`+"\n")
+}
+
+func TestDeliveriesThatFailedDuringDowntimeAreCaughtUp(t *testing.T) {
+	t.Parallel()
+	var skipped atomic.Int64
+	github := newGitHub(t, func() time.Time { return time.Now().Add(time.Duration(skipped.Load())) })
+	status := http.StatusBadGateway
 	github.Subscribe(func(e fakegithub.Event) {
-		if !killed.Load() {
-			response, err := http.DefaultClient.Do(e.Request(t.Context(), url, secret))
-			require.NoError(t, err)
-			require.NoError(t, response.Body.Close())
-			require.Less(t, response.StatusCode, 300)
+		if e.Sender != fakegithub.AppBot {
+			github.LogDelivery(e, status)
 		}
 	})
-	const pulls = 40
-	for i := range pulls {
-		openPlan(github, fmt.Sprint("plan-", i))
-	}
-	<-working
-	require.NoError(t, first.Process.Kill())
-	_ = first.Wait()
-	killed.Store(true)
-	close(dead)
+	// This one is from before the queue began, whose first sweep sees to it.
+	pull := openPlan(github, "cart")
+	skipped.Store(int64(time.Hour))
+	options := newOptions(t, github)
+	require.NoError(t, startWith(t, options).Close())
+	before := len(github.Requests())
 
-	second, _ := serve()
-	for i := range pulls {
-		awaitStatus(t, github, fmt.Sprint("plan-", i), "Waiting for approval")
+	github.As("writer").ClickAction(github.Checks("cart")[0].ID, "approve")
+	status = 0
+	openPlan(github, "tax")
+	status = http.StatusNoContent
+	for range 250 {
+		github.As("stranger").Comment(pull, "Any news?")
 	}
-	require.NoError(t, second.Process.Signal(os.Interrupt))
-	assert.NoError(t, second.Wait())
+	startWith(t, options)
+	assert.Contains(t, github.Status("cart", "planlane").Description, "Approved by writer")
+	assert.Contains(t, github.Status("tax", "planlane").Description, "Waiting for approval")
+
+	routes := map[string]int{}
+	for _, request := range github.Requests()[before:] {
+		routes[request.Route]++
+	}
+	assert.Equal(t, 3, routes["GET /app/hook/deliveries"])
+	assert.Equal(t, 3, routes["GET /app/hook/deliveries/{id}"], "the press, and the push and opening of tax")
+	assert.Zero(t, routes["GET /app/installations"], "a restart spends no sweep")
+}
+
+func TestWorkIsDroppedOnceTheAppIsUninstalled(t *testing.T) {
+	t.Parallel()
+	github := newGitHub(t, nil)
+	a := start(t, github)
+	before := len(github.Requests())
+	gone := fakegithub.Event{Name: "pull_request", Payload: func() []byte {
+		return []byte(`{"action": "opened", "installation": {"id": 1}, "repository": {"full_name": "gone/widgets"}, "pull_request": {"number": 1}}`)
+	}}
+	require.Equal(t, http.StatusAccepted, post(a, gone.Request(t.Context(), "http://planlane.test/webhook", secret)))
+	awaitIdle(t, a)
+	assert.Contains(t, metrics(a), `planlane_tasks_total{outcome="no_access",task="pull"} 1`)
+	assert.LessOrEqual(t, len(github.Requests())-before, 3)
 }

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -14,8 +15,12 @@ import (
 	"github.com/google/go-github/v66/github"
 )
 
-// maxWait is the longest rate limit that a worker sits out. The queue keeps longer ones.
-const maxWait = 5 * time.Second
+const (
+	// maxWait is the longest rate limit that a worker sits out. A longer one pauses the installation.
+	maxWait = 5 * time.Second
+	// idleConnections is enough for every worker's requests, where GitHub is reached without HTTP/2.
+	idleConnections = 256
+)
 
 // installations authenticates as the App and as each of its installations.
 type installations struct {
@@ -27,14 +32,14 @@ type installations struct {
 	tokens map[int64]*ghinstallation.Transport
 }
 
-func connect(ctx context.Context, options Options) (*installations, error) {
+func connect(ctx context.Context, options Options, m *metrics) (*installations, error) {
 	base := options.Transport
 	if base == nil {
 		pooled := http.DefaultTransport.(*http.Transport).Clone()
-		pooled.MaxIdleConnsPerHost = pooled.MaxIdleConns
+		pooled.MaxIdleConns, pooled.MaxIdleConnsPerHost = idleConnections, idleConnections
 		base = pooled
 	}
-	signer, err := ghinstallation.NewAppsTransport(base, options.AppID, options.PrivateKey)
+	signer, err := ghinstallation.NewAppsTransport(m.countRequests(base), options.AppID, options.PrivateKey)
 	if err != nil {
 		return nil, fmt.Errorf("the private key is not the PEM file that GitHub gives an App: %w", err)
 	}
@@ -64,8 +69,19 @@ func (i *installations) as(id int64) gh.Options {
 		i.tokens[id] = ghinstallation.NewFromAppsTransport(&signer, id)
 	}
 	options := i.options
-	options.Authenticated = i.tokens[id]
+	options.Authenticated = installationTransport{i.tokens[id]}
 	return options
+}
+
+// installationTransport says why GitHub gave no token.
+type installationTransport struct{ next http.RoundTripper }
+
+func (t installationTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(request)
+	if refusal, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && refusal.Response != nil {
+		return nil, gh.TokenError(refusal.Response, err)
+	}
+	return response, err
 }
 
 // forget drops a token that GitHub no longer takes.
@@ -75,22 +91,43 @@ func (i *installations) forget(id int64) {
 	delete(i.tokens, id)
 }
 
-func (i *installations) list(ctx context.Context) ([]*github.Installation, error) {
-	return gh.Pages(func(page *github.ListOptions) ([]*github.Installation, *github.Response, error) {
-		return i.rest.Apps.ListInstallations(ctx, page)
+type installation struct {
+	id      int64
+	account string
+}
+
+// list returns the installations that are not suspended.
+func (i *installations) list(ctx context.Context) ([]installation, error) {
+	return gh.Pages(func(page *github.ListOptions) (active []installation, _ *github.Response, _ error) {
+		all, response, err := i.rest.Apps.ListInstallations(ctx, page)
+		for _, found := range all {
+			if found.SuspendedAt == nil {
+				active = append(active, installation{found.GetID(), found.GetAccount().GetLogin()})
+			}
+		}
+		return active, response, err
 	})
 }
 
-func (i *installations) repositories(ctx context.Context, id int64) ([]*github.Repository, error) {
+// repositories names those of an installation that may have an open pull request.
+func (i *installations) repositories(ctx context.Context, id int64) (names []string, requests int, err error) {
 	rest, err := gh.REST(i.as(id))
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	return gh.Pages(func(page *github.ListOptions) ([]*github.Repository, *github.Response, error) {
+	names, err = gh.Pages(func(page *github.ListOptions) (busy []string, _ *github.Response, _ error) {
+		requests++
 		list, response, err := rest.Apps.ListRepos(ctx, page)
 		if err != nil {
 			return nil, nil, err
 		}
-		return list.Repositories, response, nil
+		for _, repo := range list.Repositories {
+			// GitHub counts open pull requests among the open issues.
+			if repo.GetOpenIssuesCount() > 0 && !repo.GetArchived() {
+				busy = append(busy, repo.GetFullName())
+			}
+		}
+		return busy, response, nil
 	})
+	return names, requests, err
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
 	"time"
 
 	"planlane/app/queue"
@@ -17,106 +20,133 @@ const (
 	maxFailures = 15
 	// A merge queue lists a new commit within seconds, or never will.
 	maxQueueFailures = 6
-	// configSweepBudget is half of an installation's hourly requests.
-	configSweepBudget = 2500
 )
 
-// task is a key in the queue. With no target it sweeps a repository, with no
-// repository those of an installation, and with no installation all of them.
-type task struct {
-	Installation int64  `json:"installation,omitempty"`
-	Repository   string `json:"repository,omitempty"`
-	reconcile.Target
-}
+// outcome names the end of a task in logs and metrics.
+type outcome string
 
-func (a *App) wake(ctx context.Context, t task, note []byte) error {
-	key, err := json.Marshal(t)
-	if err != nil {
-		return err
-	}
-	return a.queue.Wake(ctx, string(key), note)
+const (
+	done        outcome = "done"
+	interrupted outcome = "interrupted"
+	limited     outcome = "rate_limited"
+	noAccess    outcome = "no_access"
+	failed      outcome = "failed"
+	abandoned   outcome = "abandoned"
+)
+
+// attempt is one try at a task.
+type attempt struct {
+	task
+	cause
+	notes [][]byte
+	log   *slog.Logger
 }
 
 func (a *App) work(ctx context.Context, work queue.Work) queue.Result {
-	<-a.opened
-	var t task
-	var again time.Duration
-	err := json.Unmarshal([]byte(work.Key), &t)
-	if err == nil {
-		again, err = a.do(ctx, t, work.Notes)
+	started, try := time.Now(), &attempt{notes: work.Notes}
+	if err := json.Unmarshal([]byte(work.Key), &try.task); err != nil {
+		a.log.ErrorContext(ctx, "dropped a task that cannot be read", "key", work.Key, "error", err)
+		return queue.Result{}
 	}
-	if err == nil {
-		return queue.Result{Again: again}
-	}
-	if gh.Unauthorized(err) {
-		a.github.forget(t.Installation)
-	}
-	failures := work.Failures + 1
-	a.log.WarnContext(ctx, "work failed", "repository", t.Repository, "pull", t.Pull, "failures", failures, "error", err)
-	if t.Installation != 0 && failures >= maxFailures || errors.Is(err, reconcile.ErrNotQueued) && failures >= maxQueueFailures {
-		return queue.Result{Failed: true}
-	}
-	return queue.Result{Failed: true, Again: reconcile.Backoff(err, failures)}
-}
+	// Work that no delivery caused has no hint, and none is needed.
+	_ = json.Unmarshal([]byte(work.Hint), &try.cause)
+	try.log = a.log.With(try.attributes()...)
 
-// do returns how soon the task should be done again, or zero.
-func (a *App) do(ctx context.Context, t task, notes [][]byte) (time.Duration, error) {
-	switch {
-	case t.Installation == 0:
-		return reconcile.SweepInterval, a.sweepInstallations(ctx)
-	case t.Repository == "":
-		return 0, a.sweepRepositories(ctx, t.Installation)
+	result, err := a.do(ctx, try)
+	if gh.Unauthorized(err) || errors.Is(err, gh.ErrNoAccess) {
+		a.github.forget(try.Installation)
 	}
-	client, err := gh.New(a.github.as(t.Installation), t.Repository)
+	end, took := done, time.Since(started)
 	if err != nil {
-		return 0, err
+		result, end = try.afterFailure(ctx, err, work.Failures+1)
+		try.log.WarnContext(ctx, "work failed", "outcome", end, "failures", work.Failures+1, "retry_in", max(result.Again, result.Pause).String(), "error", err)
+	} else {
+		try.log.InfoContext(ctx, "work done", "waited_ms", work.Waited.Milliseconds(), "took_ms", took.Milliseconds())
 	}
-	loop := &reconcile.Reconciler{GitHub: client, Cache: &a.cache, Log: a.log.With("repository", t.Repository)}
+	a.metrics.observeTask(try.kind(), end, work.Waited, took)
+	return result
+}
+
+func (try *attempt) attributes() []any {
+	attributes := []any{"task", try.kind()}
+	if try.Delivery != "" {
+		attributes = append(attributes, "delivery", try.Delivery)
+	}
+	if try.Installation != 0 {
+		attributes = append(attributes, "installation", try.Installation)
+	}
+	if try.Repository != "" {
+		attributes = append(attributes, "repository", try.Repository)
+	}
+	if try.Pull != 0 {
+		attributes = append(attributes, "pull", try.Pull)
+	}
+	return attributes
+}
+
+func (try *attempt) afterFailure(ctx context.Context, err error, failures int) (queue.Result, outcome) {
+	limit, isLimit := errors.AsType[*gh.LimitError](err)
+	// Nothing else would ever wake these two.
+	recurs := try.kind() == kindSweepAll || try.kind() == kindCatchUp
 	switch {
-	case t.Pull != 0:
-		trigger := reconcile.Trigger{Pull: t.Pull, Clicks: make([]command.Event, len(notes))}
-		for i, note := range notes {
-			if err := json.Unmarshal(note, &trigger.Clicks[i]); err != nil {
-				return 0, err
-			}
-		}
-		outcome, err := loop.Pull(ctx, trigger)
-		return outcome.Wait, err
-	case t.Queue != "":
-		return 0, loop.MergeQueue(ctx, t.Queue, t.Commit)
+	case errors.Is(ctx.Err(), context.Canceled):
+		return queue.Result{Failed: true}, interrupted
+	case isLimit:
+		return queue.Result{Pause: max(limit.Wait, time.Second)}, limited
+	case errors.Is(err, gh.ErrNoAccess):
+		return queue.Result{}, noAccess
+	case !recurs && failures >= maxFailures, errors.Is(err, reconcile.ErrNotQueued) && failures >= maxQueueFailures:
+		return queue.Result{Failed: true}, abandoned
 	}
-	budget := reconcile.SweepBudget
-	if t.ConfigChanged {
-		budget = configSweepBudget
-	}
-	err = loop.Sweep(ctx, budget, t.ConfigChanged, func(pull int) error {
-		return a.wake(ctx, task{t.Installation, t.Repository, reconcile.Target{Pull: pull}}, nil)
-	})
-	if err != nil && !t.ConfigChanged {
-		// Trying again would spend the budget again, and the next sweep is soon.
-		loop.Log.WarnContext(ctx, "a sweep failed", "error", err)
-		return 0, nil
-	}
-	return 0, err
+	return queue.Result{Failed: true, Again: reconcile.Backoff(err, failures)}, failed
 }
 
-func (a *App) sweepInstallations(ctx context.Context) error {
-	all, err := a.github.list(ctx)
-	for _, installation := range all {
-		if installation.SuspendedAt == nil {
-			err = errors.Join(err, a.wake(ctx, task{Installation: installation.GetID()}, nil))
+func (a *App) do(ctx context.Context, try *attempt) (result queue.Result, err error) {
+	defer func() {
+		// As an error, a bug is counted and backs off like any other failure.
+		if problem := recover(); problem != nil {
+			err = fmt.Errorf("panic: %v\n%s", problem, debug.Stack())
 		}
+	}()
+	switch try.kind() {
+	case kindCatchUp:
+		return a.catchUp(ctx, try)
+	case kindMissedDelivery:
+		return queue.Result{}, a.fetchMissed(ctx, try.Missed)
+	case kindSweepAll:
+		return queue.Result{Again: reconcile.SweepInterval}, a.sweepAll(ctx)
+	case kindSweepInstallation:
+		return a.sweepInstallation(ctx, try)
 	}
-	return err
+	if !a.serves(try.Repository) {
+		// It was queued before the allowlist changed.
+		return queue.Result{}, nil
+	}
+	loop, err := a.reconciler(try.Installation, try.Repository, try.log)
+	switch {
+	case err != nil:
+		return queue.Result{}, err
+	case try.kind() == kindPull:
+		return try.pull(ctx, loop)
+	case try.kind() == kindMergeQueue:
+		return queue.Result{}, loop.MergeQueue(ctx, try.Queue, try.Commit)
+	}
+	_, err = a.sweepRepository(ctx, loop, try.task, configSweepBudget)
+	return queue.Result{}, err
 }
 
-func (a *App) sweepRepositories(ctx context.Context, installation int64) error {
-	all, err := a.github.repositories(ctx, installation)
-	for _, repo := range all {
-		// GitHub counts open pull requests among the open issues.
-		if repo.GetOpenIssuesCount() > 0 && !repo.GetArchived() {
-			err = errors.Join(err, a.wake(ctx, task{Installation: installation, Repository: repo.GetFullName()}, nil))
+func (a *App) reconciler(installation int64, repository string, log *slog.Logger) (*reconcile.Reconciler, error) {
+	client, err := gh.New(a.github.as(installation), repository)
+	return &reconcile.Reconciler{GitHub: client, Cache: &a.cache, Log: log}, err
+}
+
+func (try *attempt) pull(ctx context.Context, loop *reconcile.Reconciler) (queue.Result, error) {
+	trigger := reconcile.Trigger{Pull: try.Pull, Clicks: make([]command.Event, len(try.notes))}
+	for i, note := range try.notes {
+		if err := json.Unmarshal(note, &trigger.Clicks[i]); err != nil {
+			return queue.Result{}, err
 		}
 	}
-	return err
+	left, err := loop.Pull(ctx, trigger)
+	return queue.Result{Again: left.Wait}, err
 }

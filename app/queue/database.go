@@ -2,58 +2,105 @@ package queue
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
+	"strings"
 
-	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivermigrate"
-	_ "modernc.org/sqlite" // registers the driver
+	"github.com/riverqueue/river/rivertype"
 )
 
-// migrations take the database from each format version to the next.
-var migrations = []string{
-	`CREATE TABLE wakeups (key TEXT PRIMARY KEY, generation INTEGER NOT NULL, failures INTEGER NOT NULL, alarm INTEGER NOT NULL DEFAULT 0);
-	CREATE TABLE notes (id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, note BLOB NOT NULL);
-	CREATE INDEX notes_by_key ON notes (key, id);`,
+// format is the version of the tables below.
+const format = 2
+
+// tables are the same in both databases, as is every statement but the migrations.
+// Times are Unix milliseconds on the database's clock.
+const tables = `
+CREATE TABLE wakeups (
+	key      TEXT PRIMARY KEY,
+	tenant   BIGINT NOT NULL,
+	hint     TEXT NOT NULL DEFAULT '',
+	woken    INTEGER NOT NULL DEFAULT 1, -- 1 if a wake-up came that no call has seen
+	since    BIGINT NOT NULL,            -- when the first of those came
+	place    BIGINT NOT NULL,            -- in the tenant's line
+	job      BIGINT NOT NULL DEFAULT 0,  -- River's job, while the key has a slot
+	lease    BIGINT NOT NULL DEFAULT 0,  -- when that job is taken for dead
+	alarm    BIGINT NOT NULL DEFAULT 0,
+	failures INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX wakeups_in_line ON wakeups (tenant, place) WHERE woken = 1 AND job = 0;
+CREATE INDEX wakeups_in_slots ON wakeups (tenant) WHERE job <> 0;
+CREATE INDEX wakeups_by_job ON wakeups (job) WHERE job <> 0;
+CREATE INDEX wakeups_by_alarm ON wakeups (alarm) WHERE alarm <> 0;
+CREATE TABLE pauses (tenant BIGINT PRIMARY KEY, until BIGINT NOT NULL);
+CREATE TABLE probes (count BIGINT NOT NULL);
+INSERT INTO probes VALUES (0);
+`
+
+// database is SQLite or PostgreSQL, with River's client for it.
+type database interface {
+	runner
+	// write runs do in a transaction that no other overlaps, on any replica, and returns once it is on disk.
+	write(ctx context.Context, do func(tx transaction, now int64) error) error
+	close() error
 }
 
-func openDatabase(ctx context.Context, file string) (*sql.DB, error) {
-	// The exclusive lock keeps a second server off the file.
-	pragmas := url.Values{"_pragma": {"locking_mode(EXCLUSIVE)", "journal_mode(WAL)", "synchronous(FULL)"}, "_txlock": {"immediate"}}
-	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: file}).EscapedPath()+"?"+pragmas.Encode())
-	if err != nil {
-		return nil, err
+type runner interface {
+	Start(context.Context) error
+	Stop(context.Context) error
+	StopAndCancel(context.Context) error
+}
+
+// transaction takes statements in which {each} is a table of the items of the
+// JSON array $1, in the column value, and {array} gathers a column into a JSON array.
+type transaction interface {
+	exec(ctx context.Context, statement string, arguments ...any) error
+	query(ctx context.Context, each func(scanner) error, statement string, arguments ...any) error
+	insertJobs(context.Context, []river.InsertManyParams) ([]*rivertype.JobInsertResult, error)
+}
+
+type scanner interface{ Scan(...any) error }
+
+func scanAll(rows interface {
+	scanner
+	Next() bool
+	Err() error
+}, each func(scanner) error) error {
+	for rows.Next() {
+		if err := each(rows); err != nil {
+			return err
+		}
 	}
-	db.SetMaxOpenConns(1)
-	if err := prepare(ctx, db); err != nil {
-		return nil, errors.Join(err, db.Close())
+	return rows.Err()
+}
+
+// openDatabase never repeats a location that may hold a password.
+func openDatabase(ctx context.Context, location string, config *river.Config) (database, error) {
+	scheme, _, isURL := strings.Cut(location, "://")
+	switch {
+	case isURL && (strings.EqualFold(scheme, "postgres") || strings.EqualFold(scheme, "postgresql")):
+		return openPostgres(ctx, strings.ToLower(scheme)+location[len(scheme):], config)
+	case isURL || location == "" || strings.Contains(location, "host=") || strings.Contains(location, "password="):
+		return nil, errors.New("the database must be the path of a SQLite file, or a URL such as postgres://USER:PASSWORD@HOST/NAME")
+	}
+	db, err := openSQLite(ctx, location, config)
+	if err != nil {
+		return nil, fmt.Errorf("opening the queue in %s: %w", location, err)
 	}
 	return db, nil
 }
 
-func prepare(ctx context.Context, db *sql.DB) error {
-	var version int
-	if err := db.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&version); err != nil {
-		return fmt.Errorf("%w; the folder must exist and be writable, and no other planlane-app may use the file", err)
-	} else if version > len(migrations) {
-		return fmt.Errorf("it has format %d and this release reads up to %d; upgrade planlane-app", version, len(migrations))
+// prepareRiver makes or updates River's tables, unless a later release has written the database.
+func prepareRiver[Tx any](ctx context.Context, driver riverdriver.Driver[Tx], found int) error {
+	if found > format {
+		return fmt.Errorf("it has format %d and this release reads up to %d; upgrade planlane-app", found, format)
 	}
-	migrator, err := rivermigrate.New(riversqlite.New(db), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
-	if err != nil {
-		return err
+	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err == nil {
+		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	}
-	if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
-		return err
-	}
-	for ; version < len(migrations); version++ {
-		if _, err := db.ExecContext(ctx, fmt.Sprintf("BEGIN; %s PRAGMA user_version = %d; COMMIT", migrations[version], version+1)); err != nil {
-			return err
-		}
-	}
-	// Nobody else has the file, so whatever is running died with the last server. River would wait an hour to say so.
-	_, err = db.ExecContext(ctx, `UPDATE river_job SET state = 'available' WHERE state = 'running'`)
 	return err
 }

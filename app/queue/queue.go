@@ -1,33 +1,57 @@
 // Package queue keeps wake-ups on disk until they are served. Those for one
-// key are served one at a time, and any number that wait become one.
+// key are served one at a time, by one replica, and any number that wait become one.
+//
+// The backlog is a table with a row for each key. River is given only a few keys
+// of each tenant at a time, so that no tenant's backlog stands in another's way.
 package queue
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
-	"github.com/riverqueue/river/rivertype"
 )
 
+// Defaults and limits.
 const (
-	workers = 32
+	DefaultWorkers = 64
+	DefaultLease   = 20 * time.Second
+	// TenantSlots is how many keys of one tenant are served at once, over all replicas.
+	TenantSlots = 8
 	// maxWork bounds one call of the handler.
 	maxWork = 10 * time.Minute
+	// maxKeyBytes is within what PostgreSQL can index.
+	maxKeyBytes = 2000
 )
+
+// Wake asks for a key to be served.
+type Wake struct {
+	Key string
+	// Tenant is whose share of the workers the key uses. A key always has the same one.
+	Tenant int64
+	// Hint is text for the handler. Only the newest is kept.
+	Hint string
+	// Note, unless it is nil, is kept until a call that was given it succeeds.
+	Note []byte
+	// Background lets the tenant's other wake-ups go first, for a while.
+	Background bool
+}
 
 // Work is one call of the handler.
 type Work struct {
-	Key string
-	// Notes are those left with the key's wake-ups since it was last served, oldest first.
+	Key  string
+	Hint string
+	// Notes are those left for the key since it was last served, oldest first.
 	Notes [][]byte
 	// Failures counts the calls before this one that failed in a row.
 	Failures int
+	// Waited is how long the key was in line.
+	Waited time.Duration
 }
 
 // Result says what became of a piece of work.
@@ -36,86 +60,161 @@ type Result struct {
 	Failed bool
 	// Again asks for another wake-up after this long, unless it is zero.
 	Again time.Duration
+	// Note, unless it is nil, is left for the next call.
+	Note []byte
+	// Pause, unless it is zero, holds back all the tenant's keys for this long.
+	// The work then counts as not begun.
+	Pause time.Duration
 }
 
-// Handler serves a key.
+// Handler serves a key. It must return soon after its context ends.
 type Handler func(context.Context, Work) Result
 
-// Queue is a running queue.
-type Queue struct {
-	db     *sql.DB
-	river  *river.Client[*sql.Tx]
-	handle Handler
+// Options configures a queue.
+type Options struct {
+	// Database is a SQLite file, which is created if need be, or a postgres:// URL.
+	Database string
+	// Workers is how many keys this replica serves at once. Zero means DefaultWorkers.
+	Workers int
+	// Lease is how long a replica may be silent before others take over its work. Zero means DefaultLease.
+	Lease time.Duration
+	Log   *slog.Logger
 }
 
-// Open starts the queue in a SQLite file, which it creates if need be, and resumes what was left in it.
-func Open(ctx context.Context, file string, handle Handler, log *slog.Logger) (*Queue, error) {
-	db, err := openDatabase(ctx, file)
-	if err != nil {
-		return nil, fmt.Errorf("opening the queue in %s: %w", file, err)
-	}
-	q := &Queue{db: db, handle: handle}
-	registry := river.NewWorkers()
-	river.AddWorker(registry, river.WorkFunc(q.serve))
-	river.AddWorker(registry, river.WorkFunc(q.ring))
-	q.river, err = river.NewClient(riversqlite.New(db), &river.Config{
-		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}},
-		Workers: registry, Logger: log, JobTimeout: maxWork,
-		// On SQLite, River hears of an insert only every 50 ms.
-		FetchCooldown: time.Millisecond, FetchPollInterval: 10 * time.Millisecond,
-		CompletedJobRetentionPeriod: time.Minute,
+// Queue is one replica's hold on a queue.
+type Queue struct {
+	db     database
+	writer *writer
+	lease  time.Duration
+	log    *slog.Logger
+	handle Handler
+
+	stopUpkeep context.CancelFunc
+	upkeep     sync.WaitGroup
+}
+
+// Open brings the database up to date. The queue takes wake-ups at once, and serves them after Start.
+func Open(ctx context.Context, options Options) (*Queue, error) {
+	q := &Queue{lease: cmp.Or(options.Lease, DefaultLease), log: cmp.Or(options.Log, slog.Default()), stopUpkeep: func() {}}
+	workers := river.NewWorkers()
+	river.AddWorker(workers, river.WorkFunc(q.serve))
+	var err error
+	q.db, err = openDatabase(ctx, options.Database, &river.Config{
+		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: cmp.Or(options.Workers, DefaultWorkers)}},
+		Workers: workers, Logger: slog.New(warnings{q.log.Handler()}), JobTimeout: maxWork,
+		// A job that River retried or snoozed would hold its tenant's slot. The lease brings the key back instead.
+		MaxAttempts:   1,
+		FetchCooldown: time.Millisecond, FetchPollInterval: 500 * time.Millisecond,
+		CompletedJobRetentionPeriod: time.Second, DiscardedJobRetentionPeriod: time.Hour,
 	})
-	if err == nil {
-		// Close stops the queue; the caller's context only bounds the opening.
-		err = q.river.Start(context.WithoutCancel(ctx))
-	}
 	if err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, err
 	}
+	q.writer = startWriter(q.db, q.lease)
 	return q, nil
 }
 
-// Close lets running work finish until ctx ends. What is left resumes at the next Open.
-func (q *Queue) Close(ctx context.Context) error {
-	if q.river.Stop(ctx) != nil {
-		_ = q.river.StopAndCancel(context.WithoutCancel(ctx))
+// Start serves the queue, beginning with what was left in it, until Close.
+func (q *Queue) Start(ctx context.Context, handle Handler) error {
+	q.handle = handle
+	if err := q.writer.step(ctx, (*change).resume); err != nil {
+		return err
 	}
-	return q.db.Close()
+	ctx = context.WithoutCancel(ctx)
+	if err := q.db.Start(ctx); err != nil {
+		return err
+	}
+	ctx, q.stopUpkeep = context.WithCancel(ctx)
+	q.upkeep.Go(func() { q.every(ctx, alarmPrecision, (*change).ringAlarms) })
+	q.upkeep.Go(func() { q.every(ctx, q.lease/8, (*change).takeBack) })
+	return nil
 }
 
-// Wake returns once it is on disk that the key must be served again. note may be nil.
-func (q *Queue) Wake(ctx context.Context, key string, note []byte) error {
-	return q.inTransaction(ctx, func(tx *sql.Tx) error {
-		// River drops an insert while the key's job runs. The generation tells that job to go again.
-		_, err := tx.ExecContext(ctx, `INSERT INTO wakeups (key, generation, failures) VALUES (?, 1, 0)
-			ON CONFLICT (key) DO UPDATE SET generation = generation + 1`, key)
-		if err == nil && note != nil {
-			_, err = tx.ExecContext(ctx, `INSERT INTO notes (key, note) VALUES (?, ?)`, key, note)
+// Close lets running work finish until ctx ends. What is left goes to another replica, or resumes at the next Start.
+func (q *Queue) Close(ctx context.Context) error {
+	q.stopUpkeep()
+	q.upkeep.Wait()
+	if q.db.Stop(ctx) != nil {
+		const handBack = 3 * time.Second
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handBack)
+		defer cancel()
+		// Work that cannot be handed back in time is taken back when its lease ends.
+		_ = q.db.StopAndCancel(ctx)
+	}
+	q.writer.stop()
+	return q.db.close()
+}
+
+// Wake returns once it is on disk that each key must be served again.
+func (q *Queue) Wake(ctx context.Context, wakes ...Wake) error {
+	for _, wake := range wakes {
+		if len(wake.Key) > maxKeyBytes {
+			return fmt.Errorf("a key has %d bytes, and the most is %d", len(wake.Key), maxKeyBytes)
 		}
-		if err == nil {
-			_, err = q.river.InsertTx(ctx, tx, wakeup{key}, &river.InsertOpts{UniqueOpts: river.UniqueOpts{ByArgs: true, ByState: unfinished}})
-		}
-		return err
+	}
+	return q.writer.submit(ctx, func(b *batch) { b.wakes = append(b.wakes, wakes...) })
+}
+
+// Ensure wakes a key unless it is already waiting, being served or set for later.
+func (q *Queue) Ensure(ctx context.Context, tenant int64, key string) error {
+	return q.writer.step(ctx, func(c *change, ctx context.Context) error {
+		return c.touch(ctx, `INSERT INTO wakeups (key, tenant, since, place) VALUES ($1, $2, $3, $3) ON CONFLICT DO NOTHING RETURNING tenant`, key, tenant, c.now)
 	})
 }
 
-// Idle reports whether no key waits or is being served. Wake-ups set for later do not count.
-func (q *Queue) Idle(ctx context.Context) (bool, error) {
-	jobs, err := q.river.JobList(ctx, river.NewJobListParams().Kinds(wakeup{}.Kind()).States(unfinished...).First(1))
-	return err == nil && len(jobs.Jobs) == 0, err
+// Probe reports whether the database takes a write.
+func (q *Queue) Probe(ctx context.Context) error {
+	return q.writer.step(ctx, func(c *change, ctx context.Context) error {
+		return c.exec(ctx, `UPDATE probes SET count = count + 1`)
+	})
 }
 
-var unfinished = []rivertype.JobState{
-	rivertype.JobStateAvailable, rivertype.JobStatePending, rivertype.JobStateRetryable, rivertype.JobStateRunning, rivertype.JobStateScheduled,
+// Stats counts the whole queue, over all replicas.
+type Stats struct {
+	// Keys are Waiting for a slot of their tenant's, Admitted to one, or set for Later.
+	Waiting, Admitted, Later int
+	PausedTenants            int
 }
 
-func (q *Queue) inTransaction(ctx context.Context, do func(*sql.Tx) error) error {
-	tx, err := q.db.BeginTx(ctx, nil)
+// Stats counts what is in the queue.
+func (q *Queue) Stats(ctx context.Context) (Stats, error) {
+	var s Stats
+	err := q.writer.step(ctx, func(c *change, ctx context.Context) error {
+		return c.query(ctx, func(row scanner) error { return row.Scan(&s.Waiting, &s.Admitted, &s.Later, &s.PausedTenants) }, `SELECT
+			(SELECT count(*) FROM wakeups WHERE woken = 1 AND job = 0), (SELECT count(*) FROM wakeups WHERE job <> 0),
+			(SELECT count(*) FROM wakeups WHERE alarm <> 0), (SELECT count(*) FROM pauses)`)
+	})
 	if err != nil {
-		return err
+		return Stats{}, err
 	}
-	if err := do(tx); err != nil {
-		return errors.Join(err, tx.Rollback())
+	return s, nil
+}
+
+// every repeats a step until ctx ends, and logs when it starts and stops failing.
+func (q *Queue) every(ctx context.Context, interval time.Duration, do step) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for failing := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		err := q.writer.step(ctx, do)
+		switch {
+		case errors.Is(err, context.Canceled):
+		case err != nil && !failing:
+			q.log.ErrorContext(ctx, "the database fails", "error", err)
+		case err == nil && failing:
+			q.log.InfoContext(ctx, "the database answers again")
+		}
+		failing = err != nil
 	}
-	return tx.Commit()
+}
+
+// warnings keeps River's running commentary out of the log.
+type warnings struct{ slog.Handler }
+
+func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
 }

@@ -99,6 +99,7 @@ type GitHub struct {
 	subscribers []func(Event)
 	unsent      []Event
 	deliveries  int
+	hookLog     []hookDelivery
 	intercept   func(Request) Fault
 	requests    []Request
 }

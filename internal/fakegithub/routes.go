@@ -39,6 +39,8 @@ func routes() []*route {
 	return []*route{
 		graphQLRoute,
 		{"GET /app", asApp, ok, (*call).getApp},
+		{"GET /app/hook/deliveries", asApp, ok, (*call).listDeliveries},
+		{"GET /app/hook/deliveries/{id}", asApp, ok, (*call).getDelivery},
 		{"GET /app/installations", asApp, ok, (*call).listInstallations},
 		{"POST /app/installations/{id}/access_tokens", asApp, created, (*call).createToken},
 		{"GET ~/installation", asApp, ok, (*call).getInstallation},

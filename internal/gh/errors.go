@@ -1,6 +1,7 @@
 package gh
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
@@ -16,6 +17,27 @@ type LimitError struct{ Wait time.Duration }
 
 func (e *LimitError) Error() string {
 	return fmt.Sprintf("GitHub's rate limit holds for another %s", e.Wait.Round(time.Second))
+}
+
+// ErrNoAccess means that the App was uninstalled or suspended.
+var ErrNoAccess = errors.New("the App no longer has access to the installation")
+
+// TokenError explains err, the failure to get an installation's token, by GitHub's response, which it closes.
+func TokenError(response *http.Response, err error) error {
+	body, _ := readAtMost(response.Body, maxReplyBytes)
+	switch {
+	case isLimit(response, body):
+		return &LimitError{Wait: limitWait(response.Header)}
+	case response.StatusCode == http.StatusNotFound, response.StatusCode == http.StatusForbidden && bytes.Contains(body, []byte("suspended")):
+		return fmt.Errorf("%w: %w", ErrNoAccess, err)
+	}
+	return err
+}
+
+// lasting reports whether a request's error will be the same a moment later.
+func lasting(err error) bool {
+	_, limited := errors.AsType[*LimitError](err)
+	return limited || errors.Is(err, ErrNoAccess)
 }
 
 // graphQLError is an entry of a reply's errors, which GitHub sends with status 200.

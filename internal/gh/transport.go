@@ -61,7 +61,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	reads = reads || request.Method == http.MethodGet
 	for try := 1; ; try++ {
 		response, body, err := t.send(request)
-		wait, limited, failed := firstBackoff<<(try-1), false, err != nil
+		wait, limited, failed := firstBackoff<<(try-1), false, err != nil && !lasting(err)
 		if err == nil {
 			faults := graphQLFaults(request, body)
 			if limited = isLimit(response, body) || slices.Contains(faults, "RATE_LIMITED") || slices.Contains(faults, "RATE_LIMIT"); limited {

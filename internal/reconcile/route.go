@@ -82,31 +82,46 @@ type Event struct {
 
 type account struct{ Login, Type string }
 
+// actions are those that can matter, by event.
+var actions = map[string][]string{
+	"pull_request":        {"opened", "synchronize", "reopened", "closed", "ready_for_review", "converted_to_draft", "edited", "labeled"},
+	"pull_request_review": {"submitted", "dismissed"},
+	"issue_comment":       {"created", "edited", "deleted"},
+	"check_run":           {"rerequested", "requested_action"},
+	"check_suite":         {"rerequested"},
+	"workflow_run":        {"completed"},
+	"merge_group":         {"checks_requested"},
+	"push":                {""},
+}
+
+// MayConcern reports whether an event's payload is worth reading.
+func MayConcern(name, action string) bool { return slices.Contains(actions[name], action) }
+
 // Target returns what the event of this name says to look at, or false if it is none of Planlane's business. app is Planlane's slug.
 func (e *Event) Target(name, app string) (Target, bool) {
-	is := func(actions ...string) bool { return slices.Contains(actions, e.Action) }
-	var pull int
-	var ours bool
+	if !MayConcern(name, e.Action) {
+		return Target{}, false
+	}
+	pull, ours := 0, true
 	switch name {
 	case "pull_request":
 		_, labelled := command.ParseLabel(e.Label.Name)
-		pull, ours = e.PullRequest.Number, is("opened", "synchronize", "reopened", "closed", "ready_for_review", "converted_to_draft") ||
-			is("edited") && e.Changes.Base != nil || is("labeled") && labelled
+		pull, ours = e.PullRequest.Number, (e.Action != "edited" || e.Changes.Base != nil) && (e.Action != "labeled" || labelled)
 	case "pull_request_review":
-		pull, ours = e.PullRequest.Number, is("submitted", "dismissed") && e.Review.State != "commented"
+		pull, ours = e.PullRequest.Number, e.Review.State != "commented"
 	case "issue_comment":
 		pull, ours = e.Issue.Number, e.Issue.PullRequest != nil && e.concernsComment(app+"[bot]")
 	case "check_run":
-		pull, ours = checks.PullOf(e.CheckRun.ExternalID), is("rerequested", "requested_action") && e.CheckRun.App.Slug == app
+		pull, ours = checks.PullOf(e.CheckRun.ExternalID), e.CheckRun.App.Slug == app
 	case "check_suite":
-		if ours = is("rerequested") && len(e.CheckSuite.PullRequests) > 0; ours {
+		if len(e.CheckSuite.PullRequests) > 0 {
 			pull = e.CheckSuite.PullRequests[0].Number
 		}
 	case "workflow_run":
 		pull, _ = ledger.PullRequestOf(e.WorkflowRun.DisplayTitle)
-		ours = is("completed") && path.Base(e.WorkflowRun.Path) == gh.WorkWorkflow
+		ours = path.Base(e.WorkflowRun.Path) == gh.WorkWorkflow
 	case "merge_group":
-		return Target{Queue: strings.TrimPrefix(e.MergeGroup.BaseRef, "refs/heads/"), Commit: e.MergeGroup.HeadSHA}, is("checks_requested")
+		return Target{Queue: strings.TrimPrefix(e.MergeGroup.BaseRef, "refs/heads/"), Commit: e.MergeGroup.HeadSHA}, true
 	case "push":
 		return Target{ConfigChanged: true}, e.Ref == "refs/heads/"+e.Repository.DefaultBranch && e.mayChangeConfig()
 	}

@@ -21,8 +21,11 @@ const (
 	SweepInterval = 30 * time.Minute
 	// SweepBudget is the requests that a routine sweep may cause. Two an hour leave half of GITHUB_TOKEN's 1,000 for other work.
 	SweepBudget = 250
-	// What a reconcile is reckoned to cost, with the dispatch that starts it.
-	plainCost, planCost = 4, 20
+	// MinSweepBudget is enough to list the pull requests and look at one.
+	MinSweepBudget = 3 * PlanCost
+	// PlanCost is the requests that a reconcile of a plan is reckoned to take, with the dispatch that starts it.
+	PlanCost  = 20
+	plainCost = 4
 	// spotChecks is how many quiet pull requests with no plan a sweep looks at.
 	spotChecks = 10
 	// recently covers a few sweeps, as GitHub may delay or drop a scheduled run.
@@ -47,7 +50,7 @@ func (r *Reconciler) Sweep(ctx context.Context, budget int, configChanged bool, 
 	}
 	var errs []error
 	for _, number := range suspects(repo, pulls, claims, configChanged) {
-		if spent+r.GitHub.Requests()+2*planCost > budget {
+		if spent+r.GitHub.Requests()+2*PlanCost > budget {
 			break
 		}
 		cost, err := r.cost(ctx, number)
@@ -82,7 +85,7 @@ func (r *Reconciler) cost(ctx context.Context, number int) (int, error) {
 	case v.Record == nil:
 		return plainCost, nil
 	}
-	return planCost, nil
+	return PlanCost, nil
 }
 
 // suspects orders the pull requests that may be out of date by how likely that
