@@ -75,6 +75,9 @@ func (p *pass) apply(entry *ledger.Command, event command.Event, c command.Comma
 		refuse(entry, "This was pressed before the last stop or revoke, and arrived after it. Press it again if you still mean it.")
 	case c.Verb == command.Approve:
 		p.approve(entry, event)
+	case c.Verb == command.Plan && gate.Unplanned(p.facts):
+		// No revision has been shown, as there has been none to show.
+		p.plan(entry, event)
 	case !p.givenOnRevision(event):
 		refuse(entry, "This was given before Planlane showed %s, the current revision. Look it over, then repeat the command.", gate.Short(p.Record.Current().Commit()))
 		entry.Retry = spell(entry)
@@ -91,7 +94,7 @@ func (p *pass) apply(entry *ledger.Command, event command.Event, c command.Comma
 	case c.Verb == command.Retry || c.Verb == command.Skip || c.Verb == command.Done || c.Verb == command.Allow:
 		p.recover(entry)
 	case c.Verb == command.Plan:
-		refuse(entry, "The config selects no planner.")
+		p.plan(entry, event)
 	}
 }
 

@@ -49,7 +49,7 @@ type Run struct {
 // Decision is what should be true of a pull request.
 type Decision struct {
 	// Facts.Record is the record as it should be stored. It is nil if
-	// there has never been a plan, or if Status is gate.Broken.
+	// no plan was ever pushed or asked for, or if Status is gate.Broken.
 	gate.Facts
 	// Changed is set when the record must be written, and NewRevision when it has gained a revision.
 	Changed     bool
@@ -128,7 +128,7 @@ func withoutRecord(s *Snapshot) (status gate.Verdict, settled bool) {
 			Next: "An admin must restore the branch " + ledger.Branch + " with planlane doctor --restore-ledger.",
 		}, true
 	}
-	return gate.Verdict{Reason: "This pull request has no plan."}, s.Record == nil && len(s.Plans) == 0
+	return gate.Verdict{Reason: "This pull request has no plan."}, s.Record == nil && len(s.Plans) == 0 && !PlanWanted(s)
 }
 
 // withShownAt fills in when the current revision was shown. That alone is not
@@ -148,6 +148,9 @@ func People(s *Snapshot) []string {
 		handled = s.Record.Handled()
 		for _, approval := range gate.StandingApprovals(s.Record) {
 			logins = append(logins, approval.Actor)
+		}
+		if asked, order := s.Record.Last(command.Plan), gate.PlanOrder(&s.Facts); asked != nil && order != nil && order.Open() {
+			logins = append(logins, asked.Actor)
 		}
 		if request := gate.LastRequest(s.Record); request != nil {
 			logins = append(logins, request.Actor)

@@ -61,6 +61,10 @@ func (p *pass) judge(order *ledger.Order, owner *Run) {
 		p.Again = true
 		return
 	}
+	if order.Kind == ledger.KindPlan {
+		p.judgePlan(order, owner.Finished)
+		return
+	}
 	var failure string
 	order.Lanes, failure = run.Judge(p.facts, p.snapshot.Tree, order, owner.Finished)
 	switch {
@@ -96,6 +100,8 @@ func (p *pass) fail(order *ledger.Order, cause string) {
 		what = fmt.Sprintf("Wave %d did not land", order.Wave)
 	case ledger.KindFix:
 		what = "The fix did not land"
+	case ledger.KindPlan:
+		what = "No plan was written"
 	case ledger.KindNote:
 		what = "The plan could not be marked"
 	case ledger.KindReview, ledger.KindInspect:

@@ -53,6 +53,8 @@ type Process struct {
 	Writable []string
 	// Gateway is a loopback HOST:PORT outside that answers at the same address inside.
 	Gateway string
+	// Relays are further such addresses.
+	Relays []string
 }
 
 // Jail starts programs. It is safe for concurrent use.
@@ -109,8 +111,10 @@ func (j *Jail) Command(ctx context.Context, p Process) (cmd *exec.Cmd, release f
 	// As for any other command, the last value of a name stands.
 	env = (&exec.Cmd{Env: env}).Environ()
 	services := []service{{proxyAddress, proxy{j.options.Network, j.options.Refused}.serve}}
-	if p.Gateway != "" {
-		services = append(services, service{p.Gateway, relayTo(p.Gateway)})
+	for _, address := range append([]string{p.Gateway}, p.Relays...) {
+		if address != "" {
+			services = append(services, service{address, relayTo(address)})
+		}
 	}
 	control, release, err := connect(ctx, p.Argv, env, services)
 	if err != nil {

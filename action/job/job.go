@@ -102,6 +102,10 @@ func (j *job) duty() func(context.Context) error {
 		return j.runLanes
 	case inMatrix && order.Kind == ledger.KindFix:
 		return j.runFix
+	case inMatrix && order.Kind == ledger.KindPlan && order.Planning != nil:
+		return j.writePlan
+	case j.Kind == Verify && order.Kind == ledger.KindPlan:
+		return j.skipVerify
 	case j.Kind == Verify && slices.Contains([]ledger.Kind{ledger.KindLanes, ledger.KindFix, ledger.KindVerify}, order.Kind):
 		return j.verify
 	case j.Kind == Review && order.Kind == ledger.KindReview:
@@ -153,6 +157,9 @@ func (j *job) open(ctx context.Context) (err error) {
 
 func (j *job) readPlan(ctx context.Context) error {
 	tree, path := j.workspace.Tree, j.Order.Plan
+	if path == "" && j.Order.Kind == ledger.KindPlan {
+		return nil
+	}
 	wants := func() []string { return rules.Wants(tree, path, j.Config) }
 	if err := plan.Load(tree, wants, func(paths []string) error { return j.workspace.Fetch(ctx, paths) }); err != nil {
 		return err

@@ -172,6 +172,6 @@ func (j *job) prepareHarnesses(ctx context.Context, models []catalog.Model) (har
 func (r *runner) launch(ctx context.Context, p harness.Process) (*exec.Cmd, func(), error) {
 	return r.jail.Command(ctx, jail.Process{
 		Argv: p.Argv, Env: p.Env, Dir: p.Dir, ReadOnly: p.ReadOnly,
-		Visible: p.Programs, Writable: []string{p.Home}, Gateway: p.Gateway,
+		Visible: p.Programs, Writable: []string{p.Home}, Gateway: p.Gateway, Relays: p.Relays,
 	})
 }

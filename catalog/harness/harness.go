@@ -42,6 +42,8 @@ type Task struct {
 	// Login lets a model with no key use the CLI's own login. There is then no
 	// gateway, and so no cap but the deadline.
 	Login bool
+
+	skill *loadedSkill
 }
 
 // Launcher returns an unstarted command that runs the process in a jail, and
@@ -63,6 +65,8 @@ type Process struct {
 	Programs []string
 	// Gateway is a host and port on loopback.
 	Gateway string
+	// Relays are the gateways of its subagents' models.
+	Relays []string
 }
 
 // Run gives a prompt to a model and returns its final text. It fails, with an
@@ -139,15 +143,7 @@ func (s *session) run(ctx context.Context, out *outcome) *Error {
 	if s.lacksKey() {
 		return s.runOnLogin(ctx, out)
 	}
-	provider := catalog.Providers[s.Model.Provider]
-	s.gateway, err = gateway.Start(ctx, gateway.Options{
-		Model:   s.Model,
-		BaseURL: cmp.Or(s.Model.BaseURL, s.Getenv(provider.BaseURLEnv), provider.BaseURL),
-		Key:     s.key,
-		Budget:  s.Budget,
-		Spent:   s.Spent,
-		Stop:    stop,
-	})
+	s.gateway, err = gateway.Start(ctx, gatewayOptions(s.Model, s.Getenv, s.Budget, s.Spent, stop))
 	if err != nil {
 		return failure(ProcessError, "%v", err)
 	}
@@ -163,6 +159,18 @@ func (s *session) run(ctx context.Context, out *outcome) *Error {
 		failed.Message += "; " + trouble
 	}
 	return failed
+}
+
+func gatewayOptions(model catalog.Model, getenv func(string) string, budget ledger.Budget, spent ledger.Usage, stop func(error)) gateway.Options {
+	provider := catalog.Providers[model.Provider]
+	return gateway.Options{
+		Model:   model,
+		BaseURL: cmp.Or(model.BaseURL, getenv(provider.BaseURLEnv), provider.BaseURL),
+		Key:     strings.TrimSpace(getenv(model.KeyEnv)),
+		Budget:  budget,
+		Spent:   spent,
+		Stop:    stop,
+	}
 }
 
 // runOnLogin runs without the gateway, so only the CLI's output can show who answered.

@@ -95,6 +95,9 @@ func (s *session) prepare(ctx context.Context) (Process, string, error) {
 	}
 	adapter := adapters[s.harness]
 	call := adapter.invoke(s)
+	if s.skill != nil {
+		s.skill.load(s, &call)
+	}
 	for _, folder := range []string{"tmp", "start"} {
 		if err := os.Mkdir(filepath.Join(s.home, folder), 0o700); err != nil {
 			return Process{}, "", err
@@ -117,6 +120,9 @@ func (s *session) prepare(ctx context.Context) (Process, string, error) {
 	}
 	if s.Tools != "" && s.harness != catalog.Command {
 		p.Programs = []string{filepath.Dir(installFolder(s.Tools, s.harness))}
+	}
+	if s.skill != nil {
+		s.skill.show(&p)
 	}
 	own := inherit(s.Getenv, slices.Concat(loginVariables, proxyVariables))
 	if s.gateway != nil {

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"planlane/catalog/config"
 	"planlane/engine/command"
@@ -47,6 +48,10 @@ type Pull struct {
 	Protected bool
 	// SharesBranchWith is another open pull request whose head is Branch, or zero.
 	SharesBranchWith int
+
+	// Description is untrusted. DescriptionEditedAt is zero if it was never edited.
+	Description         string
+	DescriptionEditedAt time.Time
 }
 
 // Person is what GitHub says of someone's rights now.

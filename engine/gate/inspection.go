@@ -164,7 +164,7 @@ func (x *Inspection) Concerns(name string) bool {
 func (x *Inspection) Open() []ledger.ReviewFinding {
 	var findings []ledger.ReviewFinding
 	for _, open := range x.Verdict.Open {
-		findings = append(findings, ledger.ReviewFinding{Severity: open.Severity, Path: open.Path, Line: open.Line, Title: open.Title, Evidence: open.Said[0].Evidence})
+		findings = append(findings, open.Reported())
 	}
 	return findings
 }

@@ -11,6 +11,9 @@ func Merge(f *Facts) Verdict {
 	if c := Dismissal(f); c != nil {
 		return verdict(Passed, "Dismissed by %s: %s", c.Actor, c.Reason)
 	}
+	if v, decided := whilePlanning(f); decided {
+		return v
+	}
 	gates := []func(*Facts) Verdict{PlanCheck}
 	if Reviewing(f) {
 		gates = append(gates, Review)
@@ -34,6 +37,9 @@ func funded(f *Facts, v Verdict) Verdict {
 
 // Next is the one next step: toward the merge and, once that is open, toward running the lanes.
 func Next(f *Facts) Verdict {
+	if planning := Planning(f); !planning.OK() && Unplanned(f) {
+		return planning
+	}
 	merge := Merge(f)
 	if !merge.OK() || Dismissal(f) != nil || !Runnable(f).OK() || f.Plan() == nil {
 		return merge

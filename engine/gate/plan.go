@@ -9,6 +9,9 @@ import (
 
 // PlanCheck passes when the pull request still has a plan, and none of its plans has an error.
 func PlanCheck(f *Facts) Verdict {
+	if Unplanned(f) {
+		return verdict(Failed, "This pull request has no plan yet.").then("Push one, or "+f.Maintainer()+" can comment", command.Plan.With())
+	}
 	if len(f.Plans) == 0 {
 		return verdict(Failed, "The plan was removed, which does not open the gate.").
 			then("Bring it back, or "+f.Maintainer()+" can comment", command.Dismiss.With("REASON"))

@@ -87,6 +87,8 @@ type Order struct {
 	Ticks []string `json:"ticks,omitempty"`
 	// Round places an inspection, a fix, or the note that lands the summary.
 	Round *Round `json:"round,omitempty"`
+	// Planning is set on an order to write a plan.
+	Planning *Planning `json:"planning,omitempty"`
 
 	Budget    Budget    `json:"budget"`
 	CreatedAt time.Time `json:"created_at"`

@@ -5,6 +5,8 @@ const PlanLane = "plan"
 
 // Planning is what a planner is told, as it stood when the command was given.
 type Planning struct {
+	// Path is where the plan will be.
+	Path string `json:"path"`
 	// Revises is the path of the plan that is already there, if one is.
 	Revises string `json:"revises,omitempty"`
 	// Brief lands beside a new plan. It is empty where the repository holds the brief.

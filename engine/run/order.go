@@ -67,6 +67,9 @@ func stamp(f *gate.Facts, order *ledger.Order, sequence int, budget ledger.Budge
 }
 
 func due(f *gate.Facts) []ledger.Order {
+	if isOpen(f, ledger.KindPlan) {
+		return nil
+	}
 	if gate.ReviewDue(f) && len(f.Record.OpenOrders()) == 0 {
 		return []ledger.Order{{Kind: ledger.KindReview, ReviewPolicy: f.Config.ReviewPolicy(), Summary: gate.ForeignSummary(f), Reviewers: gate.Judged(f).Unanswered, Request: eventOf(gate.ReviewRequest(f))}}
 	}
@@ -118,6 +121,8 @@ func Overtaken(f *gate.Facts, order *ledger.Order) string {
 	switch {
 	case f.Pull.Closed:
 		return "The pull request was closed."
+	case order.Kind == ledger.KindPlan:
+		return whyNoPlanning(f, order)
 	case order.Kind == ledger.KindReview:
 		if order.Digest != rev.Digest || order.ReviewPolicy != f.Config.ReviewPolicy() {
 			return "The plan or the reviewers changed."

@@ -43,6 +43,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newCheckCommand(),
 		newFixCommand(),
+		newPlanCommand(),
 		newReviewCommand(),
 		newPreflightCommand(),
 		newActionCommand(),

@@ -6,11 +6,13 @@ import (
 	"strings"
 )
 
-// Default answers a probe with pong, finds nothing in a review, confirms every
+// Default answers a probe with pong, plans three lanes, finds nothing in a review, confirms every
 // finding in a second pass, and otherwise appends a line to each file that the
 // lane or the fix may write.
 func Default(r Request) Reply {
 	switch {
+	case r.IsPlanning():
+		return r.plan()
 	case r.IsReview():
 		return r.Review()
 	case r.IsSecondPass():

@@ -69,7 +69,7 @@ func (w *Worktree) checkPlansIn(dir string, cfg *config.Config) ([]*plan.Report,
 			reports = append(reports, report)
 		}
 	}
-	return reports, nil
+	return rules.WithoutBound(reports), nil
 }
 
 // Plans returns the paths that may be plans, from the places that cfg names.

@@ -1,0 +1,144 @@
+package planner
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"planlane/catalog"
+	"planlane/catalog/config"
+)
+
+// peer is how an ecosystem is laid out, and what its planner needs.
+type peer struct {
+	pkg, selector string
+	host          catalog.Harness
+	// identity is the file, in the root, that names the package and its version.
+	identity string
+	// skill is the skill's folder. All its files must be pinned, and so must the companions.
+	skill      string
+	companions []string
+	// programs must be on PATH.
+	programs []string
+	// executors and reviewers name the subagents that take a model of that class.
+	executors, reviewers []string
+}
+
+const skillName = "ulw-plan"
+
+var peers = map[config.Ecosystem]peer{
+	config.OMO: {
+		pkg: "oh-my-openagent", selector: skillName, host: catalog.OpenCode,
+		identity: "package.json", skill: "dist/skills/" + skillName, companions: []string{"dist/index.js"}, programs: []string{"node"},
+		executors: []string{"explore", "librarian", "metis"}, reviewers: []string{"momus", "oracle"},
+	},
+	config.OMH: {
+		pkg: "oh-my-hermes", selector: "ultrawork/" + skillName, host: catalog.Hermes,
+		identity: "manifest.json", skill: "skills/ultrawork/" + skillName,
+		companions: []string{"skills/guide/omh-routing/references/skill-common-rail.md"}, programs: []string{"omh"},
+	},
+}
+
+// objection is a gate that a native planner did not pass.
+type objection struct {
+	reason Reason
+	detail string
+}
+
+func (o *objection) Error() string { return o.detail }
+
+func object(reason Reason, format string, arguments ...any) *objection {
+	return &objection{reason, fmt.Sprintf(format, arguments...)}
+}
+
+func (h Host) expand(root string) string {
+	if rest, inHome := strings.CutPrefix(root, "~/"); inHome {
+		return filepath.Join(h.Getenv("HOME"), rest)
+	}
+	return filepath.Clean(root)
+}
+
+// Pin returns the config's entry for what is installed in a folder now. It runs nothing of it.
+func Pin(host Host, ecosystem config.Ecosystem, root string) (config.Peer, error) {
+	installed, objection := peers[ecosystem].inspect(host, root, nil)
+	if objection != nil {
+		return installed, objection
+	}
+	return installed, nil
+}
+
+// inspect reads an installation's version, and hashes the files that must be pinned and any others given.
+func (p peer) inspect(host Host, shown string, others []string) (config.Peer, *objection) {
+	installed := config.Peer{Root: shown, Files: map[string]string{}}
+	root, err := os.OpenRoot(host.expand(shown))
+	if err != nil {
+		return installed, object(PeerMissing, "%s is not installed in %s, and Planlane never installs it", p.pkg, shown)
+	}
+	defer root.Close()
+	var identity struct{ Name, Package, Version string }
+	content, err := root.ReadFile(p.identity)
+	if errors.Is(err, fs.ErrNotExist) {
+		return installed, object(PeerMissing, "%s has no %s, so %s is not installed there", shown, p.identity, p.pkg)
+	}
+	if err != nil || json.Unmarshal(content, &identity) != nil || identity.Name != p.pkg && identity.Package != p.pkg {
+		return installed, object(SourceMismatch, "the %s in %s is not that of %s", p.identity, shown, p.pkg)
+	}
+	installed.Version = identity.Version
+	if _, err := root.Stat(path.Join(p.skill, "SKILL.md")); errors.Is(err, fs.ErrNotExist) {
+		return installed, object(PeerMissing, "%s in %s lacks the skill %s", p.pkg, shown, p.selector)
+	}
+
+	names := slices.Concat(p.companions, others)
+	err = fs.WalkDir(root.FS(), p.skill, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			names = append(names, name)
+		}
+		return err
+	})
+	if err != nil {
+		return installed, object(SourceMismatch, "%s in %s cannot be read as a folder of its own", p.skill, shown)
+	}
+	for _, name := range names {
+		if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() {
+			return installed, object(SourceMismatch, "%s is not a regular file in %s", name, shown)
+		}
+		if content, err = root.ReadFile(name); err != nil {
+			return installed, object(SourceMismatch, "%s in %s cannot be read", name, shown)
+		}
+		installed.Files[name] = sum(content)
+	}
+	return installed, nil
+}
+
+// verify compares the real bytes with the user's pins. What a peer says of its own files counts for nothing.
+func (p peer) verify(host Host, pinned config.Peer) *objection {
+	if inside, err := filepath.Rel(host.Dir, host.expand(pinned.Root)); err == nil && filepath.IsLocal(inside) {
+		return object(SourceMismatch, "%s is inside the repository, where a pull request could supply it", pinned.Root)
+	}
+	installed, objection := p.inspect(host, pinned.Root, slices.Sorted(maps.Keys(pinned.Files)))
+	if installed.Version != "" && installed.Version != pinned.Version {
+		return object(VersionMismatch, "%s is at version %.40q, and %s is pinned", p.pkg, installed.Version, pinned.Version)
+	}
+	if objection != nil {
+		return objection
+	}
+	for _, name := range slices.Sorted(maps.Keys(installed.Files)) {
+		switch pin := pinned.Files[name]; {
+		case pin == "":
+			return object(MissingEvidence, "%s of %s has no pin", name, p.pkg)
+		case pin != installed.Files[name]:
+			return object(SourceMismatch, "%s of %s does not have its pinned SHA-256", name, p.pkg)
+		}
+	}
+	if installed.Version == "" {
+		return object(MissingEvidence, "%s in %s states no version", p.pkg, pinned.Root)
+	}
+	return nil
+}

@@ -1,0 +1,244 @@
+package planner
+
+import (
+	"cmp"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"planlane/catalog"
+	"planlane/catalog/config"
+	"planlane/engine/planning"
+)
+
+// Decision says who plans.
+type Decision string
+
+// Delegate hands the work to a native planner. Under Owned and Fallback it is Planlane's.
+const (
+	Delegate Decision = "delegate"
+	Owned    Decision = "owned"
+	Fallback Decision = "fallback"
+	Blocked  Decision = "blocked"
+)
+
+// Reason is the gate behind a decision.
+type Reason string
+
+// The names are thunderkit's, so that its tools can read the record.
+const (
+	Compatible        Reason = "compatible"
+	Disabled          Reason = "disabled"
+	OwnedPolicy       Reason = "owned_policy"
+	PeerMissing       Reason = "peer_missing"
+	UnsupportedHost   Reason = "unsupported_host"
+	VersionMismatch   Reason = "version_mismatch"
+	SourceMismatch    Reason = "source_mismatch"
+	CapabilityMissing Reason = "capability_missing"
+	ModelMismatch     Reason = "model_mismatch"
+	MissingEvidence   Reason = "missing_evidence"
+	InvalidConfig     Reason = "invalid_config"
+)
+
+// Host is the machine on which a route is worked out.
+type Host struct {
+	// Dir is the repository's root.
+	Dir    string
+	Getenv func(string) string
+	// Unconfined says why no jail can start here, or is empty.
+	Unconfined string
+}
+
+func (h Host) hasKey(m catalog.Model) bool { return m.KeyEnv == "" || h.Getenv(m.KeyEnv) != "" }
+
+func (h Host) hasProgram(name string) bool {
+	return slices.ContainsFunc(filepath.SplitList(h.Getenv("PATH")), func(folder string) bool {
+		_, err := exec.LookPath(filepath.Join(folder, name))
+		return err == nil && filepath.IsAbs(folder)
+	})
+}
+
+// Route is a decision, with the models that it binds.
+type Route struct {
+	Decided
+	Bindings Bindings `json:"bindings"`
+}
+
+// Decided is a routing decision and its reason.
+type Decided struct {
+	Decision Decision `json:"decision"`
+	Reason   Reason   `json:"reason_code"`
+	Detail   string   `json:"detail"`
+	// Target is nil unless the decision is Delegate.
+	Target *Target `json:"target"`
+	// Passed are the native planners that were tried and not admitted.
+	Passed []Candidate `json:"not_admitted"`
+}
+
+// Target is the native planner that was admitted.
+type Target struct {
+	Ecosystem config.Ecosystem `json:"ecosystem"`
+	Package   string           `json:"package"`
+	Version   string           `json:"version"`
+	SkillName string           `json:"skill_name"`
+	Selector  string           `json:"selector"`
+	Host      catalog.Harness  `json:"host"`
+}
+
+// Candidate is a native planner with the gate that it failed.
+type Candidate struct {
+	Ecosystem config.Ecosystem `json:"ecosystem"`
+	Reason    Reason           `json:"reason_code"`
+	Detail    string           `json:"detail"`
+}
+
+// Bindings are the models that the config selects, and those that the route would run.
+type Bindings struct {
+	Requested Requested `json:"requested"`
+	Effective []Slot    `json:"effective"`
+}
+
+// Requested is the config's classes, in their order.
+type Requested struct {
+	Planner   *string  `json:"planner"`
+	Executors []string `json:"executors"`
+	// Reviewers is a list of keys, or the word "all".
+	Reviewers any `json:"reviewers"`
+}
+
+// Slot is one agent of a planner, with its model.
+type Slot struct {
+	Slot     string  `json:"slot"`
+	Class    string  `json:"class"`
+	Model    string  `json:"model"`
+	Provider string  `json:"provider"`
+	ModelID  string  `json:"model_id"`
+	Effort   *string `json:"effort"`
+}
+
+func slot(name, class string, m catalog.Model) Slot {
+	return Slot{name, class, m.Key, m.Provider, m.ID, known(m.Effort)}
+}
+
+// models returns the key of each model that is bound, once.
+func (r Route) models() (keys []string) {
+	for _, s := range r.Bindings.Effective {
+		if !slices.Contains(keys, s.Model) {
+			keys = append(keys, s.Model)
+		}
+	}
+	return keys
+}
+
+// Resolve decides who plans. It reads files, and runs and installs nothing.
+func Resolve(cfg *config.Config, host Host, a planning.Assignment) Route {
+	classes := cfg.Classes
+	r := Route{Decided{Passed: []Candidate{}}, Bindings{
+		Requested: Requested{known(classes.Planner), append([]string{}, classes.Executors...), append([]string{}, classes.Reviewers...)},
+		Effective: []Slot{},
+	}}
+	if classes.AllReviewers {
+		r.Bindings.Requested.Reviewers = "all"
+	}
+	decide := func(decision Decision, why *objection) Route {
+		if r.Decision, r.Reason, r.Detail = decision, why.reason, why.detail; decision == Blocked {
+			r.Bindings.Effective = []Slot{}
+		}
+		return r
+	}
+	if classes.Planner == "" {
+		return decide(Blocked, object(InvalidConfig, "no planner is selected, and none is a default; set classes.planner in %s", config.Path))
+	}
+	r.Bindings.Effective = []Slot{slot("root", "planner", cfg.Models[classes.Planner])}
+
+	// A native planner keeps the work that it has begun. No other may take it over.
+	enabled, held := cfg.Delegation.Enabled(), a.Artifact()
+	owner := planning.Owner(held)
+	if owner == "" && !a.InPlace() {
+		owner, held = unfinishedWork(host.Dir, enabled)
+	}
+	for _, ecosystem := range enabled {
+		if owner != "" && ecosystem != owner || a.InPlace() {
+			continue
+		}
+		target, roles, objection := admit(cfg, host, ecosystem)
+		if objection == nil {
+			r.Target, r.Bindings.Effective = target, append(r.Bindings.Effective, roles...)
+			return decide(Delegate, object(Compatible, "%s %s has its pinned files, and its models are bound", target.Package, target.Version))
+		}
+		r.Passed = append(r.Passed, Candidate{ecosystem, objection.reason, objection.detail})
+	}
+
+	switch {
+	case owner != "":
+		why := Candidate{Reason: MissingEvidence, Detail: "the config does not enable it"}
+		if len(r.Passed) > 0 {
+			why = r.Passed[0]
+		}
+		return decide(Blocked, object(why.Reason, "%s belongs to %s, which cannot take it up: %s; mend that, or delete that file and any plan derived from it",
+			held, peers[owner].pkg, why.Detail))
+	case cfg.Delegation.Mode == config.DelegationOff:
+		return decide(Owned, object(Disabled, "delegation is off"))
+	case len(enabled) == 0:
+		return decide(Owned, object(OwnedPolicy, "no native planner is enabled"))
+	case len(r.Passed) == 0:
+		return decide(Owned, object(OwnedPolicy, "%s is in a format that no native planner writes", a.Path))
+	}
+	// A peer for another harness says the least about why there was no handoff.
+	telling := r.Passed[max(slices.IndexFunc(r.Passed, func(c Candidate) bool { return c.Reason != UnsupportedHost }), 0)]
+	return decide(Fallback, &objection{telling.Reason, telling.Detail})
+}
+
+// admit applies every gate to one native planner, and returns the slots of its subagents.
+func admit(cfg *config.Config, host Host, ecosystem config.Ecosystem) (*Target, []Slot, *objection) {
+	p, pinned, model := peers[ecosystem], cfg.Delegation.Peers[ecosystem], cfg.Models[cfg.Classes.Planner]
+	at := slices.IndexFunc(model.Harnesses, func(h catalog.Harness) bool { return h == p.host || h == catalog.Command })
+	switch {
+	case at < 0:
+		return nil, nil, object(UnsupportedHost, "%s runs on %s, and the harness of %s is %s", p.pkg, p.host, model.Key, model.Harnesses[0])
+	case pinned.Root == "":
+		return nil, nil, object(MissingEvidence, "peers.%s pins no files; `planlane plan --pin %[1]s=FOLDER` prints them", ecosystem)
+	}
+	if objection := p.verify(host, pinned); objection != nil {
+		return nil, nil, objection
+	}
+	for _, program := range p.programs {
+		if !host.hasProgram(program) && model.Harnesses[at] != catalog.Command {
+			return nil, nil, object(CapabilityMissing, "%s needs %s on PATH", p.pkg, program)
+		}
+	}
+	if host.Unconfined != "" {
+		return nil, nil, object(CapabilityMissing, "a native planner runs commands, so it needs the jail, and %s", host.Unconfined)
+	}
+	if !host.hasKey(model) {
+		return nil, nil, object(MissingEvidence, "%s is not set, so no gateway could prove that %s answers", model.KeyEnv, model.Key)
+	}
+	executors, objection := bind(cfg, host, "executors", cfg.Classes.Executors, p.executors)
+	if objection != nil {
+		return nil, nil, objection
+	}
+	candidates := cfg.Classes.Reviewers
+	if cfg.Classes.AllReviewers {
+		candidates = slices.DeleteFunc(slices.Clone(candidates), func(key string) bool { return !host.hasKey(cfg.Models[key]) })
+		candidates = candidates[:min(len(candidates), len(p.reviewers))]
+	}
+	reviewers, objection := bind(cfg, host, "reviewers", candidates, p.reviewers)
+	return &Target{ecosystem, p.pkg, pinned.Version, skillName, p.selector, model.Harnesses[at]}, slices.Concat(executors, reviewers), objection
+}
+
+// bind gives each subagent a model of its class, in order, so that every selected one has a place.
+func bind(cfg *config.Config, host Host, class string, keys, agents []string) (slots []Slot, _ *objection) {
+	if len(agents) > 0 && (len(keys) == 0 || len(keys) > len(agents)) {
+		return nil, object(ModelMismatch, "classes.%s selects %s, and the subagents %s can hold from one to %d",
+			class, cmp.Or(strings.Join(keys, ", "), "no model"), strings.Join(agents, ", "), len(agents))
+	}
+	for i, agent := range agents {
+		model := cfg.Models[keys[i%len(keys)]]
+		if !host.hasKey(model) {
+			return nil, object(MissingEvidence, "%s is not set, so the subagent %s cannot be bound to %s", model.KeyEnv, agent, model.Key)
+		}
+		slots = append(slots, slot(agent, class, model))
+	}
+	return slots, nil
+}

@@ -1,0 +1,78 @@
+package planner
+
+import (
+	"fmt"
+	"strings"
+
+	"planlane/checks"
+	"planlane/engine/plan"
+)
+
+// render writes PLAN.md from the lanes as the plan check read them. The planner's words stay text.
+func render(doc document, report *plan.Report, serial []entangle) string {
+	var b strings.Builder
+	section := func(heading string, items []string) {
+		if len(items) > 0 {
+			fmt.Fprintf(&b, "\n## %s\n\n", heading)
+		}
+		for _, item := range items {
+			b.WriteString("- " + checks.Escape(item) + "\n")
+		}
+	}
+	fmt.Fprintf(&b, "# Plan: %s\n\nPlanlane rendered this page from `plan.json`, which is what runs. Edit that file, or plan again.\n", checks.Escape(doc.Goal))
+	if native := doc.NativePlan; native != nil {
+		fmt.Fprintf(&b, "The lanes are derived from %s, so changes belong there.\n", checks.Code(native.Artifact))
+	}
+	if report.Status != plan.Ready {
+		var blockers []string
+		for _, finding := range Blockers(report) {
+			blockers = append(blockers, describeFinding(finding))
+		}
+		fmt.Fprintf(&b, "\n## Not ready\n\nWhen it was written, this plan could not run:\n\n%s", checks.Fence(listed(blockers), "text"))
+	}
+	section("Success criteria", doc.Criteria)
+	section("Constraints", doc.Constraints)
+	section("Not part of this", doc.NonGoals)
+	section("Interfaces", doc.Interfaces)
+	if len(serial) > 0 {
+		b.WriteString("\n## Serial work\n\n")
+	}
+	for _, group := range serial {
+		fmt.Fprintf(&b, "- One after the other, %s: %s\n", codes(group.Lanes), checks.Escape(group.Why))
+	}
+
+	for i := range report.Plan.Lanes {
+		lane := &report.Plan.Lanes[i]
+		if i == 0 || *lane.DeclaredWave != *report.Plan.Lanes[i-1].DeclaredWave {
+			fmt.Fprintf(&b, "\n## Layer %d\n", *lane.DeclaredWave)
+		}
+		renderLane(&b, lane)
+	}
+	return b.String()
+}
+
+func renderLane(b *strings.Builder, lane *plan.Lane) {
+	field := func(name, value string) {
+		if value != "" {
+			fmt.Fprintf(b, "\n**%s:** %s\n", name, value)
+		}
+	}
+	fmt.Fprintf(b, "\n### %s: %s\n", checks.Code(lane.ID), checks.Escape(lane.Title))
+	if lane.Text != "" {
+		b.WriteString("\n" + checks.Fence(lane.Text, "text"))
+	}
+	field("Files", codes(lane.Files))
+	field("Depends on", codes(lane.DependsOn))
+	field("Model hint", checks.Escape(lane.ModelHint))
+	if len(lane.Verify) > 0 {
+		b.WriteString("\n**Verify:**\n\n" + checks.Fence(strings.Join(lane.Verify, "\n"), "sh"))
+	}
+}
+
+func codes(items []string) string {
+	spans := make([]string, len(items))
+	for i, item := range items {
+		spans[i] = checks.Code(item)
+	}
+	return strings.Join(spans, ", ")
+}

@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"planlane/catalog/config"
+	"planlane/engine/command"
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+	"planlane/engine/planning"
+	"planlane/engine/run"
+)
+
+// planWishLasts keeps an old comment on a pull request with no record from
+// paying for a planner once its writer is given the right.
+const planWishLasts = 24 * time.Hour
+
+// PlanAskers lists those whose plan command could start a record, if they have the right.
+func PlanAskers(s *Snapshot) (logins []string) {
+	for _, event := range s.Events {
+		asks := slices.ContainsFunc(event.Commands, func(c command.Command) bool { return c.Verb == command.Plan })
+		if asks && !s.Pull.Closed && s.Now.Sub(event.At) < planWishLasts {
+			logins = append(logins, event.Actor)
+		}
+	}
+	return logins
+}
+
+// PlanWanted reports whether one of them has it. Nobody else can make a pull request with no plan cost anything.
+func PlanWanted(s *Snapshot) bool {
+	return slices.ContainsFunc(PlanAskers(s), func(login string) bool { return s.People[login].Role >= s.Config.Dispatch })
+}
+
+// plan gives the order at once, so that it holds the brief and the findings as they were at the command.
+func (p *pass) plan(entry *ledger.Command, event command.Event) {
+	if why := p.whyNoPlanning(event); why != "" {
+		refuse(entry, "%s", why)
+		return
+	}
+	wish := planning.Wish{Existing: p.Plan(), Goal: entry.Reason, Description: p.Pull.Description}
+	if wish.Existing != nil {
+		for _, finding := range gate.Judged(p.facts).Open {
+			wish.Findings = append(wish.Findings, finding.Reported())
+		}
+	}
+	assignment, err := planning.Assign(p.snapshot.Tree, p.Config, wish)
+	switch {
+	case errors.Is(err, planning.ErrNoBrief):
+		refuse(entry, "There is no goal to plan for. Put it after the command, or in the pull request's description.")
+	case errors.Is(err, planning.ErrNothingToRevise):
+		refuse(entry, "The plan is ready and no review finding is open. Say what to change after the command.")
+	case err != nil:
+		refuse(entry, "Planning cannot start: %s.", err)
+	case assignment.Brief != "" && entry.Reason == "" && !p.Pull.DescriptionEditedAt.Before(event.At):
+		refuse(entry, "The description, which is the brief, was edited after this command. Read it, then repeat the command.")
+		entry.Retry = spell(entry)
+	default:
+		order, unfunded := run.PlanOrder(p.facts, assignment.Planning, event.ID, p.snapshot.Now)
+		if unfunded != "" {
+			refuse(entry, "%s Raise budget.pull_request in %s on the default branch.", unfunded, config.Path)
+			return
+		}
+		p.Record.Orders = append(p.Record.Orders, order)
+	}
+}
+
+func (p *pass) whyNoPlanning(event command.Event) string {
+	landable := gate.Landable(p.facts)
+	atWork := slices.ContainsFunc(p.Record.OpenOrders(), func(o *ledger.Order) bool { return run.Overtaken(p.facts, o) == "" })
+	switch {
+	case p.Config.Classes.Planner == "":
+		return "The config selects no planner. Set classes.planner in " + config.Path + " on the default branch."
+	case !landable.OK():
+		return "A plan lands as a lane's work does. " + landable.Reason + " " + landable.Next
+	case len(p.Plans) > 1 && p.Plan() == nil:
+		return "This pull request has several plans. Choose one with " + command.Use.With("PATH") + " first."
+	case atWork:
+		return "Other work is running. Wait for it to end, or comment " + command.Stop.With() + " first."
+	case event.OnEarlierBase || p.snapshot.Now.Sub(event.At) >= planWishLasts:
+		return "This was given over a day ago, or before the base branch changed. Repeat it if you still mean it."
+	}
+	return ""
+}
+
+// judgePlan lands a planner's files only if they are this plan's, whatever its job says of them.
+func (p *pass) judgePlan(order *ledger.Order, finished *run.Finished) {
+	lane, changes := run.Planned(order, finished)
+	if lane.Problem == "" {
+		if _, err := planning.Resume(order.Planning, p.Plan()).Check(p.snapshot.Tree, p.Config, changes); err != nil {
+			lane = run.Reject(lane, err)
+		}
+	}
+	if order.Lanes = []ledger.LaneRecord{lane}; lane.Problem != "" {
+		p.fail(order, lane.Problem)
+		return
+	}
+	p.Commit, p.Lander = run.LandPlan(p.facts, order, changes), order
+}

@@ -1,0 +1,205 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"planlane/catalog/config"
+	"planlane/engine/dialect"
+	"planlane/engine/ledger"
+	"planlane/engine/plan"
+	"planlane/engine/planning"
+	"planlane/internal/worktree"
+)
+
+var planFormats = formats{"text", "json"}
+
+type planOptions struct {
+	goal                    string
+	brief, revise, findings string
+	config, format, pin     string
+	explain                 bool
+	in                      io.Reader
+	out, messages           io.Writer
+}
+
+func newPlanCommand() *cobra.Command {
+	var options planOptions
+	command := &cobra.Command{
+		Use:   "plan [GOAL...]",
+		Short: "Have the configured planner write or revise a plan",
+		Long: `Have the planner read the repository and write a plan for GOAL. With no GOAL,
+it revises the repository's only plan. In a thunderkit project the brief is
+.thunderkit/BRIEF.md, and GOAL is further guidance. Nothing is run or committed.
+
+Exit codes: 0 the plan is ready; 1 it was written but is not ready, or --explain
+found the route blocked; 2 no plan was written.`,
+		Example: `  planlane plan "Add coupons to the cart"
+  planlane review --format json | planlane plan --findings -
+  planlane plan --explain`,
+		RunE: func(command *cobra.Command, args []string) error {
+			options.goal = strings.Join(args, " ")
+			options.in, options.out, options.messages = command.InOrStdin(), command.OutOrStdout(), command.ErrOrStderr()
+			return runPlan(command.Context(), options)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.brief, "brief", "", "read the goal from this `file`, or - for standard input")
+	flags.StringVar(&options.revise, "revise", "", "revise this `plan`, with GOAL as guidance")
+	flags.StringVar(&options.findings, "findings", "", "revise against this `file` from planlane review --format json, or - for standard input")
+	flags.BoolVar(&options.explain, "explain", false, "print who would plan and why, and call no model")
+	flags.StringVar(&options.pin, "pin", "", "print the config's entry for an installed native planner, as `omo=FOLDER` or omh=FOLDER")
+	flags.StringVar(&options.config, "config", "", "config `file` to use in place of the repository's")
+	planFormats.addFlag(command, &options.format)
+	command.MarkFlagsMutuallyExclusive("pin", "explain")
+	return command
+}
+
+func runPlan(ctx context.Context, options planOptions) error {
+	if err := planFormats.check(options.format); err != nil {
+		return err
+	}
+	if options.pin != "" {
+		return printPin(options)
+	}
+	repository, cfg, err := openWithConfig(options.config)
+	if err != nil {
+		return err
+	}
+	wish, err := readWish(repository, cfg, options)
+	if err != nil {
+		return err
+	}
+	assignment, err := planning.Assign(repository.Tree(), cfg, wish)
+	noBrief, nothing := errors.Is(err, planning.ErrNoBrief), errors.Is(err, planning.ErrNothingToRevise)
+	switch {
+	case options.explain && (err == nil || noBrief || nothing):
+		return explainRoute(repository, cfg, assignment, options)
+	case noBrief:
+		return fmt.Errorf("%w\n  give one, as in `planlane plan \"Add coupons\"`, or name a plan with --revise", err)
+	case nothing:
+		return fmt.Errorf("%s: %w\n  say what to change, as in `planlane plan --revise %[1]s \"…\"`, or give --findings", assignment.Path, err)
+	case err != nil:
+		return err
+	}
+	return writePlan(ctx, repository, cfg, assignment, options)
+}
+
+func readWish(repository *worktree.Worktree, cfg *config.Config, options planOptions) (wish planning.Wish, err error) {
+	wish.Goal = options.goal
+	if options.brief != "" {
+		if options.goal != "" {
+			return wish, errors.New("there is both a goal and --brief\n  give one of them")
+		}
+		content, err := readArgument(options.brief, options.in, 2*planning.MaxBriefBytes)
+		if err != nil {
+			return wish, err
+		}
+		wish.Goal = dialect.Text(content)
+	}
+	if options.findings != "" {
+		if wish.Findings, err = readFindings(options); err != nil {
+			return wish, err
+		}
+	}
+	if wish.Existing, err = existingPlan(repository, cfg, wish.Goal, options); err == nil && wish.Existing == nil && options.findings != "" {
+		err = errors.New("there are findings, but no plan to revise\n  name it with --revise")
+	}
+	if existing := wish.Existing; existing != nil {
+		// The goal that a plan was made for, given again, asks for no change.
+		brief := repository.Tree().Content[path.Join(path.Dir(existing.Plan.Path), planning.BriefFile)]
+		if strings.TrimSpace(dialect.Text(brief)) == strings.TrimSpace(wish.Goal) {
+			wish.Goal = ""
+		}
+	}
+	return wish, err
+}
+
+// existingPlan returns the plan that is meant, or nil if a new one is.
+func existingPlan(repository *worktree.Worktree, cfg *config.Config, goal string, options planOptions) (*plan.Report, error) {
+	// Git may ignore a thunderkit project's folder, which then joins the listing.
+	folder := filepath.Join(repository.Root, planning.ThunderkitFolder)
+	if info, err := os.Lstat(folder); err == nil && info.IsDir() {
+		if _, err := repository.Rel(folder); err != nil {
+			return nil, err
+		}
+	}
+	tree, name := repository.Tree(), planning.ThunderkitPlan
+	switch {
+	case options.revise == "" && planning.IsThunderkit(tree):
+	case options.revise == "" && goal != "" && options.findings == "":
+		home, err := planning.Home(cfg, goal)
+		if name = path.Join(home, planning.LanesFile); err != nil {
+			return nil, err
+		}
+	default:
+		return onlyPlan(repository, cfg, options)
+	}
+	if tree.Kinds[name] != plan.File {
+		return nil, nil
+	}
+	report, err := repository.Check(name, cfg)
+	if err != nil || report.Status == plan.NotAPlan {
+		return nil, err
+	}
+	return report, nil
+}
+
+func onlyPlan(repository *worktree.Worktree, cfg *config.Config, options planOptions) (*plan.Report, error) {
+	reports, err := repository.CheckPlans(cfg, slices.DeleteFunc([]string{options.revise}, func(name string) bool { return name == "" }))
+	switch {
+	case err != nil || len(reports) == 0 || len(reports) > 1 && options.explain:
+		return nil, err
+	case len(reports) > 1:
+		return nil, fmt.Errorf("there are %d plans\n  name one, as in `planlane plan --revise %s`, or give a goal for a new one", len(reports), reports[0].Plan.Path)
+	case reports[0].Status == plan.NotAPlan:
+		return nil, fmt.Errorf("%s is not a plan\n  to plan from it, give it as --brief", options.revise)
+	}
+	return reports[0], nil
+}
+
+// readFindings keeps those that hold a plan back.
+func readFindings(options planOptions) ([]ledger.ReviewFinding, error) {
+	content, err := readArgument(options.findings, options.in, plan.MaxFileBytes)
+	if err != nil {
+		return nil, err
+	}
+	var review reviewJSON
+	if json.Unmarshal([]byte(dialect.Text(content)), &review) != nil || review.Findings == nil {
+		return nil, fmt.Errorf("--findings %s holds no list of findings\n  give the output of `planlane review --format json`", options.findings)
+	}
+	var open []ledger.ReviewFinding
+	for _, finding := range review.Findings {
+		if finding.Severity == ledger.Blocker || finding.Severity == ledger.Major {
+			open = append(open, finding.Reported())
+		}
+	}
+	return open, nil
+}
+
+// readArgument reads a file, or standard input for "-".
+func readArgument(name string, in io.Reader, limit int64) ([]byte, error) {
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		in = file
+	}
+	content, err := io.ReadAll(io.LimitReader(in, limit+1))
+	if err == nil && int64(len(content)) > limit {
+		err = fmt.Errorf("%s is larger than %d KiB\n  shorten it", name, limit>>10)
+	}
+	return content, err
+}

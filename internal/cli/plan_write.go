@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"planlane/action/job"
+	"planlane/action/job/workspace"
+	"planlane/catalog"
+	"planlane/catalog/config"
+	"planlane/catalog/harness"
+	"planlane/catalog/planner"
+	"planlane/checks"
+	"planlane/engine/ledger"
+	"planlane/engine/plan"
+	"planlane/engine/planning"
+	"planlane/internal/worktree"
+)
+
+func writePlan(ctx context.Context, repository *worktree.Worktree, cfg *config.Config, assignment planning.Assignment, options planOptions) error {
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	tree, done, release := repository.Tree(), func() {}, func() {}
+	defer func() { release() }()
+	outcome, err := planner.Run(ctx, planner.Request{
+		Assignment: assignment, Config: cfg, Host: localHost(repository.Root, cfg), Budget: localBudget(cfg),
+		Tree: tree, Fetch: repository.Load, Commit: repository.Head(), ChangedSince: repository.ChangedSince,
+		Prepare: func(context.Context, catalog.Model) (harness.Task, error) {
+			return harness.Task{Dir: repository.Root, Getenv: os.Getenv, Login: true}, nil
+		},
+		Confine: func(ctx context.Context, _ catalog.Model) (bench *planner.Bench, err error) {
+			bench, release, err = job.Confine(ctx, cfg, repository.Root, filesToCopy(repository), options.messages)
+			return bench, err
+		},
+		Log: func(format string, arguments ...any) {
+			done()
+			fmt.Fprintln(options.messages, checks.LogLine(fmt.Sprintf(format, arguments...)))
+			done = showProgress(options.messages, "Waiting for the planner")
+		},
+	})
+	if done(); err != nil {
+		return err
+	}
+	if err := save(repository, outcome.Changes); err != nil {
+		return err
+	}
+	return showOutcome(repository, outcome, options)
+}
+
+// filesToCopy are the listed files, and the native planners' own, which git often ignores.
+func filesToCopy(repository *worktree.Worktree) []string {
+	names := slices.Collect(maps.Keys(repository.Tree().Kinds))
+	for _, folder := range []string{planning.Plans(config.OMO), planning.Plans(config.OMH), planning.Drafts} {
+		own, _ := fs.Glob(os.DirFS(repository.Root), folder+"*.md")
+		names = append(names, own...)
+	}
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool { return !fs.ValidPath(name) })
+}
+
+// save refuses to write over an edit that was made while the planner worked.
+func save(repository *worktree.Worktree, changes []ledger.Change) error {
+	for _, change := range changes {
+		read, wasRead := repository.Tree().Content[change.Path]
+		if now, _ := os.ReadFile(filepath.Join(repository.Root, change.Path)); wasRead && !bytes.Equal(now, read) {
+			return fmt.Errorf("%s changed while the planner worked, so nothing was written\n  plan again", change.Path)
+		}
+	}
+	return (&workspace.Workspace{Dir: repository.Root}).Apply(changes)
+}
+
+// planJSON is a published format. Its lists are never null.
+type planJSON struct {
+	SchemaVersion int           `json:"schema_version"`
+	Path          string        `json:"path"`
+	Status        plan.Status   `json:"status"`
+	Written       []string      `json:"written"`
+	Blockers      []string      `json:"blockers"`
+	Repairs       int           `json:"repairs"`
+	Route         planner.Route `json:"route"`
+	Usage         ledger.Usage  `json:"usage"`
+}
+
+func showOutcome(repository *worktree.Worktree, outcome planner.Outcome, options planOptions) error {
+	after, err := worktree.Open(repository.Root)
+	if err != nil {
+		return err
+	}
+	report, tree := outcome.Report, repository.Tree()
+	result := planJSON{1, report.Plan.Path, report.Status, nil, []string{}, outcome.Repairs, outcome.Route, outcome.Usage}
+	for _, change := range outcome.Changes {
+		tree.Content[change.Path], result.Written = change.Content, append(result.Written, change.Path)
+		note := "."
+		if after.Tree().Kinds[change.Path] == 0 {
+			note = ", which git ignores. The plan needs it, so add it with `git add --force`."
+		}
+		fmt.Fprintln(options.messages, checks.LogLine("Wrote "+change.Path+note))
+	}
+	for _, finding := range planner.Blockers(report) {
+		result.Blockers = append(result.Blockers, finding.Message)
+	}
+	if options.format == "json" {
+		err = writeObject(options.out, result)
+	} else {
+		err = checks.WriteText(options.out, tree, []checks.CheckedPlan{{Report: report}}, false)
+	}
+	if err == nil && report.Status != plan.Ready {
+		return errFailed
+	}
+	fmt.Fprintln(options.messages, checks.LogLine("Nothing has run. Next: `planlane review "+report.Plan.Path+"`, or open a pull request with it."))
+	return err
+}
