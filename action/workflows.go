@@ -4,17 +4,20 @@ import (
 	"bytes"
 	"cmp"
 	"embed"
+	"errors"
 	"fmt"
 	"path"
 	"regexp"
 	"strconv"
+	"strings"
 	"text/template"
 )
 
 // Where the generated workflows live in a repository.
 const (
-	LoopWorkflowPath = ".github/workflows/planlane.yml"
-	WorkWorkflowPath = ".github/workflows/planlane-work.yml"
+	LoopWorkflowPath  = ".github/workflows/planlane.yml"
+	WorkWorkflowPath  = ".github/workflows/planlane-work.yml"
+	BuildWorkflowPath = ".github/workflows/planlane-build.yml"
 )
 
 // WorkflowOptions are the choices that the generated workflows depend on.
@@ -24,24 +27,38 @@ type WorkflowOptions struct {
 	// AppSlug names the GitHub App that runs the loop. It is empty in Action-only mode.
 	AppSlug string
 	// Binary is the absolute path of a planlane binary on the runner.
-	// When it is empty, each job builds the action's source.
+	// When it is empty, the action downloads or builds one.
 	Binary string
+	// Cache adds the workflow that builds the action once for all jobs. A release needs none.
+	Cache bool
 	// Secrets name the model keys that the lane and review jobs get.
 	Secrets []string
 	// Environment names the GitHub environment that holds those keys, if one does.
 	Environment string
 	// RunsOn is the runner label. The default is ubuntu-latest.
 	RunsOn string
+	// Setup installs the project's toolchains, before the checkout, in each job that runs its commands.
+	Setup []SetupStep
+	// LandingApp has Action-only mode move branches as the App that the variable PLANLANE_APP_ID
+	// and the secret PLANLANE_APP_KEY name, so that landings start the repository's own CI.
+	LandingApp bool
 	// OmitCacheMode leaves out the cache-mode key, for runners that reject it,
 	// such as act. Set-up steps can then write the default branch's caches.
 	OmitCacheMode bool
+}
+
+// SetupStep is an action with its inputs, or else one line of shell.
+type SetupStep struct {
+	Uses string
+	With map[string]string
+	Run  string
 }
 
 //go:embed templates
 var workflowTemplates embed.FS
 
 // Workflows returns the workflow files to install, by path. With an App there
-// is only the work workflow.
+// is no loop workflow.
 func Workflows(options WorkflowOptions) (map[string][]byte, error) {
 	options.RunsOn = cmp.Or(options.RunsOn, "ubuntu-latest")
 	if err := options.validate(); err != nil {
@@ -58,6 +75,9 @@ func Workflows(options WorkflowOptions) (map[string][]byte, error) {
 	if options.AppSlug == "" {
 		paths = append(paths, LoopWorkflowPath)
 	}
+	if options.Cache {
+		paths = append(paths, BuildWorkflowPath)
+	}
 	files := make(map[string][]byte, len(paths))
 	for _, name := range paths {
 		var text bytes.Buffer
@@ -72,8 +92,15 @@ func Workflows(options WorkflowOptions) (map[string][]byte, error) {
 // validate keeps out any value that YAML or a workflow expression would read as more than text.
 func (o WorkflowOptions) validate() error {
 	type field struct{ name, value, pattern, want string }
+	const (
+		action = `[\w.-]+/[\w./-]+@[\w./+-]+`
+		line   = `[^\pC]*`
+	)
+	if o.LandingApp && o.AppSlug != "" {
+		return errors.New("a landing App is for Action-only mode; the App that runs the loop already starts CI when it lands")
+	}
 	fields := []field{
-		{"action", o.Uses, `[\w.-]+/[\w./-]+@[\w./+-]+`, "OWNER/REPO@REF"},
+		{"action", o.Uses, action, "OWNER/REPO@REF"},
 		{"App slug", o.AppSlug, `[\w-]*`, "letters, digits and hyphens"},
 		{"binary", o.Binary, `(/[^$\pC]+)?`, "an absolute path with no $ in it"},
 		{"environment", o.Environment, `[^$\pC]*`, "a name with no $ in it"},
@@ -82,8 +109,22 @@ func (o WorkflowOptions) validate() error {
 	for _, secret := range o.Secrets {
 		fields = append(fields, field{"secret", secret, `[A-Za-z_]\w*`, "a name such as ANTHROPIC_API_KEY"})
 	}
+	for _, step := range o.Setup {
+		switch {
+		case step.Uses != "" && step.Run == "":
+			fields = append(fields, field{"set-up action", step.Uses, action, "OWNER/REPO@REF"})
+		case step.Uses == "" && step.Run != "" && len(step.With) == 0:
+			fields = append(fields, field{"set-up command", step.Run, line, "one line with no ${{ in it"})
+		default:
+			return errors.New("a set-up step is either an action with its inputs or a command")
+		}
+		for name, value := range step.With {
+			fields = append(fields, field{"set-up input", name, `[A-Za-z_][\w-]*`, "a name such as go-version"},
+				field{"value of " + name, value, line, "one line with no ${{ in it"})
+		}
+	}
 	for _, f := range fields {
-		if !regexp.MustCompile(`^(?:` + f.pattern + `)$`).MatchString(f.value) {
+		if strings.Contains(f.value, "${{") || !regexp.MustCompile(`^(?:`+f.pattern+`)$`).MatchString(f.value) {
 			return fmt.Errorf("the %s %q cannot go in a workflow: give %s", f.name, f.value, f.want)
 		}
 	}

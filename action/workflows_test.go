@@ -1,6 +1,7 @@
 package action_test
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -22,13 +23,18 @@ var modelKeys = []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY"
 
 // exampleWorkflows are the folders of examples/workflows.
 var exampleWorkflows = map[string]action.WorkflowOptions{
-	"action": {Uses: "OWNER/planlane@REF", Secrets: modelKeys},
+	"action": {Uses: "OWNER/planlane@REF", Cache: true, Secrets: modelKeys},
 	"app":    {Uses: "OWNER/planlane@REF", Secrets: modelKeys, AppSlug: "APP-SLUG", Environment: "planlane"},
 }
 
+var toolchains = []action.SetupStep{
+	{Uses: "actions/setup-go@v6", With: map[string]string{"go-version": "1.20", "cache": "false"}},
+	{Run: `echo "a: b" # $HOME`},
+}
+
 type workflowStep struct {
-	Uses, Run string
-	With, Env map[string]string
+	ID, Uses, Run string
+	With, Env     map[string]string
 }
 
 type workflowFile struct {
@@ -84,7 +90,8 @@ func TestExampleWorkflowsAreTheGeneratedOnes(t *testing.T) {
 func TestWorkflowsPassActionlint(t *testing.T) {
 	actionlint := requireTool(t, "actionlint")
 	variants := append(slices.Collect(maps.Values(exampleWorkflows)),
-		action.WorkflowOptions{Uses: "a/b@v1", Binary: "/opt/my tools/planlane", RunsOn: "self-hosted", Environment: "keys: all"})
+		action.WorkflowOptions{Uses: "a/b@v1", Binary: "/opt/my tools/planlane", RunsOn: "self-hosted", Environment: "keys: all"},
+		action.WorkflowOptions{Uses: "a/b@v1", LandingApp: true, Setup: toolchains})
 	for _, options := range variants {
 		// actionlint 1.7.12 is older than cache-mode.
 		options.OmitCacheMode = true
@@ -138,14 +145,47 @@ func TestWorkWorkflowUsesTheNamesThatTheLoopLooksFor(t *testing.T) {
 	}
 }
 
+func TestToolchainsAreSetUpAfterTheClaimAndBeforeTheCheckout(t *testing.T) {
+	jobs := parseWorkflow(t, generate(t, action.WorkflowOptions{Uses: "a/b@v1", Setup: toolchains})[action.WorkWorkflowPath]).Jobs
+
+	for _, name := range []string{"lane", "verify"} {
+		steps := jobs[name].Steps
+		assert.Equal(t, "claim", steps[0].With["job"])
+		assert.Equal(t, []workflowStep{{Uses: toolchains[0].Uses, With: toolchains[0].With}, {Run: toolchains[1].Run}}, steps[1:3])
+		assert.Contains(t, steps[3].Uses, "actions/checkout@")
+	}
+	assert.Contains(t, jobs["review"].Steps[0].Uses, "actions/checkout@")
+}
+
+func TestOnlyTheJobsThatLandGetTheLandingAppsToken(t *testing.T) {
+	var landers []string
+	for _, text := range generate(t, action.WorkflowOptions{Uses: "a/b@v1", LandingApp: true}) {
+		for name, job := range parseWorkflow(t, text).Jobs {
+			if !strings.Contains(fmt.Sprint(job), "PLANLANE_APP_KEY") {
+				continue
+			}
+			landers = append(landers, name)
+			require.Len(t, job.Steps, 2)
+			assert.Equal(t, "write", job.Steps[0].With["permission-contents"])
+			assert.Equal(t, "${{ steps."+job.Steps[0].ID+".outputs.token }}", job.Steps[1].With["landing-token"])
+			assert.NotContains(t, job.Steps[1].With, "token", "the ledger is still written with GITHUB_TOKEN")
+		}
+	}
+	assert.ElementsMatch(t, []string{"reconcile", "settle"}, landers)
+}
+
 func TestWorkflowsRefuseValuesThatAreMoreThanText(t *testing.T) {
 	for want, options := range map[string]action.WorkflowOptions{
-		"OWNER/REPO@REF": {Uses: "planlane"},
-		"App slug":       {Uses: "a/b@v1", AppSlug: "x\non: push"},
-		"absolute path":  {Uses: "a/b@v1", Binary: "bin/planlane"},
-		"environment":    {Uses: "a/b@v1", Environment: "${{ github.token }}"},
-		"runner label":   {Uses: "a/b@v1", RunsOn: "[a, b]"},
-		"secret":         {Uses: "a/b@v1", Secrets: []string{"A }} ${{ secrets.B"}},
+		"OWNER/REPO@REF":   {Uses: "planlane"},
+		"App slug":         {Uses: "a/b@v1", AppSlug: "x\non: push"},
+		"absolute path":    {Uses: "a/b@v1", Binary: "bin/planlane"},
+		"environment":      {Uses: "a/b@v1", Environment: "${{ github.token }}"},
+		"runner label":     {Uses: "a/b@v1", RunsOn: "[a, b]"},
+		"Action-only":      {Uses: "a/b@v1", AppSlug: "x", LandingApp: true},
+		"set-up command":   {Uses: "a/b@v1", Setup: []action.SetupStep{{Run: "echo ${{ secrets.A }}"}}},
+		"set-up input":     {Uses: "a/b@v1", Setup: []action.SetupStep{{Uses: "a/b@v1", With: map[string]string{"a: b": ""}}}},
+		"either an action": {Uses: "a/b@v1", Setup: []action.SetupStep{{}}},
+		"secret":           {Uses: "a/b@v1", Secrets: []string{"A }} ${{ secrets.B"}},
 	} {
 		_, err := action.Workflows(options)
 		assert.ErrorContains(t, err, want)

@@ -77,6 +77,7 @@ jobs:
     timeout-minutes: 20
     permissions:
       actions: write
+      contents: read # the cached build
     steps:
       - uses: OWNER/planlane@REF
         with:

@@ -1,4 +1,4 @@
-# Carries out one order: a review, a wave of lanes, or a verification.
+# Carries out one order: a review, a wave of lanes, a fix, or a verification.
 # Planlane dispatches it. A run started by hand, or run again, stops before it does any work.
 name: planlane-work
 run-name: planlane order ${{ inputs.order }}
@@ -52,15 +52,15 @@ jobs:
           order: ${{ inputs.order }}
           commit: ${{ inputs.commit }}
           app: "APP-SLUG"
+
+      # Your set-up steps: toolchains, such as actions/setup-go with `cache: false`.
+      # They run outside the jail, so they come before the checkout. Anything that runs the
+      # pull request's code (npm ci, make) belongs under `setup:` in .github/planlane.yml.
+
       - uses: actions/checkout@v7
         with:
           ref: ${{ inputs.commit }}
           persist-credentials: false
-
-      # Your set-up steps: toolchains, such as actions/setup-go with `cache: false`.
-      # They run outside the jail. Anything that runs the pull request's code
-      # (npm ci, make, a local action) belongs under `setup:` in .github/planlane.yml.
-
       - name: Run the lanes
         uses: OWNER/planlane@REF
         with:
@@ -97,14 +97,14 @@ jobs:
           order: ${{ inputs.order }}
           commit: ${{ inputs.commit }}
           app: "APP-SLUG"
+
+      # Your set-up steps: the same as in the lane job.
+
       - uses: actions/checkout@v7
         with:
           ref: ${{ inputs.commit }}
           persist-credentials: false
-
-      # Your set-up steps: the same as in the lane job.
-
-      - if: inputs.kind == 'lanes'
+      - if: inputs.kind == 'lanes' && inputs.jobs != '[]'
         uses: actions/download-artifact@v8
         with:
           pattern: planlane-lane-*
