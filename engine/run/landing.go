@@ -63,9 +63,8 @@ func message(f *gate.Facts, order *ledger.Order, ids []string) string {
 	if order.Kind == ledger.KindFix {
 		ids = order.Jobs[0]
 	}
-	slug := strings.TrimPrefix(strings.TrimSuffix(path.Base(order.Plan), path.Ext(order.Plan)), "plan-")
 	var text strings.Builder
-	fmt.Fprintf(&text, "plan(%s): %s\n\n", plain(slug)[0], subject(order, gate.List(plain(ids...))))
+	fmt.Fprintf(&text, "plan(%s): %s\n\n", slug(order.Plan), subject(order, gate.List(plain(ids...))))
 	trailer := func(key string, values ...string) {
 		if value := strings.Join(values, ", "); value != "" {
 			fmt.Fprintf(&text, "Planlane-%s: %s\n", key, value)
@@ -77,6 +76,14 @@ func message(f *gate.Facts, order *ledger.Order, ids []string) string {
 	trailer("Approved-By", gate.Approvers(f)...)
 	trailer("Base", cmp.Or(gate.Base(f), f.Pull.Head))
 	return text.String()
+}
+
+// slug names a plan in a commit's subject. One that Planlane wrote is named by its folder.
+func slug(name string) string {
+	if folder := path.Base(path.Dir(name)); path.Base(name) == "plan.json" && !strings.HasPrefix(folder, ".") {
+		return plain(folder)[0]
+	}
+	return plain(strings.TrimPrefix(strings.TrimSuffix(path.Base(name), path.Ext(name)), "plan-"))[0]
 }
 
 func subject(order *ledger.Order, lanes string) string {

@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -61,13 +60,11 @@ func Reject(lane ledger.LaneRecord, why error) ledger.LaneRecord {
 
 // LandPlan composes the commit of a plan order whose files have been checked.
 func LandPlan(f *gate.Facts, order *ledger.Order, changes []ledger.Change) *Landing {
-	name := strings.TrimSuffix(order.Planning.Path, "/plan.json")
-	name = strings.TrimPrefix(path.Base(name), ".")
 	subject := "Write the plan"
 	if order.Planning.Revises != "" {
 		subject = "Revise the plan"
 	}
 	message := fmt.Sprintf("plan(%s): %s\n\nPlanlane-Order: %s\nPlanlane-Models: %s\nPlanlane-Base: %s\n",
-		plain(strings.TrimSuffix(name, path.Ext(name)))[0], subject, order.ID, plain(order.Lanes[0].Usage.Observed)[0], order.Commit)
+		slug(order.Planning.Path), subject, order.ID, plain(order.Lanes[0].Usage.Observed)[0], order.Commit)
 	return &Landing{Parent: f.Pull.Head, Message: message, Changes: changes}
 }
