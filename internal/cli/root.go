@@ -41,6 +41,8 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w\n  see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		newInitCommand(),
+		newDoctorCommand(),
 		newCheckCommand(),
 		newFixCommand(),
 		newPlanCommand(),

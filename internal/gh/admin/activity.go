@@ -7,8 +7,9 @@ import (
 	"net/url"
 )
 
-// The kinds of Move that take commits off a branch.
+// Kinds of Move. Push is a fast-forward, and the others take commits off a branch.
 const (
+	Push      = "push"
 	ForcePush = "force_push"
 	Deletion  = "branch_deletion"
 )
@@ -16,6 +17,7 @@ const (
 // Move is one change of a branch's head. Actor is who GitHub saw make it, whatever its commits claim.
 type Move struct {
 	Before, After string
+	Kind          string `json:"activity_type"`
 	Actor         struct{ Login string }
 }
 

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/google/go-github/v66/github"
 
 	"planlane/internal/gh"
@@ -30,6 +31,11 @@ type Pattern struct {
 // ConfinedTo reports whether only this branch may use the environment.
 func (e *Environment) ConfinedTo(branch string) bool {
 	return len(e.Patterns) == 1 && e.Patterns[0].Name == branch && e.Patterns[0].Type != "tag"
+}
+
+// Admits reports whether one of the patterns matches the branch.
+func (e *Environment) Admits(branch string) bool {
+	return slices.ContainsFunc(e.Patterns, func(p Pattern) bool { return p.Type != "tag" && doublestar.MatchUnvalidated(p.Name, branch) })
 }
 
 type branchPolicy struct {

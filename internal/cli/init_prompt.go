@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"planlane/checks"
+)
+
+// prompter asks a person at a terminal. With nobody there, it has no input, and every answer is empty.
+type prompter struct {
+	in  *bufio.Reader
+	out io.Writer
+}
+
+func (p prompter) present() bool { return p.in != nil }
+
+func (p prompter) ask(question string) (string, error) {
+	if !p.present() {
+		return "", nil
+	}
+	fmt.Fprint(p.out, checks.Plain(question)+" ")
+	answer, err := p.in.ReadString('\n')
+	if err != nil {
+		fmt.Fprintln(p.out)
+		return "", errors.New("the input ended before an answer\n  run this again, or with --no-input")
+	}
+	return strings.TrimSpace(answer), nil
+}
+
+// confirm takes silence for no.
+func (p prompter) confirm(question string) (bool, error) {
+	answer, err := p.ask(question + " [y/N]")
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
+}
+
+func (p prompter) list(question string) ([]string, error) {
+	answer, err := p.ask(question)
+	return strings.Fields(strings.ReplaceAll(answer, ",", " ")), err
+}

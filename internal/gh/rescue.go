@@ -1,0 +1,102 @@
+package gh
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"path"
+	"strconv"
+
+	"planlane/engine/ledger"
+
+	"github.com/google/go-github/v66/github"
+)
+
+// A restore keeps what it takes off the state branch under refs that are no branches, and so start no workflow.
+const (
+	keptCommits = "refs/planlane/commits/"
+	keptRecords = "refs/planlane/records/"
+)
+
+// KeptCommitRef is where a restore keeps a commit that is no longer on the state branch.
+func KeptCommitRef(commit string) string { return keptCommits + commit }
+
+// KeptRecordRef is where a restore leaves the commit with a pull request's latest record, if the state branch lacks it.
+func KeptRecordRef(pull int) string { return keptRecords + strconv.Itoa(pull) }
+
+// LedgerAt reads a commit as if it were the head of the state branch. Head is empty if GitHub does not have it.
+func (c *Client) LedgerAt(ctx context.Context, repo *Repository, commit string, pull int) (Ledger, error) {
+	reply, _, err := query[struct{ Object *ledgerCommit }](ctx, c, "LedgerAt", variables{Commit: commit, Record: ledger.RecordPath(pull)})
+	if err != nil || reply.Object == nil {
+		return Ledger{}, err
+	}
+	return c.ledger(ctx, repo.id, reply.Object, pull)
+}
+
+// ledgerFiles returns the blob of each file in a ledger commit, by path.
+func (c *Client) ledgerFiles(ctx context.Context, commit string) (map[string]string, error) {
+	tree, _, err := c.rest.Git.GetTree(ctx, c.owner, c.name, commit, true)
+	if err != nil {
+		return nil, err
+	} else if tree.GetTruncated() {
+		return nil, fmt.Errorf("the ledger at %.7s has more files than GitHub will list", commit)
+	}
+	files := map[string]string{}
+	for _, entry := range tree.Entries {
+		if entry.GetType() == "blob" {
+			files[entry.GetPath()] = entry.GetSHA()
+		}
+	}
+	return files, nil
+}
+
+// Records returns the blob of each pull request's record in a ledger commit.
+func (c *Client) Records(ctx context.Context, commit string) (map[int]string, error) {
+	files, err := c.ledgerFiles(ctx, commit)
+	records := map[int]string{}
+	for name, blob := range files {
+		if pull, _ := strconv.Atoi(path.Base(path.Dir(name))); name == ledger.RecordPath(pull) {
+			records[pull] = blob
+		}
+	}
+	return records, err
+}
+
+// Ref returns the commit of a full ref, or "" if there is no such ref.
+func (c *Client) Ref(ctx context.Context, name string) (string, error) {
+	ref, _, err := c.rest.Git.GetRef(ctx, c.owner, c.name, name)
+	return ref.GetObject().GetSHA(), unlessGone(err)
+}
+
+// SetRef points a full ref at a commit, wherever it was.
+func (c *Client) SetRef(ctx context.Context, name, commit string) error {
+	ref := &github.Reference{Ref: &name, Object: &github.GitObject{SHA: &commit}}
+	_, _, err := c.rest.Git.CreateRef(ctx, c.owner, c.name, ref)
+	if hasStatus(err, http.StatusUnprocessableEntity) {
+		_, _, err = c.rest.Git.UpdateRef(ctx, c.owner, c.name, ref, true)
+	}
+	return err
+}
+
+// ResetLedger forces the state branch to a commit, only if it is still as repo has it.
+func (c *Client) ResetLedger(ctx context.Context, repo *Repository, commit string) error {
+	const absent = "0000000000000000000000000000000000000000"
+	return c.updateRef(ctx, repo, refUpdate{"refs/heads/" + ledger.Branch, cmp.Or(repo.Ledger.Head, absent), commit, true})
+}
+
+type refUpdate struct {
+	Name      string `json:"name"`
+	BeforeOID string `json:"beforeOid"`
+	AfterOID  string `json:"afterOid"`
+	Force     bool   `json:"force,omitempty"`
+}
+
+func (c *Client) updateRef(ctx context.Context, repo *Repository, update refUpdate) error {
+	input := struct {
+		RepositoryID string      `json:"repositoryId"`
+		RefUpdates   []refUpdate `json:"refUpdates"`
+	}{repo.nodeID, []refUpdate{update}}
+	_, _, err := post[struct{}](ctx, c, "MoveBranch", documents()["MoveBranch"], variables{Input: input})
+	return err
+}

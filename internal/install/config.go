@@ -1,0 +1,162 @@
+package install
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"planlane/catalog"
+	"planlane/catalog/config"
+)
+
+// Models are the keys that a user chose for each class.
+type Models struct {
+	Planner              string
+	Executors, Reviewers []string
+}
+
+// None reports whether no model was chosen.
+func (m Models) None() bool { return m.Planner == "" && len(m.Executors)+len(m.Reviewers) == 0 }
+
+// over returns the classes with these choices in place of their own.
+func (m Models) over(classes config.Classes) Models {
+	if m.Planner == "" {
+		m.Planner = classes.Planner
+	}
+	if len(m.Executors) == 0 {
+		m.Executors = classes.Executors
+	}
+	if len(m.Reviewers) == 0 && classes.AllReviewers {
+		m.Reviewers = []string{"all"}
+	} else if len(m.Reviewers) == 0 {
+		m.Reviewers = classes.Reviewers
+	}
+	return m
+}
+
+// In reports whether the config already has each choice that was made.
+func (m Models) In(cfg *config.Config) bool {
+	return m.over(cfg.Classes).text() == Models{}.over(cfg.Classes).text()
+}
+
+// exampleClasses holds the place of the classes in a config that has none.
+const exampleClasses = "# classes:\n#   executors: [opus48]\n#   reviewers: [opus48, sol]\n"
+
+// text is the config's key classes.
+func (m Models) text() string {
+	if m.None() {
+		return exampleClasses
+	}
+	text := "classes:\n"
+	if m.Planner != "" {
+		text += "  planner: " + inline(m.Planner)
+	}
+	if len(m.Executors) > 0 {
+		text += "  executors: " + inline(m.Executors)
+	}
+	if slices.Equal(m.Reviewers, []string{"all"}) {
+		text += "  reviewers: all\n"
+	} else if len(m.Reviewers) > 0 {
+		text += "  reviewers: " + inline(m.Reviewers)
+	}
+	return text
+}
+
+// inline writes text as one line of YAML.
+func inline[T string | []string](value T) string {
+	// Text always encodes.
+	var node yaml.Node
+	_ = node.Encode(value)
+	node.Style |= yaml.FlowStyle
+	text, _ := yaml.Marshal(&node)
+	return string(text)
+}
+
+const configLayout = `# Planlane's settings. They take effect once they are on the default branch.
+
+# No model is a default. Without any, Planlane only checks plans.
+# Built in: %s. The reviewers must be of two families.
+%s
+# Commands that run in the jail before any model is paid.
+%s
+# Commands for lanes that have no verify command of their own.
+%s
+# The hosts and package registries that jailed code may reach.
+%s
+# What the status "planlane" waits for: checked, approved or executed.
+merge: checked
+`
+
+// NewConfig returns a short config. It refuses models that could never work.
+func NewConfig(models Models, stack Stack) ([]byte, error) {
+	list := func(key string, values []string, example string) string {
+		if len(values) == 0 {
+			return "# " + key + ": [" + example + "]\n"
+		}
+		return key + ": " + inline(values)
+	}
+	text := fmt.Appendf(nil, configLayout, strings.Join(catalog.Builtin().Keys(), ", "), models.text(),
+		list("setup", stack.Setup, "make deps"), list("verify", stack.Verify, "make test"), list("network", stack.Network, "npm, example.com"))
+	_, err := loadChosen(text)
+	return text, err
+}
+
+// classesKey matches the key at the top level, with the lines under it.
+var classesKey = regexp.MustCompile(`(?m)^classes\s*:.*(?:\n(?:[ \t]*\n)*[ \t]+\S.*)*\n?`)
+
+// WithModels returns a config's text with other classes. The rest of it stays as the user wrote it.
+func WithModels(text []byte, models Models) ([]byte, error) {
+	before, err := config.Load(text, nil)
+	if err != nil {
+		return nil, err
+	}
+	old, classes := plainText(text), models.over(before.Classes).text()
+	edited := classesKey.ReplaceAllLiteralString(old, classes)
+	if !classesKey.MatchString(old) {
+		head, tail, _ := strings.Cut(strings.TrimSuffix(old, "\n")+"\n", exampleClasses)
+		edited = head + classes + tail
+	}
+	if bytes.Contains(text, []byte("\r\n")) {
+		edited = strings.ReplaceAll(edited, "\n", "\r\n")
+	}
+	after, err := loadChosen([]byte(edited))
+	if err == nil {
+		if before.Classes = after.Classes; models.In(after) && reflect.DeepEqual(before, after) {
+			return []byte(edited), nil
+		}
+		err = errors.New("its layout is not one that init can edit")
+	}
+	return nil, fmt.Errorf("the classes of %s stay as they are: %w", config.Path, err)
+}
+
+func loadChosen(text []byte) (*config.Config, error) {
+	cfg, err := config.Load(text, nil)
+	if fault, ok := errors.AsType[*config.Error](err); ok {
+		// Its line is in a file that does not exist.
+		return nil, fmt.Errorf("%s\n  %s; or edit %s, where `models:` adds others", fault.Message, fault.Next, config.Path)
+	}
+	if problem := ReviewProblem(cfg); problem != "" {
+		return nil, fmt.Errorf("%s\n  choose reviewers from different makers, such as opus48,sol", problem)
+	}
+	return cfg, nil
+}
+
+// ReviewProblem says why no review could ever pass, or is "".
+func ReviewProblem(cfg *config.Config) string {
+	families := map[string]bool{}
+	for _, key := range cfg.Classes.Reviewers {
+		// An id that names no family may be an alias, which only the provider's reply resolves.
+		families[cmp.Or(catalog.Family(cfg.Models[key].ID), "unknown: "+key)] = true
+	}
+	if len(families) == 0 || len(families) >= cfg.ReviewFamiliesMin {
+		return ""
+	}
+	return fmt.Sprintf("a review needs %d model families, and the reviewers (%s) have %d", cfg.ReviewFamiliesMin, strings.Join(cfg.Classes.Reviewers, ", "), len(families))
+}

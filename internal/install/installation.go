@@ -1,0 +1,173 @@
+// Package install sets a repository up for Planlane: its config, its workflows
+// and its settings on GitHub. It also reads back what a repository has.
+package install
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"planlane/action"
+	"planlane/catalog/config"
+)
+
+// maxFileBytes is above GitHub's own limit on a workflow.
+const maxFileBytes = 1 << 20
+
+// Paths are the files that make up an installation.
+var Paths = []string{config.Path, config.ThunderkitPath, action.LoopWorkflowPath, action.WorkWorkflowPath, action.BuildWorkflowPath}
+
+// Files holds those of Paths that a repository has.
+type Files map[string][]byte
+
+// Reader returns a repository's file, or nil if there is none.
+type Reader func(path string) ([]byte, error)
+
+// ReadFiles reads an installation.
+func ReadFiles(read Reader) (Files, error) {
+	files := Files{}
+	for _, path := range Paths {
+		content, err := read(path)
+		if err != nil {
+			return nil, err
+		} else if content != nil {
+			files[path] = content
+		}
+	}
+	return files, nil
+}
+
+// ConfigPath is the config that counts, or "".
+func (f Files) ConfigPath() string {
+	for _, path := range []string{config.Path, config.ThunderkitPath} {
+		if f[path] != nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// Config loads the config, or returns the defaults if there is none.
+func (f Files) Config() (*config.Config, error) {
+	return config.Load(f[config.Path], f[config.ThunderkitPath])
+}
+
+// Same reports whether the file has this content, in either kind of line ending.
+func (f Files) Same(path string, content []byte) bool {
+	return (f[path] == nil) == (content == nil) && plainText(f[path]) == plainText(content)
+}
+
+// Diff shows how the file would change with this content.
+func (f Files) Diff(path string, content []byte) string {
+	return udiff.Unified("a/"+path, "b/"+path, plainText(f[path]), plainText(content))
+}
+
+// plainText drops what editors and git add on Windows.
+func plainText(content []byte) string {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
+	return strings.ReplaceAll(string(text), "\r\n", "\n")
+}
+
+// Options works out the choices that the workflows were written with. What they do not show is left empty.
+func (f Files) Options() action.WorkflowOptions {
+	var options action.WorkflowOptions
+	work, err := ParseWorkflow(f[action.WorkWorkflowPath])
+	if err != nil {
+		return options
+	}
+	for _, id := range work.JobIDs() {
+		job := work.Jobs[id]
+		for _, step := range job.Steps {
+			options.LandingApp = options.LandingApp || step.With["landing-token"] != ""
+			if step.Duty() != "lane" {
+				continue
+			}
+			options.Uses, options.AppSlug, options.Binary = filledIn(step.Uses), filledIn(step.With["app"]), literal(step.With["binary"])
+			options.Environment = literal(job.Environment.Name)
+			options.Secrets = slices.DeleteFunc(slices.Sorted(maps.Keys(step.Env)), func(name string) bool { return !strings.Contains(step.Env[name], "secrets.") })
+			if len(job.RunsOn) == 1 {
+				options.RunsOn = literal(job.RunsOn[0])
+			}
+		}
+	}
+	return options
+}
+
+// RunsLoop reports whether a workflow runs Planlane's loop.
+func (f Files) RunsLoop() bool {
+	loop, err := ParseWorkflow(f[action.LoopWorkflowPath])
+	return err == nil && len(loop.JobsWith("reconcile")) > 0
+}
+
+// IsPlaceholder reports whether a value is still the one that the example workflows have.
+func IsPlaceholder(value string) bool {
+	return value == "APP-SLUG" || strings.HasPrefix(value, "OWNER/") || strings.HasSuffix(value, "@REF")
+}
+
+func filledIn(value string) string {
+	if IsPlaceholder(value) {
+		return ""
+	}
+	return literal(value)
+}
+
+func literal(value string) string {
+	if strings.Contains(value, "${{") {
+		return ""
+	}
+	return value
+}
+
+// Folder is a repository's root on disk. No link in it leads a read or a write outside.
+type Folder string
+
+// Read is a Reader.
+func (f Folder) Read(path string) ([]byte, error) {
+	file, err := os.OpenInRoot(string(f), filepath.FromSlash(path))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if len(content) > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than %d MiB\n  shorten it, or move it away", path, maxFileBytes>>20)
+	}
+	return content, err
+}
+
+// Write creates or replaces a file.
+func (f Folder) Write(path string, content []byte) error {
+	root, err := os.OpenRoot(string(f))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	path = filepath.FromSlash(path)
+	if err := root.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return root.WriteFile(path, content, 0o666)
+}
+
+func (f Folder) has(path string) bool {
+	_, err := os.Stat(filepath.Join(string(f), path))
+	return err == nil
+}
+
+// text is "" for a file that cannot be read, which then only goes undetected.
+func (f Folder) text(path string) string {
+	content, _ := f.Read(path)
+	return plainText(content)
+}
