@@ -13,6 +13,10 @@ inputs:
   token:
     description: The GitHub token.
     default: ${{ github.token }}
+  landing-token:
+    description: >-
+      For reconcile and settle, an App's token that may write contents. Landings that it pushes start the
+      repository's own workflows. Without it, they are pushed with the input token.
   paths:
     description: For check, the plans or folders to check, one to a line. Without it, every plan is checked.
   strict:
@@ -93,6 +97,7 @@ runs:
       env:
         INPUT_JOB: ${{ inputs.job }}
         INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_LANDING_TOKEN: ${{ inputs.landing-token }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_ORDER: ${{ inputs.order }}

@@ -104,12 +104,21 @@ func (s *step) connect() (err error) {
 	if s.Sleep == nil {
 		s.Sleep = gh.Sleep
 	}
-	s.github, err = gh.New(gh.Options{
+	if s.github, err = s.client(token); err != nil {
+		return err
+	}
+	s.loop = &reconcile.Reconciler{GitHub: s.github, Cache: &reconcile.Cache{}, ActionOnly: true, Log: slog.New(slog.NewTextHandler(inertLog{s.Log}, nil))}
+	if landing := s.runner.GetInput("landing_token"); landing != "" {
+		s.loop.Lander, err = s.client(landing)
+	}
+	return err
+}
+
+func (s *step) client(token string) (*gh.Client, error) {
+	return gh.New(gh.Options{
 		URL: s.context.APIURL, App: cmp.Or(s.runner.GetInput("app"), gh.ActionsApp),
 		Authenticated: gh.Token(token, s.Transport), Anonymous: s.Transport, MaxWait: maxWait, Sleep: s.Sleep,
 	}, s.context.Repository)
-	s.loop = &reconcile.Reconciler{GitHub: s.github, Cache: &reconcile.Cache{}, ActionOnly: true, Log: slog.New(slog.NewTextHandler(inertLog{s.Log}, nil))}
-	return err
 }
 
 func (s *step) event() (*reconcile.Event, error) {

@@ -59,10 +59,13 @@ func TestThePageAndTheCodeHaveTheInputsAndOutputsOfActionYML(t *testing.T) {
 			code += readText(t, name)
 		}
 	}
-	assert.ElementsMatch(t, inputs, append(captures(`(?:GetInput|flag)\("([\w-]+)"\)`, code), "binary"))
+	read := append(captures(`(?:GetInput|flag)\("(\w+)"\)`, code), "binary")
+	assert.Len(t, read, len(inputs))
 	entry := d.Runs.Steps[len(d.Runs.Steps)-1]
 	for _, name := range inputs {
-		assert.Contains(t, entry.Env["INPUT_"+strings.ToUpper(name)], "inputs."+name)
+		variable := strings.ReplaceAll(name, "-", "_")
+		assert.Contains(t, read, variable)
+		assert.Contains(t, entry.Env["INPUT_"+strings.ToUpper(variable)], "inputs."+name)
 	}
 	for _, job := range strings.Fields(strings.NewReplacer(",", "", " or ", " ").Replace(captures(`give one of ([a-z, ]+)"`, code)[0])) {
 		assert.Contains(t, d.Inputs["job"].Description, job)
