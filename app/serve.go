@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"planlane/catalog"
@@ -17,8 +19,12 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// requestGrace is how long open requests may take to finish at shutdown.
-const requestGrace = 5 * time.Second
+const (
+	// requestGrace is how long open requests may take to finish at shutdown.
+	requestGrace = 5 * time.Second
+	// gcPercent trades a little time for memory. The server mostly waits for GitHub.
+	gcPercent = 40
+)
 
 func newServeCommand() *cobra.Command {
 	var s settings
@@ -32,6 +38,9 @@ func newServeCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := s.complete(cmd.Flags()); err != nil {
 				return err
+			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(gcPercent)
 			}
 			s.Log = newLogger(cmd.ErrOrStderr(), s.level)
 			return serve(cmd.Context(), s)

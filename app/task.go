@@ -63,6 +63,7 @@ func (t task) background() queue.Wake {
 // cause is the queue's hint: the newest of the deliveries that woke a task.
 type cause struct {
 	Delivery string `json:"delivery"`
+	reconcile.Hint
 }
 
 // encode is for this package's own values, which always encode.

@@ -131,7 +131,7 @@ func (a *App) accept(ctx context.Context, d delivery) (queued bool, err error) {
 		return false, nil
 	}
 	wake := task{Installation: event.Installation.ID, Repository: repository, Target: target}.wake()
-	wake.Hint = string(encode(cause{Delivery: d.id}))
+	wake.Hint = string(encode(cause{d.id, event.Hint()}))
 	if click, ok := event.Click(d.id, d.at); ok {
 		wake.Note = encode(click)
 	}

@@ -141,7 +141,7 @@ func (a *App) reconciler(installation int64, repository string, log *slog.Logger
 }
 
 func (try *attempt) pull(ctx context.Context, loop *reconcile.Reconciler) (queue.Result, error) {
-	trigger := reconcile.Trigger{Pull: try.Pull, Clicks: make([]command.Event, len(try.notes))}
+	trigger := reconcile.Trigger{Pull: try.Pull, Hint: try.Hint, Clicks: make([]command.Event, len(try.notes))}
 	for i, note := range try.notes {
 		if err := json.Unmarshal(note, &trigger.Clicks[i]); err != nil {
 			return queue.Result{}, err

@@ -11,6 +11,7 @@ import (
 	"planlane/app/queue"
 	"planlane/internal/apptest"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -94,4 +95,34 @@ func TestWorkStopsWhenItsLeaseCannotBeRenewedAndResumesWithTheDatabase(t *testin
 
 	server.Start()
 	assert.Equal(t, cut.Work, next(t, calls).Work)
+}
+
+// A replica that froze may go on after its work was given to another.
+func TestTheEndOfATurnThatWasTakenBackChangesNothing(t *testing.T) {
+	t.Parallel()
+	settings := options(apptest.StartPostgres(t).NewDatabase(t))
+	settings.Lease = time.Hour
+	frozen := open(t, settings)
+	calls := start(t, frozen)
+	wake(t, frozen, queue.Wake{Key: "a", Note: []byte("click")})
+	stale := next(t, calls)
+
+	conn, err := pgx.Connect(t.Context(), settings.Database)
+	require.NoError(t, err)
+	defer conn.Close(t.Context())
+	_, err = conn.Exec(t.Context(), "UPDATE wakeups SET lease = 0")
+	require.NoError(t, err)
+	stopped := make(chan error)
+	go func() { stopped <- frozen.Close(t.Context()) }()
+	settings.Lease = 4 * time.Second
+	other := open(t, settings)
+	calls = start(t, other)
+	current := next(t, calls)
+	assert.Equal(t, stale.Work, current.Work)
+
+	stale.result <- queue.Result{}
+	require.NoError(t, <-stopped)
+	awaitStats(t, other, queue.Stats{Admitted: 1})
+	current.result <- queue.Result{Failed: true, Again: time.Millisecond}
+	assert.Equal(t, notes("click"), next(t, calls).Notes)
 }

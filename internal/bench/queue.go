@@ -1,14 +1,13 @@
 package bench
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
-
-	"planlane/internal/apptest"
 )
 
 // queueRows measures the real planlane-app over loopback, on SQLite. This process plays GitHub and sends the webhooks.
@@ -108,54 +107,68 @@ func (r *rig) kill(ctx context.Context) ([]Row, error) {
 	}}, nil
 }
 
-// backlog fills the queue while GitHub holds every worker. Each event is for another pull request, so none is merged with another.
+// backlog fills the queue while GitHub holds every worker, and then lets them work. Each event is for another
+// pull request, so none is merged with another. Only those at the head of the line exist.
 func (r *rig) backlog(ctx context.Context) ([]Row, error) {
-	events := pick(r.env, 100_000, 200)
-	opened, err := r.start(ctx, pick(r.env, 100, 2), 1)
+	events, installations := pick(r.env, 100_000, 200), pick(r.env, 100, 2)
+	opened, err := r.start(ctx, installations, pick(r.env, 10, 1))
 	if err != nil {
 		return nil, err
 	}
-	idle, err := residentMiB(ctx, r.server)
+	idle, err := r.residentMiB(ctx)
 	if err != nil {
 		return nil, err
 	}
 	r.hold()
 	var refused int
 	var took time.Duration
-	sent := make(chan struct{})
-	go func() {
-		defer close(sent)
+	filling, err := r.peakMiB(ctx, func() error {
 		began := time.Now()
-		refused = r.send(ctx, events, opened.renumbered)
+		refused = r.send(ctx, events, opened[:installations].renumbered)
 		took = time.Since(began)
-	}()
-	var resident []float64
-	for sending := true; sending; {
-		select {
-		case <-sent:
-			sending = false
-		case <-time.After(250 * time.Millisecond):
-		}
-		sample, err := residentMiB(ctx, r.server)
-		if err != nil {
-			return nil, err
-		}
-		resident = append(resident, sample)
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	// The App's own two timers are in the queue too.
 	inQueue, err := r.server.Metric(ctx, "planlane_queue_tasks")
+	if err != nil {
+		return nil, err
+	}
+	r.release()
+	working, err := r.peakMiB(ctx, func() error {
+		return r.await(ctx, func() (bool, error) { return r.statuses() >= len(opened)*9/10, nil })
+	})
 	whole := refused == 0 && int(inQueue) >= events
-	rate, peak := float64(events-refused)/took.Seconds(), slices.Max(resident)
+	rate, peak := float64(events-refused)/took.Seconds(), max(filling, working)
 	return []Row{{
 		Name: "acknowledgements a second, 20 KB payloads", Baseline: "1,300, in memory only", Target: "2,800, each on disk first",
 		Measured: fmt.Sprintf("%.0f, each on disk first", rate), Met: whole && rate >= 2800,
 	}, {
 		Name: "memory", Baseline: "18 MiB idle; 180 MiB with 5,000 queued", Target: "under 60 MiB with 100,000 queued",
-		Measured: fmt.Sprintf("%.0f MiB idle; at most %.0f MiB up to %d queued", idle, peak, events), Met: whole && peak > 0 && peak < 60,
+		Measured: fmt.Sprintf("%.0f MiB idle; at most %.0f MiB while the queue fills, and %.0f MiB at work on it", idle, filling, working),
+		Met:      whole && peak > 0 && peak < 60,
 	}}, err
 }
 
-func residentMiB(ctx context.Context, server *apptest.Server) (float64, error) {
-	bytes, err := server.Metric(ctx, "process_resident_memory_bytes")
+// peakMiB samples the server's memory while during runs.
+func (r *rig) peakMiB(ctx context.Context, during func() error) (peak float64, err error) {
+	over := make(chan error, 1)
+	go func() { over <- during() }()
+	for running := true; running; {
+		select {
+		case failure := <-over:
+			running, err = false, errors.Join(err, failure)
+		case <-time.After(250 * time.Millisecond):
+		}
+		sample, failure := r.residentMiB(ctx)
+		peak, err = max(peak, sample), cmp.Or(err, failure)
+	}
+	return peak, err
+}
+
+// residentMiB includes the pages of the program's own file.
+func (r *rig) residentMiB(ctx context.Context) (float64, error) {
+	bytes, err := r.server.Metric(ctx, "process_resident_memory_bytes")
 	return bytes / (1 << 20), err
 }

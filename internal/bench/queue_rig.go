@@ -161,7 +161,7 @@ func (r *rig) await(ctx context.Context, done func() (bool, error)) error {
 
 func (o openings) at(i int) fakegithub.Event { return o[i%len(o)] }
 
-// renumbered makes each event one of another pull request. Each installation must have opened just one.
+// renumbered makes each event one of another pull request. The openings must be each installation's first.
 func (o openings) renumbered(i int) fakegithub.Event {
 	e := o.at(i)
 	e.Delivery = fmt.Sprintf("%s%012d", e.Delivery[:24], i)
