@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -21,6 +22,12 @@ type Row struct {
 	Met      bool
 }
 
+// timing is a figure with no target, for the small input and for the large.
+type timing struct {
+	name    string
+	figures [2]string
+}
+
 // Env is what the parts of one run share.
 type Env struct {
 	// Dir is a folder that is removed when the run ends.
@@ -28,20 +35,27 @@ type Env struct {
 	// Quick asks for tiny inputs and few rounds. It shows that the benchmark works, and its figures mean nothing.
 	Quick bool
 
+	// checkouts are made once, for each size.
+	checkouts map[size]checkout
+
 	mu       sync.Mutex
 	problems []error
 }
 
 // Binary builds cmd/NAME, once in a run, and returns the program's path.
 func (e *Env) Binary(ctx context.Context, name string) (string, error) {
-	path := filepath.Join(e.Dir, "bin", name)
-	if found, err := exec.LookPath(path); err == nil {
+	return e.build(ctx, "planlane/cmd/"+name)
+}
+
+func (e *Env) build(ctx context.Context, pkg string) (string, error) {
+	program := filepath.Join(e.Dir, "bin", path.Base(pkg))
+	if found, err := exec.LookPath(program); err == nil {
 		return found, nil
 	}
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", filepath.Dir(path)+"/", "planlane/cmd/"+name).CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building %s, which needs Go and Planlane's source as the current folder: %w\n%s", name, err, output)
+	if output, err := exec.CommandContext(ctx, "go", "build", "-o", filepath.Dir(program)+"/", pkg).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building %s, which needs Go and Planlane's source as the current folder: %w\n%s", pkg, err, output)
 	}
-	return exec.LookPath(path)
+	return exec.LookPath(program)
 }
 
 // Errorf hears of requests that a stand-in does not know. They fail the run.
@@ -61,4 +75,25 @@ func pick[T any](e *Env, full, quick T) T {
 
 func median(times []time.Duration) time.Duration {
 	return slices.Sorted(slices.Values(times))[len(times)/2]
+}
+
+// timed returns the median time of so many calls.
+func timed(rounds int, do func() error) (time.Duration, error) {
+	times := make([]time.Duration, rounds)
+	for i := range times {
+		began := time.Now()
+		if err := do(); err != nil {
+			return 0, err
+		}
+		times[i] = time.Since(began)
+	}
+	return median(times), nil
+}
+
+func milliseconds(d time.Duration) string {
+	ms := d.Seconds() * 1000
+	if ms < 10 {
+		return fmt.Sprintf("%.1f ms", ms)
+	}
+	return fmt.Sprintf("%.0f ms", ms)
 }

@@ -1,0 +1,10 @@
+// Command bench measures Planlane against the stand-ins. It is not part of a release.
+package main
+
+import (
+	"os"
+
+	"planlane/internal/bench"
+)
+
+func main() { os.Exit(bench.Main(os.Args[1:], os.Stdout, os.Stderr)) }
