@@ -63,6 +63,32 @@ func (c *Client) Records(ctx context.Context, commit string) (map[int]string, er
 	return records, err
 }
 
+// FilesBeside returns what makes a pull request's files, other than its record, in the
+// ledger commit to as they are in from. A nil file is one to delete.
+func (c *Client) FilesBeside(ctx context.Context, from, to string, pull int) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	for _, commit := range []string{to, from} {
+		blobs, err := c.ledgerFiles(ctx, commit)
+		if err != nil {
+			return nil, err
+		}
+		for name, blob := range blobs {
+			record := ledger.RecordPath(pull)
+			if name == record || path.Dir(name) != path.Dir(record) && name != ledger.ClaimPath(pull) {
+				continue
+			}
+			if files[name] = nil; commit == from {
+				content, _, err := c.rest.Git.GetBlobRaw(ctx, c.owner, c.name, blob)
+				if err != nil {
+					return nil, err
+				}
+				files[name] = append([]byte{}, content...)
+			}
+		}
+	}
+	return files, nil
+}
+
 // Ref returns the commit of a full ref, or "" if there is no such ref.
 func (c *Client) Ref(ctx context.Context, name string) (string, error) {
 	ref, _, err := c.rest.Git.GetRef(ctx, c.owner, c.name, name)

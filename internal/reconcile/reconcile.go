@@ -64,6 +64,14 @@ func (r *Reconciler) Pull(ctx context.Context, trigger Trigger) (Outcome, error)
 		if err == nil && v.Advance != nil && v.Advance.ID == last.advanced {
 			err = errors.New("GitHub does not show the landing on the branch yet")
 		}
+		var rescued bool
+		if err == nil {
+			rescued, err = r.rescue(ctx, v)
+		}
+		if rescued && (err == nil || errors.Is(err, gh.ErrRecordMoved)) {
+			trigger.Hint = Hint{}
+			continue
+		}
 		var d *difference
 		if err == nil {
 			d, err = r.difference(ctx, v)

@@ -73,6 +73,9 @@ func (r *Reconciler) cost(ctx context.Context, number int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if kept, err := r.keptRecord(ctx, v); kept != nil || err != nil {
+		return PlanCost, err
+	}
 	d, err := r.difference(ctx, v)
 	if err == nil && v.pull.Queued {
 		var queue []write
