@@ -30,6 +30,8 @@ type Options struct {
 	// Workspace is a checkout. GitStandIn is shown in place of its .git folder.
 	Workspace  string
 	GitStandIn string
+	// Blank is an empty file, which is shown in place of a blanked one.
+	Blank string
 	// Writable lists other folders that every program may write.
 	Writable []string
 	// Getenv reads the job's environment, to find the toolchains and what to hide.
@@ -51,6 +53,8 @@ type Process struct {
 	// Visible and Writable are paths that only this program gets.
 	Visible  []string
 	Writable []string
+	// Blanked are files that look empty to this program, and that it cannot write.
+	Blanked []string
 	// Gateway is a loopback HOST:PORT outside that answers at the same address inside.
 	Gateway string
 	// Relays are further such addresses.
@@ -151,6 +155,9 @@ func (j *Jail) arguments(p Process) []string {
 		"--ro-bind", git+"/objects", ObjectsPath,
 		"--ro-bind", j.executable, initPath,
 	)
+	for _, path := range p.Blanked {
+		args = append(args, "--ro-bind", j.options.Blank, path)
+	}
 	args = append(args, j.view.seals...)
 	return append(args, "--chdir", p.Dir, "--", initPath)
 }

@@ -133,6 +133,20 @@ func TestAReadOnlyProgramCannotWriteTheWorkspace(t *testing.T) {
 	assert.Equal(t, 2, strings.Count(output, "Read-only file system"), output)
 }
 
+func TestABlankedFileLooksEmptyAndStaysAsItWas(t *testing.T) {
+	r := newRunner(t)
+	notes := r.write("work/project/notes", "planted")
+	r.options.Blank = r.write("work/_temp/blank", "")
+	p := script("cat notes; echo other > notes || rm notes || echo refused")
+	p.Blanked = []string{notes}
+
+	output := r.output(p)
+
+	assert.NotContains(t, output, "planted")
+	assert.Contains(t, output, "refused")
+	assert.Equal(t, "planted", r.output(script("cat notes")))
+}
+
 func TestTheRunnersFilesAndSocketsAreOutOfSight(t *testing.T) {
 	r := newRunner(t)
 	socket := filepath.Join(r.home, "daemon.sock")

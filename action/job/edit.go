@@ -22,6 +22,7 @@ type assignment struct {
 	title  string
 	model  catalog.Model
 	effort string
+	skill  string
 	// brief writes the part of the prompt that says what to do.
 	brief func(*page)
 	// scope lists the lanes whose files it may write.
@@ -37,9 +38,9 @@ type assigner func() (own []assignment, others []catalog.Model, err error)
 // editJob has models edit one checkout, one after another. result.Changes always holds what the last one that passed left.
 type editJob struct {
 	*job
-	assignments  []assignment
-	task         harness.Task
-	instructions string
+	assignments []assignment
+	task        harness.Task
+	lore        lore
 
 	// kept are this job's files from an earlier order, and siblings the other jobs'.
 	kept     []ledger.Change
@@ -89,16 +90,17 @@ func (e *editJob) prepare(ctx context.Context, assign assigner) (err error) {
 	if e.assignments, others, err = assign(); err != nil {
 		return err
 	}
-	if e.instructions, err = e.job.instructions(ctx); err != nil {
+	models := slices.Clone(others)
+	var skills []string
+	for _, a := range e.assignments {
+		models, skills = append(models, a.model), append(skills, a.skill)
+	}
+	if e.lore, err = e.readLore(ctx, skills...); err != nil {
 		return err
 	}
 	// Kept files come before the set-up, for they may ask for new dependencies.
 	if err := e.applyKept(ctx); err != nil {
 		return err
-	}
-	models := slices.Clone(others)
-	for _, a := range e.assignments {
-		models = append(models, a.model)
 	}
 	if e.task, err = e.prepareHarnesses(ctx, models); err != nil {
 		return err
@@ -181,7 +183,7 @@ func (e *editJob) do(ctx context.Context, a assignment, record *ledger.LaneRecor
 // ask gives the model one try, and records its account. It fails if the model stopped short.
 func (e *editJob) ask(ctx context.Context, a assignment, record *ledger.LaneRecord, failed *failure) (lastWords string, err error) {
 	task := e.task
-	task.Model, task.Effort, task.Spent, task.Prompt = a.model, a.effort, record.Usage, a.prompt(e.instructions, failed)
+	task.Model, task.Effort, task.Spent, task.Prompt = a.model, a.effort, record.Usage, a.prompt(e.lore, failed)
 	var reply string
 	if reply, record.Usage, err = harness.Run(ctx, task); err != nil {
 		f := &failure{problem: err.Error()}

@@ -60,7 +60,7 @@ func (j *job) assignLane(lane *plan.Lane, model catalog.Model, before []string) 
 	}
 
 	a := assignment{
-		title: fmt.Sprintf("Lane %s: %s", lane.ID, lane.Title), model: model, effort: lane.Effort,
+		title: fmt.Sprintf("Lane %s: %s", lane.ID, lane.Title), model: model, effort: lane.Effort, skill: lane.Skill,
 		scope: append([]string{lane.ID}, partners...), commands: j.commandsOf(due),
 	}
 	if len(lane.Files) > 0 {
@@ -126,9 +126,6 @@ func (j *job) briefLane(p *page, lane *plan.Lane, partners, before, commands []s
 	p.section(scopeHeading, scope)
 	p.describePlan(j.report.Plan)
 	p.section("Work that is already in the checkout", j.predecessors(lane, before))
-	if lane.Skill != "" {
-		p.section("Skill", "Use this skill, if you have it: "+lane.Skill)
-	}
 	p.section("Your lane", fmt.Sprintf("From line %d of %s, where you can read the rest of the plan:\n\n%s", lane.Line, lane.Source, lane.Text))
 	p.section("Acceptance", lane.Acceptance)
 	proof := describeCommands(commands)

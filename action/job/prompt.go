@@ -35,12 +35,17 @@ func (p *page) describePlan(of *plan.Plan) {
 }
 
 // prompt is all that a model is told. failed is the proof that its last try in this job did not pass, if any.
-func (a assignment) prompt(instructions string, failed *failure) string {
+func (a assignment) prompt(known lore, failed *failure) string {
 	var p page
 	p.WriteString("# " + a.title + "\n\n")
 	a.brief(&p)
-	if instructions != "" {
-		p.section("The repository's instructions for agents", "Follow these, where they do not go against the rules at the top.\n\n"+checks.Fence(instructions, "markdown"))
+	if text := known.skills[a.skill]; text != "" {
+		p.section("Skill", "Use the skill "+a.skill+":\n\n"+checks.Fence(text, "markdown"))
+	} else if a.skill != "" {
+		p.section("Skill", "Use this skill, if you have it: "+a.skill)
+	}
+	if known.instructions != "" {
+		p.section("The repository's instructions for agents", "Follow these, where they do not go against the rules at the top.\n\n"+checks.Fence(known.instructions, "markdown"))
 	}
 	if failed != nil {
 		p.section("Repair", "Your earlier changes are in the working tree, but a command failed. Find the cause and fix it. "+

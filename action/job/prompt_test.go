@@ -39,6 +39,17 @@ func TestALaneGetsTheDefaultBranchsInstructionsAndNeverTheCheckouts(t *testing.T
 	}
 }
 
+func TestALaneGetsItsSkillFromTheDefaultBranch(t *testing.T) {
+	t.Parallel()
+	const file = ".claude/skills/money/SKILL.md"
+	p := newProject(t, unconfined, step(1, "a.txt", "test -f a.txt", "Skill: money"), "mkdir -p $(dirname "+file+"); echo Count in cents. > "+file)
+	p.commit("echo planted > " + file)
+
+	require.NoError(t, p.lane(0).err)
+
+	assert.Contains(t, p.lastPrompt(), "Use the skill money:\n\n```markdown\nCount in cents.\n```")
+}
+
 func TestAPrivateRepositoryIsReadWithTheJobsTokenWhichNoLaneFinds(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, unconfined, oneLane("a", "test -f a"), "echo use tabs > AGENTS.md")

@@ -82,3 +82,56 @@ func TestRealCLIsReviewFromInsideTheJail(t *testing.T) {
 	require.NoError(t, review.err, review.log)
 	assert.Len(t, review.Answers, 4)
 }
+
+// readCall is how a model asks its harness for a file.
+func readCall(r fakemodel.Request, path string) fakemodel.Reply {
+	return map[string]fakemodel.Reply{
+		"messages":  {Tool: "Read", Input: `{"file_path":"` + path + `"}`},
+		"responses": {Shell: "cat " + path},
+		"chat":      {Tool: "read", Input: `{"filePath":"` + path + `"}`},
+		"gemini":    {Tool: "read_file", Input: `{"file_path":"` + path + `"}`},
+	}[r.API]
+}
+
+func TestRealCLIsInTheJailTakeNoInstructionsFromTheCheckout(t *testing.T) {
+	p := withRealCLIs(t, "gemini")
+	p.commit("mkdir src; echo PLANTED | tee GEMINI.md > rules; ln -s ../rules src/GEMINI.md; echo the-file > src/file")
+	spec := p.spec(job.Lane, 0)
+	p.provider.Script(func(r fakemodel.Request) fakemodel.Reply {
+		switch {
+		case r.IsProbe() || r.Turn > 1:
+			return fakemodel.Default(r)
+		case r.Turn == 0:
+			// It loads a folder's instructions once it reads a file there.
+			return readCall(r, spec.Dir+"/src/file")
+		}
+		return fakemodel.Reply{Shell: "cd " + spec.Dir + " && cp sample.txt greeting.txt"}
+	})
+
+	lane := p.run(spec)
+
+	require.NoError(t, lane.err, lane.log)
+	assert.Equal(t, []string{"greeting.txt"}, lane.paths())
+	assert.Contains(t, p.modelSaw(), "the-file")
+	for _, request := range p.provider.Requests() {
+		assert.False(t, strings.Contains(request.Body, "PLANTED"), "a GEMINI.md was sent")
+	}
+}
+
+func TestRealCLIsReadALongDiffThatTheCheckoutTriesToHide(t *testing.T) {
+	p := withRealCLIs(t, "claude")
+	inspecting(p, "(echo the-first-line; seq 100000) > greeting.txt; echo '*' | tee .gitignore .ignore > .geminiignore")
+	p.provider.Script(func(r fakemodel.Request) fakemodel.Reply {
+		if r.Turn == 0 {
+			return readCall(r, partsFolder.FindStringSubmatch(r.Prompt)[1]+"/part-1.txt")
+		}
+		assert.Contains(t, r.Results[0], "+the-first-line", r.Model)
+		assert.Contains(t, r.Results[0], "+900", r.Model)
+		return fakemodel.Review()
+	})
+
+	review := p.review()
+
+	require.NoError(t, review.err, review.log)
+	assert.Len(t, p.provider.Requests(), 2*len(review.Answers))
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"planlane/action/job/workspace"
@@ -30,29 +31,47 @@ func (j *job) history(ctx context.Context, commits ...string) (history *workspac
 	return history, err
 }
 
-// maxInstructionBytes is as much of a repository's instructions as goes into a prompt.
+// maxInstructionBytes is as much of a repository's instructions, or of a skill, as goes into a prompt.
 const maxInstructionBytes = 32 << 10
 
-// instructions returns the default branch's AGENTS.md, or else its CLAUDE.md. The checkout's are the pull request's to write.
-func (j *job) instructions(ctx context.Context) (string, error) {
+// lore is what the default branch has to tell a model. The checkout's copy is the pull request's to write.
+type lore struct {
+	instructions string
+	// skills holds the text of each that was found, by name.
+	skills map[string]string
+}
+
+var skillName = regexp.MustCompile(`^\w[\w.-]*$`)
+
+func (j *job) readLore(ctx context.Context, skills ...string) (found lore, err error) {
 	history, err := j.history(ctx, j.Remote.DefaultHead)
 	if err != nil {
-		return "", fmt.Errorf("the default branch cannot be read for its AGENTS.md: %w", err)
+		return found, fmt.Errorf("the default branch cannot be read for its AGENTS.md: %w", err)
 	}
 	defer history.Close()
-	for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
-		text, err := history.File(ctx, j.Remote.DefaultHead, name)
-		if err != nil {
-			return "", err
+	first := func(names ...string) (string, error) {
+		for _, name := range names {
+			text, err := history.File(ctx, j.Remote.DefaultHead, name)
+			if len(text) > maxInstructionBytes {
+				j.log.printf("Models get only the first %d KiB of %s.", maxInstructionBytes>>10, name)
+			}
+			if text = strings.TrimSpace(text); text != "" || err != nil {
+				return abridge(text, maxInstructionBytes), err
+			}
 		}
-		if len(text) > maxInstructionBytes {
-			j.log.printf("Models get only the first %d KiB of %s.", maxInstructionBytes>>10, name)
-		}
-		if text = strings.TrimSpace(text); text != "" {
-			return abridge(text, maxInstructionBytes), nil
+		return "", nil
+	}
+
+	found.skills = map[string]string{}
+	for _, name := range distinct(skills) {
+		if skillName.MatchString(name) {
+			if found.skills[name], err = first(".agents/skills/"+name+"/SKILL.md", ".claude/skills/"+name+"/SKILL.md"); err != nil {
+				return found, err
+			}
 		}
 	}
-	return "", nil
+	found.instructions, err = first("AGENTS.md", "CLAUDE.md")
+	return found, err
 }
 
 // keptResult is the files that an earlier order's job left, or why they are lost.

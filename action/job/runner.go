@@ -65,7 +65,7 @@ func (r *runner) startJail(ctx context.Context, j *job, home string) error {
 		return err
 	}
 	options := jail.Options{
-		Workspace: r.dir, GitStandIn: filepath.Join(r.scratch, "git"),
+		Workspace: r.dir, GitStandIn: filepath.Join(r.scratch, "git"), Blank: filepath.Join(r.scratch, "blank"),
 		Getenv: j.Getenv, Network: network, Refused: r.noteRefusal,
 	}
 	if j.Kind == Review {
@@ -74,7 +74,7 @@ func (r *runner) startJail(ctx context.Context, j *job, home string) error {
 	} else {
 		options.Writable = []string{home}
 	}
-	if err := errors.Join(os.Mkdir(home, 0o700), j.workspace.WriteGitStandIn(options.GitStandIn, jail.ObjectsPath)); err != nil {
+	if err := errors.Join(os.Mkdir(home, 0o700), os.WriteFile(options.Blank, nil, 0o444), j.workspace.WriteGitStandIn(options.GitStandIn, jail.ObjectsPath)); err != nil {
 		return err
 	}
 	r.jail, err = jail.New(ctx, options)
@@ -172,6 +172,6 @@ func (j *job) prepareHarnesses(ctx context.Context, models []catalog.Model) (har
 func (r *runner) launch(ctx context.Context, p harness.Process) (*exec.Cmd, func(), error) {
 	return r.jail.Command(ctx, jail.Process{
 		Argv: p.Argv, Env: p.Env, Dir: p.Dir, ReadOnly: p.ReadOnly,
-		Visible: p.Programs, Writable: []string{p.Home}, Gateway: p.Gateway, Relays: p.Relays,
+		Visible: p.Programs, Writable: []string{p.Home}, Gateway: p.Gateway, Relays: p.Relays, Blanked: p.Blanked,
 	})
 }

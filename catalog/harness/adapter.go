@@ -19,6 +19,8 @@ type adapter struct {
 	read   func(stdout []byte) (transcript, *Error)
 	// startsOutside is set when no flag keeps the CLI from loading what lies in its working directory.
 	startsOutside bool
+	// obeys names the files that an executor takes instructions from, wherever in the checkout they lie, whatever its flags.
+	obeys string
 	// namesModel is set when the output names the model that served, and never merely the one asked for.
 	namesModel bool
 

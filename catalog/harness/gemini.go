@@ -14,6 +14,7 @@ var gemini = adapter{
 	read:   readGemini,
 	// A .gemini/.env in its working directory can replace its system prompt.
 	startsOutside: true,
+	obeys:         "GEMINI.md",
 	sessionID:     uuid,
 	resume:        func(id string) []string { return []string{"gemini", "--resume", id} },
 }
@@ -43,7 +44,12 @@ func invokeGemini(s *session) invocation {
 		"model": object{"disableLoopDetection": true},
 	}
 	if s.mode != probing {
-		settings["context"] = object{"includeDirectories": []string{s.Dir}}
+		// In a job, the ignore files are the pull request's, and must hide nothing from a reviewer.
+		heeds := s.Launch == nil || s.mode == editing
+		settings["context"] = object{
+			"includeDirectories": []string{s.Dir},
+			"fileFiltering":      object{"respectGitIgnore": heeds, "respectGeminiIgnore": heeds},
+		}
 	}
 	call.env = append(call.env, s.providerEnv()...)
 	call.files = map[string]string{".gemini/settings.json": settings.String()}

@@ -63,6 +63,8 @@ type Process struct {
 	Home string
 	// Programs are the files and folders that the harness is run from.
 	Programs []string
+	// Blanked are files that must look empty to it.
+	Blanked []string
 	// Gateway is a host and port on loopback.
 	Gateway string
 	// Relays are the gateways of its subagents' models.

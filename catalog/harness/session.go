@@ -132,6 +132,14 @@ func (s *session) prepare(ctx context.Context) (Process, string, error) {
 	p.Env = slices.Concat(inherit(s.Getenv, basicVariables), s.Env, own, call.env)
 
 	prompt := s.Prompt
+	if adapter.obeys != "" && s.mode == editing && s.Launch != nil {
+		if p.Blanked, err = filesNamed(workspace, adapter.obeys); err != nil {
+			return Process{}, "", err
+		}
+		if len(p.Blanked) > 0 {
+			prompt = fmt.Sprintf("Each %s looks empty here, and git may call it modified. Leave it alone.\n\n%s", adapter.obeys, prompt)
+		}
+	}
 	if adapter.startsOutside {
 		p.Dir = filepath.Join(s.home, "start")
 		if s.mode != probing {
@@ -139,6 +147,22 @@ func (s *session) prepare(ctx context.Context) (Process, string, error) {
 		}
 	}
 	return p, prompt, nil
+}
+
+// filesNamed returns the real paths of the files of this name, at any depth.
+func filesNamed(root, name string) (found []string, _ error) {
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Name() != name {
+			return err
+		}
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			target, err := filepath.EvalSymlinks(path)
+			found = append(found, target)
+			return err
+		}
+		return nil
+	})
+	return found, err
 }
 
 func inherit(getenv func(string) string, names []string) []string {

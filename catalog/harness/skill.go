@@ -156,9 +156,11 @@ func (k *loadedSkill) loadInOpenCode(s *session, call *invocation) {
 	// Its fallbacks would choose models that nobody selected, and its servers need the network.
 	call.files[".omo/omo.jsonc"] = object{"[opencode]": object{
 		"agents": agents, "model_fallback": false, "runtime_fallback": false, "auto_update": false, "telemetry": false,
+		"model_capabilities": object{"enabled": false}, "disabled_hooks": []string{"comment-checker", "auto-update-checker"},
 		"disabled_mcps": []string{"websearch", "context7", "grep_app", "lsp", "codegraph"},
 	}}.String()
-	call.env = append(call.env, "OPENCODE_PERMISSION="+object{"skill": "allow", "task": "allow", "background_output": "allow", "todowrite": "allow"}.String())
+	// The plugin brings tools of its own, and puts its rules before a wildcard that would then deny them. The jail confines it.
+	call.env = append(call.env, "OPENCODE_PERMISSION="+object{"*": "allow", "question": "deny"}.String())
 	call.args = slices.DeleteFunc(call.args, func(argument string) bool { return argument == "--pure" })
 }
 
