@@ -36,6 +36,7 @@ var errBlocked = errors.New("the gate is blocked")
 type options struct {
 	host, plan     string
 	serve, verbose bool
+	empty          bool
 	latency        time.Duration
 }
 
@@ -72,6 +73,7 @@ func parseFlags(args []string, stderr io.Writer) (o options, err error) {
 	flags.StringVar(&o.host, "host", hostApp, "what runs the loop: `app` or action")
 	flags.StringVar(&o.plan, "plan", "", "play this `file`, or gsd folder, in place of the example")
 	flags.BoolVar(&o.serve, "serve", false, "stay up for your own client; the first line of output says where")
+	flags.BoolVar(&o.empty, "empty", false, "with --serve, start from an empty repository, to try planlane init")
 	flags.DurationVar(&o.latency, "latency", 0, "delay each API request by this `duration`, such as 50ms")
 	flags.BoolVar(&o.verbose, "verbose", false, "print the output of each job and the App's log on stderr")
 	if err := flags.Parse(args); err != nil {
@@ -84,6 +86,8 @@ func parseFlags(args []string, stderr io.Writer) (o options, err error) {
 		err = fmt.Errorf("--host is %q; give app or action", o.host)
 	case o.latency < 0:
 		err = fmt.Errorf("--latency is %s; give zero or more", o.latency)
+	case o.empty && !o.serve:
+		err = errors.New("an empty repository has nothing to play; add --serve")
 	case o.serve && o.plan != "":
 		err = errors.New("--serve plays no plan; leave out --plan and push the plan to git_url")
 	}

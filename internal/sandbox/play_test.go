@@ -27,7 +27,7 @@ func TestTheExampleEndsGreen(t *testing.T) {
 			for _, check := range []string{"plan", "review", "lane 1", "lane 2", "lane 3", "lane 4", "lane 5"} {
 				assert.Contains(t, r.stdout, "planlane / "+check+": success")
 			}
-			assert.Equal(t, 2, strings.Count(r.stdout, "\ncommit "), "one commit for each wave")
+			assert.Equal(t, 3, strings.Count(r.stdout, "\ncommit "), "one commit for each wave, and the summary")
 			assert.Contains(t, r.stdout, "greetings/de-CH.txt")
 			assert.Contains(t, r.stdout, "The status planlane is success")
 			assert.NotContains(t, r.stderr, "level=")

@@ -43,6 +43,8 @@ type sandbox struct {
 	runner *runner.Runner
 	// app is nil when the Action is the host.
 	app *hostedApp
+	// newcomer is set under --empty.
+	newcomer *newcomer
 	// events counts what GitHub has emitted.
 	events atomic.Int64
 
@@ -60,32 +62,51 @@ func (s *sandbox) close() (err error) {
 }
 
 // start brings everything up. proposed is nil under --serve.
-func (s *sandbox) start(ctx context.Context, proposed *proposal, progress io.Writer) (err error) {
-	if s.dir, err = os.MkdirTemp("", "planlane-sandbox-"); err != nil {
+func (s *sandbox) start(ctx context.Context, proposed *proposal, progress io.Writer) error {
+	if err := s.makeFolders(); err != nil {
 		return err
-	}
-	s.onClose(func() error { return folder.Remove(s.dir) })
-	for _, name := range []string{"bin", "git", "action", "runs"} {
-		if err := os.Mkdir(filepath.Join(s.dir, name), 0o700); err != nil {
-			return err
-		}
 	}
 	built, err := buildTools(ctx, s.source, filepath.Join(s.dir, "bin"), progress)
 	if err != nil {
+		return err
+	}
+	if err := s.provideBinary(built.planlane); err != nil {
 		return err
 	}
 	models, err := s.listen(func(string) http.Handler { return fakemodel.New() })
 	if err != nil {
 		return err
 	}
-	files, err := s.firstCommit(built, models, proposed)
+	files, err := s.firstCommit(ctx, built, models, proposed)
 	if err != nil {
 		return err
 	}
+	env, err := s.offlineEnvironment(ctx)
+	if err != nil {
+		return err
+	}
+	return s.open(ctx, files, built.act, env)
+}
+
+func (s *sandbox) makeFolders() (err error) {
+	if s.dir, err = os.MkdirTemp("", "planlane-sandbox-"); err != nil {
+		return err
+	}
+	s.onClose(func() error { return folder.Remove(s.dir) })
+	for _, name := range []string{"bin", "git", "action", "runs", "init"} {
+		if err := os.Mkdir(filepath.Join(s.dir, name), 0o700); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// open serves a repository of these files, and runs its workflows with this environment.
+func (s *sandbox) open(ctx context.Context, files map[string]string, act string, env []string) error {
 	if _, err := s.listen(func(url string) http.Handler { return s.startGitHub(url, files) }); err != nil {
 		return err
 	}
-	if err := s.startRunner(ctx, built.act); err != nil || s.host == hostAction {
+	if err := s.startRunner(act, env); err != nil || s.host == hostAction {
 		return err
 	}
 	return s.startApp(ctx)
@@ -105,21 +126,21 @@ func (s *sandbox) listen(newHandler func(url string) http.Handler) (string, erro
 }
 
 // firstCommit is the example project with Planlane set up in it.
-func (s *sandbox) firstCommit(built tools, modelsURL string, proposed *proposal) (map[string]string, error) {
+func (s *sandbox) firstCommit(ctx context.Context, built tools, modelsURL string, proposed *proposal) (map[string]string, error) {
+	if s.empty {
+		s.newcomer = welcome(built, modelsURL)
+		return nil, nil
+	}
 	project, err := folder.Read(filepath.Join(s.source, exampleProject))
 	if err != nil {
 		return nil, err
 	}
-	chosen := action.WorkflowOptions{Uses: actionName, Binary: built.planlane, Secrets: []string{fakemodel.KeyEnv}, OmitCacheMode: true}
-	if s.host == hostApp {
-		chosen.AppSlug = fakegithub.AppSlug
-	}
-	workflows, err := action.Workflows(chosen)
+	installed, err := s.initialize(ctx, built.planlane, fakemodel.Config(modelsURL, built.agent)+settings)
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(project, workflows)
-	files := map[string]string{config.Path: fakemodel.Config(modelsURL, built.agent) + settings}
+	maps.Copy(project, installed)
+	files := map[string]string{}
 	for path, content := range project {
 		files[path] = string(content)
 	}
@@ -132,7 +153,7 @@ func (s *sandbox) firstCommit(built tools, modelsURL string, proposed *proposal)
 }
 
 func (s *sandbox) startGitHub(url string, files map[string]string) http.Handler {
-	s.github = fakegithub.New(reporter{s.log}, fakegithub.Options{Files: files, URL: url, Dir: filepath.Join(s.dir, "git"), Latency: s.latency})
+	s.github = fakegithub.New(reporter{s.log}, fakegithub.Options{Files: files, URL: url, Dir: filepath.Join(s.dir, "git"), Latency: s.latency, Empty: s.empty})
 	s.github.Subscribe(func(fakegithub.Event) { s.events.Add(1) })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == requestsPath {
@@ -148,19 +169,19 @@ type reporter struct{ log *slog.Logger }
 
 func (r reporter) Errorf(format string, args ...any) { r.log.Warn(fmt.Sprintf(format, args...)) }
 
-func (s *sandbox) startRunner(ctx context.Context, act string) error {
+func (s *sandbox) offlineEnvironment(ctx context.Context) ([]string, error) {
 	proxy, err := s.listen(func(string) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			http.Error(w, "Planlane's sandbox has no network.", http.StatusForbidden)
 		})
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	env, err := stepEnvironment(ctx, s.source, proxy)
-	if err != nil {
-		return err
-	}
+	return stepEnvironment(ctx, s.source, proxy)
+}
+
+func (s *sandbox) startRunner(act string, env []string) error {
 	// act copies an action's folder for every job, so it gets action.yml alone.
 	definition, err := os.ReadFile(filepath.Join(s.source, "action.yml"))
 	if err != nil {
@@ -173,7 +194,7 @@ func (s *sandbox) startRunner(ctx context.Context, act string) error {
 	s.runner, err = runner.Start(runner.Options{
 		GitHub: s.github, Workflows: []string{action.LoopWorkflowPath, action.WorkWorkflowPath},
 		Act: act, Dir: filepath.Join(s.dir, "runs"), Actions: map[string]string{actionName: actionDir},
-		Env: env, Secrets: []string{fakemodel.KeyEnv + "=" + fakemodel.Key}, Log: s.log, Output: s.jobOutput,
+		Env: env, Secrets: s.secrets(), Log: s.log, Output: s.jobOutput,
 	})
 	if err == nil {
 		s.onClose(func() error { s.runner.Close(); return nil })

@@ -22,6 +22,7 @@ type address struct {
 	GitURL string            `json:"git_url"`
 	Repo   string            `json:"repo"`
 	Tokens map[string]string `json:"tokens"`
+	*newcomer
 }
 
 func (s *sandbox) serve(ctx context.Context, stdout, stderr io.Writer) error {
@@ -29,7 +30,7 @@ func (s *sandbox) serve(ctx context.Context, stdout, stderr io.Writer) error {
 	if err := s.settle(ctx, func() {}); err != nil {
 		return err
 	}
-	a := address{APIURL: s.github.URL(), Repo: fakegithub.Repo, Tokens: map[string]string{}}
+	a := address{APIURL: s.github.URL(), Repo: fakegithub.Repo, Tokens: map[string]string{}, newcomer: s.newcomer}
 	for _, login := range people {
 		a.Tokens[login] = s.github.UserToken(login)
 	}

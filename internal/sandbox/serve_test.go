@@ -31,6 +31,8 @@ type client struct {
 	Repo   string            `json:"repo"`
 	Tokens map[string]string `json:"tokens"`
 	clone  string
+	// These are set under --empty.
+	Planlane, Action, Config string
 }
 
 func serve(t *testing.T, args ...string) *client {

@@ -47,6 +47,8 @@ func parseWorkflow(text string) (*workflow, error) {
 	if err := yaml.Unmarshal([]byte(text), &w); err != nil {
 		return nil, err
 	}
+	// act rejects this key, and has no cache here.
+	delete(w.Rest, "cache-mode")
 	return &w, w.checkNeeds()
 }
 
