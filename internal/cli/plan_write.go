@@ -1,17 +1,14 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"planlane/action/job"
-	"planlane/action/job/workspace"
 	"planlane/catalog"
 	"planlane/catalog/config"
 	"planlane/catalog/harness"
@@ -47,7 +44,7 @@ func writePlan(ctx context.Context, repository *worktree.Worktree, cfg *config.C
 	if done(); err != nil {
 		return err
 	}
-	if err := save(repository, outcome.Changes); err != nil {
+	if err := repository.Save(outcome.Changes); err != nil {
 		return err
 	}
 	return showOutcome(repository, outcome, options)
@@ -61,17 +58,6 @@ func filesToCopy(repository *worktree.Worktree) []string {
 		names = append(names, own...)
 	}
 	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool { return !fs.ValidPath(name) })
-}
-
-// save refuses to write over an edit that was made while the planner worked.
-func save(repository *worktree.Worktree, changes []ledger.Change) error {
-	for _, change := range changes {
-		read, wasRead := repository.Tree().Content[change.Path]
-		if now, _ := os.ReadFile(filepath.Join(repository.Root, change.Path)); wasRead && !bytes.Equal(now, read) {
-			return fmt.Errorf("%s changed while the planner worked, so nothing was written\n  plan again", change.Path)
-		}
-	}
-	return (&workspace.Workspace{Dir: repository.Root}).Apply(changes)
 }
 
 // planJSON is a published format. Its lists are never null.
@@ -94,7 +80,7 @@ func showOutcome(repository *worktree.Worktree, outcome planner.Outcome, options
 	report, tree := outcome.Report, repository.Tree()
 	result := planJSON{1, report.Plan.Path, report.Status, nil, []string{}, outcome.Repairs, outcome.Route, outcome.Usage}
 	for _, change := range outcome.Changes {
-		tree.Content[change.Path], result.Written = change.Content, append(result.Written, change.Path)
+		result.Written = append(result.Written, change.Path)
 		note := "."
 		if after.Tree().Kinds[change.Path] == 0 {
 			note = ", which git ignores. The plan needs it, so add it with `git add --force`."

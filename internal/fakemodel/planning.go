@@ -47,3 +47,28 @@ func (r Request) plan() Reply {
 		[]PlanLane{{ID: "wire", Files: []string{"src/main.txt"}, Needs: []string{"core"}}},
 	)}
 }
+
+// Peer returns the files of a made-up release of omo or omh, laid out as the real ones are.
+func Peer(ecosystem string) map[string]string {
+	if ecosystem == "omo" {
+		return map[string]string{
+			"package.json": `{"name": "oh-my-openagent", "version": "1.2.3"}`, "dist/index.js": "// The plugin.\n",
+			"dist/skills/ulw-plan/SKILL.md": "The skill.\n", "dist/skills/ulw-plan/references/workflow.md": "Its workflow.\n",
+		}
+	}
+	return map[string]string{
+		"manifest.json":                      `{"package": "oh-my-hermes", "schema_version": 1, "version": "1.2.3"}`,
+		"skills/ultrawork/ulw-plan/SKILL.md": "The skill.\n", "skills/guide/omh-routing/references/skill-common-rail.md": "The rail.\n",
+	}
+}
+
+// NativePlan returns a shell script that leaves an approved plan with these lanes, as omo or omh does.
+func NativePlan(ecosystem, lanes string) string {
+	body := "# A plan\n\n- [ ] 1. Do the work in `notes.txt`\n\n## Final verification wave\n\n```json\n" + lanes + "\n```\n"
+	if ecosystem == "omo" {
+		return "mkdir -p .omo/plans .omo/drafts && printf %s " + quote(body) + " > .omo/plans/scripted.md && " +
+			`printf -- '---\nstatus: approved\nplan_sha256: %.64s\n---\n' "$(sha256sum .omo/plans/scripted.md)" > .omo/drafts/scripted.md`
+	}
+	// The process id makes each acceptance a new one.
+	return "mkdir -p .omh/plans && printf '%s%s\\n---\\n%s' " + quote("---\nstatus: accepted\naccepted_at: 2027-01-04T09:00:00.") + " $$Z " + quote(body) + " > .omh/plans/scripted.md"
+}
