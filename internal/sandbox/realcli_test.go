@@ -24,7 +24,6 @@ import (
 	"planlane/action"
 	"planlane/catalog/config"
 	"planlane/engine/ledger"
-	"planlane/internal/fakegithub"
 	"planlane/internal/fakemodel"
 )
 
@@ -157,23 +156,15 @@ func TestRealCLIsFinishAPlanOfThreeWavesWithARetryAndAFix(t *testing.T) {
 	provider.Script(project.reply)
 	s, goCache := withRealCLIs(t, project, provider)
 	g := s.github
-	commit := g.As("author").Push(branch, fakegithub.Change{Files: project["plan"], Message: "Add a plan"})
-	page := newPage(g, t.Output(), commit)
-	settle := func() { require.NoError(t, s.settle(t.Context(), page.showNews)) }
 
-	page.pull = g.As("author").Open(fakegithub.NewPull{Head: branch, Title: "Add a plan"})
-	settle()
-	g.As("writer").Comment(page.pull, "/planlane approve "+commit)
-	settle()
-	g.As("maintainer").Label(page.pull, "planlane:run")
-	settle()
+	page := s.runPlan(t, project["plan"]["PLAN.md"])
 
 	require.Equal(t, "failure", page.status().State)
-	assert.Equal(t, commit, g.Head(branch), "a wave lands whole or not at all")
-	assert.Contains(t, fmt.Sprint(g.Checks(commit)), "got 3 lines")
+	assert.Equal(t, "Add a plan", strings.TrimSpace(g.Log(branch)[0].Message), "a wave lands whole or not at all")
+	assert.Contains(t, fmt.Sprint(g.Checks(branch)), "got 3 lines")
 
 	g.As("maintainer").Comment(page.pull, "/planlane retry 2 "+guidance)
-	settle()
+	require.NoError(t, s.settle(t.Context(), page.showNews))
 
 	require.Equal(t, "success", page.status().State)
 	var subjects []string

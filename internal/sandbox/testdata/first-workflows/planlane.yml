@@ -1,0 +1,101 @@
+# Runs Planlane's loop without a server. It never checks out a pull request.
+name: planlane
+
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, closed, edited, labeled, ready_for_review, converted_to_draft]
+  pull_request_review:
+    types: [submitted, dismissed]
+  issue_comment:
+    types: [created, edited, deleted]
+  merge_group:
+  workflow_dispatch:
+    inputs:
+      pr:
+        description: The number of the pull request to look at
+        required: true
+        type: string
+  push:
+    branches: ["**"]
+    paths: [.github/planlane.yml, .thunderkit/config.json]
+  schedule:
+    - cron: "17,47 * * * *"
+
+permissions: {}
+
+jobs:
+  reconcile:
+    # Runs for forks and Dependabot have a read-only token. They do nothing
+    # here, and the relay job of planlane-work.yml dispatches this workflow for them.
+    if: >-
+      github.event_name == 'workflow_dispatch' ||
+      github.event_name == 'merge_group' ||
+      (startsWith(github.event_name, 'pull_request') &&
+      github.event.pull_request.head.repo.full_name == github.repository &&
+      github.actor != 'dependabot[bot]' &&
+      (github.event.action != 'labeled' || startsWith(github.event.label.name, 'planlane:')) &&
+      (github.event.action != 'edited' || github.event.changes.base) &&
+      github.event.review.state != 'commented') ||
+      (github.event_name == 'issue_comment' &&
+      github.event.issue.pull_request &&
+      github.event.sender.type != 'Bot' &&
+      ((github.event.action == 'created' && startsWith(github.event.comment.body, '/planlane')) ||
+      (github.event.action != 'created' &&
+      github.event.comment.user.login == 'github-actions[bot]' &&
+      contains(github.event.changes.body.from || github.event.comment.body, '<!-- planlane'))))
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    # The group is the job's, so a skipped run cannot displace one that waits.
+    concurrency:
+      group: planlane-${{ github.event.pull_request.number || github.event.issue.number || inputs.pr || github.event.merge_group.head_sha }}
+    permissions:
+      actions: write # dispatch and cancel orders, read their results
+      checks: write
+      contents: write # the ledger and landings
+      issues: write # reactions and labels
+      pull-requests: write # the comment
+      statuses: write
+    steps:
+      - uses: planlane/planlane@sandbox
+        with:
+          job: reconcile
+          binary: "/PLANLANE"
+
+  # Further down a comment, a command may be only a quote. This job reads it outside the
+  # concurrency group and with no request to GitHub, and dispatches this workflow if it is real.
+  relay:
+    if: >-
+      github.event_name == 'issue_comment' &&
+      github.event.action == 'created' &&
+      github.event.issue.pull_request &&
+      github.event.sender.type != 'Bot' &&
+      contains(github.event.comment.body, '/planlane') &&
+      !startsWith(github.event.comment.body, '/planlane')
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    permissions:
+      actions: write
+    steps:
+      - uses: planlane/planlane@sandbox
+        with:
+          job: relay
+          binary: "/PLANLANE"
+
+  # Dispatches this workflow for each pull request whose event was lost, or whose config changed.
+  sweep:
+    if: >-
+      github.event_name == 'schedule' ||
+      (github.event_name == 'push' && github.ref == format('refs/heads/{0}', github.event.repository.default_branch))
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    permissions:
+      actions: write
+      checks: read
+      contents: read
+      pull-requests: read
+      statuses: read
+    steps:
+      - uses: planlane/planlane@sandbox
+        with:
+          job: sweep
+          binary: "/PLANLANE"
