@@ -58,7 +58,7 @@ func options(database string) queue.Options {
 	return queue.Options{Database: database, Workers: 2 * queue.TenantSlots, Log: slog.New(slog.DiscardHandler)}
 }
 
-func open(t *testing.T, options queue.Options) *queue.Queue {
+func open(t testing.TB, options queue.Options) *queue.Queue {
 	q, err := queue.Open(t.Context(), options)
 	require.NoError(t, err)
 	// The test's context has ended by then, which cuts off whatever still runs.
