@@ -91,6 +91,15 @@ func (p *Progress) Inspections() []*Inspection {
 	return all
 }
 
+// Awaits reports whether the round of an order on this revision belongs to one of the Inspections.
+func (p *Progress) Awaits(round *ledger.Round) bool {
+	if !round.Final {
+		// A wave's goes on once begun. Many may be at work, and replaying them all for each would be slow.
+		return p.asked && Reviewing(p.f)
+	}
+	return slices.ContainsFunc(p.Inspections(), func(x *Inspection) bool { return x.Round.Subject == round.Subject })
+}
+
 // leftOpen returns the findings of the inspections that a push or a later wave cut short.
 func (p *Progress) leftOpen(rounds map[string][]*ledger.Order, waived map[string]bool) []ledger.ReviewFinding {
 	var findings []ledger.ReviewFinding

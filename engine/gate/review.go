@@ -95,7 +95,7 @@ func identityProblem(requested, observed string) string {
 	switch {
 	case observed == "":
 		return "the provider's replies named no model"
-	case !catalog.Same(requested, observed):
+	case observed != requested && !catalog.Same(requested, observed):
 		return fmt.Sprintf("%.100q answered in place of %s", observed, requested)
 	}
 	return ""

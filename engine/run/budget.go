@@ -43,7 +43,7 @@ func share(f *gate.Facts, orders []ledger.Order) (_ ledger.Budget, unfunded stri
 		for _, wave := range p.Open() {
 			later += len(slices.DeleteFunc(wave.Lanes(), func(id string) bool { return p.Running[id] != nil }))
 		}
-		parts = max(parts, min(later, parallelJobs))
+		parts = max(parts, min(later, eagerRoom(f)))
 	}
 	tokens, enough := part(float64(each.Tokens), float64(whole.Tokens), float64(charged.Tokens()), parts)
 	if budget.Tokens = int64(tokens); !enough {

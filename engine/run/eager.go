@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"planlane/engine/ledger"
+	"planlane/engine/gate"
+	"planlane/engine/plan/schedule"
 	"planlane/engine/plan/scope"
 )
 
@@ -15,34 +16,59 @@ type frontier struct {
 	// jobs are those still to do, in the order of their waves, and jobOf finds a lane's.
 	jobs  [][]string
 	jobOf map[string]int
-	// dependents lists the jobs that state a dependency on each job.
+	// dependents lists, in order, the jobs that state a dependency on each job.
 	dependents [][]int
 	// staged lists the lanes to do by stage, and firstStage holds the lowest stage that still writes each scope.
 	staged     []string
 	firstStage map[scope.ID]int
-	// held are the lanes that are at work, or that wait for a person after a failure.
+	// held are the lanes that are at work or about to be, or that wait for a person after a failure.
 	held map[string]bool
 }
 
-// eagerJobs returns the jobs to start now, those with the most work behind them first.
-func (s *scheduler) eagerJobs() (started [][]string) {
-	room := cmp.Or(s.f.Config.MaxParallel, parallelJobs) - len(s.f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Open() && o.Writes() }))
+// eagerRoom returns how many more jobs may be at work under the eager schedule.
+func eagerRoom(f *gate.Facts) int {
+	room := cmp.Or(f.Config.MaxParallel, parallelJobs)
+	for _, order := range f.Record.OpenOrders() {
+		room -= len(order.Jobs)
+	}
+	return room
+}
+
+// startEagerly gives an order for each job that can start now, those with the most work behind them first.
+func (s *scheduler) startEagerly() {
+	room := eagerRoom(s.f)
 	if room <= 0 {
-		return nil
+		return
 	}
 	e := newFrontier(s)
-	var ready [][]string
-	for _, job := range e.byUrgency() {
-		if len(ready) < room && e.ready(job, nil) {
-			e.scopes.take(job)
-			ready = append(ready, job)
+	jobs := slices.DeleteFunc(e.byUrgency(), func(job []string) bool { return s.Running[job[0]] != nil })
+	ready := e.takeReady(jobs)
+	// If all that is left can start, and is more than the runners, a verify job and a review for each would only keep the rest waiting.
+	if s.f.Config.MaxParallel == 0 && len(ready) == len(jobs) && len(jobs) > parallelJobs {
+		s.lanes(jobs[:min(len(jobs), schedule.MaxJobs)])
+		return
+	}
+	for _, job := range ready[:min(len(ready), room)] {
+		job, _ = packed(s.Progress, job, s.f.Config.Pack, e.successor)
+		s.lanes([][]string{job})
+	}
+}
+
+func (e *frontier) takeReady(jobs [][]string) (ready [][]string) {
+	for _, job := range jobs {
+		if e.ready(job, nil) {
+			ready = append(ready, e.take(job))
 		}
 	}
-	for _, job := range ready {
-		job, _ = packed(s.Progress, job, s.f.Config.Pack, e.successor)
-		started = append(started, job)
+	return ready
+}
+
+func (e *frontier) take(job []string) []string {
+	e.scopes.take(job)
+	for _, id := range job {
+		e.held[id] = true
 	}
-	return started
+	return job
 }
 
 func newFrontier(s *scheduler) *frontier {
@@ -67,6 +93,9 @@ func newFrontier(s *scheduler) *frontier {
 				e.dependents[job] = append(e.dependents[job], e.jobOf[id])
 			}
 		}
+	}
+	for _, jobs := range e.dependents {
+		slices.Sort(jobs)
 	}
 	for _, setback := range s.setbacks {
 		for _, id := range slices.Concat(setback.Order.Jobs...) {
@@ -116,14 +145,15 @@ func (e *frontier) successor(lanes []string, _ int) []string {
 	last := e.jobOf[lanes[len(lanes)-1]]
 	next, waiting := last+1, e.dependents[last]
 	if len(waiting) > 0 {
-		next = slices.Min(waiting)
+		next = waiting[0]
 	} else if next == len(e.jobs) || e.Lanes[e.jobs[next][0]].StatesNeeds || next+1 < len(e.jobs) && e.ready(e.jobs[next+1], lanes) {
 		return nil
 	}
-	if !e.ready(e.jobs[next], lanes) || e.scopes.takenByOthers(e.jobs[next], lanes) ||
-		slices.ContainsFunc(waiting, func(job int) bool { return job != next && !slices.Contains(e.dependents[next], job) }) {
+	if !e.ready(e.jobs[next], lanes) || e.scopes.takenByOthers(e.jobs[next], lanes) || slices.ContainsFunc(waiting, func(job int) bool {
+		_, waitsAnyway := slices.BinarySearch(e.dependents[next], job)
+		return job != next && !waitsAnyway
+	}) {
 		return nil
 	}
-	e.scopes.take(e.jobs[next])
-	return e.jobs[next]
+	return e.take(e.jobs[next])
 }

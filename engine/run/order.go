@@ -185,7 +185,7 @@ func whyUnwanted(p *gate.Progress, order *ledger.Order) string {
 			return "It is no longer due."
 		}
 	case ledger.KindInspect, ledger.KindFix:
-		if order.Round != nil && !slices.ContainsFunc(p.Inspections(), func(x *gate.Inspection) bool { return x.Round.Subject == order.Round.Subject }) {
+		if order.Round != nil && !p.Awaits(order.Round) {
 			return "Its review is no longer due."
 		}
 	}

@@ -52,6 +52,10 @@ func (s *scheduler) inspect() {
 
 // worthReviewing spares a final review of what people wrote until it verifies. Planlane's own landings have, if only apart.
 func (s *scheduler) worthReviewing(x *gate.Inspection) bool {
+	if x.Round.Final && len(s.writers)+len(s.Repair()) > 0 {
+		// A fix is about to change what it would read.
+		return false
+	}
 	return gate.Verify(s.f).OK() && (!x.Round.Final || len(s.Unverified()) == 0 || s.f.Record.Landings()[s.f.Pull.Head] != nil && len(s.setbacks) == 0)
 }
 
@@ -84,9 +88,7 @@ func (s *scheduler) startLanes() {
 		return
 	}
 	if isEager(s.f) {
-		for _, job := range s.eagerJobs() {
-			s.lanes([][]string{job})
-		}
+		s.startEagerly()
 		return
 	}
 	waves := s.Open()
@@ -167,9 +169,11 @@ func (s *scheduler) lanes(jobs [][]string) {
 			order.Wave++
 		}
 	}
-	order.Verify = s.provedBy(ids, !slices.ContainsFunc(s.Report.Plan.Lanes, func(lane plan.Lane) bool {
+	last := !slices.ContainsFunc(s.Report.Plan.Lanes, func(lane plan.Lane) bool {
 		return !lane.Done && s.Owed(lane.ID) && !slices.Contains(ids, lane.ID)
-	}))
+	})
+	// Under eager, many other lanes are sooner proved by a verify order, beside the final review.
+	order.Verify = s.provedBy(ids, last && (!isEager(s.f) || len(s.Done()) <= len(ids)))
 	for index, job := range jobs {
 		if kept, found := s.kept(job); found {
 			kept.Job = index

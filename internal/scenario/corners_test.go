@@ -3,6 +3,8 @@ package scenario
 import (
 	"testing"
 
+	"planlane/engine/ledger"
+
 	"github.com/stretchr/testify/assert"
 )
 
@@ -17,5 +19,49 @@ func TestASkipIsNotTakenBackUnderARunThatLeavesTheLaneOut(t *testing.T) {
 		w.say(w.maintainer, "/planlane retry 11")
 		w.wantStatus("success", "but for 1 skipped")
 		assert.Equal(w, []string{"11", "11"}, w.ran())
+	})
+}
+
+func TestTheFinalReviewWaitsForAFixThatIsAboutToLand(t *testing.T) {
+	bothHosts(t, eager+"budget: {tokens: 1500, pull_request: {tokens: 9000}}\n", func(w *world) {
+		w.jobs = func(order *ledger.Order, made results) {
+			if order.Kind == ledger.KindVerify {
+				failing("10")(order, made)
+			}
+		}
+		// The budget runs out before the final review.
+		w.started(sideBySide(2), "/planlane run")
+		w.jobs = nil
+		w.say(w.maintainer, "/planlane retry 10")
+		w.configure(eager + "budget: {tokens: 1500}\n")
+		w.settle()
+		w.wantStatus("success", "Every lane")
+		assert.Len(w, w.record(w.pull).OrdersWhere(func(o *ledger.Order) bool { return o.Kind == ledger.KindInspect && o.Round.Final }), 1)
+	})
+}
+
+func TestEagerStartsALaneThatWritesNothingOnce(t *testing.T) {
+	bothHosts(t, eager, func(w *world) {
+		w.begun("## Wave 1\n\n" + task("10", "10.txt", "none") + "### Task 9: Look around\n\n**Files:** none\n\n- [ ] Look\n\nRun: `test -s 10.txt`\nExpected: PASS\n")
+		assert.Equal(w, []string{"10", "9"}, w.atWork(), w.nextStep())
+	})
+}
+
+func TestEagerRunsMoreLastLanesThanRunnersAsOneWave(t *testing.T) {
+	bothHosts(t, eager, func(w *world) {
+		w.jobs = broken("17")
+		w.started(sideBySide(30), "/planlane run")
+		w.paste()
+		w.wantStatus("success", "Every lane")
+		assert.Equal(w, []int{2, 1, 31}, []int{w.dispatched("lanes"), w.dispatched("inspect"), len(w.ran())})
+	})
+}
+
+func TestALaneThatTakesAnothersPlaceGetsAFairPartOfTheBudget(t *testing.T) {
+	bothHosts(t, eager, func(w *world) {
+		w.begun(sideBySide(25) + task("99", "99.txt", "34"))
+		w.end("10")
+		// Twenty lanes had reserved it all. What one gave back goes to the next lane and to two reviewers.
+		assert.Greater(w, w.lastOrder(ledger.KindLanes).Budget.Tokens, int64(6_000_000))
 	})
 }
