@@ -90,6 +90,9 @@ func (r *initRun) showNextSteps(settings install.Settings) {
 		for _, key := range settings.Config.KeyEnvs() {
 			steps = append(steps, install.SecretCommand(key, settings.Environment))
 		}
+		if r.files.Options().LandingApp {
+			steps = append(steps, "gh variable set "+install.LandingAppID, install.SecretCommand(install.LandingAppKey, "")+" < private-key.pem")
+		}
 	}
 	fmt.Fprintln(r.out, "\nNext:")
 	for _, step := range append(steps, "planlane doctor") {

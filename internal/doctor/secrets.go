@@ -11,8 +11,8 @@ import (
 
 func (r *Repository) checkSecrets(ctx context.Context, report *report) error {
 	work, err := install.ParseWorkflow(r.files[action.WorkWorkflowPath])
-	keys := r.settings.Config.KeyEnvs()
-	if len(keys) == 0 {
+	keys, landing := r.settings.Config.KeyEnvs(), r.files.Options().LandingApp
+	if len(keys) == 0 && !landing {
 		report.passed("no selected model needs a key")
 		return nil
 	} else if err != nil {
@@ -21,6 +21,9 @@ func (r *Repository) checkSecrets(ctx context.Context, report *report) error {
 	shared, err := r.admin.SharedSecrets(ctx)
 	if err != nil {
 		return err
+	}
+	if landing && !slices.Contains(shared, install.LandingAppKey) {
+		report.add(Warn, "there is no secret "+install.LandingAppKey+", so landings will not start your CI", "run `"+install.SecretCommand(install.LandingAppKey, "")+" < private-key.pem`")
 	}
 	kept := map[string][]string{"": nil}
 	var names []string

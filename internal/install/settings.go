@@ -25,6 +25,10 @@ const (
 	StatusRuleset      = "Planlane: required status"
 	LedgerRuleset      = "Planlane: ledger"
 
+	// The workflows read a landing App's id from this variable, and its key from this secret.
+	LandingAppID  = "PLANLANE_APP_ID"
+	LandingAppKey = "PLANLANE_APP_KEY"
+
 	labelColour = "5319e7"
 )
 
