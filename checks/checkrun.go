@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"planlane/engine/command"
+	"planlane/engine/gate"
 	"planlane/engine/ledger"
 )
 
@@ -13,6 +14,8 @@ import (
 const (
 	PlanCheck   = "planlane / plan"
 	ReviewCheck = "planlane / review"
+	DiffCheck   = "planlane / diff review"
+	lanesCheck  = "planlane / lanes"
 	lanePrefix  = "planlane / lane "
 )
 
@@ -73,10 +76,32 @@ func PullOf(externalID string) int {
 
 // Rerun returns the command that a check's Re-run link stands for. The plan check needs none.
 func Rerun(name string) (command.Command, bool) {
-	if strings.HasPrefix(name, lanePrefix) {
-		return command.Command{Verb: command.Wave}, true
+	if lane, found := strings.CutPrefix(name, lanePrefix); found {
+		return command.Command{Verb: command.Retry, Target: lane}, true
 	}
-	return command.Command{Verb: command.Review}, name == ReviewCheck
+	return command.Command{Verb: command.Review}, name == ReviewCheck || name == DiffCheck
+}
+
+// Pressed returns the command behind a button on the check of this name.
+func Pressed(name, identifier string) (command.Command, bool) {
+	if !strings.HasPrefix(name, lanePrefix) {
+		return command.ParseButton(identifier)
+	}
+	retry, _ := Rerun(name)
+	return retry, identifier == string(command.Retry)
+}
+
+// Superseded completes a check that was in progress when the branch moved on to head.
+func Superseded(head string) Check {
+	return Check{Conclusion: neutral, Title: "Continued on " + gate.Short(head), Summary: "The branch moved on. See the checks of " + head + "."}
+}
+
+// Abandoned completes a check in progress that the head no longer needs.
+func Abandoned(closed bool) Check {
+	if closed {
+		return Check{Conclusion: cancelled, Title: "Cancelled", Summary: "The pull request was closed."}
+	}
+	return Check{Conclusion: neutral, Title: "No longer applies", Summary: "The plan or the config has changed since this began."}
 }
 
 func (c *Check) annotate(path string, line int, level, title, message string) {

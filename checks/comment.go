@@ -10,6 +10,8 @@ import (
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/run"
+	"planlane/engine/summary"
 )
 
 // The marker ends the one comment. It carries the record's sequence number, by
@@ -42,7 +44,7 @@ func ClosedComment(body string, merged bool) string {
 	return "**Closed.** Nothing runs unless the pull request is reopened. This is how the plan stood.\n" + rest
 }
 
-// Comment is the one comment: the next step, the gates, the waves and the graph. The decision must have a record.
+// Comment is the one comment: the next step, the gates, the lanes, the summary and the graph. The decision must have a record.
 func (p Pull) Comment() string {
 	f := &p.Facts
 	var body page
@@ -50,18 +52,29 @@ func (p Pull) Comment() string {
 	if report := p.Plan(); report != nil && len(report.Waves) > 0 && !gate.Approval(f).OK() {
 		body.block(phrase(gate.Voided(f)))
 	}
-	if landing := p.Record.LastOrder(func(o *ledger.Order) bool { return o.Landing == p.Pull.Head }); landing != nil && p.ActionOnly && len(p.Record.OpenOrders()) == 0 {
+	if landing := p.Record.LastOrder(func(o *ledger.Order) bool { return o.Landing == p.Pull.Head }); landing != nil && p.LandingsStartNoCI && len(p.Record.OpenOrders()) == 0 {
 		body.block("GitHub holds or skips CI for commits that a workflow makes. Click **Approve workflows to run** below or, if it is not there, close and reopen this pull request.")
 	}
-	body.lines(p.gateLines(), 8_000)
+	s := p.scene()
+	body.lines(p.gateLines(s), 12_000)
 	body.lines(p.faultLines(), 4_000)
-	if report := p.Plan(); report != nil && report.Status != plan.Invalid {
-		body.lines(p.waveLines(report), 20_000)
-		if graph := Mermaid(report, gate.NextWave(f)); graph != "" {
-			body.block(Fence(graph, "mermaid"))
-		}
+	if s != nil {
+		s.showRun(&body)
 	}
 	return body.String() + marker(p.Record.Sequence)
+}
+
+func (s *scene) showRun(body *page) {
+	forecast := run.Expect(&s.Facts, s.Progress)
+	stages := s.stages(forecast)
+	body.lines(s.expectations(forecast), 2_000)
+	body.lines(s.laneLines(stages), 18_000)
+	if completion := summary.Of(&s.Facts, s.Progress); completion != nil {
+		s.showSummary(body, completion)
+	}
+	if graph := flowchart(s.Report, stages); graph != "" {
+		body.block(Fence(graph, "mermaid"))
+	}
 }
 
 func stateIcon(state gate.State) string { return [...]string{"✅", "⏳", "❌", "❌"}[state] }
@@ -71,13 +84,17 @@ func gateLine(icon, name, markdown string) string {
 }
 
 // gateLines lists the gates in the order that a pull request passes them.
-func (p Pull) gateLines() []string {
+func (p Pull) gateLines(s *scene) []string {
 	lines := convert(p.Plans, func(r *plan.Report) string {
 		icon := map[plan.Status]string{plan.Ready: "✅", plan.Blocked: "⚠️", plan.Invalid: "❌"}[r.Status]
-		return gateLine(icon, "Plan", Code(label(r.Plan.Path, maxPhrase))+" is "+planSize(r))
+		return gateLine(icon, "Plan", Code(label(r.Plan.Path, maxPhrase))+" is "+planVerdict(r))
 	})
+	lines = append(lines, p.planningLines()...)
 	if p.Plan() != nil && gate.PlanCheck(&p.Facts).OK() {
 		lines = append(lines, p.chosenPlanLines()...)
+	}
+	if s != nil {
+		lines = append(lines, s.diffLines()...)
 	}
 	merge := gateLine(stateIcon(p.Status.State), "Merge", "blocked")
 	if !p.Pull.Gated(p.Config) {
@@ -120,33 +137,4 @@ func (p Pull) faultLines() []string {
 		return nil
 	}
 	return append([]string{"**To mend**", ""}, lines...)
-}
-
-func (p Pull) waveLines(report *plan.Report) []string {
-	var lines, done []string
-	titles, states := map[string]string{}, p.laneStates()
-	for _, lane := range report.Plan.Lanes {
-		if titles[lane.ID] = lane.Title; lane.Done {
-			done = append(done, lane.ID)
-		}
-	}
-	if len(done) > 0 {
-		lines = append(lines, "**Done:** "+phrase(gate.List(done)), "")
-	}
-	for i, wave := range report.Waves {
-		lines = append(lines, fmt.Sprintf("**Wave %d**", gate.NextWave(&p.Facts)+i), "")
-		for _, id := range slices.Concat(wave.Jobs...) {
-			line := "- " + Code(label(id, maxTitle))
-			if title := titles[id]; title != "" && title != id {
-				line += " " + Escape(label(title, 100))
-			}
-			if state, ran := states[id]; ran {
-				_, words := state.outcome(report.Proofs[id])
-				line += " — *" + Escape(label(words, 200)) + "*"
-			}
-			lines = append(lines, line)
-		}
-		lines = append(lines, "")
-	}
-	return lines
 }

@@ -6,103 +6,142 @@ import (
 	"slices"
 	"strings"
 
+	"planlane/engine/command"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 )
 
-// laneState is a lane's part in the latest order that concerns the head.
-type laneState struct {
-	order *ledger.Order
-	ledger.LaneRecord
-}
+// maxLaneChecks bounds the requests that one commit costs. In a plan of more
+// lanes than this, only failures follow the head, and one check stands for all.
+const maxLaneChecks = 30
 
-// laneStates covers the lanes that ran or were verified on the head, or landed as it. Lanes that
-// landed earlier keep their checks on their own commits until the last wave verifies them again.
-func (p Pull) laneStates() map[string]laneState {
-	states := map[string]laneState{}
-	for i := range p.Record.Orders {
-		order := &p.Record.Orders[i]
-		if order.Head() != p.Pull.Head || order.Digest != p.Record.Current().Digest {
-			continue
-		}
-		ids := slices.Concat(order.Jobs...)
-		if order.Kind == ledger.KindVerify {
-			ids = order.Verify
-		}
-		for _, id := range ids {
-			states[id] = laneState{order: order}
-		}
-		for _, lane := range order.Lanes {
-			if states[lane.ID].order == order || lane.Problem != "" || order.Outcome == ledger.Passed {
-				states[lane.ID] = laneState{order, lane}
-			}
-		}
-	}
-	return states
-}
+func laneCheckName(id string) string { return label(lanePrefix+id, maxTitle) }
 
-// outcome gives a check's conclusion, which is empty while the lane runs, and says it in words.
-func (s laneState) outcome(proof plan.Proof) (conclusion, words string) {
-	switch order := s.order; {
-	case s.Problem != "":
-		return "failure", "Failed: " + s.Problem
-	case order.Outcome == ledger.Cancelled:
-		return "cancelled", "Cancelled. " + order.Reason
-	case order.Outcome == ledger.Failed && s.ID == "":
-		return "failure", order.Reason
-	case order.Outcome == ledger.Failed && order.Kind == ledger.KindLanes:
-		return "neutral", fmt.Sprintf("Its own work passed, but wave %d did not land", order.Wave)
-	case s.Verified:
-		return "success", "Done and verified"
-	case s.ID != "":
-		return "neutral", "Done, and verified once lane " + proof.After + " is"
-	case order.Kind == ledger.KindVerify:
-		return "", "Being verified"
-	}
-	return "", fmt.Sprintf("Running in wave %d", s.order.Wave)
-}
-
-func (p Pull) laneChecks() []*Check {
-	report := p.Plan()
-	if report == nil {
-		return nil
-	}
+func (s *scene) laneChecks() []*Check {
+	lanes := slices.DeleteFunc(slices.Clone(s.Report.Plan.Lanes), func(lane plan.Lane) bool {
+		return s.lanes[lane.ID].words == "" && (len(s.Posted) == 0 || !s.Posted[laneCheckName(lane.ID)])
+	})
+	slices.SortStableFunc(lanes, func(a, b plan.Lane) int { return s.lanes[a.ID].urgency() - s.lanes[b.ID].urgency() })
 	var all []*Check
-	states := p.laneStates()
-	for _, lane := range report.Plan.Lanes {
-		if state, shown := states[lane.ID]; shown {
-			all = append(all, p.laneCheck(lane, report.Proofs[lane.ID], state))
-			delete(states, lane.ID)
+	large := len(s.Lanes) > maxLaneChecks
+	for _, lane := range lanes {
+		// One that is there already is kept true.
+		if state := s.lanes[lane.ID]; !large || s.Posted[laneCheckName(lane.ID)] || len(all) < maxLaneChecks && (state.conclusion == failure || s.isOnOwnCommit(state)) {
+			all = append(all, s.laneCheck(lane))
 		}
+	}
+	if large && (len(lanes) > 0 || s.Posted[lanesCheck]) {
+		all = append(all, s.allLanesCheck(lanes))
 	}
 	return all
 }
 
-func (p Pull) laneCheck(lane plan.Lane, proof plan.Proof, state laneState) *Check {
-	check := &Check{Name: label(lanePrefix+lane.ID, maxTitle)}
-	check.Conclusion, check.Title = state.outcome(proof)
-	var summary page
-	step := gate.Verdict{Reason: strings.TrimSuffix(check.Title, ".") + "."}
-	if check.Conclusion == "failure" {
-		step = gate.NewProgress(&p.Facts).Recovery(state.order, state.order.Lane(lane.ID), step.Reason)
-		check.Buttons = []Button{runAll}
+func (state laneState) urgency() int {
+	return slices.Index([]string{failure, inProgress, cancelled, neutral, skipped, success}, state.conclusion)
+}
+
+// isOnOwnCommit reports whether the head is the commit that the lane started from, or landed as.
+func (s *scene) isOnOwnCommit(state laneState) bool {
+	head := s.Pull.Pull.Head
+	return state.try != nil && state.try.Kind == ledger.KindLanes && state.try.Commit == head || state.landed != nil && state.landed.Landing == head
+}
+
+func (s *scene) laneCheck(lane plan.Lane) *Check {
+	state, known := s.lanes[lane.ID]
+	if !known {
+		state.conclusion, state.words = neutral, "Not run or verified on this commit"
 	}
+	check := &Check{Name: laneCheckName(lane.ID), Conclusion: state.conclusion, Title: state.words}
+	step := gate.Verdict{Reason: sentence(state.words)}
+	switch state.conclusion {
+	case failure:
+		step = s.Recovery(state.try, state.result, step.Reason)
+		if step.Command == command.Retry.With(command.Quote(lane.ID)) {
+			check.Buttons = []Button{{"Retry lane", "Run this lane again", command.Retry}}
+		}
+	case skipped:
+		step.Next, step.Command = "To take that back, "+s.Maintainer()+" can comment", command.Retry.With(command.Quote(lane.ID))
+	}
+	var summary page
 	summary.block(nextStep(step))
 	summary.block(phrase(cmp.Or(lane.Title, lane.Acceptance)))
-	commands := proof.Commands
-	if state.Command != "" {
-		commands = []string{state.Command}
+	commands := s.Report.Proofs[lane.ID].Commands
+	if result := state.result; result != nil && result.Command != "" {
+		commands = []string{result.Command}
 	}
-	for _, script := range commands {
-		summary.block(Fence(script, "sh"))
+	// The output must fit, however many commands there are.
+	shown, _ := fitting(convert(commands, func(script string) string { return Fence(script, "sh") }), maxPageBytes/2)
+	summary.block(shown)
+	if result := state.result; result != nil {
+		if result.Output != "" {
+			summary.block(Fence(result.Output, "text"))
+		}
+		summary.list("Outside its files", convert(s.StillWanted(result), name))
 	}
-	if state.Output != "" {
-		summary.block(Fence(state.Output, "text"))
-	}
-	if u := state.Usage; u.Observed != "" {
-		summary.block(fmt.Sprintf("Written by %s, in %s with %d tokens in and %d out.", Code(u.Observed), gate.Count(u.Requests, "request"), u.InputTokens, u.OutputTokens))
+	// What only verified a lane has no account of its work.
+	if state.result != nil && state.try.Kind == ledger.KindLanes && !lane.Done {
+		showAccount(&summary, state.result)
+	} else if state.work != nil && lane.Done {
+		showAccount(&summary, state.work)
 	}
 	check.Summary = summary.String()
 	return check
+}
+
+func showAccount(summary *page, lane *ledger.LaneRecord) {
+	if lane.Summary != "" {
+		summary.block("**Its account:** " + Escape(modelWords(lane.Summary)))
+	}
+	summary.list("Deviations", convert(lane.Deviations, phrase))
+	summary.list("Discoveries", convert(lane.Discoveries, phrase))
+	switch u := lane.Usage; {
+	case u.Observed == "":
+	case u.Requests == 0:
+		summary.block("The work of " + name(u.Observed) + ", kept from an earlier try.")
+	default:
+		summary.block(fmt.Sprintf("The work of %s, in %s with %s tokens in and %s out.", name(u.Observed), gate.Count(u.Requests, "request"), thousands(u.InputTokens), thousands(u.OutputTokens)))
+	}
+}
+
+// allLanesCheck is green only when every lane is verified on the head, or skipped.
+func (s *scene) allLanesCheck(lanes []plan.Lane) *Check {
+	counts := map[string]int{}
+	for _, state := range s.lanes {
+		counts[state.conclusion]++
+	}
+	check := &Check{Name: lanesCheck, Conclusion: neutral}
+	switch {
+	case counts[failure] > 0:
+		check.Conclusion = failure
+	case counts[inProgress] > 0:
+		check.Conclusion = inProgress
+	case counts[success] > 0 && counts[success]+counts[skipped] == len(s.Lanes):
+		check.Conclusion = success
+	}
+	parts := []string{fmt.Sprintf("%d of %d lanes are verified on this commit", counts[success], len(s.Lanes))}
+	for _, kind := range [][2]string{{failure, "failed"}, {inProgress, "at work"}, {skipped, "skipped"}} {
+		if counts[kind[0]] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[kind[0]], kind[1]))
+		}
+	}
+	check.Title = strings.Join(parts, ", ")
+	var summary page
+	summary.block("**" + check.Title + ".** In a plan this large, a lane's own check is on the commits that it ran on and landed as.")
+	summary.lines(convert(lanes, func(lane plan.Lane) string { return s.laneLine(lane.ID) }), maxPageBytes)
+	check.Summary = summary.String()
+	return check
+}
+
+// laneLine is a lane as an item of a list.
+func (s *scene) laneLine(id string) string {
+	line := "- " + name(id)
+	if title := s.Lanes[id].Title; title != "" && title != id {
+		line += " " + Escape(label(title, 100))
+	}
+	if state, known := s.lanes[id]; known {
+		icon := map[string]string{inProgress: "⏳ ", success: "✅ ", failure: "❌ "}[state.conclusion]
+		line += " — " + icon + "*" + Escape(label(state.words, 200)) + "*"
+	}
+	return line
 }

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -17,27 +18,49 @@ const (
 // Mermaid returns a flowchart of the lanes still to do, with a box for each
 // wave, numbered from firstWave. It is empty if there are none, or too many for Mermaid to draw.
 func Mermaid(report *plan.Report, firstWave int) string {
-	if len(report.Waves) == 0 {
+	stages := make([]stage, len(report.Waves))
+	for i, wave := range report.Waves {
+		stages[i] = stage{fmt.Sprint("Wave ", firstWave+i), wave}
+	}
+	return flowchart(report, stages)
+}
+
+func flowchart(report *plan.Report, stages []stage) string {
+	if len(stages) == 0 {
 		return ""
 	}
 	var graph strings.Builder
 	// The graph is scaled to the page's width, which on a phone is little, so its longer side runs down.
-	direction := "LR"
-	if widest, _ := report.MaxParallelism(); len(report.Waves) > widest {
+	direction, length, width := "LR", 0, 0
+	for _, stage := range stages {
+		length += len(slices.MaxFunc(stage.Jobs, func(a, b []string) int { return len(a) - len(b) }))
+		width = max(width, len(stage.Jobs))
+	}
+	if length > width {
 		direction = "TB"
 	}
 	graph.WriteString("flowchart " + direction + "\n")
 	lanes, nodes := lanesByID(report), map[string]int{}
 	var edges []string
-	for i, wave := range report.Waves {
-		fmt.Fprintf(&graph, "  subgraph w%d [\"Wave %d\"]\n", i+1, firstWave+i)
-		for _, id := range wave.Lanes() {
+	for i, stage := range stages {
+		fmt.Fprintf(&graph, "  subgraph w%d [\"%s\"]\n", i+1, stage.title)
+		before := map[string]string{}
+		for _, job := range stage.Jobs {
+			for j, id := range job[1:] {
+				before[id] = job[j]
+			}
+		}
+		for _, id := range stage.Lanes() {
 			nodes[id] = len(nodes) + 1
 			fmt.Fprintf(&graph, "    n%d[\"%s\"]\n", nodes[id], nodeLabel(lanes[id]))
 			for _, need := range report.Needs[id] {
 				if from, drawn := nodes[need]; drawn {
 					edges = append(edges, fmt.Sprintf("  n%d --> n%d\n", from, nodes[id]))
 				}
+			}
+			// The lanes of a job run in turn, whether or not the plan says that they must.
+			if previous, follows := before[id]; follows && !slices.Contains(report.Needs[id], previous) {
+				edges = append(edges, fmt.Sprintf("  n%d -.-> n%d\n", nodes[previous], nodes[id]))
 			}
 			if graph.Len() > maxMermaidText || len(edges) >= maxMermaidEdges {
 				return ""

@@ -40,6 +40,13 @@ func (p *page) lines(lines []string, budget int) {
 	}
 }
 
+// list adds short items under a heading, if there are any.
+func (p *page) list(heading string, items []string) {
+	if len(items) > 0 {
+		p.block("**" + heading + "**\n\n- " + strings.Join(items, "\n- "))
+	}
+}
+
 // fitting joins the first lines, up to budget bytes, and counts those that are left.
 func fitting(lines []string, budget int) (_ string, left int) {
 	shown := 0

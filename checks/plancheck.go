@@ -15,18 +15,21 @@ var runAll = Button{"Run all", "Run every wave that remains", command.Run}
 
 func (p Pull) planCheck() *Check {
 	f := &p.Facts
+	if gate.Unplanned(f) {
+		return p.unplannedCheck()
+	}
 	verdict := gate.PlanCheck(f)
-	check := &Check{Name: PlanCheck, Conclusion: "success", Title: verdict.Reason}
+	check := &Check{Name: PlanCheck, Conclusion: success, Title: verdict.Reason}
 	var summary page
 	switch {
 	case len(p.Plans) == 0 && gate.Dismissal(f) != nil:
-		check.Conclusion, check.Title = "neutral", p.Status.Reason
+		check.Conclusion, check.Title = neutral, p.Status.Reason
 		summary.block(nextStep(p.Status))
 	case !verdict.OK():
-		check.Conclusion = "failure"
+		check.Conclusion = failure
 		summary.block(nextStep(verdict))
 	case slices.ContainsFunc(p.Plans, func(r *plan.Report) bool { return r.Status == plan.Blocked }):
-		check.Conclusion, check.Title = "neutral", "The plan has no errors, but a lane is blocked, so none can run"
+		check.Conclusion, check.Title = neutral, "The plan has no errors, but a lane is blocked, so none can run"
 	case len(p.Plans) == 1:
 		check.Title = "The plan is " + planSize(p.Plans[0])
 	}
@@ -62,7 +65,7 @@ func (p Pull) showPlan(check *Check, summary *page, report *plan.Report) {
 	}
 	firstWave := 1
 	if report == p.Plan() {
-		firstWave = gate.NextWave(&p.Facts)
+		firstWave = p.firstWave()
 	}
 	summary.lines(strings.Split(PlanMarkdown(report, firstWave), "\n"), budget)
 }

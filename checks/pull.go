@@ -15,8 +15,12 @@ type Pull struct {
 	Tree *plan.Tree
 	// Elsewhere holds the paths that other open pull requests' plans write.
 	Elsewhere map[int][]string
-	// ActionOnly is set where Planlane has only GITHUB_TOKEN. Its checks can have no buttons, and its commits start no CI.
+	// Posted holds the names of the checks that the head already has for this pull request.
+	Posted map[string]bool
+	// ActionOnly is set where checks are posted with GITHUB_TOKEN, and so can have no buttons.
 	ActionOnly bool
+	// LandingsStartNoCI is set where the branch is moved with that token too.
+	LandingsStartNoCI bool
 }
 
 // Checks returns the check runs that the head should have. The decision must have a record.
@@ -25,7 +29,12 @@ func (p Pull) Checks() []*Check {
 	if gate.Reviewing(&p.Facts) && len(p.Plans) > 0 {
 		all = append(all, p.reviewCheck())
 	}
-	all = append(all, p.laneChecks()...)
+	if s := p.scene(); s != nil {
+		if diffs := s.diffCheck(); diffs != nil {
+			all = append(all, diffs)
+		}
+		all = append(all, s.laneChecks()...)
+	}
 	for _, check := range all {
 		check.Revision, check.Title = p.Record.Key(), label(check.Title, maxTitle)
 		if p.ActionOnly {

@@ -16,7 +16,8 @@ func ReplyMarker(event string) string { return "<!-- reply to " + event + " -->"
 
 // NoPlanReply answers commands on a pull request with no plan.
 func NoPlanReply() string {
-	return "This pull request adds or changes no plan, so there is nothing to command. Push a plan first.\n\n" + ReplyMarker(NoPlanEvent)
+	return "This pull request adds or changes no plan, so there is nothing to command. Push a plan first, or a maintainer can comment " +
+		Code(command.Plan.With()) + ".\n\n" + ReplyMarker(NoPlanEvent)
 }
 
 // Reply answers the commands of one event. It is "" if they need no words.

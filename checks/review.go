@@ -15,6 +15,10 @@ const maxReviewBytes = 60_000
 // ReviewMarkdown shows a review: the verdict, who really answered and at what
 // cost, then the findings, open ones first. waived holds reasons by finding id.
 func ReviewMarkdown(v gate.ReviewVerdict, waived map[string]string) string {
+	return reviewMarkdown(v, waived, maxReviewBytes)
+}
+
+func reviewMarkdown(v gate.ReviewVerdict, waived map[string]string, limit int) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "**%s** %s\n", reviewOutcome(v), Escape(v.Reason))
 	if len(v.Answers) > 0 {
@@ -31,7 +35,7 @@ func ReviewMarkdown(v gate.ReviewVerdict, waived map[string]string) string {
 		blocks = append(blocks, findingMarkdown(f, waived))
 	}
 	for i, block := range blocks {
-		if b.Len()+len(block) > maxReviewBytes-200 {
+		if b.Len()+len(block) > limit-200 {
 			fmt.Fprintf(&b, "\n%d more entries do not fit here. The ledger has them all.\n", len(blocks)-i)
 			break
 		}

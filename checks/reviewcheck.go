@@ -6,7 +6,10 @@ import (
 
 	"planlane/engine/command"
 	"planlane/engine/gate"
+	"planlane/engine/plan"
 )
+
+var reviewButton = Button{"Review", "Ask the models for their review", command.Review}
 
 func (p Pull) reviewCheck() *Check {
 	f := &p.Facts
@@ -16,7 +19,7 @@ func (p Pull) reviewCheck() *Check {
 	case len(orders) > 0 && orders[len(orders)-1].Open():
 		return check
 	case len(orders) == 0:
-		check.Conclusion = "neutral"
+		check.Conclusion = neutral
 		if !gate.PlanCheck(f).OK() {
 			check.Title, check.Summary = "Not reviewed", "The review starts once the plan check passes."
 		}
@@ -24,7 +27,7 @@ func (p Pull) reviewCheck() *Check {
 		p.showReview(check, verdict)
 	}
 	if verdict.Command == command.Review.With() {
-		check.Buttons = []Button{{"Review", "Ask the models for their review", command.Review}}
+		check.Buttons = []Button{reviewButton}
 	}
 	return check
 }
@@ -32,15 +35,19 @@ func (p Pull) reviewCheck() *Check {
 func (p Pull) showReview(check *Check, verdict gate.Verdict) {
 	judged, waivers := gate.Judged(&p.Facts), gate.Waivers(&p.Facts)
 	var summary page
-	if check.Conclusion, check.Title = "success", judged.Reason; !judged.Passed {
-		check.Conclusion = "failure"
+	if check.Conclusion, check.Title = success, judged.Reason; !judged.Passed {
+		check.Conclusion = failure
 	}
 	summary.block(ReviewMarkdown(judged, waivers))
 	if !judged.Passed && len(judged.Open) == 0 {
 		summary.block(nextStep(gate.Verdict{Reason: "Next:", Next: verdict.Next, Command: verdict.Command}))
 	}
 	check.Summary = summary.String()
-	for _, finding := range judged.Findings {
+	check.annotateFindings(p.Tree, judged.Findings, waivers)
+}
+
+func (c *Check) annotateFindings(tree *plan.Tree, findings []gate.Finding, waivers map[string]string) {
+	for _, finding := range findings {
 		level := "notice"
 		if _, waived := waivers[finding.ID]; finding.Blocks() && !waived {
 			level = "failure"
@@ -49,8 +56,8 @@ func (p Pull) showReview(check *Check, verdict gate.Verdict) {
 		for _, opinion := range finding.Said {
 			said = append(said, fmt.Sprintf("%s (%s): %s", opinion.Model, opinion.Severity, opinion.Evidence))
 		}
-		if _, inRepository := p.Tree.Kinds[finding.Path]; inRepository {
-			check.annotate(finding.Path, finding.Line, level, finding.ID+": "+finding.Title, strings.Join(said, " "))
+		if _, inRepository := tree.Kinds[finding.Path]; inRepository {
+			c.annotate(finding.Path, finding.Line, level, finding.ID+": "+finding.Title, strings.Join(said, " "))
 		}
 	}
 }

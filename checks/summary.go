@@ -215,7 +215,15 @@ func orderOutcome(order *ledger.Order) string {
 	case order.Landing != "":
 		return "landed as " + gate.Short(order.Landing)
 	case len(order.Answers) > 0:
-		return gate.Count(len(gate.MergeFindings(order.Answers)), "finding")
+		findings := gate.MergeFindings(order.Answers)
+		all := len(findings)
+		if all == 0 {
+			return "no findings"
+		}
+		if serious := len(slices.DeleteFunc(findings, func(x gate.Finding) bool { return !x.Blocks() })); serious > 0 {
+			return fmt.Sprintf("%s (%d serious)", gate.Count(all, "finding"), serious)
+		}
+		return gate.Count(all, "minor finding")
 	}
 	return "passed"
 }

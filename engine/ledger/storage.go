@@ -24,6 +24,9 @@ func RecordPath(pull int) string { return fmt.Sprintf("pulls/%d/ledger.json", pu
 // ReviewPath is where the latest review of a pull request's plan is kept for people to read.
 func ReviewPath(pull int) string { return fmt.Sprintf("pulls/%d/PLAN-REVIEW.md", pull) }
 
+// DiffReviewPath is where the reviews of a pull request's diffs are kept for people to read.
+func DiffReviewPath(pull int) string { return fmt.Sprintf("pulls/%d/DIFF-REVIEW.md", pull) }
+
 // ClaimPath is a pull request's file in ClaimsFolder.
 func ClaimPath(pull int) string { return fmt.Sprintf("%s/%d", ClaimsFolder, pull) }
 

@@ -8,33 +8,50 @@ import (
 	"planlane/engine/plan"
 )
 
-// Forecast is what a run of the lanes that are left should take.
+// Forecast is what a run of the lanes that have yet to start should take, if none fails.
 type Forecast struct {
-	// Waves are the orders under the default schedule. A job of several lanes runs them in order.
-	Waves []plan.Wave
+	// Stages are in the order of the default schedule.
+	Stages []Stage
 	// Jobs counts the lane jobs, and Lanes the lanes that models will do.
 	Jobs, Lanes int
-	// Reviews counts the reviews of diffs, if no fix is needed.
-	Reviews int
+	// Landings counts the orders. Each is a workflow run, and the review of its diff is another.
+	Landings int
 }
 
-// Expect forecasts the rest of the plan, with the lanes that are at work now.
-func Expect(f *gate.Facts) Forecast {
-	p := gate.NewProgress(f)
-	var forecast Forecast
-	for waves := p.Left(gate.Any); len(waves) > 0; {
-		jobs, used := nextWave(p, waves, packing(f))
-		wave := waves[0]
-		if used > 1 {
-			wave = plan.Wave{Jobs: jobs}
-		}
-		forecast.Waves, waves = append(forecast.Waves, wave), waves[used:]
-		forecast.Jobs, forecast.Lanes = forecast.Jobs+len(jobs), forecast.Lanes+len(slices.Concat(jobs...))
-		if f.Config.Schedule == config.ScheduleEager {
-			forecast.Reviews += len(jobs)
-		} else {
-			forecast.Reviews += min(len(jobs), 1)
+// Stage is one order, in which a job of several lanes runs them in turn, or else lanes that wait for a person.
+type Stage struct {
+	plan.Wave
+	Manual bool
+}
+
+// Expect packs the lanes as the scheduler will: first those that were asked for, then the rest. It leaves out blocked lanes.
+func Expect(f *gate.Facts, p *gate.Progress) (forecast Forecast) {
+	for _, wanted := range []bool{true, false} {
+		waves := p.Left(func(id string) bool {
+			return p.Wanted(id) == wanted && p.Running[id] == nil && p.Blocked[id] == "" && p.ByHand[id] == nil
+		})
+		for len(waves) > 0 {
+			jobs, used := nextWave(p, waves, packing(f))
+			if len(jobs) > 0 {
+				forecast.Stages = append(forecast.Stages, Stage{Wave: plan.Wave{Jobs: jobs}})
+				forecast.Jobs, forecast.Lanes, forecast.Landings = forecast.Jobs+len(jobs), forecast.Lanes+len(slices.Concat(jobs...)), forecast.Landings+1
+			}
+			if manual := slices.DeleteFunc(waves[0].Jobs, func(job []string) bool { return !p.Manual(job) }); len(manual) > 0 {
+				forecast.Stages = append(forecast.Stages, Stage{plan.Wave{Jobs: manual}, true})
+			}
+			waves = waves[used:]
 		}
 	}
+	if f.Config.Schedule == config.ScheduleEager {
+		forecast.Landings = forecast.Jobs
+	}
 	return forecast
+}
+
+// KeptOf returns the first lanes of a job that failed to land which its next try would not run again.
+func KeptOf(f *gate.Facts, p *gate.Progress, job []string) []string {
+	if kept, found := (&scheduler{Progress: p, f: f}).kept(job); found {
+		return job[:kept.Lanes]
+	}
+	return nil
 }

@@ -71,15 +71,12 @@ func (c *Client) status(node statusNode) checks.Status {
 
 // marks completes node, or loads the commit anew if node is empty.
 func (c *Client) marks(ctx context.Context, repository int64, commit string, node marksNode) (Marks, error) {
-	load := func(operation, after string) (marksNode, error) {
-		data, _, err := query[struct{ Object marksNode }](ctx, c, operation, variables{Commit: commit, After: after})
-		return data.Object, err
-	}
 	if node.OID == "" {
-		var err error
-		if node, err = load("CommitMarks", ""); err != nil {
+		data, _, err := query[struct{ Object marksNode }](ctx, c, "CommitMarks", variables{Commit: commit})
+		if err != nil {
 			return Marks{}, err
 		}
+		node = data.Object
 	}
 	if node.AssociatedPullRequests.PageInfo.HasNextPage {
 		return Marks{}, fmt.Errorf("more than %d pull requests hold commit %.7s: close some, or push another commit", pageSize, commit)
@@ -90,17 +87,34 @@ func (c *Client) marks(ctx context.Context, repository int64, commit string, nod
 			marks.Sharers = append(marks.Sharers, pull.Number)
 		}
 	}
-	runs, err := node.StatusCheckRollup.Contexts.all(func(after string) (connection[checkNode], error) {
-		page, err := load("CommitChecks", after)
-		return page.StatusCheckRollup.Contexts, err
-	})
+	var err error
+	marks.Checks, err = c.checkRuns(ctx, commit, node.StatusCheckRollup.Contexts)
+	return marks, err
+}
+
+// ChecksOn returns Planlane's check runs on a commit, oldest first.
+func (c *Client) ChecksOn(ctx context.Context, commit string) ([]CheckRun, error) {
+	first, err := c.checkPage(ctx, commit, "")
+	if err != nil {
+		return nil, err
+	}
+	return c.checkRuns(ctx, commit, first)
+}
+
+func (c *Client) checkPage(ctx context.Context, commit, after string) (connection[checkNode], error) {
+	data, _, err := query[struct{ Object marksNode }](ctx, c, "CommitChecks", variables{Commit: commit, After: after})
+	return data.Object.StatusCheckRollup.Contexts, err
+}
+
+func (c *Client) checkRuns(ctx context.Context, commit string, first connection[checkNode]) (own []CheckRun, err error) {
+	runs, err := first.all(func(after string) (connection[checkNode], error) { return c.checkPage(ctx, commit, after) })
 	for _, run := range runs {
 		if run.CheckSuite.App.Slug == c.app {
-			marks.Checks = append(marks.Checks, CheckRun{run.DatabaseID, run.Name, run.ExternalID, run.Status == "COMPLETED", run.StartedAt})
+			own = append(own, CheckRun{run.DatabaseID, run.Name, run.ExternalID, run.Status == "COMPLETED", run.StartedAt})
 		}
 	}
-	slices.SortFunc(marks.Checks, func(a, b CheckRun) int { return cmp.Compare(a.ID, b.ID) })
-	return marks, err
+	slices.SortFunc(own, func(a, b CheckRun) int { return cmp.Compare(a.ID, b.ID) })
+	return own, err
 }
 
 // PostStatus sets the planlane status of a commit.

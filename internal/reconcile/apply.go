@@ -35,6 +35,9 @@ func (r *Reconciler) apply(ctx context.Context, v *view, d *difference) (applied
 			return result, err
 		}
 	}
+	if err := r.endOldChecks(ctx, v); err != nil {
+		return applied{}, err
+	}
 	// Whoever is shown a revision can approve it, so a new one is stored first.
 	// Otherwise the marks need not wait: they follow from facts that a later pass would find again.
 	early, late := d.marks, d.words
@@ -92,6 +95,9 @@ func (r *Reconciler) store(ctx context.Context, v *view) error {
 	}
 	if review := r.shown(v).ReviewFile(); review != nil {
 		files[ledger.ReviewPath(number)] = review
+	}
+	if reviews := r.shown(v).DiffReviewFile(stored); reviews != nil {
+		files[ledger.DiffReviewPath(number)] = reviews
 	}
 	if err := r.Cache.writer(r.GitHub.FullName()).Write(ctx, r.GitHub, v.pull.Repository, v.Record, files, v.Record.News(stored)); err != nil {
 		return fmt.Errorf("writing the ledger: %w", err)

@@ -37,7 +37,9 @@ func (r *Reconciler) difference(ctx context.Context, v *view) (*difference, erro
 	if status.State != "" && status != v.pull.Status {
 		d.marks = append(d.marks, func(ctx context.Context) error { return r.GitHub.PostStatus(ctx, v.pull.Head, status, link) })
 	}
-	if v.Record != nil && !v.Pull.Closed {
+	if v.Pull.Closed {
+		d.marks = append(d.marks, r.endUnwanted(v, nil)...)
+	} else if v.Record != nil {
 		d.marks = append(d.marks, r.checkWrites(v)...)
 	}
 	d.words = slices.Concat(r.commentWrites(v), r.answerWrites(v))
@@ -45,7 +47,14 @@ func (r *Reconciler) difference(ctx context.Context, v *view) (*difference, erro
 }
 
 func (r *Reconciler) shown(v *view) checks.Pull {
-	return checks.Pull{Decision: v.Decision, Tree: v.content.tree, Elsewhere: v.elsewhere, ActionOnly: r.ActionOnly}
+	posted := map[string]bool{}
+	for _, run := range v.pull.Checks {
+		posted[run.Name] = checks.PullOf(run.ExternalID) == v.Pull.Number
+	}
+	return checks.Pull{
+		Decision: v.Decision, Tree: v.content.tree, Elsewhere: v.elsewhere, Posted: posted,
+		ActionOnly: r.ActionOnly, LandingsStartNoCI: r.ActionOnly && r.Lander == nil,
+	}
 }
 
 func (r *Reconciler) checkWrites(v *view) []write {
@@ -53,8 +62,9 @@ func (r *Reconciler) checkWrites(v *view) []write {
 	for _, run := range v.pull.Checks {
 		latest[run.Name] = run
 	}
-	var writes []write
-	for _, check := range r.shown(v).Checks() {
+	wanted := r.shown(v).Checks()
+	writes := r.endUnwanted(v, wanted)
+	for _, check := range wanted {
 		run := latest[check.Name]
 		// A commit shows one check of a name, so pull requests that share it do not take turns for ever.
 		owner := checks.PullOf(run.ExternalID)

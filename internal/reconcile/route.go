@@ -149,7 +149,7 @@ func isConfig(name string) bool { return name == config.Path || name == config.T
 
 // Click returns the command that a press on one of Planlane's checks stands for, if any.
 func (e *Event) Click(delivery string, at time.Time) (command.Event, bool) {
-	given, ok := command.ParseButton(e.RequestedAction.Identifier)
+	given, ok := checks.Pressed(e.CheckRun.Name, e.RequestedAction.Identifier)
 	if e.Action == "rerequested" {
 		given, ok = checks.Rerun(e.CheckRun.Name)
 	}

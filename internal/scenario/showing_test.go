@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -34,17 +36,36 @@ func golden(t testing.TB, name, got string) {
 	assert.Equal(t, string(want), got, "go test ./internal/scenario -update rewrites it")
 }
 
-// screen is everything of Planlane's that a person sees on the pull request.
-func (w *world) screen() string {
+// screen is everything of Planlane's that a person sees on the pull request, less the checks of these names.
+func (w *world) screen(without ...string) string {
 	var screen strings.Builder
 	for _, comment := range w.own() {
 		fmt.Fprintf(&screen, "%s\n\n---\n\n", comment.Body)
 	}
 	fmt.Fprintf(&screen, "Status: %s. %s\n", w.status().State, w.status().Description)
-	for _, check := range w.Checks(w.head()) {
-		fmt.Fprintf(&screen, "\n---\n\n# %s: %s\n\n%s\n\n%s\n", check.Name, check.Status+" "+check.Conclusion, check.Title, check.Summary)
+	checks := slices.DeleteFunc(w.Checks(w.head()), func(c fakegithub.Check) bool { return slices.Contains(without, c.Name) })
+	slices.SortStableFunc(checks, func(a, b fakegithub.Check) int { return strings.Compare(a.Name, b.Name) })
+	for _, check := range checks {
+		fmt.Fprintf(&screen, "\n---\n\n# %s: %s\n\n%s\n\n%s\n", check.Name, strings.TrimSpace(check.Status+" "+check.Conclusion), check.Title, strings.TrimSpace(check.Summary))
+		for _, a := range check.Annotations {
+			fmt.Fprintf(&screen, "\nAnnotation (%s) at %s:%d: %s\n", a.Level, a.Path, a.StartLine, a.Title)
+		}
+		for _, button := range check.Actions {
+			fmt.Fprintf(&screen, "\nButton: %s\n", button.Label)
+		}
 	}
 	return screen.String()
+}
+
+var (
+	hexDigits = regexp.MustCompile(`\b[0-9a-f]{7,}\b`)
+	sequence  = regexp.MustCompile(`<!-- (planlane \d+|reply to .*) -->`)
+)
+
+// steady masks the ids that change whenever a workflow's text does.
+func steady(text string) string {
+	text = sequence.ReplaceAllString(text, "<!-- marker -->")
+	return hexDigits.ReplaceAllStringFunc(text, func(id string) string { return strings.Repeat("1234abcd", 8)[:len(id)] })
 }
 
 func TestWhatPeopleSeeInEachState(t *testing.T) {
@@ -105,12 +126,7 @@ func TestWhatPeopleSeeInEachState(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, newAction, models, false)
 			play(w)
-			golden(t, "states/"+name+".md", varying.ReplaceAllStringFunc(w.screen(), func(id string) string {
-				if strings.HasPrefix(id, "<!--") {
-					return "<!-- marker -->"
-				}
-				return strings.Repeat("1234abcd", 8)[:len(id)]
-			}))
+			golden(t, "states/"+name+".md", steady(w.screen()))
 		})
 	}
 }
@@ -149,9 +165,12 @@ func TestAHugePlanShrinksToGitHubsLimits(t *testing.T) {
 	})
 }
 
+const (
+	token   = "ghp_0123456789abcdefghijABCDEFGHIJ012345"
+	hostile = "@acme/team <img src=x> ``` | \"]-->evil[[x]] ::error::boom ${{ secrets.KEY }} [link](https://evil.test) fixes #1 " + token
+)
+
 func TestUntrustedTextStaysText(t *testing.T) {
-	const token = "ghp_0123456789abcdefghijABCDEFGHIJ012345"
-	const hostile = "@acme/team <img src=x> ``` | \"]-->evil[[x]] ::error::boom ${{ secrets.KEY }} [link](https://evil.test) fixes #1 " + token
 	bothHosts(t, models, func(w *world) {
 		w.jobs = func(order *ledger.Order, made results) {
 			finding(ledger.ReviewFinding{Severity: ledger.Minor, Path: planPath, Line: 1, Title: hostile, Evidence: hostile + "\n# " + hostile})(order, made)
