@@ -57,11 +57,11 @@ func (e *editJob) applyKept(ctx context.Context) error {
 func (e *editJob) mayLand(report *plan.Report, changes []ledger.Change) error {
 	wave := run.NewWave(report, e.workspace.Tree)
 	for _, sibling := range e.siblings {
-		if err := wave.Add(e.scopeOf(sibling.Job), sibling.changes); err != nil {
+		if err := wave.Add(e.Order.Jobs[sibling.Job], sibling.changes); err != nil {
 			return err
 		}
 	}
-	return wave.Add(e.scopeOf(e.Index), changes)
+	return wave.Add(e.Order.Jobs[e.Index], changes)
 }
 
 // collect reads the job's changes so far, and refuses any that could not land even if a maintainer widened the scope.

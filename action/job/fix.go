@@ -19,7 +19,7 @@ func (j *job) runFix(ctx context.Context) error {
 
 func (j *job) assignFix() ([]assignment, []catalog.Model, error) {
 	a := assignment{
-		title: "Fix", scope: j.scopeOf(j.Index), commands: j.commandsOf(j.Order.Verify),
+		title: "Fix", scope: j.Order.Jobs[j.Index], commands: j.commandsOf(j.Order.Verify),
 		idle: "the model changed no file, so nothing is fixed; its last words may say why",
 	}
 	first, err := j.findLane(a.scope[0])
@@ -52,11 +52,11 @@ the smallest change that does so, and change nothing else. If one is not real, l
 say why under deviations.`
 
 func (j *job) briefFix(p *page, commands []string) {
-	var allowed, guidance []string
-	for _, id := range j.scopeOf(j.Index) {
-		allowed, guidance = append(allowed, j.Order.Allowed[id]...), append(guidance, j.Order.Guidance[id])
-	}
 	lanes := j.Order.Jobs[j.Index]
+	var allowed []string
+	for _, id := range lanes {
+		allowed = append(allowed, j.Order.Allowed[id]...)
+	}
 	p.WriteString(fixRules + "\n\n" + commonRules + "\n")
 	p.section(scopeHeading, describeScope(j.lanesNamed(lanes), allowed))
 	if round := j.Order.Round; round != nil {
@@ -68,7 +68,7 @@ func (j *job) briefFix(p *page, commands []string) {
 	}
 	p.section("Verify", describeCommands(commands))
 	p.section("The last try", j.lastFix())
-	p.section(guidanceHeading, strings.Join(distinct(guidance), "\n\n"))
+	p.section(guidanceHeading, j.Order.Guidance[ledger.FixLane])
 }
 
 func describeFindings(findings []ledger.ReviewFinding) string {

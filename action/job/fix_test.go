@@ -82,7 +82,7 @@ func TestAFixStaysInTheFilesOfItsLanes(t *testing.T) {
 
 	assert.Equal(t, []string{"a/file"}, p.lane(0).Lanes[0].Wants)
 
-	p.order.Allowed = map[string][]string{ledger.FixLane: {"a/file"}}
+	p.order.Allowed = map[string][]string{"b": {"a/file"}}
 
 	assert.NoError(t, p.lane(0).err)
 	assert.NoError(t, p.verify().err)

@@ -123,9 +123,9 @@ func (p *project) end(how ledger.Outcome, jobs ...outcome) ledger.Order {
 	return ended
 }
 
-// keep has the order take the first lanes of a job from an ended order.
-func (p *project) keep(from ledger.Order, job, lanes int, held bool) {
-	p.order.Kept = append(p.order.Kept, ledger.Kept{Job: job, Lanes: lanes, Order: from.ID, RunID: from.RunID, Index: job, Commit: from.Commit, Held: held})
+// keep has the order take the first lane of its first job from an ended order.
+func (p *project) keep(from ledger.Order, held bool) {
+	p.order.Kept = append(p.order.Kept, ledger.Kept{Lanes: 1, Order: from.ID, RunID: from.RunID, Commit: from.Commit, Held: held})
 }
 
 func (p *project) withBothExecutors() {

@@ -193,11 +193,3 @@ func (j *job) lanesNamed(ids []string) []*plan.Lane {
 	}
 	return lanes
 }
-
-// scopeOf returns the lanes whose files the job at this index may write.
-func (j *job) scopeOf(index int) []string {
-	if j.Order.Kind == ledger.KindFix {
-		return append(slices.Clip(j.Order.Jobs[index]), ledger.FixLane)
-	}
-	return j.Order.Jobs[index]
-}

@@ -75,7 +75,7 @@ func TestARetryGoesOnFromTheKeptFilesAndPaysOnlyForTheRest(t *testing.T) {
 	eachJail(t, func(t *testing.T, jail string) {
 		p := packed(t, jail+"setup: ['ls a > seen']")
 		p.modelRuns("touch a/file a/draft; echo first > a/notes; rm a/old", "false")
-		p.keep(p.end(ledger.Failed, p.lane(0)), 0, 1, false)
+		p.keep(p.end(ledger.Failed, p.lane(0)), false)
 		p.order.Allowed = map[string][]string{"2": {"a/"}}
 		p.provider.Script(func(r fakemodel.Request) fakemodel.Reply {
 			switch {
@@ -107,7 +107,7 @@ func TestARetryGoesOnFromTheKeptFilesAndPaysOnlyForTheRest(t *testing.T) {
 func halfKept(t *testing.T) (*project, outcome) {
 	p := newProject(t, unconfined, twoLanes("test -d a", "test -f b/copy"), "")
 	a := p.lane(0)
-	p.keep(p.end(ledger.Failed, a), 0, 1, false)
+	p.keep(p.end(ledger.Failed, a), false)
 	return p, a
 }
 
@@ -141,7 +141,7 @@ func TestAJobWhoseKeptResultIsGoneFailsForFree(t *testing.T) {
 	} {
 		p := packed(t, unconfined)
 		ended := p.end(ledger.Failed)
-		p.keep(ended, 0, 1, false)
+		p.keep(ended, false)
 		p.artifacts[ended.RunID] = left
 
 		lane := p.lane(0)

@@ -76,7 +76,7 @@ func TestHeldWorkIsVerifiedUnpaidOnceItIsAllowed(t *testing.T) {
 	p := newProject(t, unconfined, oneLane("a", "test -f a -a -f extra"), "")
 	p.modelRuns("touch a extra")
 	held := p.lane(0)
-	p.keep(p.end(ledger.Failed, held), 0, 1, true)
+	p.keep(p.end(ledger.Failed, held), true)
 	paid := len(p.provider.Requests())
 
 	assert.ErrorContains(t, p.verify().err, `"extra" is outside the files of lane 1`)

@@ -115,7 +115,7 @@ func (v *verifyJob) apply(results [][]ledger.Change) error {
 	wave := run.NewWave(v.report, v.workspace.Tree)
 	var applied []string
 	for i, changes := range results {
-		if err := wave.Add(v.scopeOf(i), changes); err != nil {
+		if err := wave.Add(v.Order.Jobs[i], changes); err != nil {
 			return fmt.Errorf("nothing was run, because the result of lane %s is refused: %w", v.Order.Jobs[i][0], err)
 		}
 		v.changes, applied = append(v.changes, changes...), append(applied, ledger.Fingerprint(changes))
