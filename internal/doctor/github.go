@@ -83,12 +83,12 @@ func (r *Repository) Check(ctx context.Context) []Finding {
 	return slices.Concat(findings...)
 }
 
-// withApp is the level of a hole through which a writer could get. Action-only mode trusts writers anyway.
-func (r *Repository) withApp(level Level) Level {
+// openToWriters is the level of a way for a writer to get around Planlane. Action-only mode trusts writers anyway.
+func (r *Repository) openToWriters() Level {
 	if r.settings.App == "" {
 		return Warn
 	}
-	return level
+	return Fail
 }
 
 func (r *Repository) checkPushed(ctx context.Context, report *report) error {
@@ -124,12 +124,12 @@ func (r *Repository) checkPushed(ctx context.Context, report *report) error {
 			// Jobs are only slower without it.
 			level = Warn
 		}
-		state, err := r.admin.WorkflowState(ctx, path.Base(name))
-		if err != nil {
+		switch state, err := r.admin.WorkflowState(ctx, path.Base(name)); {
+		case err != nil:
 			return err
-		} else if state == "" {
+		case state == "":
 			report.add(level, "GitHub does not list "+name+" as a workflow", "allow Actions at "+r.admin.URL+"/settings/actions")
-		} else if state != "active" {
+		case state != "active":
 			report.add(level, name+" is "+state, "run `gh workflow enable "+path.Base(name)+"`")
 		}
 	}

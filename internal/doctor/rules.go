@@ -35,11 +35,12 @@ func (r *Repository) gatedBranches(ctx context.Context) ([]string, error) {
 
 func (r *Repository) checkStatus(ctx context.Context, report *report) error {
 	branches, err := r.gatedBranches(ctx)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if len(branches) == 0 {
+	case len(branches) == 0:
 		report.add(Warn, "no branch matches `branches:`, so nothing is gated", "correct it in the config")
-	} else if len(branches) > maxBranches {
+	case len(branches) > maxBranches:
 		report.add(Unknown, fmt.Sprintf("not checked: %d gated branches after the first %d", len(branches)-maxBranches, maxBranches), "see that one ruleset covers them all")
 		branches = branches[:maxBranches]
 	}
@@ -77,7 +78,7 @@ func (r *Repository) checkRequired(report *report, branch string, protection adm
 	if !required {
 		report.add(Fail, branch+" does not require "+status+", so a pull request can merge past its gates", r.createRuleset(install.StatusRuleset))
 	} else if !pinned {
-		report.add(r.withApp(Fail), branch+" takes "+status+" from anyone who can push", r.createRuleset(install.StatusRuleset))
+		report.add(r.openToWriters(), branch+" takes "+status+" from anyone who can push", r.createRuleset(install.StatusRuleset))
 	}
 }
 
@@ -103,7 +104,7 @@ func (r *Repository) checkLedgerRules(ctx context.Context, report *report) error
 		held = append(held, string(admin.NoForcePush))
 	}
 	if lost := missing(wanted, held); lost != "" {
-		report.add(r.withApp(Fail), "no ruleset holds writers to the rules "+lost+" on "+ledger.Branch+", so they can damage the ledger", r.createRuleset(install.LedgerRuleset))
+		report.add(r.openToWriters(), "no ruleset holds writers to the rules "+lost+" on "+ledger.Branch+", so they can damage the ledger", r.createRuleset(install.LedgerRuleset))
 	}
 	if r.settings.App != "" {
 		report.passed("of the writers, only the App can change %s", ledger.Branch)

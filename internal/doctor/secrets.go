@@ -63,14 +63,14 @@ func (r *Repository) checkEnvironment(ctx context.Context, report *report, name 
 	branch, page := r.admin.DefaultBranch, " at "+r.admin.URL+"/settings/environments"
 	switch {
 	case environment == nil:
-		report.add(r.withApp(Fail), "there is no environment "+name, runInit+"; on a plan without environments, `planlane init --environment \"\"`")
+		report.add(r.openToWriters(), "there is no environment "+name, runInit+"; on a plan without environments, `planlane init --environment \"\"`")
 		return nil, nil
 	case environment.Bare:
-		report.add(r.withApp(Fail), "a workflow on any branch can use the environment "+name, runInit)
+		report.add(r.openToWriters(), "a workflow on any branch can use the environment "+name, runInit)
 	case environment.Listed && !environment.Admits(branch):
 		report.add(Fail, "the environment "+name+" does not admit "+branch+", where lanes and reviews run", "add that branch"+page)
 	case !environment.ConfinedTo(branch):
-		report.add(r.withApp(Fail), "the environment "+name+" admits more than "+branch, "select only that branch"+page)
+		report.add(r.openToWriters(), "the environment "+name+" admits more than "+branch, "select only that branch"+page)
 	}
 	if environment.Delays {
 		report.add(Warn, "each job waits for a reviewer or a timer of the environment "+name+", so orders may run out of time", "remove that rule"+page)

@@ -144,7 +144,8 @@ func (s *Step) UnmarshalYAML(node *yaml.Node) error {
 func (w *Words) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind == yaml.SequenceNode {
 		return node.Decode((*[]string)(w))
-	} else if node.Kind == yaml.ScalarNode {
+	}
+	if node.Kind == yaml.ScalarNode {
 		*w = Words{node.Value}
 	}
 	return nil

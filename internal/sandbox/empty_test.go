@@ -25,7 +25,7 @@ func TestAnEmptyRepositoryGoesFromInitToALandedWave(t *testing.T) {
 	for host, flags := range map[string][]string{"action": nil, "app": {"--app", "planlane"}} {
 		t.Run(host, func(t *testing.T) {
 			t.Parallel()
-			c := serve(t, "--empty", "--host", host, "--latency", "5ms")
+			c := serve(t, "--empty", "--host", host, "--latency", "20ms")
 
 			c.planlane(append([]string{"init", "--action", c.Action, "--executors", "opus48", "--reviewers", "opus48,sol", "--github"}, flags...)...)
 			written, err := os.ReadFile(filepath.Join(c.clone, ".github/planlane.yml"))
