@@ -66,7 +66,7 @@ func (p *Progress) Inspections() []*Inspection {
 				covered = len(landed)
 			}
 		case order.Writes() && order.Outcome == ledger.Passed:
-			if written++; order.Kind == ledger.KindLanes && order.Revision == f.Record.Current().Number {
+			if written++; order.Kind == ledger.KindLanes && order.Revision == f.Record.Current().Number && p.hasDiff(order) {
 				landed = append(landed, order)
 			}
 		}
@@ -89,6 +89,11 @@ func (p *Progress) Inspections() []*Inspection {
 		all = append(all, p.follow(final, waived))
 	}
 	return all
+}
+
+// hasDiff is false for a wave of lanes that write nothing. It leaves nothing to review, and no file that a fix could change.
+func (p *Progress) hasDiff(order *ledger.Order) bool {
+	return len(order.Allowed) > 0 || slices.ContainsFunc(slices.Concat(order.Jobs...), func(id string) bool { return p.Lanes[id] == nil || !p.Lanes[id].ReadOnly })
 }
 
 // Awaits reports whether the round of an order on this revision belongs to one of the Inspections.

@@ -40,9 +40,19 @@ func TestTheFinalReviewWaitsForAFixThatIsAboutToLand(t *testing.T) {
 	})
 }
 
+const readOnlyTask = "### Task 9: Look around\n\n**Files:** none\n\n- [ ] Look\n\nRun: `test -s shop.txt`\nExpected: PASS\n\n"
+
+func TestAWaveThatWritesNothingGetsNoReviewOfItsOwn(t *testing.T) {
+	bothHosts(t, models+"pack: 1\n", func(w *world) {
+		w.started(readOnlyTask+task("10", "10.txt", "9"), "/planlane run")
+		w.wantStatus("success", "Every lane")
+		assert.Equal(w, []int{2, 1}, []int{w.dispatched("lanes"), w.dispatched("inspect")})
+	})
+}
+
 func TestEagerStartsALaneThatWritesNothingOnce(t *testing.T) {
 	bothHosts(t, eager, func(w *world) {
-		w.begun("## Wave 1\n\n" + task("10", "10.txt", "none") + "### Task 9: Look around\n\n**Files:** none\n\n- [ ] Look\n\nRun: `test -s 10.txt`\nExpected: PASS\n")
+		w.begun("## Wave 1\n\n" + task("10", "10.txt", "none") + readOnlyTask)
 		assert.Equal(w, []string{"10", "9"}, w.atWork(), w.nextStep())
 	})
 }
