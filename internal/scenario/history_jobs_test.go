@@ -156,7 +156,7 @@ func (h *history) runProofs(order *ledger.Order, changes []ledger.Change, verify
 	for _, id := range order.Verify {
 		record := ledger.LaneRecord{ID: id}
 		switch lane := o.lanes.lane(id); {
-		case !lane.unproved && tree[lane.file] == "" || h.happens(2, "a proof fails"):
+		case !lane.unproved && tree[lane.proves()] == "" || h.happens(2, "a proof fails"):
 			record.Problem = "its verify command failed"
 			h.blame(order, id)
 		case h.happens(1, "a proof lacks a tool"):
@@ -168,6 +168,9 @@ func (h *history) runProofs(order *ledger.Order, changes []ledger.Change, verify
 	}
 	for _, id := range slices.Concat(order.Jobs...) {
 		passed = passed && (order.Kind == ledger.KindFix || o.lanes.lane(id).unproved || slices.Contains(order.Verify, id))
+	}
+	for _, id := range slices.Concat(order.Jobs...) {
+		o.tested[id] = o.tested[id] || passed && o.lanes.lane(id).file == ""
 	}
 	for _, change := range changes {
 		o.tested[change.Path+":"+string(change.Content)] = passed

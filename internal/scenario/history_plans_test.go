@@ -9,8 +9,11 @@ import (
 
 // simLane is a lane as its plan states it. The oracle knows plans from this, not from Planlane's reading.
 type simLane struct {
+	// A lane with no file writes nothing.
 	id, file string
 	needs    []string
+	// wave is set in a plan that declares waves. Its lanes state no dependencies but for their needs.
+	wave int
 	// An unproved lane has no command, and is verified with the one that follows it.
 	manual, unproved bool
 }
@@ -31,6 +34,10 @@ var simPlans = []simPlan{
 		{id: "1", file: "cart.txt"}, {id: "2", file: "tax.txt"}, {id: "3", file: "cart.txt"},
 		{id: "4", file: "api.txt", needs: []string{"2"}}, {id: "5", file: "docs.txt", needs: []string{"4"}},
 	},
+	{
+		{id: "1", file: "cart.txt", wave: 1}, {id: "2", wave: 1}, {id: "3", file: "tax.txt", wave: 2, needs: []string{"1"}},
+		{id: "4", file: "api.txt", wave: 2}, {id: "5", file: "api.txt", wave: 3, needs: []string{"1"}},
+	},
 }
 
 func (p simPlan) lane(id string) simLane {
@@ -48,16 +55,31 @@ func (p simPlan) scope(job []string, allowed map[string][]string) (paths []strin
 
 func (p simPlan) text() string {
 	text := "# Coupons\n\n"
-	for _, lane := range p {
-		title, files := "Write "+lane.file, "`"+lane.file+"`"
-		if lane.manual {
-			title, files = "Manually test the cart", "none"
+	for i, lane := range p {
+		if lane.wave > 0 && (i == 0 || lane.wave > p[i-1].wave) {
+			text += fmt.Sprintf("## Wave %d\n\n", lane.wave)
 		}
-		text += fmt.Sprintf("### Task %s: %s\n\n**Dependencies:** Blocked by: %s\n**Files:** %s\n\n- [ ] Step %[1]s\n\n",
-			lane.id, title, cmp.Or(strings.Join(lane.needs, ", "), "none"), files)
+		text += fmt.Sprintf("### Task %s: %s\n\n", lane.id, map[bool]string{false: "Work", true: "Manually test the cart"}[lane.manual])
+		if lane.wave == 0 || len(lane.needs) > 0 {
+			text += fmt.Sprintf("**Dependencies:** Blocked by: %s\n", cmp.Or(strings.Join(lane.needs, ", "), "none"))
+		}
+		text += fmt.Sprintf("**Files:** %s\n\n- [ ] Step %s\n\n", cmp.Or(lane.file, "none"), lane.id)
 		if !lane.unproved {
-			text += fmt.Sprintf("Run: `test -s %s`\nExpected: PASS\n\n", lane.file)
+			text += fmt.Sprintf("Run: `test -s %s`\nExpected: PASS\n\n", lane.proves())
 		}
 	}
 	return text
+}
+
+// proves is the file that the lane's command needs.
+func (lane simLane) proves() string { return cmp.Or(lane.file, "shop.txt") }
+
+// before returns the lanes of earlier waves that the lane follows without naming them.
+func (p simPlan) before(id string) (ids []string) {
+	for _, other := range p {
+		if lane := p.lane(id); other.wave < lane.wave && (len(lane.needs) == 0 || other.file == lane.file) {
+			ids = append(ids, other.id)
+		}
+	}
+	return ids
 }

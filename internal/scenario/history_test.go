@@ -84,20 +84,20 @@ func (h *history) improvise() {
 		h.press(login, pick(h.random, "run", "wave"))
 	case roll < 34:
 		h.command(login, pick(h.random, "run", "wave", "run "+lane, "run "+lane+" "+other, "verify", "revoke", "stop", "review"))
-	case roll < 68:
+	case roll < 62:
 		h.command(login, pick(h.random, "retry "+lane, "retry "+lane+" GUIDANCE", "skip "+lane+" REASON", "skip "+lane+" REASON", "done "+lane+" REASON",
 			"allow "+lane+" "+pick(h.random, "extra.txt", "tax.txt")))
-	case roll < 75:
+	case roll < 69:
 		last := append([]string{"f-0"}, h.findings...)[len(h.findings)]
 		h.command(login, pick(h.random, "waive "+last+" REASON", "waive "+last+" REASON", "retry "+last))
-	case roll < 76:
+	case roll < 70:
 		h.command(login, "dismiss REASON")
-	case roll < 79:
+	case roll < 73:
 		h.expire()
 	case o.broken:
 		h.changePlan()
 	default:
-		pick(h.random, h.changePlan, h.breakPlan, h.pushCode, h.pushCode, h.writeLanes, h.writeLanes, h.mergeBase, h.mergeBase, h.changePolicy, h.changeBase)()
+		pick(h.random, h.changePlan, h.breakPlan, h.untick, h.pushCode, h.pushCode, h.writeLanes, h.writeLanes, h.mergeBase, h.mergeBase, h.changePolicy, h.changeBase)()
 	}
 }
 
@@ -106,13 +106,18 @@ var (
 	placeholders   = strings.NewReplacer("REASON", "so be it", "GUIDANCE", "round up", "ANSWER", "euros")
 )
 
+// commandIn returns the words of the command that a next step offers, if any.
+func commandIn(step string) []string {
+	return strings.Fields(append(offeredCommand.FindStringSubmatch(step), "", "")[1])
+}
+
 // obey does what the comment asks for or, now and then, the other thing that the same state allows. It reports whether there was anything.
 func (h *history) obey() bool {
 	if len(h.own()) == len(h.replies()) {
 		return false
 	}
 	step := h.nextStep()
-	offered := strings.Fields(append(offeredCommand.FindStringSubmatch(step), "", "")[1])
+	offered := commandIn(step)
 	otherwise := h.mishaps > 0 && h.random.IntN(3) == 0
 	switch {
 	case strings.Contains(step, "Raise budget"):
@@ -230,6 +235,12 @@ func (h *history) breakPlan() {
 	h.pushed("the plan breaks", pick(h.random, fakegithub.Change{Delete: []string{planPath}}, fakegithub.Change{Files: map[string]string{planPath: text}}))
 }
 
+// untick takes back the first tick, if there is one. The plan stays the same.
+func (h *history) untick() {
+	h.oracle.pushes++
+	h.pushed("a lane is unticked", fakegithub.Change{Files: map[string]string{planPath: strings.Replace(h.File(branch, planPath), "[x]", "[ ]", 1), "shop.txt": h.stamp()}})
+}
+
 func (h *history) pushCode() {
 	h.oracle.pushes++
 	h.pushed("other code is pushed", fakegithub.Change{Files: map[string]string{"shop.txt": h.stamp()}, Date: h.now().Add(-time.Hour)})
@@ -239,7 +250,7 @@ func (h *history) pushCode() {
 func (h *history) writeLanes() {
 	files := map[string]string{}
 	for _, lane := range h.oracle.lanes {
-		if !lane.manual {
+		if lane.file != "" {
 			files[lane.file] = h.File(branch, lane.file) + "by hand " + h.stamp()
 		}
 	}

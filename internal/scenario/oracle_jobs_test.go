@@ -15,7 +15,7 @@ type jobLog struct {
 	dispatchedOn map[string]truth
 	// works finds a job's work by the line that it added.
 	works map[string]jobWork
-	// tested holds each path and content that a verify job passed.
+	// tested holds each path and content that a verify job passed, and each such lane that writes nothing.
 	tested map[string]bool
 	proved map[proof]bool
 	// answers are the reviewers' good ones, oldest first.

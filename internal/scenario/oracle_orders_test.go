@@ -89,6 +89,11 @@ func (o *oracle) whyNotRun(t truth, order *ledger.Order) string {
 			if lane := o.lanes.lane(id); lane.manual || skipped || tree.ticked(id) || len(requests) == 0 {
 				return fmt.Sprintf("lane %s is manual, skipped, done or not asked for", id)
 			}
+			// Only a maintainer who skips lanes or names some can set the plan's waves aside.
+			if !slices.ContainsFunc(t.said, func(w word) bool { return w.is("skip", "run") && len(w.names) > 0 }) &&
+				slices.ContainsFunc(o.lanes.before(id), func(other string) bool { return !tree.ticked(other) && !slices.Contains(job[:i], other) }) {
+				return fmt.Sprintf("lane %s follows the lanes %v of earlier waves", id, o.lanes.before(id))
+			}
 			named := slices.ContainsFunc(requests, func(w word) bool { return len(w.names) > 0 })
 			for _, need := range o.lanes.lane(id).needs {
 				if tree.ticked(need) || slices.Contains(job[:i], need) {
@@ -124,9 +129,13 @@ func (o *oracle) checkApart(open []*ledger.Order) {
 	for _, order := range open {
 		orders += min(len(order.Jobs), 1)
 		for _, job := range order.Jobs {
-			for _, path := range o.lanes.scope(job, order.Allowed) {
+			taken := o.lanes.scope(job, order.Allowed)
+			if order.Kind == ledger.KindLanes {
+				taken = append(taken, job...)
+			}
+			for _, path := range taken {
 				if other := writers[path]; other != nil {
-					o.w.Errorf("the jobs %v and %v may both write %s at once", other, job, path)
+					o.w.Errorf("the jobs %v and %v may both work on %s at once", other, job, path)
 				}
 				writers[path] = job
 			}
@@ -175,7 +184,7 @@ func (o *oracle) checkLanding(before, after string) {
 		case was.ticked(lane.id) && !is.ticked(lane.id) || landed[lane.id] && !ticks:
 			o.w.Errorf("lane %s lost its tick, landed without one, or landed twice", lane.id)
 		case ticks && !landed[lane.id]:
-			o.checkTick(lane.id, was)
+			o.checkTick(lane.id, before)
 		}
 	}
 	o.unless("a commit landed", func(t truth) string {
@@ -229,13 +238,16 @@ func (o *oracle) whyNotLand(t truth, work jobWork) string {
 	return ""
 }
 
-// checkTick is for a lane that was ticked with no work of a model's.
-func (o *oracle) checkTick(lane string, tree simTree) {
+// checkTick is for a lane that was ticked with no file of its own.
+func (o *oracle) checkTick(lane, commit string) {
 	o.unless("lane "+lane+" was ticked", func(t truth) string {
 		switch {
+		case o.tested[lane] && o.whyNotWrite(t, commit) == "":
+			o.reached["a lane that writes nothing landed"]++
+			o.landings++
 		case len(t.told(lane, "done")) > 0:
 			o.reached["ticked by done"]++
-		case o.proved[proof{t.plan, tree.code(), lane}] && slices.ContainsFunc(t.sinceStop(), func(w word) bool { return w.is("verify") }):
+		case o.proved[proof{t.plan, o.tree(commit).code(), lane}] && slices.ContainsFunc(t.sinceStop(), func(w word) bool { return w.is("verify") }):
 			o.reached["ticked by verify"]++
 		default:
 			return "nobody said that it was done, and it was not verified on request"

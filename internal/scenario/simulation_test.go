@@ -73,7 +73,7 @@ func TestSimulation(t *testing.T) {
 }
 
 var statesToReach = []string{
-	"faults", "crashes", "races", "a wave landed", "a chain landed", "orders side by side", "landed onto other work",
+	"faults", "crashes", "races", "a wave landed", "a chain landed", "a lane that writes nothing landed", "orders side by side", "landed onto other work",
 	"a lane fails", "a question", "a missing tool", "a request for scope", "a lane held", "a job hands back a stray file", "a proof fails",
 	"a lane's artifact lost", "a verify job's artifact lost", "a review's artifact lost",
 	"a passing lane kept", "a held lane kept", "a kept result expired",
@@ -229,6 +229,8 @@ func (s *simulation) drain() {
 	}
 }
 
+var manyFixes = regexp.MustCompile(`After ([4-9]|\d\d) tries at a fix`)
+
 // finishUp shows that the history has left a way on: once jobs stop failing, doing as the comment says turns the status green.
 func (s *simulation) finishUp() {
 	s.note("the maintainer finishes up")
@@ -243,6 +245,9 @@ func (s *simulation) finishUp() {
 				s.changePlan()
 			case s.nextStep() == last && strings.Contains(last, "Push a fix"):
 				s.writeLanes()
+			case manyFixes.MatchString(s.nextStep()):
+				// Only a fix with no file to write fails now, so the other way that the comment names is taken.
+				s.command("maintainer", "waive "+commandIn(s.nextStep())[1]+" REASON")
 			default:
 				last, obeyed = s.nextStep(), s.obey()
 			}
