@@ -58,11 +58,25 @@ func renderLane(b *strings.Builder, lane *plan.Lane) {
 		}
 	}
 	fmt.Fprintf(b, "\n### %s: %s\n", checks.Code(lane.ID), checks.Escape(lane.Title))
-	if lane.Text != "" {
-		b.WriteString("\n" + checks.Fence(lane.Text, "text"))
+	// All of a lane's text is shown, as all of it reaches an agent. Each part stays on one line, so that none can pass for a field.
+	name, lines := "Notes", []string{}
+	for paragraph := range strings.SplitSeq(lane.Text, "\n\n") {
+		key, text, _ := strings.Cut(paragraph, ": ")
+		if key == "title" && text == lane.Title {
+			continue
+		}
+		if key == "instructions" || key == "acceptance" {
+			field(name, strings.Join(lines, "<br>"))
+			name, lines, paragraph = strings.ToUpper(key[:1])+key[1:], nil, text
+		}
+		for line := range strings.Lines(paragraph) {
+			lines = append(lines, checks.Escape(line))
+		}
 	}
+	field(name, strings.Join(lines, "<br>"))
 	field("Files", codes(lane.Files))
 	field("Depends on", codes(lane.DependsOn))
+	field("Model", checks.Escape(lane.Model))
 	field("Model hint", checks.Escape(lane.ModelHint))
 	if len(lane.Verify) > 0 {
 		b.WriteString("\n**Verify:**\n\n" + checks.Fence(strings.Join(lane.Verify, "\n"), "sh"))
