@@ -1,9 +1,6 @@
 package fakemodel
 
-import (
-	"fmt"
-	"strings"
-)
+import "strings"
 
 // IsPlanning reports whether the request asks for a plan, or for its revision.
 func (r Request) IsPlanning() bool { return r.hasLine("# Write a plan\n") }
@@ -35,15 +32,20 @@ func Plan(goal string, layers ...[]PlanLane) string {
 	return encode(object{"goal": goal, "layers": written})
 }
 
-// plan is the same three lanes for any brief. Each revision has a goal of its own, so that it changes something.
+// plan is the same three lanes for any brief. Each revision has a goal of its own, so that
+// it changes something. Where the brief has the word "collide", two lanes of the first try do.
 func (r Request) plan() Reply {
 	goal := "A scripted plan, whatever the brief says"
 	if _, earlier, revises := strings.Cut(r.Prompt, `"goal": "`); revises && strings.Contains(r.Prompt, "of the plan to revise\n") {
 		earlier, _, _ = strings.Cut(earlier, `"`)
-		goal = fmt.Sprintf("%s, revised", earlier)
+		goal = earlier + ", revised"
+	}
+	docs := PlanLane{ID: "docs", Files: []string{"docs/usage.txt"}}
+	if strings.Contains(r.Prompt, "collide") && !r.IsRepair() {
+		docs.Files = append(docs.Files, "src/core.txt")
 	}
 	return Reply{Text: Plan(goal,
-		[]PlanLane{{ID: "core", Files: []string{"src/core.txt"}}, {ID: "docs", Files: []string{"docs/usage.txt"}}},
+		[]PlanLane{{ID: "core", Files: []string{"src/core.txt"}}, docs},
 		[]PlanLane{{ID: "wire", Files: []string{"src/main.txt"}, Needs: []string{"core"}}},
 	)}
 }
