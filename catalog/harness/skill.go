@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/tidwall/sjson"
 
 	"planlane/catalog"
 	"planlane/catalog/gateway"
@@ -120,11 +121,8 @@ func (k *loadedSkill) load(s *session, call *invocation) {
 		call.args[slices.Index(call.args, "--toolsets")+1] += ",skills"
 		// Hermes looks for skills only below folders that its config names.
 		const name = ".hermes/config.yaml"
-		skills := object{"skills": object{"external_dirs": []string{filepath.Join(k.Root, "skills")}}}.String()
-		if settings, has := call.files[name]; has {
-			skills = strings.TrimSuffix(skills, "}") + "," + strings.TrimPrefix(settings, "{")
-		}
-		call.files[name] = skills
+		// The path is fixed and the value is plain, so this cannot fail.
+		call.files[name], _ = sjson.Set(call.files[name], "skills.external_dirs", []string{filepath.Join(k.Root, "skills")})
 	default:
 		roles := object{}
 		for _, role := range k.Roles {

@@ -149,7 +149,13 @@ func TestANativePlanIsBoundByItsBytesAndRepairedByItsOwner(t *testing.T) {
 			assert.Equal(t, encode(t, []any{ecosystem, "1.2.3", artifact, sum(text), nil}), p.member(lanesFile, "native_plan.[ecosystem,package_version,artifact,sha256,session_id]"))
 			assert.Equal(t, plan.Ready, p.check(lanesFile).Status)
 
-			p.write(p.dir, files{artifact: text + " "})
+			derived := p.file(lanesFile)
+			p.write(p.dir, files{lanesFile: strings.Replace(derived, `"cart",`, `"cart", "done": true,`, 1)})
+			assert.Equal(t, plan.Ready, p.check(lanesFile).Status)
+			p.write(p.dir, files{lanesFile: strings.Replace(derived, "test -s", "true", 1)})
+			assert.Equal(t, []string{"plan-drift"}, rulesOf(p.check(lanesFile)))
+
+			p.write(p.dir, files{artifact: text + " ", lanesFile: derived})
 			assert.Equal(t, []string{"stale-input"}, rulesOf(p.check(lanesFile)))
 			p.runs(fakemodel.NativePlan(string(ecosystem), sound))
 			p.mustPlan(lanesFile, planning.Wish{})

@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"planlane/catalog/config"
+	"planlane/catalog/planner"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/planning"
@@ -170,7 +172,9 @@ func TestAPlanInAnotherFormatIsEditedWhereItIs(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 	p.answers(edit(name, "it\n\nRun: `true`", "it\n\nRun: `go test ./shop`"))
-	assert.Len(t, p.mustPlan(name, wish).Changes, 1)
+	p.install(config.OMO)
+	outcome := p.mustPlan(name, wish)
+	assert.Equal(t, []any{1, planner.Owned, planner.OwnedPolicy}, []any{len(outcome.Changes), outcome.Route.Decision, outcome.Route.Reason})
 	assert.Equal(t, strings.Replace(text, "true", "go test ./shop", 1), p.file(name))
 }
 

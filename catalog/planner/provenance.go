@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"planlane/catalog"
+	"planlane/engine/dialect"
 )
 
 // provenance says what a plan was made from, and by whom. A fact that is not known is null.
@@ -43,6 +44,7 @@ type nativePlan struct {
 	SkillName      string   `json:"skill_name"`
 	Artifact       string   `json:"artifact"`
 	SHA256         string   `json:"sha256"`
+	Lanes          string   `json:"lanes"`
 	ApprovalStatus string   `json:"approval_status"`
 	SessionID      *string  `json:"session_id"`
 	EvidencePaths  []string `json:"evidence_paths"`
@@ -75,7 +77,7 @@ func (s *session) provenance(native *artifact) provenance {
 		target := s.Route.Target
 		p.NativePlan = &nativePlan{
 			Ecosystem: string(target.Ecosystem), PackageVersion: target.Version, SkillName: target.SkillName,
-			Artifact: native.path, SHA256: sum(native.files[native.path]), ApprovalStatus: native.status,
+			Artifact: native.path, SHA256: sum(native.files[native.path]), Lanes: dialect.CopiedLanes, ApprovalStatus: native.status,
 			SessionID: known(native.session), EvidencePaths: slices.Sorted(maps.Keys(native.files)),
 		}
 	}

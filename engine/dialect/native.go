@@ -3,7 +3,9 @@ package dialect
 import (
 	"strings"
 
+	"planlane/engine/dialect/internal/jsondoc"
 	"planlane/engine/dialect/internal/markdown"
+	"planlane/engine/plan"
 )
 
 // Native is what Planlane reads in a file that a native planner wrote.
@@ -33,4 +35,32 @@ func ReadNative(content []byte) (Native, error) {
 		}
 	}
 	return native, nil
+}
+
+// CopiedLanes, as native_plan.lanes, says that a plan's lanes are those in its artifact's block of JSON.
+const CopiedLanes = "copied"
+
+// checkCopied keeps derived lanes from being mended on their own, which would leave the approved plan saying otherwise.
+func (r *reading) checkCopied(name string, root *jsondoc.Value, artifact recorded) {
+	if native, _ := ReadNative(r.tree.Content[artifact.path]); len(native.Layers) == 1 {
+		if original, err := jsondoc.Parse(native.Layers[0]); err == nil && workOf(original) == workOf(root) {
+			return
+		}
+	}
+	r.report(plan.Finding{
+		Rule: "plan-drift", Severity: plan.Error, Path: name, Line: root.Get("layers").Line,
+		Message: "the lanes are not those of " + artifact.path + ", which they are derived from", Next: "undo the edit, or have the planner revise that file",
+	})
+}
+
+// workOf spells a plan's lanes, layer by layer, less their progress.
+func workOf(root *jsondoc.Value) string {
+	var work []byte
+	for _, layer := range root.Get("layers").List() {
+		for _, lane := range layer.Get("lanes").List() {
+			work = lane.Canonical(work, progress{lane.Get("done"): true, lane.Get("status"): true})
+		}
+		work = append(work, '\n')
+	}
+	return string(work)
 }

@@ -107,6 +107,8 @@ func (r *reading) checkRecorded(name string, root *jsondoc.Value) {
 		r.sum(strings.ReplaceAll(text, "\r\n", "\n"))
 		if !MatchesDigest(r.tree.Content[file.path], file.sha256) {
 			stale(file.path+" has changed since the plan was made from it", "make the plan again from the current file; do not just update the digest")
+		} else if file.native && root.Get("native_plan").Get("lanes").String() == CopiedLanes {
+			r.checkCopied(name, root, file)
 		}
 	}
 	r.plan.Sources = distinct(r.plan.Sources)
