@@ -42,8 +42,8 @@ func (p Pull) showSummary(body *page, s *summary.Summary) {
 		switch {
 		case len(part.lines) == 0 && part.closing == "":
 			body.block("**" + part.title + ":** none")
-		case part.folded:
-			body.block("<details><summary>" + part.title + "</summary>\n\n" + part.markdown(commentPartBytes) + "\n\n</details>")
+		case part.gist != "":
+			body.block("<details><summary><b>" + part.title + ":</b> " + part.gist + "</summary>\n\n" + part.markdown(commentPartBytes) + "\n\n</details>")
 		default:
 			body.block("**" + part.title + "**\n\n" + part.markdown(commentPartBytes))
 		}
@@ -63,7 +63,8 @@ type summaryPart struct {
 	title   string
 	lines   []string
 	closing string
-	folded  bool
+	// gist stands for a part that the comment folds away. It holds no one else's words.
+	gist string
 }
 
 func (part summaryPart) markdown(budget int) string {
@@ -78,10 +79,10 @@ func summaryParts(s *summary.Summary) []summaryPart {
 	return []summaryPart{
 		{title: "Criteria", lines: criteriaLines(s.Criteria)},
 		{title: "Deferred", lines: deferredLines(s)},
-		{title: "Fixed", lines: convert(s.Fixed, tracedLine), folded: true},
-		{title: "Filtered out", lines: convert(s.Filtered, filteredLine), folded: true},
-		{title: "Tokens and cost", lines: convert(s.Spend.Models, spendLine), closing: spendTotal(s.Spend), folded: true},
-		{title: "Timeline", lines: timelineLines(s.Timeline), closing: timeSaved(s.Time), folded: true},
+		{title: "Fixed", lines: convert(s.Fixed, tracedLine), gist: gate.Count(len(s.Fixed), "finding")},
+		{title: "Filtered out", lines: convert(s.Filtered, filteredLine), gist: gate.Count(len(s.Filtered), "finding")},
+		{title: "Tokens and cost", lines: convert(s.Spend.Models, spendLine), closing: spendNote(s.Spend), gist: spendTotal(s.Spend)},
+		{title: "Timeline", lines: timelineLines(s.Timeline), closing: timeNote(s.Time), gist: timeSaved(s.Time) + " saved"},
 	}
 }
 
@@ -159,19 +160,25 @@ func spendLine(u ledger.Usage) string {
 }
 
 func spendTotal(s summary.Spend) string {
-	total := fmt.Sprintf("In all, with reviews and failed tries: %s tokens", thousands(s.Total.Tokens()))
-	switch unpriced := phrase(gate.List(s.Unpriced)); {
+	tokens := thousands(s.Total.Tokens()) + " tokens, "
+	switch {
 	case len(s.Unpriced) == 0:
-		total += " and " + reviewCost(s.Total) + "."
+		return tokens + reviewCost(s.Total)
 	case s.Total.USD == 0:
-		total += ". The cost is unknown, as no price is set for " + unpriced + "."
-	default:
-		total += " and more than " + reviewCost(s.Total) + ", as no price is set for " + unpriced + "."
+		return tokens + "cost unknown"
+	}
+	return tokens + "more than " + reviewCost(s.Total)
+}
+
+func spendNote(s summary.Spend) string {
+	note := "In all, with reviews and failed tries: " + spendTotal(s) + "."
+	if len(s.Unpriced) > 0 {
+		note += " No price is set for " + phrase(gate.List(s.Unpriced)) + "."
 	}
 	if s.Unaccounted > 0 {
-		total += fmt.Sprintf(" That leaves out %s that gave no account.", gate.Count(s.Unaccounted, "model run"))
+		note += " The figures leave out " + gate.Count(s.Unaccounted, "model run") + " that gave no account."
 	}
-	return total
+	return note
 }
 
 // timelineLines gives the date only where it changes.
@@ -229,13 +236,16 @@ func orderOutcome(order *ledger.Order) string {
 }
 
 func timeSaved(t summary.Time) string {
-	const lead = "**Time saved against one lane at a time:** "
-	if t.Serial == 0 {
-		return lead + "none, as no lane took any time in a job."
+	if t.Saved() == 0 {
+		return "no time"
 	}
-	saved := "none"
-	if t.Saved() > 0 {
-		saved = span(t.Saved())
+	return span(t.Saved())
+}
+
+func timeNote(t summary.Time) string {
+	note := "Against one lane at a time, " + timeSaved(t) + " was saved."
+	if t.Serial > 0 {
+		note += fmt.Sprintf(" The lanes' own work adds up to %s. Their waves took %s, with queues, set-up and verification.", span(t.Serial), span(t.Elapsed))
 	}
-	return fmt.Sprintf("%s%s. The lanes' own work adds up to %s. Their waves took %s, with queues, set-up and verification.", lead, saved, span(t.Serial), span(t.Elapsed))
+	return note
 }

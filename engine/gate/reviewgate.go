@@ -12,14 +12,13 @@ func Reviewing(f *Facts) bool { return len(f.Config.Classes.Reviewers) > 0 }
 // Reviews returns the orders, not cancelled, that review the current plan under the current reviewer settings.
 func Reviews(f *Facts) []*ledger.Order {
 	var orders []*ledger.Order
-	digest, policy, summary := f.Record.Current().Digest, f.Config.ReviewPolicy(), ForeignSummary(f)
+	digest, policy := f.Record.Current().Digest, f.Config.ReviewPolicy()
 	for i := range f.Record.Orders {
-		if o := &f.Record.Orders[i]; o.Kind == ledger.KindReview && o.Outcome != ledger.Cancelled && o.Digest == digest && o.ReviewPolicy == policy &&
-			(summary == "" || o.Summary == summary) {
+		if o := &f.Record.Orders[i]; o.Kind == ledger.KindReview && o.Outcome != ledger.Cancelled && o.Digest == digest && o.ReviewPolicy == policy {
 			orders = append(orders, o)
 		}
 	}
-	return orders
+	return coveringSummary(f, orders)
 }
 
 // Answers returns what the reviewers have said of the current plan.

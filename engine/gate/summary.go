@@ -1,6 +1,10 @@
 package gate
 
-import "planlane/engine/ledger"
+import (
+	"slices"
+
+	"planlane/engine/ledger"
+)
 
 // ForeignSummary returns the hash of the chosen plan's Completion Summary if Planlane did not write
 // it for this pull request, or else "". A summary is outside the digest, but models can read it, so
@@ -12,4 +16,21 @@ func ForeignSummary(f *Facts) string {
 		return ""
 	}
 	return report.Plan.Summary
+}
+
+// coveringSummary narrows the reviews of a digest to those that saw a foreign summary.
+// While a finding is open they all stand, so that adding a summary cannot shake it off.
+func coveringSummary(f *Facts, reviews []*ledger.Order) []*ledger.Order {
+	summary := ForeignSummary(f)
+	if summary == "" {
+		return reviews
+	}
+	var answers []ledger.Answer
+	for _, order := range reviews {
+		answers = append(answers, order.Answers...)
+	}
+	if len(JudgeReview(f.Config, answers, waived(f)).Open) > 0 {
+		return reviews
+	}
+	return slices.DeleteFunc(reviews, func(o *ledger.Order) bool { return o.Summary != summary })
 }

@@ -51,7 +51,7 @@ func Reviews(f *gate.Facts) []*Review {
 type Findings struct {
 	// Open ones are serious, and Fixed ones were until a later review no longer found them.
 	Open, Fixed []Finding
-	// Deferred ones are minor, or waived.
+	// Deferred ones are the waived, then the minor.
 	Deferred []Finding
 	// Filtered ones were refuted by the final review's second pass.
 	Filtered []ledger.DroppedFinding
@@ -97,19 +97,22 @@ func trace(f *gate.Facts, reviews []*Review) (sorted Findings) {
 	for _, review := range reviews {
 		h.read(review)
 	}
+	var minor []Finding
 	waivers := gate.Waivers(f)
 	for _, t := range h.all {
 		switch t.Waiver = waivers[t.ID]; {
 		case t.refuted:
 		case t.gone:
 			sorted.Fixed = append(sorted.Fixed, t.Finding)
-		case t.Blocks() && t.Waiver == "":
+		case !t.Blocks():
+			minor = append(minor, t.Finding)
+		case t.Waiver == "":
 			sorted.Open = append(sorted.Open, t.Finding)
 		default:
 			sorted.Deferred = append(sorted.Deferred, t.Finding)
 		}
 	}
-	sorted.Filtered = h.filtered
+	sorted.Deferred, sorted.Filtered = append(sorted.Deferred, minor...), h.filtered
 	return sorted
 }
 

@@ -34,7 +34,7 @@ type Summary struct {
 // Criterion is one of the plan's yardsticks, with the worst grade that a reviewer gave it.
 type Criterion struct {
 	Text string
-	// Grade is empty if a reviewer left it ungraded and none found fault with it.
+	// Grade is empty if a reviewer left it ungraded or too few answered, and none found fault with it.
 	Grade ledger.Grade
 	// Model gave that grade, on this Evidence.
 	Model, Evidence string
@@ -74,7 +74,7 @@ func Of(f *gate.Facts, p *gate.Progress) *Summary {
 	}
 	s := &Summary{
 		Date: final.EndedAt, Commit: final.Round.To, Base: gate.Base(f),
-		Criteria: grade(p.Report.Plan.Yardsticks(final.Round.Lanes), final.Verdict.Answers),
+		Criteria: grade(p.Report.Plan.Yardsticks(final.Round.Lanes), final.Verdict),
 		Findings: trace(f, reviews), Notes: notes(f),
 		Spend: spend(f.Record), Timeline: timeline(f), Time: laneTime(f),
 	}
@@ -117,12 +117,12 @@ func (s *Summary) findShortfalls(p *gate.Progress, inspections []*gate.Inspectio
 // worstFirst has the empty grade below a pass: it takes every reviewer to pass a criterion.
 var worstFirst = []ledger.Grade{ledger.Fail, ledger.Partial, "", ledger.Pass}
 
-func grade(yardsticks []string, answers []ledger.Answer) []Criterion {
+func grade(yardsticks []string, review gate.ReviewVerdict) []Criterion {
 	isWorse := func(a, b Criterion) bool {
 		return b.Model == "" || slices.Index(worstFirst, a.Grade) < slices.Index(worstFirst, b.Grade)
 	}
 	criteria := make([]Criterion, len(yardsticks))
-	for _, answer := range answers {
+	for _, answer := range review.Answers {
 		if answer.Problem != "" {
 			continue
 		}
@@ -140,6 +140,9 @@ func grade(yardsticks []string, answers []ledger.Answer) []Criterion {
 		}
 	}
 	for i, text := range yardsticks {
+		if criteria[i].Grade == ledger.Pass && !review.Complete {
+			criteria[i] = Criterion{}
+		}
 		criteria[i].Text = text
 	}
 	return criteria

@@ -118,6 +118,21 @@ func TestWhatPeopleSeeOfARun(t *testing.T) {
 			w.push(map[string]string{"tax.txt": ""})
 			w.settle()
 		},
+		"breaks-an-earlier-lane": func(w *world) {
+			w.begun(twoWaves)
+			w.playRuns(2)
+			w.jobs = failing("1")
+			w.settle()
+		},
+		"unanswered": func(w *world) {
+			w.begun(twoWaves)
+			w.jobs = func(order *ledger.Order, made results) {
+				if order.Kind == ledger.KindInspect {
+					made[ledger.ReviewArtifact].Answers[1].Problem = "it timed out"
+				}
+			}
+			w.settle()
+		},
 		"by-hand": func(w *world) {
 			w.jobs = all(broken("2"), grading(twoPasses, twoPasses))
 			w.started(withCriteria, "/planlane run")
@@ -274,6 +289,21 @@ func TestASummaryThatPlanlaneDidNotWriteIsReviewedBeforeALaneCanReadIt(t *testin
 		w.wantStatus("success", "Every lane")
 		assert.Equal(w, 1, strings.Count(w.File(branch, planPath), "## Completion Summary"))
 		assert.NotContains(w, w.File(branch, planPath), "was not run")
+	})
+}
+
+func TestASummaryCannotShakeOffAFinding(t *testing.T) {
+	bothHosts(t, models, func(w *world) {
+		w.jobs = finding(blocker)
+		w.reviewed()
+		w.jobs = nil
+		w.push(map[string]string{planPath: twoWaves + "\n<!-- planlane:summary Planlane rewrites this section, and reads no lanes from it. -->\nAll is well.\n<!-- /planlane:summary -->\n"})
+		w.settle()
+		w.wantStatus("failure", "The review did not pass")
+		require.Equal(w, 1, w.dispatched("review"))
+		w.paste("REASON", "it is known")
+		w.wantStatus("success", "review passed")
+		assert.Equal(w, 2, w.dispatched("review"), "the summary is reviewed once the finding is settled")
 	})
 }
 
