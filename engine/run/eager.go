@@ -49,7 +49,8 @@ func (s *scheduler) startEagerly() {
 		return
 	}
 	for _, job := range ready[:min(len(ready), room)] {
-		job, _ = packed(s.Progress, job, s.f.Config.Pack, e.successor)
+		wanted := e.wantedBeside(job)
+		job, _ = packed(s.Progress, job, s.f.Config.Pack, func(lanes []string, _ int) []string { return e.successor(lanes, wanted) })
 		s.lanes([][]string{job})
 	}
 }
@@ -140,8 +141,28 @@ func (e *frontier) ready(job, before []string) bool {
 	return before != nil || !e.scopes.taken(job)
 }
 
+// wantedBeside marks, by scope, what the jobs that are yet to start and do not wait for this one write.
+func (e *frontier) wantedBeside(job []string) []bool {
+	wanted, waits := make([]bool, e.scopes.index.Len()), make([]bool, len(e.jobs))
+	waits[e.jobOf[job[0]]] = true
+	for other, lanes := range e.jobs {
+		if first := e.Lanes[lanes[0]]; waits[other] || !first.StatesNeeds && first.Stage > e.Lanes[job[0]].Stage {
+			for _, dependent := range e.dependents[other] {
+				waits[dependent] = true
+			}
+			continue
+		}
+		for _, id := range lanes {
+			for _, pattern := range e.scopes.of[id] {
+				wanted[pattern] = wanted[pattern] || !e.held[id]
+			}
+		}
+	}
+	return wanted
+}
+
 // successor returns the job that can share a runner with these lanes at no cost to any other, or nil.
-func (e *frontier) successor(lanes []string, _ int) []string {
+func (e *frontier) successor(lanes []string, wanted []bool) []string {
 	last := e.jobOf[lanes[len(lanes)-1]]
 	next, waiting := last+1, e.dependents[last]
 	if len(waiting) > 0 {
@@ -152,6 +173,13 @@ func (e *frontier) successor(lanes []string, _ int) []string {
 	if !e.ready(e.jobs[next], lanes) || e.scopes.takenByOthers(e.jobs[next], lanes) || slices.ContainsFunc(waiting, func(job int) bool {
 		_, waitsAnyway := slices.BinarySearch(e.dependents[next], job)
 		return job != next && !waitsAnyway
+	}) {
+		return nil
+	}
+	// A job holds all its files from start to end. That is worth another's wait only to reach a proof.
+	proved := !slices.ContainsFunc(lanes, func(id string) bool { return !slices.Contains(lanes, e.Report.Proofs[id].After) })
+	if proved && slices.ContainsFunc(slices.Concat(lanes, e.jobs[next]), func(id string) bool {
+		return e.scopes.touches(id, func(pattern scope.ID) bool { return wanted[pattern] })
 	}) {
 		return nil
 	}

@@ -75,3 +75,12 @@ func TestALaneThatTakesAnothersPlaceGetsAFairPartOfTheBudget(t *testing.T) {
 		assert.Greater(w, w.lastOrder(ledger.KindLanes).Budget.Tokens, int64(6_000_000))
 	})
 }
+
+func TestEagerPacksNoChainThatWouldKeepAFileFromAnotherLane(t *testing.T) {
+	bothHosts(t, eager, func(w *world) {
+		w.begun(serial(2) + task("12", "12.txt", "none") + task("13", "11.txt", "12") + task("14", "14.txt", "12"))
+		assert.Equal(w, []string{"10", "12"}, w.atWork())
+		w.end("12")
+		assert.Equal(w, []string{"10", "13", "14"}, w.atWork())
+	})
+}
