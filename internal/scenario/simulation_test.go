@@ -389,9 +389,9 @@ func (s *simulation) shortOfBudget() bool {
 	return s.oracle.budget < ampleBudget && slices.ContainsFunc(s.record(s.pull).Orders, func(o ledger.Order) bool { return o.Unaccounted > 0 })
 }
 
-var varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|<!-- .* -->|\d\d:\d\d|( \d+ (h|min|s)\b)+|Time saved.*`)
+var varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|<!-- .* -->|\d\d:\d\d|( \d+ (h|min|s)\b)+|Time saved.*|used or reserved [\d,]+`)
 
-// endState is all that users can see, less the times, and the ids and SHAs that hang on them.
+// endState is all that users can see, less the times, and the ids, SHAs and charges that hang on them.
 func (s *simulation) endState() string {
 	lines := []string{fmt.Sprint(s.landings(), s.Pull(s.pull).Labels, s.oracle.tree(s.head()).own(), s.Files(branch)[planPath], len(s.paid), " paid")}
 	if !s.oracle.closed {
