@@ -289,31 +289,3 @@ func TestTheKeyNeverComesBack(t *testing.T) {
 		assert.ErrorIs(t, err, gateway.ErrRejected)
 	})
 }
-
-// BenchmarkRequest sends a prompt and reads a reply of 500 events, with and without the gateway.
-func BenchmarkRequest(b *testing.B) {
-	const delta = "event: content_block_delta\ndata: {\"type\":\"content_block_delta\",\"index\":0,\"delta\":{\"type\":\"text_delta\",\"text\":\"some words\"}}\n\n"
-	stream := "data: {\"message\":{\"model\":\"" + model + "\"}}\n\n" + strings.Repeat(delta, 499)
-	provider := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, r.Body)
-		raw("text/event-stream", stream)(w, r)
-	})
-	for _, kib := range []int{100, 1000} {
-		body := fmt.Sprintf(`{"model":%q,"messages":[{"role":"user","content":%q}]}`, model, strings.Repeat("some code\n", kib<<10/11))
-		g := start(b, messages, provider, gateway.Options{})
-		direct := httptest.NewServer(provider)
-		for _, route := range [][2]string{{"direct", direct.Listener.Addr().String()}, {"gateway", g.Addr}} {
-			b.Run(fmt.Sprintf("%dKiB/%s", kib, route[0]), func(b *testing.B) {
-				for b.Loop() {
-					request := g.request(http.MethodPost, messages.path, body)
-					request.URL.Host = route[1]
-					if _, reply := send(request); reply != stream {
-						b.Fatal("the reply changed")
-					}
-				}
-			})
-		}
-		direct.Close()
-		_, _ = g.Close()
-	}
-}

@@ -41,13 +41,18 @@ func (c *Client) content(ctx context.Context, blob *blobNode, limit int) ([]byte
 
 func gitID(kind string, content []byte) string {
 	hash := sha1.New()
-	_, _ = fmt.Fprintf(hash, "%s %d\x00%s", kind, len(content), content)
+	_, _ = fmt.Fprintf(hash, "%s %d\x00", kind, len(content))
+	hash.Write(content)
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 // Blobs returns the content of each blob, by id.
 func (c *Client) Blobs(ctx context.Context, ids []string, limit int) (map[string][]byte, error) {
-	contents, err := c.blobs(ctx, "oid", ids, limit)
+	selectors := make([]string, len(ids))
+	for i, id := range ids {
+		selectors[i] = byID(id)
+	}
+	contents, err := c.blobs(ctx, selectors, limit)
 	for _, id := range ids {
 		if err == nil && contents[id] == nil {
 			err = fmt.Errorf("GitHub did not return blob %s", id)
@@ -58,20 +63,20 @@ func (c *Client) Blobs(ctx context.Context, ids []string, limit int) (map[string
 
 // BlobsAt returns, by blob id, the content of those paths that are files in the commit. It needs no listing.
 func (c *Client) BlobsAt(ctx context.Context, commit string, paths []string, limit int) (map[string][]byte, error) {
-	expressions := make([]string, len(paths))
+	selectors := make([]string, len(paths))
 	for i, path := range paths {
-		expressions[i] = commit + ":" + path
+		selectors[i] = byPath(commit, path)
 	}
-	return c.blobs(ctx, "expression", expressions, limit)
+	return c.blobs(ctx, selectors, limit)
 }
 
-func (c *Client) blobs(ctx context.Context, argument string, names []string, limit int) (map[string][]byte, error) {
+func (c *Client) blobs(ctx context.Context, selectors []string, limit int) (map[string][]byte, error) {
 	var mu sync.Mutex
-	contents := make(map[string][]byte, len(names))
+	contents := make(map[string][]byte, len(selectors))
 	group, ctx := newGroup(ctx)
-	for batch := range slices.Chunk(names, blobsPerQuery) {
+	for batch := range slices.Chunk(selectors, blobsPerQuery) {
 		group.Go(func() error {
-			blobs, err := c.queryBlobs(ctx, argument, batch)
+			blobs, err := queryObjects[*blobNode](ctx, c, "Blobs", "Text", batch)
 			if err != nil {
 				return err
 			}
@@ -90,20 +95,29 @@ func (c *Client) blobs(ctx context.Context, argument string, names []string, lim
 	return contents, group.Wait()
 }
 
-func (c *Client) queryBlobs(ctx context.Context, argument string, names []string) (map[string]*blobNode, error) {
+// queryObjects reads the objects that the selectors (such as `oid: "…"`) name, in their order. One that does not exist is zero.
+func queryObjects[T any](ctx context.Context, c *Client, operation, fragment string, selectors []string) ([]T, error) {
 	var fields strings.Builder
-	for i, name := range names {
-		fmt.Fprintf(&fields, "b%d: object(%s: %s) { ...Text } ", i, argument, quote(name))
+	for i, selector := range selectors {
+		fmt.Fprintf(&fields, "o%d: object(%s) { ...%s } ", i, selector, fragment)
 	}
-	text := "query Blobs($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { " + fields.String() + "} }\n" + documents()["Text"]
-	blobs, _, err := queryText[map[string]*blobNode](ctx, c, "Blobs", text, variables{})
-	return blobs, err
+	text := fmt.Sprintf("query %s($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { %s} }\n%s", operation, &fields, documents()[fragment])
+	byAlias, _, err := queryText[map[string]T](ctx, c, operation, text, variables{})
+	objects := make([]T, len(selectors))
+	for i := range objects {
+		objects[i] = byAlias[fmt.Sprint("o", i)]
+	}
+	return objects, err
 }
 
+func byID(id string) string { return "oid: " + quote(id) }
+
+func byPath(commit, path string) string { return "expression: " + quote(commit+":"+path) }
+
 // quote writes a GraphQL string, whose escapes are JSON's.
-func quote(text string) []byte {
+func quote(text string) string {
 	quoted, _ := json.Marshal(text)
-	return quoted
+	return string(quoted)
 }
 
 func newGroup(ctx context.Context) (*errgroup.Group, context.Context) {

@@ -50,6 +50,7 @@ func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
 	writer.Enqueue(f.pull)
 	ok(f.client.MergeQueue(ctx, "main"))
 	ok(f.client.OpenPulls(ctx))
+	ok(f.client.Tree(ctx, f.Head("topic"), &treeCache{}, gh.TreeGuess{MostlyCached: true, Changed: []string{"no/such"}}))
 	ok(f.client.Blobs(ctx, []string{fmt.Sprintf("%x", sha1.Sum([]byte("blob 0\x00")))}, 1))
 
 	repo, err := f.client.Repository(ctx, f.pull)
@@ -58,6 +59,7 @@ func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
 	pull, err := f.client.Pull(ctx, f.pull, gh.Expect{})
 	require.NoError(t, err)
 	ok(f.client.Claims(ctx, pull.Repository.Ledger))
+	ok(f.client.LedgerAt(ctx, repo, pull.Repository.Ledger.Head, f.pull))
 
 	f.LagHead(f.pull)
 	next := f.As("stranger").Push("stranger:topic", fakegithub.Change{Parent: "topic", Files: map[string]string{"c": ""}})
@@ -80,7 +82,7 @@ func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
 		sent[request.Operation] = true
 	}
 	delete(sent, "")
-	assert.ElementsMatch(t, append(declaredOperations(t), "Blobs", "Records"), slices.Collect(maps.Keys(sent)))
+	assert.ElementsMatch(t, append(declaredOperations(t), "Blobs", "Directories", "Records"), slices.Collect(maps.Keys(sent)))
 }
 
 func openMany(f *fixture, pulls int) {

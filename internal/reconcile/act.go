@@ -43,9 +43,14 @@ func (r *Reconciler) makeLanding(ctx context.Context, v *view) (result applied, 
 		}
 		v.Lander.Summary = dialect.SummaryHash(markdown)
 	}
+	paths := make([]string, len(changes))
+	for i, change := range changes {
+		paths[i] = change.Path
+	}
+	entries := v.content.listing.Entries(paths)
 	for i, change := range changes {
 		if change.Mode == "" || change.Deleted {
-			changes[i].Mode = cmp.Or(v.content.listing[change.Path].Mode, ledger.ModeFile)
+			changes[i].Mode = cmp.Or(entries[change.Path].Mode, ledger.ModeFile)
 		}
 	}
 	v.Lander.Landing, err = r.GitHub.Commit(ctx, v.Commit.Parent, v.Commit.Message, changes)

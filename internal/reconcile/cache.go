@@ -12,8 +12,8 @@ import (
 // What the cache may hold, and what it reckons things to take up.
 const (
 	cacheBytes = 32 << 20
-	entryBytes = 500
-	pathBytes  = 200
+	entryBytes = 350
+	pathBytes  = 100
 	// planOverhead is what a byte of a plan takes once it is read.
 	planOverhead = 10
 	// What is kept of each pull request and repository is small, and is counted instead.
@@ -30,9 +30,8 @@ type Cache struct {
 	writers *simplelru.LRU[string, *gh.LedgerWriter]
 }
 
-// objectKey names a commit or a blob, or how a commit differs from a base. It names the repository
-// too, as knowing a SHA gives no right to read it.
-type objectKey struct{ repository, sha, base string }
+// objectKey names the repository too, as knowing a SHA gives no right to read it.
+type objectKey struct{ repository, kind, id string }
 
 type pullKey struct {
 	repository string

@@ -24,7 +24,7 @@ type content struct {
 	// plans are those that the pull request adds, or whose digest it changes.
 	plans []*plan.Report
 	// Content that comes from the ledger's verdict has no listing and no packed, and its tree holds only the paths that reviews name.
-	listing gh.Listing
+	listing *gh.Tree
 	tree    *plan.Tree
 	packed  func() []byte
 }
@@ -45,8 +45,7 @@ func planFiles(paths []string, cfg *config.Config) []string {
 
 // content returns what the head holds: from the cache, else from the ledger's verdict if that will do, else from GitHub.
 func (l *reads) content(pull *gh.Pull, cfg *config.Config, verdictWillDo bool) (*content, error) {
-	known, _ := cached[commit](l.cache, l.key(pull.Head))
-	c := known.content
+	c, _ := cached[*content](l.cache, l.key("content", pull.Head))
 	if c != nil && c.settings != settingsOf(pull.Repository) {
 		c = nil
 	}
@@ -66,37 +65,42 @@ func (l *reads) content(pull *gh.Pull, cfg *config.Config, verdictWillDo bool) (
 	case c != nil && c.head.MergeBase == comparison.MergeBase:
 		return c, nil
 	}
-	if c, err = l.readContent(pull, cfg, comparison); err == nil {
-		l.keepCommit(pull.Head, commit{c.listing, c})
+	if c, err = l.readContent(pull, cfg, comparison.MergeBase); err == nil {
+		l.cache.keep(l.key("content", pull.Head), c, c.size())
 	}
 	return c, err
 }
 
-// changesNoPlan reports whether a comparison, which lists more files than a pull request does, rules out a plan.
-func (l *reads) changesNoPlan(pull *gh.Pull, cfg *config.Config) (bool, error) {
-	comparison, err := l.comparison(pull)
-	return err == nil && comparison.Paths != nil && len(planFiles(slices.Collect(maps.Keys(comparison.Paths)), cfg)) == 0, err
+// size counts the listing too, which it keeps alive once the cache has dropped the directories.
+func (c *content) size() int {
+	bytes := pathBytes * c.listing.Files
+	for _, file := range c.tree.Content {
+		bytes += planOverhead * len(file)
+	}
+	return bytes
 }
 
-func (l *reads) readContent(pull *gh.Pull, cfg *config.Config, comparison *gh.Comparison) (_ *content, err error) {
-	c := &content{settings: settingsOf(pull.Repository), base: pull.BaseHead}
-	added := comparison.Paths
-	l.open(pull.Head, planFiles(slices.Sorted(maps.Keys(added)), cfg))
-	if old := oldPlanFiles(added, cfg); added == nil || len(old) > 0 {
-		l.open(comparison.MergeBase, old)
-	}
-	if c.listing, err = l.listing(pull.Head); err != nil {
+// changesNoPlan reports whether no changed path could belong to a plan, where the pull request does not list them all.
+func (l *reads) changesNoPlan(pull *gh.Pull, cfg *config.Config) (bool, error) {
+	changes, err := l.changes(pull)
+	return err == nil && len(planFiles(slices.Collect(maps.Keys(changes)), cfg)) == 0, err
+}
+
+func (l *reads) readContent(pull *gh.Pull, cfg *config.Config, mergeBase string) (*content, error) {
+	added, err := l.changes(pull)
+	if err != nil {
 		return nil, err
 	}
-	if added == nil {
-		base, err := l.listing(comparison.MergeBase)
-		if err != nil {
-			return nil, err
-		}
-		added = differing(base, c.listing)
-	}
 	changed := slices.Sorted(maps.Keys(added))
-	c.head = ledger.Head{Commit: pull.Head, MergeBase: comparison.MergeBase, Diff: fingerprint(changed, c.listing)}
+	l.open(pull.Head, planFiles(changed, cfg))
+	if old := oldPlanFiles(added, cfg); len(old) > 0 {
+		l.open(mergeBase, old)
+	}
+	c := &content{settings: settingsOf(pull.Repository), base: pull.BaseHead}
+	if c.listing, err = l.tree(pull.Head)(); err != nil {
+		return nil, err
+	}
+	c.head = ledger.Head{Commit: pull.Head, MergeBase: mergeBase, Diff: fingerprint(changed, c.listing.Entries(changed))}
 	c.tree, c.packed = newTree(c.listing), sync.OnceValue(func() []byte { return pack(c, cfg) })
 
 	paths := dialect.Find(c.tree, changed, cfg.Plans)
@@ -111,7 +115,7 @@ func (l *reads) readContent(pull *gh.Pull, cfg *config.Config, comparison *gh.Co
 	if len(c.plans) == 0 || allNew(c.plans, added, cfg) {
 		return c, nil
 	}
-	known, err := l.digests(comparison.MergeBase, changed, cfg)
+	known, err := l.digests(mergeBase, changed, cfg)
 	c.plans = slices.DeleteFunc(c.plans, func(report *plan.Report) bool { return known[report.Plan.Digest] })
 	return c, err
 }
@@ -130,7 +134,7 @@ func allNew(plans []*plan.Report, added map[string]bool, cfg *config.Config) boo
 
 // digests returns the digests of the plans that the changed paths belonged to at a commit.
 func (l *reads) digests(commit string, changed []string, cfg *config.Config) (map[string]bool, error) {
-	listing, err := l.listing(commit)
+	listing, err := l.tree(commit)()
 	if err != nil {
 		return nil, err
 	}
@@ -149,23 +153,7 @@ func (l *reads) digests(commit string, changed []string, cfg *config.Config) (ma
 	return digests, nil
 }
 
-// differing maps each path that differs between two commits to whether it is new.
-func differing(base, head gh.Listing) map[string]bool {
-	paths := map[string]bool{}
-	for path, entry := range head {
-		if old, existed := base[path]; old != entry {
-			paths[path] = !existed
-		}
-	}
-	for path := range base {
-		if _, kept := head[path]; !kept {
-			paths[path] = false
-		}
-	}
-	return paths
-}
-
-func fingerprint(paths []string, head gh.Listing) string {
+func fingerprint(paths []string, head map[string]gh.Entry) string {
 	hash := sha256.New()
 	for _, path := range paths {
 		_, _ = fmt.Fprintf(hash, "%q %s %s\n", path, head[path].Mode, head[path].SHA)

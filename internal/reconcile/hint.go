@@ -101,5 +101,8 @@ func (l *reads) anticipate(number int, hint Hint) gh.Expect {
 		// The base may have moved since the last pass, or the pull request's own list of files will not do.
 		l.compareEarly(base, head)
 	}
+	if hint.Files >= gh.ComparedFiles && head != m.head {
+		l.tree(head)
+	}
 	return expect
 }

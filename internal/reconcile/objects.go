@@ -7,59 +7,80 @@ import (
 	"planlane/internal/gh"
 )
 
-// maxGuessedFiles keeps a guess to one request.
-const maxGuessedFiles = 50
+const (
+	// maxGuessedFiles keeps a guess to one request.
+	maxGuessedFiles = 50
+	// A tree of fewer files comes sooner in one reply than level by level.
+	largeTree = 10_000
+)
 
-// commit is what the cache holds of a commit. content is nil unless it was read as a pull request's head.
-type commit struct {
-	listing gh.Listing
-	content *content
+func (l *reads) key(kind, id string) objectKey {
+	return objectKey{repository: l.github.FullName(), kind: kind, id: id}
 }
 
-func (l *reads) key(sha string) objectKey {
-	return objectKey{repository: l.github.FullName(), sha: sha}
+// Directory and KeepDirectory make the reads a gh.TreeCache.
+func (l *reads) Directory(id string) (gh.Directory, bool) {
+	return cached[gh.Directory](l.cache, l.key("directory", id))
 }
 
-func (l *reads) keepCommit(sha string, c commit) {
-	bytes := pathBytes * len(c.listing)
-	if c.content != nil {
-		for _, file := range c.content.tree.Content {
-			bytes += planOverhead * len(file)
-		}
-	}
-	l.cache.keep(l.key(sha), c, bytes)
+func (l *reads) KeepDirectory(id string, directory gh.Directory) {
+	l.cache.keep(l.key("directory", id), directory, len(directory))
 }
 
-// listing returns every entry of a commit.
-func (l *reads) listing(sha string) (gh.Listing, error) { return l.list(sha)() }
-
-func (l *reads) list(sha string) pending[gh.Listing] {
-	return start(l, readKey{kind: "listing", of: sha}, func() (gh.Listing, error) {
-		if known, found := cached[commit](l.cache, l.key(sha)); found {
-			return known.listing, nil
-		}
-		listing, err := l.github.List(l.ctx, sha)
+// tree reads a commit's tree. changed are paths in which it probably differs from those that were read before.
+func (l *reads) tree(commit string, changed ...string) pending[*gh.Tree] {
+	return start(l, readKey{kind: "tree", of: commit}, func() (*gh.Tree, error) {
+		files, _ := cached[int](l.cache, l.key("files", ""))
+		tree, err := l.github.Tree(l.ctx, commit, l, gh.TreeGuess{MostlyCached: files >= largeTree, Changed: changed})
 		if err == nil {
-			l.keepCommit(sha, commit{listing: listing})
+			l.cache.keep(l.key("files", ""), tree.Files, 0)
 		}
-		return listing, err
+		return tree, err
 	})
 }
 
-// open begins to read a commit: its listing and, beside that, the files that are likely to be wanted.
-func (l *reads) open(sha string, likely []string) {
-	if _, found := cached[commit](l.cache, l.key(sha)); !found && len(likely) > 0 {
-		start(l, readKey{kind: "files", of: sha}, func() (map[string][]byte, error) {
-			return l.keepBlobs(l.github.BlobsAt(l.ctx, sha, likely[:min(len(likely), maxGuessedFiles)], plan.MaxFileBytes))
+// open begins to read a commit: its tree and, beside that, the files that are likely to be wanted.
+func (l *reads) open(commit string, likely []string) {
+	likely = likely[:min(len(likely), maxGuessedFiles)]
+	if _, known := l.Directory(commit); !known && len(likely) > 0 {
+		start(l, readKey{kind: "files", of: commit}, func() (map[string][]byte, error) {
+			return l.keepBlobs(l.github.BlobsAt(l.ctx, commit, likely, plan.MaxFileBytes))
 		})
 	}
-	l.list(sha)
+	l.tree(commit, likely...)
+}
+
+// differing maps each path that differs between two commits to whether it is new.
+func (l *reads) differing(from, to string) (map[string]bool, error) {
+	before, after := l.tree(from), l.tree(to)
+	old, err := before()
+	if err != nil {
+		return nil, err
+	}
+	now, err := after()
+	if err != nil {
+		return nil, err
+	}
+	return now.Since(old), nil
+}
+
+// changes maps each path that a pull request changes to whether it is new.
+func (l *reads) changes(pull *gh.Pull) (map[string]bool, error) {
+	return start(l, readKey{kind: "changes"}, func() (map[string]bool, error) {
+		comparison, err := l.comparison(pull)
+		if err != nil {
+			return nil, err
+		} else if comparison.Paths != nil {
+			return comparison.Paths, nil
+		}
+		return l.differing(comparison.MergeBase, pull.Head)
+	})()
 }
 
 // blobs returns, by id, the content of blobs of a commit.
-func (l *reads) blobs(sha string, ids []string) (map[string][]byte, error) {
+func (l *reads) blobs(commit string, ids []string) (map[string][]byte, error) {
 	var guessed map[string][]byte
-	if guess, found := underWay[map[string][]byte](l, readKey{kind: "files", of: sha}); found {
+	if guess, found := underWay[map[string][]byte](l, readKey{kind: "files", of: commit}); found {
 		// What a failed guess lacks is asked for by id.
 		guessed, _ = guess()
 	}
@@ -67,7 +88,7 @@ func (l *reads) blobs(sha string, ids []string) (map[string][]byte, error) {
 	var missing []string
 	for _, id := range distinct(ids) {
 		if contents[id] = guessed[id]; contents[id] == nil {
-			contents[id], _ = cached[[]byte](l.cache, l.key(id))
+			contents[id], _ = cached[[]byte](l.cache, l.key("blob", id))
 		}
 		if contents[id] == nil {
 			missing = append(missing, id)
@@ -80,7 +101,7 @@ func (l *reads) blobs(sha string, ids []string) (map[string][]byte, error) {
 
 func (l *reads) keepBlobs(contents map[string][]byte, err error) (map[string][]byte, error) {
 	for id, content := range contents {
-		l.cache.keep(l.key(id), content, len(content))
+		l.cache.keep(l.key("blob", id), content, len(content))
 	}
 	return contents, err
 }
@@ -92,14 +113,12 @@ func (l *reads) compareEarly(branch, head string) {
 
 func (l *reads) compare(base, head string) pending[*gh.Comparison] {
 	return start(l, readKey{"comparison", head, base}, func() (*gh.Comparison, error) {
-		key := objectKey{l.github.FullName(), head, base}
-		if known, found := cached[*gh.Comparison](l.cache, key); found {
+		if known, found := cached[*gh.Comparison](l.cache, l.key("comparison", base+"..."+head)); found {
 			return known, nil
 		}
 		comparison, err := l.github.Compare(l.ctx, base, head)
 		if err == nil {
-			key.base = comparison.Base
-			l.cache.keep(key, comparison, pathBytes*len(comparison.Paths))
+			l.cache.keep(l.key("comparison", comparison.Base+"..."+head), comparison, pathBytes*len(comparison.Paths))
 		}
 		return comparison, err
 	})

@@ -74,12 +74,7 @@ func (r *Reconciler) finished(ctx context.Context, v *view, order *ledger.Order,
 
 // moved returns the paths that differ between two commits.
 func (l *reads) moved(from, to string) (map[string]bool, error) {
-	before, err := l.listing(from)
-	if err != nil {
-		return nil, err
-	}
-	after, err := l.listing(to)
-	paths := differing(before, after)
+	paths, err := l.differing(from, to)
 	for path := range paths {
 		paths[path] = true
 	}

@@ -8,10 +8,10 @@ import (
 
 const modeSubmodule = "160000"
 
-func newTree(listing gh.Listing) *plan.Tree {
-	tree := &plan.Tree{Kinds: make(map[string]plan.Kind, len(listing)), Content: map[string][]byte{}}
-	for path, entry := range listing {
-		switch entry.Mode {
+func newTree(listing *gh.Tree) *plan.Tree {
+	tree := &plan.Tree{Kinds: make(map[string]plan.Kind, listing.Files), Content: map[string][]byte{}}
+	for path, mode := range listing.Modes() {
+		switch mode {
 		case ledger.ModeSymlink:
 			tree.Kinds[path] = plan.Symlink
 		case modeSubmodule:
@@ -25,7 +25,7 @@ func newTree(listing gh.Listing) *plan.Tree {
 
 // fill loads into the tree what wants asks for, for all the plans together.
 func (l *reads) fill(tree *plan.Tree, commit string, plans []string, wants func(path string) []string) error {
-	listing, err := l.listing(commit)
+	listing, err := l.tree(commit)()
 	if err != nil {
 		return err
 	}
@@ -36,16 +36,16 @@ func (l *reads) fill(tree *plan.Tree, commit string, plans []string, wants func(
 		return paths
 	}
 	return plan.Load(tree, all, func(paths []string) error {
-		ids := make([]string, len(paths))
+		ids, entries := make([]string, len(paths)), listing.Entries(paths)
 		for i, path := range paths {
-			ids[i] = listing[path].SHA
+			ids[i] = entries[path].SHA
 		}
 		blobs, err := l.blobs(commit, ids)
 		if err != nil {
 			return err
 		}
 		for _, path := range paths {
-			tree.Content[path] = blobs[listing[path].SHA]
+			tree.Content[path] = blobs[entries[path].SHA]
 		}
 		return nil
 	})

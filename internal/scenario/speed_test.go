@@ -156,6 +156,20 @@ func TestRequestsForAPushToAPlanThatTheBaseHolds(t *testing.T) {
 	})
 }
 
+func TestAPushToAPlanInALargeTreeReadsOnlyWhatIsNew(t *testing.T) {
+	counted(t, approvalGate, func(w *world, app bool) {
+		const deep = "docs/plans/coupons.md"
+		w.admin.Push("main", fakegithub.Change{Files: manyFiles(10_000)})
+		w.open(map[string]string{deep: twoWaves})
+		w.settle()
+		requests := w.requestsIn(func() {
+			assert.Equal(w, byHost(app, 3, 4), w.costOfPush(map[string]string{deep: twoWaves + task("4", "more.txt", "3")}).inSequence)
+		})
+		assert.Len(w, filter(requests, named("GET git/trees")), byHost(app, 0, 1))
+		assert.Contains(w, w.check("plan").Title, "4 lanes")
+	})
+}
+
 func TestAWrongHintChangesNothing(t *testing.T) {
 	w := newWorld(t, newApp, approvalGate, false)
 	w.reviewed()
