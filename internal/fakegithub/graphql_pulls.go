@@ -52,6 +52,10 @@ func (pr *pull) field(c *call, name string, args arguments) any {
 		return pr.Number
 	case "state":
 		return pr.graphState()
+	case "body":
+		return pr.Body
+	case "lastEditedAt":
+		return orNull(pr.editedAt)
 	case "isDraft":
 		return pr.Draft
 	case "isCrossRepository":

@@ -43,6 +43,7 @@ type pull struct {
 	head, base plumbing.Hash
 	lagging    bool
 	pusher     string
+	editedAt   time.Time
 	timeline   []node
 	compared   *comparison
 }
@@ -52,6 +53,15 @@ func (p Person) Open(spec NewPull) int {
 	defer p.g.lock()()
 	spec.Title = cmp.Or(spec.Title, spec.Head)
 	return must(p.g.openPull(p.login, spec)).Number
+}
+
+// Describe edits the pull request's description.
+func (p Person) Describe(number int, body string) {
+	p.onPull(number, func(sender string, pr *pull) {
+		was := fields{"body": fields{"from": pr.Body}}
+		pr.Body, pr.editedAt = body, p.g.now()
+		p.g.pullChanged(sender, pr, "edited", fields{"changes": was})
+	})
 }
 
 // Close closes the pull request, if it is open.

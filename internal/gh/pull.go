@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"planlane/checks"
 	"planlane/engine/gate"
@@ -42,6 +43,8 @@ type pullNode struct {
 	IsDraft           bool
 	IsCrossRepository bool
 	IsInMergeQueue    bool
+	Body              string
+	LastEditedAt      time.Time
 	Author            actor
 	BaseRefName       string
 	BaseRefOID        string
@@ -141,6 +144,7 @@ func newPull(repository int64, number int, node *pullNode) *Pull {
 		Pull: gate.Pull{
 			Number: number, Author: node.Author.person(), Closed: node.State != "OPEN", Draft: node.IsDraft,
 			Fork: node.IsCrossRepository, Base: node.BaseRefName, Branch: node.HeadRefName, Head: node.HeadRefOID,
+			Description: node.Body, DescriptionEditedAt: node.LastEditedAt,
 		},
 		Merged: node.State == "MERGED", Queued: node.IsInMergeQueue, BaseHead: cmp.Or(node.BaseRef.Target.OID, node.BaseRefOID),
 	}

@@ -112,7 +112,7 @@ func (l *reads) readContent(pull *gh.Pull, cfg *config.Config, mergeBase string)
 			c.plans = append(c.plans, report)
 		}
 	}
-	if len(c.plans) == 0 || allNew(c.plans, added, cfg) {
+	if c.plans = rules.WithoutBound(c.plans); len(c.plans) == 0 || allNew(c.plans, added, cfg) {
 		return c, nil
 	}
 	known, err := l.digests(mergeBase, changed, cfg)

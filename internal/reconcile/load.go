@@ -31,12 +31,18 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals
 	s := v.snapshot
 	s.Refusals = refused
 	posted := v.postedSequence()
-	if s.ConfigError == nil && (s.Record != nil || !pull.Closed && mayHoldPlan(pull, s.Config)) {
+	if s.ConfigError == nil && s.Record == nil {
+		// As a rule nobody has asked for a plan, and nothing is read.
+		if s.People, err = reads.people(engine.PlanAskers(s), nil); err != nil {
+			return v, err
+		}
+	}
+	if s.ConfigError == nil && (isFollowed(s) || !pull.Closed && mayHoldPlan(pull, s.Config)) {
 		if err := r.loadRest(ctx, v, trigger); err != nil {
 			return v, err
 		}
 	}
-	if posted > 0 || len(s.Plans) > 0 {
+	if posted > 0 || len(s.Plans) > 0 || engine.PlanWanted(s) {
 		s.LedgerDamage = damage(pull.Repository.Ledger, posted)
 	}
 	// The pull request that mends a broken config must be able to merge.
@@ -55,6 +61,9 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals
 	r.Cache.remember(pullKey{r.GitHub.FullName(), trigger.Pull}, v.memory())
 	return v, nil
 }
+
+// isFollowed reports whether the pull request gets a record even if it holds no plan.
+func isFollowed(s *engine.Snapshot) bool { return s.Record != nil || engine.PlanWanted(s) }
 
 func newSnapshot(pull *gh.Pull, clicks []command.Event) *engine.Snapshot {
 	repo := pull.Repository
@@ -96,7 +105,7 @@ func shownAt(pull *gh.Pull, record *ledger.Record) time.Time {
 // loadRest reads, side by side, all that only a pull request with a plan needs.
 func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) error {
 	s, pull := v.snapshot, v.pull
-	if s.Record == nil && pull.Files == nil {
+	if !isFollowed(s) && pull.Files == nil {
 		// Most pull requests whose files GitHub has not listed hold no plan, and need no more than this.
 		if none, err := v.reads.changesNoPlan(pull, s.Config); none || err != nil {
 			return err
@@ -106,7 +115,7 @@ func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) err
 	if !pull.Closed {
 		group.Go(func() error { return v.loadContent(onlyApprovals(s)) })
 	}
-	if s.Record == nil {
+	if !isFollowed(s) {
 		if pull.Files != nil {
 			// A file is named as plans are, so the rest is worth starting.
 			v.startRest(trigger)
@@ -161,7 +170,7 @@ func (v *view) startRest(trigger Trigger) (claims pending[map[int]string], prote
 func unneeded[T any]() (zero T, _ error) { return zero, nil }
 
 func mayDispatch(pull *gh.Pull, cfg *config.Config) bool {
-	return !pull.Closed && !pull.Fork && len(cfg.Classes.Executors) > 0
+	return !pull.Closed && !pull.Fork && (len(cfg.Classes.Executors) > 0 || cfg.Classes.Planner != "")
 }
 
 // claimedPaths returns the paths that the plans of pull requests other than own write.
