@@ -142,3 +142,36 @@ func TestEachKindOfOrderRunsItsJobsAndThenSettles(t *testing.T) {
 		})
 	}
 }
+
+func TestTheLoopGetsTheLandingAppsTokenAndGoesOnWithoutIt(t *testing.T) {
+	for name, c := range map[string]struct{ id, key, want string }{
+		"with the App":     {"7", "right", "dummy token-of-7"},
+		"with a wrong key": {"7", "wrong", "dummy"},
+		"with no App":      {"", "right", "dummy"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newActRun(t)
+			options := action.WorkflowOptions{Uses: "test/planlane@v1", Binary: r.dir + "/planlane", LandingApp: true, OmitCacheMode: true}
+			r.write("repository/"+action.LoopWorkflowPath, string(generate(t, options)[action.LoopWorkflowPath]))
+			r.write("planlane", "#!/bin/sh\necho $INPUT_TOKEN $INPUT_LANDING_TOKEN >> "+r.dir+"/calls\n")
+			r.write("app/action.yml", `inputs: {app-id: {}, private-key: {}, permission-contents: {}}
+outputs:
+  token:
+    value: ${{ steps.mint.outputs.token }}
+runs:
+  using: composite
+  steps:
+    - id: mint
+      shell: bash
+      run: test '${{ inputs.private-key }}' = right && echo 'token=token-of-${{ inputs.app-id }}' >> "$GITHUB_OUTPUT"
+`)
+
+			calls, log, err := r.play(action.LoopWorkflowPath, "workflow_dispatch", `{"inputs": {"pr": "1"}}`, "--var", "PLANLANE_APP_ID="+c.id,
+				"--secret", "PLANLANE_APP_KEY="+c.key, "--local-repository", "actions/create-github-app-token@v3="+r.dir+"/app")
+
+			require.NoError(t, err, log)
+			assert.Equal(t, c.want, calls, log)
+		})
+	}
+}
