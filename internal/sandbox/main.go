@@ -35,6 +35,7 @@ var errBlocked = errors.New("the gate is blocked")
 
 type options struct {
 	host, plan     string
+	goal           string
 	serve, verbose bool
 	empty          bool
 	latency        time.Duration
@@ -72,6 +73,7 @@ func parseFlags(args []string, stderr io.Writer) (o options, err error) {
 	flags.SetOutput(stderr)
 	flags.StringVar(&o.host, "host", hostApp, "what runs the loop: `app` or action")
 	flags.StringVar(&o.plan, "plan", "", "play this `file`, or gsd folder, in place of the example")
+	flags.StringVar(&o.goal, "goal", "", "open a pull request with only this `description`, and have the planner write its plan")
 	flags.BoolVar(&o.serve, "serve", false, "stay up for your own client; the first line of output says where")
 	flags.BoolVar(&o.empty, "empty", false, "with --serve, start from an empty repository, to try planlane init")
 	flags.DurationVar(&o.latency, "latency", 0, "delay each API request by this `duration`, such as 50ms")
@@ -88,6 +90,8 @@ func parseFlags(args []string, stderr io.Writer) (o options, err error) {
 		err = fmt.Errorf("--latency is %s; give zero or more", o.latency)
 	case o.empty && !o.serve:
 		err = errors.New("an empty repository has nothing to play; add --serve")
+	case o.goal != "" && (o.serve || o.plan != ""):
+		err = errors.New("--goal plays a pull request of its own; leave out --plan and --serve")
 	case o.serve && o.plan != "":
 		err = errors.New("--serve plays no plan; leave out --plan and push the plan to git_url")
 	}
@@ -103,7 +107,7 @@ func run(ctx context.Context, o options, stdout, stderr io.Writer) (err error) {
 		return err
 	}
 	var proposed *proposal
-	if !o.serve {
+	if !o.serve && o.goal == "" {
 		if o.plan == "" {
 			o.plan = filepath.Join(source, examplePlan)
 		}
@@ -127,6 +131,9 @@ func run(ctx context.Context, o options, stdout, stderr io.Writer) (err error) {
 	}
 	if o.serve {
 		return s.serve(ctx, stdout, stderr)
+	}
+	if o.goal != "" {
+		return s.playGoal(ctx, stdout)
 	}
 	return s.play(ctx, proposed, stdout)
 }

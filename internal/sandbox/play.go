@@ -20,21 +20,30 @@ const (
 // play takes a pull request as far as its gates let it go, as its people would.
 func (s *sandbox) play(ctx context.Context, proposed *proposal, out io.Writer) error {
 	g := s.github
-	fmt.Fprintf(out, "Planlane's sandbox, with the %s as host.\n%s\n", s.host, scriptedNotice)
 	commit := g.As("author").Push(branch, fakegithub.Change{Files: proposed.pullFiles(), Message: "Add a plan"})
 	page := newPage(g, out, commit)
 	approval := "/planlane approve " + commit
 
-	for _, step := range []struct {
-		title string
-		do    func()
-	}{
+	return s.take(ctx, page, []step{
 		{"author opens a pull request that adds " + proposed.plan.Path, func() {
 			page.pull = g.As("author").Open(fakegithub.NewPull{Head: branch, Title: "Add a plan"})
 		}},
 		{"writer comments " + approval, func() { g.As("writer").Comment(page.pull, approval) }},
 		{"maintainer adds the label planlane:run", func() { g.As("maintainer").Label(page.pull, "planlane:run") }},
-	} {
+	})
+}
+
+// step is something that a person does.
+type step struct {
+	title string
+	do    func()
+}
+
+// take goes on for as long as the status waits for someone.
+func (s *sandbox) take(ctx context.Context, page *page, steps []step) error {
+	out := page.out
+	fmt.Fprintf(out, "Planlane's sandbox, with the %s as host.\n%s\n", s.host, scriptedNotice)
+	for _, step := range steps {
 		fmt.Fprintf(out, "\n== %s\n", checks.LogLine(step.title))
 		step.do()
 		if err := s.settle(ctx, page.showNews); err != nil {

@@ -61,7 +61,7 @@ func (s *sandbox) close() (err error) {
 	return err
 }
 
-// start brings everything up. proposed is nil under --serve.
+// start brings everything up. proposed is nil under --serve and --goal.
 func (s *sandbox) start(ctx context.Context, proposed *proposal, progress io.Writer) error {
 	if err := s.makeFolders(); err != nil {
 		return err
@@ -144,9 +144,11 @@ func (s *sandbox) firstCommit(ctx context.Context, built tools, modelsURL string
 	for path, content := range project {
 		files[path] = string(content)
 	}
-	if proposed != nil {
+	if !s.options.serve {
 		// Green then means that every lane has landed and is verified.
 		files[config.Path] += "merge: executed\n"
+	}
+	if proposed != nil {
 		proposed.prepare(files)
 	}
 	return files, nil
