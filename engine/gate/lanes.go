@@ -75,11 +75,15 @@ func (p *Progress) atWork() Verdict {
 	var ids []string
 	orders := p.f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Open() && o.Writes() && o.Round == nil })
 	for _, order := range orders {
-		ids = append(ids, slices.Concat(order.Jobs...)...)
+		for job := range order.Jobs {
+			ids = append(ids, order.ToRun(job)...)
+		}
 	}
 	switch {
 	case len(orders) == 0:
 		return Verdict{}
+	case len(ids) == 0:
+		return verdict(Waiting, "Waiting for the work that was kept to be verified.")
 	case len(orders) > 1 || orders[0].Kind != ledger.KindLanes:
 		return verdict(Waiting, "Waiting for the lanes at work: %s.", List(ids))
 	}

@@ -67,11 +67,14 @@ func requested(f *Facts) Verdict {
 }
 
 func unrequested(f *Facts) Verdict {
-	left := len(NewProgress(f).Left(Any))
+	left := 0
+	for _, wave := range NewProgress(f).Left(Any) {
+		left += len(wave.Lanes())
+	}
 	if left == 0 {
 		return verdict(Waiting, "Waiting for %s to verify the lanes.", f.Maintainer()).then("Comment", command.Verify.With())
 	}
-	return verdict(Waiting, "Waiting for %s to run %s.", f.Maintainer(), Count(left, "wave")).
+	return verdict(Waiting, "Waiting for %s to run %s.", f.Maintainer(), Count(left, "lane")).
 		then("Add the label "+command.Run.Label()+" ("+command.Wave.Label()+" for one wave), or comment", command.Run.With())
 }
 

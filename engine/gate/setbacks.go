@@ -2,7 +2,6 @@ package gate
 
 import (
 	"slices"
-	"strings"
 
 	"planlane/engine/command"
 	"planlane/engine/ledger"
@@ -101,13 +100,24 @@ func (s Setback) verdict(p *Progress) Verdict {
 		if len(atFault(s.Order)) == 1 {
 			return p.Recovery(s.Order, lane, s.Order.Reason)
 		}
-		return p.Recovery(s.Order, lane, "Lane "+lane.ID+" failed: "+strings.TrimSuffix(lane.Problem, ".")+".")
+		return p.Recovery(s.Order, lane, Trouble(lane)+": "+Sentence(lane.Problem))
 	}
 	// Running them all again would not answer these.
 	if i := slices.IndexFunc(s.Lanes, func(l *ledger.LaneRecord) bool { return len(l.Wants) > 0 || l.Cause == ledger.Asked }); i >= 0 {
 		return Setback{s.Order, s.Lanes[i : i+1]}.verdict(p)
 	}
 	return p.Recovery(s.Order, nil, s.Order.Reason)
+}
+
+// Trouble says in a few words how a lane stopped.
+func Trouble(lane *ledger.LaneRecord) string {
+	switch lane.Cause {
+	case ledger.Asked:
+		return "Lane " + lane.ID + " has a question"
+	case ledger.Blocked:
+		return "Lane " + lane.ID + " is blocked"
+	}
+	return "Lane " + lane.ID + " failed"
 }
 
 // maxPathsOffered keeps a command short enough to read. The next ones are offered once these are allowed.

@@ -66,5 +66,13 @@ func List(names []string) string {
 	return strings.Join(names, ", ")
 }
 
+// Sentence ends text with a full stop, unless it has its own ending.
+func Sentence(text string) string {
+	if strings.HasSuffix(text, "?") {
+		return text
+	}
+	return strings.TrimSuffix(text, ".") + "."
+}
+
 // Short abbreviates a commit's SHA.
 func Short(commit string) string { return commit[:min(len(commit), 7)] }

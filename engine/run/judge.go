@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
@@ -52,8 +51,7 @@ func Judge(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results *Finishe
 }
 
 func describe(order *ledger.Order, failing []string, first *ledger.LaneRecord) string {
-	verb := cmp.Or(map[ledger.Cause]string{ledger.Asked: "has a question", ledger.Blocked: "is blocked"}[first.Cause], "failed")
-	what := fmt.Sprintf("Lane %s %s", first.ID, verb)
+	what := gate.Trouble(first)
 	switch {
 	case order.Kind == ledger.KindFix:
 		what = "The fix failed"
@@ -63,7 +61,7 @@ func describe(order *ledger.Order, failing []string, first *ledger.LaneRecord) s
 	if order.Kind == ledger.KindLanes {
 		what += fmt.Sprintf(", so wave %d did not land", order.Wave)
 	}
-	return fmt.Sprintf("%s: %s.", what, strings.TrimSuffix(first.Problem, "."))
+	return what + ": " + gate.Sentence(first.Problem)
 }
 
 func failed(lane ledger.LaneRecord) bool { return lane.Problem != "" }

@@ -8,6 +8,7 @@ import (
 
 	"planlane/catalog"
 	"planlane/engine/ledger"
+	"planlane/engine/plan"
 )
 
 // What the ledger keeps of a result.
@@ -15,6 +16,7 @@ const (
 	maxLineBytes     = 500
 	maxEvidenceBytes = 2000
 	maxFindings      = 200
+	maxGradeBytes    = 100_000
 	maxOutputs       = 20
 	maxNotes         = 10
 	maxWants         = 100
@@ -102,8 +104,10 @@ func Answers(order *ledger.Order, results Results) []ledger.Answer {
 		answer.Dropped = keptList(answer.Dropped, maxFindings, func(x ledger.DroppedFinding) ledger.DroppedFinding {
 			return ledger.DroppedFinding{ReviewFinding: keptFinding(x.ReviewFinding), By: keptLine(x.By), Why: keptLine(x.Why)}
 		})
-		answer.Criteria = keptList(answer.Criteria, maxFindings, func(x ledger.Criterion) ledger.Criterion {
-			return ledger.Criterion{Index: x.Index, Grade: ledger.Grade(keptLine(string(x.Grade))), Evidence: keptLine(x.Evidence)}
+		// The more criteria, the less of each one's evidence.
+		evidence := min(maxLineBytes, maxGradeBytes/max(len(answer.Criteria), 1))
+		answer.Criteria = keptList(answer.Criteria, plan.MaxLanes, func(x ledger.Criterion) ledger.Criterion {
+			return ledger.Criterion{Index: x.Index, Grade: ledger.Grade(kept(string(x.Grade), 2*len(ledger.Partial))), Evidence: kept(x.Evidence, evidence)}
 		})
 		answers[i] = answer
 	}

@@ -109,7 +109,7 @@ func TestWaveSeesItsFixesThroughAndGoesNoFurther(t *testing.T) {
 		w.jobs = inDiffs(offByOne)
 		w.started(twoWaves, "/planlane wave")
 		assert.Equal(w, []string{"1", "2", "fix"}, w.ran())
-		w.wantStatus("pending", "run 1 wave")
+		w.wantStatus("pending", "run 1 lane")
 	})
 }
 

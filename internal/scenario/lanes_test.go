@@ -35,7 +35,7 @@ func TestAPlanGoesFromPullRequestToGreen(t *testing.T) {
 		assert.Equal(w, "lane 2\n", w.File(branch, "tax.txt"))
 		assert.Equal(w, 2, strings.Count(w.File(branch, planPath), "[x]"))
 		assert.Equal(w, "success", w.check("lane 1").Conclusion)
-		w.wantStatus("pending", "run 1 wave")
+		w.wantStatus("pending", "run 1 lane")
 
 		w.label(w.maintainer, "planlane:run")
 		w.wantStatus("success", "Every lane is done and verified")

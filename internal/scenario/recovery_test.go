@@ -128,7 +128,7 @@ func TestAWaveWaitsUntilEachOfItsFailuresIsAnswered(t *testing.T) {
 		require.Equal(w, 1, w.dispatched("lanes"))
 		w.paste()
 		assert.Equal(w, []string{"1", "2", "1", "2"}, w.ran(), "a retry after wave runs that wave and no more")
-		w.wantStatus("pending", "run 1 wave")
+		w.wantStatus("pending", "run 1 lane")
 	})
 }
 
@@ -369,7 +369,7 @@ func TestRunTakesOnlyTheLanesNamed(t *testing.T) {
 func TestMergeExecutedWaitsForTheLanesThatWereNotNamed(t *testing.T) {
 	bothHosts(t, models+"merge: executed\n", func(w *world) {
 		w.started(twoWaves, "/planlane run 1")
-		w.wantStatus("pending", "run 2 waves")
+		w.wantStatus("pending", "run 2 lanes")
 		assert.Equal(w, []string{"1"}, w.ran())
 	})
 }
