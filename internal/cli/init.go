@@ -44,7 +44,8 @@ the labels, two rulesets and an environment for the model keys.
 It replaces no file without asking, and a second run changes nothing. A choice
 that is not given again stays as it was.
 
-Exit codes: 0 done; 1 GitHub refused a setting; 2 wrong usage or a bad config.`,
+Exit codes: 0 done; 1 a flag needs a file replaced that was kept, or GitHub
+refused a setting; 2 wrong usage or a bad config.`,
 		Example: "  planlane init\n  planlane init --executors opus48 --reviewers opus48,sol --github\n  planlane init --app my-planlane --github",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -128,10 +129,28 @@ func runInit(ctx context.Context, out io.Writer, options initOptions) (err error
 	}
 	// The settings follow the workflows as they are, also where the user kept their own.
 	inForce := r.files.Options()
+	if r.unmet(cfg, inForce) {
+		fmt.Fprintln(out, "\nThe flags were not carried out, as a file was kept. To replace it, add --force.")
+		return errFailed
+	}
 	settings := install.Settings{Config: cfg, App: inForce.AppSlug, AppID: options.remote.appID, Environment: inForce.Environment}
 	err = r.setUpGitHub(ctx, settings)
 	r.showNextSteps(settings)
 	return err
+}
+
+// unmet reports whether a flag asked for something that the files do not have.
+func (r *initRun) unmet(cfg *config.Config, has action.WorkflowOptions) bool {
+	wants := r.workflow
+	for flag, met := range map[string]bool{
+		"action": has.Uses == wants.Uses, "app": has.AppSlug == wants.AppSlug, "runs-on": has.RunsOn == wants.RunsOn || wants.RunsOn == "",
+		"binary": has.Binary == wants.Binary, "environment": has.Environment == wants.Environment, "landing-app": has.LandingApp == wants.LandingApp,
+	} {
+		if r.given(flag) && !met {
+			return true
+		}
+	}
+	return !r.models.In(cfg)
 }
 
 // settleWorkflowOptions takes each choice from its flag, else from the workflows that are there.
@@ -193,7 +212,7 @@ func (r *initRun) proposeConfig() error {
 
 // askForModels asks until the answers make a config.
 func (r *initRun) askForModels() (_ []byte, err error) {
-	fmt.Fprintln(r.out, "Which models should Planlane use? With none, it only checks plans, and needs no key.")
+	fmt.Fprintln(r.out, "Which models should Planlane use? With none, it only checks plans, and needs no key.\nLanes run only where there are reviewers too.")
 	builtin := catalog.Builtin()
 	for _, key := range builtin.Keys() {
 		fmt.Fprintf(r.out, "  %-8s %-30s needs %s\n", key, builtin[key].ID, builtin[key].KeyEnv)

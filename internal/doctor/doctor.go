@@ -42,11 +42,15 @@ func Failed(findings []Finding) bool {
 type report struct {
 	check    string
 	findings []Finding
+	seen     map[Finding]bool
 }
 
 func (r *report) add(level Level, message, next string) {
-	if finding := (Finding{r.check, level, message, next}); !slices.Contains(r.findings, finding) {
-		r.findings = append(r.findings, finding)
+	if r.seen == nil {
+		r.seen = map[Finding]bool{}
+	}
+	if finding := (Finding{r.check, level, message, next}); !r.seen[finding] {
+		r.findings, r.seen[finding] = append(r.findings, finding), true
 	}
 }
 
@@ -89,6 +93,9 @@ func checkConfig(r *report, files install.Files) *config.Config {
 	}
 	if cfg.Merge == config.MergeExecuted && len(cfg.Classes.Executors) == 0 {
 		r.add(Warn, path+": merges wait for every lane to be run, and no model runs lanes", "set classes.executors, or choose another `merge:`")
+	}
+	if len(cfg.Classes.Executors) > 0 && len(cfg.Classes.Reviewers) == 0 {
+		r.add(Warn, path+": lanes run only after a review, and no model reviews", "set classes.reviewers")
 	}
 	if cfg.Jail == config.JailNone {
 		r.add(Warn, path+": with `jail: none`, agents and a pull request's code can read your model keys", "remove the line, unless your runners cannot start bubblewrap")

@@ -25,7 +25,7 @@ const (
 
 func generated(t testing.TB, app string) install.Files {
 	files, err := action.Workflows(action.WorkflowOptions{
-		Uses: "acme/planlane@v1", AppSlug: app, Secrets: []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY"}, Environment: install.DefaultEnvironment,
+		Uses: "acme/planlane@v1", AppSlug: app, Cache: true, Secrets: []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY"}, Environment: install.DefaultEnvironment,
 		Setup: []action.SetupStep{{Uses: "actions/setup-go@v6", With: map[string]string{"go-version": "1.26"}}},
 	})
 	require.NoError(t, err)
@@ -102,6 +102,7 @@ func TestEachHarmfulEditIsNamed(t *testing.T) {
 		{config.Path, "opus48,", "opus,", `^fail config: .github/planlane.yml:1: `},
 		{config.Path, "\n", "\napprove: {teams: [acme/core]}", `^fail config: .*cannot read teams`},
 		{config.Path, "\n", "\njail: none", `^warn config: .*can read your model keys`},
+		{config.Path, ", reviewers: [opus48, sol]", "", `^warn config: .*no model reviews`},
 		{config.Path, models, "merge: executed", `^warn config: .*no model runs lanes`},
 		{config.Path, "executors: opus48", "executors: opus5", `^fail .*work.yml:\d+: a selected model needs AWS_BEARER_TOKEN_BEDROCK`},
 		{work, "jobs:\n  lane", "jobs:\n\tlane", `^fail .*is not a workflow: line \d+`},
@@ -125,6 +126,8 @@ func TestEachHarmfulEditIsNamed(t *testing.T) {
 		{work, "\njobs:\n", "\nenv: {OPENAI_API_KEY: x}\njobs:\n", `^warn .*gets OPENAI_API_KEY, and calls no model`},
 		{work, "group: planlane-", "group: settle-", `^fail .*the job settle could run beside another pass`},
 		{loop, "    concurrency:\n", "    concurrency:\n      cancel-in-progress: true\n", `^fail .*be cut off`},
+		{action.BuildWorkflowPath, "@v1", "@v0", `^warn .*which the other jobs do not use`},
+		{action.BuildWorkflowPath, "    steps:\n", "    steps:\n      - uses: actions/checkout@v7\n", `^fail .*could replace the binary`},
 		{loop, "name: planlane", "name: plans", `^warn .*renamed`},
 		{loop, "  reconcile:", "  planlane:", `^fail .*taken for one of Planlane's own checks`},
 		{loop, "  pull_request:", "  pull_request_target:", `^fail .*gives a fork's pull request your secrets.*\nfail .*does not run on pull_request`},

@@ -108,9 +108,12 @@ func (r *Repository) checkPushed(ctx context.Context, report *report) error {
 		report.add(Warn, branch+" has another "+strings.Join(different, ", ")+", which is the one in force", "push your changes, or pull those")
 	}
 	if len(absent)+len(different) > 0 && r.pushed[action.WorkWorkflowPath] != nil {
-		known := Files(r.local)
+		known := map[Finding]bool{}
+		for _, finding := range Files(r.local) {
+			known[finding] = true
+		}
 		for _, finding := range Files(r.pushed) {
-			if finding.Level == Fail && !slices.Contains(known, finding) {
+			if finding.Level == Fail && !known[finding] {
 				report.add(Fail, "on "+branch+", "+finding.Message, finding.Next)
 			}
 		}

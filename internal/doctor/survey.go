@@ -66,6 +66,10 @@ func (r *Repository) survey(ctx context.Context) (*survey, error) {
 		return nil, errors.New("the activity log does not end at the head of " + ledger.Branch + ", which has just moved")
 	}
 	if s.damage == "" && head != "" && !slices.ContainsFunc(moves, func(m admin.Move) bool { return m.After == head && r.byBot(m) }) {
+		if !slices.ContainsFunc(moves, r.byBot) {
+			// The log may be short, which is no reason to give up a ledger that the loop trusts.
+			return nil, errors.New("the activity log shows none of Planlane's pushes to " + ledger.Branch)
+		}
 		s.damage = fmt.Sprintf("the head of %s, %.7s, was never pushed by Planlane", ledger.Branch, head)
 	}
 	if err := r.findLines(ctx, s, moves); err != nil {

@@ -13,7 +13,10 @@ import (
 	"planlane/internal/install"
 )
 
-const seeInit = "; `planlane init` shows the difference from a new file"
+const (
+	seeInit = "; `planlane init` shows the difference from a new file"
+	maxJobs = 100
+)
 
 // comparison holds a user's workflow against the one that init would write.
 // Only what Planlane depends on is compared, so the user's own edits pass.
@@ -46,6 +49,8 @@ func checkWorkflows(files install.Files, cfg *config.Config) []Finding {
 			r.add(Fail, path+" is missing", "run `planlane init`, or with the App, `planlane init --app SLUG`")
 		case err != nil:
 			r.add(Fail, path+" is not a workflow: "+strings.TrimPrefix(err.Error(), "yaml: "), "correct it"+seeInit)
+		case len(c.have.Jobs) > maxJobs:
+			r.add(Unknown, fmt.Sprintf("not checked: %s has more than %d jobs", path, maxJobs), "move your own jobs to another workflow")
 		default:
 			c.compare()
 		}
@@ -53,12 +58,32 @@ func checkWorkflows(files install.Files, cfg *config.Config) []Finding {
 	if options.AppSlug != "" && files.RunsLoop() {
 		r.add(Fail, action.LoopWorkflowPath+" runs the loop, and so does the App "+options.AppSlug, "delete that file")
 	}
+	checkBuild(r, files, options.Uses)
 	host := "in Action-only mode"
 	if options.AppSlug != "" {
 		host = "for the App " + options.AppSlug
 	}
 	r.passed("they use %s, %s", options.Uses, host)
 	return r.findings
+}
+
+// checkBuild looks at the optional workflow whose artifact other jobs run as Planlane.
+func checkBuild(r *report, files install.Files, uses string) {
+	build, err := install.ParseWorkflow(files[action.BuildWorkflowPath])
+	if err != nil {
+		r.add(Warn, action.BuildWorkflowPath+" is not a workflow, so each job builds Planlane", "correct it"+seeInit)
+		return
+	}
+	c := comparison{report: r, path: action.BuildWorkflowPath}
+	for _, id := range build.JobIDs() {
+		for _, step := range build.Jobs[id].Steps {
+			if actionOf(step) == checkoutAction {
+				c.at(Fail, step.Line, "a branch's code could replace the binary that jobs with keys and write tokens run", "remove the checkout")
+			} else if step.Duty() != "" && step.Uses != uses {
+				c.at(Warn, step.Line, "it builds "+step.Uses+", which the other jobs do not use, so each builds its own", "use one version everywhere")
+			}
+		}
+	}
 }
 
 func (c *comparison) compare() {

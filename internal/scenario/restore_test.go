@@ -206,6 +206,14 @@ func TestARestoreGivesWayToAPushThatItHasNotSeen(t *testing.T) {
 	})
 }
 
+func TestDoctorDoesNotCondemnALedgerForAShortLog(t *testing.T) {
+	w := newWorld(t, newAction, models, false)
+	w.As(w.host.bot()).Push("elsewhere", fakegithub.Change{Message: ledger.Subject(fakegithub.RepoID, 1), Signed: true})
+	w.admin.Reset(ledger.Branch, "elsewhere")
+
+	assert.Regexp(t, "^unknown .*shows none of Planlane's pushes", w.diagnosis())
+}
+
 func TestDoctorRestoresNothingThatPlanlaneNeverWrote(t *testing.T) {
 	w := newWorld(t, newAction, models, false)
 	forged := w.writer.Push(ledger.Branch, fakegithub.Change{Message: ledger.Subject(fakegithub.RepoID, 1), Author: w.host.bot()})
