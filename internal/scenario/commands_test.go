@@ -230,7 +230,7 @@ func TestOneOfSeveralPlansIsChosen(t *testing.T) {
 		w.say(w.maintainer, "/planlane run")
 		w.wantStatus("pending", "approval")
 		w.say(w.writer, "/planlane approve "+w.head())
-		assert.Equal(w, []string{"plan(tax): Wave 1 complete — 2"}, w.landings())
+		assert.Equal(w, []string{"plan(tax): Wave 1 complete — 2", "plan(tax): Completion summary"}, w.landings())
 
 		w.push(map[string]string{planPath: twoWaves + task("4", "x.txt", "99")})
 		w.settle()
