@@ -96,7 +96,7 @@ func git(ctx context.Context, dir string, arguments ...string) (string, error) {
 // output runs a program with none of the user's environment but PATH.
 func output(ctx context.Context, dir string, environment []string, program string, arguments ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, program, arguments...)
-	cmd.Dir, cmd.Env = dir, append(environment, "PATH="+os.Getenv("PATH"))
+	cmd.Dir, cmd.Env = dir, append([]string{"PATH=" + os.Getenv("PATH")}, environment...)
 	printed, err := cmd.CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("%s: %w\n%.2000s", cmd, err, printed)

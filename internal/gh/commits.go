@@ -66,15 +66,21 @@ func (c *Client) treeEntries(ctx context.Context, changes []ledger.Change) ([]*g
 // MoveBranch moves a branch only if it is still at from. REST's update is no
 // compare-and-swap: it also passes after the branch was rewound.
 func (c *Client) MoveBranch(ctx context.Context, repo *Repository, branch, from, to string) error {
-	type update struct {
-		Name      string `json:"name"`
-		BeforeOID string `json:"beforeOid"`
-		AfterOID  string `json:"afterOid"`
-	}
+	return c.updateRef(ctx, repo, refUpdate{Name: "refs/heads/" + branch, BeforeOID: from, AfterOID: to})
+}
+
+type refUpdate struct {
+	Name      string `json:"name"`
+	BeforeOID string `json:"beforeOid"`
+	AfterOID  string `json:"afterOid"`
+	Force     bool   `json:"force,omitempty"`
+}
+
+func (c *Client) updateRef(ctx context.Context, repo *Repository, update refUpdate) error {
 	input := struct {
-		RepositoryID string   `json:"repositoryId"`
-		RefUpdates   []update `json:"refUpdates"`
-	}{repo.nodeID, []update{{"refs/heads/" + branch, from, to}}}
+		RepositoryID string      `json:"repositoryId"`
+		RefUpdates   []refUpdate `json:"refUpdates"`
+	}{repo.nodeID, []refUpdate{update}}
 	_, _, err := post[struct{}](ctx, c, "MoveBranch", documents()["MoveBranch"], variables{Input: input})
 	return err
 }

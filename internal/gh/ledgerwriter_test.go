@@ -92,7 +92,7 @@ func TestOneProcessesWritesShareCommitsAndNeverRace(t *testing.T) {
 func TestSeveralProcessesLoseNoWrite(t *testing.T) {
 	withBusyLedger(t, func(b busyLedger) {
 		b.crowd(40, make([]gh.LedgerWriter, 4))
-		assert.Positive(b, b.sent("Records"))
+		assert.Positive(b, b.sent("Records"), "some writes lost a race")
 		assert.Less(b, b.sent("WriteLedger")+b.sent("Records"), 120, "fewer requests than writes")
 	})
 }

@@ -110,19 +110,3 @@ func (c *Client) ResetLedger(ctx context.Context, repo *Repository, commit strin
 	const absent = "0000000000000000000000000000000000000000"
 	return c.updateRef(ctx, repo, refUpdate{"refs/heads/" + ledger.Branch, cmp.Or(repo.Ledger.Head, absent), commit, true})
 }
-
-type refUpdate struct {
-	Name      string `json:"name"`
-	BeforeOID string `json:"beforeOid"`
-	AfterOID  string `json:"afterOid"`
-	Force     bool   `json:"force,omitempty"`
-}
-
-func (c *Client) updateRef(ctx context.Context, repo *Repository, update refUpdate) error {
-	input := struct {
-		RepositoryID string      `json:"repositoryId"`
-		RefUpdates   []refUpdate `json:"refUpdates"`
-	}{repo.nodeID, []refUpdate{update}}
-	_, _, err := post[struct{}](ctx, c, "MoveBranch", documents()["MoveBranch"], variables{Input: input})
-	return err
-}

@@ -55,8 +55,12 @@ func (l *reads) content(pull *gh.Pull, cfg *config.Config, verdictWillDo bool) (
 	if c != nil && c.base == pull.BaseHead {
 		return c, nil
 	}
-	if c == nil && (pull.Files != nil || pull.Repository.Ledger.Record != nil) {
-		l.open(pull.Head, planFiles(pull.Files, cfg))
+	if c == nil {
+		likely := planFiles(pull.Files, cfg)
+		if record := pull.Repository.Ledger.Record; record != nil {
+			likely = append(likely, record.Current().Plan)
+		}
+		l.open(pull.Head, distinct(likely))
 	}
 	comparison, err := l.comparison(pull)
 	switch {

@@ -41,7 +41,7 @@ func (l *reads) tree(commit string, changed ...string) pending[*gh.Tree] {
 
 // open begins to read a commit: its tree and, beside that, the files that are likely to be wanted.
 func (l *reads) open(commit string, likely []string) {
-	likely = likely[:min(len(likely), maxGuessedFiles)]
+	likely = firstOf(likely, maxGuessedFiles)
 	if _, known := l.Directory(commit); !known && len(likely) > 0 {
 		start(l, readKey{kind: "files", of: commit}, func() (map[string][]byte, error) {
 			return l.keepBlobs(l.github.BlobsAt(l.ctx, commit, likely, plan.MaxFileBytes))

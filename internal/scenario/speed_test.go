@@ -170,6 +170,18 @@ func TestAPushToAPlanInALargeTreeReadsOnlyWhatIsNew(t *testing.T) {
 	})
 }
 
+func TestRequestsForAWholeRun(t *testing.T) {
+	counted(t, models+"pack: 1\n", func(w *world, app bool) {
+		requests := w.requestsIn(func() { playToGreen(w, w.settle) })
+		w.wantStatus("success", "Every lane")
+		graphQL := filter(requests, func(r fakegithub.Request) bool { return r.Operation != "" })
+		rest := filter(requests, func(r fakegithub.Request) bool { return r.Operation == "" && r.Actor != "" })
+		w.Logf("%d GraphQL and %d REST requests, %d of them writes", len(graphQL), len(rest), len(writes(requests)))
+		assert.LessOrEqual(w, len(graphQL), 65)
+		assert.LessOrEqual(w, len(rest), 200)
+	})
+}
+
 func TestAWrongHintChangesNothing(t *testing.T) {
 	w := newWorld(t, newApp, approvalGate, false)
 	w.reviewed()
