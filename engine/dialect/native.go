@@ -37,7 +37,7 @@ func ReadNative(content []byte) (Native, error) {
 	return native, nil
 }
 
-// CopiedLanes, as native_plan.lanes, says that a plan's lanes are those in its artifact's block of JSON.
+// CopiedLanes is the value of native_plan.lanes where a plan's lanes are those in its artifact's block of JSON.
 const CopiedLanes = "copied"
 
 // checkCopied keeps derived lanes from being mended on their own, which would leave the approved plan saying otherwise.
