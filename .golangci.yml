@@ -51,7 +51,7 @@ linters:
           deny: [{pkg: planlane/, desc: it lies below this layer}]
         gate:
           list-mode: lax
-          files: ["**/engine/gate/**", "**/engine/run/**", "**/engine/summary/**", "!$test"]
+          files: ["**/engine/gate/**", "**/engine/run/**", "**/engine/summary/**", "**/engine/planning/**", "!$test"]
           allow: [planlane/engine/, planlane/catalog$, planlane/catalog/config]
           deny: [{pkg: planlane/, desc: it lies below this layer}]
         engine:
@@ -61,7 +61,7 @@ linters:
           deny: [{pkg: planlane/, desc: it lies below this layer}]
         models:
           list-mode: lax
-          files: ["**/catalog/gateway/**", "**/catalog/harness/**", "**/catalog/review/**", "!$test"]
+          files: ["**/catalog/gateway/**", "**/catalog/harness/**", "**/catalog/review/**", "**/catalog/planner/**", "!$test"]
           allow: [planlane/engine, planlane/catalog, planlane/checks]
           deny: [{pkg: planlane/, desc: it lies below this layer}]
         github:
@@ -77,17 +77,22 @@ linters:
         action:
           list-mode: lax
           files: ["**/action/**", "!$test"]
-          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/gh, planlane/internal/worktree, planlane/internal/reconcile, planlane/action]
+          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/gh, planlane/internal/worktree, planlane/internal/reconcile, planlane/internal/release, planlane/action]
           deny: [{pkg: planlane/, desc: it lies below this layer}]
         app:
           list-mode: lax
           files: ["**/app/**", "!$test"]
-          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/gh, planlane/internal/reconcile, planlane/app]
+          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/gh, planlane/internal/reconcile, planlane/internal/release, planlane/app]
+          deny: [{pkg: planlane/, desc: it lies below this layer}]
+        setup:
+          list-mode: lax
+          files: ["**/internal/install/**", "**/internal/doctor/**", "!$test"]
+          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/gh, planlane/internal/worktree, planlane/internal/release, planlane/internal/install, planlane/action]
           deny: [{pkg: planlane/, desc: it lies below this layer}]
         cli:
           list-mode: lax
           files: ["**/internal/cli/**", "!$test"]
-          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/gh, planlane/internal/worktree, planlane/action]
+          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/gh, planlane/internal/worktree, planlane/internal/release, planlane/internal/install, planlane/internal/doctor, planlane/action]
           deny: [{pkg: planlane/, desc: it lies below this layer}]
         stand-ins:
           list-mode: lax
