@@ -39,7 +39,7 @@ func TestTheServerStartsWithWhatWasSaved(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := exec.Command(self, append(c.args, "--listen", "127.0.0.1:0")...)
-			server.Dir, server.Env = t.TempDir(), append(c.env, asProgram+"=1")
+			server.Dir, server.Env = t.TempDir(), append([]string{asProgram + "=1"}, c.env...)
 			log, err := server.StderrPipe()
 			require.NoError(t, err)
 			require.NoError(t, server.Start())

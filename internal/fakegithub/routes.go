@@ -22,6 +22,8 @@ func (r *route) fullPattern() string {
 
 var graphQLRoute = &route{"POST /graphql", reads("metadata"), http.StatusOK, (*call).graphQL}
 
+func allRoutes() []*route { return slices.Concat(routes(), settingsRoutes()) }
+
 // routes write "~" for /repos/{owner}/{repo}.
 func routes() []*route {
 	const ok, created, noContent = http.StatusOK, http.StatusCreated, http.StatusNoContent
@@ -135,7 +137,7 @@ func onRun(handle func(*call, *Run) (any, error)) func(*call) (any, error) {
 // router is shared by all stand-ins. Its handlers only say which route matched.
 var router = sync.OnceValue(func() *http.ServeMux {
 	mux := http.NewServeMux()
-	for _, r := range slices.Concat(routes(), settingsRoutes()) {
+	for _, r := range allRoutes() {
 		mux.HandleFunc(r.fullPattern(), func(w http.ResponseWriter, _ *http.Request) {
 			w.(*matcher).route = r
 		})

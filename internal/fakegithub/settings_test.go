@@ -2,7 +2,12 @@ package fakegithub_test
 
 import (
 	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"regexp"
+	"strings"
 	"testing"
+	"time"
 
 	"planlane/internal/fakegithub"
 
@@ -48,4 +53,45 @@ func TestAPinnedStatusCountsOnlyFromItsApp(t *testing.T) {
 	writer.want(http.StatusUnprocessableEntity, merge, f.head)
 	f.app.want(http.StatusCreated, pass, f.head)
 	writer.want(http.StatusOK, merge, f.head)
+}
+
+func tourDeliveries(f *fixture) {
+	events := f.events()
+	f.push(map[string]string{"late.txt": ""})
+	f.LogDelivery(events()[0], http.StatusBadGateway)
+	app := f.jwt(time.Minute)
+	app.want(http.StatusOK, "GET /app/hook/deliveries/%s", app.want(http.StatusOK, "GET /app/hook/deliveries").Get("0.id").Raw)
+}
+
+func tourSettings(f *fixture) {
+	admin := f.person("admin")
+	f.SetSecret("keys", "KEY")
+	admin.want(http.StatusCreated, `POST ~/labels {"name": "go", "color": "00ff00"}`)
+	admin.want(http.StatusOK, `PUT ~/environments/keys {"deployment_branch_policy": {"protected_branches": false, "custom_branch_policies": true}}`)
+	admin.want(http.StatusOK, `POST ~/environments/keys/deployment-branch-policies {"name": "main"}`)
+	ruleset := "~/rulesets/" + admin.want(http.StatusCreated, newRuleset, "a", "~ALL", "", `{"type": "deletion"}`).Get("id").Raw
+	admin.want(http.StatusOK, `PUT %s {"name": "b"}`, ruleset)
+	for _, path := range []string{
+		"~/labels", "~/activity", "~/branches", "~/actions/workflows/work.yml", "~/rulesets", ruleset, "~/rules/branches/main",
+		"~/environments/keys", "~/environments/keys/deployment-branch-policies", "~/environments/keys/secrets",
+		"~/actions/secrets", "~/actions/organization-secrets", "/apps/github-actions", "/orgs/acme/installations",
+	} {
+		admin.want(http.StatusOK, "GET %s", path)
+	}
+	admin.want(http.StatusNoContent, "DELETE %s", ruleset)
+}
+
+func tourManifest(f *fixture) {
+	submit := func(path string, form url.Values) *httptest.ResponseRecorder {
+		page, request := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, path, strings.NewReader(form.Encode()))
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		f.ServeHTTP(page, request)
+		return page
+	}
+	const manifest = `{"url": "https://app.test", "redirect_url": "https://app.test/back", "hook_attributes": {"url": "https://app.test/hook"}}`
+	draft := regexp.MustCompile(`"draft" value="(\w+)"`).FindStringSubmatch(submit("/settings/apps/new", url.Values{"manifest": {manifest}}).Body.String())[1]
+	_, code, _ := strings.Cut(submit("/settings/apps", url.Values{"draft": {draft}, "name": {"Lanes"}}).Header().Get("Location"), "code=")
+	anonymous := client{f.transport, f, ""}
+	anonymous.want(http.StatusCreated, "POST /app-manifests/%s/conversions", code)
+	anonymous.want(http.StatusNotFound, "POST /app-manifests/%s/conversions", code)
 }

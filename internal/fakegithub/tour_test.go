@@ -17,7 +17,7 @@ import (
 func TestEveryRouteFitsGitHubsSchemas(t *testing.T) {
 	schema.Load(t)
 	f := newFixture(t)
-	for _, tour := range []func(*fixture){tourAccounts, tourGit, tourChecks, tourPulls, tourIssues, tourRuns} {
+	for _, tour := range []func(*fixture){tourAccounts, tourGit, tourChecks, tourPulls, tourIssues, tourRuns, tourDeliveries, tourSettings, tourManifest} {
 		tour(f)
 	}
 	visited := map[string]bool{}

@@ -23,9 +23,9 @@ type Triggers map[string]Trigger
 
 // Trigger holds one event's filters.
 type Trigger struct {
-	Types, Workflows, Branches, Paths Words
-	IgnoredPaths                      Words `yaml:"paths-ignore"`
-	Inputs                            map[string]struct {
+	Types, Paths Words
+	IgnoredPaths Words `yaml:"paths-ignore"`
+	Inputs       map[string]struct {
 		Required bool
 		Default  *string
 	}
