@@ -67,7 +67,7 @@ linters:
         github:
           list-mode: lax
           files: ["**/internal/gh/**", "**/internal/worktree/**", "!$test"]
-          allow: [planlane/engine, planlane/catalog, planlane/checks]
+          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/gh$]
           deny: [{pkg: planlane/, desc: it lies below this layer}]
         reconcile:
           list-mode: lax
