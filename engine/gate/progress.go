@@ -197,7 +197,12 @@ func (p *Progress) Left(keep func(id string) bool) []plan.Wave {
 
 // Open returns the waves that the last request would run.
 func (p *Progress) Open() []plan.Wave {
-	return p.Left(func(id string) bool { return p.Wanted(id) && p.Blocked[id] == "" })
+	// A named lane can come to need one that was not named, when somebody takes a tick back.
+	leftOut := map[string]bool{}
+	return p.Left(func(id string) bool {
+		leftOut[id] = !p.Wanted(id) || len(p.named) > 0 && slices.ContainsFunc(p.Report.Needs[id], func(need string) bool { return leftOut[need] })
+		return !leftOut[id] && p.Blocked[id] == ""
+	})
 }
 
 // Manual reports whether a lane of the job asks for a person.

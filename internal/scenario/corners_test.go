@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"strings"
 	"testing"
 
 	"planlane/engine/ledger"
@@ -83,4 +84,22 @@ func TestEagerPacksNoChainThatWouldKeepAFileFromAnotherLane(t *testing.T) {
 		w.end("12")
 		assert.Equal(w, []string{"10", "13", "14"}, w.atWork())
 	})
+}
+
+func TestANamedLaneWaitsForADependencyThatLostItsTick(t *testing.T) {
+	for _, settings := range []string{models, eager} {
+		t.Run("", func(t *testing.T) {
+			bothHosts(t, settings, func(w *world) {
+				w.jobs = broken("11")
+				w.started(strings.Replace(serial(2), "[ ]", "[x]", 1), "/planlane run 11")
+				w.push(map[string]string{planPath: serial(2)})
+				w.settle()
+				w.say(w.maintainer, "/planlane approve "+w.head()+"\n/planlane retry 11")
+				assert.Equal(w, []string{"11"}, w.ran())
+				w.paste()
+				w.wantStatus("success", "Every lane")
+				assert.Equal(w, []string{"11", "10", "11"}, w.ran())
+			})
+		})
+	}
 }
