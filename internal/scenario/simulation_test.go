@@ -2,13 +2,9 @@ package scenario
 
 import (
 	"cmp"
-	"errors"
 	"flag"
 	"fmt"
-	"hash/fnv"
-	"maps"
 	"math/rand/v2"
-	"net/http"
 	"regexp"
 	"runtime"
 	"slices"
@@ -72,58 +68,6 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
-var statesToReach = []string{
-	"faults", "crashes", "races", "a wave landed", "a chain landed", "a lane that writes nothing landed", "orders side by side", "landed onto other work",
-	"a lane fails", "a question", "a missing tool", "a request for scope", "a lane held", "a job hands back a stray file", "a proof fails",
-	"a lane's artifact lost", "a verify job's artifact lost", "a review's artifact lost",
-	"a passing lane kept", "a held lane kept", "a kept result expired",
-	"a finding in a wave", "a finding in the whole diff", "a finding repeated", "a reviewer fails", "a fix landed", "a fix fails", "a fix on request",
-	"accepted: retry", "accepted: skip", "accepted: done", "accepted: allow", "accepted: waive", "accepted: run LANE", "accepted: verify", "accepted: stop",
-	"a skip overridden", "ticked by done", "ticked by verify", "the budget ran out",
-	"green after a run", "green with lanes left out", "green by a fix", "green by a waiver",
-}
-
-// tally counts the histories that reached each state, and all their requests, faults and paid runs.
-type tally struct {
-	mu     sync.Mutex
-	counts map[string]int
-}
-
-func (t *tally) add(s *simulation) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, w := range s.oracle.heard(s.oracle.truth).said {
-		if w.is("run") && len(w.names) > 0 {
-			w.verb += " LANE"
-		}
-		if w.sure {
-			s.oracle.reached["accepted: "+w.verb]++
-		}
-	}
-	for state := range s.oracle.reached {
-		t.counts[state]++
-	}
-	t.counts["histories"]++
-	t.counts["requests"] += len(s.Requests())
-	t.counts["faults"] += int(s.faults.Load())
-	t.counts["crashes"] += int(s.crashes.Load())
-	t.counts["races"] += int(s.races.Load())
-	t.counts["paid runs"] += len(s.paid)
-}
-
-func (t *tally) missing() []string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(statesToReach), func(state string) bool { return t.counts[state] > 0 })
-}
-
-func (t *tally) String() (text string) {
-	for _, state := range slices.Sorted(maps.Keys(t.counts)) {
-		text += fmt.Sprintf("\n%9d %s", t.counts[state], state)
-	}
-	return text
-}
-
 // simulation is a history with an unreliable GitHub and an unreliable host.
 type simulation struct {
 	*history
@@ -171,15 +115,7 @@ func simulate(t *testing.T, dir string, seed uint64, faulty bool) *simulation {
 	h.open(map[string]string{planPath: h.oracle.lanes.text()})
 	h.oracle.origins[h.head()] = content{}
 	s.quiet()
-	if request := pick(h.random, "", "", "run", "run", "run", "run", "run", "verify"); request != "" {
-		if request == "verify" {
-			h.deed(h.writeLanes)
-			s.quiet()
-		}
-		h.deed(func() { h.approve("writer") })
-		h.deed(func() { h.command("maintainer", request) })
-		s.quiet()
-	}
+	s.begin()
 	for range 4 + h.random.IntN(12) {
 		s.step()
 	}
@@ -197,10 +133,40 @@ func simulate(t *testing.T, dir string, seed uint64, faulty bool) *simulation {
 	return s
 }
 
+// begin starts most histories with a request, so that their steps are spent on what comes after.
+func (s *simulation) begin() {
+	last := s.oracle.lanes[len(s.oracle.lanes)-1]
+	lines := []string{"run"}
+	switch s.random.IntN(12) {
+	case 0, 1:
+		return
+	case 2:
+		s.deed(s.writeLanes)
+		s.quiet()
+		lines = []string{"verify"}
+	case 3:
+		lines = []string{"run " + last.id}
+		for _, need := range last.needs {
+			lines = append([]string{"skip " + need + " REASON"}, lines...)
+		}
+	}
+	s.deed(func() { s.approve("writer") })
+	for _, line := range lines {
+		s.deed(func() { s.command("maintainer", line) })
+	}
+	s.quiet()
+}
+
 func (s *simulation) step() {
 	// A run that could not be cancelled may linger, so the ledger says whether there is work.
 	if s.random.IntN(4) > 0 && s.hasOpenOrder() {
-		s.endRuns()
+		known := len(s.findings)
+		if s.endRuns(); len(s.findings) > known && s.random.IntN(2) == 0 {
+			// Chance alone would seldom have a person step in while a fix is at work.
+			s.quiet()
+			waive := "waive " + s.findings[known] + " REASON"
+			s.deed(func() { s.command("maintainer", pick(s.random, waive, waive, "revoke")) })
+		}
 	} else {
 		for range pick(s.random, 1, 1, 2) {
 			s.act()
@@ -260,34 +226,6 @@ func (s *simulation) finishUp() {
 	}
 }
 
-func (s *simulation) stormy(do func()) {
-	s.storm.Store(s.faulty)
-	do()
-	s.storm.Store(false)
-	s.dead.Store(false)
-}
-
-// deliverBadly loses, repeats, delays and reorders events.
-func (s *simulation) deliverBadly() {
-	for events := slices.Concat(s.late, s.takeEvents()); len(events) > 0; events = s.takeEvents() {
-		s.late = nil
-		s.chaos.Shuffle(len(events), func(i, j int) { events[i], events[j] = events[j], events[i] })
-		for _, event := range events {
-			fate := s.chaos.IntN(10)
-			if s.faulty && (fate == 0 || fate == 1) {
-				s.late = append(s.late, event)
-			}
-			if s.faulty && (fate == 0 || fate == 2) {
-				s.behind.Store(true)
-			} else {
-				// A host that fails is made good by the next event or sweep.
-				_ = s.host.handle(event)
-				s.dead.Store(false)
-			}
-		}
-	}
-}
-
 // quiet lets Planlane catch up by its own means: events, then sweeps.
 func (s *simulation) quiet() {
 	s.stormy(s.deliverBadly)
@@ -328,68 +266,12 @@ func (s *simulation) endRuns() {
 	}
 }
 
-var errCrashed = errors.New("the host crashed")
-
-// RoundTrip is the host's side of the network: once it has crashed, nothing leaves it.
-func (s *simulation) RoundTrip(r *http.Request) (*http.Response, error) {
-	if s.dead.Load() {
-		return nil, errCrashed
-	}
-	return s.GitHub.RoundTrip(r)
-}
-
-func (s *simulation) intercept(r fakegithub.Request) (fault fakegithub.Fault) {
-	if s.storm.Load() {
-		fault = s.strike(r)
-	}
-	if fault.Kind != fakegithub.NoFault {
-		s.behind.Store(true)
-	}
-	if r.Operation == "Pull" {
-		s.oracle.load()
-	}
-	return fault
-}
-
-func (s *simulation) strike(r fakegithub.Request) fakegithub.Fault {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	kind := r.Route + r.Operation
-	s.seen[kind]++
-	hash := fnv.New64a()
-	_, _ = fmt.Fprint(hash, kind, s.seen[kind])
-	dice := rand.New(rand.NewPCG(s.seed, hash.Sum64()))
-	after := dice.IntN(2) == 0
-	odds := 150
-	if r.Write {
-		odds = 50
-	}
-	switch dice.IntN(odds) {
-	case 0:
-		s.crashes.Add(1)
-		s.dead.Store(true)
-		return fakegithub.Fault{Kind: fakegithub.Dropped, After: after}
-	case 1:
-		s.faults.Add(1)
-		return fakegithub.Fault{Kind: pick(dice, fakegithub.RateLimited, fakegithub.SecondaryLimit, fakegithub.TooManyRequests), Wait: 20 * time.Second}
-	case 2, 3:
-		s.faults.Add(1)
-		return fakegithub.Fault{Kind: pick(dice, fakegithub.BadGateway, fakegithub.GraphQLError, fakegithub.Dropped), After: after}
-	case 4, 5:
-		if s.racy && !s.finishing && s.races.Load() < 6 {
-			s.races.Add(1)
-			s.act()
-		}
-	}
-	return fakegithub.Fault{}
-}
-
 // shortOfBudget reports whether faults could change what later orders may spend: a lost run is charged by its time.
 func (s *simulation) shortOfBudget() bool {
 	return s.oracle.budget < ampleBudget && slices.ContainsFunc(s.record(s.pull).Orders, func(o ledger.Order) bool { return o.Unaccounted > 0 })
 }
 
-var varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|<!-- .* -->|\d\d:\d\d|( \d+ (h|min|s)\b)+|Time saved.*|used or reserved [\d,]+`)
+var varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|<!-- .* -->|\d\d:\d\d|( \d+ (h|min|s)\b)+|.* saved.*|used or reserved [\d,]+`)
 
 // endState is all that users can see, less the times, and the ids, SHAs and charges that hang on them.
 func (s *simulation) endState() string {

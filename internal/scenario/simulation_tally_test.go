@@ -1,0 +1,60 @@
+package scenario
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+)
+
+var statesToReach = []string{
+	"faults", "crashes", "races", "a wave landed", "a chain landed", "a lane that writes nothing landed", "orders side by side", "landed onto other work",
+	"a lane fails", "a question", "a missing tool", "a request for scope", "a lane held", "a job hands back a stray file", "a proof fails",
+	"a lane's artifact lost", "a verify job's artifact lost", "a review's artifact lost",
+	"a passing lane kept", "a held lane kept", "a kept result expired",
+	"a finding in a wave", "a finding in the whole diff", "a finding repeated", "a reviewer fails", "a fix landed", "a fix fails", "a fix on request",
+	"accepted: retry", "accepted: skip", "accepted: done", "accepted: allow", "accepted: waive", "accepted: run LANE", "accepted: verify", "accepted: stop",
+	"a skip overridden", "ticked by done", "ticked by verify", "the budget ran out",
+	"green after a run", "green with lanes left out", "green by a fix", "green by a waiver",
+}
+
+// tally counts the histories that reached each state, and all their requests, faults and paid runs.
+type tally struct {
+	mu     sync.Mutex
+	counts map[string]int
+}
+
+func (t *tally) add(s *simulation) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, w := range s.oracle.heard(s.oracle.truth).said {
+		if w.is("run") && len(w.names) > 0 {
+			w.verb += " LANE"
+		}
+		if w.sure {
+			s.oracle.reached["accepted: "+w.verb]++
+		}
+	}
+	for state := range s.oracle.reached {
+		t.counts[state]++
+	}
+	t.counts["histories"]++
+	t.counts["requests"] += len(s.Requests())
+	t.counts["faults"] += int(s.faults.Load())
+	t.counts["crashes"] += int(s.crashes.Load())
+	t.counts["races"] += int(s.races.Load())
+	t.counts["paid runs"] += len(s.paid)
+}
+
+func (t *tally) missing() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(statesToReach), func(state string) bool { return t.counts[state] > 0 })
+}
+
+func (t *tally) String() (text string) {
+	for _, state := range slices.Sorted(maps.Keys(t.counts)) {
+		text += fmt.Sprintf("\n%9d %s", t.counts[state], state)
+	}
+	return text
+}
