@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"planlane/engine/gate"
 	"planlane/engine/plan"
 	"planlane/engine/rules"
 )
@@ -148,10 +149,7 @@ func planVerdict(report *plan.Report) string {
 	if len(lanes) == 0 {
 		return string(report.Status)
 	}
-	size := fmt.Sprintf("%d lanes", len(lanes))
-	if len(lanes) == 1 {
-		size = "1 lane"
-	}
+	size := gate.Count(len(lanes), "lane")
 	done := 0
 	for i := range lanes {
 		if lanes[i].Done {

@@ -40,10 +40,4 @@ func StatusOf(v gate.Verdict, pull int) Status {
 }
 
 // label makes untrusted text one plain line of at most limit characters.
-func label(text string, limit int) string {
-	runes := []rune(strings.TrimSpace(oneLine(text)))
-	if len(runes) > limit {
-		runes = append(runes[:limit-1], '…')
-	}
-	return string(runes)
-}
+func label(text string, limit int) string { return clip(strings.TrimSpace(text), limit) }

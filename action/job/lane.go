@@ -76,7 +76,7 @@ func (j *job) commandsOf(ids []string) []string {
 	for _, id := range ids {
 		commands = append(commands, j.report.Proofs[id].Commands...)
 	}
-	return distinct(commands)
+	return plan.Distinct(commands)
 }
 
 // executor follows a lane's tag, or else its hint. Without either, the first

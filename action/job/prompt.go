@@ -64,7 +64,7 @@ func describeScope(lanes []*plan.Lane, allowed []string) string {
 	for _, lane := range lanes {
 		files = append(files, lane.Files...)
 	}
-	if files = distinct(append(files, allowed...)); len(files) == 0 {
+	if files = plan.Distinct(append(files, allowed...)); len(files) == 0 {
 		return "None. A change to any file stops the work."
 	}
 	return bullets(files) + "\nA manifest's lock file counts with it. A change to any other file stops the work."
@@ -89,17 +89,6 @@ func describeOutput(command, output string) (text string) {
 		text += "\nThe end of its output:\n\n" + checks.Fence(output, "text")
 	}
 	return text
-}
-
-// distinct keeps the first of each item.
-func distinct(items []string) (kept []string) {
-	seen := map[string]bool{}
-	for _, item := range items {
-		if !seen[item] {
-			seen[item], kept = true, append(kept, item)
-		}
-	}
-	return kept
 }
 
 func bullets(items []string) string {

@@ -9,6 +9,7 @@ import (
 
 	"planlane/action/job/workspace"
 	"planlane/engine/ledger"
+	"planlane/engine/plan"
 	"planlane/engine/run"
 )
 
@@ -63,7 +64,7 @@ func (j *job) readLore(ctx context.Context, skills ...string) (found lore, err e
 	}
 
 	found.skills = map[string]string{}
-	for _, name := range distinct(skills) {
+	for _, name := range plan.Distinct(skills) {
 		if skillName.MatchString(name) {
 			if found.skills[name], err = first(".agents/skills/"+name+"/SKILL.md", ".claude/skills/"+name+"/SKILL.md"); err != nil {
 				return found, err

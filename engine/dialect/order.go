@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"planlane/engine/dialect/internal/prose"
+	"planlane/engine/plan"
 )
 
 // order turns what each lane says, or leaves unsaid, into stages and edges.
@@ -44,7 +45,7 @@ func (r *reading) order() {
 		stageInSequence(sequence)
 	}
 	for _, lane := range r.lanes {
-		lane.After, lane.Together = distinct(lane.After), distinct(lane.Together)
+		lane.After, lane.Together = plan.Distinct(lane.After), plan.Distinct(lane.Together)
 	}
 }
 
@@ -75,7 +76,7 @@ func (r *reading) resolveNeeds(lane *draft) {
 			lane.DependsOn, lane.DependsLine = append(lane.DependsOn, other.ID), cmp.Or(lane.DependsLine, lane.mentionLine)
 		}
 	}
-	if lane.DependsOn = distinct(lane.DependsOn); len(lane.DependsOn) == 0 {
+	if lane.DependsOn = plan.Distinct(lane.DependsOn); len(lane.DependsOn) == 0 {
 		lane.DependsLine = 0
 	}
 }
@@ -93,18 +94,6 @@ func (r *reading) isMeantAsID(reference prose.Reference, id string) bool {
 		return false
 	}
 	return reference.Named || r.lookup().prefixes[prefixOf(looseID(id))]
-}
-
-func distinct(ids []string) []string {
-	if len(ids) < 2 {
-		return ids
-	}
-	seen := make(map[string]bool, len(ids))
-	return slices.DeleteFunc(ids, func(id string) bool {
-		repeated := seen[id]
-		seen[id] = true
-		return repeated
-	})
 }
 
 func (r *reading) eachAwaited(lane *draft, visit func(*draft)) {

@@ -111,7 +111,7 @@ func (r *reading) checkRecorded(name string, root *jsondoc.Value) {
 			r.checkCopied(name, root, file)
 		}
 	}
-	r.plan.Sources = distinct(r.plan.Sources)
+	r.plan.Sources = plan.Distinct(r.plan.Sources)
 }
 
 // MatchesDigest reports whether content has this SHA-256, given in hex. It

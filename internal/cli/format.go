@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -22,4 +24,10 @@ func (f formats) check(value string) error {
 		return fmt.Errorf("unknown format %q; choose one of %s", value, strings.Join(f, ", "))
 	}
 	return nil
+}
+
+func writeObject(out io.Writer, object any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(object)
 }

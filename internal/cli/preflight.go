@@ -3,15 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -139,15 +136,4 @@ func preflightText(cfg *config.Config, r *harness.Report) string {
 	}
 	fmt.Fprintf(&b, "reviewer families: %d (%s), %d needed\n%s: %s\n", r.ReviewerFamilyCount, list(r.ReviewerFamilies), r.ReviewFamiliesMin, r.Status, r.ReasonCode)
 	return b.String()
-}
-
-// interruptible lets Ctrl-C stop the harnesses, which are outside the terminal's process group.
-func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-}
-
-func writeObject(out io.Writer, object any) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(object)
 }

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mattn/go-isatty"
+
 	"planlane/checks"
 )
 
@@ -54,3 +56,8 @@ func every(interval time.Duration, tick func(elapsed time.Duration)) (stop func(
 
 // isCapableTerminal reports whether out understands escape sequences.
 func isCapableTerminal(out io.Writer) bool { return isTerminal(out) && os.Getenv("TERM") != "dumb" }
+
+func isTerminal(out io.Writer) bool {
+	file, ok := out.(*os.File)
+	return ok && isatty.IsTerminal(file.Fd())
+}

@@ -1,11 +1,12 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
-
-	"github.com/mattn/go-isatty"
+	"path/filepath"
+	"strings"
 
 	"planlane/catalog/config"
 	"planlane/checks"
@@ -23,10 +24,46 @@ func openRepository() (*worktree.Worktree, *config.Config, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	warn(cfg)
+	return repository, cfg, nil
+}
+
+// openWithConfig is openRepository with the config from a file, if one is
+// named. A .json file is read as thunderkit's.
+func openWithConfig(name string) (*worktree.Worktree, *config.Config, error) {
+	if name == "" {
+		return openRepository()
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close()
+	planlaneYML, err := io.ReadAll(io.LimitReader(file, config.MaxBytes+1))
+	if err != nil {
+		return nil, nil, err
+	}
+	var thunderkitJSON []byte
+	if strings.EqualFold(filepath.Ext(name), ".json") {
+		planlaneYML, thunderkitJSON = nil, planlaneYML
+	}
+	cfg, err := config.Load(planlaneYML, thunderkitJSON)
+	if fault, ok := errors.AsType[*config.Error](err); ok {
+		fault.Path = name
+		return nil, nil, fault
+	}
+	for i, warning := range cfg.Warnings {
+		cfg.Warnings[i] = strings.Replace(warning, config.ThunderkitPath, name, 1)
+	}
+	warn(cfg)
+	repository, err := worktree.Open(".")
+	return repository, cfg, err
+}
+
+func warn(cfg *config.Config) {
 	for _, warning := range cfg.Warnings {
 		fmt.Fprintln(os.Stderr, "planlane: warning:", checks.Plain(warning))
 	}
-	return repository, cfg, nil
 }
 
 // refuseOversized fails if a plan was too big to be read.
@@ -38,9 +75,4 @@ func refuseOversized(reports []*plan.Report) error {
 		}
 	}
 	return nil
-}
-
-func isTerminal(out io.Writer) bool {
-	file, ok := out.(*os.File)
-	return ok && isatty.IsTerminal(file.Fd())
 }

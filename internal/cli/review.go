@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -73,7 +71,7 @@ func runReview(ctx context.Context, out io.Writer, options reviewOptions) error 
 		}
 	}
 	if options.diff != "" {
-		if subject.Diff, err = diffToReview(repository.Root, options); err != nil {
+		if subject.Diff, err = diffToReview(repository, options); err != nil {
 			return err
 		}
 	}
@@ -121,26 +119,16 @@ func planToReview(repository *worktree.Worktree, cfg *config.Config, paths []str
 	return subject, nil
 }
 
-func diffToReview(root string, options reviewOptions) (string, error) {
-	diff := func(paths ...string) (string, error) {
-		command := exec.Command("git", append([]string{"-c", "core.fsmonitor=false", "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--merge-base", "--end-of-options", options.diff, "--"}, paths...)...)
-		command.Dir = root
-		output, err := command.Output()
-		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-			reason, _, _ := bytes.Cut(exit.Stderr, []byte("\n"))
-			return "", fmt.Errorf("cannot diff against %q: %s\n  give a branch or commit of this git repository", options.diff, reason)
-		}
-		return string(output), err
-	}
+func diffToReview(repository *worktree.Worktree, options reviewOptions) (string, error) {
 	// A config names programs to run and hosts to send keys to, so the change under review may not supply it.
-	changed, err := diff(":(icase)"+config.Path, ":(icase)"+config.ThunderkitPath)
+	changed, err := repository.Diff(options.diff, ":(icase)"+config.Path, ":(icase)"+config.ThunderkitPath)
 	if err != nil {
 		return "", err
 	}
 	if changed != "" && options.config == "" {
 		return "", errors.New("this change edits the config, which says what to run and where keys go\n  name a config that you trust with --config")
 	}
-	if changed, err = diff(); err == nil && changed == "" {
+	if changed, err = repository.Diff(options.diff); err == nil && changed == "" {
 		err = fmt.Errorf("no tracked file has changed since %s\n  `git add` new files to have them reviewed", options.diff)
 	}
 	return changed, err

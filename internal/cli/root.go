@@ -2,9 +2,12 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -51,4 +54,9 @@ func newRootCommand() *cobra.Command {
 		newActionCommand(),
 	)
 	return root
+}
+
+// interruptible lets Ctrl-C stop the harnesses, which are outside the terminal's process group.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }

@@ -14,7 +14,7 @@ import (
 // Check loads and checks the plan at a path relative to the root.
 func (w *Worktree) Check(name string, cfg *config.Config) (*plan.Report, error) {
 	wants := func() []string { return rules.Wants(w.tree, name, cfg) }
-	if err := plan.Load(w.tree, wants, w.fetch); err != nil {
+	if err := plan.Load(w.tree, wants, w.Load); err != nil {
 		return nil, err
 	}
 	return rules.Check(w.tree, name, cfg), nil

@@ -98,7 +98,8 @@ func (w *Worktree) Write(files map[string][]byte) error {
 	return nil
 }
 
-func (w *Worktree) fetch(names []string) error {
+// Load puts the content of these listed paths in the tree.
+func (w *Worktree) Load(names []string) error {
 	for _, name := range names {
 		content, err := w.content(name)
 		if err != nil {

@@ -33,20 +33,11 @@ func (g *Graph) Proofs(own [][]string, fallback []string, chain bool) []plan.Pro
 				end = lane
 			}
 		case end != lane && len(own[end]) > 0 && len(own[lane]) > 0:
-			commands = distinct(slices.Concat(own[lane], own[end]))
+			commands = plan.Distinct(slices.Concat(own[lane], own[end]))
 		}
 		proofs[lane] = plan.Proof{Commands: commands, After: g.Lanes[end].ID}
 	}
 	return proofs
-}
-
-func distinct(commands []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(commands, func(command string) bool {
-		repeated := seen[command]
-		seen[command] = true
-		return repeated
-	})
 }
 
 type chains struct {
