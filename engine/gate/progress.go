@@ -57,7 +57,15 @@ func NewProgress(f *Facts) *Progress {
 	p.readCommands(p.readOrders())
 	p.Report = rules.Widen(report, p.Allowed)
 	p.findBlocked()
+	if p.request != nil && p.request.hadWave(f.Record, p.leftToPeople) {
+		p.request.Served = true
+	}
 	return p
+}
+
+// leftToPeople reports whether skips and ticks have left an order's wave with no lane to run.
+func (p *Progress) leftToPeople(order *ledger.Order) bool {
+	return !slices.ContainsFunc(slices.Concat(order.Jobs...), func(id string) bool { return p.ToDo(id) && p.Blocked[id] == "" })
 }
 
 // readOrders returns, for each lane that Planlane ticked for a person, how many commands it had heard by then.

@@ -1,8 +1,6 @@
 package gate
 
 import (
-	"slices"
-
 	"planlane/engine/command"
 	"planlane/engine/ledger"
 )
@@ -53,14 +51,17 @@ func Request(f *Facts) *Ask {
 	if ask.Latest.Revision != f.Record.Current().Number || f.People[ask.Latest.Actor].Role < f.Config.Dispatch {
 		return nil
 	}
-	ask.Served = ask.Verb == command.Wave && slices.ContainsFunc(f.Record.Orders, func(o ledger.Order) bool {
-		return o.Kind == ledger.KindLanes && o.Outcome == ledger.Passed && o.Request == ask.Event
-	})
+	ask.Served = ask.hadWave(f.Record, func(o *ledger.Order) bool { return o.Outcome == ledger.Passed })
 	return ask
 }
 
+// hadWave reports whether the request is for one wave, and an order of lanes that it gave is over.
+func (a *Ask) hadWave(record *ledger.Record, over func(*ledger.Order) bool) bool {
+	return a.Verb == command.Wave && record.LastOrder(func(o *ledger.Order) bool { return o.Kind == ledger.KindLanes && o.Request == a.Event && over(o) }) != nil
+}
+
 func requested(f *Facts) Verdict {
-	if Request(f).Serves() {
+	if NewProgress(f).request.Serves() {
 		return verdict(Passed, "Dispatch was asked for.")
 	}
 	return unrequested(f)

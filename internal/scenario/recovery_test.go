@@ -429,3 +429,16 @@ func TestARunResumesInTheMiddleOfAWave(t *testing.T) {
 		assert.Contains(w, w.lastOrder(ledger.KindLanes).Verify, "1")
 	})
 }
+
+func TestWaveGoesNoFurtherOnceItsLanesAreSkippedOrDoneByHand(t *testing.T) {
+	for _, answer := range []string{"done 1 by hand\n/planlane done 2 by hand", "skip 1 later\n/planlane skip 2 later"} {
+		w := newWorld(t, newApp, models, true)
+		w.jobs = all(broken("1"), broken("2"))
+		w.started("## Wave 1\n\n"+task("1", "cart.txt", "none")+task("2", "tax.txt", "none")+"## Wave 2\n\n"+task("3", "api.txt", "none"), "/planlane wave")
+		w.say(w.maintainer, "/planlane "+answer)
+		require.Equal(t, []string{"1", "2"}, w.ran(), answer)
+		w.wantStatus("pending", "run 1 lane")
+		w.say(w.maintainer, "/planlane wave")
+		w.wantStatus("success", "Every lane")
+	}
+}
