@@ -115,8 +115,8 @@ func (p *Progress) leftOpen(rounds map[string][]*ledger.Order, waived map[string
 		}
 		x := p.follow(&Inspection{Round: *order.Round, Orders: rounds[order.Round.Subject]}, waived)
 		if x.Round.Final {
-			// It was given all that were open before it.
-			findings = nil
+			// It took over those that it was given, and not those of a wave's review that went on beside it.
+			findings = slices.DeleteFunc(findings, func(finding ledger.ReviewFinding) bool { return slices.Contains(order.Round.Findings, finding) })
 		}
 		if !x.Verdict.Complete {
 			findings = append(findings, x.Round.Findings...)

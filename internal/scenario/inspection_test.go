@@ -232,3 +232,19 @@ func TestWhatAModelMendsAfterTheFinalReviewIsReviewedToo(t *testing.T) {
 		assert.Equal(w, w.lastOrder(ledger.KindFix).Landing, w.lastOrder(ledger.KindInspect).Round.To)
 	})
 }
+
+func TestAPushDoesNotShakeOffAFindingThatStoodBesideTheFinalReview(t *testing.T) {
+	w := newWorld(t, newApp, models, true)
+	w.jobs = inDiffs(offByOne, offByOne, offByOne)
+	w.started(twoWaves, "/planlane run")
+	w.say(w.maintainer, "/planlane done 3 by hand")
+	require.True(t, w.lastOrder(ledger.KindInspect).Round.Final)
+	w.wantStatus("failure", "After 2 tries")
+
+	pushed := w.push(map[string]string{"shop.txt": "unrelated\n"})
+	w.settle()
+
+	final := w.lastOrder(ledger.KindInspect).Round
+	require.Equal(t, pushed, final.To)
+	assert.Equal(t, []ledger.ReviewFinding{offByOne}, final.Findings)
+}
