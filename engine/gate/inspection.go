@@ -57,7 +57,7 @@ func (p *Progress) Inspections() []*Inspection {
 	}
 	rounds := map[string][]*ledger.Order{}
 	var landed []*ledger.Order
-	// written counts the landings that no round of a review made. Each calls for a new final review.
+	// written counts the landings of work or ticks that no round of a review made. Each calls for a new final review.
 	written, covered := 0, 0
 	for _, order := range f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Outcome != ledger.Cancelled }) {
 		switch {
@@ -65,7 +65,7 @@ func (p *Progress) Inspections() []*Inspection {
 			if rounds[order.Round.Subject] = append(rounds[order.Round.Subject], order); order.Round.Final {
 				covered = len(landed)
 			}
-		case order.Writes() && order.Outcome == ledger.Passed:
+		case (order.Writes() || len(order.Ticks) > 0) && order.Outcome == ledger.Passed:
 			if written++; order.Kind == ledger.KindLanes && order.Revision == f.Record.Current().Number && p.hasDiff(order) {
 				landed = append(landed, order)
 			}

@@ -248,3 +248,15 @@ func TestAPushDoesNotShakeOffAFindingThatStoodBesideTheFinalReview(t *testing.T)
 	require.Equal(t, pushed, final.To)
 	assert.Equal(t, []ledger.ReviewFinding{offByOne}, final.Findings)
 }
+
+func TestALaneTickedAfterTheFinalReviewIsReviewedAndSummarizedToo(t *testing.T) {
+	for _, command := range []string{"verify", "done 2 by hand\n/planlane done 3 by hand\n/planlane run"} {
+		w := newWorld(t, newApp, models, true)
+		w.started(twoWaves, "/planlane run 1")
+		require.Contains(t, w.File(branch, planPath), "2 lanes not done")
+		w.say(w.maintainer, "/planlane "+command)
+		w.wantStatus("success", "Every lane")
+		assert.Equal(t, []string{"1", "2", "3"}, w.lastOrder(ledger.KindInspect).Round.Lanes, command)
+		assert.NotContains(t, w.File(branch, planPath), "lanes not done", command)
+	}
+}
