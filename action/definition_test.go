@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
+
+	"planlane/action"
 )
 
 // definition is action.yml.
@@ -119,4 +121,27 @@ jobs:
 	assert.Equal(t, `action reconcile "; exit 1; $(false)`, calls)
 	assert.Contains(t, log, "The input 'binary' is a relative path")
 	assert.NoDirExists(t, r.dir+"/.cache/go-build")
+}
+
+func TestTheBuildWorkflowRunsOnlyPlanlaneAndOnlyWhenItIsInForce(t *testing.T) {
+	text := generate(t, action.WorkflowOptions{Uses: "test/planlane@v1", Cache: true, OmitCacheMode: true})[action.BuildWorkflowPath]
+	assert.Contains(t, readText(t, "start.sh"), "build_workflow="+action.BuildWorkflowPath+"\n")
+	workflow := parseWorkflow(t, text)
+	assert.ElementsMatch(t, []string{"push", "schedule", "workflow_dispatch"}, slices.Collect(maps.Keys(workflow.On)))
+	require.Len(t, workflow.Jobs, 1)
+	require.Len(t, workflow.Jobs["build"].Steps, 2, "any other step could change the binary")
+
+	for ref, want := range map[string]string{"trunk": "planlane-for-a-digest /built", "topic": ""} {
+		r := newActRun(t)
+		r.write("repository/"+action.BuildWorkflowPath, string(text))
+		r.write("source/action/start.sh", `test -z "$INPUT_TOKEN" && printf 'binary=/built\nartifact=planlane-for-a-digest\n' >> "$GITHUB_OUTPUT"`)
+		r.write("upload/action.yml", `{inputs: {name: {}, path: {}}, runs: {using: composite, steps: [
+			{shell: bash, run: 'echo ${{ inputs.name }} ${{ inputs.path }} > `+r.dir+`/calls'}]}}`)
+
+		uploaded, log, err := r.play(action.BuildWorkflowPath, "push", `{"ref": "refs/heads/`+ref+`", "repository": {"default_branch": "trunk"}}`,
+			"--local-repository", "actions/upload-artifact@v7="+r.dir+"/upload")
+
+		require.NoError(t, err, log)
+		assert.Equal(t, want, uploaded, log)
+	}
 }

@@ -21,11 +21,12 @@ import (
 	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
+
+	"planlane/action"
 )
 
 const (
 	startToken    = "dummy-job-token"
-	buildWorkflow = ".github/workflows/planlane-build.yml"
 	ownRepository = 1
 )
 
@@ -114,7 +115,7 @@ func (s *startUp) routes() http.Handler {
 		return object{"path": u.path, "event": u.event, "head_sha": u.commit, "head_branch": "main",
 			"repository": object{"id": ownRepository}, "head_repository": object{"id": u.repository}}
 	})
-	mux.HandleFunc("GET /contents/"+buildWorkflow, func(w http.ResponseWriter, r *http.Request) {
+	mux.HandleFunc("GET /contents/"+action.BuildWorkflowPath, func(w http.ResponseWriter, r *http.Request) {
 		blob, found := map[string]string{"": "reviewed", "merged": "reviewed", "edited": "other"}[r.FormValue("ref")]
 		if !found {
 			w.WriteHeader(http.StatusNotFound)
@@ -158,7 +159,7 @@ func (s *startUp) release(platform, name, program, content string) {
 func (s *startUp) cache(content string, change func(*upload)) {
 	archive := pack(s, "artifact.zip", "planlane", content)
 	u := upload{
-		name: "planlane-linux_amd64-" + s.digest(), path: buildWorkflow, event: "push", commit: "merged",
+		name: "planlane-linux_amd64-" + s.digest(), path: action.BuildWorkflowPath, event: "push", commit: "merged",
 		repository: ownRepository, digest: fmt.Sprintf("%x", sha256.Sum256(archive)),
 	}
 	if change != nil {
