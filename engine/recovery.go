@@ -80,7 +80,7 @@ func (p *pass) allow(entry *ledger.Command, progress *gate.Progress) {
 			return
 		}
 		clean := path.Clean(name)
-		if strings.HasSuffix(name, "/") || p.isFolder(clean) {
+		if strings.HasSuffix(name, "/") || p.snapshot.Tree.HasFolder(clean) {
 			clean += "/"
 		}
 		entry.Names[i] = clean
@@ -89,13 +89,4 @@ func (p *pass) allow(entry *ledger.Command, progress *gate.Progress) {
 			return
 		}
 	}
-}
-
-func (p *pass) isFolder(name string) bool {
-	for file := range p.snapshot.Tree.Kinds {
-		if strings.HasPrefix(file, name+"/") {
-			return true
-		}
-	}
-	return false
 }

@@ -162,6 +162,9 @@ func (j *job) judgeRequest(said account, scope []string) error {
 	var wants []string
 	for _, written := range said.needsFiles {
 		path := strings.TrimPrefix(strings.TrimPrefix(j.secrets.clean(written), j.workspace.Dir+"/"), "./")
+		if j.workspace.Tree.HasFolder(path) {
+			path += "/"
+		}
 		sample := path
 		if strings.HasSuffix(path, "/") {
 			sample += "*"

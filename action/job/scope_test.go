@@ -146,3 +146,16 @@ func TestAskingForFilesThatALaneHasStopsNothing(t *testing.T) {
 	require.NoError(t, lane.err)
 	assert.Equal(t, []string{"src/b"}, lane.paths())
 }
+
+// A folder is allowed with its trailing slash, which would never satisfy a request without one.
+func TestAFolderThatALaneAsksForIsOneThatAllowCanGive(t *testing.T) {
+	t.Parallel()
+	p := guardedProject(t)
+	p.commit("mkdir docs; touch docs/guide")
+	p.modelSays("touch src/b", fakemodel.Account{NeedsFiles: []string{"docs", "src"}}.Reply())
+
+	assert.Equal(t, []string{"docs/"}, p.lane(0).Lanes[0].Wants)
+
+	p.order.Allowed = map[string][]string{"1": {"docs/"}}
+	require.NoError(t, p.lane(0).err)
+}

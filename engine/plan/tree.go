@@ -1,5 +1,7 @@
 package plan
 
+import "strings"
+
 // Kind is what a path in a repository is.
 type Kind uint8
 
@@ -18,4 +20,15 @@ type Tree struct {
 	// Content holds the bytes of the paths loaded so far. A symlink's content
 	// is its target.
 	Content map[string][]byte
+}
+
+// HasFolder reports whether any path lies below this one.
+func (t *Tree) HasFolder(name string) bool {
+	prefix := name + "/"
+	for file := range t.Kinds {
+		if strings.HasPrefix(file, prefix) {
+			return true
+		}
+	}
+	return false
 }
