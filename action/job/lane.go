@@ -133,18 +133,32 @@ func (j *job) briefLane(p *page, lane *plan.Lane, partners, before, commands []s
 		proof = fmt.Sprintf("This lane is verified once lane %s is done, so its tests may still fail when you finish.", after)
 	}
 	p.section("Verify", proof)
-	if last := j.lastTry(lane.ID); last != nil && last.Problem != "" {
-		p.section("The last try", "An earlier try at this lane did not land, and its changes are gone.\n\n"+describeFailure(last))
-	}
+	p.section("The last try", j.lastTry(lane.ID))
 	p.section(guidanceHeading, j.Order.Guidance[lane.ID])
 }
 
-// lastTry returns the latest record of a model's work on the lane, or nil.
-func (j *job) lastTry(id string) *ledger.LaneRecord {
+// lastTry says why a model's latest work on the lane did not land, or is "".
+func (j *job) lastTry(id string) string {
+	const lead = "An earlier try at this lane did not land, and its changes are gone.\n\n"
 	for _, order := range j.earlierOrders(ledger.KindLanes) {
-		if record := order.Lane(id); record != nil && record.Cause != ledger.Unreached && record.Cause != ledger.Environment {
-			return record
+		record := order.Lane(id)
+		if !reachedModel(record) {
+			continue
 		}
+		if record.Problem != "" {
+			return lead + describeFailure(record)
+		}
+		own := slices.Concat(order.Jobs...)
+		for i, landed := range order.Lanes {
+			if landed.Cause == ledger.Rejected && !slices.Contains(own, landed.ID) {
+				return lead + fmt.Sprintf("With its wave's work, lane %s, which was done before, did not verify. %s", landed.ID, describeFailure(&order.Lanes[i]))
+			}
+		}
+		break
 	}
-	return nil
+	return ""
+}
+
+func reachedModel(record *ledger.LaneRecord) bool {
+	return record != nil && record.Cause != ledger.Unreached && record.Cause != ledger.Environment
 }

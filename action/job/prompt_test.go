@@ -128,3 +128,19 @@ func TestARetryIsToldOfTheLastTryAndTheMaintainersGuidance(t *testing.T) {
 	assert.Regexp(t, `(?s)this question:.*Round up or down\?.*## Guidance from a maintainer\n\nRound down\.\n`, p.lastPrompt())
 	assert.NotRegexp(t, "off-by-one|Another lane's", p.lastPrompt())
 }
+
+func TestARetryIsToldOfTheLandedLaneThatItsWaveBroke(t *testing.T) {
+	t.Parallel()
+	p := packed(t, unconfined)
+	p.order.Jobs = [][]string{{"3"}}
+	p.order.Lanes = []ledger.LaneRecord{
+		{ID: "3", Verified: true},
+		{ID: "1", Cause: ledger.Rejected, Problem: "the verify command failed", Command: "test -f a/file", Output: "the cart is gone"},
+	}
+	p.end(ledger.Failed)
+	p.modelRuns("touch c/file")
+
+	require.NoError(t, p.lane(0).err)
+
+	assert.Regexp(t, `(?s)## The last try.*lane 1.*test -f a/file.*the cart is gone`, p.lastPrompt())
+}
