@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"planlane/catalog"
+	"planlane/checks"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 )
@@ -134,6 +135,7 @@ func (j *job) briefLane(p *page, lane *plan.Lane, partners, before, commands []s
 	}
 	p.section("Verify", proof)
 	p.section("The last try", j.lastTry(lane.ID))
+	p.section("Earlier guidance from a maintainer", j.earlierGuidance(lane.ID))
 	p.section(guidanceHeading, j.Order.Guidance[lane.ID])
 }
 
@@ -161,4 +163,21 @@ func (j *job) lastTry(id string) string {
 
 func reachedModel(record *ledger.LaneRecord) bool {
 	return record != nil && record.Cause != ledger.Unreached && record.Cause != ledger.Environment
+}
+
+// earlierGuidance is what the lane's earlier tries at this digest were told, oldest first. An answer comes with its question.
+func (j *job) earlierGuidance(id string) string {
+	var parts []string
+	question := ""
+	for _, order := range slices.Backward(j.earlierOrders(ledger.KindLanes)) {
+		if text := order.Guidance[id]; order.Digest == j.Order.Digest && text != "" && (question != "" || text != j.Order.Guidance[id]) {
+			parts = append(parts, question+text)
+		}
+		if record := order.Lane(id); reachedModel(record) {
+			if question = ""; record.Cause == ledger.Asked {
+				question = "In answer to:\n\n" + checks.Fence(record.Problem, "text") + "\n"
+			}
+		}
+	}
+	return strings.Join(plan.Distinct(parts), "\n\n")
 }

@@ -144,3 +144,21 @@ func TestARetryIsToldOfTheLandedLaneThatItsWaveBroke(t *testing.T) {
 
 	assert.Regexp(t, `(?s)## The last try.*lane 1.*test -f a/file.*the cart is gone`, p.lastPrompt())
 }
+
+func TestALaneStillHasTheAnswersToItsEarlierQuestions(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, unconfined, oneLane("a", "test -f a"), "")
+	for _, try := range [][2]string{{"", "Round up?"}, {"Yes.", "In cents?"}, {"No, in mills.", "By line?"}} {
+		p.order.Guidance = map[string]string{"1": try[0]}
+		p.order.Lanes = []ledger.LaneRecord{{ID: "1", Cause: ledger.Asked, Problem: try[1]}}
+		p.end(ledger.Failed)
+	}
+	p.earlier[2].Digest = "another plan"
+	p.order.Guidance = nil
+	p.modelRuns("touch a")
+
+	require.NoError(t, p.lane(0).err)
+
+	assert.Regexp(t, `(?s)## Earlier guidance.*Round up\?.*Yes\.`, p.lastPrompt())
+	assert.NotRegexp(t, "In cents|mills", p.lastPrompt())
+}
