@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"planlane/checks"
 	"planlane/engine/ledger"
 )
 
@@ -28,9 +29,26 @@ func (o *oracle) checkQuiet(mode string) {
 	if status.State != "success" || t.dismissed() {
 		return
 	}
-	if why := o.whyNotGreen(t, mode); why != "" {
+	if why := o.whyNotGreen(t, mode, o.w.head()); why != "" {
 		o.w.Errorf("the status is green (%s) although %s", status.Description, why)
 	}
+}
+
+// checkPosted is for a status that was just posted. Green for a moment is enough for a merge.
+func (o *oracle) checkPosted(commit, mode string) {
+	if o.w.Status(commit, checks.StatusContext).State != "success" || o.neverShown() {
+		return
+	}
+	o.unless("the status turned green", func(t truth) string {
+		// A label is removed before its refusal is posted, so nobody knows yet what became of one.
+		for i, w := range t.said {
+			t.said[i].sure = w.sure && w.comment != 0
+		}
+		if t.dismissed() {
+			return ""
+		}
+		return o.whyNotGreen(t, mode, commit)
+	})
 }
 
 func (o *oracle) neverShown() bool {
@@ -56,8 +74,8 @@ func (t truth) asked() (requests []word) {
 	return nil
 }
 
-func (o *oracle) whyNotGreen(t truth, mode string) string {
-	head, requests := o.tree(o.w.head()), t.asked()
+func (o *oracle) whyNotGreen(t truth, mode, commit string) string {
+	head, requests := o.tree(commit), t.asked()
 	var owed []simLane
 	for _, lane := range o.lanes {
 		wanted := len(requests) > 0 && !slices.ContainsFunc(requests, func(w word) bool { return !w.covers(lane.id) })

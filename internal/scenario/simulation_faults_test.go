@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"planlane/internal/fakegithub"
@@ -46,6 +47,14 @@ var errCrashed = errors.New("the host crashed")
 func (s *simulation) RoundTrip(r *http.Request) (*http.Response, error) {
 	if s.dead.Load() {
 		return nil, errCrashed
+	}
+	if _, commit, posts := strings.Cut(r.URL.Path, "/statuses/"); posts {
+		before := len(s.Statuses(commit))
+		defer s.oracle.update(func() {
+			if len(s.Statuses(commit)) > before {
+				s.oracle.checkPosted(commit, s.mode)
+			}
+		})
 	}
 	return s.GitHub.RoundTrip(r)
 }
