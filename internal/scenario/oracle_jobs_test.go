@@ -91,11 +91,15 @@ func (o *oracle) subject(order *ledger.Order) reviewed {
 	return subject
 }
 
-// payReviewer checks that the model has not answered this already. A new revision may have its code reviewed anew.
+// payReviewer checks that the model has not answered this already. Code may be reviewed anew on a new revision,
+// or against the criteria of other lanes.
 func (o *oracle) payReviewer(order *ledger.Order, model string) {
 	subject := o.subject(order)
 	for _, a := range o.answers {
-		if a.reviewed == subject && a.model == model && (order.Round == nil || a.order.Revision == order.Revision) && !o.cancelled(a.order.ID) {
+		if a.reviewed != subject || a.model != model || o.cancelled(a.order.ID) {
+			continue
+		}
+		if order.Round == nil || a.order.Revision == order.Revision && slices.Equal(a.order.Round.Lanes, order.Round.Lanes) {
 			o.w.Errorf("order %s pays %s for the review that it gave in order %s", order.ID, model, a.order.ID)
 		}
 	}
