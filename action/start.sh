@@ -67,6 +67,12 @@ from_release() {
   unpack "${url##*.}" "$sum" "The release $url"
 }
 
+# build_workflow_blob [?ref=COMMIT] reads the folder's listing. Asked for the file, GitHub
+# would follow a symlink, while Actions reads the link's own text as the workflow.
+build_workflow_blob() {
+  api "contents/${build_workflow%/*}${1:-}" | jq -ej --arg path "$build_workflow" '.[] | select(.path == $path) | .sha'
+}
+
 # made_by_build_workflow RUN holds if the run executed the very text that the default
 # branch has for the build workflow. A branch's name would prove nothing: a fork's
 # branch or a tag can share it. For other events, the text need not be the head's.
@@ -75,8 +81,8 @@ made_by_build_workflow() {
   commit=$(api "actions/runs/$1" | jq -ej --arg path "$build_workflow" '
     select(.path == $path and .head_repository.id == .repository.id) |
     select(.event == "push" or .event == "schedule" or .event == "workflow_dispatch") | .head_sha') &&
-    theirs=$(api "contents/$build_workflow?ref=$commit" | jq -ej .sha) &&
-    ours=$(api "contents/$build_workflow" | jq -ej .sha) &&
+    theirs=$(build_workflow_blob "?ref=$commit") &&
+    ours=$(build_workflow_blob) &&
     [ -n "$ours" ] && [ "$theirs" = "$ours" ]
 }
 

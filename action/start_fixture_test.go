@@ -13,6 +13,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -115,12 +116,17 @@ func (s *startUp) routes() http.Handler {
 		return object{"path": u.path, "event": u.event, "head_sha": u.commit, "head_branch": "main",
 			"repository": object{"id": ownRepository}, "head_repository": object{"id": u.repository}}
 	})
-	mux.HandleFunc("GET /contents/"+action.BuildWorkflowPath, func(w http.ResponseWriter, r *http.Request) {
-		blob, found := map[string]string{"": "reviewed", "merged": "reviewed", "edited": "other"}[r.FormValue("ref")]
+	mux.HandleFunc("GET /contents/{path...}", func(w http.ResponseWriter, r *http.Request) {
+		blob, found := map[string]string{"": "reviewed", "merged": "reviewed", "edited": "other", "linked": "link"}[r.FormValue("ref")]
 		if !found {
 			w.WriteHeader(http.StatusNotFound)
 		}
-		_ = json.NewEncoder(w).Encode(object{"sha": blob})
+		// Asked for a link, GitHub answers with the file that it leads to. A folder's listing has the link itself.
+		var body any = object{"sha": strings.Replace(blob, "link", "reviewed", 1)}
+		if r.PathValue("path") == path.Dir(action.BuildWorkflowPath) {
+			body = []object{{"path": action.BuildWorkflowPath, "sha": blob}, {"path": action.WorkWorkflowPath, "sha": "of " + r.FormValue("ref")}}
+		}
+		_ = json.NewEncoder(w).Encode(body)
 	})
 	mux.HandleFunc("GET /actions/artifacts/{id}/zip", func(w http.ResponseWriter, r *http.Request) {
 		// Storage is another host, which older curls tell only by its name.

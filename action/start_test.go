@@ -76,6 +76,7 @@ func TestStartUpRunsNoArtifactThatABranchCouldHaveMade(t *testing.T) {
 		"a pull request's":             func(u *upload) { u.event = "pull_request" },
 		"a fork's":                     func(u *upload) { u.repository = ownRepository + 1 },
 		"an edited build workflow's":   func(u *upload) { u.commit = "edited" },
+		"a linked build workflow's":    func(u *upload) { u.commit = "linked" },
 		"one whose commit is not read": func(u *upload) { u.commit = "gone" },
 	} {
 		t.Run(name, func(t *testing.T) {
