@@ -46,7 +46,8 @@ func (p *Progress) failedHere(o *ledger.Order) bool {
 
 func (p *Progress) setback(order *ledger.Order) (_ Setback, stands bool) {
 	since, faulty := p.f.Record.Since(order), atFault(order)
-	named, resumed := map[string]bool{}, false
+	// One fix answers for all the landed lanes that failed on the same command.
+	named, toMend, resumed := map[string]bool{}, map[string]bool{}, false
 	for _, c := range since {
 		switch c.Verb {
 		case command.Wave, command.Run, command.Verify:
@@ -59,11 +60,14 @@ func (p *Progress) setback(order *ledger.Order) (_ Setback, stands bool) {
 			resumed = true
 		case command.Retry, command.Skip, command.Done:
 			named[c.Target], resumed = true, true
+			if lane := order.Lane(c.Target); c.Verb == command.Retry && order.Kind == ledger.KindVerify && lane != nil && lane.Command != "" {
+				toMend[lane.Command] = true
+			}
 		}
 	}
 	setback := Setback{Order: order}
 	for _, lane := range faulty {
-		settled := named[lane.ID] || p.Skipped[lane.ID] != nil || order.Kind == ledger.KindLanes && !p.Wanted(lane.ID)
+		settled := named[lane.ID] || toMend[lane.Command] || p.Skipped[lane.ID] != nil || order.Kind == ledger.KindLanes && !p.Wanted(lane.ID)
 		if !settled && (len(lane.Wants) == 0 || len(p.StillWanted(lane)) > 0) {
 			setback.Lanes = append(setback.Lanes, lane)
 		}

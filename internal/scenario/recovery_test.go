@@ -442,3 +442,22 @@ func TestWaveGoesNoFurtherOnceItsLanesAreSkippedOrDoneByHand(t *testing.T) {
 		w.wantStatus("success", "Every lane")
 	}
 }
+
+func TestOneRetryMendsACommandThatManyLandedLanesShare(t *testing.T) {
+	w := newWorld(t, newApp, models, true)
+	w.started(twoWaves, "/planlane run")
+	w.jobs = func(order *ledger.Order, made results) {
+		for i, id := range order.Verify {
+			command := map[string]string{"1": "make test", "2": "make test", "3": "make lint"}[id]
+			made[ledger.VerifyArtifact].Lanes[i] = ledger.LaneRecord{ID: id, Problem: "its verify command failed", Command: command}
+		}
+	}
+	pushed := w.push(map[string]string{"cart.txt": ""})
+	w.settle()
+	w.jobs = nil
+	w.say(w.maintainer, "/planlane approve "+pushed+"\n/planlane retry 1")
+	w.wantStatus("failure", "Lane 3 failed")
+	w.paste()
+	w.wantStatus("success", "Every lane")
+	assert.Contains(t, w.landings(), "plan(PLAN): Verification fixes — 1, 3")
+}
