@@ -121,6 +121,7 @@ func TestEachHarmfulEditIsNamed(t *testing.T) {
 		{work, "acme/planlane@v1", "./planlane", `^fail .*taken from the checkout`},
 		{work, checkout, "      - uses: ./.github/actions/tools\n" + checkout, `^fail .*the pull request's own code`},
 		{work, checkout, "      - run: npm ci\n" + checkout, `^warn .*runs outside the jail`},
+		{work, checkout, "      - uses: actions/setup-node@v6\n" + checkout, `^warn .*actions/setup-node@v6 runs outside the jail`},
 		{work, "    steps:\n", "    steps:\n      - uses: actions/checkout@v7\n", `^fail .*checked out before the run is known to own`},
 		{work, `go-version: "1.26"`, `go-version: "1.27"`, `^warn .*the job verify has no set-up step like this one`},
 		{work, "\njobs:\n", "\nenv: {OPENAI_API_KEY: x}\njobs:\n", `^warn .*gets OPENAI_API_KEY, and calls no model`},

@@ -13,6 +13,8 @@ import (
 
 const (
 	checkoutAction = "actions/checkout"
+	uploadAction   = "actions/upload-artifact"
+	downloadAction = "actions/download-artifact"
 	// claimDuty is the step that stops a run which does not own its order.
 	claimDuty = "claim"
 )
@@ -126,10 +128,13 @@ func (c *comparison) checkOrderOfSteps(job install.Job) {
 		c.at(Fail, job.Steps[claim].Line, "the commit is checked out before the run is known to own its order", "move this step to the top of the job")
 	}
 	for _, step := range job.Steps[checkout+1:] {
-		if strings.HasPrefix(step.Uses, "./") && step.Duty() == "" {
+		switch {
+		case step.Duty() != "" || slices.Contains([]string{checkoutAction, uploadAction, downloadAction}, actionOf(step)):
+		case strings.HasPrefix(step.Uses, "./"):
 			c.at(Fail, step.Line, step.Uses+" is the pull request's own code, and runs outside the jail", "do this under `setup:` in the config")
-		} else if step.Run != "" {
-			c.at(Warn, step.Line, "this command runs outside the jail, among the pull request's files", "move it above the checkout, or if it needs those files, to `setup:` in the config")
+		default:
+			// Even an action that only installs a toolchain may run what a file such as .yarnrc names.
+			c.at(Warn, step.Line, cmp.Or(step.Uses, "this command")+" runs outside the jail, among the pull request's files", "move it above the checkout, or if it needs those files, to `setup:` in the config")
 		}
 	}
 }
