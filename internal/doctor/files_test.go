@@ -64,6 +64,7 @@ func TestAUsersOwnEditsPass(t *testing.T) {
 		{work, "      # Your set-up steps: tool", "      - run: sudo apt-get install -y protobuf-compiler\n      # tool"},
 		{work, "  review:\n", "  notify:\n    runs-on: x\n    steps: [{run: echo, env: '${{ fromJSON(vars.E) }}'}]\n  critique:\n"},
 		{work, "[lane, verify, review]", "[critique, lane, verify]"},
+		{action.BuildWorkflowPath, "    steps:\n", "    steps:\n      - uses: actions/setup-go@v6\n"},
 		{loop, "17,47 * * * *", "5 */6 * * *"},
 		{loop, "    types: [created, edited, deleted]\n", ""},
 	} {
@@ -129,6 +130,10 @@ func TestEachHarmfulEditIsNamed(t *testing.T) {
 		{loop, "    concurrency:\n", "    concurrency:\n      cancel-in-progress: true\n", `^fail .*be cut off`},
 		{action.BuildWorkflowPath, "@v1", "@v0", `^warn .*which the other jobs do not use`},
 		{action.BuildWorkflowPath, "    steps:\n", "    steps:\n      - uses: actions/checkout@v7\n", `^fail .*could replace the binary`},
+		{action.BuildWorkflowPath, "    steps:\n", "    steps:\n      - uses: actions/cache/restore@v5\n", `^fail .*could replace the binary`},
+		{action.BuildWorkflowPath, "    steps:\n", "    steps:\n      - uses: actions/download-artifact@v8\n", `^fail .*could replace the binary`},
+		{action.BuildWorkflowPath, "jobs:\n", "jobs:\n  more:\n    uses: ./.github/workflows/more.yml\n", `^fail .*could replace the binary`},
+		{action.BuildWorkflowPath, "    steps:\n", "    steps:\n      - run: git clone -b $GITHUB_REF_NAME $URL . && make\n", `^unknown .*whether this step`},
 		{loop, "name: planlane", "name: plans", `^warn .*renamed`},
 		{loop, "  reconcile:", "  planlane:", `^fail .*taken for one of Planlane's own checks`},
 		{loop, "  pull_request:", "  pull_request_target:", `^fail .*gives a fork's pull request your secrets.*\nfail .*does not run on pull_request`},

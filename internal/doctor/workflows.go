@@ -68,6 +68,7 @@ func checkWorkflows(files install.Files, cfg *config.Config) []Finding {
 }
 
 // checkBuild looks at the optional workflow whose artifact other jobs run as Planlane.
+// Any writer can dispatch it on a branch of their own, so nothing of that branch may reach it.
 func checkBuild(r *report, files install.Files, uses string) {
 	build, err := install.ParseWorkflow(files[action.BuildWorkflowPath])
 	if err != nil {
@@ -75,12 +76,20 @@ func checkBuild(r *report, files install.Files, uses string) {
 		return
 	}
 	c := comparison{report: r, path: action.BuildWorkflowPath}
+	const poisons = "a branch's code could replace the binary that jobs with keys and write tokens run"
 	for _, id := range build.JobIDs() {
-		for _, step := range build.Jobs[id].Steps {
-			if actionOf(step) == checkoutAction {
-				c.at(Fail, step.Line, "a branch's code could replace the binary that jobs with keys and write tokens run", "remove the checkout")
-			} else if step.Duty() != "" && step.Uses != uses {
+		job := build.Jobs[id]
+		if job.Uses != "" {
+			c.at(Fail, job.Line, poisons, "move the job "+id+" to another workflow")
+		}
+		for _, step := range job.Steps {
+			switch name := actionOf(step); {
+			case name == checkoutAction || name == downloadAction || strings.HasPrefix(name, "actions/cache"):
+				c.at(Fail, step.Line, poisons, "remove "+name)
+			case step.Duty() != "" && step.Uses != uses:
 				c.at(Warn, step.Line, "it builds "+step.Uses+", which the other jobs do not use, so each builds its own", "use one version everywhere")
+			case step.Duty() == "" && name != uploadAction && name != "actions/setup-go":
+				c.at(Unknown, step.Line, "not checked: whether this step lets a branch change the binary that other jobs run", "remove it, or see that it reads nothing that a writer can change")
 			}
 		}
 	}

@@ -43,6 +43,8 @@ type Job struct {
 	Permissions Permissions
 	Env         Values
 	Steps       []Step
+	// Uses is the reusable workflow that the job calls, in place of steps.
+	Uses string
 }
 
 // Step is one step of a job.
