@@ -117,7 +117,7 @@ func (s *session) inputPaths() ([]string, error) {
 			if !slices.Contains(names, name) {
 				names = append(names, name)
 			}
-			missing[name] = "the plan was made from it, so restore it, or delete " + s.Path + " to plan afresh"
+			missing[name] = "the plan was made from it, so restore it, or delete " + s.Path + " and its " + planning.SummaryFile + " to plan afresh"
 		}
 	}
 

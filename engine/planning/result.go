@@ -14,8 +14,8 @@ import (
 	"planlane/engine/run"
 )
 
-// ownFiles are those that Planlane writes for the assignment, whoever plans.
-func (a Assignment) ownFiles() []string {
+// OwnFiles are those that Planlane writes for the assignment, whoever plans.
+func (a Assignment) OwnFiles() []string {
 	if a.InPlace() {
 		return slices.DeleteFunc(slices.Clone(a.Previous.Plan.Sources), func(name string) bool {
 			return slices.Contains(a.Previous.Plan.Inputs, name) || name == a.Previous.Plan.NativeArtifact
@@ -31,7 +31,7 @@ func (a Assignment) ownFiles() []string {
 // checkWritable finds out, before a model is paid, whether the plan could land.
 func (a Assignment) checkWritable(tree *plan.Tree, cfg *config.Config) error {
 	var changes []ledger.Change
-	for _, name := range a.ownFiles() {
+	for _, name := range a.OwnFiles() {
 		changes = append(changes, ledger.Change{Path: name, Mode: ledger.ModeFile})
 	}
 	if err := fits(tree, cfg, changes); err != nil {
@@ -61,7 +61,7 @@ func (a Assignment) Check(tree *plan.Tree, cfg *config.Config, changes []ledger.
 		return nil, err
 	}
 	report := rules.Check(after, a.Path, cfg)
-	allowed := a.ownFiles()
+	allowed := a.OwnFiles()
 	artifact := report.Plan.NativeArtifact
 	if owner := Owner(artifact); slices.Contains(cfg.Delegation.Enabled(), owner) && artifact == Plans(owner)+path.Base(artifact) && path.Ext(artifact) == ".md" {
 		if allowed = append(allowed, artifact); owner == config.OMO {

@@ -6,14 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"planlane/catalog"
 	"planlane/catalog/config"
 	"planlane/engine/dialect"
 	"planlane/engine/ledger"
@@ -92,6 +93,11 @@ func runPlan(ctx context.Context, options planOptions) error {
 	case err != nil:
 		return err
 	}
+	for _, name := range assignment.OwnFiles() {
+		if repository.Holds(name) && (wish.Existing == nil || !slices.Contains(wish.Existing.Plan.Sources, name)) {
+			return fmt.Errorf("%s is there already, and is no part of a plan to revise\n  move or delete it, then plan again", name)
+		}
+	}
 	return writePlan(ctx, repository, cfg, assignment, options)
 }
 
@@ -105,7 +111,9 @@ func readWish(repository *worktree.Worktree, cfg *config.Config, options planOpt
 		if err != nil {
 			return wish, err
 		}
-		wish.Goal = dialect.Text(content)
+		if wish.Goal = strings.TrimSpace(dialect.Text(content)); wish.Goal == "" {
+			return wish, fmt.Errorf("--brief %s is empty\n  write the goal in it", options.brief)
+		}
 	}
 	if options.findings != "" {
 		if wish.Findings, err = readFindings(options); err != nil {
@@ -115,44 +123,60 @@ func readWish(repository *worktree.Worktree, cfg *config.Config, options planOpt
 	if wish.Existing, err = existingPlan(repository, cfg, wish.Goal, options); err == nil && wish.Existing == nil && options.findings != "" {
 		err = errors.New("there are findings, but no plan to revise\n  name it with --revise")
 	}
-	if existing := wish.Existing; existing != nil {
-		// The goal that a plan was made for, given again, asks for no change.
-		brief := repository.Tree().Content[path.Join(path.Dir(existing.Plan.Path), planning.BriefFile)]
-		if strings.TrimSpace(dialect.Text(brief)) == strings.TrimSpace(wish.Goal) {
-			wish.Goal = ""
-		}
+	// The goal that a plan was made for, given again, asks for no change.
+	if wish.Existing != nil && isMadeFor(repository, wish.Existing, wish.Goal) {
+		wish.Goal = ""
 	}
 	return wish, err
 }
 
 // existingPlan returns the plan that is meant, or nil if a new one is.
 func existingPlan(repository *worktree.Worktree, cfg *config.Config, goal string, options planOptions) (*plan.Report, error) {
-	// Git may ignore a thunderkit project's folder, which then joins the listing.
-	folder := filepath.Join(repository.Root, planning.ThunderkitFolder)
-	if info, err := os.Lstat(folder); err == nil && info.IsDir() {
-		if _, err := repository.Rel(folder); err != nil {
-			return nil, err
-		}
-	}
-	tree, name := repository.Tree(), planning.ThunderkitPlan
-	switch {
-	case options.revise == "" && planning.IsThunderkit(tree):
-	case options.revise == "" && goal != "" && options.findings == "":
-		home, err := planning.Home(cfg, goal)
-		if name = path.Join(home, planning.LanesFile); err != nil {
-			return nil, err
-		}
-	default:
-		return onlyPlan(repository, cfg, options)
-	}
-	if tree.Kinds[name] != plan.File {
-		return nil, nil
-	}
-	report, err := repository.Check(name, cfg)
-	if err != nil || report.Status == plan.NotAPlan {
+	if err := repository.Include(planning.ThunderkitFolder); err != nil {
 		return nil, err
 	}
-	return report, nil
+	switch {
+	case options.revise == "" && planning.IsThunderkit(repository.Tree()):
+		return planIn(repository, cfg, planning.ThunderkitFolder)
+	case options.revise == "" && goal != "" && options.findings == "":
+		return planFor(repository, cfg, goal)
+	}
+	return onlyPlan(repository, cfg, options)
+}
+
+// planFor returns the plan that was made for this very goal, or nil. Goals that start alike have folders that do.
+func planFor(repository *worktree.Worktree, cfg *config.Config, goal string) (*plan.Report, error) {
+	home, err := planning.Home(cfg, goal)
+	if err != nil {
+		return nil, err
+	}
+	folders, err := fs.Glob(os.DirFS(repository.Root), home+"*")
+	for _, folder := range folders {
+		if err := repository.Include(folder); err != nil {
+			return nil, err
+		}
+		if report, err := planIn(repository, cfg, folder); err != nil || report != nil && isMadeFor(repository, report, goal) {
+			return report, err
+		}
+	}
+	return nil, err
+}
+
+func isMadeFor(repository *worktree.Worktree, report *plan.Report, goal string) bool {
+	brief := repository.Tree().Content[path.Join(path.Dir(report.Plan.Path), planning.BriefFile)]
+	return strings.TrimSpace(dialect.Text(brief)) == catalog.Redact(strings.TrimSpace(goal))
+}
+
+// planIn returns the plan that a folder's plan.json or PLAN.md holds, or nil.
+func planIn(repository *worktree.Worktree, cfg *config.Config, folder string) (*plan.Report, error) {
+	for _, base := range []string{planning.LanesFile, planning.SummaryFile} {
+		if name := path.Join(folder, base); repository.Tree().Kinds[name] == plan.File {
+			if report, err := repository.Check(name, cfg); err != nil || report.Status != plan.NotAPlan {
+				return report, err
+			}
+		}
+	}
+	return nil, nil
 }
 
 func onlyPlan(repository *worktree.Worktree, cfg *config.Config, options planOptions) (*plan.Report, error) {

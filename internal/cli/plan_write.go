@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"slices"
 
 	"planlane/action/job"
@@ -32,7 +33,10 @@ func writePlan(ctx context.Context, repository *worktree.Worktree, cfg *config.C
 			return harness.Task{Dir: repository.Root, Getenv: os.Getenv, Login: true}, nil
 		},
 		Confine: func(ctx context.Context, _ catalog.Model) (bench *planner.Bench, err error) {
-			bench, release, err = job.Confine(ctx, cfg, repository.Root, filesToCopy(repository), options.messages)
+			if err := loadNativeFiles(repository); err != nil {
+				return nil, err
+			}
+			bench, release, err = job.Confine(ctx, cfg, repository.Root, filesToCopy(tree), options.messages)
 			return bench, err
 		},
 		Log: func(format string, arguments ...any) {
@@ -50,14 +54,22 @@ func writePlan(ctx context.Context, repository *worktree.Worktree, cfg *config.C
 	return showOutcome(repository, outcome, options)
 }
 
-// filesToCopy are the listed files, and the native planners' own, which git often ignores.
-func filesToCopy(repository *worktree.Worktree) []string {
-	names := slices.Collect(maps.Keys(repository.Tree().Kinds))
-	for _, folder := range []string{planning.Plans(config.OMO), planning.Plans(config.OMH), planning.Drafts} {
-		own, _ := fs.Glob(os.DirFS(repository.Root), folder+"*.md")
-		names = append(names, own...)
+// loadNativeFiles lists and loads the native planners' own files, which git often ignores.
+func loadNativeFiles(repository *worktree.Worktree) error {
+	folders := []string{planning.Plans(config.OMO), planning.Plans(config.OMH), planning.Drafts}
+	for _, folder := range folders {
+		if err := repository.Include(folder); err != nil {
+			return err
+		}
 	}
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool { return !fs.ValidPath(name) })
+	return repository.Load(slices.DeleteFunc(filesToCopy(repository.Tree()), func(name string) bool {
+		return path.Ext(name) != ".md" || !slices.Contains(folders, path.Dir(name)+"/")
+	}))
+}
+
+// filesToCopy are the listed files that lie inside the repository.
+func filesToCopy(tree *plan.Tree) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(tree.Kinds)), func(name string) bool { return !fs.ValidPath(name) })
 }
 
 // planJSON is a published format. Its lists are never null.

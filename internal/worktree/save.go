@@ -6,11 +6,27 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 
 	"planlane/engine/ledger"
 )
 
-// Save writes a planner's files inside the repository. It refuses to write over an edit that was made since one was loaded.
+// Include lists a folder's files, even if git ignores them. It passes over one that is missing or behind a symlink.
+func (w *Worktree) Include(folder string) error {
+	resolved, _ := filepath.EvalSymlinks(w.abs(folder))
+	if info, err := os.Stat(resolved); err == nil && info.IsDir() && resolved == w.abs(folder) {
+		return w.listChildren(folder)
+	}
+	return nil
+}
+
+// Holds reports whether anything is on disk at a path, listed or not.
+func (w *Worktree) Holds(name string) bool {
+	_, err := os.Lstat(w.abs(name))
+	return err == nil
+}
+
+// Save writes a planner's files inside the repository. It writes over no file but one that is as it was loaded.
 func (w *Worktree) Save(changes []ledger.Change) error {
 	root, err := os.OpenRoot(w.Root)
 	if err != nil {
@@ -19,7 +35,7 @@ func (w *Worktree) Save(changes []ledger.Change) error {
 	defer root.Close()
 	for _, change := range changes {
 		loaded, wasLoaded := w.tree.Content[change.Path]
-		if now, _ := root.ReadFile(change.Path); wasLoaded && !bytes.Equal(now, loaded) {
+		if now, _ := root.ReadFile(change.Path); wasLoaded != w.Holds(change.Path) || !bytes.Equal(now, loaded) {
 			return fmt.Errorf("%s changed while the planner worked, so nothing was written\n  plan again", change.Path)
 		}
 	}
