@@ -109,6 +109,8 @@ func (r *repository) problems() string {
 
 func TestEachFaultOnGitHubIsNamed(t *testing.T) {
 	const app, actionOnly = fakegithub.AppSlug, ""
+	const writersBypass = `{"bypass_actors": [{"actor_id": 4, "actor_type": "RepositoryRole", "bypass_mode": "pull_request"}]}`
+	const unseen = `unknown status: .*who may bypass .*required status.*\nunknown status: .*who may bypass .*Reviews.*\n`
 	const off, environment = `{"enforcement": "evaluate"}`, "environments/planlane"
 	for _, c := range []struct {
 		app   string
@@ -153,6 +155,10 @@ func TestEachFaultOnGitHubIsNamed(t *testing.T) {
 			r.addRuleset("More", "~DEFAULT_BRANCH", requires(`{"context": "planlane / plan"}`))
 		}, `fail status: .*with no plan never gets.*`},
 		{app, func(r *repository) { r.editRuleset("Reviews", off) }, `warn status: .*with no review.*`},
+		{actionOnly, func(r *repository) { r.editRuleset(install.StatusRuleset, writersBypass) }, `warn status: others than admins may bypass .*past the status.*`},
+		{app, func(r *repository) { r.editRuleset("Reviews", writersBypass) }, `warn status: .*with no review.*`},
+		{app, func(r *repository) { r.editRuleset("Reviews", off); r.Protect("main") }, `warn status: .*with no review.*`},
+		{app, func(r *repository) { r.editRuleset("Reviews", off); r.RequireApprovals("main", 1) }, ``},
 
 		{app, func(r *repository) { r.editRuleset(install.LedgerRuleset, off) }, `fail ledger rules: .*creation, update, deletion, non_fast_forward.*`},
 		{app, func(r *repository) { r.editRuleset(install.LedgerRuleset, `{"bypass_actors": []}`) }, `fail ledger rules: .*keeps Planlane from writing.*`},
@@ -168,12 +174,12 @@ func TestEachFaultOnGitHubIsNamed(t *testing.T) {
 		}, `fail app: .*lacks the permission contents: write.*\nwarn app: .*workflows: write.*\nfail app: .*not subscribed to check_run.*`},
 
 		// What a token cannot see is never a pass.
-		{app, func(r *repository) { r.login = "writer" }, `unknown status: .*--app-id\nunknown ledger rules: .*who may bypass.*\nunknown app: .*`},
+		{app, func(r *repository) { r.login = "writer" }, `unknown status: .*--app-id\n` + unseen + `unknown ledger rules: .*who may bypass.*\nunknown app: .*`},
 		{app, func(r *repository) {
 			r.login = "triage"
 			r.editApp(func(a *fakegithub.Registration) { a.Public = true })
-		}, `unknown secrets: not checked: GitHub answered 403.*\nunknown ledger rules: .*`},
-		{app, func(r *repository) { r.login, r.appID = "writer", 7 }, `fail status: .*from App 1001.*\nunknown ledger rules: .*\nunknown app: .*`},
+		}, `unknown secrets: not checked: GitHub answered 403.*\n` + unseen + `unknown ledger rules: .*`},
+		{app, func(r *repository) { r.login, r.appID = "writer", 7 }, `fail status: .*from App 1001.*\n` + unseen + `unknown ledger rules: .*\nunknown app: .*`},
 	} {
 		r := newRepository(t, c.app, "")
 

@@ -13,7 +13,7 @@ import (
 	"planlane/internal/install"
 )
 
-// maxBranches is how many gated branches are checked, at two requests each.
+// maxBranches is how many gated branches are checked, at two requests each, and one for each ruleset.
 const maxBranches = 20
 
 // createRuleset is the way to a sound ruleset. Init never changes one that exists.
@@ -50,8 +50,11 @@ func (r *Repository) checkStatus(ctx context.Context, report *report) error {
 			return err
 		}
 		r.checkRequired(report, branch, protection)
-		if r.settings.App != "" && branch == r.admin.DefaultBranch && protection.Approvals == 0 && !protection.Classic {
-			report.add(Warn, "a writer can merge a change to the config or the workflows into "+branch+" with no review", "require an approval of pull requests at "+r.admin.URL+"/settings/rules")
+		r.checkBypass(report, protection)
+		if r.settings.App != "" && branch == r.admin.DefaultBranch {
+			if err := r.checkReviewed(ctx, report, protection); err != nil {
+				return err
+			}
 		}
 	}
 	report.passed("%s is required on %s, from %s", checks.StatusContext, strings.Join(branches, ", "), r.settings.Bot())
@@ -80,6 +83,41 @@ func (r *Repository) checkRequired(report *report, branch string, protection adm
 	} else if !pinned {
 		report.add(r.openToWriters(), branch+" takes "+status+" from anyone who can push", r.createRuleset(install.StatusRuleset))
 	}
+}
+
+// checkBypass only warns, as an App or a team may be on the list for good reason.
+func (r *Repository) checkBypass(report *report, protection admin.Protection) {
+	for _, ruleset := range protection.Rulesets {
+		gates := slices.ContainsFunc(ruleset.Checks(), func(check admin.Check) bool { return check.Context == checks.StatusContext })
+		if gates && seesBypass(report, ruleset) && r.letsOthersBy(ruleset) {
+			report.add(Warn, fmt.Sprintf("others than admins may bypass the ruleset %q, and so merge past the status", ruleset.Name), "take them off its list at "+r.admin.URL+"/settings/rules")
+		}
+	}
+}
+
+// checkReviewed looks for what keeps a writer from changing the default branch alone.
+func (r *Repository) checkReviewed(ctx context.Context, report *report, protection admin.Protection) error {
+	branch := r.admin.DefaultBranch
+	for _, ruleset := range protection.Rulesets {
+		if ruleset.NeedsApproval() && (!seesBypass(report, ruleset) || !r.letsOthersBy(ruleset)) {
+			return nil
+		}
+	}
+	if protection.Classic {
+		if approvals, err := r.admin.ClassicApprovals(ctx, branch); approvals > 0 || err != nil {
+			return err
+		}
+	}
+	report.add(Warn, "a writer can merge a change to the config or the workflows into "+branch+" with no review", "require an approval of pull requests at "+r.admin.URL+"/settings/rules")
+	return nil
+}
+
+// seesBypass reports whether GitHub shows who may bypass the ruleset, and says so if it does not.
+func seesBypass(report *report, ruleset admin.Ruleset) bool {
+	if ruleset.Bypass == nil {
+		report.add(Unknown, fmt.Sprintf("not checked: who may bypass the ruleset %q", ruleset.Name), "use the token of someone who may edit it")
+	}
+	return ruleset.Bypass != nil
 }
 
 func (r *Repository) checkLedgerRules(ctx context.Context, report *report) error {
@@ -126,8 +164,7 @@ func (r *Repository) letsOthersBy(ruleset admin.Ruleset) bool {
 }
 
 func (r *Repository) checkLetsBotWrite(report *report, ruleset admin.Ruleset) {
-	if ruleset.Bypass == nil {
-		report.add(Unknown, fmt.Sprintf("not checked: who may bypass the ruleset %q", ruleset.Name), "use the token of someone who may edit it")
+	if !seesBypass(report, ruleset) {
 		return
 	}
 	stops := slices.IndexFunc(ruleset.Rules, func(rule admin.Rule) bool {

@@ -118,7 +118,7 @@ func New(reporter Reporter, options Options) *GitHub {
 		lastID:    firstID,
 		treeLimit: maxTreeEntries,
 		protected: map[string]bool{},
-		settings:  settings{secrets: map[string][]string{}, disabled: map[string]string{}},
+		settings:  settings{secrets: map[string][]string{}, disabled: map[string]string{}, approvals: map[string]int{}},
 		app:       Registration{Name: AppSlug, Owner: Owner, Permissions: appPermissions, Events: slices.Sorted(maps.Keys(eventScopes))},
 		drafts:    map[string]*draft{},
 		roles:     map[string]string{"admin": "admin", "maintainer": "maintain", "writer": "write", "author": "write", "triage": "triage"},

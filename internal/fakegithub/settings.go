@@ -30,7 +30,9 @@ type settings struct {
 	secrets map[string][]string
 	// disabled holds the state of each workflow that is not active, by file name.
 	disabled map[string]string
-	freePlan bool
+	// approvals holds what classic protection asks of a pull request, by ref. It is only stored.
+	approvals map[string]int
+	freePlan  bool
 }
 
 type label struct{ Name, Color, Description string }
@@ -60,6 +62,7 @@ func settingsRoutes() []*route {
 		{"POST ~/labels", writes("pull_requests", "write"), created, (*call).createLabel},
 		{"GET ~/activity", reads("contents"), ok, (*call).listActivity},
 		{"GET ~/branches", reads("contents"), ok, (*call).listBranches},
+		{"GET ~/branches/{branch}/protection", need{scope: "administration", role: "admin"}, ok, (*call).getProtection},
 		{"GET ~/actions/workflows/{file}", reads("actions"), ok, (*call).getWorkflow},
 
 		{"GET ~/rulesets", metadata, ok, paid((*call).listRulesets)},
@@ -81,6 +84,24 @@ func settingsRoutes() []*route {
 		{"GET /orgs/{org}/installations", need{scope: "organization_administration", role: "admin"}, ok, (*call).listOrganizationInstallations},
 		{"POST /app-manifests/{code}/conversions", metadata, created, (*call).convertManifest},
 	}
+}
+
+// RequireApprovals gives a branch classic protection that asks for reviews.
+func (g *GitHub) RequireApprovals(branch string, count int) {
+	defer g.lock()()
+	g.protected[branchRef(branch)], g.approvals[branchRef(branch)] = true, count
+}
+
+func (c *call) getProtection() (any, error) {
+	ref := branchRef(c.r.PathValue("branch"))
+	if !c.protected[ref] {
+		return nil, refuse(http.StatusNotFound, "Branch not protected")
+	}
+	reply := fields{"url": c.URL() + c.r.URL.EscapedPath()}
+	if count := c.approvals[ref]; count > 0 {
+		reply["required_pull_request_reviews"] = fields{"required_approving_review_count": count, "dismiss_stale_reviews": false, "require_code_owner_reviews": false}
+	}
+	return reply, nil
 }
 
 // SetSecret stores a secret's name in an environment, RepositorySecrets or OrganizationSecrets.

@@ -66,13 +66,14 @@ func tourDeliveries(f *fixture) {
 func tourSettings(f *fixture) {
 	admin := f.person("admin")
 	f.SetSecret("keys", "KEY")
+	f.RequireApprovals("main", 1)
 	admin.want(http.StatusCreated, `POST ~/labels {"name": "go", "color": "00ff00"}`)
 	admin.want(http.StatusOK, `PUT ~/environments/keys {"deployment_branch_policy": {"protected_branches": false, "custom_branch_policies": true}}`)
 	admin.want(http.StatusOK, `POST ~/environments/keys/deployment-branch-policies {"name": "main"}`)
 	ruleset := "~/rulesets/" + admin.want(http.StatusCreated, newRuleset, "a", "~ALL", "", `{"type": "deletion"}`).Get("id").Raw
 	admin.want(http.StatusOK, `PUT %s {"name": "b"}`, ruleset)
 	for _, path := range []string{
-		"~/labels", "~/activity", "~/branches", "~/actions/workflows/work.yml", "~/rulesets", ruleset, "~/rules/branches/main",
+		"~/labels", "~/activity", "~/branches", "~/branches/main/protection", "~/actions/workflows/work.yml", "~/rulesets", ruleset, "~/rules/branches/main",
 		"~/environments/keys", "~/environments/keys/deployment-branch-policies", "~/environments/keys/secrets",
 		"~/actions/secrets", "~/actions/organization-secrets", "/apps/github-actions", "/orgs/acme/installations",
 	} {

@@ -145,23 +145,35 @@ func (c *Client) RulesetsOn(ctx context.Context, branch string) ([]Ruleset, erro
 	return rulesets, err
 }
 
+// Checks are the statuses that the ruleset requires.
+func (r Ruleset) Checks() []Check {
+	var checks []Check
+	for _, rule := range r.Rules {
+		checks = append(checks, rule.Parameters.Checks...)
+	}
+	return checks
+}
+
+// NeedsApproval reports whether the ruleset has a person review each pull request.
+func (r Ruleset) NeedsApproval() bool {
+	return slices.ContainsFunc(r.Rules, func(rule Rule) bool { return rule.Parameters.Approvals > 0 })
+}
+
 // Protection is what rulesets and classic branch protection together ask of a change to a branch.
 type Protection struct {
-	Checks    []Check
-	Approvals int
-	// Classic is set if classic protection is on, whose approvals are not counted above.
+	Rulesets []Ruleset
+	Checks   []Check
+	// Classic is set if classic protection is on.
 	Classic bool
 }
 
 // Protection reads a branch's protection.
-func (c *Client) Protection(ctx context.Context, branch string) (Protection, error) {
-	var p Protection
-	rules, err := c.Rules(ctx, branch)
-	if err != nil {
+func (c *Client) Protection(ctx context.Context, branch string) (p Protection, err error) {
+	if p.Rulesets, err = c.RulesetsOn(ctx, branch); err != nil {
 		return p, err
 	}
-	for _, rule := range rules {
-		p.Checks, p.Approvals = append(p.Checks, rule.Parameters.Checks...), max(p.Approvals, rule.Parameters.Approvals)
+	for _, ruleset := range p.Rulesets {
+		p.Checks = append(p.Checks, ruleset.Checks()...)
 	}
 	var reply struct {
 		Protection struct {
@@ -181,4 +193,13 @@ func (c *Client) Protection(ctx context.Context, branch string) (Protection, err
 		p.Checks = append(p.Checks, Check{check.Context, max(check.App, 0)})
 	}
 	return p, unlessMissing(err)
+}
+
+// ClassicApprovals is how many approvals a branch's classic protection asks for. Only an admin may read it.
+func (c *Client) ClassicApprovals(ctx context.Context, branch string) (int, error) {
+	var reply struct {
+		Reviews Parameters `json:"required_pull_request_reviews"`
+	}
+	_, err := c.call(ctx, http.MethodGet, below("branches", branch)+"/protection", nil, &reply)
+	return reply.Reviews.Approvals, err
 }
