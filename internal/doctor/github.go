@@ -27,6 +27,8 @@ type Repository struct {
 	// pushed are the default branch's files. files are those too, once it has the workflows.
 	local, pushed, files install.Files
 	settings             install.Settings
+	// badConfig is set if the config in force does not load, so that settings has the defaults.
+	badConfig bool
 	// app is nil if GitHub does not show Planlane's bot.
 	app *admin.App
 	// rulesets serve only to word advice. The checks report it if they cannot be read.
@@ -45,7 +47,11 @@ func Open(ctx context.Context, options gh.Options, repository string, local inst
 	if r.pushed[action.WorkWorkflowPath] != nil {
 		r.files = r.pushed
 	}
-	r.settings = install.Settings{Config: checkConfig(&report{}, r.files), App: r.files.Options().AppSlug, AppID: appID}
+	cfg, err := r.files.Config()
+	if r.badConfig = err != nil; r.badConfig {
+		cfg = config.Default()
+	}
+	r.settings = install.Settings{Config: cfg, App: r.files.Options().AppSlug, AppID: appID}
 	if r.app, err = r.admin.App(ctx, r.settings.Bot()); err != nil {
 		return nil, err
 	} else if r.app != nil {
@@ -61,9 +67,9 @@ func Open(ctx context.Context, options gh.Options, repository string, local inst
 func (r *Repository) Check(ctx context.Context) []Finding {
 	all := []struct {
 		name string
-		run  func(context.Context, *report) error
+		run  remoteCheck
 	}{
-		{"pushed", r.checkPushed}, {"labels", r.checkLabels}, {"secrets", r.checkSecrets}, {"status", r.checkStatus},
+		{"pushed", r.checkPushed}, {"labels", r.checkLabels}, {"secrets", r.withConfig(r.checkSecrets)}, {"status", r.withConfig(r.checkStatus)},
 		{"ledger", r.checkLedger}, {"ledger rules", r.checkLedgerRules}, {"app", r.checkApp},
 	}
 	findings := make([][]Finding, len(all))
@@ -81,6 +87,19 @@ func (r *Repository) Check(ctx context.Context) []Finding {
 	}
 	running.Wait()
 	return slices.Concat(findings...)
+}
+
+type remoteCheck func(context.Context, *report) error
+
+// withConfig marks a check that only the config can give its subject.
+func (r *Repository) withConfig(check remoteCheck) remoteCheck {
+	if !r.badConfig {
+		return check
+	}
+	return func(_ context.Context, report *report) error {
+		report.add(Unknown, "not checked: the config does not load", "correct it, and push")
+		return nil
+	}
 }
 
 // openToWriters is the level of a way for a writer to get around Planlane. Action-only mode trusts writers anyway.

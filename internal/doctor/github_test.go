@@ -173,7 +173,12 @@ func TestEachFaultOnGitHubIsNamed(t *testing.T) {
 			})
 		}, `fail app: .*lacks the permission contents: write.*\nwarn app: .*workflows: write.*\nfail app: .*not subscribed to check_run.*`},
 
-		// What a token cannot see is never a pass.
+		// What cannot be known is never a pass.
+		{actionOnly, func(r *repository) { edit(r.t, r.files, config.Path, "sol]", "sun]"); r.push() }, `unknown secrets: .*config does not load.*\nunknown status: .*config does not load.*`},
+		{app, func(r *repository) {
+			r.files[work] = []byte(strings.ReplaceAll(string(r.files[work]), `app: "planlane"`, `app: "hidden"`))
+			r.push()
+		}, `unknown status: .*--app-id\nunknown ledger rules: .*whether App 1001, which may bypass .*--app-id\nunknown app: .*`},
 		{app, func(r *repository) { r.login = "writer" }, `unknown status: .*--app-id\n` + unseen + `unknown ledger rules: .*who may bypass.*\nunknown app: .*`},
 		{app, func(r *repository) {
 			r.login = "triage"

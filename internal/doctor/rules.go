@@ -16,6 +16,8 @@ import (
 // maxBranches is how many gated branches are checked, at two requests each, and one for each ruleset.
 const maxBranches = 20
 
+const giveAppID = "give the App's id with --app-id"
+
 // createRuleset is the way to a sound ruleset. Init never changes one that exists.
 func (r *Repository) createRuleset(name string) string {
 	if !slices.ContainsFunc(r.rulesets, func(ruleset admin.Ruleset) bool { return ruleset.Name == name }) {
@@ -73,7 +75,7 @@ func (r *Repository) checkRequired(report *report, branch string, protection adm
 		}
 		required, pinned = true, pinned || check.App != 0
 		if check.App != 0 && r.settings.AppID == 0 {
-			report.add(Unknown, fmt.Sprintf("not checked: whether App %d, to which %s is pinned, is %s", check.App, status, bot), "give the App's id with --app-id")
+			report.add(Unknown, fmt.Sprintf("not checked: whether App %d, to which %s is pinned, is %s", check.App, status, bot), giveAppID)
 		} else if check.App != 0 && check.App != r.settings.AppID {
 			report.add(Fail, fmt.Sprintf("%s wants %s from App %d, and it comes from %s, so nothing can merge", branch, status, check.App, bot), "delete the rule that says so at "+r.admin.URL+"/settings/rules, and "+runInit)
 		}
@@ -151,7 +153,7 @@ func (r *Repository) checkLedgerRules(ctx context.Context, report *report) error
 	return nil
 }
 
-// mayBeBot gives any App the benefit of the doubt while the bot's id is unknown, which the check of the status reports.
+// mayBeBot gives any App the benefit of the doubt while the bot's id is unknown, which the checks report.
 func (r *Repository) mayBeBot(actor admin.Actor) bool {
 	return actor.AppID() != 0 && (actor.AppID() == r.settings.AppID || r.settings.AppID == 0 && r.settings.App != "")
 }
@@ -166,6 +168,11 @@ func (r *Repository) letsOthersBy(ruleset admin.Ruleset) bool {
 func (r *Repository) checkLetsBotWrite(report *report, ruleset admin.Ruleset) {
 	if !seesBypass(report, ruleset) {
 		return
+	}
+	for _, actor := range ruleset.Bypass {
+		if r.settings.AppID == 0 && r.mayBeBot(actor) {
+			report.add(Unknown, fmt.Sprintf("not checked: whether App %d, which may bypass the ruleset %q, is %s", actor.AppID(), ruleset.Name, r.settings.Bot()), giveAppID)
+		}
 	}
 	stops := slices.IndexFunc(ruleset.Rules, func(rule admin.Rule) bool {
 		return slices.Contains([]admin.RuleType{admin.NoCreation, admin.NoUpdate, admin.RequiresChecks, admin.RequiresReview}, rule.Type)
