@@ -108,6 +108,8 @@ func (s *session) chooseArtifact(first, latest map[string][]byte) (string, error
 		return "", faultf("both %s and %s were written; leave one plan", names[0], names[1])
 	case first[previous] != nil && names[0] != previous:
 		return "", faultf("%s was written in place of %s; remove it, and revise that", names[0], previous)
+	case first[names[0]] != nil && names[0] != previous && !isDraft(first[names[0]]):
+		return "", fmt.Errorf("%s holds another plan, and %s wrote over it, so all of its work was dropped; plan again, or move that file", names[0], s.Route.Target.Package)
 	}
 	return names[0], nil
 }
@@ -146,6 +148,8 @@ func (s *session) readArtifact(dir, name string, before, content []byte, run har
 	}
 	return &proposal{text: native.Layers[0], native: a}, nil
 }
+
+func isDraft(content []byte) bool { return frontOf(content)["status"] == "draft" }
 
 // frontOf is empty for a file that is missing or cannot be read.
 func frontOf(content []byte) map[string]string {
@@ -200,7 +204,7 @@ func unfinishedWork(dir string, ecosystems []config.Ecosystem) (config.Ecosystem
 		}
 		for _, name := range slices.Sorted(maps.Keys(records)) {
 			_, written := plans[planning.Plans(ecosystem)+path.Base(name)]
-			if ecosystem == config.OMO && !written || ecosystem == config.OMH && frontOf(records[name])["status"] == "draft" {
+			if ecosystem == config.OMO && !written || ecosystem == config.OMH && isDraft(records[name]) {
 				return ecosystem, name
 			}
 		}

@@ -242,3 +242,15 @@ func TestEachSubagentIsBoundToItsOwnClassAndProven(t *testing.T) {
 	_, err = p.plan(lanesFile, planning.Wish{Goal: "Again"})
 	assert.ErrorContains(t, err, "too little to share")
 }
+
+func TestANativePlannerLeavesAnotherPlanAloneButTakesUpItsDraft(t *testing.T) {
+	p := newProject(t, files{omhPlan: "---\nstatus: accepted\n---\nAnother goal's plan.\n"})
+	p.install(config.OMH)
+	p.runs(fakemodel.NativePlan("omh", sound))
+	_, err := p.plan("", coupons)
+	assert.ErrorContains(t, err, omhPlan+" holds another plan")
+	assert.Contains(t, p.file(omhPlan), "Another goal's plan")
+
+	p.write(p.dir, files{omhPlan: "---\nstatus: draft\n---\n"})
+	assert.Equal(t, plan.Ready, p.mustPlan("", coupons).Report.Status)
+}
