@@ -254,3 +254,11 @@ func TestANativePlannerLeavesAnotherPlanAloneButTakesUpItsDraft(t *testing.T) {
 	p.write(p.dir, files{omhPlan: "---\nstatus: draft\n---\n"})
 	assert.Equal(t, plan.Ready, p.mustPlan("", coupons).Report.Status)
 }
+
+func TestAPeerThatLinksIntoTheRepositoryIsNotAdmitted(t *testing.T) {
+	p := newProject(t, nil)
+	root, inside := p.install(config.OMO), filepath.Join(p.dir, "peer")
+	require.NoError(t, os.Rename(root, inside))
+	require.NoError(t, os.Symlink(inside, root))
+	assert.Contains(t, planner.Resolve(p.config(), p.host(), planning.Assignment{}).Detail, "is inside the repository")
+}

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -119,7 +120,10 @@ func (p peer) inspect(host Host, shown string, others []string) (config.Peer, *o
 
 // verify compares the real bytes with the user's pins. What a peer says of its own files counts for nothing.
 func (p peer) verify(host Host, pinned config.Peer) *objection {
-	if inside, err := filepath.Rel(host.Dir, host.expand(pinned.Root)); err == nil && filepath.IsLocal(inside) {
+	// A folder that is not there is reported below.
+	root, _ := filepath.EvalSymlinks(host.expand(pinned.Root))
+	repository, _ := filepath.EvalSymlinks(host.Dir)
+	if inside, err := filepath.Rel(repository, cmp.Or(root, host.expand(pinned.Root))); err == nil && filepath.IsLocal(inside) {
 		return object(SourceMismatch, "%s is inside the repository, where a pull request could supply it", pinned.Root)
 	}
 	installed, objection := p.inspect(host, pinned.Root, slices.Sorted(maps.Keys(pinned.Files)))
