@@ -251,3 +251,15 @@ func TestAnUnsoundInputStopsPlanningBeforeAnyModelIsPaid(t *testing.T) {
 		})
 	}
 }
+
+func TestARevisionMayNotLoseALaneThatHasLanded(t *testing.T) {
+	p := newProject(t, nil)
+	p.answers(sound)
+	p.mustPlan("", coupons)
+	p.write(p.dir, files{lanesFile: strings.Replace(p.file(lanesFile), `"cart",`, `"cart", "done": true,`, 1)})
+	for _, answer := range []string{inTurn, fakemodel.Plan(goal, lanes{tax})} {
+		p.answers(answer)
+		_, err := p.plan(lanesFile, planning.Wish{Goal: "Round up"})
+		assert.ErrorContains(t, err, "lane cart has landed")
+	}
+}

@@ -88,19 +88,30 @@ func (a Assignment) Check(tree *plan.Tree, cfg *config.Config, changes []ledger.
 	return report, a.checkProgress(report.Plan)
 }
 
-// checkProgress keeps a planner from calling work done, which would excuse it from being run.
+// checkProgress keeps a planner from calling work done, which would excuse it
+// from being run, and from losing work that is, which would be run again or go unverified.
 func (a Assignment) checkProgress(revised *plan.Plan) error {
+	const next = "keep a done lane's mark, id, files and verify commands, and put new work in new lanes"
 	landed := map[string]plan.Lane{}
 	if a.Previous != nil {
 		for _, lane := range a.Previous.Plan.Lanes {
-			landed[lane.ID] = lane
+			if lane.Done {
+				landed[lane.ID] = lane
+			}
 		}
 	}
 	for _, lane := range revised.Lanes {
-		was := landed[lane.ID]
-		if lane.Done && (!was.Done || !slices.Equal(lane.Files, was.Files) || !slices.Equal(lane.Verify, was.Verify)) {
-			return fmt.Errorf("lane %.80s is marked as done, but no such lane had landed; keep a done lane's id, files and verify commands, and put new work in new lanes", lane.ID)
+		if !lane.Done {
+			continue
 		}
+		if was := landed[lane.ID]; !was.Done || !slices.Equal(lane.Files, was.Files) || !slices.Equal(lane.Verify, was.Verify) {
+			return fmt.Errorf("lane %.80s is marked as done, but no such lane had landed; %s", lane.ID, next)
+		}
+		delete(landed, lane.ID)
+	}
+	// Lanes that are derived from a native plan for the first time need not be its tasks.
+	if len(landed) > 0 && a.Revises == a.Path {
+		return fmt.Errorf("lane %.80s has landed, but is gone or no longer marked as done; %s", slices.Min(slices.Collect(maps.Keys(landed))), next)
 	}
 	return nil
 }
