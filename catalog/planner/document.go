@@ -111,9 +111,11 @@ func (s *session) composeLanes(answer *proposal) (map[string][]byte, error) {
 }
 
 // repeats is true of lanes that are those of the plan to revise. With new provenance alone they would be reviewed afresh.
+// Sound lanes may stay where it is the inputs' digests or PLAN.md that must be written again.
 func (s *session) repeats(answer draft) bool {
 	var previous draft
 	return s.Previous != nil && !planning.IsStale(s.Previous) &&
+		!slices.ContainsFunc(s.Previous.Findings, func(f plan.Finding) bool { return f.Rule == "plan-drift" }) &&
 		json.Unmarshal([]byte(dialect.Text(s.Tree.Content[s.Revises])), &previous) == nil &&
 		bytes.Equal(encode(document{draft: previous}), encode(document{draft: answer}))
 }

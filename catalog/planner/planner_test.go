@@ -263,3 +263,15 @@ func TestARevisionMayNotLoseALaneThatHasLanded(t *testing.T) {
 		assert.ErrorContains(t, err, "lane cart has landed")
 	}
 }
+
+func TestPlanningAgainMendsASummaryThatHasDrifted(t *testing.T) {
+	p := newProject(t, nil)
+	p.answers(sound)
+	p.mustPlan("", coupons)
+	p.write(p.dir, files{lanesFile: strings.ReplaceAll(p.file(lanesFile), "tax.go", "vat.go")})
+	require.Equal(t, []string{"plan-drift"}, rulesOf(p.check(lanesFile)))
+
+	p.answers(strings.ReplaceAll(sound, "tax.go", "vat.go"))
+	p.mustPlan(lanesFile, planning.Wish{})
+	assert.Equal(t, plan.Ready, p.check(lanesFile).Status)
+}
