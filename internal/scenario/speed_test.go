@@ -102,8 +102,12 @@ func TestRequestsForAnApproval(t *testing.T) {
 		t.Run(form, func(t *testing.T) {
 			counted(t, approvalGate, func(w *world, app bool) {
 				w.reviewed()
-				// The pull request and two roles; the status, the record and the comment. The App also asks if the base has moved.
-				assert.Equal(w, cost{byHost(app, 7, 6) + acknowledgements, 2}, w.costOfApproval(form))
+				var spent cost
+				// The App asks whether the base has moved, and hangs up once it knows that it has not.
+				guesses := len(filter(w.requestsIn(func() { spent = w.costOfApproval(form) }), named("GET compare")))
+				assert.LessOrEqual(w, guesses, byHost(app, 1, 0))
+				// The pull request and two roles; the status, the record and the comment.
+				assert.Equal(w, cost{6 + guesses + acknowledgements, 2}, spent)
 			})
 		})
 	}
