@@ -166,6 +166,13 @@ func TestEachFaultOnGitHubIsNamed(t *testing.T) {
 			r.editRuleset(install.LedgerRuleset, `{"bypass_actors": [{"actor_id": 1001, "actor_type": "Integration"}, {"actor_id": 4, "actor_type": "RepositoryRole"}]}`)
 		}, `fail ledger rules: no ruleset holds writers.*`},
 		{actionOnly, func(r *repository) { r.addRuleset("Everywhere", "~ALL", reviews) }, `fail ledger rules: .*"Everywhere" keeps Planlane from writing.*exclude that branch.*`},
+		{app, func(r *repository) {
+			r.addRuleset("Staged", "~ALL", `{"type": "required_deployments", "parameters": {"required_deployment_environments": ["staging"]}}`)
+		}, `fail ledger rules: the rule required_deployments .*keeps Planlane from writing.*`},
+		{app, func(r *repository) {
+			r.addRuleset("Subjects", "~ALL", `{"type": "commit_message_pattern", "parameters": {"operator": "starts_with", "pattern": "feat"}}`)
+		}, `unknown ledger rules: .*whether the rule commit_message_pattern .*exclude that branch.*`},
+		{app, func(r *repository) { r.addRuleset("Signed", "~ALL", `{"type": "required_signatures"}`) }, ``},
 
 		{app, func(r *repository) {
 			r.editApp(func(a *fakegithub.Registration) {

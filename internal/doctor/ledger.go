@@ -116,12 +116,13 @@ func (r *Repository) withBypass(ctx context.Context, move func() error) (err err
 	rulesets = slices.DeleteFunc(rulesets, func(ruleset admin.Ruleset) bool {
 		return ruleset.OwnBypass == "always" || ruleset.OwnBypass == "exempt"
 	})
+	var suspects error
 	for _, ruleset := range rulesets {
 		if ruleset.SourceType != "Repository" || ruleset.Bypass == nil {
-			return fmt.Errorf("the ruleset %q binds %s, and this token may not edit it\n  ask its owner to let you bypass it, and run this again", ruleset.Name, ledger.Branch)
+			// Its rules may well allow the move, which GitHub is the one to judge.
+			suspects = errors.Join(suspects, fmt.Errorf("the ruleset %q binds %s, and this token may not edit it\n  if it is the cause, ask its owner to let you bypass it", ruleset.Name, ledger.Branch))
+			continue
 		}
-	}
-	for _, ruleset := range rulesets {
 		// This is set up first, as a request that failed may still have taken effect.
 		defer func() {
 			if undo := r.admin.SetBypass(context.WithoutCancel(ctx), ruleset.ID, ruleset.Bypass); undo != nil {
@@ -133,5 +134,8 @@ func (r *Repository) withBypass(ctx context.Context, move func() error) (err err
 			return err
 		}
 	}
-	return move()
+	if err := move(); err != nil {
+		return errors.Join(err, suspects)
+	}
+	return nil
 }

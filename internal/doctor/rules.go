@@ -18,6 +18,12 @@ const maxBranches = 20
 
 const giveAppID = "give the App's id with --app-id"
 
+// How a rule treats a signed commit that is added to a branch directly. For any other rule, it depends on its parameters.
+var (
+	stopsWrites  = []admin.RuleType{admin.NoCreation, admin.NoUpdate, admin.RequiresChecks, admin.RequiresReview, "merge_queue", "required_deployments", "workflows", "code_scanning"}
+	letsWritesBy = []admin.RuleType{admin.NoDeletion, admin.NoForcePush, "required_linear_history", "required_signatures", "copilot_code_review"}
+)
+
 // createRuleset is the way to a sound ruleset. Init never changes one that exists.
 func (r *Repository) createRuleset(name string) string {
 	if !slices.ContainsFunc(r.rulesets, func(ruleset admin.Ruleset) bool { return ruleset.Name == name }) {
@@ -174,14 +180,20 @@ func (r *Repository) checkLetsBotWrite(report *report, ruleset admin.Ruleset) {
 			report.add(Unknown, fmt.Sprintf("not checked: whether App %d, which may bypass the ruleset %q, is %s", actor.AppID(), ruleset.Name, r.settings.Bot()), giveAppID)
 		}
 	}
-	stops := slices.IndexFunc(ruleset.Rules, func(rule admin.Rule) bool {
-		return slices.Contains([]admin.RuleType{admin.NoCreation, admin.NoUpdate, admin.RequiresChecks, admin.RequiresReview}, rule.Type)
-	})
-	if stops >= 0 && !slices.ContainsFunc(ruleset.Bypass, func(actor admin.Actor) bool { return r.mayBeBot(actor) && actor.Mode != "pull_request" }) {
-		next := "exclude that branch from it at " + r.admin.URL + "/settings/rules"
-		if ruleset.Name == install.LedgerRuleset {
-			next = r.createRuleset(ruleset.Name)
+	if slices.ContainsFunc(ruleset.Bypass, func(actor admin.Actor) bool { return r.mayBeBot(actor) && actor.Mode != "pull_request" }) {
+		return
+	}
+	next := "exclude that branch from it at " + r.admin.URL + "/settings/rules"
+	if ruleset.Name == install.LedgerRuleset {
+		next = r.createRuleset(ruleset.Name)
+	}
+	for _, rule := range ruleset.Rules {
+		keeps := fmt.Sprintf("the rule %s of the ruleset %q keeps Planlane from writing to %s", rule.Type, ruleset.Name, ledger.Branch)
+		if slices.Contains(stopsWrites, rule.Type) {
+			report.add(Fail, keeps, next)
+			return
+		} else if !slices.Contains(letsWritesBy, rule.Type) {
+			report.add(Unknown, "not checked: whether "+keeps, next)
 		}
-		report.add(Fail, fmt.Sprintf("the rule %s of the ruleset %q keeps Planlane from writing to %s", ruleset.Rules[stops].Type, ruleset.Name, ledger.Branch), next)
 	}
 }

@@ -18,6 +18,7 @@ const adminRoleID = 5
 // non_fast_forward and required_status_checks bind; others are only stored.
 type ruleset struct {
 	id          int64
+	inherited   bool
 	Name        string        `json:"name"`
 	Enforcement string        `json:"enforcement"`
 	Bypass      []bypassActor `json:"bypass_actors"`
@@ -41,6 +42,14 @@ type requiredCheck struct {
 type statusRule struct {
 	Checks         []requiredCheck `json:"required_status_checks"`
 	NotWhenCreated bool            `json:"do_not_enforce_on_create"`
+}
+
+// InheritRule adds an organization's ruleset, with one rule for all branches.
+func (g *GitHub) InheritRule(name, rule string) {
+	defer g.lock()()
+	r := &ruleset{id: g.nextID(), inherited: true, Name: name, Enforcement: "active", Rules: []fields{{"type": rule}}}
+	r.Conditions.RefName.Include = []string{"~ALL"}
+	g.rulesets = append(g.rulesets, r)
 }
 
 // binds reports whether the ruleset is in force on the ref.
@@ -137,6 +146,10 @@ func (c *call) getRuleset(r *ruleset) (any, error) {
 	}
 	if c.hasRole(c.who.login, "admin") {
 		reply["bypass_actors"] = orEmpty(r.Bypass)
+	}
+	if r.inherited {
+		reply["source_type"], reply["source"] = "Organization", Owner
+		delete(reply, "bypass_actors")
 	}
 	return reply, nil
 }

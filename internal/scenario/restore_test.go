@@ -206,6 +206,28 @@ func TestARestoreGivesWayToAPushThatItHasNotSeen(t *testing.T) {
 	})
 }
 
+func TestAnOrganizationsRulesetStopsARestoreOnlyIfItForbidsTheMove(t *testing.T) {
+	withDoctor(t, func(w *world) {
+		good := w.Head(ledger.Branch)
+		w.guardLedger()
+		w.InheritRule("Keep branches", "deletion")
+		w.As(w.host.bot()).Push(ledger.Branch, fakegithub.Change{})
+
+		_, err := w.doctor("admin").RestoreLedger(w.Context())
+
+		require.NoError(w, err)
+		assert.Equal(w, good, w.Head(ledger.Branch))
+
+		w.InheritRule("Keep history", "non_fast_forward")
+		damaged := w.As(w.host.bot()).Push(ledger.Branch, fakegithub.Change{})
+
+		_, err = w.doctor("admin").RestoreLedger(w.Context())
+
+		require.ErrorContains(w, err, `"Keep history" binds planlane-state`)
+		assert.Equal(w, damaged, w.Head(ledger.Branch))
+	})
+}
+
 func TestDoctorDoesNotCondemnALedgerForAShortLog(t *testing.T) {
 	w := newWorld(t, newAction, models, false)
 	w.As(w.host.bot()).Push("elsewhere", fakegithub.Change{Message: ledger.Subject(fakegithub.RepoID, 1), Signed: true})
