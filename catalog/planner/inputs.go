@@ -17,9 +17,6 @@ import (
 // maxInputBytes bounds all that is put before a planner. Reviewers later read the same, and the plan.
 const maxInputBytes = 512 << 10
 
-// stages are thunderkit's steps before planning, other than the brief, with the file that each leaves.
-var stages = []struct{ name, file string }{{"map", "MAP.md"}, {"spec", "SPEC.md"}, {"discuss", "CONTEXT.md"}}
-
 // inputs are what a plan is made from.
 type inputs struct {
 	files   []input
@@ -79,15 +76,15 @@ func (s *session) gather() (*inputs, error) {
 			skipped = read.Skipped
 		}
 	}
-	for _, stage := range stages {
-		switch reason, stated := skipped[stage.name]; {
-		case slices.Contains(names, s.Beside(stage.file)):
+	for _, stage := range dialect.Stages {
+		switch reason, stated := skipped[stage.Name]; {
+		case slices.Contains(names, s.Beside(stage.File)):
 		case s.Path != planning.ThunderkitPlan:
-			in.omitted = append(in.omitted, omission{stage.name, new(true), new("the planner worked from the brief and the repository alone")})
+			in.omitted = append(in.omitted, omission{stage.Name, new(true), new("the planner worked from the brief and the repository alone")})
 		case stated:
-			in.omitted = append(in.omitted, omission{stage.name, new(true), &reason})
+			in.omitted = append(in.omitted, omission{stage.Name, new(true), &reason})
 		default:
-			in.omitted = append(in.omitted, omission{Stage: stage.name})
+			in.omitted = append(in.omitted, omission{Stage: stage.Name})
 		}
 	}
 	return in, nil
@@ -102,8 +99,8 @@ func (s *session) inputPaths() ([]string, error) {
 		names = append(names, s.Beside(planning.BriefFile))
 	}
 	if s.Path == planning.ThunderkitPlan && planning.IsThunderkit(s.Tree) {
-		for _, stage := range stages {
-			names = append(names, s.Beside(stage.file))
+		for _, stage := range dialect.Stages {
+			names = append(names, s.Beside(stage.File))
 		}
 		names = append(names, config.ThunderkitPath)
 		missing[s.Beside(planning.BriefFile)] = "write it, or run thunderkit's tk-grill"
@@ -171,7 +168,7 @@ func (s *session) readInput(in *inputs, name string, content []byte) (read diale
 		return read, err
 	case strings.TrimSpace(read.Text) == "":
 		return read, fmt.Errorf("the input %s is empty; write it", name)
-	case s.Previous != nil && !planning.IsStale(s.Previous) && slices.Contains(s.Previous.Plan.Inputs, name):
+	case s.Previous != nil && !s.Previous.Plan.InputChanged && slices.Contains(s.Previous.Plan.Inputs, name):
 		// It was current when the plan was made, and the plan's own lanes change what it describes.
 		return read, nil
 	case name == planning.ThunderkitMap && read.Commit != "":

@@ -208,8 +208,12 @@ func TestAThunderkitProjectIsPlannedFromItsOwnInputs(t *testing.T) {
 	assert.Contains(t, p.lastPrompt(), "Round half up.")
 	assert.Equal(t, plan.Ready, p.check(name).Status)
 
-	require.NoError(t, os.Remove(filepath.Join(p.dir, ".thunderkit/CONTEXT.md")))
+	p.write(p.dir, files{".thunderkit/BRIEF.md": "Add tax too\n"})
 	_, err := p.plan(name, planning.Wish{})
+	assert.ErrorContains(t, err, "MAP.md is stale", "new work needs a current map")
+
+	require.NoError(t, os.Remove(filepath.Join(p.dir, ".thunderkit/CONTEXT.md")))
+	_, err = p.plan(name, planning.Wish{})
 	assert.ErrorContains(t, err, "CONTEXT.md is missing; the plan was made from it")
 }
 
@@ -274,4 +278,16 @@ func TestPlanningAgainMendsASummaryThatHasDrifted(t *testing.T) {
 	p.answers(strings.ReplaceAll(sound, "tax.go", "vat.go"))
 	p.mustPlan(lanesFile, planning.Wish{})
 	assert.Equal(t, plan.Ready, p.check(lanesFile).Status)
+}
+
+func TestAStagesFileThatComesAfterThePlanMakesItStale(t *testing.T) {
+	const name = planning.ThunderkitPlan
+	p := newProject(t, thunderkit(nil))
+	p.mustPlan("", planning.Wish{})
+	p.write(p.dir, files{".thunderkit/SPEC.md": "Coupons never stack.\n"})
+	require.Equal(t, []string{"stale-input"}, rulesOf(p.check(name)))
+
+	p.mustPlan(name, planning.Wish{})
+	assert.Contains(t, p.lastPrompt(), "Coupons never stack.")
+	assert.Equal(t, plan.Ready, p.check(name).Status)
 }

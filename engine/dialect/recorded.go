@@ -106,12 +106,32 @@ func (r *reading) checkRecorded(name string, root *jsondoc.Value) {
 		}
 		r.sum(strings.ReplaceAll(text, "\r\n", "\n"))
 		if !MatchesDigest(r.tree.Content[file.path], file.sha256) {
+			r.plan.InputChanged = r.plan.InputChanged || !file.native
 			stale(file.path+" has changed since the plan was made from it", "make the plan again from the current file; do not just update the digest")
 		} else if file.native && root.Get("native_plan").Get("lanes").String() == CopiedLanes {
 			r.checkCopied(name, root, file)
 		}
 	}
 	r.plan.Sources = plan.Distinct(r.plan.Sources)
+	r.checkOmitted(name, root)
+}
+
+// Stages are thunderkit's steps before planning, other than the brief, with the file that each leaves.
+var Stages = []struct{ Name, File string }{{"map", "MAP.md"}, {"spec", "SPEC.md"}, {"discuss", "CONTEXT.md"}}
+
+// checkOmitted finds an input that was written after the plan was made without it.
+func (r *reading) checkOmitted(name string, root *jsondoc.Value) {
+	omitted := root.Get("omitted_stages").List()
+	for _, stage := range Stages {
+		file := path.Join(thunderkitFolder, stage.File)
+		at := slices.IndexFunc(omitted, func(v *jsondoc.Value) bool { return v.Get("stage").String() == stage.Name })
+		if at >= 0 && path.Dir(name) == thunderkitFolder && r.tree.Kinds[file] != 0 {
+			r.report(plan.Finding{
+				Rule: "stale-input", Severity: plan.Error, Path: name, Line: omitted[at].Line,
+				Message: "the plan was made without " + file + ", which is there now", Next: "make the plan again, or remove that file",
+			})
+		}
+	}
 }
 
 // MatchesDigest reports whether content has this SHA-256, given in hex. It

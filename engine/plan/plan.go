@@ -28,6 +28,8 @@ type Plan struct {
 	NativeArtifact string
 	// Inputs are the other files that the plan records it was made from.
 	Inputs []string
+	// InputChanged is set when one of them no longer has its recorded digest.
+	InputChanged bool `json:",omitzero"`
 	// Oversized is set when the plan is past a limit and was not read. It has
 	// no lanes, and one finding that names the limit.
 	Oversized bool
