@@ -75,17 +75,32 @@ func (o remoteOptions) connect(ctx context.Context, root install.Folder) (remote
 	if err != nil {
 		return r, err
 	}
-	token := cmp.Or(os.Getenv("GH_TOKEN"), os.Getenv("GITHUB_TOKEN"))
-	if site.Host != publicHost {
-		token = cmp.Or(os.Getenv("GH_ENTERPRISE_TOKEN"), token)
+	variables := tokenVariables(site.Host)
+	var token string
+	for _, name := range variables {
+		token = cmp.Or(token, os.Getenv(name))
 	}
 	if token == "" {
 		stored, _ := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname", site.Host).Output()
 		token = string(stored)
 	}
 	if token = strings.TrimSpace(token); token == "" {
-		return r, fmt.Errorf("there is no token for %s\n  set GH_TOKEN, or run `gh auth login`", site.Host)
+		return r, fmt.Errorf("there is no token for %s\n  set %s, or run `gh auth login`", site.Host, variables[0])
 	}
 	r.Authenticated = gh.Token(token, http.DefaultTransport)
 	return r, nil
+}
+
+// tokenVariables names where a host's token may be. As for the gh command, GH_TOKEN is for GitHub's
+// own hosts, unless the same environment names another, as a workflow's does.
+func tokenVariables(host string) []string {
+	const enterprise = "GH_ENTERPRISE_TOKEN"
+	general := []string{"GH_TOKEN", "GITHUB_TOKEN"}
+	if host == publicHost || strings.HasSuffix(host, ".ghe.com") {
+		return general
+	}
+	if named, err := admin.Site(os.Getenv("GITHUB_API_URL")); err == nil && named.Host == host {
+		return append([]string{enterprise}, general...)
+	}
+	return []string{enterprise}
 }

@@ -38,7 +38,7 @@ func Open(ctx context.Context, options gh.Options, repository string) (*Client, 
 	found, _, err := rest.Repositories.Get(ctx, owner, name)
 	switch {
 	case gh.Unauthorized(err):
-		return nil, fmt.Errorf("%s does not accept the token\n  set GH_TOKEN to a valid one, or run `gh auth login`", options.URL)
+		return nil, fmt.Errorf("%s does not accept the token\n  set GH_TOKEN, or for your own server GH_ENTERPRISE_TOKEN, to a valid one; or run `gh auth login`", options.URL)
 	case isMissing(err):
 		return nil, fmt.Errorf("%s has no repository %s that the token can see\n  create it first, or name it with --repo", options.URL, repository)
 	case err != nil:
