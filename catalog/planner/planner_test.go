@@ -84,10 +84,11 @@ func TestAPlanThatTwoRepairsDoNotMendIsShownAsNotReady(t *testing.T) {
 
 func TestThePlannersOwnBlockerBlocksThePlanAndIsNotSentBack(t *testing.T) {
 	p := newProject(t, nil)
-	p.answers(with(sound, `"blockers": ["Nothing says which currency to round to."]`))
+	p.answers(with(sound, `"blockers": ["None.", "No, nothing says which currency to round to."]`))
 	p.mustPlan("", coupons)
 	assert.Len(t, p.Requests(), 1)
 	assert.Equal(t, plan.Blocked, p.check(lanesFile).Status)
+	assert.Equal(t, []string{"open-blocker"}, rulesOf(p.check(lanesFile)))
 	assert.Contains(t, p.file(home+"PLAN.md"), "which currency to round to")
 }
 

@@ -36,10 +36,13 @@ type Fingerprint struct {
 	Path, SHA256 string
 }
 
+const none = `(?:(?:there (?:are|is) )?(?:none|nothing|n/?a|no|no (?:open |unresolved )?(?:questions?|unknowns?|blockers?))(?: (?:left|open|remains?|remaining|so far|at (?:this time|present)))?|\[\]|0|)`
+
 var (
-	questionsLabel = regexp.MustCompile(`^(?:(?:open|unresolved|outstanding) questions?|unknowns?|open unknowns)$`)
+	questionsLabel = regexp.MustCompile(`^(?:[\d.]+ )?(?:(?:open|unresolved|outstanding) questions?|unknowns?|open unknowns)(?: (?:/|&|and) .+)?$`)
 	openValue      = regexp.MustCompile(`(?i)^(?:unknown|tbd|\?+)$`)
-	noneValue      = regexp.MustCompile(`(?i)^(?:(?:none|nothing|n/?a|no|no (?:open |unresolved )?(?:questions?|unknowns?))(?: (?:left|open|remains?|remaining|so far|at (?:this time|present)))?(?:\s*[.;,(—–-].*)?|\[\]|0|)$`)
+	noneValue      = regexp.MustCompile(`(?i)^` + none + `$`)
+	noneWithRemark = regexp.MustCompile(`(?i)^` + none + `(?:(?:\s*[.;,(—–]|\s+-).*[^?])?$`)
 	skipLabel      = regexp.MustCompile(`^(?:skip|skipped|omit|omitted) (\pL+)$`)
 	commitLabel    = regexp.MustCompile(`\b(?:head|commit|source|revision)\b`)
 	commitID       = regexp.MustCompile(`\b[0-9a-f]{7,40}\b`)
@@ -56,7 +59,18 @@ func ReadInput(content []byte) (Input, error) {
 	if err != nil {
 		return in, err
 	}
-	questionsEnd, sections := 0, 0
+	if doc.FrontMatter != "" {
+		// Its entries read as Markdown's do. The blank lines keep each on its own line number.
+		if front, err := markdown.Parse(strings.Repeat("\n", doc.FrontLine-1)+doc.FrontMatter, nil); err == nil {
+			in.scan(front)
+		}
+	}
+	in.scan(doc)
+	return in, nil
+}
+
+func (in *Input) scan(doc *markdown.Document) {
+	questionsEnd, settledEnd, sections := 0, 0, 0
 	for i := range doc.Blocks {
 		b := &doc.Blocks[i]
 		if b.Kind == markdown.Heading && b.Level > 1 {
@@ -68,14 +82,18 @@ func ReadInput(content []byte) (Input, error) {
 		label, value := entryOf(doc.Blocks, i)
 		asks := questionsLabel.MatchString(label)
 		switch {
-		case isSettled(b) || label == "" && value == "":
+		case i < settledEnd || label == "" && value == "":
+		case isSettled(b):
+			if b.Item {
+				settledEnd = markdown.End(doc.Blocks, i)
+			}
 		case asks && value == "":
 			if i >= questionsEnd {
 				questionsEnd = markdown.End(doc.Blocks, i)
 			}
 		case asks && !saysNone(value), openValue.MatchString(bare(value)) && label != "",
 			strings.Contains(b.Text, "[NEEDS CLARIFICATION"),
-			i < questionsEnd && !asks && b.Kind != markdown.Heading && !saysNone(b.Text):
+			i < questionsEnd && !asks && (b.Kind != markdown.Heading || strings.HasSuffix(b.Text, "?")) && !saysNone(b.Text):
 			in.Questions = append(in.Questions, Remark{b.Line, strings.Join(strings.Fields(b.Text), " ")})
 		}
 		if stage := skipLabel.FindStringSubmatch(label); stage != nil && value != "" {
@@ -88,7 +106,6 @@ func ReadInput(content []byte) (Input, error) {
 			in.Fingerprints = append(in.Fingerprints, Fingerprint{b.Line, match[1], match[2]})
 		}
 	}
-	return in, nil
 }
 
 // entryOf reads "name: value", or a table's row as its first and last cells. A table's head is no entry.
@@ -113,6 +130,6 @@ func isSettled(b *markdown.Block) bool {
 	return strings.HasPrefix(b.Text, "~~") || slices.ContainsFunc(b.Marks, func(m markdown.Mark) bool { return m.Done })
 }
 
-func saysNone(value string) bool { return noneValue.MatchString(bare(value)) }
+func saysNone(value string) bool { return noneWithRemark.MatchString(bare(value)) }
 
 func bare(value string) string { return strings.Trim(value, "`*_ .\n") }

@@ -67,7 +67,7 @@ func (r *reading) checkBlockers(name string, root *jsondoc.Value) {
 		return
 	}
 	for _, blocker := range root.Get("blockers").List() {
-		if text := strings.TrimSpace(blocker.String()); blocker.Kind == jsondoc.String && !saysNone(text) {
+		if text := strings.TrimSpace(blocker.String()); blocker.Kind == jsondoc.String && !noneValue.MatchString(bare(text)) {
 			r.report(plan.Finding{
 				Rule: "open-blocker", Severity: plan.Warning, Blocks: true, Path: name, Line: blocker.Line,
 				Message: fmt.Sprintf("the planner left this unsettled: %.500s", text), Next: "settle it and plan again, or remove it from the list",
