@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -131,8 +132,17 @@ func literal(value string) string {
 // Folder is a repository's root on disk. No link in it leads a read or a write outside.
 type Folder string
 
-// Read is a Reader.
-func (f Folder) Read(path string) ([]byte, error) {
+// Read is a Reader. It refuses a path with a link on it, where GitHub would see other files than Planlane does.
+func (f Folder) Read(name string) ([]byte, error) {
+	for part := name; part != "."; part = path.Dir(part) {
+		if info, err := os.Lstat(filepath.Join(string(f), part)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return nil, fmt.Errorf("%s is a symbolic link, which GitHub does not follow\n  put a copy of what it leads to in its place", part)
+		}
+	}
+	return f.read(name)
+}
+
+func (f Folder) read(path string) ([]byte, error) {
 	file, err := os.OpenInRoot(string(f), filepath.FromSlash(path))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -168,6 +178,6 @@ func (f Folder) has(path string) bool {
 
 // text is "" for a file that cannot be read, which then only goes undetected.
 func (f Folder) text(path string) string {
-	content, _ := f.Read(path)
+	content, _ := f.read(path)
 	return plainText(content)
 }
