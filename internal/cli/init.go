@@ -273,7 +273,7 @@ func (r *initRun) write() error {
 	for _, path := range slices.Sorted(maps.Keys(r.outcomes)) {
 		if !r.found.Same(path, r.files[path]) {
 			if err := r.root.Write(path, r.files[path]); err != nil {
-				return err
+				return fmt.Errorf("%s could not be written in %s: %w\n  mend that, and run this again", path, r.root, err)
 			}
 		}
 		if r.outcomes[path] == "kept" {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"planlane/action"
@@ -73,6 +75,9 @@ func remedy(err error, github *admin.Client, settings install.Settings) string {
 
 func (r *initRun) showNextSteps(settings install.Settings) {
 	var steps []string
+	if _, err := os.Lstat(filepath.Join(string(r.root), ".git")); err != nil {
+		steps = append(steps, "git init  # this folder is in no git repository; or move .github to the root of one")
+	}
 	if settings.App != "" && r.files.RunsLoop() {
 		steps = append(steps, "git rm "+action.LoopWorkflowPath+"  # the App runs the loop")
 	}
