@@ -53,7 +53,7 @@ func (p *pass) plan(entry *ledger.Command, event command.Event) {
 		refuse(entry, "The plan is ready and no review finding is open. Say what to change after the command.")
 	case err != nil:
 		refuse(entry, "Planning cannot start: %s.", err)
-	case assignment.Brief != "" && entry.Reason == "" && !p.Pull.DescriptionEditedAt.Before(event.At):
+	case assignment.Brief != "" && wish.NeedsDescription() && !p.Pull.DescriptionEditedAt.Before(event.At):
 		refuse(entry, "The description, which is the brief, was edited after this command. Read it, then repeat the command.")
 		entry.Retry = spell(entry)
 	default:

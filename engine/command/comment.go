@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -30,6 +31,7 @@ var (
 	commandLine = regexp.MustCompile(`(?im)^[\pZ\x{200b}\x{feff}]*/planlane(?:[\s\pZ]|$)`)
 	// Mail clients that do not quote with ">" put one of these above the text they repeat.
 	repeatedMail = regexp.MustCompile(`(?im)^(?:On .{1,200}(?:\n.{0,200})?wrote:|-{2,} ?(?:Original|Forwarded) Message ?-{2,}|_{20,}|\**From:\** .*@.*)[ \t]*$`)
+	signature    = regexp.MustCompile(`(?m)^-- ?$`)
 	quotingTag   = regexp.MustCompile(`(?i)<(?:blockquote|pre|code|details|q|kbd|samp|tt|del|s|strike)[\s>]`)
 )
 
@@ -44,11 +46,14 @@ func ParseComment(body string) []Command {
 		source = source[:at[0]]
 	}
 	var commands []Command
-	for _, line := range ownLines(source) {
+	end := len(source)
+	for _, start := range slices.Backward(ownLines(source)) {
+		line, below, _ := bytes.Cut(source[start:end], []byte("\n"))
 		if at := commandLine.FindIndex(line); at != nil {
-			commands = append(commands, parseLine(string(line[at[1]:])))
+			commands, end = append(commands, parseLine(string(line[at[1]:])).continued(string(below))), start
 		}
 	}
+	slices.Reverse(commands)
 	switch {
 	case len(commands) > 0 && len(body) > maxReadBytes:
 		return []Command{{Problem: "A comment with commands may be 8 KiB long at most. Give them in a comment of their own."}}
@@ -58,10 +63,18 @@ func ParseComment(body string) []Command {
 	return commands
 }
 
-// ownLines returns the lines that start as plain text in a top-level
-// paragraph, up to the first HTML tag that could be quoting the rest.
-func ownLines(source []byte) [][]byte {
-	var lines [][]byte
+// continued adds the lines below a plan command to its goal, up to any signature. No other command takes them.
+func (c Command) continued(below string) Command {
+	if below = strings.TrimSpace(signature.Split(below, 2)[0]); below != "" && c.Verb == Plan && c.Problem == "" {
+		c.Reason += "\n" + below
+	}
+	return c
+}
+
+// ownLines returns the offsets of the lines that start as plain text in a
+// top-level paragraph, up to the first HTML tag that could be quoting the rest.
+func ownLines(source []byte) []int {
+	var lines []int
 	for block := markdown.Parse(text.NewReader(source)).FirstChild(); block != nil; block = block.NextSibling() {
 		switch block.Kind() {
 		case ast.KindHTMLBlock:
@@ -75,8 +88,7 @@ func ownLines(source []byte) [][]byte {
 					return lines
 				}
 				if plain, ok := inline.(*ast.Text); ok && plain.Segment.Len() > 0 && startsLine(source, plain.Segment.Start) {
-					line, _, _ := bytes.Cut(source[plain.Segment.Start:], []byte("\n"))
-					lines = append(lines, line)
+					lines = append(lines, plain.Segment.Start)
 				}
 			}
 		}

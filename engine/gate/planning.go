@@ -2,6 +2,7 @@ package gate
 
 import (
 	"slices"
+	"strings"
 
 	"planlane/engine/command"
 	"planlane/engine/ledger"
@@ -28,14 +29,19 @@ func Planning(f *Facts) Verdict {
 	case order.Open():
 		return verdict(Waiting, "Waiting for the planner to write the plan.")
 	}
-	reason, again := order.Reason, command.Plan.With()
+	reason, again, who := order.Reason, command.Plan.With(), "To try again, "+f.Maintainer()
 	if order.Outcome == ledger.Cancelled {
 		reason = "Planning was cancelled. " + reason
 	}
 	if asked := f.Record.Last(command.Plan); asked != nil {
 		again = command.Plan.With(asked.Reason)
 	}
-	return verdict(Failed, "%s", reason).then("To try again, "+f.Maintainer()+" can comment", again)
+	// The next step is one short line, and a goal that was cut to fit would be another.
+	const maxQuoted = 300
+	if len(again) > maxQuoted || strings.Contains(again, "\n") {
+		return verdict(Failed, "%s", reason).then(who+" can repeat the command.", "")
+	}
+	return verdict(Failed, "%s", reason).then(who+" can comment", again)
 }
 
 // whilePlanning gives the merge verdict where planning decides it. A failed try

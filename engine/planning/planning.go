@@ -53,6 +53,12 @@ type Wish struct {
 	Findings          []ledger.ReviewFinding
 }
 
+// NeedsDescription reports whether the command's own line has no goal. Any lines below it then add to the description.
+func (w Wish) NeedsDescription() bool {
+	line, _, _ := strings.Cut(w.Goal, "\n")
+	return strings.TrimSpace(line) == ""
+}
+
 // Resume returns the assignment that an order recorded. current is the plan of the order's revision, or nil.
 func Resume(recorded *ledger.Planning, current *plan.Report) Assignment {
 	if recorded.Revises == "" {
@@ -86,7 +92,7 @@ func Assign(tree *plan.Tree, cfg *config.Config, wish Wish) (a Assignment, err e
 	}
 	// Lanes are derived from a native planner's own file, and are kept apart from it.
 	if a.Previous == nil || Owner(a.Path) != "" {
-		if err := a.place(tree, cfg, wish.Description); err != nil {
+		if err := a.place(tree, cfg, wish); err != nil {
 			return a, err
 		}
 	}
@@ -104,7 +110,7 @@ func IsStale(report *plan.Report) bool {
 	return slices.ContainsFunc(report.Findings, func(f plan.Finding) bool { return f.Rule == "stale-input" })
 }
 
-func (a *Assignment) place(tree *plan.Tree, cfg *config.Config, description string) error {
+func (a *Assignment) place(tree *plan.Tree, cfg *config.Config, wish Wish) error {
 	if IsThunderkit(tree) {
 		if a.Path = ThunderkitPlan; !dialect.MayBelong(a.Path, cfg.Plans) {
 			return notLookedFor(a.Path)
@@ -112,8 +118,9 @@ func (a *Assignment) place(tree *plan.Tree, cfg *config.Config, description stri
 		return nil
 	}
 	brief := a.Guidance
-	if a.Guidance = ""; brief == "" {
-		brief = catalog.Redact(strings.TrimSpace(dialect.Text([]byte(description))))
+	if a.Guidance = ""; wish.NeedsDescription() {
+		description := catalog.Redact(strings.TrimSpace(dialect.Text([]byte(wish.Description))))
+		brief = strings.TrimSpace(description + "\n\n" + brief)
 	}
 	switch {
 	case len(brief) > MaxBriefBytes:

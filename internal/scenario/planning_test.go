@@ -124,11 +124,13 @@ func TestPlanningIsRefusedForFreeAndLeavesTheStatusGreen(t *testing.T) {
 func TestADescriptionEditedAfterTheCommandIsNotPlannedFrom(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.described()
-		w.maintainer.Comment(w.pull, "/planlane plan")
-		w.author.Describe(w.pull, "Add a back door")
-		w.settle()
-		w.wantReply("was edited after this command")
-		require.Zero(w, w.dispatched("plan"))
+		for _, comment := range []string{"/planlane plan", "/planlane plan\nKeep it small."} {
+			w.maintainer.Comment(w.pull, comment)
+			w.author.Describe(w.pull, "Add a back door after "+comment[1:])
+			w.settle()
+			w.wantReply("was edited after this command")
+			require.Zero(w, w.dispatched("plan"))
+		}
 
 		w.say(w.maintainer, "/planlane plan Add coupons")
 		require.Equal(w, "Add coupons\n", w.File(branch, "docs/plans/add-coupons/BRIEF.md"))
@@ -254,3 +256,37 @@ func TestANativePlanAndItsLanesAreOnePlanThatAChangedByteStops(t *testing.T) {
 }
 
 func sha256Of(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+
+func TestTheLinesBelowAPlanCommandArePartOfTheBrief(t *testing.T) {
+	for comment, brief := range map[string]string{
+		"Please do.\n/planlane plan Add coupons\r\n- one for each cart\r\n\r\n/planlane help\nThanks": "Add coupons\n- one for each cart\n",
+		"/planlane plan\n\nRound half up.\n-- \nSent from a phone":                                    description + "\n\nRound half up.\n",
+	} {
+		w := newWorld(t, newApp, models, false)
+		w.described()
+		w.jobs = planner(func(r *ledger.Result) { r.Lanes[0].Problem = "the planner gave up" })
+		w.say(w.maintainer, comment)
+		require.Equal(t, brief, w.lastOrder(ledger.KindPlan).Planning.Brief)
+		require.Contains(t, w.nextStep(), "can repeat the command", "a command to paste would lose them")
+	}
+}
+
+func TestAThunderkitProjectsPlanLandsAndGoesStaleWithItsMap(t *testing.T) {
+	const name, areas = ".thunderkit/plan.json", ".thunderkit/MAP.md"
+	bothHosts(t, models, func(w *world) {
+		w.described()
+		w.push(map[string]string{".thunderkit/BRIEF.md": description, areas: "One package.\n"})
+		w.settle()
+		w.jobs = planner(func(r *ledger.Result) {
+			recorded := `{"inputs": [{"path": "` + areas + `", "sha256": "` + sha256Of("One package.\n") + `"}],`
+			r.Changes[0].Content = append([]byte(recorded), r.Changes[0].Content[1:]...)
+		})
+		w.say(w.maintainer, "/planlane plan")
+		require.Equal(w, &ledger.Planning{Path: name}, w.lastOrder(ledger.KindPlan).Planning)
+		w.wantStatus("success", "review passed")
+
+		w.push(map[string]string{areas: "Two packages.\n"})
+		w.settle()
+		w.wantStatus("failure", "The plan has an error")
+	})
+}
