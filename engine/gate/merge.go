@@ -8,11 +8,11 @@ import (
 
 // Merge is the verdict behind the commit status.
 func Merge(f *Facts) Verdict {
-	if c := Dismissal(f); c != nil {
-		return verdict(Passed, "Dismissed by %s: %s", c.Actor, c.Reason)
-	}
 	if v, decided := whilePlanning(f); decided {
 		return v
+	}
+	if c := Dismissal(f); c != nil {
+		return verdict(Passed, "Dismissed by %s: %s", c.Actor, c.Reason)
 	}
 	gates := []func(*Facts) Verdict{PlanCheck}
 	if Reviewing(f) {

@@ -271,6 +271,15 @@ func TestTheLinesBelowAPlanCommandArePartOfTheBrief(t *testing.T) {
 	}
 }
 
+func TestADismissalDoesNotKeepTheStatusGreenWhileThePlannerWorks(t *testing.T) {
+	w := newWorld(t, newApp, models, false)
+	w.approved()
+	w.say(w.maintainer, "/planlane dismiss too vague")
+	w.maintainer.Comment(w.pull, "/planlane plan be exact")
+	w.deliver()
+	w.wantStatus("pending", "Waiting for the planner")
+}
+
 func TestAThunderkitProjectsPlanLandsAndGoesStaleWithItsMap(t *testing.T) {
 	const name, areas = ".thunderkit/plan.json", ".thunderkit/MAP.md"
 	bothHosts(t, models, func(w *world) {
