@@ -65,7 +65,7 @@ func (p *Progress) Inspections() []*Inspection {
 			if rounds[order.Round.Subject] = append(rounds[order.Round.Subject], order); order.Round.Final {
 				covered = len(landed)
 			}
-		case (order.Writes() || len(order.Ticks) > 0) && order.Outcome == ledger.Passed:
+		case order.Outcome == ledger.Passed && (order.Writes() || p.ticksGraded(order)):
 			if written++; order.Kind == ledger.KindLanes && order.Revision == f.Record.Current().Number && p.hasDiff(order) {
 				landed = append(landed, order)
 			}
@@ -89,6 +89,16 @@ func (p *Progress) Inspections() []*Inspection {
 		all = append(all, p.follow(final, waived))
 	}
 	return all
+}
+
+// ticksGraded reports whether the order ticked a lane that the final review is to grade, or has. So the answer
+// never turns back once a review rests on it, whichever lanes a later request names.
+func (p *Progress) ticksGraded(order *ledger.Order) bool {
+	return slices.ContainsFunc(order.Ticks, func(id string) bool {
+		return p.Owed(id) || p.f.Record.LastOrder(func(o *ledger.Order) bool {
+			return o.Round != nil && o.Round.Final && slices.Contains(o.Round.Lanes, id)
+		}) != nil
+	})
 }
 
 // hasDiff is false for a wave of lanes that write nothing. It leaves nothing to review, and no file that a fix could change.

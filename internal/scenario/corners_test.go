@@ -103,3 +103,17 @@ func TestANamedLaneWaitsForADependencyThatLostItsTick(t *testing.T) {
 		})
 	}
 }
+
+func TestTickingALaneThatTheRunLeavesOutPaysForNoSecondFinalReview(t *testing.T) {
+	bothHosts(t, models, func(w *world) {
+		w.started(sideBySide(2), "/planlane run 10")
+		w.push(map[string]string{"11.txt": "by hand\n"})
+		w.settle()
+		before := w.dispatched("inspect")
+		w.say(w.maintainer, "/planlane done 11 written by hand")
+		w.wantStatus("success", "done and verified")
+		assert.Equal(w, before, w.dispatched("inspect"))
+		w.say(w.maintainer, "/planlane run")
+		assert.Equal(w, before+1, w.dispatched("inspect"), "the lane is graded once it is asked for")
+	})
+}
