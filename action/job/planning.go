@@ -97,16 +97,13 @@ func (j *job) bench(task harness.Task) (*planner.Bench, error) {
 func Confine(ctx context.Context, cfg *config.Config, root string, names []string, log io.Writer) (_ *planner.Bench, release func(), err error) {
 	j := &job{Spec: Spec{Kind: Lane, Config: cfg, Getenv: os.Getenv}, secrets: findSecrets(cfg, os.Getenv)}
 	j.log = &logger{out: log, secrets: j.secrets}
-	dir, err := os.MkdirTemp("", "planlane-copy-")
-	if err != nil {
-		return nil, func() {}, err
-	}
+	var remove func()
 	release = func() {
 		j.runner.close()
-		_ = os.RemoveAll(dir)
+		remove()
 	}
-	if j.workspace, err = workspace.Copy(ctx, root, names, dir); err != nil {
-		return nil, release, fmt.Errorf("the repository cannot be copied for the native planner: %w", err)
+	if j.workspace, remove, err = workspace.Copy(ctx, root, names); err != nil {
+		return nil, release, err
 	}
 	if j.runner, err = newRunner(ctx, j); err != nil {
 		return nil, release, err

@@ -51,3 +51,21 @@ func TestANativePlannerWorksOnACopyInTheJail(t *testing.T) {
 	assert.Contains(t, m.sh("rm -r ~/.omh; ! planlane plan"), "planning is blocked (peer_missing)")
 	assert.Contains(t, m.sh("! planlane plan --pin omh=~/.omh"), "Planlane never installs it")
 }
+
+func TestAPlannerThatIgnoresReadOnlyCannotChangeTheCheckout(t *testing.T) {
+	t.Parallel()
+	m := &machine{T: t, Provider: fakemodel.New(), dir: t.TempDir(), env: []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), fakemodel.KeyEnv + "=" + fakemodel.Key}}
+	server := httptest.NewServer(m.Provider)
+	defer server.Close()
+	require.NoError(t, os.Mkdir(filepath.Join(m.dir, ".github"), 0o755))
+	require.NoError(t, os.WriteFile(filepath.Join(m.dir, ".github/planlane.yml"), []byte(fakemodel.Config(server.URL, "scripted-agent")), 0o644))
+	m.Script(func(r fakemodel.Request) fakemodel.Reply {
+		if r.Turn > 0 {
+			return fakemodel.Reply{Text: twoLanes}
+		}
+		return fakemodel.Reply{Shell: "cat cart.go; echo begun >> cart.go; echo new > tax.go"}
+	})
+	m.sh("git init -q; echo uncommitted > cart.go; planlane plan Add coupons")
+	assert.Contains(t, m.Requests()[1].Results[0], "uncommitted")
+	assert.Equal(t, "uncommitted\ncart.go\ndocs\n", m.sh("cat cart.go; ls"))
+}

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"planlane/action/job"
+	"planlane/action/job/workspace"
 	"planlane/catalog"
 	"planlane/catalog/config"
 	"planlane/catalog/harness"
@@ -29,8 +30,16 @@ func writePlan(ctx context.Context, repository *worktree.Worktree, cfg *config.C
 	outcome, err := planner.Run(ctx, planner.Request{
 		Assignment: assignment, Config: cfg, Host: localHost(repository.Root, cfg), Budget: localBudget(cfg),
 		Tree: tree, Fetch: repository.Load, Commit: repository.Head(), ChangedSince: repository.ChangedSince,
-		Prepare: func(context.Context, catalog.Model) (harness.Task, error) {
-			return harness.Task{Dir: repository.Root, Getenv: os.Getenv, Login: true}, nil
+		Prepare: func(ctx context.Context, model catalog.Model) (task harness.Task, err error) {
+			task = harness.Task{Dir: repository.Root, Getenv: os.Getenv, Login: true}
+			// Planlane has no setting that keeps the user's own program from writing.
+			if slices.Contains(model.Harnesses, catalog.Command) {
+				var scratch *workspace.Workspace
+				if scratch, release, err = workspace.Copy(ctx, repository.Root, filesToCopy(tree)); err == nil {
+					task.Dir = scratch.Dir
+				}
+			}
+			return task, err
 		},
 		Confine: func(ctx context.Context, _ catalog.Model) (bench *planner.Bench, err error) {
 			if err := loadNativeFiles(repository); err != nil {

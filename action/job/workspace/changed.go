@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -16,8 +17,19 @@ func (h *History) Changed(ctx context.Context, from, to string) ([]string, error
 	return strings.FieldsFunc(listing, isNUL), err
 }
 
-// Copy makes a repository of one commit in dir, from these files of another folder, and opens it.
-func Copy(ctx context.Context, from string, names []string, dir string) (*Workspace, error) {
+// Copy makes a temporary repository of one commit from these files of a folder. Call remove when done, even after an error.
+func Copy(ctx context.Context, from string, names []string) (w *Workspace, remove func(), err error) {
+	dir, err := os.MkdirTemp("", "planlane-copy-")
+	if err == nil {
+		w, err = copyInto(ctx, dir, from, names)
+	}
+	if err != nil {
+		err = fmt.Errorf("the repository cannot be copied for the planner: %w", err)
+	}
+	return w, func() { _ = os.RemoveAll(dir) }, err
+}
+
+func copyInto(ctx context.Context, dir, from string, names []string) (*Workspace, error) {
 	for _, name := range names {
 		if err := copyFile(filepath.Join(from, name), filepath.Join(dir, name)); err != nil {
 			return nil, err
