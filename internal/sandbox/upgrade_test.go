@@ -45,16 +45,14 @@ func strayAndRude(r fakemodel.Request) fakemodel.Reply {
 	return fakemodel.Default(r)
 }
 
-// testdata/first-workflows holds the workflows as the first release generated them.
-func TestTheFirstReleasesWorkflowsLandKeptWorkAndFixes(t *testing.T) {
-	t.Parallel()
+// onFirstWorkflows opens a sandbox with testdata/first-workflows, the workflows as the first release generated them.
+func onFirstWorkflows(t *testing.T) (*sandbox, *fakemodel.Provider) {
 	s := &sandbox{options: options{host: hostAction}, source: "../..", log: newLog(t.Output(), false), jobOutput: io.Discard}
-	defer func() { assert.NoError(t, s.close()) }()
+	t.Cleanup(func() { assert.NoError(t, s.close()) })
 	require.NoError(t, s.makeFolders())
 	built, err := buildTools(t.Context(), s.source, filepath.Join(s.dir, "bin"), io.Discard)
 	require.NoError(t, err)
 	provider := fakemodel.New()
-	provider.Script(strayAndRude)
 	url, err := s.listen(func(string) http.Handler { return provider })
 	require.NoError(t, err)
 	files := map[string]string{config.Path: fakemodel.Config(url, built.agent) + settings + "merge: executed\n"}
@@ -66,7 +64,26 @@ func TestTheFirstReleasesWorkflowsLandKeptWorkAndFixes(t *testing.T) {
 	env, err := s.offlineEnvironment(t.Context())
 	require.NoError(t, err)
 	require.NoError(t, s.open(t.Context(), files, built.act, env))
+	return s, provider
+}
 
+func TestTheFirstReleasesWorkflowsWriteAPlan(t *testing.T) {
+	t.Parallel()
+	s, _ := onFirstWorkflows(t)
+	g := s.github
+	page := newPage(g, t.Output(), g.As("author").Push(branch, fakegithub.Change{Message: "Start"}))
+	page.pull = g.As("author").Open(fakegithub.NewPull{Head: branch, Title: "A goal", Body: "Greet in French"})
+	g.As("maintainer").Comment(page.pull, "/planlane plan")
+	require.NoError(t, s.settle(t.Context(), page.showNews))
+
+	assert.Contains(t, g.File(branch, "docs/plans/greet-in-french/plan.json"), `"witness": "gateway"`)
+	assert.Contains(t, page.status().Description, "approv")
+}
+
+func TestTheFirstReleasesWorkflowsLandKeptWorkAndFixes(t *testing.T) {
+	t.Parallel()
+	s, provider := onFirstWorkflows(t)
+	provider.Script(strayAndRude)
 	page := s.runPlan(t, twoGreetings)
 	require.Equal(t, "failure", page.status().State)
 	s.github.As("maintainer").Comment(page.pull, "/planlane allow 1 index.txt")
