@@ -42,7 +42,7 @@ func (s *scheduler) kept(job []string) (kept ledger.Kept, found bool) {
 		}
 		kept.Lanes++
 	}
-	if older := earlier.KeptFor(index); older != nil && kept.Lanes <= older.Lanes {
+	if older := earlier.KeptFor(index); older != nil && (kept.Lanes <= older.Lanes || !s.stands(earlier, tried[:kept.Lanes], job)) {
 		kept = *older
 	}
 	return kept, kept.Lanes > 0 && s.stands(earlier, tried[:kept.Lanes], job)

@@ -117,3 +117,16 @@ func TestTickingALaneThatTheRunLeavesOutPaysForNoSecondFinalReview(t *testing.T)
 		assert.Equal(w, before+1, w.dispatched("inspect"), "the lane is graded once it is asked for")
 	})
 }
+
+func TestAnOlderKeptResultServesWhereTheNewerHoldsTooMuch(t *testing.T) {
+	bothHosts(t, models, func(w *world) {
+		w.jobs = broken("11")
+		w.started(serial(3), "/planlane run")
+		w.jobs = broken("12")
+		w.paste()
+		w.jobs = nil
+		w.say(w.maintainer, "/planlane skip 11 not needed\n/planlane skip 12 not needed")
+		w.wantStatus("success", "but for 2 skipped")
+		assert.Equal(w, []string{"10", "11", "11", "12"}, w.ran())
+	})
+}
