@@ -28,7 +28,7 @@ func (p *pass) approve(entry *ledger.Command, event command.Event) {
 		if !onRevision {
 			refuse(entry, "This is not on the current revision.%s", p.whatChanged())
 		}
-	case !onRevision || len(p.Record.Revisions) > 1 && !p.wasQuestioned(entry.Actor):
+	case !onRevision || p.hadEarlierPlan() && !p.wasQuestioned(entry.Actor):
 		refuse(entry, "This does not count yet, as it may be meant for an earlier revision.%s To approve the head as it is now, repeat the command, or comment:", p.whatChanged())
 		entry.Effect = ledger.Questioned
 	}
@@ -61,6 +61,12 @@ func (p *pass) approveCommit(entry *ledger.Command, onRevision bool) {
 		// The SHA alone does not say which config or plan the person saw.
 		refuse(entry, "This was given before Planlane showed the current revision.%s", p.whatChanged())
 	}
+}
+
+// hadEarlierPlan is false if the only earlier revisions are those that waited for a plan to be written.
+func (p *pass) hadEarlierPlan() bool {
+	earlier := p.Record.Revisions[:len(p.Record.Revisions)-1]
+	return slices.ContainsFunc(earlier, func(rev ledger.Revision) bool { return rev.Digest != "" })
 }
 
 // wasQuestioned reports whether an earlier pass told this person what changed in the current revision.

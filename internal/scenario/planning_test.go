@@ -299,3 +299,13 @@ func TestAThunderkitProjectsPlanLandsAndGoesStaleWithItsMap(t *testing.T) {
 		w.wantStatus("failure", "The plan has an error")
 	})
 }
+
+func TestABareApprovalCountsForAFirstWrittenPlanButNotForItsRevision(t *testing.T) {
+	w := newWorld(t, newApp, models, false)
+	w.described()
+	for _, comment := range []string{"/planlane plan", "/planlane plan keep it small"} {
+		w.say(w.maintainer, comment)
+		w.say(w.writer, "/planlane approve")
+		require.Equal(t, comment == "/planlane plan", w.isApproved(), comment)
+	}
+}
