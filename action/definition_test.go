@@ -3,6 +3,7 @@ package action_test
 import (
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -110,17 +111,30 @@ jobs:
         uses: test/planlane@v1
         with: {binary: `+r.dir+`/planlane, order: '"; exit 1; $(false)'}
       - run: test "${{ steps.supplied.outputs.state }}" = pending
-      - uses: test/planlane@v1
-        with: {binary: ./planlane}
 `)
 
 	calls, log, err := r.play("build.yml", "push", "{}", "--env", "GITHUB_API_URL=http://127.0.0.1:1")
 
-	assert.Error(t, err)
+	require.NoError(t, err, log)
 	assert.Equal(t, 2, strings.Count(log, "the built program ran"), log)
 	assert.Equal(t, `action reconcile "; exit 1; $(false)`, calls)
-	assert.Contains(t, log, "The input 'binary' is a relative path")
 	assert.NoDirExists(t, r.dir+"/.cache/go-build")
+}
+
+// This runs the step's script itself, because act can lose what a failing step printed.
+func TestTheActionRunsNoBinaryThatACheckoutCouldSupply(t *testing.T) {
+	checkout, steps := t.TempDir(), readDefinition(t).Runs.Steps
+	require.NoError(t, os.MkdirAll(filepath.Join(checkout, "C:"), 0o755))
+	for _, name := range []string{"./planlane", "C:/planlane"} {
+		require.NoError(t, os.WriteFile(filepath.Join(checkout, name), []byte("#!/bin/sh\n"), 0o755))
+		step := exec.Command("bash", "-c", steps[len(steps)-1].Run)
+		step.Dir, step.Env = checkout, []string{"RUNNER_OS=Linux", "INPUT_BINARY=" + name}
+
+		output, err := step.CombinedOutput()
+
+		assert.Error(t, err)
+		assert.Contains(t, string(output), "The input 'binary' is a relative path")
+	}
 }
 
 func TestTheBuildWorkflowRunsOnlyPlanlaneAndOnlyWhenItIsInForce(t *testing.T) {
