@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	"planlane/app"
@@ -33,11 +34,25 @@ func (s *sandbox) startApp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// Webhooks under way are finished before the App stops, or it would log each as an error.
+	var delivering sync.RWMutex
+	stopped := false
+	s.onClose(func() error {
+		delivering.Lock()
+		defer delivering.Unlock()
+		stopped = true
+		return nil
+	})
 	s.github.Subscribe(func(e fakegithub.Event) {
 		s.app.undelivered.Add(1)
 		go func() {
 			defer s.app.undelivered.Add(-1)
-			if err := deliver(e.Request(ctx, url+"/webhook", secret)); err != nil && ctx.Err() == nil {
+			delivering.RLock()
+			defer delivering.RUnlock()
+			if stopped {
+				return
+			}
+			if err := deliver(e.Request(context.WithoutCancel(ctx), url+"/webhook", secret)); err != nil && ctx.Err() == nil {
 				s.log.Warn("a webhook was lost", "event", e.Name, "error", err)
 			}
 		}()
