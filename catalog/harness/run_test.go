@@ -75,7 +75,7 @@ func TestARunEditsTheCheckoutAndAddsToWhatWasSpent(t *testing.T) {
 	task.Spent = ledger.Usage{Requests: 1, InputTokens: 5}
 	text, usage, err := harness.Run(t.Context(), task)
 	require.NoError(t, err)
-	assert.Equal(t, "The scripted model is done.", text)
+	assert.Equal(t, `{"summary":"The scripted model is done."}`, text)
 	assert.Equal(t, ledger.Usage{Model: "scripted-gpt", Requested: "gpt-scripted", Observed: "gpt-scripted", Requests: 3, InputTokens: 205, OutputTokens: 40}, usage)
 	assert.FileExists(t, filepath.Join(task.Dir, "src/it's new.txt"))
 }
