@@ -138,6 +138,7 @@ func TestAJobWhoseKeptResultIsGoneFailsForFree(t *testing.T) {
 		"deleted":         nil,
 		"expired":         {ledger.LaneArtifact(0): {Problem: "its result expired before it was read"}},
 		"another order's": {ledger.LaneArtifact(0): {Order: "1-9-test"}},
+		"a failed job's":  {ledger.LaneArtifact(0): {Order: "1-1-test", Problem: "the set-up failed"}},
 	} {
 		p := packed(t, unconfined)
 		ended := p.end(ledger.Failed)
@@ -175,4 +176,16 @@ func TestAVerifyCommandThatHangsStopsThoseAfterIt(t *testing.T) {
 	assert.Contains(t, verify.Lanes[0].Problem, "reached its time limit of 1s")
 	assert.False(t, verify.Lanes[1].Verified)
 	assert.NoFileExists(t, verify.dir+"/ran")
+}
+
+func TestWorkIsNotHeldWhereThatWouldCrowdOutTheLanesBeforeIt(t *testing.T) {
+	t.Parallel()
+	p := packed(t, unconfined)
+	p.modelRuns("truncate -s 21M a/file", "touch b/file stray")
+
+	lane := p.lane(0)
+
+	assert.Equal(t, []string{"a/file"}, lane.paths())
+	assert.Contains(t, lane.Lanes[1].Problem, `"stray" is outside`)
+	assert.Zero(t, len(lane.Held))
 }

@@ -162,3 +162,13 @@ func TestALaneStillHasTheAnswersToItsEarlierQuestions(t *testing.T) {
 	assert.Regexp(t, `(?s)## Earlier guidance.*Round up\?.*Yes\.`, p.lastPrompt())
 	assert.NotRegexp(t, "In cents|mills", p.lastPrompt())
 }
+
+func TestASkillsNameIsNoPath(t *testing.T) {
+	t.Parallel()
+	const folder = ".claude/skills/money/drafts"
+	p := newProject(t, unconfined, step(1, "a.txt", "test -f a.txt", "Skill: money/drafts"), "mkdir -p "+folder+"; echo unfinished > "+folder+"/SKILL.md")
+
+	require.NoError(t, p.lane(0).err)
+
+	assert.Contains(t, p.lastPrompt(), "if you have it: money/drafts")
+}

@@ -159,3 +159,13 @@ func TestAFolderThatALaneAsksForIsOneThatAllowCanGive(t *testing.T) {
 	p.order.Allowed = map[string][]string{"1": {"docs/"}}
 	require.NoError(t, p.lane(0).err)
 }
+
+func TestWhatAVerifyCommandWritesOutsideTheScopeIsNotHeld(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, unconfined, oneLane("a", "echo formatted > other"), "touch other")
+
+	lane := p.lane(0)
+
+	assert.ErrorContains(t, lane.err, `after the verify commands ran, "other" is outside`)
+	assert.Empty(t, lane.Held)
+}

@@ -201,3 +201,21 @@ func TestALongDiffIsLaidOutWholeAndWhatIsNotReadIsReported(t *testing.T) {
 	assert.Empty(t, answers[0].Findings)
 	assert.Equal(t, []ledger.ReviewFinding{{Severity: ledger.Minor, Title: "The reviewer left 1 of the diff's 53 parts unread", Evidence: "part-53.txt (a/b b/b)"}}, answers[1].Findings)
 }
+
+func TestAReviewerWhoseAnswerDoesNotCountRefutesNothing(t *testing.T) {
+	p := newPanel(t)
+	p.Script(func(r fakemodel.Request) fakemodel.Reply {
+		switch {
+		case r.IsSecondPass():
+			return refuteAll(r)
+		case r.Model == "gpt-scripted":
+			return r.Review(race)
+		}
+		return fakemodel.Reply{Text: "It looks fine."}
+	})
+
+	answers := p.inspect(t, final)
+
+	require.NotEmpty(t, answers[0].Problem)
+	assert.Equal(t, []string{race.Title}, titles(answers[1].Findings))
+}
