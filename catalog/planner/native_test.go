@@ -95,7 +95,12 @@ func TestEachRoutingDecisionHasItsReason(t *testing.T) {
 		"fallback model_mismatch: classes.reviewers selects":          {func(s *setting) { s.cfg.Classes.Reviewers = append(s.cfg.Classes.Reviewers, "sol") }},
 		"fallback model_mismatch: classes.executors selects no model": {func(s *setting) { s.cfg.Classes.Executors = nil }},
 		"blocked invalid_config: no planner is selected":              {func(s *setting) { s.cfg.Classes.Planner = "" }},
-		"blocked peer_missing: .omo/drafts/half.md belongs to":        {draft, remove("")},
+		"blocked peer_missing: .omo/drafts/ belongs to":               {remove(""), func(s *setting) { s.write(s.dir, files{".omo/drafts": "no folder"}) }},
+		"blocked missing_evidence: .omh/plans/half.md belongs to": {func(s *setting) {
+			s.cfg.Delegation.Ecosystems = config.Ecosystems
+			s.write(s.dir, files{".omh/plans/half.md": "---\nstatus: draft\n---\n"})
+		}},
+		"blocked peer_missing: .omo/drafts/half.md belongs to": {draft, remove("")},
 	} {
 		t.Run(want, func(t *testing.T) {
 			p := newProject(t, nil)
@@ -157,6 +162,9 @@ func TestANativePlanIsBoundByItsBytesAndRepairedByItsOwner(t *testing.T) {
 
 			p.write(p.dir, files{artifact: text + " ", lanesFile: derived})
 			assert.Equal(t, []string{"stale-input"}, rulesOf(p.check(lanesFile)))
+			p.runs(strings.ReplaceAll(fakemodel.NativePlan(string(ecosystem), sound), "scripted.md", "rival.md"))
+			_, err := p.plan(lanesFile, planning.Wish{})
+			assert.ErrorContains(t, err, "rival.md was written in place of "+artifact)
 			p.runs(fakemodel.NativePlan(string(ecosystem), sound))
 			p.mustPlan(lanesFile, planning.Wish{})
 			assert.Contains(t, p.lastPrompt(), "Revise "+artifact)
@@ -164,7 +172,7 @@ func TestANativePlanIsBoundByItsBytesAndRepairedByItsOwner(t *testing.T) {
 
 			paid := len(p.Requests())
 			p.settings = "delegation: off\n"
-			_, err := p.plan(lanesFile, planning.Wish{Findings: []ledger.ReviewFinding{finding}})
+			_, err = p.plan(lanesFile, planning.Wish{Findings: []ledger.ReviewFinding{finding}})
 			assert.ErrorContains(t, err, "planning is blocked (missing_evidence): "+artifact+" belongs to")
 			assert.Len(t, p.Requests(), paid)
 		})

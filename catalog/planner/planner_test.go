@@ -267,6 +267,16 @@ func TestARevisionMayNotLoseALaneThatHasLanded(t *testing.T) {
 		_, err := p.plan(lanesFile, planning.Wish{Goal: "Round up"})
 		assert.ErrorContains(t, err, "lane cart has landed")
 	}
+	p.answers(strings.Replace(strings.Replace(sound, `"cart",`, `"cart", "done": true,`, 1), "test -s", "true", 1))
+	_, err := p.plan(lanesFile, planning.Wish{Goal: "Round up"})
+	assert.ErrorContains(t, err, "no such lane had landed")
+}
+
+func TestARecordedInputOutsideTheRepositoryStopsARevision(t *testing.T) {
+	p := newProject(t, files{lanesFile: with(sound, `"inputs": [{"path": "../notes.md", "sha256": "`+sum("")+`"}]`)})
+	_, err := p.plan(lanesFile, planning.Wish{})
+	assert.ErrorContains(t, err, `"../notes.md" lies outside the repository`)
+	assert.Empty(t, p.Requests())
 }
 
 func TestPlanningAgainMendsASummaryThatHasDrifted(t *testing.T) {

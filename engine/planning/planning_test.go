@@ -11,6 +11,7 @@ import (
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/planning"
+	"planlane/engine/rules"
 )
 
 func repository(t *testing.T, settings string, names ...string) (*plan.Tree, *config.Config) {
@@ -88,4 +89,14 @@ func TestAResultHoldsOnlyThePlansOwnFiles(t *testing.T) {
 			assert.ErrorContains(t, err, want)
 		}
 	}
+}
+
+func TestAPlanThatIsEditedInPlaceCannotChangeItsInputs(t *testing.T) {
+	const name, lanes = "lanes.json", `{"goal": "Tax", "layers": [{"lanes": [{"id": "tax", "files": ["tax.go"], "verify": "true"}]}], "inputs": {"SPEC.md": "0"}}`
+	tree, cfg := repository(t, "", name, "SPEC.md")
+	tree.Content[name], tree.Content["SPEC.md"] = []byte(lanes), []byte("Add tax\n")
+	a, err := planning.Assign(tree, cfg, planning.Wish{Existing: rules.Check(tree, name, cfg)})
+	require.NoError(t, err)
+	_, err = a.Check(tree, cfg, []ledger.Change{{Path: "SPEC.md", Mode: ledger.ModeFile}})
+	assert.ErrorContains(t, err, `"SPEC.md" is not one of the plan's files`)
 }
