@@ -38,9 +38,10 @@ func TestAPlanCommandThatMayMeanAnotherPlanPaysNobody(t *testing.T) {
 func TestNoLaneStartsWhileThePlannerRevises(t *testing.T) {
 	w := newWorld(t, newApp, models+"schedule: eager\n", false)
 	w.approved()
-	w.maintainer.Comment(w.pull, "/planlane plan be exact\n/planlane run")
+	w.maintainer.Comment(w.pull, "/planlane plan be exact\n/planlane run\n/planlane done 1 by hand")
 	w.deliver()
 	require.Equal(t, []int{1, 0}, []int{w.dispatched("plan"), w.dispatched("lanes")})
+	require.Empty(t, w.landings(), "a tick would move the branch from under the planner")
 }
 
 func TestARevisionEndsWithADismissalOrAnUpdateFromTheBase(t *testing.T) {
