@@ -137,14 +137,15 @@ func (o *oracle) spoil(lanes []string) {
 	maps.DeleteFunc(o.passes, func(lane string, _ lanePass) bool { return slices.Contains(lanes, lane) })
 }
 
-// payFix allows two fixes of a diff, none of a failed proof, and one more for each retry.
+// payFix allows two fixes for a review, none for a failed proof, and one more for each retry. More work, or another
+// lane to grade, makes a new final review.
 func (o *oracle) payFix(order *ledger.Order) {
 	diff, free := fmt.Sprint(order.Revision, " wave ", order.Wave), 2
 	switch {
 	case order.Round == nil:
 		diff, free = "proofs", 0
 	case order.Round.Final:
-		diff = fmt.Sprint(order.Revision, " final after ", o.landings)
+		diff = fmt.Sprint(order.Revision, " final of ", order.Round.Lanes, " after ", o.landings)
 	}
 	o.fixes[diff] = append(slices.DeleteFunc(o.fixes[diff], o.cancelled), order.ID)
 	since := o.fixes[diff][0]
