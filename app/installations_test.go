@@ -110,3 +110,24 @@ func TestOnlyAllowedAccountsAreServed(t *testing.T) {
 	assert.Contains(t, allowed.Status("cart", "planlane").Description, "Waiting for approval")
 	assert.Empty(t, stranger.Requests())
 }
+
+func TestAPullRequestThatCannotBeReadDoesNotRepeatAConfigsSweep(t *testing.T) {
+	t.Parallel()
+	github := newGitHub(t, nil)
+	a := start(t, github)
+	subscribe(t, github, a)
+	openPlain(github, 1)
+	awaitIdle(t, a)
+	require.Equal(t, "success", github.Status("plain-0", "planlane").State)
+
+	github.Intercept(func(r fakegithub.Request) fakegithub.Fault {
+		if r.Operation == "Pull" {
+			return fakegithub.Fault{Kind: fakegithub.Forbidden}
+		}
+		return fakegithub.Fault{}
+	})
+	github.As("admin").Push("main", fakegithub.Change{Files: map[string]string{".github/planlane.yml": "merge: executed\n"}})
+	awaitIdle(t, a)
+	assert.Contains(t, metrics(a), `planlane_tasks_total{outcome="done",task="sweep_repository"} 1`)
+	assert.Equal(t, "pending", github.Status("plain-0", "planlane").State, "its verdict was under the old config")
+}

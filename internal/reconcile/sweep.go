@@ -54,6 +54,10 @@ func (r *Reconciler) Sweep(ctx context.Context, budget int, configChanged bool, 
 			break
 		}
 		cost, err := r.cost(ctx, number)
+		if _, limited := errors.AsType[*gh.LimitError](err); err != nil && !limited && configChanged {
+			// Its own reconcile keeps it from staying green, and is tried again without the whole sweep's cost.
+			cost, err = PlanCost, nil
+		}
 		if err == nil && cost > 0 {
 			spent += cost
 			err = wake(number)
