@@ -13,7 +13,7 @@ const ComparedFiles = 300
 type Comparison struct {
 	// Base is the commit that the base named.
 	Base, MergeBase string
-	// Paths maps each path that differs to whether it is new. It is nil if there are too many for GitHub to list.
+	// Paths maps each path that differs to whether it is new. It is nil unless GitHub listed them all.
 	Paths map[string]bool
 }
 
@@ -24,7 +24,7 @@ func (c *Client) Compare(ctx context.Context, base, head string) (*Comparison, e
 		return nil, err
 	}
 	comparison := &Comparison{Base: reply.GetBaseCommit().GetSHA(), MergeBase: reply.GetMergeBaseCommit().GetSHA()}
-	if len(reply.Files) >= ComparedFiles {
+	if reply.Files == nil || len(reply.Files) >= ComparedFiles {
 		return comparison, nil
 	}
 	comparison.Paths = map[string]bool{}
