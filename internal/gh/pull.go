@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"planlane/checks"
@@ -11,7 +12,6 @@ import (
 	"planlane/engine/ledger"
 
 	"github.com/google/go-github/v66/github"
-	"golang.org/x/sync/errgroup"
 )
 
 // Pull is a pull request, and all that Planlane has put on it.
@@ -75,16 +75,19 @@ type pullReply struct {
 // Pull loads a pull request, as a rule in one request.
 func (c *Client) Pull(ctx context.Context, number int, expect Expect) (*Pull, error) {
 	var ahead []timelinePage
-	var early errgroup.Group
-	early.Go(func() (err error) {
-		ahead, err = c.pagesAhead(ctx, number, nil, expect.TimelineItems)
-		return err
+	var early sync.WaitGroup
+	early.Go(func() {
+		// After a failed guess, the pages are read once they are known to be needed.
+		if pages, err := c.pagesAhead(ctx, number, nil, expect.TimelineItems); err == nil {
+			ahead = pages
+		}
 	})
 	data, now, err := query[pullReply](ctx, c, "Pull", variables{
 		Number: number, Record: ledger.RecordPath(number), Verdict: ledger.VerdictPath(number), Claims: expect.Plan,
 	})
+	early.Wait()
 	node := data.PullRequest
-	if err = cmp.Or(err, early.Wait()); err != nil || node == nil {
+	if err != nil || node == nil {
 		return nil, cmp.Or(err, fmt.Errorf("GitHub has no pull request %d", number))
 	}
 	pull := newPull(data.DatabaseID, number, node)

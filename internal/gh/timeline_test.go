@@ -60,3 +60,15 @@ func TestDeletingACommentBetweenPagesHidesNoCommand(t *testing.T) {
 	})
 	assert.Len(t, commandsOn(t, f, 0), 150)
 }
+
+func TestPagesThatWereWronglyExpectedFailNothing(t *testing.T) {
+	f := failing(t)
+	f.As("writer").Comment(f.pull, "/planlane help")
+	f.Intercept(func(r fakegithub.Request) fakegithub.Fault {
+		if r.Operation == "PullTimeline" {
+			return fakegithub.Fault{Kind: fakegithub.Forbidden}
+		}
+		return fakegithub.Fault{}
+	})
+	assert.Len(t, commandsOn(t, f, 400), 1)
+}
