@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"strings"
 
 	"github.com/riverqueue/river"
@@ -77,13 +78,16 @@ func scanAll(rows interface {
 	return rows.Err()
 }
 
+// notAFile matches SQLite's names for a database that is not on disk, and what was meant for a server: its settings, or a mistyped URL.
+var notAFile = regexp.MustCompile(`^(:memory:)?$|host=|password=|^[^/\\]{2,}:.*@`)
+
 // openDatabase never repeats a location that may hold a password.
 func openDatabase(ctx context.Context, location string, config *river.Config) (database, error) {
 	scheme, _, isURL := strings.Cut(location, "://")
 	switch {
 	case isURL && (strings.EqualFold(scheme, "postgres") || strings.EqualFold(scheme, "postgresql")):
 		return openPostgres(ctx, strings.ToLower(scheme)+location[len(scheme):], config)
-	case isURL || location == "" || strings.Contains(location, "host=") || strings.Contains(location, "password="):
+	case isURL || notAFile.MatchString(location):
 		return nil, errors.New("the database must be the path of a SQLite file, or a URL such as postgres://USER:PASSWORD@HOST/NAME")
 	}
 	db, err := openSQLite(ctx, location, config)

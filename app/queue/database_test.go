@@ -62,6 +62,9 @@ func TestDatabasesThatAreRefused(t *testing.T) {
 		"":                                      "the path of a SQLite file, or a URL",
 		"mysql://user:hunter2@127.0.0.1/db":     "the path of a SQLite file, or a URL",
 		"host=127.0.0.1 password=hunter2":       "the path of a SQLite file, or a URL",
+		"postgres:/user:hunter2@127.0.0.1/db":   "the path of a SQLite file, or a URL",
+		"user:hunter2@127.0.0.1/db":             "the path of a SQLite file, or a URL",
+		":memory:":                              "the path of a SQLite file, or a URL",
 		"postgres://user:hunter2%@127.0.0.1/db": "percent-encode",
 	} {
 		_, err := queue.Open(t.Context(), options(database))
