@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"time"
 
 	"planlane/app/queue"
@@ -102,12 +100,7 @@ func (try *attempt) afterFailure(ctx context.Context, err error, failures int) (
 }
 
 func (a *App) do(ctx context.Context, try *attempt) (result queue.Result, err error) {
-	defer func() {
-		// As an error, a bug is counted and backs off like any other failure.
-		if problem := recover(); problem != nil {
-			err = fmt.Errorf("panic: %v\n%s", problem, debug.Stack())
-		}
-	}()
+	defer reconcile.Recover(&err)
 	switch try.kind() {
 	case kindCatchUp:
 		return a.catchUp(ctx, try)

@@ -142,7 +142,9 @@ func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) err
 	return group.Wait()
 }
 
-func (v *view) loadContent(verdictWillDo bool) error {
+// loadContent reads anyone's text, as a rule in a goroutine of its own, where a panic would end the process.
+func (v *view) loadContent(verdictWillDo bool) (err error) {
+	defer Recover(&err)
 	s := v.snapshot
 	c, err := v.reads.content(v.pull, s.Config, verdictWillDo)
 	if err == nil {

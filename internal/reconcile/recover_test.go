@@ -1,0 +1,24 @@
+package reconcile
+
+import (
+	"testing"
+
+	"planlane/catalog/config"
+	"planlane/engine"
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+	"planlane/internal/gh"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestABugInReadingAPlanFailsOnlyItsPass(t *testing.T) {
+	// With no cache, the first look at the head's content panics.
+	r := &Reconciler{GitHub: &gh.Client{}}
+	v := &view{
+		reads:    r.newReads(t.Context()),
+		pull:     &gh.Pull{Repository: &gh.Repository{}},
+		snapshot: &engine.Snapshot{Facts: gate.Facts{Config: config.Default(), Record: &ledger.Record{}}},
+	}
+	require.ErrorContains(t, r.loadRest(t.Context(), v, Trigger{}), "panic: ")
+}
