@@ -8,11 +8,19 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
 
-const blobsPerQuery = 50
+const (
+	blobsPerQuery = 50
+	// MaxTextBytes bounds the files that are read of one commit. Anyone can open a pull request, and a server has many to serve.
+	MaxTextBytes = 64 << 20
+)
+
+// ErrTooMuchText means that the files to read are over MaxTextBytes.
+var ErrTooMuchText = fmt.Errorf("the pull request's plans and their inputs are over %d MiB together; split it, or narrow `plans` in the config", MaxTextBytes>>20)
 
 type blobNode struct {
 	OID      string
@@ -72,6 +80,7 @@ func (c *Client) BlobsAt(ctx context.Context, commit string, paths []string, lim
 
 func (c *Client) blobs(ctx context.Context, selectors []string, limit int) (map[string][]byte, error) {
 	var mu sync.Mutex
+	var size atomic.Int64
 	contents := make(map[string][]byte, len(selectors))
 	group, ctx := newGroup(ctx)
 	for batch := range slices.Chunk(selectors, blobsPerQuery) {
@@ -79,6 +88,11 @@ func (c *Client) blobs(ctx context.Context, selectors []string, limit int) (map[
 			blobs, err := queryObjects[*blobNode](ctx, c, "Blobs", "Text", batch)
 			if err != nil {
 				return err
+			}
+			for _, blob := range blobs {
+				if blob != nil && size.Add(int64(min(blob.ByteSize, limit))) > MaxTextBytes {
+					return ErrTooMuchText
+				}
 			}
 			for _, blob := range blobs {
 				if content, err := c.content(ctx, blob, limit); err != nil {

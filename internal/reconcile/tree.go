@@ -35,6 +35,7 @@ func (l *reads) fill(tree *plan.Tree, commit string, plans []string, wants func(
 		}
 		return paths
 	}
+	size := 0
 	return plan.Load(tree, all, func(paths []string) error {
 		ids, entries := make([]string, len(paths)), listing.Entries(paths)
 		for i, path := range paths {
@@ -45,7 +46,11 @@ func (l *reads) fill(tree *plan.Tree, commit string, plans []string, wants func(
 			return err
 		}
 		for _, path := range paths {
+			// One blob is read once, but parsed for each path that has it.
 			tree.Content[path] = blobs[entries[path].SHA]
+			if size += len(tree.Content[path]); size > gh.MaxTextBytes {
+				return gh.ErrTooMuchText
+			}
 		}
 		return nil
 	})

@@ -3,12 +3,14 @@ package scenario
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"planlane/catalog/config"
 	"planlane/internal/fakegithub"
+	"planlane/internal/gh"
 	"planlane/internal/reconcile"
 
 	"github.com/stretchr/testify/assert"
@@ -238,4 +240,16 @@ func TestAForksPlanHoldsBackAPullRequestOnTheSameCommit(t *testing.T) {
 			w.wantStatus("success", "no plan")
 		})
 	}
+}
+
+func TestManyCopiesOfALargePlanAreRefusedUnparsed(t *testing.T) {
+	w := newWorld(t, newApp, approvalGate, false)
+	files, large := map[string]string{}, twoWaves+strings.Repeat("\n", gh.MaxTextBytes/64)
+	for i := range 64 {
+		files[fmt.Sprintf("docs/plans/%d.md", i)] = large
+	}
+	w.open(files)
+	_, err := w.host.(appHost).loop().Pull(context.Background(), reconcile.Trigger{Pull: w.pull})
+	require.ErrorIs(t, err, gh.ErrTooMuchText)
+	assert.Equal(t, "pending", w.Status(w.head(), "planlane").State)
 }
