@@ -177,7 +177,7 @@ func TestAPushToAPlanInALargeTreeReadsOnlyWhatIsNew(t *testing.T) {
 }
 
 func TestRequestsForAWholeRun(t *testing.T) {
-	counted(t, models+"pack: 1\n", func(w *world, app bool) {
+	counted(t, models+"pack: 1\n", func(w *world, _ bool) {
 		requests := w.requestsIn(func() { playToGreen(w, w.settle) })
 		w.wantStatus("success", "Every lane")
 		graphQL := filter(requests, func(r fakegithub.Request) bool { return r.Operation != "" })
