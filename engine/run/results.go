@@ -75,13 +75,9 @@ func (r *Finished) source(kept *ledger.Kept) ledger.Result {
 
 // Unaccounted counts the order's budgets for which its run gave no account. Results may be nil.
 func Unaccounted(order *ledger.Order, results Results) (budgets int) {
-	if results.of(order.ID, ledger.ReviewArtifact).Order == "" {
-		budgets = len(order.Reviewers)
-	}
+	budgets = max(0, len(order.Reviewers)-len(results.of(order.ID, ledger.ReviewArtifact).Answers))
 	for _, job := range order.Matrix() {
-		if results.of(order.ID, ledger.LaneArtifact(job)).Order == "" {
-			budgets += len(order.Records(job))
-		}
+		budgets += max(0, len(order.Records(job))-len(results.of(order.ID, ledger.LaneArtifact(job)).Lanes))
 	}
 	return budgets
 }

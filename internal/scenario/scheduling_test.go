@@ -228,6 +228,13 @@ func TestARunThatGivesNoAccountIsStillCharged(t *testing.T) {
 			w.wait(time.Hour)
 			w.FinishRun(run.ID, "cancelled")
 		},
+		"a result with no lanes": func(w *world, run fakegithub.Run) {
+			w.jobs = onLanes(func(r results) {
+				r[ledger.LaneArtifact(0)].Lanes, r[ledger.LaneArtifact(1)].Lanes = nil, nil
+				w.wait(time.Hour)
+			})
+			require.NoError(w, w.work(run))
+		},
 		"a negative count beside a true one": func(w *world, run fakegithub.Run) {
 			w.jobs = all(failing("1"), spending(1_000_000), onLanes(func(r results) { r[ledger.LaneArtifact(1)].Lanes[0].Usage.InputTokens = -1_000_000 }))
 			require.NoError(w, w.work(run))
