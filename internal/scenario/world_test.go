@@ -116,7 +116,11 @@ func (w *world) now() time.Time {
 
 func (w *world) wait(d time.Duration) { w.seconds.Add(int64((d + time.Second - 1) / time.Second)) }
 
-func (w *world) sleep(_ context.Context, d time.Duration) error {
+func (w *world) sleep(ctx context.Context, d time.Duration) error {
+	// An early read that was called off does not wait to try again.
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	w.slept.Add(int64(d))
 	w.wait(d)
 	return nil
