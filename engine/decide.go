@@ -30,9 +30,11 @@ type Snapshot struct {
 	Events []command.Event
 	// Runs holds, by order, the run that owns each open one, once it has started.
 	Runs map[string]*Run
-	// ConfigError and LedgerDamage each keep Planlane from judging the pull request.
+	// ConfigError, LedgerDamage and TooLarge each keep Planlane from judging the pull request.
 	ConfigError  *config.Error
 	LedgerDamage string
+	// TooLarge names the limit that the pull request is past.
+	TooLarge string
 	// Refusals says, by order, why GitHub refused the previous pass's action for good.
 	Refusals map[string]string
 }
@@ -121,6 +123,11 @@ func withoutRecord(s *Snapshot) (status gate.Verdict, settled bool) {
 		return gate.Verdict{
 			State: gate.Broken, Reason: fmt.Sprintf("%s:%d: %s.", e.Path, e.Line, e.Message),
 			Next: "Mend it in a pull request that changes only the config (" + e.Next + ").",
+		}, true
+	case s.TooLarge != "":
+		return gate.Verdict{
+			State: gate.Broken, Reason: "This pull request was not read: " + s.TooLarge + ".",
+			Next: "Split it, or narrow plans in the config.",
 		}, true
 	case s.LedgerDamage != "":
 		return gate.Verdict{

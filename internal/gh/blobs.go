@@ -19,8 +19,13 @@ const (
 	MaxTextBytes = 64 << 20
 )
 
+// TooLarge names a limit on what is read. Trying again cannot help.
+type TooLarge string
+
+func (e TooLarge) Error() string { return string(e) }
+
 // ErrTooMuchText means that the files to read are over MaxTextBytes.
-var ErrTooMuchText = fmt.Errorf("the pull request's plans and their inputs are over %d MiB together; split it, or narrow `plans` in the config", MaxTextBytes>>20)
+var ErrTooMuchText = TooLarge(fmt.Sprintf("its plans and their inputs are over %d MiB together", MaxTextBytes>>20))
 
 type blobNode struct {
 	OID      string

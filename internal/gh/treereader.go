@@ -72,7 +72,7 @@ func (c *Client) Tree(ctx context.Context, commit string, cache TreeCache, guess
 	}
 	whole := tree.measure(commit, map[string]extent{})
 	if tree.Files = whole.files; whole.weight > maxTreeWeight {
-		return nil, fmt.Errorf("commit %.7s has more paths than the two million or so that Planlane reads", commit)
+		return nil, TooLarge(fmt.Sprintf("commit %.7s has more than about two million paths", commit))
 	}
 	return tree, nil
 }

@@ -38,7 +38,10 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals
 		}
 	}
 	if s.ConfigError == nil && (isFollowed(s) || !pull.Closed && mayHoldPlan(pull, s.Config)) {
-		if err := r.loadRest(ctx, v, trigger); err != nil {
+		err := r.loadRest(ctx, v, trigger)
+		if limit, past := errors.AsType[gh.TooLarge](err); past {
+			s.TooLarge, s.Tree, s.Plans, v.content = string(limit), nil, nil, &content{}
+		} else if err != nil {
 			return v, err
 		}
 	}

@@ -249,7 +249,10 @@ func TestManyCopiesOfALargePlanAreRefusedUnparsed(t *testing.T) {
 		files[fmt.Sprintf("docs/plans/%d.md", i)] = large
 	}
 	w.open(files)
-	_, err := w.host.(appHost).loop().Pull(context.Background(), reconcile.Trigger{Pull: w.pull})
-	require.ErrorIs(t, err, gh.ErrTooMuchText)
-	assert.Equal(t, "pending", w.Status(w.head(), "planlane").State)
+	w.settle()
+	w.wantStatus("error", "over 64 MiB together")
+	assert.Contains(t, w.nextStep(), "Split it")
+	w.author.Push(branch, fakegithub.Change{Parent: "main", Files: map[string]string{planPath: twoWaves}})
+	w.settle()
+	w.wantStatus("pending", "approval")
 }
