@@ -119,6 +119,6 @@ func showOutcome(repository *worktree.Worktree, outcome planner.Outcome, options
 	if err == nil && report.Status != plan.Ready {
 		return errFailed
 	}
-	fmt.Fprintln(options.messages, checks.LogLine("Nothing has run. Next: `planlane review "+report.Plan.Path+"`, or open a pull request with it."))
+	fmt.Fprintln(options.messages, checks.LogLine("Nothing has run. Next: `planlane review "+report.Plan.Path+"` from the repository's root, or open a pull request with it."))
 	return err
 }
