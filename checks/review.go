@@ -102,7 +102,7 @@ func reviewOutcome(v gate.ReviewVerdict) string {
 func openFirst(v gate.ReviewVerdict, waived map[string]string) []gate.Finding {
 	var open, rest []gate.Finding
 	for _, f := range v.Findings {
-		if _, ok := waived[f.ID]; f.Blocks() && !ok {
+		if f.IsOpen(waived) {
 			open = append(open, f)
 		} else {
 			rest = append(rest, f)

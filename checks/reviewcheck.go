@@ -49,7 +49,7 @@ func (p Pull) showReview(check *Check, verdict gate.Verdict) {
 func (c *Check) annotateFindings(tree *plan.Tree, findings []gate.Finding, waivers map[string]string) {
 	for _, finding := range findings {
 		level := "notice"
-		if _, waived := waivers[finding.ID]; finding.Blocks() && !waived {
+		if finding.IsOpen(waivers) {
 			level = "failure"
 		}
 		var said []string

@@ -36,6 +36,12 @@ type Opinion struct {
 // Blocks reports whether the finding fails a review until it is waived.
 func (f Finding) Blocks() bool { return f.Severity != ledger.Minor && f.Severity != ledger.Nit }
 
+// IsOpen reports whether the finding blocks, and is not among these Waivers.
+func (f Finding) IsOpen(waivers map[string]string) bool {
+	_, waived := waivers[f.ID]
+	return f.Blocks() && !waived
+}
+
 // nearbyLines is how far apart two reviewers may place one fault.
 const nearbyLines = 3
 

@@ -72,11 +72,11 @@ func (p *Progress) Inspections() []*Inspection {
 		}
 	}
 	var all []*Inspection
-	finished, waived := p.Finished(), waived(f)
+	finished, waivers := p.Finished(), Waivers(f)
 	for i, order := range landed {
 		if len(rounds[order.ID]) > 0 || !finished && i >= covered {
 			round := ledger.Round{Subject: order.ID, From: order.Parent(), To: order.Landing, Lanes: slices.Concat(order.Jobs...)}
-			all = append(all, p.follow(&Inspection{Wave: order.Wave, Round: round, Orders: rounds[order.ID]}, waived))
+			all = append(all, p.follow(&Inspection{Wave: order.Wave, Round: round, Orders: rounds[order.ID]}, waivers))
 			delete(rounds, order.ID)
 		}
 	}
@@ -85,8 +85,8 @@ func (p *Progress) Inspections() []*Inspection {
 		round := ledger.Round{Subject: fmt.Sprintf("final-%d-%d", rev.Number, written), Final: true, From: rev.Tip().MergeBase, To: rev.Tip().Commit, Lanes: done}
 		final := &Inspection{Round: round, Orders: rounds[round.Subject]}
 		delete(rounds, round.Subject)
-		final.Round.Findings = p.leftOpen(rounds, waived)
-		all = append(all, p.follow(final, waived))
+		final.Round.Findings = p.leftOpen(rounds, waivers)
+		all = append(all, p.follow(final, waivers))
 	}
 	return all
 }
@@ -116,14 +116,14 @@ func (p *Progress) Awaits(round *ledger.Round) bool {
 }
 
 // leftOpen returns the findings of the inspections that a push or a later wave cut short.
-func (p *Progress) leftOpen(rounds map[string][]*ledger.Order, waived map[string]bool) []ledger.ReviewFinding {
+func (p *Progress) leftOpen(rounds map[string][]*ledger.Order, waivers map[string]string) []ledger.ReviewFinding {
 	var findings []ledger.ReviewFinding
 	for i := range p.f.Record.Orders {
 		order := &p.f.Record.Orders[i]
 		if order.Round == nil || len(rounds[order.Round.Subject]) == 0 || rounds[order.Round.Subject][0] != order {
 			continue
 		}
-		x := p.follow(&Inspection{Round: *order.Round, Orders: rounds[order.Round.Subject]}, waived)
+		x := p.follow(&Inspection{Round: *order.Round, Orders: rounds[order.Round.Subject]}, waivers)
 		if x.Round.Final {
 			// It took over those that it was given, and not those of a wave's review that went on beside it.
 			findings = slices.DeleteFunc(findings, func(finding ledger.ReviewFinding) bool { return slices.Contains(order.Round.Findings, finding) })
@@ -137,7 +137,7 @@ func (p *Progress) leftOpen(rounds map[string][]*ledger.Order, waived map[string
 }
 
 // follow replays an inspection's orders to find its step.
-func (p *Progress) follow(x *Inspection, waived map[string]bool) *Inspection {
+func (p *Progress) follow(x *Inspection, waivers map[string]string) *Inspection {
 	var answers []ledger.Answer
 	var last *ledger.Order
 	for _, last = range x.Orders {
@@ -152,7 +152,7 @@ func (p *Progress) follow(x *Inspection, waived map[string]bool) *Inspection {
 			x.Fixes++
 		}
 	}
-	x.Verdict = JudgeReview(p.f.Config, answers, waived)
+	x.Verdict = JudgeReview(p.f.Config, answers, waivers)
 	switch {
 	case last != nil && last.Open():
 		x.Step = AtWork

@@ -33,7 +33,7 @@ type ReviewVerdict struct {
 // first good answer stands, so asking again cannot shake off a finding.
 //
 // Of two families at least one differs from the author's, so that rule needs no check of its own.
-func JudgeReview(cfg *config.Config, answers []ledger.Answer, waived map[string]bool) ReviewVerdict {
+func JudgeReview(cfg *config.Config, answers []ledger.Answer, waivers map[string]string) ReviewVerdict {
 	standing := map[string]ledger.Answer{}
 	var good []ledger.Answer
 	for _, answer := range answers {
@@ -63,7 +63,7 @@ func JudgeReview(cfg *config.Config, answers []ledger.Answer, waived map[string]
 	slices.Sort(v.Families)
 	v.Families = slices.Compact(v.Families)
 	for _, finding := range v.Findings {
-		if finding.Blocks() && !waived[finding.ID] {
+		if finding.IsOpen(waivers) {
 			v.Open = append(v.Open, finding)
 		}
 	}

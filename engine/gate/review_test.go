@@ -76,11 +76,11 @@ func TestTheReviewGate(t *testing.T) {
 func TestAWaiverClosesOneFinding(t *testing.T) {
 	cfg := withReviewers(t, "[opus48, sol]")
 	answers := []ledger.Answer{answerOf("opus48", faultAt(ledger.Blocker, 3, "No test")), answerOf("sol", faultAt(ledger.Major, 30, "No test"))}
-	waived := map[string]bool{}
+	waived := map[string]string{}
 	for open := 2; open > 0; open-- {
 		v := gate.JudgeReview(cfg, answers, waived)
 		require.Len(t, v.Open, open)
-		waived[v.Open[0].ID] = true
+		waived[v.Open[0].ID] = "maintainer: accepted"
 	}
 	v := gate.JudgeReview(cfg, answers, waived)
 	assert.True(t, v.Passed)

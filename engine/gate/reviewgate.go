@@ -42,15 +42,7 @@ func Waivers(f *Facts) map[string]string {
 }
 
 // Judged weighs the answers so far.
-func Judged(f *Facts) ReviewVerdict { return JudgeReview(f.Config, Answers(f), waived(f)) }
-
-func waived(f *Facts) map[string]bool {
-	ids := map[string]bool{}
-	for id := range Waivers(f) {
-		ids[id] = true
-	}
-	return ids
-}
+func Judged(f *Facts) ReviewVerdict { return JudgeReview(f.Config, Answers(f), Waivers(f)) }
 
 // Review passes when enough model families have reviewed this plan and no serious finding is open.
 func Review(f *Facts) Verdict {

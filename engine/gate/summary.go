@@ -29,7 +29,7 @@ func coveringSummary(f *Facts, reviews []*ledger.Order) []*ledger.Order {
 	for _, order := range reviews {
 		answers = append(answers, order.Answers...)
 	}
-	if len(JudgeReview(f.Config, answers, waived(f)).Open) > 0 {
+	if len(JudgeReview(f.Config, answers, Waivers(f)).Open) > 0 {
 		return reviews
 	}
 	return slices.DeleteFunc(reviews, func(o *ledger.Order) bool { return o.Summary != summary })

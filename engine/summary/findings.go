@@ -37,12 +37,9 @@ func Reviews(f *gate.Facts) []*Review {
 		}
 		review.Round, review.EndedAt, answers[review] = *order.Round, order.EndedAt, append(answers[review], order.Answers...)
 	}
-	waived := map[string]bool{}
-	for id := range gate.Waivers(f) {
-		waived[id] = true
-	}
+	waivers := gate.Waivers(f)
 	for _, review := range reviews {
-		review.Verdict = gate.JudgeReview(f.Config, answers[review], waived)
+		review.Verdict = gate.JudgeReview(f.Config, answers[review], waivers)
 	}
 	return reviews
 }
