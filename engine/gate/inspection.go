@@ -200,11 +200,7 @@ func (p *Progress) Judge(x *Inspection) Verdict {
 	case Clean:
 		return verdict(Passed, "%s", x.Verdict.Reason)
 	case Unanswered:
-		v := verdict(Failed, "Too few models answered in %s. %s", x.Name(), x.Verdict.Reason)
-		if len(x.Verdict.Unanswered) == 0 {
-			return v.then("Select reviewers of more families in the config.", "")
-		}
-		return v.then("Once the cause is mended, someone with write access can comment", command.Review.With())
+		return verdict(Failed, "Too few models answered in %s. %s", x.Name(), x.Verdict.Reason).thenGetAnswers(x.Verdict)
 	case Undecided:
 		return verdict(Failed, "After %d tries at a fix, %s still has %s open.", x.Fixes, x.Name(), open).
 			then("Push a fix, or "+f.Maintainer()+" can waive each with a reason or comment", command.Retry.With(x.Verdict.Open[0].ID, "GUIDANCE"))

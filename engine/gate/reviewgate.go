@@ -11,20 +11,18 @@ func Reviewing(f *Facts) bool { return len(f.Config.Classes.Reviewers) > 0 }
 
 // Reviews returns the orders, not cancelled, that review the current plan under the current reviewer settings.
 func Reviews(f *Facts) []*ledger.Order {
-	var orders []*ledger.Order
 	digest, policy := f.Record.Current().Digest, f.Config.ReviewPolicy()
-	for i := range f.Record.Orders {
-		if o := &f.Record.Orders[i]; o.Kind == ledger.KindReview && o.Outcome != ledger.Cancelled && o.Digest == digest && o.ReviewPolicy == policy {
-			orders = append(orders, o)
-		}
-	}
-	return coveringSummary(f, orders)
+	return coveringSummary(f, f.Record.OrdersWhere(func(o *ledger.Order) bool {
+		return o.Kind == ledger.KindReview && o.Outcome != ledger.Cancelled && o.Digest == digest && o.ReviewPolicy == policy
+	}))
 }
 
 // Answers returns what the reviewers have said of the current plan.
-func Answers(f *Facts) []ledger.Answer {
+func Answers(f *Facts) []ledger.Answer { return answersOf(Reviews(f)) }
+
+func answersOf(orders []*ledger.Order) []ledger.Answer {
 	var answers []ledger.Answer
-	for _, order := range Reviews(f) {
+	for _, order := range orders {
 		answers = append(answers, order.Answers...)
 	}
 	return answers
@@ -64,6 +62,11 @@ func Review(f *Facts) Verdict {
 	if len(judged.Open) > 0 {
 		return v.then("The author must change the plan, or "+f.Maintainer()+" can comment", command.Waive.With(judged.Open[0].ID, "REASON"))
 	}
+	return v.thenGetAnswers(judged)
+}
+
+// thenGetAnswers gives the next step for a review that too few models answered.
+func (v Verdict) thenGetAnswers(judged ReviewVerdict) Verdict {
 	if len(judged.Unanswered) > 0 {
 		return v.then("Once the cause is mended, someone with write access can comment", command.Review.With())
 	}

@@ -25,11 +25,7 @@ func coveringSummary(f *Facts, reviews []*ledger.Order) []*ledger.Order {
 	if summary == "" {
 		return reviews
 	}
-	var answers []ledger.Answer
-	for _, order := range reviews {
-		answers = append(answers, order.Answers...)
-	}
-	if len(JudgeReview(f.Config, answers, Waivers(f)).Open) > 0 {
+	if len(JudgeReview(f.Config, answersOf(reviews), Waivers(f)).Open) > 0 {
 		return reviews
 	}
 	return slices.DeleteFunc(reviews, func(o *ledger.Order) bool { return o.Summary != summary })
