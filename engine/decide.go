@@ -48,6 +48,9 @@ type Run struct {
 	*run.Finished
 }
 
+// ended is false for a nil run, which has yet to start.
+func (r *Run) ended() bool { return r != nil && !r.EndedAt.IsZero() }
+
 // Decision is what should be true of a pull request.
 type Decision struct {
 	// Facts.Record is the record as it should be stored. It is nil if

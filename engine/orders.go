@@ -45,7 +45,7 @@ func (p *pass) tendOrders() {
 		case refusal != "":
 			p.fail(order, refusal)
 		case order.Landing != "" || order.Kind == ledger.KindNote:
-		case owner != nil && !owner.EndedAt.IsZero():
+		case owner.ended():
 			p.judge(order, owner)
 		case !p.snapshot.Now.Before(order.Deadline):
 			p.fail(order, "its workflow run did not end by "+order.Deadline.UTC().Format(time.DateTime+" MST"))
@@ -151,7 +151,7 @@ func (p *pass) act() {
 		case order.Kind == ledger.KindNote && !p.landing():
 			p.land(order, nil)
 			p.Again = true
-		case order.Kind == ledger.KindNote || owner != nil && !owner.EndedAt.IsZero():
+		case order.Kind == ledger.KindNote || owner.ended():
 		case owner != nil:
 			p.wakeBy(order.Deadline)
 		default:

@@ -57,7 +57,7 @@ func (p *pass) retry(entry *ledger.Command, progress *gate.Progress) {
 	switch v := gate.Runnable(p.facts); {
 	case !v.OK():
 		refuse(entry, "%s %s", v.Reason, v.Next)
-	case progress.Running[id] != nil && !p.hasEnded(progress.Running[id]):
+	case progress.Running[id] != nil && !p.snapshot.Runs[progress.Running[id].ID].ended():
 		refuse(entry, "Lane %s is running. Ask again once it has ended.", id)
 	case !failed && progress.Skipped[id] == nil && !awaitsFix(progress, id):
 		refuse(entry, "Lane %s has not failed, so there is nothing to try again.", id)
@@ -65,11 +65,6 @@ func (p *pass) retry(entry *ledger.Command, progress *gate.Progress) {
 		refuse(entry, "No run of this plan is under way that has lane %s. Start one:", id)
 		entry.Retry = command.Run.With()
 	}
-}
-
-func (p *pass) hasEnded(order *ledger.Order) bool {
-	owner := p.snapshot.Runs[order.ID]
-	return owner != nil && !owner.EndedAt.IsZero()
 }
 
 // allow lifts a lane's own scope, and nothing else. A folder is recorded with its trailing slash.

@@ -32,7 +32,7 @@ func (p *pass) waveAtWork(event command.Event) *ledger.Order {
 	return p.Record.LastOrder(func(order *ledger.Order) bool {
 		owner := p.snapshot.Runs[order.ID]
 		return order.Open() && order.Kind == ledger.KindLanes && run.Overtaken(p.facts, order) == "" &&
-			(owner == nil || owner.EndedAt.IsZero() || event.At.Before(owner.EndedAt))
+			(!owner.ended() || event.At.Before(owner.EndedAt))
 	})
 }
 
