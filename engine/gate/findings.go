@@ -42,6 +42,15 @@ func (f Finding) IsOpen(waivers map[string]string) bool {
 	return f.Blocks() && !waived
 }
 
+// Reported gives a finding back as its first reviewer put it, at its highest severity.
+func (f Finding) Reported() ledger.ReviewFinding {
+	reported := ledger.ReviewFinding{Severity: f.Severity, Path: f.Path, Line: f.Line, Title: f.Title}
+	if len(f.Said) > 0 {
+		reported.Evidence = f.Said[0].Evidence
+	}
+	return reported
+}
+
 // nearbyLines is how far apart two reviewers may place one fault.
 const nearbyLines = 3
 

@@ -52,12 +52,3 @@ func whilePlanning(f *Facts) (_ Verdict, decided bool) {
 	}
 	return verdict(Passed, "This pull request has no plan."), Unplanned(f)
 }
-
-// Reported gives a finding back as its first reviewer put it, at its highest severity.
-func (f Finding) Reported() ledger.ReviewFinding {
-	reported := ledger.ReviewFinding{Severity: f.Severity, Path: f.Path, Line: f.Line, Title: f.Title}
-	if len(f.Said) > 0 {
-		reported.Evidence = f.Said[0].Evidence
-	}
-	return reported
-}

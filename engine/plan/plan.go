@@ -2,6 +2,12 @@
 // write scopes, findings about them, and the schedule.
 package plan
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
 // Limits on what is read as one plan.
 const (
 	MaxFileBytes = 8 << 20
@@ -42,6 +48,22 @@ type Plan struct {
 	Lanes []Lane
 	// Findings are the faults met while reading.
 	Findings []Finding
+}
+
+// Yardsticks returns what the final review grades: the plan's criteria or,
+// where it states none, the acceptance or else the title of each of these lanes.
+func (p *Plan) Yardsticks(lanes []string) []string {
+	if len(p.Criteria) > 0 {
+		return p.Criteria
+	}
+	lanes = slices.Sorted(slices.Values(lanes))
+	var criteria []string
+	for _, lane := range p.Lanes {
+		if _, found := slices.BinarySearch(lanes, lane.ID); found {
+			criteria = append(criteria, "Lane "+lane.ID+": "+cmp.Or(strings.TrimSpace(lane.Acceptance), lane.Title))
+		}
+	}
+	return criteria
 }
 
 // Lane is one unit of work.
@@ -105,3 +127,7 @@ type Lane struct {
 	Effort    string
 	Skill     string
 }
+
+// Unscoped reports whether the lane leaves open what it writes. Such a lane
+// runs alone, and may write anything that is not frozen or protected.
+func (l *Lane) Unscoped() bool { return len(l.Files) == 0 && !l.ReadOnly }
