@@ -40,7 +40,7 @@ func flowchart(report *plan.Report, stages []stage) string {
 		direction = "TB"
 	}
 	graph.WriteString("flowchart " + direction + "\n")
-	lanes, nodes := lanesByID(report), map[string]int{}
+	lanes, nodes := report.Plan.LanesByID(), map[string]int{}
 	var edges []string
 	for i, stage := range stages {
 		fmt.Fprintf(&graph, "  subgraph w%d [\"%s\"]\n", i+1, stage.title)

@@ -69,7 +69,7 @@ func PlanMarkdown(report *plan.Report, firstWave int) string {
 	if len(report.Waves) == 0 {
 		return ""
 	}
-	lanes := lanesByID(report)
+	lanes := report.Plan.LanesByID()
 	var text strings.Builder
 	text.WriteString("### Dispatch plan\n\n| Wave | Task IDs | Executor per task | Files touched |\n|---|---|---|---|\n")
 	for i, wave := range report.Waves {
@@ -85,14 +85,6 @@ func PlanMarkdown(report *plan.Report, firstWave int) string {
 	fmt.Fprintf(&text, "\nMax parallelism: %d agents in wave %d.\n", jobs, firstWave+wave-1)
 	fmt.Fprintf(&text, "\nCritical path: %s\n", Escape(strings.Join(report.CriticalPath, " → ")))
 	return text.String()
-}
-
-func lanesByID(report *plan.Report) map[string]*plan.Lane {
-	lanes := make(map[string]*plan.Lane, len(report.Plan.Lanes))
-	for i := range report.Plan.Lanes {
-		lanes[report.Plan.Lanes[i].ID] = &report.Plan.Lanes[i]
-	}
-	return lanes
 }
 
 var integrating = regexp.MustCompile(`(?i)\b(integrat|wir(e|ing)\b|sweep|end.to.end|e2e\b|final\b)`)

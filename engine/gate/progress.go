@@ -39,12 +39,9 @@ type Progress struct {
 func NewProgress(f *Facts) *Progress {
 	report := f.Plan()
 	p := &Progress{
-		f: f, request: Request(f), Lanes: make(map[string]*plan.Lane, len(report.Plan.Lanes)), Allowed: map[string][]string{},
+		f: f, request: Request(f), Lanes: report.Plan.LanesByID(), Allowed: map[string][]string{},
 		Skipped: map[string]*ledger.Command{}, ByHand: map[string]*ledger.Command{}, Retried: map[string]*ledger.Command{},
 		Blocked: map[string]string{}, Running: map[string]*ledger.Order{}, named: map[string]bool{}, landed: map[string]bool{},
-	}
-	for i := range report.Plan.Lanes {
-		p.Lanes[report.Plan.Lanes[i].ID] = &report.Plan.Lanes[i]
 	}
 	if c := asked(f); c != nil {
 		p.asked = true

@@ -50,6 +50,15 @@ type Plan struct {
 	Findings []Finding
 }
 
+// LanesByID indexes the lanes. Of two with one id, it has the later.
+func (p *Plan) LanesByID() map[string]*Lane {
+	lanes := make(map[string]*Lane, len(p.Lanes))
+	for i := range p.Lanes {
+		lanes[p.Lanes[i].ID] = &p.Lanes[i]
+	}
+	return lanes
+}
+
 // Yardsticks returns what the final review grades: the plan's criteria or,
 // where it states none, the acceptance or else the title of each of these lanes.
 func (p *Plan) Yardsticks(lanes []string) []string {
