@@ -114,11 +114,7 @@ func (r *reading) commit(edits []edit, intended func(before, after *draft) bool,
 	if err != nil {
 		return nil, err
 	}
-	edited := &plan.Tree{Kinds: maps.Clone(r.tree.Kinds), Content: maps.Clone(r.tree.Content)}
-	for name, content := range files {
-		edited.Kinds[name], edited.Content[name] = plan.File, content
-	}
-	after := read(edited, r.plan.Path)
+	after := read(r.tree.With(files), r.plan.Path)
 	if len(after.lanes) != len(r.lanes) || sameDigest && after.plan.Digest != r.plan.Digest || errorsIn(after.plan) > errorsIn(r.plan) {
 		return nil, fmt.Errorf("%w: the edit would change more than it should", ErrNoEdit)
 	}

@@ -1,6 +1,9 @@
 package plan
 
-import "strings"
+import (
+	"maps"
+	"strings"
+)
 
 // Kind is what a path in a repository is.
 type Kind uint8
@@ -31,4 +34,13 @@ func (t *Tree) HasFolder(name string) bool {
 		}
 	}
 	return false
+}
+
+// With returns a copy in which these plain files are added or replaced.
+func (t *Tree) With(files map[string][]byte) *Tree {
+	edited := &Tree{Kinds: maps.Clone(t.Kinds), Content: maps.Clone(t.Content)}
+	for name, content := range files {
+		edited.Kinds[name], edited.Content[name] = File, content
+	}
+	return edited
 }

@@ -49,17 +49,17 @@ func fits(tree *plan.Tree, cfg *config.Config, changes []ledger.Change) error {
 // Check returns the plan that these changes make, or says why they may not
 // land. A plan with errors may: the plan check then shows them.
 func (a Assignment) Check(tree *plan.Tree, cfg *config.Config, changes []ledger.Change) (*plan.Report, error) {
-	after := &plan.Tree{Kinds: maps.Clone(tree.Kinds), Content: maps.Clone(tree.Content)}
-	written := map[string]bool{}
+	written := map[string][]byte{}
 	for _, change := range changes {
 		if change.Deleted || change.Mode != ledger.ModeFile {
 			return nil, fmt.Errorf("%.200q is not written as a plain file", change.Path)
 		}
-		after.Kinds[change.Path], after.Content[change.Path], written[change.Path] = plan.File, change.Content, true
+		written[change.Path] = change.Content
 	}
 	if err := fits(tree, cfg, changes); err != nil {
 		return nil, err
 	}
+	after := tree.With(written)
 	report := rules.Check(after, a.Path, cfg)
 	allowed := a.OwnFiles()
 	artifact := report.Plan.NativeArtifact
@@ -73,10 +73,10 @@ func (a Assignment) Check(tree *plan.Tree, cfg *config.Config, changes []ledger.
 			return nil, fmt.Errorf("%.200q is not one of the plan's files", change.Path)
 		}
 	}
-	switch {
+	switch _, hasPlan := written[a.Path]; {
 	case len(changes) == 0 || a.Revises == a.Path && report.Plan.Digest == a.Previous.Plan.Digest:
 		return nil, errors.New("nothing in the plan changed")
-	case !a.InPlace() && !written[a.Path]:
+	case !a.InPlace() && !hasPlan:
 		return nil, fmt.Errorf("%s was not written", a.Path)
 	case a.Brief != "" && string(after.Content[a.Beside(BriefFile)]) != a.Brief:
 		return nil, fmt.Errorf("%s is not the brief that was given", a.Beside(BriefFile))

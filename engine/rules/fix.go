@@ -3,7 +3,6 @@ package rules
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"planlane/catalog/config"
@@ -43,9 +42,7 @@ func Fix(tree *plan.Tree, report *plan.Report, cfg *config.Config) (*Repair, err
 	}
 
 	// The repair counts only if the edited text bears it out.
-	edited := &plan.Tree{Kinds: tree.Kinds, Content: maps.Clone(tree.Content)}
-	maps.Copy(edited.Content, repair.Files)
-	after := Check(edited, p.Path, cfg)
+	after := Check(tree.With(repair.Files), p.Path, cfg)
 	if hasFalseParallelism(after) {
 		return nil, errors.New("lanes would still collide after the edit, so separate them by hand")
 	}
