@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"planlane/catalog/config"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 )
@@ -24,11 +25,17 @@ func Charged(record *ledger.Record) (total ledger.Usage) {
 	return total
 }
 
+// FullBudget is one model's budget where no pull request's cap narrows it.
+func FullBudget(cfg *config.Config) ledger.Budget {
+	each := cfg.Budget
+	return ledger.Budget{Requests: each.Requests, Tokens: each.Tokens, USD: each.USD, Seconds: int(each.Timeout.Seconds())}
+}
+
 // share returns the budget of each lane, fix or reviewer in the orders: the
 // config's, or less where the pull request's is running out.
 func share(f *gate.Facts, orders []ledger.Order) (_ ledger.Budget, unfunded string) {
 	each, whole, charged := f.Config.Budget, f.Config.PullBudget, Charged(f.Record)
-	budget := ledger.Budget{Requests: each.Requests, Tokens: each.Tokens, USD: each.USD, Seconds: int(each.Timeout.Seconds())}
+	budget := FullBudget(f.Config)
 	parts := 0
 	for _, order := range orders {
 		parts += order.Budgets()

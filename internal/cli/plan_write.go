@@ -19,6 +19,7 @@ import (
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/planning"
+	"planlane/engine/run"
 	"planlane/internal/worktree"
 )
 
@@ -28,7 +29,7 @@ func writePlan(ctx context.Context, repository *worktree.Worktree, cfg *config.C
 	tree, done, release := repository.Tree(), func() {}, func() {}
 	defer func() { release() }()
 	outcome, err := planner.Run(ctx, planner.Request{
-		Assignment: assignment, Config: cfg, Host: localHost(repository.Root, cfg), Budget: localBudget(cfg),
+		Assignment: assignment, Config: cfg, Host: localHost(repository.Root, cfg), Budget: run.FullBudget(cfg),
 		Tree: tree, Fetch: repository.Load, Commit: repository.Head(), ChangedSince: repository.ChangedSince,
 		Prepare: func(ctx context.Context, model catalog.Model) (task harness.Task, err error) {
 			task = harness.Task{Dir: repository.Root, Getenv: os.Getenv, Login: true}

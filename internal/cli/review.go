@@ -17,6 +17,7 @@ import (
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/run"
 	"planlane/internal/worktree"
 )
 
@@ -82,7 +83,7 @@ func runReview(ctx context.Context, out io.Writer, options reviewOptions) error 
 	ctx, stop := interruptible(ctx)
 	defer stop()
 	fmt.Fprintf(os.Stderr, "Asking %s.\n", strings.Join(cfg.Classes.Reviewers, ", "))
-	task := harness.Task{Dir: repository.Root, Getenv: os.Getenv, Login: true, Budget: localBudget(cfg)}
+	task := harness.Task{Dir: repository.Root, Getenv: os.Getenv, Login: true, Budget: run.FullBudget(cfg)}
 	done := showProgress(os.Stderr, "Waiting for the reviewers")
 	verdict := gate.JudgeReview(cfg, review.Run(ctx, cfg, cfg.Classes.Reviewers, subject, task), nil)
 	done()
@@ -146,9 +147,4 @@ type reviewJSON struct {
 
 func reviewReport(v gate.ReviewVerdict) reviewJSON {
 	return reviewJSON{1, v.Passed, v.Reason, append([]string{}, v.Families...), v.Answers, v.Findings}
-}
-
-// localBudget is one model's budget outside any pull request.
-func localBudget(cfg *config.Config) ledger.Budget {
-	return ledger.Budget{Requests: cfg.Budget.Requests, Tokens: cfg.Budget.Tokens, USD: cfg.Budget.USD, Seconds: int(cfg.Budget.Timeout.Seconds())}
 }
