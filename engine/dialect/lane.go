@@ -80,6 +80,27 @@ func (r *reading) describe(lane *draft, doc *markdown.Document, body []markdown.
 	return d
 }
 
+// describeEmbedded takes files or commands from Markdown that is held in a
+// string or a tag, whose lines are not the file's.
+func (r *reading) describeEmbedded(lane *draft, text string, setting prose.Setting, files bool) {
+	doc, err := markdown.Parse(text, nil)
+	if err != nil {
+		r.refuse(lane.Source, lane.Line, err.Error())
+		return
+	}
+	inner := &draft{}
+	inner.Source = lane.Source
+	r.describe(inner, doc, doc.Blocks, style{implied: true, setting: setting})
+	for _, file := range inner.Files {
+		if files && lane.claims(file) {
+			lane.Files, lane.FileLines = append(lane.Files, file), append(lane.FileLines, lane.Line)
+		}
+	}
+	for _, script := range inner.Verify {
+		lane.addVerify(lane.Line, script)
+	}
+}
+
 func (d *describer) context() fieldKind {
 	if len(d.within) == 0 {
 		return otherField

@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -9,13 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"planlane/engine/dialect/internal/markdown"
-	"planlane/engine/dialect/internal/prose"
 	"planlane/engine/plan"
-	"planlane/engine/plan/scope"
 )
 
 // Limits on what a plan may expand to, through braces and ranges.
@@ -47,27 +41,6 @@ type reading struct {
 	paths, references, edges, commandCount, bytes int
 }
 
-// draft is a lane whose references are not yet resolved.
-type draft struct {
-	plan.Lane
-	needs, blocks, together, greenAfter []prose.Reference
-	// mentioned and precedes come from sentences, so they count only where they
-	// name a lane and agree with the document's order.
-	mentioned, precedes []prose.Reference
-	mentionLine         int
-	// inferred is set when the lane has no list of files.
-	inferred bool
-	// beside is set when it may run with its neighbours in the same section.
-	beside  bool
-	section int
-	// restarts counts how often the numbering began again above it.
-	restarts int
-	wave     *wave
-	// tick marks it done, and serialize takes back beside.
-	tick, serialize []edit
-	named           map[string]bool
-}
-
 func newReading(tree *plan.Tree, at location) *reading {
 	return &reading{
 		tree: tree, plan: &plan.Plan{Path: at.name}, texts: map[string]string{}, digest: sha256.New(),
@@ -92,28 +65,6 @@ func (r *reading) text(name string) (string, bool) {
 		return r.texts[name], true
 	}
 	return "", false
-}
-
-// decode leaves bytes that are not UTF-8 as they are, so that edits keep them.
-func decode(content []byte) string {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	if err != nil {
-		return string(content)
-	}
-	return string(decoded)
-}
-
-// encode writes text in the encoding of original.
-func encode(original []byte, text string) ([]byte, error) {
-	switch {
-	case bytes.HasPrefix(original, []byte("\xff\xfe")):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(text))
-	case bytes.HasPrefix(original, []byte("\xfe\xff")):
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(text))
-	case bytes.HasPrefix(original, []byte("\ufeff")):
-		return []byte("\ufeff" + text), nil
-	}
-	return []byte(text), nil
 }
 
 // document parses a Markdown source and adds it, less its marks, to the digest.
@@ -179,68 +130,6 @@ func (r *reading) admits(name string, lanes int) bool {
 		r.refuse(name, 1, fmt.Sprintf("the plan has %d lanes, and the limit is %d", lanes, plan.MaxLanes))
 	}
 	return !r.plan.Oversized
-}
-
-func (r *reading) addLane(id, source string, line int) *draft {
-	lane := &draft{Lane: plan.Lane{ID: id, Source: source, Line: line}}
-	r.lanes = append(r.lanes, lane)
-	return lane
-}
-
-func (r *reading) addFiles(lane *draft, line int, files []prose.File) {
-	for _, file := range files {
-		if r.plan.Oversized {
-			return
-		}
-		paths, err := scope.ExpandBraces(file.Path)
-		if err != nil {
-			r.refuse(lane.Source, line, fmt.Sprintf("the path %.60q %v", file.Path, err))
-		}
-		// A long path counts as several, which bounds memory too.
-		if r.paths += len(paths) * (1 + len(file.Path)/128); r.paths > maxPaths {
-			r.refuse(lane.Source, line, fmt.Sprintf("the plan names more than %d paths", maxPaths))
-		}
-		for _, name := range paths {
-			if !lane.claims(name) {
-				continue
-			}
-			lane.Files, lane.FileLines = append(lane.Files, name), append(lane.FileLines, line)
-			if file.Existing {
-				lane.Existing = append(lane.Existing, name)
-			}
-		}
-	}
-}
-
-// claims reports whether a path is new to the lane. Most lanes are too small for a map.
-func (l *draft) claims(name string) bool {
-	const small = 16
-	if len(l.Files) < small {
-		return name != "" && !slices.Contains(l.Files, name)
-	}
-	if l.named == nil {
-		l.named = map[string]bool{}
-		for _, file := range l.Files {
-			l.named[file] = true
-		}
-	}
-	isNew := name != "" && !l.named[name]
-	l.named[name] = true
-	return isNew
-}
-
-func (l *draft) references() int {
-	return len(l.needs) + len(l.blocks) + len(l.together) + len(l.mentioned)
-}
-
-func (l *draft) addVerify(line int, script string) {
-	if len(l.Verify) == 0 {
-		l.VerifyLine = line
-	}
-	// Plans repeat a command a few steps apart.
-	if !slices.Contains(l.Verify[max(len(l.Verify)-32, 0):], script) {
-		l.Verify = append(l.Verify, script)
-	}
 }
 
 func (r *reading) finish() *reading {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"planlane/engine/dialect/internal/jsondoc"
-	"planlane/engine/dialect/internal/markdown"
 	"planlane/engine/dialect/internal/prose"
 )
 
@@ -92,27 +91,6 @@ func (r *reading) readTask(lane *draft, task *jsondoc.Value, prefix string, mark
 	lane.Text = strings.Join(slices.Concat(work, checks), "\n\n")
 	r.describeEmbedded(lane, strings.Join(work, "\n\n"), prose.Instructions, true)
 	r.describeEmbedded(lane, strings.Join(checks, "\n\n"), prose.Criteria, false)
-}
-
-// describeEmbedded takes files or commands from Markdown that is held in a
-// string or a tag, whose lines are not the file's.
-func (r *reading) describeEmbedded(lane *draft, text string, setting prose.Setting, files bool) {
-	doc, err := markdown.Parse(text, nil)
-	if err != nil {
-		r.refuse(lane.Source, lane.Line, err.Error())
-		return
-	}
-	inner := &draft{}
-	inner.Source = lane.Source
-	r.describe(inner, doc, doc.Blocks, style{implied: true, setting: setting})
-	for _, file := range inner.Files {
-		if files && lane.claims(file) {
-			lane.Files, lane.FileLines = append(lane.Files, file), append(lane.FileLines, lane.Line)
-		}
-	}
-	for _, script := range inner.Verify {
-		lane.addVerify(lane.Line, script)
-	}
 }
 
 // bookkeeping marks the counters and times that the tool rewrites with each status.

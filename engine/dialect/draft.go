@@ -1,0 +1,93 @@
+package dialect
+
+import (
+	"fmt"
+	"slices"
+
+	"planlane/engine/dialect/internal/prose"
+	"planlane/engine/plan"
+	"planlane/engine/plan/scope"
+)
+
+// draft is a lane whose references are not yet resolved.
+type draft struct {
+	plan.Lane
+	needs, blocks, together, greenAfter []prose.Reference
+	// mentioned and precedes come from sentences, so they count only where they
+	// name a lane and agree with the document's order.
+	mentioned, precedes []prose.Reference
+	mentionLine         int
+	// inferred is set when the lane has no list of files.
+	inferred bool
+	// beside is set when it may run with its neighbours in the same section.
+	beside  bool
+	section int
+	// restarts counts how often the numbering began again above it.
+	restarts int
+	wave     *wave
+	// tick marks it done, and serialize takes back beside.
+	tick, serialize []edit
+	named           map[string]bool
+}
+
+func (r *reading) addLane(id, source string, line int) *draft {
+	lane := &draft{Lane: plan.Lane{ID: id, Source: source, Line: line}}
+	r.lanes = append(r.lanes, lane)
+	return lane
+}
+
+func (r *reading) addFiles(lane *draft, line int, files []prose.File) {
+	for _, file := range files {
+		if r.plan.Oversized {
+			return
+		}
+		paths, err := scope.ExpandBraces(file.Path)
+		if err != nil {
+			r.refuse(lane.Source, line, fmt.Sprintf("the path %.60q %v", file.Path, err))
+		}
+		// A long path counts as several, which bounds memory too.
+		if r.paths += len(paths) * (1 + len(file.Path)/128); r.paths > maxPaths {
+			r.refuse(lane.Source, line, fmt.Sprintf("the plan names more than %d paths", maxPaths))
+		}
+		for _, name := range paths {
+			if !lane.claims(name) {
+				continue
+			}
+			lane.Files, lane.FileLines = append(lane.Files, name), append(lane.FileLines, line)
+			if file.Existing {
+				lane.Existing = append(lane.Existing, name)
+			}
+		}
+	}
+}
+
+// claims reports whether a path is new to the lane. Most lanes are too small for a map.
+func (l *draft) claims(name string) bool {
+	const small = 16
+	if len(l.Files) < small {
+		return name != "" && !slices.Contains(l.Files, name)
+	}
+	if l.named == nil {
+		l.named = map[string]bool{}
+		for _, file := range l.Files {
+			l.named[file] = true
+		}
+	}
+	isNew := name != "" && !l.named[name]
+	l.named[name] = true
+	return isNew
+}
+
+func (l *draft) references() int {
+	return len(l.needs) + len(l.blocks) + len(l.together) + len(l.mentioned)
+}
+
+func (l *draft) addVerify(line int, script string) {
+	if len(l.Verify) == 0 {
+		l.VerifyLine = line
+	}
+	// Plans repeat a command a few steps apart.
+	if !slices.Contains(l.Verify[max(len(l.Verify)-32, 0):], script) {
+		l.Verify = append(l.Verify, script)
+	}
+}
