@@ -159,6 +159,8 @@ func (d *describer) citedPaths(mentions []mention) map[string]string {
 // when "Create api/chat.py" is followed by "Add sessions in chat.py".
 func (r *reading) completeNames() {
 	const ambiguous = "/"
+	// maxSearched keeps the time linear in a lane of very many files.
+	const maxSearched = 200
 	full := map[string]string{}
 	for _, lane := range r.lanes {
 		for i, file := range lane.Files {
@@ -169,7 +171,7 @@ func (r *reading) completeNames() {
 			case earlier == file || earlier == ambiguous:
 			case base != file:
 				full[base] = ambiguous
-			case lane.inferred && !prose.IsRootFile(base) && !slices.Contains(lane.Files[:min(len(lane.Files), maxTitle)], earlier):
+			case lane.inferred && !prose.IsRootFile(base) && !slices.Contains(lane.Files[:min(len(lane.Files), maxSearched)], earlier):
 				lane.Files[i] = earlier
 			}
 		}

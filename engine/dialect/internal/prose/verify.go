@@ -295,10 +295,13 @@ var (
 	noMatches       = regexp.MustCompile(`(?i)\b(no (output|match|results?|hits?|occurrences?|references?|remaining)|nothing|empty|zero|(returns?|outputs?|prints?|is|be|expected:?|expect) 0\b)|^\W*0\b|无输出|为 ?[0空]`)
 )
 
+// maxOutcomeBytes is as far into a text as its outcome is looked for.
+const maxOutcomeBytes = 512
+
 // Expects returns the first outcome that text states.
 func Expects(text string) Outcome {
 	// What follows the first sentence is advice.
-	text, _, _ = strings.Cut(text[:min(len(text), maxSetupBytes)], ". ")
+	text, _, _ = strings.Cut(text[:min(len(text), maxOutcomeBytes)], ". ")
 	lower := strings.ToLower(text)
 	if !containsAny(lower, []string{"fail", "red", "error", "失", "실패"}) {
 		if containsAny(lower, []string{"pass", "green", "succe", "clean", "通", "成功", "통과"}) {
