@@ -19,6 +19,16 @@ const (
 	lanePrefix  = "planlane / lane "
 )
 
+// The conclusions of a check run. It has none while it is in progress.
+const (
+	inProgress = ""
+	success    = "success"
+	failure    = "failure"
+	neutral    = "neutral"
+	cancelled  = "cancelled"
+	skipped    = "skipped"
+)
+
 const (
 	// maxTitle is GitHub's limit, in characters, and serves for names too.
 	maxTitle = 255

@@ -103,6 +103,9 @@ func clip(text string, width int) string {
 	return string(runes[:width-1]) + "…"
 }
 
+// label makes untrusted text one plain line of at most limit characters.
+func label(text string, limit int) string { return clip(strings.TrimSpace(text), limit) }
+
 // visible replaces the characters that move the cursor or reorder text.
 func visible(r rune) rune {
 	switch {

@@ -2,36 +2,14 @@ package checks
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
-	"planlane/catalog/config"
 	"planlane/engine/gate"
 	"planlane/engine/plan"
-	"planlane/engine/rules"
 )
 
 // maxJobSummaryBytes is within GitHub's 1 MiB for a step, past which it shows nothing.
 const maxJobSummaryBytes = 1_000_000
-
-// WithRepairs pairs each report with what `planlane fix` would do to it.
-func WithRepairs(tree *plan.Tree, reports []*plan.Report, cfg *config.Config) []CheckedPlan {
-	return convert(reports, func(report *plan.Report) CheckedPlan {
-		repair, obstacle := rules.Fix(tree, report, cfg)
-		return CheckedPlan{report, repair, obstacle}
-	})
-}
-
-// Worst returns the worst status among reports, and whether it passes the
-// check. A blocked plan passes unless strict is set.
-func Worst(reports []*plan.Report, strict bool) (worst plan.Status, passes bool) {
-	for _, status := range []plan.Status{plan.Invalid, plan.Blocked, plan.Ready} {
-		if slices.ContainsFunc(reports, func(report *plan.Report) bool { return report.Status == status }) {
-			return status, status == plan.Ready || status == plan.Blocked && !strict
-		}
-	}
-	return plan.NotAPlan, true
-}
 
 // PlansSummary is the job summary of a plan check: the whole report if it
 // fits, and otherwise each plan's verdict and first findings.

@@ -10,16 +10,6 @@ import (
 	"planlane/engine/run"
 )
 
-// The conclusions of a check run. It has none while it is in progress.
-const (
-	inProgress = ""
-	success    = "success"
-	failure    = "failure"
-	neutral    = "neutral"
-	cancelled  = "cancelled"
-	skipped    = "skipped"
-)
-
 // laneState is where a lane stands on the head.
 type laneState struct {
 	conclusion string

@@ -71,28 +71,11 @@ func newJSONLane(lane plan.Lane) jsonLane {
 	}
 }
 
-// causeAndNext is a finding for a format that has one place for text.
-func causeAndNext(f plan.Finding) string {
-	if f.Next == "" {
-		return f.Message
-	}
-	return f.Message + "; " + f.Next
-}
-
 func writeIndented(out io.Writer, document any) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(document)
-}
-
-// convert never returns nil, which JSON would write as null.
-func convert[From, To any](items []From, to func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = to(item)
-	}
-	return converted
 }
 
 func orEmpty(items []string) []string {

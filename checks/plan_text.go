@@ -4,28 +4,13 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"planlane/engine/gate"
 	"planlane/engine/plan"
-	"planlane/engine/rules"
 )
-
-// NoPlans is what a search of a repository says when it finds nothing.
-const NoPlans = "No plans found. Name a file, or set plans in .github/planlane.yml."
-
-// CheckedPlan is a report with the outcome of rules.Fix.
-type CheckedPlan struct {
-	*plan.Report
-	Repair   *rules.Repair
-	NoRepair error
-}
 
 // A style is the parameter of a terminal's SGR sequence.
 type style string
@@ -126,47 +111,4 @@ func (t terminal) schedule(report *plan.Report) {
 		fmt.Fprintf(t, "  critical path: %s\n", LogLine(strings.Join(report.CriticalPath, " → ")))
 		fmt.Fprintf(t, "  max parallelism: %d in wave %d\n", jobs, wave)
 	}
-}
-
-// jobList joins the lanes that land together with a plus.
-func jobList(wave plan.Wave) string {
-	return strings.Join(convert(wave.Jobs, func(job []string) string { return strings.Join(job, " + ") }), ", ")
-}
-
-func severityLabel(f plan.Finding) string {
-	if f.Blocks {
-		return "warning (blocks)"
-	}
-	return string(f.Severity)
-}
-
-// planVerdict is a plan's status, format and size.
-func planVerdict(report *plan.Report) string {
-	if report.Status == plan.NotAPlan {
-		return "not a plan"
-	}
-	lanes := report.Plan.Lanes
-	if len(lanes) == 0 {
-		return string(report.Status)
-	}
-	size := gate.Count(len(lanes), "lane")
-	done := 0
-	for i := range lanes {
-		if lanes[i].Done {
-			done++
-		}
-	}
-	if done > 0 {
-		size += fmt.Sprintf(", %d done", done)
-	}
-	return fmt.Sprintf("%s (%s, %s)", report.Status, report.Plan.Dialect, size)
-}
-
-// Diff returns the unified diff from the tree to these new contents.
-func Diff(tree *plan.Tree, files map[string][]byte) string {
-	var diff strings.Builder
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		diff.WriteString(udiff.Unified("a/"+path, "b/"+path, string(tree.Content[path]), string(files[path])))
-	}
-	return diff.String()
 }

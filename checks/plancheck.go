@@ -89,12 +89,3 @@ func findingLines(findings []plan.Finding) []string {
 		return fmt.Sprintf("- %s %s, %s: %s", place, severityLabel(x), x.Rule, phrase(causeAndNext(x)))
 	})
 }
-
-// planSize is a plan's verdict with the shape of its schedule.
-func planSize(report *plan.Report) string {
-	if report.Status == plan.Invalid || len(report.Waves) == 0 {
-		return planVerdict(report)
-	}
-	jobs, _ := report.MaxParallelism()
-	return fmt.Sprintf("%s, %s to run, at most %s at once", planVerdict(report), gate.Count(len(report.Waves), "wave"), gate.Count(jobs, "job"))
-}

@@ -38,6 +38,3 @@ func StatusOf(v gate.Verdict, pull int) Status {
 	}, label(description, maxDescription))
 	return Status{[...]string{"success", "pending", "failure", "error"}[v.State], description}
 }
-
-// label makes untrusted text one plain line of at most limit characters.
-func label(text string, limit int) string { return clip(strings.TrimSpace(text), limit) }

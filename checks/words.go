@@ -10,6 +10,7 @@ import (
 
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/plan"
 )
 
 // name shows the id of a lane or a model.
@@ -58,4 +59,64 @@ func span(d time.Duration) string {
 		return strings.TrimSuffix(fmt.Sprintf("%d min %d s", seconds/60, seconds%60), " 0 s")
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%d h %d min", seconds/3600, seconds%3600/60), " 0 min")
+}
+
+// jobList joins the lanes that land together with a plus.
+func jobList(wave plan.Wave) string {
+	return strings.Join(convert(wave.Jobs, func(job []string) string { return strings.Join(job, " + ") }), ", ")
+}
+
+func severityLabel(f plan.Finding) string {
+	if f.Blocks {
+		return "warning (blocks)"
+	}
+	return string(f.Severity)
+}
+
+// planVerdict is a plan's status, format and size.
+func planVerdict(report *plan.Report) string {
+	if report.Status == plan.NotAPlan {
+		return "not a plan"
+	}
+	lanes := report.Plan.Lanes
+	if len(lanes) == 0 {
+		return string(report.Status)
+	}
+	size := gate.Count(len(lanes), "lane")
+	done := 0
+	for i := range lanes {
+		if lanes[i].Done {
+			done++
+		}
+	}
+	if done > 0 {
+		size += fmt.Sprintf(", %d done", done)
+	}
+	return fmt.Sprintf("%s (%s, %s)", report.Status, report.Plan.Dialect, size)
+}
+
+// planSize is a plan's verdict with the shape of its schedule.
+func planSize(report *plan.Report) string {
+	if report.Status == plan.Invalid || len(report.Waves) == 0 {
+		return planVerdict(report)
+	}
+	jobs, _ := report.MaxParallelism()
+	return fmt.Sprintf("%s, %s to run, at most %s at once", planVerdict(report), gate.Count(len(report.Waves), "wave"), gate.Count(jobs, "job"))
+}
+
+// causeAndNext is a finding for a format that has one place for text.
+func causeAndNext(f plan.Finding) string {
+	if f.Next == "" {
+		return f.Message
+	}
+	return f.Message + "; " + f.Next
+}
+
+// convert never returns nil, which JSON would write as null.
+func convert[From, To any](items []From, to func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = to(item)
+	}
+	return converted
 }
