@@ -16,11 +16,11 @@ const (
 )
 
 // Mermaid returns a flowchart of the lanes still to do, with a box for each
-// wave, numbered from firstWave. It is empty if there are none, or too many for Mermaid to draw.
-func Mermaid(report *plan.Report, firstWave int) string {
+// wave. It is empty if there are none, or too many for Mermaid to draw.
+func Mermaid(report *plan.Report) string {
 	stages := make([]stage, len(report.Waves))
 	for i, wave := range report.Waves {
-		stages[i] = stage{fmt.Sprint("Wave ", firstWave+i), wave}
+		stages[i] = stage{fmt.Sprint("Wave ", i+1), wave}
 	}
 	return flowchart(report, stages)
 }

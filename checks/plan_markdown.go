@@ -26,9 +26,9 @@ func plansMarkdown(tree *plan.Tree, plans []CheckedPlan) string {
 	for _, checked := range plans {
 		add(fmt.Sprintf("## %s: %s\n", Code(checked.Plan.Path), planVerdict(checked.Report)))
 		add(findingsTable(checked.Findings))
-		add(RepairMarkdown(tree, checked))
-		add(PlanMarkdown(checked.Report, 1))
-		if graph := Mermaid(checked.Report, 1); graph != "" {
+		add(repairMarkdown(tree, checked))
+		add(dispatchMarkdown(checked.Report, 1))
+		if graph := Mermaid(checked.Report); graph != "" {
 			add("```mermaid\n" + graph + "```\n")
 		}
 	}
@@ -51,9 +51,9 @@ func findingsTable(findings []plan.Finding) string {
 	return table.String()
 }
 
-// RepairMarkdown shows what `planlane fix` would do, or why it cannot. It is
+// repairMarkdown shows what `planlane fix` would do, or why it cannot. It is
 // empty for a plan that needs no repair.
-func RepairMarkdown(tree *plan.Tree, checked CheckedPlan) string {
+func repairMarkdown(tree *plan.Tree, checked CheckedPlan) string {
 	switch {
 	case checked.NoRepair != nil:
 		return "### Repair\n\n`planlane fix` cannot repair this plan: " + Escape(checked.NoRepair.Error()) + ".\n"
@@ -63,9 +63,9 @@ func RepairMarkdown(tree *plan.Tree, checked CheckedPlan) string {
 	return ""
 }
 
-// PlanMarkdown returns the dispatch table, the greatest parallelism and the
+// dispatchMarkdown returns the dispatch table, the greatest parallelism and the
 // critical path. It is empty when nothing is scheduled.
-func PlanMarkdown(report *plan.Report, firstWave int) string {
+func dispatchMarkdown(report *plan.Report, firstWave int) string {
 	if len(report.Waves) == 0 {
 		return ""
 	}

@@ -48,11 +48,11 @@ func chainReport(texts []string) *plan.Report {
 func TestMermaidAcceptsTheGraph(t *testing.T) {
 	nodeModules(t)
 	largest := 1
-	for checks.Mermaid(chainReport(make([]string, largest+1)), 1) != "" {
+	for checks.Mermaid(chainReport(make([]string, largest+1))) != "" {
 		largest++
 	}
 	graphs, err := json.Marshal([]string{
-		checks.Mermaid(chainReport(awkwardTexts), 1), checks.Mermaid(chainReport(make([]string, largest)), 1), "flowchart LR\n  a[\"\"b\"]",
+		checks.Mermaid(chainReport(awkwardTexts)), checks.Mermaid(chainReport(make([]string, largest))), "flowchart LR\n  a[\"\"b\"]",
 	})
 	require.NoError(t, err)
 	parser := exec.Command("node", "../tools/node/parse-mermaid.js")
@@ -72,9 +72,9 @@ func TestMermaidAcceptsTheGraph(t *testing.T) {
 }
 
 func TestMermaidGivesUpPastItsLimits(t *testing.T) {
-	assert.NotEmpty(t, checks.Mermaid(chainReport(make([]string, 250)), 1))
-	assert.Empty(t, checks.Mermaid(chainReport(make([]string, 252)), 1), "too many edges")
-	assert.Empty(t, checks.Mermaid(chainReport(strings.Fields(strings.Repeat(strings.Repeat("!", 50)+" ", 240))), 1), "too much text")
+	assert.NotEmpty(t, checks.Mermaid(chainReport(make([]string, 250))))
+	assert.Empty(t, checks.Mermaid(chainReport(make([]string, 252))), "too many edges")
+	assert.Empty(t, checks.Mermaid(chainReport(strings.Fields(strings.Repeat(strings.Repeat("!", 50)+" ", 240)))), "too much text")
 }
 
 func TestSARIFFollowsItsSchema(t *testing.T) {

@@ -60,14 +60,14 @@ func (p Pull) showPlan(check *Check, summary *page, report *plan.Report) {
 	summary.lines(findingLines(findings), budget)
 	checked := CheckedPlan{Report: report}
 	checked.Repair, checked.NoRepair = rules.Fix(p.Tree, report, p.Config)
-	if !summary.block(RepairMarkdown(p.Tree, checked)) {
+	if !summary.block(repairMarkdown(p.Tree, checked)) {
 		summary.block("The repair is too long to show here. Run `planlane fix` to see it.")
 	}
 	firstWave := 1
 	if report == p.Plan() {
 		firstWave = p.firstWave()
 	}
-	summary.lines(strings.Split(PlanMarkdown(report, firstWave), "\n"), budget)
+	summary.lines(strings.Split(dispatchMarkdown(report, firstWave), "\n"), budget)
 }
 
 func urgency(x plan.Finding) int {

@@ -10,8 +10,8 @@ import (
 	"planlane/engine/plan"
 )
 
-// DefaultGlobs are the places where planning tools keep their plans.
-var DefaultGlobs = []string{
+// defaultGlobs are the places where planning tools keep their plans.
+var defaultGlobs = []string{
 	"**/PLAN.md",
 	"**/plan.json",
 	"**/plan-[0-9]*.md",
@@ -26,7 +26,7 @@ var DefaultGlobs = []string{
 
 // Find returns, sorted, the plans in tree that paths belong to or bear on. It
 // looks only at names, so Read may still say that one is not a plan. With no
-// globs it uses DefaultGlobs.
+// globs it uses defaultGlobs.
 func Find(tree *plan.Tree, paths, globs []string) []string {
 	f := finder{tree: tree, globs: globs}
 	var found []string
@@ -64,7 +64,7 @@ func relatives(name string) []string {
 // matches also accepts a glob that names the file's folder.
 func matches(name string, globs []string) bool {
 	if len(globs) == 0 {
-		globs = DefaultGlobs
+		globs = defaultGlobs
 	}
 	return slices.ContainsFunc(globs, func(glob string) bool {
 		glob = strings.TrimPrefix(glob, "./")

@@ -8,8 +8,8 @@ import (
 	"planlane/engine/ledger"
 )
 
-// MaxFixes is how many fixes of one diff are tried before a person decides.
-const MaxFixes = 2
+// maxFixes is how many fixes of one diff are tried before a person decides.
+const maxFixes = 2
 
 // Step is where the inspection of a diff stands.
 type Step int
@@ -168,7 +168,7 @@ func (p *Progress) follow(x *Inspection, waivers map[string]string) *Inspection 
 				x.Retry = c
 			}
 		}
-		if x.Step = ToFix; x.Fixes >= MaxFixes && x.Retry == nil {
+		if x.Step = ToFix; x.Fixes >= maxFixes && x.Retry == nil {
 			x.Step = Undecided
 		}
 	}

@@ -38,7 +38,7 @@ func (l *Layout) Resolve(written string) ([]Pattern, error) {
 		return nil, err
 	}
 	if l.dirs[p] {
-		p = p.Beneath()
+		p = p.beneath()
 	}
 	return l.links.through(p)
 }
@@ -54,7 +54,7 @@ func (l *Layout) Region(written string) ([]Pattern, error) {
 	last := path.Base(string(p))
 	namesFiles := l.files[p] || !Pattern(last).IsLiteral() && strings.Contains(last[1:], ".")
 	if !namesFiles && last != "**" {
-		roots = append(roots, p.Beneath())
+		roots = append(roots, p.beneath())
 	}
 	var region []Pattern
 	for _, root := range roots {

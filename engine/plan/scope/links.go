@@ -167,10 +167,10 @@ func (w *linkWalk) cross(node *linkNode, used int, named bool) {
 	case w.dirs[target] && len(rest) == 0:
 		// A directory that is named stands for its contents. One that * matches does not.
 		if named {
-			w.found = append(w.found, target.Beneath())
+			w.found = append(w.found, target.beneath())
 		}
 	case w.dirs[target] && whole:
-		w.found = append(w.found, target.Beneath())
+		w.found = append(w.found, target.beneath())
 	case whole:
 		w.found = append(w.found, target)
 	case w.dirs[target] || rest[0] != "**":

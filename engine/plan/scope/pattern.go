@@ -54,10 +54,10 @@ func Parse(written string) (Pattern, error) {
 		return Everything, nil
 	}
 	if dir, found := strings.CutSuffix(clean, "/**"); found {
-		return Pattern(fold(dir)).Beneath(), nil
+		return Pattern(fold(dir)).beneath(), nil
 	}
 	if strings.HasSuffix(written, "/") {
-		return Pattern(fold(clean)).Beneath(), nil
+		return Pattern(fold(clean)).beneath(), nil
 	}
 	return Pattern(fold(clean)), nil
 }
@@ -77,8 +77,8 @@ func fold(name string) string {
 	return strings.ToLower(name)
 }
 
-// Beneath matches everything below the directories that p matches.
-func (p Pattern) Beneath() Pattern { return p.join(Everything) }
+// beneath matches everything below the directories that p matches.
+func (p Pattern) beneath() Pattern { return p.join(Everything) }
 
 // join treats the empty pattern as the root.
 func (p Pattern) join(rest Pattern) Pattern {
