@@ -20,7 +20,6 @@ import (
 	"planlane/checks"
 	"planlane/internal/install"
 	"planlane/internal/release"
-	"planlane/internal/worktree"
 )
 
 type initOptions struct {
@@ -72,16 +71,6 @@ refused a setting; 2 wrong usage or a bad config.`,
 		_ = command.RegisterFlagCompletionFunc(class, cobra.FixedCompletions(catalog.Builtin().Keys(), cobra.ShellCompDirectiveNoFileComp))
 	}
 	return command
-}
-
-func openInstallation() (install.Folder, install.Files, error) {
-	repository, err := worktree.Open(".")
-	if err != nil {
-		return "", nil, err
-	}
-	root := install.Folder(repository.Root)
-	files, err := install.ReadFiles(root.Read)
-	return root, files, err
 }
 
 // initRun is one run of init. Nothing is written until every question about the files has its answer.

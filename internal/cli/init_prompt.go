@@ -10,7 +10,7 @@ import (
 	"planlane/checks"
 )
 
-// prompter asks a person at a terminal. With nobody there, it has no input, and every answer is empty.
+// prompter asks a person at a terminal. With nobody there it has no input, so callers check present first.
 type prompter struct {
 	in  *bufio.Reader
 	out io.Writer
@@ -19,9 +19,6 @@ type prompter struct {
 func (p prompter) present() bool { return p.in != nil }
 
 func (p prompter) ask(question string) (string, error) {
-	if !p.present() {
-		return "", nil
-	}
 	fmt.Fprint(p.out, checks.Plain(question)+" ")
 	answer, err := p.in.ReadString('\n')
 	if err != nil {

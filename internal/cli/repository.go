@@ -11,6 +11,7 @@ import (
 	"planlane/catalog/config"
 	"planlane/checks"
 	"planlane/engine/plan"
+	"planlane/internal/install"
 	"planlane/internal/worktree"
 )
 
@@ -58,6 +59,16 @@ func openWithConfig(name string) (*worktree.Worktree, *config.Config, error) {
 	warn(cfg)
 	repository, err := worktree.Open(".")
 	return repository, cfg, err
+}
+
+func openInstallation() (install.Folder, install.Files, error) {
+	repository, err := worktree.Open(".")
+	if err != nil {
+		return "", nil, err
+	}
+	root := install.Folder(repository.Root)
+	files, err := install.ReadFiles(root.Read)
+	return root, files, err
 }
 
 func warn(cfg *config.Config) {
