@@ -53,7 +53,7 @@ func (r *Repository) checkLedger(ctx context.Context, report *report) error {
 // it takes off the branch stays under a ref. It returns what it did, even on an error.
 func (r *Repository) RestoreLedger(ctx context.Context) ([]string, error) {
 	if !r.admin.Admin {
-		return nil, errors.New("only an admin of the repository may restore the ledger")
+		return nil, errors.New("only an admin of the repository may restore the ledger\n  ask one to run `planlane doctor --restore-ledger`")
 	}
 	s, err := r.survey(ctx)
 	switch {
