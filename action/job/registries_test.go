@@ -32,6 +32,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"planlane/action/jail/jailtest"
+	"planlane/catalog/config"
 )
 
 const (
@@ -41,7 +42,12 @@ const (
 	registryAddress = "192.0.2.1"
 )
 
-var registryHosts = []string{"proxy.golang.org", "registry.npmjs.org", "pypi.org", "files.pythonhosted.org"}
+// The test's server answers under the presets' own names, since the jail lets only those through.
+var (
+	goHost, npmHost         = config.NetworkPresets["go"][0], config.NetworkPresets["npm"][0]
+	pypiHost, pypiFilesHost = config.NetworkPresets["pypi"][0], config.NetworkPresets["pypi"][1]
+	registryHosts           = []string{goHost, npmHost, pypiHost, pypiFilesHost}
+)
 
 // isolated reports whether the test is in a network with no way out, where the
 // registries' names lead to its own server. If not, it runs the test again in one.
@@ -90,7 +96,7 @@ func serveRegistries(t *testing.T) string {
 			_, _ = w.Write(body)
 		})
 	}
-	const module = "proxy.golang.org/example.com/greeting/@v/"
+	module := goHost + "/example.com/greeting/@v/"
 	serve(module+"list", "text/plain", []byte("v1.0.0\n"))
 	serve(module+"v1.0.0.info", "application/json", []byte(`{"Version": "v1.0.0"}`))
 	serve(module+"v1.0.0.mod", "text/plain", []byte(goMod))
@@ -98,12 +104,12 @@ func serveRegistries(t *testing.T) string {
 		"example.com/greeting@v1.0.0/go.mod":      goMod,
 		"example.com/greeting@v1.0.0/greeting.go": "package greeting\n\nconst Word = \"hello\"\n",
 	}))
-	serve("registry.npmjs.org/greeting", "application/json", fmt.Appendf(nil, `{"name": "greeting", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {
-		"name": "greeting", "version": "1.0.0", "dist": {"tarball": "https://registry.npmjs.org/greeting/-/greeting-1.0.0.tgz", "integrity": "sha512-%s"}}}}`,
-		base64.StdEncoding.EncodeToString(sum[:])))
-	serve("registry.npmjs.org/greeting/-/greeting-1.0.0.tgz", "application/octet-stream", tarball)
-	serve("pypi.org/simple/greeting/", "text/html", []byte(`<!DOCTYPE html><a href="https://files.pythonhosted.org/`+wheel+`">`+wheel+`</a>`))
-	serve("files.pythonhosted.org/"+wheel, "application/octet-stream", zipped(t, map[string]string{
+	serve(npmHost+"/greeting", "application/json", fmt.Appendf(nil, `{"name": "greeting", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {
+		"name": "greeting", "version": "1.0.0", "dist": {"tarball": "https://%s/greeting/-/greeting-1.0.0.tgz", "integrity": "sha512-%s"}}}}`,
+		npmHost, base64.StdEncoding.EncodeToString(sum[:])))
+	serve(npmHost+"/greeting/-/greeting-1.0.0.tgz", "application/octet-stream", tarball)
+	serve(pypiHost+"/simple/greeting/", "text/html", []byte(`<!DOCTYPE html><a href="https://`+pypiFilesHost+`/`+wheel+`">`+wheel+`</a>`))
+	serve(pypiFilesHost+"/"+wheel, "application/octet-stream", zipped(t, map[string]string{
 		"greeting.py":                       "WORD = 'hello'\n",
 		"greeting-1.0.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: greeting\nVersion: 1.0.0\n",
 		"greeting-1.0.0.dist-info/WHEEL":    "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",

@@ -26,7 +26,7 @@ type ecosystem struct {
 
 var ecosystems = map[string]ecosystem{
 	"Go": {
-		needs: []string{"go", "version"}, preset: "go", host: "proxy.golang.org",
+		needs: []string{"go", "version"}, preset: "go", host: goHost,
 		project: `printf 'module shop\n\ngo 1.21\n' > go.mod; echo .cache > .gitignore`,
 		setup:   "go mod download",
 		files:   "go.mod, shop_test.go",
@@ -39,7 +39,7 @@ END`,
 		lands:  []string{"go.mod", "go.sum", "shop_test.go"},
 	},
 	"Node": {
-		needs: []string{"npm", "--version"}, preset: "npm", host: "registry.npmjs.org",
+		needs: []string{"npm", "--version"}, preset: "npm", host: npmHost,
 		project: `echo node_modules > .gitignore; echo '{"name": "shop", "scripts": {"test": "node --test"}}' > package.json
 			echo '{"name": "shop", "lockfileVersion": 3, "packages": {"": {"name": "shop"}}}' > package-lock.json`,
 		setup:  "npm ci",
@@ -49,7 +49,7 @@ END`,
 		lands:  []string{"package-lock.json", "package.json", "shop.test.js"},
 	},
 	"Python": {
-		needs: []string{"python3", "-c", "import venv, ensurepip"}, preset: "pypi", host: "pypi.org",
+		needs: []string{"python3", "-c", "import venv, ensurepip"}, preset: "pypi", host: pypiHost,
 		project: "echo .venv > .gitignore; touch requirements.txt",
 		setup:   "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt",
 		files:   "requirements.txt, test_shop.py",
@@ -71,10 +71,10 @@ func TestProjectsInstallTheirDependenciesAndTestInTheJail(t *testing.T) {
 	certificate := serveRegistries(t)
 	// These trust the test's certificate, and override any mirror that this machine is set up for.
 	settings := map[string]string{
-		"SSL_CERT_FILE": certificate, "GOPROXY": "https://proxy.golang.org", "GOSUMDB": "off",
+		"SSL_CERT_FILE": certificate, "GOPROXY": "https://" + goHost, "GOSUMDB": "off",
 		// Each job compiles the standard library, and this is the quickest way.
 		"GOFLAGS":           "-gcflags=all=-N",
-		"npm_config_cafile": certificate, "npm_config_registry": "https://registry.npmjs.org", "npm_config_fetch_retries": "0",
+		"npm_config_cafile": certificate, "npm_config_registry": "https://" + npmHost, "npm_config_fetch_retries": "0",
 		"PIP_CERT": certificate, "PIP_CONFIG_FILE": "/dev/null", "PIP_RETRIES": "0",
 	}
 	for name, e := range ecosystems {
