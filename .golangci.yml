@@ -62,7 +62,7 @@ linters:
         models:
           list-mode: lax
           files: ["**/catalog/gateway/**", "**/catalog/harness/**", "**/catalog/review/**", "**/catalog/planner/**", "!$test"]
-          allow: [planlane/engine, planlane/catalog, planlane/checks]
+          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/folder]
           deny: [{pkg: planlane/, desc: it lies below this layer}]
         github:
           list-mode: lax
@@ -77,7 +77,7 @@ linters:
         action:
           list-mode: lax
           files: ["**/action/**", "!$test"]
-          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/gh, planlane/internal/worktree, planlane/internal/reconcile, planlane/internal/release, planlane/action]
+          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/gh, planlane/internal/worktree, planlane/internal/reconcile, planlane/internal/release, planlane/internal/folder, planlane/action]
           deny: [{pkg: planlane/, desc: it lies below this layer}]
         app:
           list-mode: lax

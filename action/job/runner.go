@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 	"planlane/catalog/config"
 	"planlane/catalog/harness"
 	"planlane/engine/ledger"
+	"planlane/internal/folder"
 )
 
 // runner starts every program that a job does not trust, in the jail if there is one.
@@ -88,17 +88,9 @@ func (r *runner) noteRefusal(address string) {
 }
 
 func (r *runner) close() {
-	if r == nil {
-		return
+	if r != nil {
+		_ = folder.Remove(r.scratch)
 	}
-	// Go's module cache, for one, makes its folders read-only.
-	_ = filepath.WalkDir(r.scratch, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			return os.Chmod(name, 0o700)
-		}
-		return err
-	})
-	_ = os.RemoveAll(r.scratch)
 }
 
 // missingTool matches what bash and sh say of a name that is not on PATH.

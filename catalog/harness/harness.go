@@ -15,6 +15,7 @@ import (
 	"planlane/catalog"
 	"planlane/catalog/gateway"
 	"planlane/engine/ledger"
+	"planlane/internal/folder"
 )
 
 // Task is one prompt for one model.
@@ -139,7 +140,7 @@ func (s *session) run(ctx context.Context, out *outcome) *Error {
 	if err != nil {
 		return failure(ProcessError, "%v", err)
 	}
-	defer removeHome(home)
+	defer func() { _ = folder.Remove(home) }()
 	s.home = home
 
 	if s.lacksKey() {

@@ -199,17 +199,3 @@ func (s *session) providerEnv() []string {
 	}
 	return env
 }
-
-// removeHome also removes the read-only folders that Go's module cache makes.
-func removeHome(home string) {
-	if os.RemoveAll(home) == nil {
-		return
-	}
-	_ = filepath.WalkDir(home, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(home)
-}

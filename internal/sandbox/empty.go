@@ -13,8 +13,8 @@ import (
 	"planlane/catalog/config"
 	"planlane/internal/fakegithub"
 	"planlane/internal/fakemodel"
+	"planlane/internal/folder"
 	"planlane/internal/install"
-	"planlane/internal/sandbox/folder"
 )
 
 // scriptedKeys are the built-in models that --empty can answer for.

@@ -18,7 +18,7 @@ import (
 	"planlane/catalog/config"
 	"planlane/internal/fakegithub"
 	"planlane/internal/fakemodel"
-	"planlane/internal/sandbox/folder"
+	"planlane/internal/folder"
 	"planlane/internal/sandbox/runner"
 )
 

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"planlane/internal/fakegithub"
-	"planlane/internal/sandbox/folder"
+	"planlane/internal/folder"
 )
 
 // outputGrace is how long a process that outlives act may keep its output open.

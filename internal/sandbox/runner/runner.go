@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"planlane/internal/fakegithub"
-	"planlane/internal/sandbox/folder"
+	"planlane/internal/folder"
 )
 
 const cancelPoll = 100 * time.Millisecond
