@@ -84,6 +84,14 @@ func Run(ctx context.Context, t Task) (string, ledger.Usage, error) {
 	return out.text, out.usage, out.err()
 }
 
+// WithDeadline returns a context that ends once the budget's time, if it has any, is up.
+func WithDeadline(ctx context.Context, budget ledger.Budget) (context.Context, context.CancelFunc) {
+	if budget.Seconds <= 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, time.Duration(budget.Seconds)*time.Second)
+}
+
 // mode is what a harness may do.
 type mode int
 
@@ -131,11 +139,8 @@ func attempt(ctx context.Context, t Task, mode mode) outcome {
 func (s *session) run(ctx context.Context, out *outcome) *Error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	if seconds := s.Budget.Seconds; seconds > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(seconds)*time.Second)
-		defer cancel()
-	}
+	ctx, cancel := WithDeadline(ctx, s.Budget)
+	defer cancel()
 	home, err := os.MkdirTemp("", "planlane-harness-")
 	if err != nil {
 		return failure(ProcessError, "%v", err)

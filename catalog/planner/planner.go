@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"planlane/catalog"
 	"planlane/catalog/config"
@@ -92,11 +91,8 @@ func faultf(format string, arguments ...any) error { return fault{fmt.Errorf(for
 // Run pays no model until the route is open and the inputs are sound.
 func Run(ctx context.Context, request Request) (Outcome, error) {
 	s := &session{Request: request, observed: map[string]string{}}
-	if seconds := s.Budget.Seconds; seconds > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(seconds)*time.Second)
-		defer cancel()
-	}
+	ctx, cancel := harness.WithDeadline(ctx, s.Budget)
+	defer cancel()
 	if err := s.run(ctx); err != nil {
 		return Outcome{Route: s.Route, Usage: s.Usage}, err
 	}

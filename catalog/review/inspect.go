@@ -32,7 +32,7 @@ type Inspection struct {
 
 // Inspect is Run for landed work. A long diff is laid out in files in base.Dir for as long as it runs.
 func Inspect(ctx context.Context, cfg *config.Config, reviewers []string, in Inspection, base harness.Task) []ledger.Answer {
-	ctx, cancel := withDeadline(ctx, base.Budget)
+	ctx, cancel := harness.WithDeadline(ctx, base.Budget)
 	defer cancel()
 	if !in.Final {
 		in.Yardsticks = nil

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"planlane/catalog/config"
 	"planlane/catalog/harness"
@@ -48,21 +47,14 @@ func checkSize(size int) error {
 // Run returns one answer for each reviewer, in order. No reviewer sees another's.
 // base supplies the checkout, the environment, the jail, and each reviewer's budget.
 func Run(ctx context.Context, cfg *config.Config, reviewers []string, subject Subject, base harness.Task) []ledger.Answer {
-	ctx, cancel := withDeadline(ctx, base.Budget)
+	// One deadline covers all of a reviewer's tries.
+	ctx, cancel := harness.WithDeadline(ctx, base.Budget)
 	defer cancel()
 	if err := subject.Check(); err != nil {
 		return refuse(cfg, reviewers, err)
 	}
 	base.Prompt = prompt(subject)
 	return askAll(ctx, cfg, reviewers, base, func(text string) (ledger.Answer, error) { return parseReply(text, base.Dir) })
-}
-
-// withDeadline gives one deadline to all of a reviewer's tries and passes.
-func withDeadline(ctx context.Context, budget ledger.Budget) (context.Context, context.CancelFunc) {
-	if budget.Seconds == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeout(ctx, time.Duration(budget.Seconds)*time.Second)
 }
 
 func refuse(cfg *config.Config, reviewers []string, why error) []ledger.Answer {
