@@ -45,11 +45,7 @@ func invokeOpenCode(s *session) invocation {
 
 	provider := openCodeProviders[s.Model.API]
 	if s.gateway != nil {
-		settings["provider"] = object{provider.name: object{
-			"npm":     provider.npm,
-			"options": object{"baseURL": s.url() + provider.suffix, "apiKey": s.gateway.Token},
-			"models":  object{s.Model.ID: object{}},
-		}}
+		settings["provider"] = object{provider.name: s.openCodeProvider()}
 		call.env = slices.Concat(call.env, s.providerEnv(), []string{"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true"})
 	} else if s.Model.API == catalog.Chat {
 		provider.name = s.Model.Provider
@@ -58,6 +54,16 @@ func invokeOpenCode(s *session) invocation {
 	// With a title given, it does not ask a second model for one.
 	call.args = append([]string{"run", "--format", "json", "--pure", "--title", "planlane", "-m", provider.name + "/" + s.Model.ID}, flag("--variant", s.Effort)...)
 	return call
+}
+
+// openCodeProvider is the entry of OpenCode's settings that leads to the session's model, through its gateway.
+func (s *session) openCodeProvider() object {
+	client := openCodeProviders[s.Model.API]
+	return object{
+		"npm":     client.npm,
+		"options": object{"baseURL": s.url() + client.suffix, "apiKey": s.gateway.Token},
+		"models":  object{s.Model.ID: object{}},
+	}
 }
 
 type openCodeEvent struct {

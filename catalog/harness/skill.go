@@ -137,13 +137,8 @@ func (k *loadedSkill) load(s *session, call *invocation) {
 func (k *loadedSkill) loadInOpenCode(s *session, call *invocation) {
 	providers, agents := object{}, object{}
 	for _, role := range k.Roles {
-		bound, client := k.sessionOf(s, role), openCodeProviders[role.Model.API]
 		name := "planlane-" + role.Model.Key
-		providers[name] = object{
-			"npm":     client.npm,
-			"options": object{"baseURL": bound.url() + client.suffix, "apiKey": bound.gateway.Token},
-			"models":  object{role.Model.ID: object{}},
-		}
+		providers[name] = k.sessionOf(s, role).openCodeProvider()
 		agent := object{"model": name + "/" + role.Model.ID}
 		if role.Model.Effort != "" {
 			agent["variant"] = role.Model.Effort
