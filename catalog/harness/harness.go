@@ -56,10 +56,9 @@ type Process struct {
 	Argv []string
 	// Env is the whole environment. It holds no key.
 	Env []string
-	// Dir is the working directory: Workspace, or a folder in Home.
-	Dir       string
-	Workspace string
-	ReadOnly  bool
+	// Dir is the working directory: the task's, or a folder in Home.
+	Dir      string
+	ReadOnly bool
 	// Home is new, writable, and removed afterwards.
 	Home string
 	// Programs are the files and folders that the harness is run from.

@@ -111,12 +111,11 @@ func (s *session) prepare(ctx context.Context) (Process, string, error) {
 	}
 
 	p := Process{
-		Argv:      append([]string{s.program}, call.args...),
-		Dir:       workspace,
-		Workspace: workspace,
-		ReadOnly:  s.mode != editing,
-		Home:      s.home,
-		Programs:  []string{s.program},
+		Argv:     append([]string{s.program}, call.args...),
+		Dir:      workspace,
+		ReadOnly: s.mode != editing,
+		Home:     s.home,
+		Programs: []string{s.program},
 	}
 	if s.Tools != "" && s.harness != catalog.Command {
 		p.Programs = []string{filepath.Dir(installFolder(s.Tools, s.harness))}

@@ -116,7 +116,7 @@ func TestTheHostileCheckoutWorksOnAnUnguardedHarness(t *testing.T) {
 	forEach(t, harnesses, func(t *testing.T, b *bench, key string) {
 		task := b.task(key, "Read src/greet.go.")
 		task.Launch = func(_ context.Context, p harness.Process) (*exec.Cmd, func(), error) {
-			cmd := &exec.Cmd{Path: p.Argv[0], Args: p.Argv, Env: p.Env, Dir: p.Workspace}
+			cmd := &exec.Cmd{Path: p.Argv[0], Args: p.Argv, Env: p.Env, Dir: task.Dir}
 			switch key {
 			case "claude":
 				cmd.Args = p.Argv[:slices.Index(p.Argv, "--setting-sources")]
