@@ -45,7 +45,7 @@ func (s *step) claim(ctx context.Context) (spec job.Spec, err error) {
 		return spec, fmt.Errorf("run %d owns order %s, so this one stops", owner.ID, spec.Order.ID)
 	}
 	spec.Record, spec.Remote = repo.Ledger.Record, job.Remote{
-		Origin:      workspace.Origin{URL: s.context.ServerURL + "/" + s.context.Repository + ".git", Token: s.runner.GetInput("token")},
+		Origin:      workspace.Origin{URL: s.repositoryURL() + ".git", Token: s.runner.GetInput("token")},
 		DefaultHead: repo.DefaultHead, Results: s.github.Results, Retry: s.retry,
 	}
 	spec.Config, err = config.Load(repo.Config, repo.ThunderkitConfig)

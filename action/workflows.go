@@ -11,12 +11,14 @@ import (
 	"strconv"
 	"strings"
 	"text/template"
+
+	"planlane/internal/gh"
 )
 
 // Where the generated workflows live in a repository.
 const (
-	LoopWorkflowPath  = ".github/workflows/planlane.yml"
-	WorkWorkflowPath  = ".github/workflows/planlane-work.yml"
+	LoopWorkflowPath  = ".github/workflows/" + gh.LoopWorkflow
+	WorkWorkflowPath  = ".github/workflows/" + gh.WorkWorkflow
 	BuildWorkflowPath = ".github/workflows/planlane-build.yml"
 )
 

@@ -51,8 +51,8 @@ func (m *meter) admit() error {
 		m.end(ErrUnverified)
 	case m.budget.Requests > 0 && used.Requests >= m.budget.Requests:
 		m.end(fmt.Errorf("%w: %d requests (budget.requests)", ErrBudget, used.Requests))
-	case m.budget.Tokens > 0 && used.InputTokens+used.OutputTokens >= m.budget.Tokens:
-		m.end(fmt.Errorf("%w: %d tokens (budget.tokens is %d)", ErrBudget, used.InputTokens+used.OutputTokens, m.budget.Tokens))
+	case m.budget.Tokens > 0 && used.Tokens() >= m.budget.Tokens:
+		m.end(fmt.Errorf("%w: %d tokens (budget.tokens is %d)", ErrBudget, used.Tokens(), m.budget.Tokens))
 	case m.budget.USD > 0 && used.USD >= m.budget.USD:
 		m.end(fmt.Errorf("%w: $%.2f (budget.usd is %.2f)", ErrBudget, used.USD, m.budget.USD))
 	default:

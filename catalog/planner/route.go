@@ -9,6 +9,7 @@ import (
 
 	"planlane/catalog"
 	"planlane/catalog/config"
+	"planlane/engine/plan"
 	"planlane/engine/planning"
 )
 
@@ -124,11 +125,9 @@ func slot(name, class string, m catalog.Model) Slot {
 // models returns the key of each model that is bound, once.
 func (r Route) models() (keys []string) {
 	for _, s := range r.Bindings.Effective {
-		if !slices.Contains(keys, s.Model) {
-			keys = append(keys, s.Model)
-		}
+		keys = append(keys, s.Model)
 	}
-	return keys
+	return plan.Distinct(keys)
 }
 
 // Resolve decides who plans. It reads files, and runs and installs nothing.

@@ -48,7 +48,7 @@ func (s *sandbox) listRequests(w http.ResponseWriter) {
 	own := []fakegithub.Request{}
 	for _, r := range s.github.Requests() {
 		// Artifacts come from a signed link, with no token.
-		if r.Actor == fakegithub.AppBot || r.Actor == fakegithub.ActionsBot || r.Actor == "" && strings.HasPrefix(r.Path, "/_storage/") {
+		if r.Actor == fakegithub.AppBot || r.Actor == fakegithub.ActionsBot || r.Actor == "" && strings.HasPrefix(r.Path, fakegithub.StoragePath) {
 			own = append(own, r)
 		}
 	}

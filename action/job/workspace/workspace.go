@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"planlane/engine/ledger"
 	"planlane/engine/plan"
 )
 
@@ -79,7 +80,7 @@ func (w *Workspace) readTree(ctx context.Context) error {
 		details, name, _ := strings.Cut(entry, "\t")
 		w.blobs[name] = details[strings.LastIndexByte(details, ' ')+1:]
 		switch mode, _, _ := strings.Cut(details, " "); mode {
-		case "120000":
+		case ledger.ModeSymlink:
 			w.Tree.Kinds[name] = plan.Symlink
 		case "160000":
 			w.Tree.Kinds[name] = plan.Submodule
