@@ -108,10 +108,6 @@ func Confine(ctx context.Context, cfg *config.Config, root string, names []strin
 	if j.runner, err = newRunner(ctx, j); err != nil {
 		return nil, release, err
 	}
-	task := harness.Task{Dir: j.runner.dir, Getenv: os.Getenv, Env: j.runner.env.shared}
-	if j.runner.jail != nil {
-		task.Launch = j.runner.launch
-	}
-	bench, err := j.bench(task)
+	bench, err := j.bench(j.runner.task(os.Getenv))
 	return bench, release, err
 }

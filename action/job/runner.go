@@ -152,13 +152,18 @@ const toolsVariable = "PLANLANE_TOOLS"
 
 // prepareHarnesses installs the models' harnesses, and returns what all their tasks share.
 func (j *job) prepareHarnesses(ctx context.Context, models []catalog.Model) (harness.Task, error) {
-	r := j.runner
-	task := harness.Task{Dir: r.dir, Budget: j.Order.Budget, Getenv: j.Getenv, Env: r.env.shared}
-	task.Tools = cmp.Or(j.Getenv(toolsVariable), filepath.Join(r.scratch, "tools"))
+	task := j.runner.task(j.Getenv)
+	task.Budget, task.Tools = j.Order.Budget, cmp.Or(j.Getenv(toolsVariable), filepath.Join(j.runner.scratch, "tools"))
+	return task, harness.Install(ctx, task.Tools, j.Getenv, models...)
+}
+
+// task runs a harness where the runner's commands run: in the checkout, and in the jail if there is one.
+func (r *runner) task(getenv func(string) string) harness.Task {
+	task := harness.Task{Dir: r.dir, Getenv: getenv, Env: r.env.shared}
 	if r.jail != nil {
 		task.Launch = r.launch
 	}
-	return task, harness.Install(ctx, task.Tools, j.Getenv, models...)
+	return task
 }
 
 func (r *runner) launch(ctx context.Context, p harness.Process) (*exec.Cmd, func(), error) {
