@@ -72,7 +72,7 @@ func (e *editJob) collect(ctx context.Context, scope []string, litter func(strin
 	}
 	found.all = e.workspace.Combine(e.kept, since)
 	for _, change := range found.all {
-		if name := e.secrets.heldBy(slices.Concat([]byte(change.Path), change.Content)); name != "" {
+		if name := e.secrets.heldIn(change); name != "" {
 			return found, fmt.Errorf("%q holds the value of %s, so the lane's files were dropped; revoke that key", change.Path, name)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"time"
 
 	"planlane/action/job/workspace"
@@ -30,7 +29,7 @@ func (j *job) writePlan(ctx context.Context) error {
 			return err
 		}
 		for _, change := range outcome.Changes {
-			if name := j.secrets.heldBy(slices.Concat([]byte(change.Path), change.Content)); name != "" {
+			if name := j.secrets.heldIn(change); name != "" {
 				return fmt.Errorf("the plan holds the value of %s, so it was dropped; revoke that key", name)
 			}
 		}
