@@ -92,3 +92,9 @@ func (h *History) File(ctx context.Context, commit, name string) (string, error)
 	size, err := strconv.Atoi(length)
 	return body[:size], err
 }
+
+// Changed lists the paths that differ between two commits.
+func (h *History) Changed(ctx context.Context, from, to string) ([]string, error) {
+	listing, err := h.workspace.runGit(ctx, h.dir, "", "diff-tree", "-r", "-z", "--name-only", from, to)
+	return strings.FieldsFunc(listing, isNUL), err
+}

@@ -8,14 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 )
-
-// Changed lists the paths that differ between two commits.
-func (h *History) Changed(ctx context.Context, from, to string) ([]string, error) {
-	listing, err := h.workspace.runGit(ctx, h.dir, "", "diff-tree", "-r", "-z", "--name-only", from, to)
-	return strings.FieldsFunc(listing, isNUL), err
-}
 
 // Copy makes a temporary repository of one commit from these files of a folder. Call remove when done, even after an error.
 func Copy(ctx context.Context, from string, names []string) (w *Workspace, remove func(), err error) {
