@@ -3,14 +3,10 @@ package gh
 import (
 	"context"
 	"crypto/sha1"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -112,35 +108,4 @@ func (c *Client) blobs(ctx context.Context, selectors []string, limit int) (map[
 		})
 	}
 	return contents, group.Wait()
-}
-
-// queryObjects reads the objects that the selectors (such as `oid: "…"`) name, in their order. One that does not exist is zero.
-func queryObjects[T any](ctx context.Context, c *Client, operation, fragment string, selectors []string) ([]T, error) {
-	var fields strings.Builder
-	for i, selector := range selectors {
-		fmt.Fprintf(&fields, "o%d: object(%s) { ...%s } ", i, selector, fragment)
-	}
-	text := fmt.Sprintf("query %s($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { %s} }\n%s", operation, &fields, documents()[fragment])
-	byAlias, _, err := queryText[map[string]T](ctx, c, operation, text, variables{})
-	objects := make([]T, len(selectors))
-	for i := range objects {
-		objects[i] = byAlias[fmt.Sprint("o", i)]
-	}
-	return objects, err
-}
-
-func byID(id string) string { return "oid: " + quote(id) }
-
-func byPath(commit, path string) string { return "expression: " + quote(commit+":"+path) }
-
-// quote writes a GraphQL string, whose escapes are JSON's.
-func quote(text string) string {
-	quoted, _ := json.Marshal(text)
-	return string(quoted)
-}
-
-func newGroup(ctx context.Context) (*errgroup.Group, context.Context) {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(concurrentRequests)
-	return group, ctx
 }

@@ -3,6 +3,7 @@
 package gh
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/google/go-github/v66/github"
+	"golang.org/x/sync/errgroup"
 )
 
 // Defaults for github.com and for workflows.
@@ -125,4 +127,10 @@ func (a actor) person() string {
 		return a.Login
 	}
 	return ""
+}
+
+func newGroup(ctx context.Context) (*errgroup.Group, context.Context) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentRequests)
+	return group, ctx
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"planlane/checks"
-
 	"github.com/google/go-github/v66/github"
+
+	"planlane/checks"
 )
 
 // OpenPull is the little that a sweep reads of every open pull request.
@@ -93,10 +93,4 @@ func (c *Client) MergeQueue(ctx context.Context, branch string) ([]QueueEntry, e
 		entries[i] = QueueEntry{n.Position, n.PullRequest.Number, n.HeadCommit.OID, c.status(n.HeadCommit.statusNode)}
 	}
 	return entries, err
-}
-
-func allPages[T any](page func(after string) (connection[T], error)) ([]T, error) {
-	var start connection[T]
-	start.PageInfo.HasNextPage = true
-	return start.all(page)
 }

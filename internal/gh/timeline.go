@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"planlane/engine/command"
-
-	"github.com/google/go-github/v66/github"
 )
 
 // Timeline is what people told Planlane on a pull request, and what it said.
@@ -96,34 +94,4 @@ func (c *Client) timeline(ctx context.Context, number int, first timelinePage, a
 		t.Events[i].OnEarlierBase = true
 	}
 	return t, err
-}
-
-// CreateComment adds a comment to a pull request.
-func (c *Client) CreateComment(ctx context.Context, pull int, body string) error {
-	_, _, err := c.rest.Issues.CreateComment(ctx, c.owner, c.name, pull, &github.IssueComment{Body: &body})
-	return err
-}
-
-// EditComment replaces a comment's text.
-func (c *Client) EditComment(ctx context.Context, id int64, body string) error {
-	_, _, err := c.rest.Issues.EditComment(ctx, c.owner, c.name, id, &github.IssueComment{Body: &body})
-	return err
-}
-
-// DeleteComment removes a comment.
-func (c *Client) DeleteComment(ctx context.Context, id int64) error {
-	_, err := c.rest.Issues.DeleteComment(ctx, c.owner, c.name, id)
-	return unlessGone(err)
-}
-
-// React puts a reaction, such as "+1", on a comment.
-func (c *Client) React(ctx context.Context, id int64, reaction string) error {
-	_, _, err := c.rest.Reactions.CreateIssueCommentReaction(ctx, c.owner, c.name, id, reaction)
-	return unlessGone(err)
-}
-
-// RemoveLabel takes a label off a pull request.
-func (c *Client) RemoveLabel(ctx context.Context, pull int, label string) error {
-	_, err := c.rest.Issues.RemoveLabelForIssue(ctx, c.owner, c.name, pull, label)
-	return unlessGone(err)
 }
