@@ -142,21 +142,6 @@ func (g *GitHub) latestChecks(commit plumbing.Hash) []*Check {
 	return latest(g.checksOn[commit], func(c *Check) [2]string { return [2]string{c.App, c.Name} })
 }
 
-// latest keeps the last item of each key, in the order that keys first appear.
-func latest[T any, K comparable](items []T, key func(T) K) []T {
-	var kept []T
-	places := map[K]int{}
-	for _, item := range items {
-		if place, seen := places[key(item)]; seen {
-			kept[place] = item
-		} else {
-			places[key(item)] = len(kept)
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
 func (g *GitHub) addStatus(creator string, commit plumbing.Hash, status Status) (Status, error) {
 	status.Context = cmp.Or(status.Context, "default")
 	earlier := filter(g.statuses[commit], func(s Status) bool { return strings.EqualFold(s.Context, status.Context) })

@@ -80,13 +80,6 @@ func (g *GitHub) Comments(number int) []Comment {
 	return copies(timelineOf[*Comment](must(g.pull(number))))
 }
 
-func lookUp[T any](byID map[int64]*T, id int64) (*T, error) {
-	if found, ok := byID[id]; ok {
-		return found, nil
-	}
-	return nil, errNotFound
-}
-
 func validateComment(body string) error {
 	switch {
 	case strings.TrimSpace(body) == "":

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"time"
 )
 
@@ -53,8 +52,8 @@ func (c *call) listDeliveries() (any, error) {
 		}
 		all = filter(all, func(d hookDelivery) bool { return d.id <= from })
 	}
-	size, _ := strconv.Atoi(query.Get("per_page"))
-	if size = min(cmp.Or(max(size, 0), 30), 100); len(all) > size {
+	size := c.pageSize()
+	if len(all) > size {
 		query.Set("cursor", fmt.Sprint("v1_", all[size].id))
 		c.header.Set("Link", fmt.Sprintf(`<%s%s?%s>; rel="next"`, c.URL(), c.r.URL.Path, query.Encode()))
 	}

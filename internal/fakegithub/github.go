@@ -198,33 +198,3 @@ func check(err error) {
 		panic(fmt.Errorf("fakegithub: %w", err))
 	}
 }
-
-// copies hands state to a test, which reads it outside the lock.
-func copies[T any](pointers []*T) []T {
-	values := make([]T, len(pointers))
-	for i, pointer := range pointers {
-		values[i] = *pointer
-	}
-	return values
-}
-
-func filter[T any](items []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
-func capped[T any](items []T, limit int) []T { return items[:min(len(items), limit)] }
-
-// each never returns nil, so that an empty list is [] in JSON.
-func each[T, U any](items []T, convert func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}

@@ -2,6 +2,7 @@ package fakegithub
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"hash/crc32"
 	"maps"
@@ -197,4 +198,10 @@ func (g *GitHub) pullRefsJSON(commit string) []fields {
 			"head": fields{"ref": pr.Head, "sha": pr.head.String(), "repo": repo}, "base": fields{"ref": pr.Base, "sha": pr.base.String(), "repo": repo},
 		}
 	})
+}
+
+// convert reads one JSON shape as another. What does not fit is left zero.
+func convert[T any](value any) (converted T) {
+	_ = json.Unmarshal(must(json.Marshal(value)), &converted)
+	return converted
 }

@@ -248,26 +248,3 @@ func (c *call) pathID(name string) int64 {
 	id, _ := strconv.ParseInt(c.r.PathValue(name), 10, 64)
 	return id
 }
-
-// page returns the page of items that the request asks for, and links to the next.
-func page[T any](c *call, items []T) []T {
-	query := c.r.URL.Query()
-	size, _ := strconv.Atoi(query.Get("per_page"))
-	number, _ := strconv.Atoi(query.Get("page"))
-	size, number = min(cmp.Or(max(size, 0), 30), 100), min(max(number, 1), len(items)+2)
-	start, end := min((number-1)*size, len(items)), min(number*size, len(items))
-	if end < len(items) {
-		link := func(number int, relation string) string {
-			query.Set("page", strconv.Itoa(number))
-			return fmt.Sprintf("<%s%s?%s>; rel=%q", c.URL(), c.r.URL.EscapedPath(), query.Encode(), relation)
-		}
-		c.header.Set("Link", link(number+1, "next")+", "+link((len(items)+size-1)/size, "last"))
-	}
-	return items[start:end]
-}
-
-func newestFirst[T any](items []T) []T {
-	items = slices.Clone(items)
-	slices.Reverse(items)
-	return items
-}
