@@ -1,19 +1,11 @@
 package sandbox
 
 import (
-	"context"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"strconv"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"planlane/catalog"
-	"planlane/catalog/config"
-	"planlane/internal/fakegithub"
 	"planlane/internal/fakemodel"
-	"planlane/internal/folder"
 	"planlane/internal/install"
 )
 
@@ -48,31 +40,4 @@ func (s *sandbox) secrets() []string {
 		secrets = append(secrets, name+"="+fakemodel.Key)
 	}
 	return secrets
-}
-
-// initialize runs `planlane init` beside a config, and returns the files that are then there.
-func (s *sandbox) initialize(ctx context.Context, planlane, settings string) (map[string][]byte, error) {
-	project := install.Folder(filepath.Join(s.dir, "init"))
-	if err := project.Write(config.Path, []byte(settings)); err != nil {
-		return nil, err
-	}
-	cmd := exec.CommandContext(ctx, planlane, "init", "--action", actionName)
-	if s.host == hostApp {
-		cmd.Args = append(cmd.Args, "--app", fakegithub.AppSlug)
-	}
-	// The temporary folder may lie inside a repository of the user's.
-	cmd.Dir, cmd.Env = string(project), []string{"GIT_CEILING_DIRECTORIES=" + s.dir}
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("planlane init: %w\n%s", err, output)
-	}
-	return folder.Read(string(project))
-}
-
-// provideBinary stands in for the action's script that downloads or builds Planlane.
-func (s *sandbox) provideBinary(planlane string) error {
-	output, err := syntax.Quote("binary="+planlane, syntax.LangBash)
-	if err != nil {
-		return err
-	}
-	return install.Folder(filepath.Join(s.dir, "action")).Write("action/start.sh", []byte("echo "+output+` >>"$GITHUB_OUTPUT"`+"\n"))
 }

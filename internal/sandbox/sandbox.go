@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -19,6 +20,7 @@ import (
 	"planlane/internal/fakegithub"
 	"planlane/internal/fakemodel"
 	"planlane/internal/folder"
+	"planlane/internal/install"
 	"planlane/internal/sandbox/runner"
 )
 
@@ -214,4 +216,22 @@ func (s *sandbox) idle(ctx context.Context) (bool, error) {
 		}
 	}
 	return s.runner.Idle() && s.events.Load() == before, nil
+}
+
+// initialize runs `planlane init` beside a config, and returns the files that are then there.
+func (s *sandbox) initialize(ctx context.Context, planlane, settings string) (map[string][]byte, error) {
+	project := install.Folder(filepath.Join(s.dir, "init"))
+	if err := project.Write(config.Path, []byte(settings)); err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, planlane, "init", "--action", actionName)
+	if s.host == hostApp {
+		cmd.Args = append(cmd.Args, "--app", fakegithub.AppSlug)
+	}
+	// The temporary folder may lie inside a repository of the user's.
+	cmd.Dir, cmd.Env = string(project), []string{"GIT_CEILING_DIRECTORIES=" + s.dir}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("planlane init: %w\n%s", err, output)
+	}
+	return folder.Read(string(project))
 }

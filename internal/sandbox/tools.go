@@ -14,8 +14,10 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"mvdan.cc/sh/v3/syntax"
 
 	"planlane/catalog/harness"
+	"planlane/internal/install"
 )
 
 // slowBuild is how long the builds may take before the sandbox says why it is quiet.
@@ -99,4 +101,13 @@ func stepEnvironment(ctx context.Context, source, proxy string) ([]string, error
 		names = append(names, name)
 	}
 	return append(passed, "PLANLANE_PASS_ENV="+strings.Join(names, " "), "PATH="+strings.Join(path, string(filepath.ListSeparator))), nil
+}
+
+// provideBinary stands in for the action's script that downloads or builds Planlane.
+func (s *sandbox) provideBinary(planlane string) error {
+	output, err := syntax.Quote("binary="+planlane, syntax.LangBash)
+	if err != nil {
+		return err
+	}
+	return install.Folder(filepath.Join(s.dir, "action")).Write("action/start.sh", []byte("echo "+output+` >>"$GITHUB_OUTPUT"`+"\n"))
 }
