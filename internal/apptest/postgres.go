@@ -63,7 +63,7 @@ func findPostgres(t testing.TB) (folder string) {
 		return filepath.Dir(found)
 	}
 	const missing = "needs PostgreSQL's server: install Debian's postgresql, or put initdb and postgres on the PATH"
-	if os.Getenv("CI") == "true" {
+	if os.Getenv("CI") != "" {
 		t.Fatal(missing)
 	}
 	t.Skip(missing)
