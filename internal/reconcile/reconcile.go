@@ -25,7 +25,7 @@ const maxPasses = 10
 // Reconciler works on one repository. One pull request must have one reconciler at a time.
 type Reconciler struct {
 	GitHub *gh.Client
-	// Lander moves the branch, if another identity than GitHub's is to: its pushes start the repository's CI.
+	// Lander, unless it is nil, moves the branch as another bot, whose pushes start the repository's CI.
 	Lander *gh.Client
 	Cache  *Cache
 	// ActionOnly is set where the token is a workflow's GITHUB_TOKEN.
