@@ -138,7 +138,7 @@ func TestTheActionRunsNoBinaryThatACheckoutCouldSupply(t *testing.T) {
 }
 
 func TestTheBuildWorkflowRunsOnlyPlanlaneAndOnlyWhenItIsInForce(t *testing.T) {
-	text := generate(t, action.WorkflowOptions{Uses: "test/planlane@v1", Cache: true, OmitCacheMode: true})[action.BuildWorkflowPath]
+	text := generateForTools(t, action.WorkflowOptions{Uses: "test/planlane@v1", Cache: true})[action.BuildWorkflowPath]
 	assert.Contains(t, readText(t, "start.sh"), "build_workflow="+action.BuildWorkflowPath+"\n")
 	workflow := parseWorkflow(t, text)
 	assert.ElementsMatch(t, []string{"push", "schedule", "workflow_dispatch"}, slices.Collect(maps.Keys(workflow.On)))

@@ -44,9 +44,6 @@ type WorkflowOptions struct {
 	// LandingApp has Action-only mode move branches as the App that the variable PLANLANE_APP_ID
 	// and the secret PLANLANE_APP_KEY name, so that landings start the repository's own CI.
 	LandingApp bool
-	// OmitCacheMode leaves out the cache-mode key, for runners that reject it,
-	// such as act. Set-up steps can then write the default branch's caches.
-	OmitCacheMode bool
 }
 
 // SetupStep is an action with its inputs, or else one line of shell.

@@ -31,7 +31,7 @@ func newActRun(t *testing.T) actRun {
 	require.NoError(t, err)
 	r.write("source/action.yml", string(definition))
 	r.write("planlane", "#!/bin/sh\necho \"$1 $INPUT_JOB $INPUT_ORDER\" >> "+r.dir+"/calls\n")
-	for name, text := range generate(t, action.WorkflowOptions{Uses: "test/planlane@v1", Binary: r.dir + "/planlane", OmitCacheMode: true}) {
+	for name, text := range generateForTools(t, action.WorkflowOptions{Uses: "test/planlane@v1", Binary: r.dir + "/planlane"}) {
 		r.write("repository/"+name, string(text))
 	}
 	return r
@@ -152,8 +152,8 @@ func TestTheLoopGetsTheLandingAppsTokenAndGoesOnWithoutIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newActRun(t)
-			options := action.WorkflowOptions{Uses: "test/planlane@v1", Binary: r.dir + "/planlane", LandingApp: true, OmitCacheMode: true}
-			r.write("repository/"+action.LoopWorkflowPath, string(generate(t, options)[action.LoopWorkflowPath]))
+			options := action.WorkflowOptions{Uses: "test/planlane@v1", Binary: r.dir + "/planlane", LandingApp: true}
+			r.write("repository/"+action.LoopWorkflowPath, string(generateForTools(t, options)[action.LoopWorkflowPath]))
 			r.write("planlane", "#!/bin/sh\necho $INPUT_TOKEN $INPUT_LANDING_TOKEN >> "+r.dir+"/calls\n")
 			r.write("app/action.yml", `inputs: {app-id: {}, private-key: {}, permission-contents: {}}
 outputs:

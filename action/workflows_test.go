@@ -1,6 +1,7 @@
 package action_test
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"os"
@@ -54,6 +55,16 @@ func generate(t *testing.T, options action.WorkflowOptions) map[string][]byte {
 	return files
 }
 
+// generateForTools leaves out the key cache-mode, which is newer than act 0.2.89 and actionlint 1.7.12.
+func generateForTools(t *testing.T, options action.WorkflowOptions) map[string][]byte {
+	t.Helper()
+	files := generate(t, options)
+	for name, text := range files {
+		files[name] = bytes.Replace(text, []byte("\ncache-mode: read\n"), []byte("\n"), 1)
+	}
+	return files
+}
+
 func parseWorkflow(t *testing.T, text []byte) (workflow workflowFile) {
 	t.Helper()
 	require.NoError(t, yaml.Unmarshal(text, &workflow))
@@ -93,9 +104,7 @@ func TestWorkflowsPassActionlint(t *testing.T) {
 		action.WorkflowOptions{Uses: "a/b@v1", Binary: "/opt/my tools/planlane", RunsOn: "self-hosted", Environment: "keys: all"},
 		action.WorkflowOptions{Uses: "a/b@v1", LandingApp: true, Setup: toolchains})
 	for _, options := range variants {
-		// actionlint 1.7.12 is older than cache-mode.
-		options.OmitCacheMode = true
-		for name, text := range generate(t, options) {
+		for name, text := range generateForTools(t, options) {
 			lint := exec.Command(actionlint, "-stdin-filename", name, "-")
 			lint.Stdin = strings.NewReader(string(text))
 			output, err := lint.CombinedOutput()

@@ -138,7 +138,7 @@ func withRealCLIs(t *testing.T, project textstat, models http.Handler) (s *sandb
 	url, err := s.listen(func(string) http.Handler { return models })
 	require.NoError(t, err)
 	workflows, err := action.Workflows(action.WorkflowOptions{
-		Uses: actionName, Binary: filepath.Join(tools, "planlane"), Secrets: []string{fakemodel.KeyEnv}, OmitCacheMode: true,
+		Uses: actionName, Binary: filepath.Join(tools, "planlane"), Secrets: []string{fakemodel.KeyEnv},
 	})
 	require.NoError(t, err)
 	files := maps.Clone(project["main"])
