@@ -30,6 +30,8 @@ type Snapshot struct {
 	Events []command.Event
 	// Runs holds, by order, the run that owns each open one, once it has started.
 	Runs map[string]*Run
+	// Buried is set when an open order's landing is on the branch, under later commits.
+	Buried bool
 	// ConfigError, LedgerDamage and TooLarge each keep Planlane from judging the pull request.
 	ConfigError  *config.Error
 	LedgerDamage string

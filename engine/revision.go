@@ -10,6 +10,13 @@ import (
 // observe makes the head the tip of the current revision, by carrying that
 // revision forward or by starting a new one.
 func (p *pass) observe() {
+	// A landing counts once it is on the branch, even if a push or the closing came before Planlane saw it there.
+	order := p.Record.LastOrder(func(o *ledger.Order) bool {
+		return o.Open() && o.Landing != "" && (o.Landing == p.Pull.Head || p.snapshot.Buried)
+	})
+	if order != nil {
+		p.end(order, ledger.Passed, "")
+	}
 	if p.Record.Closed = p.Pull.Closed; p.Pull.Closed {
 		return
 	}
@@ -23,11 +30,7 @@ func (p *pass) observe() {
 
 	current := p.Record.Current()
 	tip := current.Tip()
-	order := p.Record.LastOrder(func(o *ledger.Order) bool { return o.Open() && o.Landing == head.Commit && o.Parent() == tip.Commit })
-	landed := order != nil
-	if landed {
-		p.end(order, ledger.Passed, "")
-	}
+	landed := order != nil && order.Landing == head.Commit && order.Parent() == tip.Commit
 	baseUpdate := head.MergeBase != tip.MergeBase && head.Diff == tip.Diff
 	switch {
 	case !current.SamePlan(&seen) || current.Plan != seen.Plan:

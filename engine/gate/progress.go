@@ -83,7 +83,7 @@ func (p *Progress) readOrders() (ticked map[string]int) {
 			if order.Plan != rev.Plan && order.Digest != rev.Digest {
 				id, lane = id+" of "+order.Plan, nil
 			}
-			// A push may bury a landing before Planlane has seen it arrive; its ticks still tell.
+			// A rebase may replace a landing before Planlane has seen it arrive; its ticks still tell.
 			if order.Outcome == ledger.Passed || order.Landing != "" && lane != nil && lane.Done {
 				p.landed[id] = lane != nil
 			}

@@ -7,6 +7,7 @@ import (
 	"planlane/engine"
 	"planlane/engine/ledger"
 	"planlane/engine/run"
+	"planlane/internal/gh"
 )
 
 // loadRuns fills in the runs that own the open orders and, for those that have ended, their results.
@@ -16,8 +17,15 @@ func (r *Reconciler) loadRuns(ctx context.Context, v *view, settling int64) erro
 		return nil
 	}
 	open := repo.Ledger.Record.OpenOrders()
-	// One order lands at a time, so the files of the others are not fetched yet.
-	landing := slices.ContainsFunc(open, func(o *ledger.Order) bool { return o.Landing != "" && o.Landing != v.pull.Head })
+	// One order lands at a time, so until it has, the files of the others are not fetched.
+	landing := false
+	if at := slices.IndexFunc(open, func(o *ledger.Order) bool { return o.Landing != "" }); at >= 0 {
+		buried, err := r.isBuried(ctx, open[at], v.pull.Head)
+		if err != nil {
+			return err
+		}
+		v.snapshot.Buried, landing = buried, open[at].Landing != v.pull.Head
+	}
 	open = slices.DeleteFunc(open, func(o *ledger.Order) bool { return o.Landing != "" || o.Kind == ledger.KindNote })
 	if len(open) == 0 {
 		return nil
@@ -45,6 +53,18 @@ func (r *Reconciler) loadRuns(ctx context.Context, v *view, settling int64) erro
 		}
 	}
 	return nil
+}
+
+// isBuried reports whether the order's landing is an ancestor of the head.
+func (r *Reconciler) isBuried(ctx context.Context, order *ledger.Order, head string) (bool, error) {
+	if head == order.Landing || head == order.Parent() {
+		return false, nil
+	}
+	comparison, err := r.GitHub.Compare(ctx, order.Landing, head)
+	if _, unrelated := gh.Refusal(err); unrelated {
+		return false, nil
+	}
+	return err == nil && comparison.MergeBase == order.Landing, err
 }
 
 func (r *Reconciler) finished(ctx context.Context, v *view, order *ledger.Order, runID int64) (_ *run.Finished, err error) {

@@ -6,6 +6,7 @@ import (
 
 	"planlane/engine/ledger"
 	"planlane/internal/fakegithub"
+	"planlane/internal/reconcile"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -196,4 +197,32 @@ func TestAPushBeforeAFixIsReviewedDoesNotShakeOffItsFinding(t *testing.T) {
 	w.settle()
 	w.say(w.maintainer, "/planlane approve "+pushed+"\n/planlane run")
 	assert.Equal(t, []ledger.ReviewFinding{offByOne}, w.lastOrder(ledger.KindInspect).Round.Findings)
+}
+
+func TestALandingThatPlanlaneNeverSawArriveMustStillVerify(t *testing.T) {
+	untick := func(w *world) { w.push(map[string]string{planPath: twoWaves, "cart.txt": ""}) }
+	for name, hide := range map[string]func(*world){
+		"a push buries it": untick,
+		"the pull request is closed": func(w *world) {
+			w.author.Close(w.pull)
+			w.reconcile()
+			w.author.Reopen(w.pull)
+			untick(w)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, newApp, models, false)
+			w.running()
+			require.NoError(t, w.work(w.queued()[0]))
+			w.once(named("MoveBranch"), func() fakegithub.Fault { return fakegithub.Fault{Kind: fakegithub.Dropped, After: true} })
+			_, err := w.host.(appHost).loop().Pull(t.Context(), reconcile.Trigger{Pull: w.pull})
+			require.Error(t, err)
+			require.Len(t, w.landings(), 1)
+
+			hide(w)
+			w.jobs = failing("1")
+			w.say(w.writer, "/planlane stop")
+			w.wantStatus("failure", "Lane 1 failed")
+		})
+	}
 }
