@@ -62,7 +62,7 @@ func (v *view) memory() memory {
 		return m
 	}
 	m.hasPlan, m.head, m.base, m.teams = true, v.Pull.Head, v.Pull.Base, v.Config.Approve.Teams
-	if mayDispatch(v.pull, v.Config) {
+	if v.mayLand() {
 		m.branch = v.Pull.Branch
 	}
 	after := *v.snapshot

@@ -166,7 +166,7 @@ func (v *view) startRest(trigger Trigger) (claims pending[map[int]string], prote
 	if !pull.Closed && !trigger.verdictOnly {
 		claims = v.reads.claims(pull)
 	}
-	if mayDispatch(pull, cfg) {
+	if v.mayLand() {
 		protected = v.reads.protected(pull.Branch)
 	}
 	return claims, protected
@@ -174,8 +174,14 @@ func (v *view) startRest(trigger Trigger) (claims pending[map[int]string], prote
 
 func unneeded[T any]() (zero T, _ error) { return zero, nil }
 
-func mayDispatch(pull *gh.Pull, cfg *config.Config) bool {
-	return !pull.Closed && !pull.Fork && (len(cfg.Classes.Executors) > 0 || cfg.Classes.Planner != "")
+// mayLand reports whether anything could come to land on the branch. verify and done need no model for that.
+func (v *view) mayLand() bool {
+	s := v.snapshot
+	asks := func(event command.Event) bool {
+		return slices.ContainsFunc(event.Commands, func(c command.Command) bool { return c.Verb == command.Verify || c.Verb == command.Done })
+	}
+	return !v.pull.Closed && !v.pull.Fork && (len(s.Config.Classes.Executors) > 0 || s.Config.Classes.Planner != "" ||
+		s.Record != nil && gate.LastRequest(s.Record) != nil || slices.ContainsFunc(s.Events, asks))
 }
 
 // claimedPaths returns the paths that the plans of pull requests other than own write.

@@ -226,3 +226,25 @@ func TestALandingThatPlanlaneNeverSawArriveMustStillVerify(t *testing.T) {
 		})
 	}
 }
+
+func TestNoTickLandsOnAProtectedBranchWhenNoModelIsChosen(t *testing.T) {
+	for name, play := range map[string]func(*world){
+		"verify": func(w *world) {
+			w.Protect(branch)
+			w.say(w.maintainer, "/planlane approve\n/planlane verify")
+		},
+		"done, in a comment that is gone by the approval": func(w *world) {
+			w.maintainer.DeleteComment(w.say(w.maintainer, "/planlane done 1 it is there"))
+			w.Protect(branch)
+			w.say(w.writer, "/planlane approve")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, newApp, "merge: executed\n", false)
+			w.reviewed()
+			play(w)
+			assert.Empty(t, w.record(w.pull).Orders)
+			assert.Empty(t, w.landings())
+		})
+	}
+}
