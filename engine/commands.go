@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 
 	"planlane/catalog"
 	"planlane/catalog/config"
@@ -79,7 +78,7 @@ func (p *pass) apply(entry *ledger.Command, event command.Event, c command.Comma
 		p.plan(entry, event)
 	case !p.givenOnRevision(event):
 		refuse(entry, "This was given before Planlane showed %s, the current revision. Look it over, then repeat the command.", gate.Short(p.Record.Current().Commit()))
-		entry.Retry = spell(entry)
+		entry.Retry = entry.Spell()
 	case c.Verb == command.Review:
 		p.review(entry)
 	case c.Verb == command.Waive:
@@ -101,15 +100,6 @@ func (p *pass) apply(entry *ledger.Command, event command.Event, c command.Comma
 func (p *pass) countermanded(event command.Event) bool {
 	brake := p.Record.Last(command.Stop, command.Revoke)
 	return brake != nil && event.At.Before(brake.At)
-}
-
-// spell gives a command back as a person would type it.
-func spell(c *ledger.Command) string {
-	target := c.Target
-	if c.Verb != command.Use {
-		target = command.Quote(target)
-	}
-	return c.Verb.With(slices.DeleteFunc([]string{target, command.Quote(c.Names...), c.Reason}, func(word string) bool { return word == "" })...)
 }
 
 // mayGive returns why the actor may not give the command, or "".

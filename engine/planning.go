@@ -55,7 +55,7 @@ func (p *pass) plan(entry *ledger.Command, event command.Event) {
 		refuse(entry, "Planning cannot start: %s.", err)
 	case assignment.Brief != "" && wish.NeedsDescription() && !p.Pull.DescriptionEditedAt.Before(event.At):
 		refuse(entry, "The description, which is the brief, was edited after this command. Read it, then repeat the command.")
-		entry.Retry = spell(entry)
+		entry.Retry = entry.Spell()
 	default:
 		order, unfunded := run.PlanOrder(p.facts, assignment.Planning, event.ID, p.snapshot.Now)
 		if unfunded != "" {

@@ -34,7 +34,7 @@ func Planning(f *Facts) Verdict {
 		reason = "Planning was cancelled. " + reason
 	}
 	if asked := f.Record.Last(command.Plan); asked != nil {
-		again = command.Plan.With(asked.Reason)
+		again = asked.Spell()
 	}
 	// The next step is one short line, and a goal that was cut to fit would be another.
 	const maxQuoted = 300

@@ -82,7 +82,7 @@ func unrequested(f *Facts) Verdict {
 // again spells the command that repeats the last request.
 func again(f *Facts) string {
 	if c := asked(f); c != nil && f.onThisPlan(c) {
-		return c.Verb.With(command.Quote(c.Names...))
+		return c.Spell()
 	}
 	return command.Verify.With()
 }

@@ -66,6 +66,15 @@ type Command struct {
 	Retry string `json:"retry,omitempty"`
 }
 
+// Spell gives the command back as a person would type it.
+func (c *Command) Spell() string {
+	target := c.Target
+	if c.Verb != command.Use {
+		target = command.Quote(target)
+	}
+	return c.Verb.With(slices.DeleteFunc([]string{target, command.Quote(c.Names...), c.Reason}, func(word string) bool { return word == "" })...)
+}
+
 // Effect is what became of a command.
 type Effect string
 
