@@ -63,19 +63,21 @@ func message(f *gate.Facts, order *ledger.Order, ids []string) string {
 	if order.Kind == ledger.KindFix {
 		ids = order.Jobs[0]
 	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "plan(%s): %s\n\n", slug(order.Plan), subject(order, gate.List(plain(ids...))))
-	trailer := func(key string, values ...string) {
-		if value := strings.Join(values, ", "); value != "" {
-			fmt.Fprintf(&text, "Planlane-%s: %s\n", key, value)
-		}
+	return header(order.Plan, subject(order, gate.List(plain(ids...)))) +
+		trailer("Order", order.ID) + trailer("Lanes", plain(ids...)...) + trailer("Models", plain(models...)...) +
+		trailer("Approved-By", gate.Approvers(f)...) + trailer("Base", cmp.Or(gate.Base(f), f.Pull.Head))
+}
+
+func header(planPath, subject string) string {
+	return fmt.Sprintf("plan(%s): %s\n\n", slug(planPath), subject)
+}
+
+// trailer is "" if there is no value.
+func trailer(key string, values ...string) string {
+	if value := strings.Join(values, ", "); value != "" {
+		return fmt.Sprintf("Planlane-%s: %s\n", key, value)
 	}
-	trailer("Order", order.ID)
-	trailer("Lanes", plain(ids...)...)
-	trailer("Models", plain(models...)...)
-	trailer("Approved-By", gate.Approvers(f)...)
-	trailer("Base", cmp.Or(gate.Base(f), f.Pull.Head))
-	return text.String()
+	return ""
 }
 
 // slug names a plan in a commit's subject. One that Planlane wrote is named by its folder.

@@ -2,7 +2,6 @@ package run
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -64,7 +63,7 @@ func LandPlan(f *gate.Facts, order *ledger.Order, changes []ledger.Change) *Land
 	if order.Planning.Revises != "" {
 		subject = "Revise the plan"
 	}
-	message := fmt.Sprintf("plan(%s): %s\n\nPlanlane-Order: %s\nPlanlane-Models: %s\nPlanlane-Base: %s\n",
-		slug(order.Planning.Path), subject, order.ID, plain(order.Lanes[0].Usage.Observed)[0], order.Commit)
+	message := header(order.Planning.Path, subject) +
+		trailer("Order", order.ID) + trailer("Models", plain(order.Lanes[0].Usage.Observed)...) + trailer("Base", order.Commit)
 	return &Landing{Parent: f.Pull.Head, Message: message, Changes: changes}
 }
