@@ -91,8 +91,8 @@ func due(f *gate.Facts) []ledger.Order {
 	s.inspect()
 	s.startLanes()
 	s.verify()
-	for i := range s.orders {
-		if request := gate.Request(f); request != nil {
+	if request := gate.Request(f); request != nil {
+		for i := range s.orders {
 			s.orders[i].Request = request.Event
 		}
 	}
