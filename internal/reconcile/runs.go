@@ -20,7 +20,7 @@ func (r *Reconciler) loadRuns(ctx context.Context, v *view, settling int64) erro
 	// One order lands at a time, so until it has, the files of the others are not fetched.
 	landing := false
 	if at := slices.IndexFunc(open, func(o *ledger.Order) bool { return o.Landing != "" }); at >= 0 {
-		buried, err := r.isBuried(ctx, open[at], v.pull.Head)
+		buried, err := v.reads.isBuried(open[at], v.pull.Head)
 		if err != nil {
 			return err
 		}
@@ -56,11 +56,11 @@ func (r *Reconciler) loadRuns(ctx context.Context, v *view, settling int64) erro
 }
 
 // isBuried reports whether the order's landing is an ancestor of the head.
-func (r *Reconciler) isBuried(ctx context.Context, order *ledger.Order, head string) (bool, error) {
+func (l *reads) isBuried(order *ledger.Order, head string) (bool, error) {
 	if head == order.Landing || head == order.Parent() {
 		return false, nil
 	}
-	comparison, err := r.GitHub.Compare(ctx, order.Landing, head)
+	comparison, err := l.compare(order.Landing, head)()
 	if _, unrelated := gh.Refusal(err); unrelated {
 		return false, nil
 	}
