@@ -104,3 +104,21 @@ func (c Catalog) Resolve(executors []string, tag string) (Model, bool) {
 	}
 	return Model{}, false
 }
+
+// Strongest returns the executor of the highest tier, and the first of equals.
+// A model with no tier cannot be compared: it is chosen only if it is listed first.
+func (c Catalog) Strongest(executors []string) Model {
+	if len(executors) == 0 {
+		return Model{}
+	}
+	strongest := c[executors[0]]
+	if strongest.Tier == "" {
+		return strongest
+	}
+	for _, key := range executors {
+		if slices.Index(Tiers, c[key].Tier) > slices.Index(Tiers, strongest.Tier) {
+			strongest = c[key]
+		}
+	}
+	return strongest
+}

@@ -68,6 +68,18 @@ func TestATagResolvesOnlyWithinTheExecutors(t *testing.T) {
 	assert.False(t, ok)
 }
 
+func TestTheStrongestExecutorHasTheHighestTier(t *testing.T) {
+	for executors, want := range map[string]string{
+		"opus48 fable51 opus5": "fable51",
+		"opus5 opus48":         "opus5",
+		"opus48 sol":           "opus48",
+		"sol fable51":          "sol",
+		"":                     "",
+	} {
+		assert.Equal(t, want, catalog.Builtin().Strongest(strings.Fields(executors)).Key, executors)
+	}
+}
+
 func TestRedactMasksKeysAndLeavesProse(t *testing.T) {
 	random := strings.Repeat("aB3", 12)
 	for _, prefix := range []string{"sk-ant-api03-", "sk-proj-", "sk-or-v1-", "sk-", "AIza", "xai-", "ABSK", "ghp_", "ghs_", "github_pat_", "eyJhbGciOiJS.eyJpc3MiOiIx."} {

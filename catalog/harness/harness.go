@@ -5,6 +5,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -27,6 +28,9 @@ type Task struct {
 	ReadOnly bool
 	// Effort overrides the model's own, if it is one of catalog.Efforts.
 	Effort string
+	// Schema is a JSON Schema in OpenAI's strict form, or empty. Claude Code and Codex
+	// hold the reply to it. Other harnesses ignore it, so the caller must still check the reply.
+	Schema json.RawMessage
 
 	Budget ledger.Budget
 	// Spent is what earlier runs took from the same budget. The usage that Run returns includes it.
