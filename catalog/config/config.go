@@ -25,8 +25,11 @@ type Config struct {
 	// Dispatch is the least role that may give a maintainer's commands.
 	Dispatch Role
 
-	// Verify serves lanes and chains that have no verify command.
+	// Verify is the project's own check. It runs on every landing, and serves lanes that have no command.
 	Verify []string
+	// RequireProof lets a lane land only if its commands fail without its work.
+	RequireProof bool  `json:",omitzero"`
+	Scope        Scope `json:",omitzero"`
 	// Setup runs before any model is paid.
 	Setup []string
 	// FrozenPaths may never be written by a lane.
@@ -153,6 +156,15 @@ const (
 	ScheduleEager Schedule = "eager"
 )
 
+// Scope says whether a lane may write files that it does not list.
+type Scope string
+
+// The choices for scope.
+const (
+	ScopeOpen   Scope = "open"
+	ScopeListed Scope = "listed"
+)
+
 // Jail says what confines untrusted code.
 type Jail string
 
@@ -174,6 +186,7 @@ func Default() *Config {
 		PullBudget:        PullBudget{Tokens: 400_000_000},
 		Schedule:          ScheduleWaves,
 		Pack:              8,
+		Scope:             ScopeOpen,
 		Jail:              JailBubblewrap,
 		Delegation:        Delegation{Mode: DelegationAuto},
 	}

@@ -34,6 +34,8 @@ review_families_min: 3
 budget: {requests: 50, tokens: 1_000_000, usd: 2.5, timeout: 1h30m, pull_request: {tokens: 9_000_000, usd: 20}}
 schedule: eager
 pack: 3
+scope: listed
+require_proof: true
 jail: none
 network: [npm, "*.example.com"]
 delegation: "off"
@@ -230,6 +232,8 @@ func TestOnlySettingsThatMatterChangeAPolicy(t *testing.T) {
 		base + "pack: 1\nbudget: {pull_request: {tokens: 1}}":   {false, false},
 		base + "delegation: off\necosystems: omo":               {false, false},
 		base + "schedule: eager":                                {true, false},
+		base + "scope: listed":                                  {true, false},
+		base + "require_proof: true":                            {true, false},
 		base + "verify: make":                                   {true, false},
 		base + "approve: {count: 2}":                            {true, false},
 		base + "network: npm":                                   {true, false},
@@ -245,7 +249,7 @@ func TestOnlySettingsThatMatterChangeAPolicy(t *testing.T) {
 
 // Ledgers hold these hashes. A change would void open approvals, and pay for their reviews again.
 func TestAConfigKeepsItsPolicyAcrossReleases(t *testing.T) {
-	cfg := load(t, "classes: {executors: opus5, reviewers: [opus48, sol]}\n")
+	cfg := load(t, "classes: {executors: opus5, reviewers: [opus48, sol]}\nscope: listed\n")
 	assert.Equal(t, "sha256:0ecc56a8dc8de62cc0eaa682e3b43a78cee8d97ed56740601d59ba388e71a1aa", cfg.Policy())
 	assert.Equal(t, "sha256:05f049d1c264656e1ca6ee725a4e01ccb3c3f53bc469149e0df83041c744c4ce", cfg.ReviewPolicy())
 }

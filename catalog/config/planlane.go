@@ -25,6 +25,8 @@ func readPlanlane(c *Config, root value) *Error {
 		}.read,
 		"dispatch":            role(&c.Dispatch),
 		"verify":              list(&c.Verify, anyText),
+		"require_proof":       flag(&c.RequireProof),
+		"scope":               text(&c.Scope, oneOf(ScopeOpen, ScopeListed)),
 		"setup":               list(&c.Setup, anyText),
 		"frozen_paths":        list(&c.FrozenPaths, insideRepository),
 		"allow_protected":     list(&c.AllowProtected, insideRepository),

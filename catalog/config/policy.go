@@ -19,6 +19,10 @@ func (c *Config) Policy() string {
 	if policy.Schedule == ScheduleWaves {
 		policy.Schedule = ""
 	}
+	// Ledgers hold approvals from before there was a choice, when every scope was listed. They count only for that.
+	if policy.Scope == ScopeListed {
+		policy.Scope = ""
+	}
 	policy.Models = catalog.Catalog{}
 	for _, key := range c.Classes.Selected() {
 		policy.Models[key] = c.Models[key]

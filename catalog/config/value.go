@@ -194,6 +194,15 @@ func whole[T int | int64](into *T, least T) reader {
 	}
 }
 
+func flag(into *bool) reader {
+	return func(v value) *Error {
+		if v.node.Tag != "!!bool" || v.node.Decode(into) != nil {
+			return v.wrong("write true or false, without quotes")
+		}
+		return nil
+	}
+}
+
 func dollars(into *float64) reader {
 	return func(v value) *Error {
 		number := v.node.Tag == "!!int" || v.node.Tag == "!!float"

@@ -20,7 +20,9 @@ type Finding struct {
 	Path     string                `json:"path,omitempty"`
 	Line     int                   `json:"line,omitempty"`
 	Title    string                `json:"title"`
-	Said     []Opinion             `json:"said"`
+	// Lane is set if the finding is advice to that lane's agent, and empty if it is for a person.
+	Lane string    `json:"lane,omitempty"`
+	Said []Opinion `json:"said"`
 	// Silent lists the reviewers that answered without reporting it.
 	Silent []string `json:"silent,omitempty"`
 }
@@ -31,10 +33,32 @@ type Opinion struct {
 	Severity ledger.ReviewSeverity `json:"severity"`
 	Title    string                `json:"title"`
 	Evidence string                `json:"evidence"`
+	Lane     string                `json:"lane,omitempty"`
 }
 
-// Blocks reports whether the finding fails a review until it is waived.
-func (f Finding) Blocks() bool { return f.Severity != ledger.Minor && f.Severity != ledger.Nit }
+// Serious reports whether the finding is a blocker or major.
+func (f Finding) Serious() bool { return rank(f.Severity) <= rank(ledger.Major) }
+
+// Blocks reports whether the finding fails a review until it is waived. Advice to a lane does not.
+func (f Finding) Blocks() bool { return f.Serious() && f.Lane == "" }
+
+// addressee returns the lane that a finding is for. It is for a person if it is a blocker, or
+// if a reviewer who takes it seriously says so or names another lane.
+func addressee(f Finding) string {
+	if rank(f.Severity) <= rank(ledger.Blocker) {
+		return ""
+	}
+	var lanes []string
+	for _, opinion := range f.Said {
+		if opinion.Severity == f.Severity {
+			lanes = append(lanes, opinion.Lane)
+		}
+	}
+	if len(slices.Compact(lanes)) > 1 {
+		return ""
+	}
+	return lanes[0]
+}
 
 // IsOpen reports whether the finding blocks, and is not among these Waivers.
 func (f Finding) IsOpen(waivers map[string]string) bool {
@@ -44,7 +68,7 @@ func (f Finding) IsOpen(waivers map[string]string) bool {
 
 // Reported gives a finding back as its first reviewer put it, at its highest severity.
 func (f Finding) Reported() ledger.ReviewFinding {
-	reported := ledger.ReviewFinding{Severity: f.Severity, Path: f.Path, Line: f.Line, Title: f.Title}
+	reported := ledger.ReviewFinding{Severity: f.Severity, Path: f.Path, Line: f.Line, Title: f.Title, Lane: f.Lane}
 	if len(f.Said) > 0 {
 		reported.Evidence = f.Said[0].Evidence
 	}
@@ -77,9 +101,10 @@ func MergeFindings(answers []ledger.Answer) []Finding {
 		model := answer.Usage.Model
 		models = append(models, model)
 		for _, found := range answer.Findings {
-			id, words := findingID(found), titleWords(found.Title)
+			id := cmp.Or(found.ID, findingID(found))
+			words := titleWords(found.Title)
 			r := byID[id]
-			if r == nil {
+			if r == nil && found.ID == "" {
 				r = duplicateOf(byPlace, found, words, model)
 			}
 			if r == nil {
@@ -88,7 +113,7 @@ func MergeFindings(answers []ledger.Answer) []Finding {
 				reports, byPlace[at] = append(reports, r), append(byPlace[at], r)
 			}
 			byID[id] = r
-			r.Said = append(r.Said, Opinion{model, found.Severity, found.Title, found.Evidence})
+			r.Said = append(r.Said, Opinion{model, found.Severity, found.Title, found.Evidence, found.Lane})
 			if rank(found.Severity) < rank(r.Severity) {
 				r.Severity = found.Severity
 			}
@@ -98,6 +123,7 @@ func MergeFindings(answers []ledger.Answer) []Finding {
 	findings := make([]Finding, len(reports))
 	for i, r := range reports {
 		findings[i] = r.Finding
+		findings[i].Lane = addressee(r.Finding)
 		for _, model := range models {
 			if !r.saidBy(model) {
 				findings[i].Silent = append(findings[i].Silent, model)

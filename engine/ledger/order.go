@@ -83,6 +83,16 @@ type Order struct {
 	Allowed map[string][]string `json:"allowed,omitempty"`
 	// Guidance holds what a maintainer said on a retry, by lane, or under FixLane.
 	Guidance map[string]string `json:"guidance,omitempty"`
+	// Advice holds, by lane, the findings that the plan's reviewers addressed to it.
+	Advice map[string][]ReviewFinding `json:"advice,omitempty"`
+	// Corrections are those that earlier work made to the plan's commands, and that still stand.
+	Corrections []Correction `json:"corrections,omitempty"`
+	// CheckFirst has each lane job run the project's own check before it pays a model.
+	CheckFirst bool `json:"check_first,omitempty"`
+	// CheckPutOff names the lane whose tests are meant to fail for now, if the project's own check is not run for that reason.
+	CheckPutOff string `json:"check_put_off,omitempty"`
+	// Questions are what each reviewer must rule on.
+	Questions []Question `json:"questions,omitempty"`
 	// Ticks are the lanes that people did, to be ticked if the order passes.
 	Ticks []string `json:"ticks,omitempty"`
 	// Round places an inspection, a fix, or the note that lands the summary.
@@ -148,6 +158,10 @@ type Round struct {
 	Lanes []string `json:"lanes,omitempty"`
 	// Findings are what a fix must mend, or what an inspection must report again if it still holds.
 	Findings []ReviewFinding `json:"findings,omitempty"`
+	// Rebuttal is why the fix before an inspection holds some of those findings to be false.
+	Rebuttal string `json:"rebuttal,omitempty"`
+	// Partial is set on a final review of only some of the plan's lanes.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // FixLane is the id of the one lane record of a fix.
@@ -160,49 +174,6 @@ type Budget struct {
 	USD      float64 `json:"usd,omitempty"`
 	Seconds  int     `json:"seconds,omitempty"`
 }
-
-// LaneRecord is what is kept of one lane's part in an order.
-type LaneRecord struct {
-	ID string `json:"id"`
-	// Verified is set when the lane's proof passed in the verify job.
-	Verified bool `json:"verified,omitempty"`
-	// Problem says why the lane failed. Command and Output show it, where a command did.
-	Problem string `json:"problem,omitempty"`
-	Command string `json:"command,omitempty"`
-	Output  string `json:"output,omitempty"`
-	Cause   Cause  `json:"cause,omitempty"`
-	// Wants are the paths outside its scope that the lane wrote or asked for, if a maintainer could allow them all.
-	Wants []string `json:"wants,omitempty"`
-
-	// Summary, Deviations and Discoveries are the model's account of its work.
-	Summary     string   `json:"summary,omitempty"`
-	Deviations  []string `json:"deviations,omitempty"`
-	Discoveries []string `json:"discoveries,omitempty"`
-	Usage       Usage    `json:"usage,omitzero"`
-	// Seconds is how long the lane took, with its repairs.
-	Seconds int `json:"seconds,omitempty"`
-}
-
-// Cause sorts a lane's problem by what a person should do about it. A plain failure has none.
-type Cause string
-
-// The causes.
-const (
-	// Asked and Blocked lanes stopped with a question or a blocker, which is their Problem.
-	Asked   Cause = "question"
-	Blocked Cause = "blocker"
-	// NeedsScope lanes asked for more files, and Held lanes wrote them.
-	NeedsScope Cause = "scope"
-	Held       Cause = "held"
-	// Environment lanes lacked a tool, a key, the jail or their set-up.
-	Environment Cause = "environment"
-	// Unreached lanes were not run, because one before them in the job failed.
-	Unreached Cause = "unreached"
-	// Rejected lanes passed in their job, but their files did not pass Planlane's own checks or the verify job.
-	Rejected Cause = "rejected"
-	// Untested lanes passed in their job, and the verify job lacked what it takes to test them.
-	Untested Cause = "untested"
-)
 
 // KeptFor returns the kept result of the job at this index, or nil.
 func (o *Order) KeptFor(job int) *Kept {

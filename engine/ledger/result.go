@@ -37,6 +37,10 @@ type Result struct {
 	Held []Change `json:"held,omitempty"`
 	// Applied holds, for each of Order.Jobs, the Fingerprint of the changes that the verify job tested.
 	Applied []string `json:"applied,omitempty"`
+	// Corrections are the lanes' own that the verify job ran in place of the plan's commands, in the order of the jobs and their lanes.
+	Corrections []Correction `json:"corrections,omitempty"`
+	// ProjectCheck is how the project's own check fared in the verify job. It has no id.
+	ProjectCheck *LaneRecord `json:"project_check,omitempty"`
 
 	Answers []Answer `json:"answers,omitempty"`
 }
@@ -88,62 +92,3 @@ func (u *Usage) Add(other Usage) {
 
 // Tokens counts input and output together, as budgets do.
 func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens }
-
-// Answer is one reviewer's reply.
-type Answer struct {
-	Usage Usage `json:"usage"`
-	// Problem says why the reply does not count.
-	Problem  string          `json:"problem,omitempty"`
-	Summary  string          `json:"summary,omitempty"`
-	Findings []ReviewFinding `json:"findings,omitempty"`
-	// Dropped are the serious findings that the final review's second pass did not confirm.
-	Dropped []DroppedFinding `json:"dropped,omitempty"`
-	// Criteria is the final review's verdict on each of the plan's criteria.
-	Criteria []Criterion `json:"criteria,omitempty"`
-}
-
-// DroppedFinding is a finding that another model refuted.
-type DroppedFinding struct {
-	ReviewFinding
-	// By is that model's catalog key.
-	By  string `json:"by"`
-	Why string `json:"why"`
-}
-
-// Criterion is one reviewer's verdict on a criterion.
-type Criterion struct {
-	// Index is the criterion's place in the plan's Yardsticks, from 0.
-	Index    int    `json:"index"`
-	Grade    Grade  `json:"grade"`
-	Evidence string `json:"evidence"`
-}
-
-// Grade says how far a criterion is met.
-type Grade string
-
-// The grades.
-const (
-	Pass    Grade = "PASS"
-	Partial Grade = "PARTIAL"
-	Fail    Grade = "FAIL"
-)
-
-// ReviewSeverity grades a reviewer's finding.
-type ReviewSeverity string
-
-// An open blocker or major finding fails the review.
-const (
-	Blocker ReviewSeverity = "blocker"
-	Major   ReviewSeverity = "major"
-	Minor   ReviewSeverity = "minor"
-	Nit     ReviewSeverity = "nit"
-)
-
-// ReviewFinding is one fault that a reviewer reports.
-type ReviewFinding struct {
-	Severity ReviewSeverity `json:"severity"`
-	Path     string         `json:"path,omitempty"`
-	Line     int            `json:"line,omitempty"`
-	Title    string         `json:"title"`
-	Evidence string         `json:"evidence,omitempty"`
-}

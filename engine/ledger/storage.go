@@ -11,7 +11,7 @@ import (
 
 const (
 	// Version is the format that this release writes.
-	Version = 2
+	Version = 3
 	// Branch is the orphan branch that holds the ledger.
 	Branch = "planlane-state"
 	// ClaimsFolder has a file for each open pull request with a plan, listing the paths that its lanes write.
@@ -65,8 +65,8 @@ func Decode(pull int, data []byte) (*Record, error) {
 	case record.Version > Version:
 		err = fmt.Errorf("it has format %d and this Planlane reads up to %d, so upgrade Planlane", record.Version, Version)
 	case err == nil:
-		// Format 2 only adds kinds of entry, which a release that reads format 1 would misjudge.
-		if record.Version == 1 {
+		// Each format only adds entries and fields, which an earlier release would misjudge or drop.
+		if record.Version >= 1 {
 			record.Version = Version
 		}
 		err = record.validate(pull)

@@ -92,6 +92,8 @@ type Lane struct {
 	FileLines []int
 	// Existing are those of Files that the lane says it modifies or deletes.
 	Existing []string
+	// Guessed is set when Files come from the lane's prose, and not from a list.
+	Guessed bool
 	// ReadOnly is set when the lane says that it writes nothing.
 	ReadOnly bool
 
@@ -129,6 +131,8 @@ type Lane struct {
 	Done bool
 	// Manual is set when the lane asks for a person.
 	Manual bool
+	// ManualPaths is set where only its files make the lane manual: these, which no model may write.
+	ManualPaths []string
 
 	// Model is a model's name, and ModelHint the kind of work ("critical-path").
 	Model     string

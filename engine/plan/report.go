@@ -29,6 +29,8 @@ type Report struct {
 	CriticalPath []string
 	// Proofs says, for every lane, done or not, how it is verified.
 	Proofs map[string]Proof
+	// ProjectCheck holds the config's verify commands.
+	ProjectCheck []string
 	// Needs lists, for every lane, the lanes of this plan that it names or is
 	// named by as coming first. Stages add further order.
 	Needs  map[string][]string
@@ -39,6 +41,8 @@ type Report struct {
 type Access struct {
 	// Lanes holds every lane's scope.
 	Lanes map[string][]scope.Pattern
+	// Open is set when those scopes are forecasts, and a lane may write other files too.
+	Open bool
 	// Plan, Frozen and Protected are closed to every lane, but for the Allowed
 	// part of Protected.
 	Plan, Frozen, Protected, Allowed []scope.Pattern
@@ -68,6 +72,8 @@ func (w Wave) Lanes() []string { return slices.Concat(w.Jobs...) }
 type Proof struct {
 	// Commands are the lane's own, those at the end of its chain, or the config's.
 	Commands []string
+	// Own is set when the lane itself gives one of them.
+	Own bool
 	// After is the lane that must be done before they can pass: the lane
 	// itself, or the end of its chain.
 	After string

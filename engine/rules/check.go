@@ -71,7 +71,8 @@ func newSubject(tree *plan.Tree, p *plan.Plan, cfg *config.Config) *subject {
 }
 
 func (s *subject) check() *plan.Report {
-	report := &plan.Report{Plan: s.plan, Access: s.access(s.Lanes), Needs: map[string][]string{}}
+	report := &plan.Report{Plan: s.plan, Access: s.access(s.Lanes), Needs: map[string][]string{}, ProjectCheck: s.cfg.Verify}
+	report.Access.Open = s.cfg.Scope == config.ScopeOpen && !s.strict
 	for i, needs := range s.Needs {
 		report.Needs[s.Lanes[i].ID] = s.IDs(needs)
 	}

@@ -70,6 +70,11 @@ func (s *subject) runnableCommands() [][]string {
 	return runnable
 }
 
+// CheckCommand says why a command could not verify anything, if it could not.
+func CheckCommand(command string) error {
+	return parse(syntax.NewParser(syntax.Variant(syntax.LangBash)), command)
+}
+
 func parse(parser *syntax.Parser, command string) error {
 	if len(command) > maxCommandBytes {
 		return errors.New("it is longer than 32 KiB")

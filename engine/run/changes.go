@@ -38,15 +38,29 @@ func (w *Wave) count(name string, files int) {
 	}
 }
 
-// Add takes in one job's changes, or says why they may not land.
+// Collision is a path that two jobs changed.
+type Collision struct{ Path string }
+
+func (c *Collision) Error() string { return c.Path + " was changed twice in this wave" }
+
+// Add takes in one job's changes, or says why they may not land. After a *Collision the wave is as it was.
 func (w *Wave) Add(lanes []string, changes []ledger.Change) error {
 	if len(changes) > ledger.MaxChanges {
 		return fmt.Errorf("it changed more than %d files", ledger.MaxChanges)
 	}
+	unlisted, err := Unlisted(w.report, lanes, changes)
+	if err != nil {
+		return err
+	}
+	if held := NeedLeave(w.report, lanes, unlisted, len(lanes)*MaxUnlisted); len(held) > 0 {
+		return rules.MayWrite(w.report, lanes, held[0])
+	}
 	for _, change := range changes {
-		if err := rules.MayWrite(w.report, lanes, change.Path); err != nil {
-			return err
+		if _, twice := w.written[change.Path]; twice {
+			return &Collision{change.Path}
 		}
+	}
+	for _, change := range changes {
 		if err := w.apply(change); err != nil {
 			return err
 		}

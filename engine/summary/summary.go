@@ -8,6 +8,7 @@ import (
 
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/plan"
 )
 
 // Summary is the account of a plan's run. Its text is plain and may hold users' and models' words.
@@ -74,7 +75,7 @@ func Of(f *gate.Facts, p *gate.Progress) *Summary {
 	}
 	s := &Summary{
 		Date: final.EndedAt, Commit: final.Round.To, Base: gate.Base(f),
-		Criteria: grade(p.Report.Plan.Yardsticks(final.Round.Lanes), final.Verdict),
+		Criteria: grade(Criteria(p.Report.Plan, &final.Round), final.Verdict),
 		Findings: trace(f, reviews), Notes: notes(f),
 		Spend: spend(f.Record), Timeline: timeline(f), Time: laneTime(f),
 	}
@@ -112,6 +113,15 @@ func (s *Summary) findShortfalls(p *gate.Progress, inspections []*gate.Inspectio
 	if passed < len(s.Criteria) {
 		short("%d of %d criteria passed", passed, len(s.Criteria))
 	}
+}
+
+// Criteria returns what a final review grades. The plan's own criteria speak of all its lanes, so a review of some has each one's acceptance.
+func Criteria(p *plan.Plan, round *ledger.Round) []string {
+	graded := *p
+	if round.Partial {
+		graded.Criteria = nil
+	}
+	return graded.Yardsticks(round.Lanes)
 }
 
 // worstFirst has the empty grade below a pass: it takes every reviewer to pass a criterion.

@@ -35,7 +35,7 @@ func (g *Graph) Proofs(own [][]string, fallback []string, chain bool) []plan.Pro
 		case end != lane && len(own[end]) > 0 && len(own[lane]) > 0:
 			commands = plan.Distinct(slices.Concat(own[lane], own[end]))
 		}
-		proofs[lane] = plan.Proof{Commands: commands, After: g.Lanes[end].ID}
+		proofs[lane] = plan.Proof{Commands: commands, Own: len(own[lane]) > 0, After: g.Lanes[end].ID}
 	}
 	return proofs
 }
