@@ -81,9 +81,26 @@ func New(key, id, provider string, harnesses ...Harness) Model {
 // Keys returns the catalog's keys in order.
 func (c Catalog) Keys() []string { return slices.Sorted(maps.Keys(c)) }
 
-// Resolve picks the executor for a lane's Model tag or hint. It never looks
-// outside executors, and reports false when the tag matches none of them.
+// Resolve picks the executor for a lane's Model tag or hint: the one that it matches, or else
+// the weakest that is of the tag's tier or above. It reports false when there is neither.
 func (c Catalog) Resolve(executors []string, tag string) (Model, bool) {
+	if model, found := c.Match(executors, tag); found {
+		return model, true
+	}
+	asked := slices.Index(Tiers, tierOf(hyphenate(tag)))
+	if asked < 0 {
+		return Model{}, false
+	}
+	for _, tier := range Tiers[asked:] {
+		if model, found := c.Match(executors, tier); found {
+			return model, true
+		}
+	}
+	return Model{}, false
+}
+
+// Match returns the executor that a tag names by its key, tier, id or role. It never looks outside executors.
+func (c Catalog) Match(executors []string, tag string) (Model, bool) {
 	if len(executors) == 0 {
 		return Model{}, false
 	}
@@ -91,7 +108,7 @@ func (c Catalog) Resolve(executors []string, tag string) (Model, bool) {
 	if slices.Contains(executors, tag) {
 		return c[tag], true
 	}
-	switch strings.NewReplacer("_", "-", " ", "-").Replace(tag) {
+	switch hyphenate(tag) {
 	case "", "critical-path":
 		return c[executors[0]], true
 	case "breadth", "cleanup":
@@ -104,6 +121,8 @@ func (c Catalog) Resolve(executors []string, tag string) (Model, bool) {
 	}
 	return Model{}, false
 }
+
+func hyphenate(tag string) string { return strings.NewReplacer("_", "-", " ", "-").Replace(tag) }
 
 // Strongest returns the executor of the highest tier, and the first of equals.
 // A model with no tier cannot be compared: it is chosen only if it is listed first.

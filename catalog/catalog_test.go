@@ -58,7 +58,7 @@ func TestATagResolvesOnlyWithinTheExecutors(t *testing.T) {
 	executors := []string{"opus5", "opus48", "sol"}
 	for tag, want := range map[string]string{
 		"": "opus5", "Critical_Path": "opus5", "breadth": "sol", "opus": "opus5", "OPUS48": "opus48", "gpt-5.6-sol": "sol",
-		"fable": "", "fable51": "", "haiku": "",
+		"fable": "", "fable51": "", "gpt-4o": "",
 	} {
 		model, ok := catalog.Builtin().Resolve(executors, tag)
 		assert.Equal(t, want, model.Key, tag)
@@ -66,6 +66,22 @@ func TestATagResolvesOnlyWithinTheExecutors(t *testing.T) {
 	}
 	_, ok := catalog.Builtin().Resolve(nil, "")
 	assert.False(t, ok)
+}
+
+func TestATierWithNoExecutorGetsTheNearestStrongerOne(t *testing.T) {
+	models := catalog.Builtin()
+	models["small"] = catalog.New("small", "claude-haiku-4-5", "anthropic")
+	for _, c := range []struct{ executors, tag, want string }{
+		{"fable51 small opus48 opus5", "sonnet", "opus48"},
+		{"fable51 small", "Sonnet 4.6", "fable51"},
+		{"fable51 opus48", "claude-opus-4-1", "opus48"},
+		{"small", "sonnet", ""},
+		{"sol", "haiku", ""},
+	} {
+		model, found := models.Resolve(strings.Fields(c.executors), c.tag)
+		assert.Equal(t, c.want, model.Key, c)
+		assert.Equal(t, c.want != "", found, c)
+	}
 }
 
 func TestTheStrongestExecutorHasTheHighestTier(t *testing.T) {
