@@ -135,3 +135,21 @@ func withoutMentions(scripts []string) []string {
 		})
 	})
 }
+
+// takeChecks gives a lane the commands of text that was read apart from it.
+func (l *draft) takeChecks(inner *draft) {
+	for _, script := range inner.Verify {
+		l.addVerify(l.Line, script)
+	}
+}
+
+// readAutomated reads the content of gsd's <automated> tag.
+func (r *reading) readAutomated(lane *draft, script string) {
+	if !prose.IsCommand(script) {
+		r.describeEmbedded(lane, dedent(script), prose.Checks, false)
+		return
+	}
+	for _, command := range prose.Script(script) {
+		lane.addVerify(lane.Line, command.Passing(""))
+	}
+}

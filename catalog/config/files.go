@@ -1,0 +1,20 @@
+package config
+
+// LongPath is Path with YAML's other extension.
+const LongPath = ".github/planlane.yaml"
+
+// Paths lists every place where a config is looked for, in order of precedence.
+var Paths = []string{Path, LongPath, ThunderkitPath}
+
+// LoadFiles reads the first of Paths that files holds. A nil value is an absent
+// file. Every error is an *Error.
+func LoadFiles(files map[string][]byte) (*Config, error) {
+	if files[Path] == nil && files[LongPath] != nil {
+		return load(LongPath, files[LongPath], parseYAML, readPlanlane)
+	}
+	cfg, err := Load(files[Path], files[ThunderkitPath])
+	if err == nil && files[LongPath] != nil {
+		cfg.Warnings = append(cfg.Warnings, LongPath+" is not read, because "+Path+" exists; keep one of them")
+	}
+	return cfg, err
+}
