@@ -201,7 +201,7 @@ func (r *reading) readPhaseChecks(p page, lane *draft) {
 		inner.Source = lane.Source
 		r.describe(inner, p.Document, p.Blocks, style{defersFiles: true})
 		if !strings.Contains(lane.Text, "<how-to-verify>") {
-			lane.Verify, lane.VerifyLine = inner.Verify, inner.VerifyLine
+			lane.takeChecks(inner)
 		}
 	}
 }
@@ -212,14 +212,7 @@ func (r *reading) readPhaseCheck(lane *draft, check string) {
 		r.describeEmbedded(lane, dedent(check), prose.Checks, false)
 	}
 	for _, script := range automated {
-		script = entities.Replace(script)
-		if !prose.IsCommand(script) {
-			r.describeEmbedded(lane, dedent(script), prose.Checks, false)
-			continue
-		}
-		for _, command := range prose.Script(script) {
-			lane.addVerify(lane.Line, command.Passing(""))
-		}
+		r.readAutomated(lane, entities.Replace(script))
 	}
 }
 

@@ -73,7 +73,6 @@ func (r *reading) describe(lane *draft, doc *markdown.Document, body []markdown.
 		}
 	}
 	lane.Acceptance = strings.Join(d.acceptance, "\n")
-	lane.Verify = withoutMentions(lane.Verify)
 	if !s.defersFiles {
 		d.inferFiles(false, nil)
 	}
@@ -96,9 +95,7 @@ func (r *reading) describeEmbedded(lane *draft, text string, setting prose.Setti
 			lane.Files, lane.FileLines = append(lane.Files, file), append(lane.FileLines, lane.Line)
 		}
 	}
-	for _, script := range inner.Verify {
-		lane.addVerify(lane.Line, script)
-	}
+	lane.takeChecks(inner)
 }
 
 func (d *describer) context() fieldKind {

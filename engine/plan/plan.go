@@ -25,6 +25,9 @@ type Plan struct {
 	// Records are further files, which need not exist yet, that say which lanes
 	// are done. Lanes may not write them either.
 	Records []string
+	// Folder is the sub-project that the plan's text starts its paths at, or empty. Its lanes'
+	// Files and Verify already start at the repository's root.
+	Folder string `json:",omitzero"`
 	// Digest identifies the plan's content, less its progress marks.
 	Digest string
 	// Summary hashes the Completion Summary in Sources, which the digest leaves out. It is empty if there is none.
@@ -123,6 +126,8 @@ type Lane struct {
 	Verify []string
 	// VerifyLine is the line of the first of Verify, or 0.
 	VerifyLine int
+	// LeftOut are the commands that it offers as checks, and that are not run.
+	LeftOut []LeftOut
 	// Red is set when the lane leaves its checks failing by design, and
 	// GreenAfter names the lane that makes them pass, if the text does.
 	Red        bool

@@ -8,6 +8,7 @@ type Rule struct {
 // All lists every rule, with those that the readers apply.
 var All = []Rule{
 	{"syntax", "The file cannot be read as the plan it claims to be"},
+	{"unread", "Part of the plan is in no lane, or was not understood"},
 	{"overlap", "Lanes that may run together can write one path"},
 	{"frozen-path", "A lane's files reach a frozen path"},
 	{"protected-path", "A lane names workflows, the config or an agent's settings"},
