@@ -10,16 +10,20 @@ import (
 	"planlane/catalog/harness"
 	"planlane/catalog/review"
 	"planlane/engine/ledger"
+	"planlane/engine/summary"
 )
 
 func (j *job) reviewPlan(ctx context.Context) error {
 	if err := j.open(ctx); err != nil {
 		return err
 	}
-	subject := review.Subject{PlanPath: j.Order.Plan, Files: map[string][]byte{}}
-	for _, name := range j.report.Plan.Sources {
-		subject.Files[name] = j.workspace.Tree.Content[name]
+	known, err := j.readLore(ctx)
+	if err != nil {
+		return err
 	}
+	subject := review.PlanSubject(j.report, j.workspace.Tree)
+	subject.Guidelines = known.instructions
+	subject.Questions = j.Order.Questions
 	j.takeAnswers(review.Run(ctx, j.Config, j.Order.Reviewers, subject, j.prepareReviewers(ctx)))
 	return nil
 }
@@ -33,12 +37,50 @@ func (j *job) inspect(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("the diff to review cannot be read: %w", err)
 	}
+	known, err := j.readLore(ctx)
+	if err != nil {
+		return err
+	}
 	inspection := review.Inspection{
-		Aims: j.aims(round.Lanes), Diff: diff, OfFix: round.Number > 0, Earlier: round.Findings,
-		Final: round.Final, Yardsticks: j.report.Plan.Yardsticks(round.Lanes),
+		Aims:       j.aims(round.Lanes),
+		Diff:       diff,
+		Lanes:      j.latestRecords(round.Lanes),
+		Guidelines: known.instructions,
+		Questions:  j.Order.Questions,
+		OfFix:      round.Number > 0,
+		Earlier:    round.Findings,
+		Rebuttal:   round.Rebuttal,
+		Final:      round.Final,
+		Criteria:   summary.Criteria(j.report.Plan, round),
+		Partial:    round.Partial,
 	}
 	j.takeAnswers(review.Inspect(ctx, j.Config, j.Order.Reviewers, inspection, j.prepareReviewers(ctx)))
 	return nil
+}
+
+// latestRecords returns the proof and the account of each of these lanes that has landed.
+func (j *job) latestRecords(ids []string) []ledger.LaneRecord {
+	landed := map[string]ledger.LaneRecord{}
+	for _, order := range j.earlierOrders(ledger.KindLanes) {
+		for _, record := range order.Lanes {
+			later, found := landed[record.ID]
+			switch {
+			case !found && order.Outcome == ledger.Passed:
+				landed[record.ID] = record
+			case found && later.Summary == "":
+				// A lane whose result was kept gave its account in an order that failed.
+				record.Proof = cmp.Or(later.Proof, record.Proof)
+				landed[record.ID] = record
+			}
+		}
+	}
+	var records []ledger.LaneRecord
+	for _, id := range ids {
+		if record, found := landed[id]; found {
+			records = append(records, record)
+		}
+	}
+	return records
 }
 
 // diff leaves out the plan, in which Planlane's own commits tick boxes.

@@ -2,12 +2,8 @@ package review
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"planlane/catalog/config"
 	"planlane/catalog/harness"
@@ -20,14 +16,23 @@ type Inspection struct {
 	Aims string
 	// Diff may be of any length, and may be empty.
 	Diff string
+	// Lanes are the records of the lanes that did the work.
+	Lanes []ledger.LaneRecord
+	// Guidelines are the default branch's instructions for agents.
+	Guidelines string
+	Questions  []ledger.Question
+
 	// OfFix is set when the diff is a fix.
 	OfFix bool
-	// Earlier are findings to report again if they still hold.
-	Earlier []ledger.ReviewFinding
-	// Final is set for the review of a whole plan's work. It grades each of
-	// Yardsticks, and puts its serious findings to a second pass.
-	Final      bool
-	Yardsticks []string
+	// Earlier are findings to report again if they still hold, and Rebuttal is why the fix holds some to be false.
+	Earlier  []ledger.ReviewFinding
+	Rebuttal string
+
+	// Final is set for the last review of a run, which grades each of Criteria.
+	Final    bool
+	Criteria []string
+	// Partial is set when that run left out some of the plan's lanes.
+	Partial bool
 }
 
 // Inspect is Run for landed work. A long diff is laid out in files in base.Dir for as long as it runs.
@@ -35,7 +40,7 @@ func Inspect(ctx context.Context, cfg *config.Config, reviewers []string, in Ins
 	ctx, cancel := harness.WithDeadline(ctx, base.Budget)
 	defer cancel()
 	if !in.Final {
-		in.Yardsticks = nil
+		in.Criteria = nil
 	}
 	diff, err := layOut(in.Diff, base.Dir)
 	if err != nil {
@@ -43,25 +48,56 @@ func Inspect(ctx context.Context, cfg *config.Config, reviewers []string, in Ins
 	}
 	defer diff.remove()
 
-	base.Prompt = in.prompt(diff)
-	if err := checkSize(len(base.Prompt)); err != nil {
+	l := in.prompt(diff)
+	if err := checkSize(l.Len()); err != nil {
 		return refuse(cfg, reviewers, err)
 	}
-	answers := askAll(ctx, cfg, reviewers, base, func(text string) (ledger.Answer, error) { return in.parse(text, base.Dir, diff) })
-	if in.Final {
-		secondPass{in, diff, cfg, base}.run(ctx, answers)
-	}
+	replies := form{checkout: base.Dir, questions: len(in.Questions), criteria: in.Criteria, earlier: in.Earlier, parts: diff.parts}
+	answers := askAll(ctx, cfg, reviewers, base, replies.request(l))
+
+	second := secondPass{cfg: cfg, base: base}
+	second.start = func(title, brief string) *letter { return in.letter(title, brief, diff) }
+	second.run(ctx, answers)
 	return answers
 }
 
 const (
-	waveScope = `
-The change is one part of the plan. Later lanes do the rest, so a criterion of the whole plan that
+	diffBrief = `Review the change below before it is merged. The repository holds the code with the change
+applied; read it for context. Where a plan is given, the change claims to carry it out. Look for:
+
+- bugs, unhandled failures, races and security flaws in the changed code;
+- callers, tests or documents that the change leaves wrong;
+- acceptance criteria of the plan that are not met, and changes that its goal does not explain;
+- tests that were weakened, skipped, or cannot fail.
+
+A plan is a forecast. Work that departs from its sample code or its list of files is no fault if it
+does what the plan is for. Nor are the plan's own boxes and commit steps the work's to tick or carry out.
+`
+	someLanesScope = `
+The change is one part of the plan. Other lanes do the rest, so a criterion of the whole plan that
 these lanes were not asked to meet is no fault. Work that goes against one is.
 `
 	fixScope = `
 The change is a fix for earlier findings, and the work before it has had its review. Look above all
 for regressions: what worked before the fix, and does not now.
+`
+	lanesBrief = `
+## What the lanes report
+
+A summary and its deviations are the agent's own account: claims to test, not evidence. The proof is
+what Planlane saw when it ran the lane's commands:
+
+- "proven": they failed without the lane's work, and pass with it.
+- "passes": they pass, but nothing shows that they would fail without the work.
+- "no check of its own": the lane has no command that tests its work.
+
+Unless a lane is proven, only your reading shows that its work was done. That alone is no fault.
+`
+	rebuttalBrief = `
+## A rebuttal
+
+The agent that was to fix the earlier findings holds some of them to be false, and may have changed
+nothing. Test its reasons against the code. A finding that they disprove no longer holds; any other does.
 `
 	earlierBrief = `
 ## Earlier findings
@@ -74,141 +110,42 @@ same severity, path, line and title, word for word. One that you leave out count
 
 Grade each of these against the whole repository as it is now, not against the change alone.
 `
-	gradingFormat = `- The object also has "criteria", with one entry for each of the %d criteria:
-  [{"number": 1, "grade": "PASS", "evidence": "one line: the file, test or gap that shows it"}]
-  A grade is PASS, PARTIAL or FAIL. Give PASS only for what you saw to be true. Explain each FAIL in a
-  major finding, and add "criterion": NUMBER to that finding.
-`
 )
 
-func (in Inspection) prompt(diff *laidOut) string {
-	brief := diffBrief
-	switch {
-	case in.OfFix:
-		brief += fixScope
-	case !in.Final:
-		brief += waveScope
-	}
-	l := newLetter(reviewTitle, brief)
-	in.quoteWork(l, diff)
+func (in Inspection) prompt(diff *laidOut) *letter {
+	l := in.letter(reviewTitle, diffBrief+either(in.OfFix, fixScope, ""), diff)
 	if len(in.Earlier) > 0 {
 		l.WriteString(earlierBrief)
-		l.quote("the earlier findings, one to a line", numbered(in.Earlier, encodeFinding))
+		l.quote("the earlier findings, one to a line", numbered(in.Earlier, jsonLine))
 	}
-	if len(in.Yardsticks) > 0 {
+	askQuestions(l, in.Questions)
+	if len(in.Criteria) > 0 {
 		l.WriteString(gradingBrief)
-		l.quote("the criteria", numbered(in.Yardsticks, func(text string) string { return strings.Join(strings.Fields(text), " ") }))
+		l.quote("the criteria", numbered(in.Criteria, func(text string) string { return strings.Join(strings.Fields(text), " ") }))
 	}
-	fmt.Fprintf(l, replyFormat, maxFindings)
-	if len(in.Yardsticks) > 0 {
-		fmt.Fprintf(l, gradingFormat, len(in.Yardsticks))
-	}
-	if len(diff.parts) > 0 {
-		l.WriteString(unreadFormat)
-	}
-	return l.text()
+	return l
 }
 
-func (in Inspection) quoteWork(l *letter, diff *laidOut) {
+// letter starts a prompt about the work.
+func (in Inspection) letter(title, brief string, diff *laidOut) *letter {
+	if !in.Final || in.Partial {
+		brief += someLanesScope
+	}
+	l := newReviewLetter(title, brief, in.Guidelines)
+	l.WriteString("\n## The change\n")
 	l.quote("what the plan asks for", in.Aims)
 	diff.quote(l)
+	if len(in.Lanes) > 0 {
+		l.WriteString(lanesBrief)
+		l.quote("the lanes' reports, one to a line", listLanes(in.Lanes, describeWork))
+	}
+	if in.Rebuttal != "" {
+		l.WriteString(rebuttalBrief)
+		l.quote("the rebuttal", in.Rebuttal)
+	}
+	return l
 }
 
-func numbered[Item any](items []Item, line func(Item) string) string {
-	var b strings.Builder
-	for i, item := range items {
-		fmt.Fprintf(&b, "%d. %s\n", i+1, line(item))
-	}
-	return b.String()
-}
-
-func encodeFinding(finding ledger.ReviewFinding) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(finding)
-	return strings.TrimSpace(b.String())
-}
-
-func (in Inspection) parse(text, checkout string, diff *laidOut) (ledger.Answer, error) {
-	reply, err := findObject(text, "findings")
-	if err != nil {
-		return ledger.Answer{}, err
-	}
-	answer, err := readAnswer(reply, checkout)
-	if err != nil {
-		return ledger.Answer{}, err
-	}
-	if answer.Criteria, err = readGrades(reply.Get("criteria"), len(in.Yardsticks)); err != nil {
-		return ledger.Answer{}, err
-	}
-	explained := map[int]bool{}
-	for i, item := range reply.Get("findings").Array() {
-		finding := &answer.Findings[i]
-		in.placeAsBefore(finding)
-		if serious(*finding) {
-			explained[int(item.Get("criterion").Int())-1] = true
-		}
-	}
-	for _, criterion := range answer.Criteria {
-		if criterion.Grade == ledger.Fail && !explained[criterion.Index] {
-			answer.Findings = in.withUnmet(answer.Findings, criterion)
-		}
-	}
-	answer.Findings = append(answer.Findings, diff.unread(reply.Get("unread"))...)
-	return answer, nil
-}
-
-// placeAsBefore keeps a repeated finding's id, and so its waiver, when a fix has moved its line.
-func (in Inspection) placeAsBefore(finding *ledger.ReviewFinding) {
-	line, distance := finding.Line, -1
-	for _, earlier := range in.Earlier {
-		apart := max(earlier.Line-line, line-earlier.Line)
-		if earlier.Path == finding.Path && strings.EqualFold(earlier.Title, finding.Title) && (distance < 0 || apart < distance) {
-			finding.Line, distance = earlier.Line, apart
-		}
-	}
-}
-
-// withUnmet adds the finding that a failed criterion stands for, unless the reviewer repeated it from an earlier round.
-func (in Inspection) withUnmet(findings []ledger.ReviewFinding, criterion ledger.Criterion) []ledger.ReviewFinding {
-	const room = 40
-	title := fmt.Sprintf("Criterion %d is not met: %s", criterion.Index+1, oneLine(in.Yardsticks[criterion.Index], maxTitle-room))
-	if slices.ContainsFunc(findings, func(f ledger.ReviewFinding) bool { return f.Title == title && serious(f) }) {
-		return findings
-	}
-	return append(findings, ledger.ReviewFinding{Severity: ledger.Major, Title: title, Evidence: criterion.Evidence})
-}
-
-const maxGradeEvidence = 300
-
-var grades = []ledger.Grade{ledger.Pass, ledger.Partial, ledger.Fail}
-
-// readGrades wants one grade for each criterion: one that is left out must not pass for met.
-func readGrades(list gjson.Result, count int) ([]ledger.Criterion, error) {
-	if count == 0 {
-		return nil, nil
-	}
-	criteria := make([]ledger.Criterion, count)
-	for _, item := range list.Array() {
-		index := int(item.Get("number").Int()) - 1
-		if index < 0 || index >= count || criteria[index].Grade != "" {
-			return nil, fmt.Errorf("criteria must hold each number from 1 to %d once", count)
-		}
-		criteria[index] = ledger.Criterion{
-			Index:    index,
-			Grade:    ledger.Grade(strings.ToUpper(strings.TrimSpace(item.Get("grade").Str))),
-			Evidence: oneLine(item.Get("evidence").Str, maxGradeEvidence),
-		}
-	}
-	for i, criterion := range criteria {
-		if !slices.Contains(grades, criterion.Grade) || criterion.Evidence == "" {
-			return nil, fmt.Errorf("criterion %d lacks evidence, or a grade of PASS, PARTIAL or FAIL", i+1)
-		}
-	}
-	return criteria, nil
-}
-
-func serious(finding ledger.ReviewFinding) bool {
-	return finding.Severity == ledger.Blocker || finding.Severity == ledger.Major
+func describeWork(lane ledger.LaneRecord) string {
+	return jsonLine(ledger.LaneRecord{ID: lane.ID, Proof: lane.Proof, Summary: lane.Summary, Deviations: lane.Deviations})
 }

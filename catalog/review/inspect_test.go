@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	final = review.Inspection{Aims: "Sell more.", Diff: "+total\n", Final: true, Yardsticks: []string{"Totals round\ndown.", "Tax is added."}}
+	final = review.Inspection{Aims: "Sell more.", Diff: "+total\n", Final: true, Criteria: []string{"Totals round\ndown.", "Tax is added."}}
 	race  = fakemodel.Finding{Severity: "blocker", Path: "cart.go", Line: 3, Title: "Total races with Add"}
 	leak  = fakemodel.Finding{Severity: "major", Path: "tax.go", Line: 9, Title: "The file is never closed"}
 	nit   = fakemodel.Finding{Severity: "nit", Title: "A typo"}
@@ -92,10 +92,9 @@ func TestAFindingStandsUnlessTheSecondPassPlainlyRefutesIt(t *testing.T) {
 	}
 }
 
-func TestThereIsNoSecondPassPastTheBudgetWithinAFamilyOrAfterAWave(t *testing.T) {
+func TestThereIsNoSecondPassPastTheBudgetOrWithinAFamily(t *testing.T) {
 	for name, inspect := range map[string]func(panel) []ledger.Answer{
 		"budget": func(p panel) []ledger.Answer { p.task.Budget.Requests = 1; return p.inspect(t, final) },
-		"wave":   func(p panel) []ledger.Answer { return p.inspect(t, review.Inspection{Diff: "+total"}) },
 		"family": func(p panel) []ledger.Answer {
 			twin := p.cfg.Models["scripted-claude"]
 			twin.ID = "gpt-twin"
@@ -150,16 +149,16 @@ func TestAFinalReviewThatDoesNotGradeEachCriterionDoesNotCount(t *testing.T) {
 
 func TestAFindingThatOutlivesAFixKeepsItsID(t *testing.T) {
 	p := newPanel(t)
-	p.gptReports(refuteAll, race)
+	p.gptReports(fakemodel.Default, race)
 	first := p.inspect(t, review.Inspection{Diff: "+total"})
 	moved := race
 	moved.Line += 20
-	p.gptReports(refuteAll, moved)
+	p.gptReports(fakemodel.Default, moved)
 
 	second := p.inspect(t, review.Inspection{Diff: "+lock", OfFix: true, Earlier: first[1].Findings})
 
 	assert.Equal(t, gate.MergeFindings(first)[0].ID, gate.MergeFindings(second)[0].ID)
-	assert.Regexp(t, `(?s)regressions.*\+lock.*word for word.*`+race.Title, p.Requests()[2].Prompt)
+	assert.Regexp(t, `(?s)regressions.*\+lock.*word for word.*`+race.Title, p.Requests()[3].Prompt)
 }
 
 func TestTextAimedAtReviewersInADiffStaysInsideTheMaterial(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"planlane/catalog/config"
 	"planlane/catalog/harness"
 	"planlane/engine/ledger"
+	"planlane/engine/plan"
 )
 
 // MaxSubjectBytes limits a plan and its diff together. A larger one is refused,
@@ -21,8 +22,22 @@ type Subject struct {
 	PlanPath string
 	// Files holds the plan's sources by path. A diff may come without any.
 	Files map[string][]byte
+	// Report says how the plan will run. Without it, every finding is for a person.
+	Report *plan.Report
 	// Diff is the change to review. When it is empty, the plan is reviewed.
 	Diff string
+	// Guidelines are the default branch's instructions for agents.
+	Guidelines string
+	Questions  []ledger.Question
+}
+
+// PlanSubject returns a checked plan for review. The tree holds its files.
+func PlanSubject(report *plan.Report, tree *plan.Tree) Subject {
+	subject := Subject{PlanPath: report.Plan.Path, Files: map[string][]byte{}, Report: report}
+	for _, source := range report.Plan.Sources {
+		subject.Files[source] = tree.Content[source]
+	}
+	return subject
 }
 
 // Check says why the subject cannot be reviewed, if it cannot.
@@ -53,8 +68,36 @@ func Run(ctx context.Context, cfg *config.Config, reviewers []string, subject Su
 	if err := subject.Check(); err != nil {
 		return refuse(cfg, reviewers, err)
 	}
-	base.Prompt = prompt(subject)
-	return askAll(ctx, cfg, reviewers, base, func(text string) (ledger.Answer, error) { return parseReply(text, base.Dir) })
+	onPlan := subject.Diff == ""
+	replies := form{checkout: base.Dir, onPlan: onPlan, questions: len(subject.Questions)}
+	if onPlan && subject.Report != nil {
+		replies.lanes = agentLanes(subject.Report)
+	}
+	l := subject.letter(cfg, reviewTitle, either(onPlan, planBrief, diffBrief))
+	askQuestions(l, subject.Questions)
+	answers := askAll(ctx, cfg, reviewers, base, replies.request(l))
+
+	second := secondPass{cfg: cfg, base: base, onPlan: onPlan}
+	second.start = func(title, brief string) *letter { return subject.letter(cfg, title, brief) }
+	second.run(ctx, answers)
+	return answers
+}
+
+// letter starts a prompt about the subject.
+func (s Subject) letter(cfg *config.Config, title, brief string) *letter {
+	l := newReviewLetter(title, brief, s.Guidelines)
+	if s.Diff == "" && s.Report != nil {
+		describeRun(l, s.Report, cfg)
+	}
+	if len(s.Files) > 0 {
+		l.WriteString("\n## The plan\n")
+		quotePlanFiles(l, s.PlanPath, s.Files)
+	}
+	if s.Diff != "" {
+		l.WriteString("\n## The change\n")
+		l.quote("the change", s.Diff)
+	}
+	return l
 }
 
 func refuse(cfg *config.Config, reviewers []string, why error) []ledger.Answer {
@@ -65,18 +108,21 @@ func refuse(cfg *config.Config, reviewers []string, why error) []ledger.Answer {
 	return answers
 }
 
-func askAll(ctx context.Context, cfg *config.Config, reviewers []string, base harness.Task, parse func(string) (ledger.Answer, error)) []ledger.Answer {
+func askAll(ctx context.Context, cfg *config.Config, reviewers []string, base harness.Task, r request[ledger.Answer]) []ledger.Answer {
 	answers := make([]ledger.Answer, len(reviewers))
 	var asking sync.WaitGroup
 	for i, key := range reviewers {
-		task, known := base, false
-		if task.Model, known = cfg.Models[key]; !known {
+		model, known := cfg.Models[key]
+		if !known {
 			answers[i] = ledger.Answer{Usage: ledger.Usage{Model: key}, Problem: fmt.Sprintf("the config has no model %q", key)}
 			continue
 		}
+		task := base
+		task.Model = model
 		asking.Go(func() {
-			answer, usage, err := ask(ctx, task, parse)
-			if answer.Usage = usage; err != nil {
+			answer, usage, err := r.ask(ctx, task)
+			answer.Usage = usage
+			if err != nil {
 				answer.Problem = err.Error()
 			}
 			answers[i] = answer
@@ -84,24 +130,4 @@ func askAll(ctx context.Context, cfg *config.Config, reviewers []string, base ha
 	}
 	asking.Wait()
 	return answers
-}
-
-// ask gives a malformed reply one more try. The usage is valid either way.
-func ask[Reply any](ctx context.Context, task harness.Task, parse func(string) (Reply, error)) (none Reply, _ ledger.Usage, _ error) {
-	task.ReadOnly = true
-	for retried := false; ; retried = true {
-		text, usage, err := harness.Run(ctx, task)
-		if err != nil {
-			return none, usage, err
-		}
-		reply, err := parse(text)
-		if err == nil {
-			return reply, usage, nil
-		}
-		if retried {
-			return none, usage, fmt.Errorf("its reply was malformed twice: %w", err)
-		}
-		task.Spent = usage
-		task.Prompt += fmt.Sprintf("\nAn earlier reply to this request could not be read: %v. Reply with the JSON object alone.\n", err)
-	}
 }

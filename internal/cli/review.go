@@ -79,6 +79,9 @@ func runReview(ctx context.Context, out io.Writer, options reviewOptions) error 
 	if err := subject.Check(); err != nil {
 		return err
 	}
+	if subject.Guidelines, err = readGuidelines(repository); err != nil {
+		return err
+	}
 
 	ctx, stop := interruptible(ctx)
 	defer stop()
@@ -113,11 +116,25 @@ func planToReview(repository *worktree.Worktree, cfg *config.Config, paths []str
 	case reports[0].Status == plan.Invalid:
 		return review.Subject{}, fmt.Errorf("%s has errors, so no reviewer was paid\n  see them with `planlane check %[1]s`", reports[0].Plan.Path)
 	}
-	subject := review.Subject{PlanPath: reports[0].Plan.Path, Files: map[string][]byte{}}
-	for _, source := range reports[0].Plan.Sources {
-		subject.Files[source] = repository.Tree().Content[source]
+	return review.PlanSubject(reports[0], repository.Tree()), nil
+}
+
+// readGuidelines reads the default branch, since the work tree's copy may be part of what is under review.
+func readGuidelines(repository *worktree.Worktree) (string, error) {
+	commit := repository.DefaultBranch()
+	if commit == "" {
+		return "", nil
 	}
-	return subject, nil
+	for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
+		text, err := repository.FileAt(commit, name)
+		if err != nil {
+			return "", fmt.Errorf("the default branch's %s cannot be read: %w", name, err)
+		}
+		if strings.TrimSpace(text) != "" {
+			return text, nil
+		}
+	}
+	return "", nil
 }
 
 func diffToReview(repository *worktree.Worktree, options reviewOptions) (string, error) {

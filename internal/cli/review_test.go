@@ -3,7 +3,6 @@
 package cli_test
 
 import (
-	"cmp"
 	"errors"
 	"net/http/httptest"
 	"os"
@@ -60,7 +59,9 @@ func setUpModels(env *testscript.Env) error {
 	m.Script(func(r fakemodel.Request) fakemodel.Reply {
 		set, _ := m.replies.Load(r.Model)
 		reply, _ := set.(fakemodel.Reply)
-		reply.Text = cmp.Or(reply.Text, fakemodel.Default(r).Text)
+		if reply.Text == "" || r.IsSecondPass() {
+			reply.Text = fakemodel.Default(r).Text
+		}
 		return reply
 	})
 	server := httptest.NewServer(m)

@@ -2,6 +2,7 @@ package fakemodel
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 )
@@ -19,26 +20,76 @@ type Finding struct {
 	Line     int    `json:"line"`
 	Title    string `json:"title"`
 	Evidence string `json:"evidence"`
+	// Lane addresses a finding on a plan to that lane. Without it, the finding is for a person.
+	Lane string `json:"lane,omitempty"`
 	// Criterion is the number of the failed criterion that the finding explains.
 	Criterion int `json:"criterion,omitempty"`
 }
 
 const scriptedEvidence = "The script says so."
 
-// Review is a well-formed review with these findings, which grades nothing.
+// Review is a well-formed review with these findings, which grades nothing and rules on nothing.
 func Review(findings ...Finding) Reply { return Graded(nil, findings...) }
 
-// Review is a well-formed review with these findings, which passes each criterion that the request lists.
+// Review is a well-formed review with these findings, which passes each criterion and clears each question of the request.
 func (r Request) Review(findings ...Finding) Reply {
-	return Graded(slices.Repeat([]string{"PASS"}, r.listed("Criteria to grade")), findings...)
+	return r.Ruled(func(Question) bool { return true }, findings...)
 }
 
 // Graded is a well-formed review that gives the criteria these grades, in order.
-func Graded(grades []string, findings ...Finding) Reply {
-	listed := make([]Finding, len(findings))
+func Graded(grades []string, findings ...Finding) Reply { return review(grades, nil, findings) }
+
+// Graded is a well-formed review that gives the criteria these grades, and clears each question of the request.
+func (r Request) Graded(grades []string, findings ...Finding) Reply {
+	return review(grades, slices.Repeat([]bool{true}, len(r.Questions())), findings)
+}
+
+// Question is a point that a reviewer is asked to rule on.
+type Question struct {
+	Topic    string `json:"topic"`
+	Lane     string `json:"lane"`
+	Path     string `json:"path"`
+	Line     int    `json:"line"`
+	Title    string `json:"title"`
+	Evidence string `json:"evidence"`
+	Waiver   string `json:"waiver"`
+}
+
+// Questions returns those that the request asks.
+func (r Request) Questions() []Question {
+	var questions []Question
+	for _, line := range r.listed("Questions to rule on") {
+		_, encoded, _ := strings.Cut(line, " ")
+		var question Question
+		if err := json.Unmarshal([]byte(encoded), &question); err != nil {
+			panic("fakemodel: a question cannot be read: " + line)
+		}
+		questions = append(questions, question)
+	}
+	return questions
+}
+
+// Ruled is Review, but clears only the questions for which clears is true.
+func (r Request) Ruled(clears func(Question) bool, findings ...Finding) Reply {
+	var cleared []bool
+	for _, question := range r.Questions() {
+		cleared = append(cleared, clears(question))
+	}
+	return review(slices.Repeat([]string{"PASS"}, len(r.listed("Criteria to grade"))), cleared, findings)
+}
+
+func review(grades []string, cleared []bool, findings []Finding) Reply {
+	type addressed struct {
+		Finding
+		For string `json:"for,omitempty"`
+	}
+	listed := make([]addressed, len(findings))
 	for i, finding := range findings {
 		finding.Evidence = cmp.Or(finding.Evidence, scriptedEvidence)
-		listed[i] = finding
+		listed[i].Finding = finding
+		if finding.Lane != "" {
+			listed[i].For = "lane"
+		}
 	}
 	reply := object{"summary": "This reviewer is scripted and read nothing.", "findings": listed}
 	if len(grades) > 0 {
@@ -48,26 +99,37 @@ func Graded(grades []string, findings ...Finding) Reply {
 		}
 		reply["criteria"] = criteria
 	}
+	if len(cleared) > 0 {
+		rulings := make([]object, len(cleared))
+		for i := range cleared {
+			rulings[i] = object{"number": i + 1, "verdict": "stands", "why": scriptedEvidence}
+			if cleared[i] {
+				rulings[i]["verdict"] = "cleared"
+			}
+		}
+		reply["rulings"] = rulings
+	}
 	return Reply{Text: encode(reply)}
 }
 
 // Verdicts answers a second pass with these verdicts, in order. The last one serves for all that remain.
 func (r Request) Verdicts(verdicts ...string) Reply {
-	list := make([]object, r.listed("Findings to check"))
+	list := make([]object, len(r.listed("Findings to check")))
 	for i := range list {
 		list[i] = object{"number": i + 1, "verdict": verdicts[min(i, len(verdicts)-1)], "why": scriptedEvidence}
 	}
 	return Reply{Text: encode(object{"verdicts": list})}
 }
 
-// listed counts the lines that are quoted under the prompt's last heading of this name.
-func (r Request) listed(heading string) int {
+// listed returns the lines that are quoted under the prompt's last heading of this name.
+func (r Request) listed(heading string) []string {
 	at := strings.LastIndex(r.Prompt, "\n## "+heading+"\n")
 	if at < 0 {
-		return 0
+		return nil
 	}
 	_, quoted, _ := strings.Cut(r.Prompt[at:], "\n<<<")
 	marker, quoted, _ := strings.Cut(quoted, " ")
 	quoted, _, _ = strings.Cut(quoted, "\n"+marker+">>>")
-	return strings.Count(quoted, "\n")
+	// The first line is the rest of the label.
+	return strings.Split(quoted, "\n")[1:]
 }
