@@ -19,7 +19,9 @@ func Default(r Request) Reply {
 		return r.Verdicts("confirmed")
 	case r.IsProbe():
 		return Reply{Text: "pong"}
-	case r.Turn > 0 || len(r.Files()) == 0:
+	case len(r.Files()) == 0:
+		return Account{Summary: "The scripted model is done.", NotNeeded: "The lane names no file for the scripted model to write."}.Reply()
+	case r.Turn > 0:
 		return Account{Summary: "The scripted model is done."}.Reply()
 	}
 	var script strings.Builder
@@ -63,12 +65,22 @@ func (r Request) Files() []string {
 
 // Account is how a scripted executor ends its turn.
 type Account struct {
-	Summary     string   `json:"summary"`
-	Deviations  []string `json:"deviations,omitempty"`
-	Discoveries []string `json:"discoveries,omitempty"`
-	Question    string   `json:"question,omitempty"`
-	Blocker     string   `json:"blocker,omitempty"`
-	NeedsFiles  []string `json:"needs_files,omitempty"`
+	Summary     string       `json:"summary"`
+	Deviations  []string     `json:"deviations,omitempty"`
+	Discoveries []string     `json:"discoveries,omitempty"`
+	Question    string       `json:"question,omitempty"`
+	Blocker     string       `json:"blocker,omitempty"`
+	NeedsFiles  []string     `json:"needs_files,omitempty"`
+	NotNeeded   string       `json:"not_needed,omitempty"`
+	Rebuttal    string       `json:"rebuttal,omitempty"`
+	Corrections []Correction `json:"corrections,omitempty"`
+}
+
+// Correction is a command that an executor hands back in place of the plan's.
+type Correction struct {
+	Command   string `json:"command"`
+	Corrected string `json:"corrected"`
+	Reason    string `json:"reason"`
 }
 
 // Reply words the account as a lane's prompt asks.
