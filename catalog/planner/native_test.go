@@ -157,7 +157,7 @@ func TestANativePlanIsBoundByItsBytesAndRepairedByItsOwner(t *testing.T) {
 			derived := p.file(lanesFile)
 			p.write(p.dir, files{lanesFile: strings.Replace(derived, `"cart",`, `"cart", "done": true,`, 1)})
 			assert.Equal(t, plan.Ready, p.check(lanesFile).Status)
-			p.write(p.dir, files{lanesFile: strings.Replace(derived, "test -s", "true", 1)})
+			p.write(p.dir, files{lanesFile: strings.Replace(derived, "test -s", "test -e", 1)})
 			assert.Equal(t, []string{"plan-drift"}, rulesOf(p.check(lanesFile)))
 
 			p.write(p.dir, files{artifact: text + " ", lanesFile: derived})

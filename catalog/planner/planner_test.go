@@ -267,7 +267,7 @@ func TestARevisionMayNotLoseALaneThatHasLanded(t *testing.T) {
 		_, err := p.plan(lanesFile, planning.Wish{Goal: "Round up"})
 		assert.ErrorContains(t, err, "lane cart has landed")
 	}
-	p.answers(strings.Replace(strings.Replace(sound, `"cart",`, `"cart", "done": true,`, 1), "test -s", "true", 1))
+	p.answers(strings.Replace(strings.Replace(sound, `"cart",`, `"cart", "done": true,`, 1), "test -s", "test -e", 1))
 	_, err := p.plan(lanesFile, planning.Wish{Goal: "Round up"})
 	assert.ErrorContains(t, err, "no such lane had landed")
 }

@@ -34,7 +34,7 @@ func TestNoWordsOfAPlannerMakeItsSummaryDisagreeWithItsLanes(t *testing.T) {
 		for number := range rapid.IntRange(1, 3).Draw(t, "layers") {
 			lane, _ := json.Marshal(map[string]any{
 				"id": fmt.Sprintf("l-%d", number), "title": words.Draw(t, "title"), "instructions": words.Draw(t, "text"), "model_hint": words.Draw(t, "hint"),
-				"files": rapid.SliceOfN(rapid.SampledFrom([]string{"a.go", "b/", "c/*.go", "app/[id]/page.tsx", "d/{e,f}.go", "my file.txt", "Makefile"}), 1, 3).Draw(t, "files"), "verify": "true",
+				"files": rapid.SliceOfN(rapid.SampledFrom([]string{"a.go", "b/", "c/*.go", "app/[id]/page.tsx", "d/{e,f}.go", "my file.txt", "Makefile"}), 1, 3).Draw(t, "files"), "verify": "make test",
 			})
 			answer.Layers = append(answer.Layers, layer{number, []json.RawMessage{lane}})
 		}
@@ -47,7 +47,7 @@ func TestNoWordsOfAPlannerMakeItsSummaryDisagreeWithItsLanes(t *testing.T) {
 }
 
 func FuzzTake(f *testing.F) {
-	f.Add(`Here: {"goal": "g", "layers": [{"layer": 0, "lanes": [{"id": "a", "files": ["a"], "verify": "true"}]}], "entangled": [{"lanes": ["a"]}]}`)
+	f.Add(`Here: {"goal": "g", "layers": [{"layer": 0, "lanes": [{"id": "a", "files": ["a"], "verify": "make test"}]}], "entangled": [{"lanes": ["a"]}]}`)
 	f.Add("```json\n" + `{"goal": "g", "layers": [{"layer": -1, "lanes": [1, null, {"id": 2}]}], "blockers": ["b"]}` + "\n```")
 	f.Fuzz(func(t *testing.T, text string) {
 		s := composer(t)

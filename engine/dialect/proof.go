@@ -1,10 +1,8 @@
 package dialect
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"planlane/engine/dialect/internal/markdown"
@@ -72,13 +70,37 @@ func afterLast(text, separator string) string {
 
 // commands keeps those that should pass. If the last should fail, the lane is red.
 func (d *describer) commands(i int, commands []prose.Command, intro *markdown.Block) {
-	if len(commands) == 0 {
+	if len(commands) == 0 || !d.countCommands(d.lane, d.body[i].Line, commands) {
 		return
 	}
-	if d.commandCount += len(commands); d.commandCount > maxCommands {
-		d.refuse(d.lane.Source, d.body[i].Line, fmt.Sprintf("the plan names more than %d commands", maxCommands))
-		return
+	context := d.commandContext(i, intro)
+	for _, command := range commands {
+		check := command.Check(context)
+		if d.isSpelledOutBelow(i, check.Script) {
+			continue
+		}
+		d.lane.addCheck(d.body[i].Line, check)
+		if check.Outcome != prose.Unstated {
+			d.lane.Red = check.Outcome == prose.Fails
+		}
+		if check.Script != "" {
+			d.lane.greenAfter = nil
+		}
 	}
+}
+
+// countCommands refuses a plan that names too many, and reports whether it may be read on.
+func (r *reading) countCommands(lane *draft, line int, commands []prose.Command) bool {
+	for _, command := range commands {
+		r.commandCount += command.Len()
+	}
+	if r.commandCount > maxCommands {
+		r.refuse(lane.Source, line, fmt.Sprintf("the plan names more than %d commands", maxCommands))
+	}
+	return !r.plan.Oversized
+}
+
+func (d *describer) commandContext(i int, intro *markdown.Block) prose.Context {
 	expected := ""
 	if b := d.expectation(i); b != nil {
 		expected = b.Text
@@ -87,17 +109,44 @@ func (d *describer) commands(i int, commands []prose.Command, intro *markdown.Bl
 		}
 		expected = expected[:min(len(expected), maxExpected)]
 	}
-	general := prose.Expects(expected)
-	if general == prose.Unstated && (isFailingStep(intro) || isFailingStep(d.step)) {
-		general = prose.Fails
+	outcome := prose.Expects(expected)
+	if outcome == prose.Unstated && (isFailingStep(intro) || isFailingStep(d.step)) {
+		outcome = prose.Fails
 	}
-	for _, command := range commands {
-		d.lane.Red = cmp.Or(prose.Expects(command.Expected), general) == prose.Fails
-		if !d.lane.Red {
-			d.lane.addVerify(d.body[i].Line, command.Passing(command.Expected+" "+expected))
-			d.lane.greenAfter = nil
+	return prose.Context{Expected: expected, Outcome: outcome, ForPerson: d.isForPerson(i)}
+}
+
+// maxTitleDistance is how many blocks above a command its title is looked for.
+const maxTitleDistance = 16
+
+// isForPerson reports whether body[i] is under a title such as "Manual smoke test":
+// that of its lane, its step, or a heading or list that holds it.
+func (d *describer) isForPerson(i int) bool {
+	if asksForPerson(d.lane.Title) || d.step != nil && titleAsksForPerson(d.step) {
+		return true
+	}
+	for above := max(i-maxTitleDistance, 0); above <= i; above++ {
+		if titleAsksForPerson(&d.body[above]) && markdown.End(d.body[:i+1], above) > i {
+			return true
 		}
 	}
+	return false
+}
+
+func titleAsksForPerson(b *markdown.Block) bool {
+	const titleBytes = 60
+	return b.Kind != markdown.Fence && asksForPerson(b.Text[:min(len(b.Text), titleBytes)])
+}
+
+// isSpelledOutBelow reports whether a step's title only mentions a command: it
+// says "go vet", and the next block says "cd api && go vet ./...".
+func (d *describer) isSpelledOutBelow(i int, script string) bool {
+	if script == "" || d.step != &d.body[i] || i+1 == len(d.body) {
+		return false
+	}
+	below := &d.body[i+1]
+	holdsCommand := below.Kind == markdown.Fence || kindOf(below.Label) == runField
+	return holdsCommand && strings.Contains(below.Text[:min(len(below.Text), maxExpected)], script)
 }
 
 // maxExpected is as far into a text as its outcome is looked for.
@@ -122,18 +171,14 @@ func (d *describer) expected(f field) {
 	}
 }
 
-// withoutMentions drops a command that another spells out in full: a step's
-// title says "go vet", and its body "cd api && go vet ./...".
-func withoutMentions(scripts []string) []string {
-	if len(scripts) < 2 || len(scripts) > 32 {
-		return scripts
+func (l *draft) addCheck(line int, check prose.Check) {
+	if check.Script != "" {
+		l.addVerify(line, check.Script)
 	}
-	all := slices.Clone(scripts)
-	return slices.DeleteFunc(scripts, func(script string) bool {
-		return slices.ContainsFunc(all, func(other string) bool {
-			return !strings.HasPrefix(other, script) && !strings.Contains(other, "! ") && strings.Contains(other+" ", " "+script+" ")
-		})
-	})
+	for _, command := range check.LeftOut {
+		command.Line = line
+		l.LeftOut = append(l.LeftOut, command)
+	}
 }
 
 // takeChecks gives a lane the commands of text that was read apart from it.
@@ -141,15 +186,17 @@ func (l *draft) takeChecks(inner *draft) {
 	for _, script := range inner.Verify {
 		l.addVerify(l.Line, script)
 	}
+	l.addCheck(l.Line, prose.Check{LeftOut: inner.LeftOut})
 }
 
 // readAutomated reads the content of gsd's <automated> tag.
-func (r *reading) readAutomated(lane *draft, script string) {
-	if !prose.IsCommand(script) {
-		r.describeEmbedded(lane, dedent(script), prose.Checks, false)
+func (r *reading) readAutomated(lane *draft, text string) {
+	command, isScript := prose.Script(text)
+	if !isScript {
+		r.describeEmbedded(lane, dedent(text), prose.Checks, false)
 		return
 	}
-	for _, command := range prose.Script(script) {
-		lane.addVerify(lane.Line, command.Passing(""))
+	if r.countCommands(lane, lane.Line, []prose.Command{command}) {
+		lane.addCheck(lane.Line, command.Check(prose.Context{}))
 	}
 }

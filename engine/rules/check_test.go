@@ -136,7 +136,7 @@ func TestAManualLaneIsScheduledAndNeedsNeitherFilesNorACommand(t *testing.T) {
 
 func TestAVerifyCommandMustParse(t *testing.T) {
 	for _, command := range []string{"make 'test", "npm test <file>", "# later", strings.Repeat("$(", 1<<20), strings.Repeat("(", 30_000)} {
-		report := check(config.Default(), inOrder(plan.Lane{Verify: []string{command}}, plan.Lane{Verify: passes})...)
+		report := check(config.Default(), inOrder(plan.Lane{Verify: passes}, plan.Lane{Verify: []string{command}})...)
 		assert.Equal(t, plan.Blocked, report.Status, "%.20s", command)
 
 		report = check(config.Default(), inOrder(plan.Lane{Verify: []string{command, "make test"}})...)

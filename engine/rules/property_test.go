@@ -198,7 +198,7 @@ func TestAChainEndsNoEarlierThanItsLanes(t *testing.T) {
 			require.GreaterOrEqual(t, at[proof.After].wave, at[lane.ID].wave)
 			require.Subset(t, proof.Commands, lane.Verify)
 			if len(lane.Verify) > 0 && !lane.Red {
-				require.Equal(t, plan.Proof{Commands: lane.Verify, After: lane.ID}, proof)
+				require.Equal(t, plan.Proof{Commands: lane.Verify, Own: true, After: lane.ID}, proof)
 			}
 		}
 	})

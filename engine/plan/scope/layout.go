@@ -74,3 +74,9 @@ func (l *Layout) Exists(p Pattern) bool { return l.files[p] || l.dirs[p] }
 
 // Unread lists the symlinks that were met so far without their targets.
 func (l *Layout) Unread() []string { return slices.Sorted(maps.Keys(l.links.unread)) }
+
+// IsLink reports whether p is a symlink of the tree.
+func (l *Layout) IsLink(p Pattern) bool {
+	node := l.links.nodes[p]
+	return node != nil && node.link != ""
+}

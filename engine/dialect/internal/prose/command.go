@@ -5,30 +5,32 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // worth is how well a command can show that work is done.
 type worth uint8
 
 const (
-	// chore prepares or tidies: it proves nothing, and does no harm in a chain.
-	chore worth = iota
-	// probe looks at something. It is a proof only where the plan offers it as one.
+	// unfamiliar is no program that is known here.
+	unfamiliar worth = iota
+	// glue only serves the commands around it, as cd does.
+	glue
+	// chore prepares or tidies: it proves nothing.
+	chore
+	// starter brings up something that the next command needs.
+	starter
+	// probe looks at something. It is a check only where the plan offers it as one.
 	probe
+	// launch runs a program of the project. It is a probe, unless the program is a server.
+	launch
 	// proof is a test, build or linter.
 	proof
-	// unusable commits, never ends, or is not a command at all.
-	unusable
-)
-
-const (
-	maxCommandBytes = 4096
-	maxSetupBytes   = 512
-	// maxOpeners bounds nesting, since the shell parser recurses.
-	maxOpeners = 200
+	// The rest cannot be run as checks. endless runs until it is stopped.
+	endless
+	// outward acts on the writer's machine, or on a service.
+	outward
+	// versioning commits, or does other work with git.
+	versioning
 )
 
 var (
@@ -45,25 +47,25 @@ var (
 		prettier black isort gofmt rustfmt`)
 	probes = setOf(`grep rg egrep test [ [[ ls cat head tail wc find diff cmp jq yq curl wget stat awk sed psql sqlite3 file which
 		command sort uniq xargs tr cut git`)
-	chores = setOf(`cd pushd popd echo printf export source . set true false exit mkdir touch chmod cp mv rm ln sleep pip pip3 tee
-		xcodegen unset kill`)
+	glues    = setOf("cd pushd popd echo printf export source . set true false exit mkdir sleep tee unset")
+	chores   = setOf("touch chmod cp mv rm ln pip pip3 xcodegen kill")
 	harmful  = setOf("sudo ssh scp gh brew apt apt-get open code vim nano watch claude")
 	wrappers = setOf("time timeout env xvfb-run nice rtk")
 
 	proofWords = setOf(`test tests spec specs unittest nextest e2e build check checks typecheck type types lint linter vet clippy analyze
 		analyse verify validate validation ci compile compileall coverage cov smoke bench audit assemble quality noemit config`)
 	choreWords   = setOf("install i add remove uninstall init new create get tidy sync generate gen codegen fmt format fix migrate import update upgrade clean")
-	endlessWords = setOf("dev start serve server runserver watch preview up deploy publish release push login logs storybook apply")
+	endlessWords = setOf("dev start serve server runserver watch preview up logs storybook")
+	outwardWords = setOf("deploy publish release push login apply")
 	gitProbes    = setOf("diff grep check-ignore ls-files")
 
-	placeholder = regexp.MustCompile(`<[a-zA-Z][\w./ -]*[a-zA-Z]>|(^| )(\.\.\.|…)( |$)| / |[^$]\{\w+\}`)
-	assignment  = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*=`)
-	camelCase   = regexp.MustCompile(`([a-z])([A-Z])`)
+	assignment = regexp.MustCompile(`^(?:[A-Z_][A-Z0-9_]*=|\w+="?\$\()`)
+	camelCase  = regexp.MustCompile(`([a-z])([A-Z])`)
 )
 
 func isProgram(name string) bool {
 	base := path.Base(name)
-	return standalone[base] || checkers[base] || runners[base] || probes[name] || chores[name] || wrappers[name] || harmful[name] || isScriptPath(name)
+	return standalone[base] || checkers[base] || runners[base] || probes[name] || glues[name] || chores[name] || wrappers[name] || harmful[name] || isScriptPath(name)
 }
 
 func isScriptPath(name string) bool {
@@ -74,86 +76,78 @@ func isScriptPath(name string) bool {
 
 // IsCommand reports whether text starts as a shell command does.
 func IsCommand(text string) bool {
-	first, _, _ := strings.Cut(strings.TrimLeft(text, "(! "), " ")
-	return isProgram(first) || assignment.MatchString(first)
+	text = strings.TrimLeft(text, "(! ")
+	first, _, _ := strings.Cut(text, " ")
+	return isProgram(first) || assignment.MatchString(first) || compound.MatchString(text)
 }
 
-// parsers are kept because making one costs more than parsing a command.
-var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+// compound matches the start of a loop or a condition.
+var compound = regexp.MustCompile(`^(?:for \w+ in |if |while )[^\n]*(?:;|\n)\s*(?:do|then)\s`)
 
-func parseShell(source string) []*syntax.Stmt {
-	if len(source) > 16*maxCommandBytes || strings.Count(source, "(")+strings.Count(source, "{") > maxOpeners {
-		return nil
-	}
-	parser, _ := parsers.Get().(*syntax.Parser)
-	defer parsers.Put(parser)
-	file, err := parser.Parse(strings.NewReader(source), "")
-	if err != nil {
-		return nil
-	}
-	return file.Stmts
+// call is one simple command.
+type call struct {
+	// args are its words as written, less wrappers such as env.
+	args []string
+	// followed is set when the script goes on after it, by "&&" or "&".
+	followed bool
 }
 
-// calls returns the words of each simple command in a statement, as written.
-func calls(source string, statement *syntax.Stmt) [][]string {
-	var all [][]string
-	syntax.Walk(statement, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.TestClause:
-			all = append(all, []string{"test", "expression"})
-		case *syntax.CallExpr:
-			var args []string
-			for _, arg := range node.Args {
-				args = append(args, sourceOf(source, arg))
-			}
-			if len(args) > 0 {
-				all = append(all, args)
-			}
+func withoutWrappers(args []string) []string {
+	for len(args) > 1 {
+		isDuration := strings.Trim(args[0], "0123456789sm") == ""
+		if !wrappers[args[0]] && !assignment.MatchString(args[0]) && !isDuration {
+			break
 		}
-		return true
-	})
-	return all
-}
-
-func sourceOf(source string, node syntax.Node) string {
-	end := min(int(node.End().Offset()), len(source))
-	return source[min(int(node.Pos().Offset()), end):end]
-}
-
-// rate gives a statement the worth of its best part, unless a part is unusable.
-// A program that is not known here is a probe if the text vouches for it.
-func rate(parts [][]string, vouched bool) worth {
-	best := chore
-	for _, args := range parts {
-		best = max(best, rateCall(args, vouched || best > chore))
-	}
-	return best
-}
-
-func rateCall(args []string, vouched bool) worth {
-	for len(args) > 1 && (wrappers[args[0]] || assignment.MatchString(args[0]) || strings.Trim(args[0], "0123456789sm") == "") {
 		args = args[1:]
 	}
-	name, base := args[0], path.Base(args[0])
+	return args
+}
+
+// rate gives a call its worth. A program that is not known here counts if the text vouches for it.
+func (c call) rate(vouched bool) worth {
+	value := rateProgram(c.args, vouched)
+	isDetached := slices.Contains(c.args, "-d") || slices.Contains(c.args, "--detach")
+	if value == endless && (c.followed || isDetached) {
+		return starter
+	}
+	return value
+}
+
+func rateProgram(args []string, vouched bool) worth {
+	name := args[0]
+	base := path.Base(name)
 	switch {
-	case harmful[name], name == "git" && (len(args) == 1 || !gitProbes[args[1]]), slices.Contains(args, "--watch"):
-		return unusable
+	case harmful[name]:
+		return outward
+	case name == "git" && (len(args) == 1 || !gitProbes[args[1]]):
+		return versioning
+	case slices.Contains(args, "--watch"):
+		return endless
+	case glues[name]:
+		return glue
 	case chores[name]:
 		return chore
 	case name == "git" && slices.Contains(args, "--check"):
 		return proof
 	case probes[name] && len(args) == 1 && !vouched:
-		return unusable
+		return unfamiliar
 	case probes[name]:
 		return probe
 	case standalone[base], checkers[base] && len(args) > 1 && args[1] != "install", name == "make" && len(args) == 1:
 		return proof
 	case runners[base] && len(args) > 1, isScriptPath(name) && !runners[base]:
 		return rateTask(args)
-	case vouched && len(args) > 1 && name == strings.ToLower(name) && !strings.ContainsAny(name, ":,=\"'"):
-		return probe
+	case vouched && len(args) > 1 && couldBeProgram(name) && rateTask(args) >= endless:
+		return rateTask(args)
+	case vouched && len(args) > 1 && couldBeProgram(name):
+		return launch
 	}
-	return unusable
+	return unfamiliar
+}
+
+// couldBeProgram tells a program's name from the first word of a sentence or of output.
+func couldBeProgram(name string) bool {
+	return name == strings.ToLower(name) && !strings.ContainsAny(name, ":,=\"'")
 }
 
 // rateTask goes by the first argument that says what a runner or script does.
@@ -161,31 +155,50 @@ func rateTask(args []string) worth {
 	checksOnly := slices.Contains(args, "--check")
 	for i, arg := range args {
 		switch {
-		case i == 0 && runners[path.Base(arg)], strings.HasPrefix(arg, "-") && arg != "--test" && arg != "--check" && arg != "--build":
+		case i == 0 && runners[path.Base(arg)]:
 			continue
-		case i > 0 && (args[i-1] == "--filter" || args[i-1] == "--prefix" || args[i-1] == "-C" || args[i-1] == "-f"):
+		case arg == "--serve":
+			return endless
+		case strings.HasPrefix(arg, "-") && arg != "--test" && arg != "--check" && arg != "--build":
+			continue
+		case i > 0 && slices.Contains([]string{"--filter", "--prefix", "-C", "-f"}, args[i-1]):
 			continue
 		case strings.HasPrefix(arg, `"`), strings.HasPrefix(arg, "'"):
-			return probe
+			return launch
 		case standalone[arg], checkers[arg] && i+1 < len(args) && args[i+1] != "install":
 			return proof
 		case arg == "ci" && args[0] == "npm" && i == 1, arg == "config" && !strings.HasPrefix(args[0], "docker"):
 			return chore
 		}
-		parts := strings.FieldsFunc(strings.ToLower(splitCamelCase(arg)), func(r rune) bool { return strings.ContainsRune("/:._-", r) })
-		has := func(set words) bool { return slices.ContainsFunc(parts, func(part string) bool { return set[part] }) }
-		switch isFile := strings.ContainsAny(arg, "./"); {
-		case !isFile && slices.Contains(parts, "watch"):
-			return unusable
-		case has(proofWords):
-			return proof
-		case !isFile && has(endlessWords):
-			return unusable
-		case has(choreWords) && !checksOnly:
-			return chore
+		if value := rateName(arg, i == len(args)-1); value != launch && (value != chore || !checksOnly) {
+			return value
 		}
 	}
-	return probe
+	return launch
+}
+
+// rateName goes by the words in the name of a task or a file.
+func rateName(name string, isLast bool) worth {
+	parts := strings.FieldsFunc(strings.ToLower(splitCamelCase(name)), func(r rune) bool { return strings.ContainsRune("/:._-", r) })
+	has := func(set words) bool { return slices.ContainsFunc(parts, func(part string) bool { return set[part] }) }
+	isFile := strings.ContainsAny(name, "./")
+	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+	switch {
+	case !isFile && slices.Contains(parts, "watch"):
+		return endless
+	case has(proofWords):
+		return proof
+	case !isFile && has(outwardWords):
+		return outward
+	case endlessWords[stem] && (!isFile || isLast):
+		return endless
+	case !isFile && has(endlessWords):
+		// "db-up" ends and "dev:web" does not. Only what follows it can tell.
+		return starter
+	case has(choreWords):
+		return chore
+	}
+	return launch
 }
 
 func splitCamelCase(arg string) string {
@@ -193,137 +206,4 @@ func splitCamelCase(arg string) string {
 		return arg
 	}
 	return camelCase.ReplaceAllString(arg, "$1-$2")
-}
-
-// Command is a check that a text asks to run.
-type Command struct {
-	// Script runs from the repository's root.
-	Script string
-	// Expected is what the text says of the outcome, next to the command.
-	Expected string
-	// search is set when the exit status says whether something was found.
-	search bool
-}
-
-// shell follows the lines of one script, keeping what later lines rely on.
-type shell struct {
-	// least is the worth that a command needs to be kept.
-	least worth
-	// vouched is set when the text says that all of this is commands.
-	vouched   bool
-	directory string
-	setup     string
-	commands  []Command
-}
-
-// run reads source, and reports whether it was shell syntax.
-func (s *shell) run(source, expected string) bool {
-	statements := parseShell(source)
-	for i, statement := range statements {
-		next := len(source)
-		if i+1 < len(statements) {
-			next = int(statements[i+1].Pos().Offset())
-		}
-		text := sourceOf(source, statement)
-		comment := source[min(int(statement.End().Offset()), next):next]
-		if !statement.Background && len(text) <= maxCommandBytes && (!strings.Contains(text, "<<") || strings.Contains(text, "\n")) {
-			s.statement(strings.TrimSuffix(text, ";"), calls(source, statement), expected+expectedIn(comment))
-		}
-	}
-	return len(statements) > 0
-}
-
-// expectedIn keeps a comment that trails a command or states its outcome.
-func expectedIn(comments string) string {
-	trailing, below, _ := strings.Cut(comments, "\n")
-	if below, _, _ = strings.Cut(below, "\n"); strings.Contains(strings.ToLower(below), "expect") {
-		return trailing + below
-	}
-	return trailing
-}
-
-func (s *shell) statement(text string, parts [][]string, expected string) {
-	if assignment.MatchString(text) && !strings.Contains(text, " ") || strings.HasPrefix(text, "export ") && !strings.Contains(text, "&&") ||
-		len(parts) == 1 && parts[0][0] == "source" || assignment.MatchString(text) && strings.Contains(text, "=$(") && strings.HasSuffix(text, ")") {
-		if len(s.setup)+len(text) < maxSetupBytes {
-			s.setup += text + " && "
-		}
-		return
-	}
-	if len(parts) > 0 && len(parts[0]) == 2 && parts[0][0] == "cd" {
-		rest, chained := strings.CutPrefix(strings.TrimSpace(strings.TrimPrefix(text, "cd "+parts[0][1])), "&&")
-		if chained || rest == "" {
-			s.changeDirectory(parts[0][1])
-			text, parts = strings.TrimLeft(rest, " \\\n"), parts[1:]
-		}
-	} else if s.directory != "" && strings.Contains(text, " "+s.directory+"/") {
-		// The writer is back at the root without having said so.
-		s.directory = ""
-	}
-	// Lanes run on a fresh checkout, which has no history to compare with.
-	if value := rate(parts, s.vouched); value < s.least || value == unusable || hasPlaceholder(text) || containsAny(text, []string{"HEAD~", "HEAD^"}) {
-		return
-	}
-	if text, parts = unmask(text, parts); text == "" {
-		return
-	}
-	if strings.Contains(text, "||") && s.directory+s.setup != "" {
-		text = "(" + text + ")"
-	}
-	if text = s.setup + text; s.directory != "" {
-		text = "cd " + s.directory + " && " + text
-	}
-	s.commands = append(s.commands, Command{Script: text, Expected: expected, search: isSearch(parts)})
-}
-
-var (
-	trimmedOutput = regexp.MustCompile(`(?: 2>&1)? ?\| ?(?:tail|head)(?: -n)?(?: ?-?\d+)?( &&|$)`)
-	swallowedExit = regexp.MustCompile(` ?\|\| ?(?:true|echo (?:"[^"]*"|'[^']*'|[\w -]*))$`)
-)
-
-// unmask removes the endings that make a command succeed whatever happens, as
-// in "go test | tail". After a search, "|| echo" may be the good case or the
-// bad one, so that is no check at all.
-func unmask(text string, parts [][]string) (string, [][]string) {
-	if !strings.Contains(text, "|") {
-		return text, parts
-	}
-	unmasked := swallowedExit.ReplaceAllString(text, "")
-	isAmbiguous := unmasked != text && !strings.Contains(unmasked, "&& echo")
-	unmasked = trimmedOutput.ReplaceAllString(unmasked, "$1")
-	statements := parseShell(unmasked)
-	if len(statements) != 1 {
-		return text, parts
-	}
-	parts = calls(unmasked, statements[0])
-	if len(parts) == 0 || isAmbiguous && isSearch(parts) {
-		return "", nil
-	}
-	return unmasked, parts
-}
-
-func isSearch(parts [][]string) bool {
-	last := parts[len(parts)-1][0]
-	return last == "grep" || last == "rg"
-}
-
-func hasPlaceholder(text string) bool {
-	return !strings.ContainsAny(text, `"'`) && (strings.ContainsAny(text, "<…{") || strings.Contains(text, " ...") || strings.Contains(text, " / ")) &&
-		placeholder.MatchString(text)
-}
-
-func (s *shell) changeDirectory(target string) {
-	switch bare := strings.Trim(target, `"'`); {
-	case strings.HasPrefix(bare, "/"), strings.HasPrefix(bare, "~"), strings.HasPrefix(bare, "$"), strings.Contains(bare, ":"), bare == "-":
-		// A folder on the writer's machine can only have been the checkout.
-		s.directory = ""
-	case strings.HasPrefix(bare, ".."):
-		s.directory = path.Join(s.directory, target)
-	default:
-		// Each "cd" is written as if from the root.
-		s.directory = path.Clean(target)
-	}
-	if s.directory == "." || len(s.directory) > maxSetupBytes {
-		s.directory = ""
-	}
 }

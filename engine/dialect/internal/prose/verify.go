@@ -1,7 +1,6 @@
 package prose
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -18,11 +17,12 @@ const (
 	Checks
 )
 
-func (s Setting) shell() shell {
+// command starts an empty command in this setting.
+func (s Setting) command() Command {
 	if s == Instructions {
-		return shell{least: proof}
+		return Command{least: proof}
 	}
-	return shell{least: probe, vouched: s == Checks}
+	return Command{least: probe, vouched: s == Checks}
 }
 
 var (
@@ -36,10 +36,9 @@ var (
 	// English words that are also programs.
 	ambiguous = setOf(`make go test find cat file head tail sort set open code watch time task next just stack diff command which source
 		export touch kill exit sleep cut true false env nice mix bundle coverage black node python java swift docker rails ruby php`)
-	listMarker = regexp.MustCompile(`^\s*(?:(?:Steps|Invocation|Command): )?(?:(\d+[.)]|[-*$>])\s+|(?:Steps|Invocation|Command): )((?i:run|execute):?\s+)?`)
 )
 
-// InlineCommands returns the checks that sentences ask to run.
+// InlineCommands returns the commands that sentences ask to run.
 func InlineCommands(text string, setting Setting) []Command {
 	var commands []Command
 	for _, sentence := range sentences(tokenize(text)) {
@@ -69,15 +68,15 @@ func InlineCommands(text string, setting Setting) []Command {
 			if !isAsked(meaning, setting, after) {
 				continue
 			}
-			s := setting.shell()
-			if s.vouched = s.vouched && opens; t.kind == quoted && toldToRun && !IsCommand(source) && strings.Contains(source, " -") {
-				s.least, s.vouched = probe, true
+			command := setting.command()
+			command.vouched = command.vouched && opens
+			if t.kind == quoted && toldToRun && !IsCommand(source) && strings.Contains(source, " -") {
+				command.least = probe
+				command.vouched = true
 			}
-			if directory := directoryIn(after); directory != "" {
-				s.changeDirectory(directory)
-			}
-			s.run(source, outcomeAfter(text, end, after))
-			commands = append(commands, s.commands...)
+			command.directory = directoryIn(after)
+			command.read(source, outcomeAfter(text, end, after))
+			commands = append(commands, command)
 		}
 	}
 	return commands
@@ -206,133 +205,4 @@ func outcomeAfter(text string, start int, after []token) string {
 		end = t.end
 	}
 	return text[start:max(start, end)]
-}
-
-var shellLanguages = setOf("bash sh shell zsh console terminal shell-session")
-
-// FencedCommands returns the checks in a code block: a script, or the numbered
-// steps of a test scenario.
-func FencedCommands(language, content string, setting Setting) []Command {
-	plain := language == "" || language == "text" || language == "txt"
-	content = strings.ReplaceAll(content, "\r\n", "\n")
-	if windowsLanguages[language] {
-		// Only the lines that start as a known command mean the same in both shells.
-		plain, content = true, fromWindows(content)
-	}
-	if !plain && !shellLanguages[language] || strings.HasPrefix(strings.TrimSpace(content), "#!") {
-		return nil
-	}
-	s := setting.shell()
-	s.vouched = s.vouched && !plain
-	scenario := strings.Contains(content, "Scenario:") || strings.Contains(content, "Steps:")
-	if !plain && !scenario && !strings.Contains("\n"+content, "\n$ ") && s.run(content, "") {
-		return s.commands
-	}
-	start := 0
-	for line := range strings.Lines(strings.ReplaceAll(content, "\\\n", " ")) {
-		trimmed := strings.TrimSpace(line)
-		switch step := listMarker.ReplaceAllString(line, ""); {
-		case strings.HasPrefix(trimmed, "Scenario"):
-			s.directory, s.setup, start = "", "", len(s.commands)
-		case strings.HasPrefix(trimmed, "Expected") && scenario:
-			s.commands = append(s.commands[:start], settle(s.commands[start:], trimmed)...)
-			start = len(s.commands)
-		case !scenario || len(step) < len(line):
-			s.step(strings.TrimSpace(step), scenario)
-		}
-	}
-	return s.commands
-}
-
-func (s *shell) step(text string, scenario bool) {
-	outcome := ""
-	if code, rest, ok := strings.Cut(strings.TrimPrefix(text, "`"), "`"); ok && text[0] == '`' {
-		text, outcome = code, rest
-	}
-	// A scenario's requests need the servers and data of its other steps.
-	if IsCommand(text) && (!scenario || !containsAny(text, []string{"curl ", "{{", " -e "})) {
-		command := unquotedCommand(text)
-		s.run(command, text[len(command):]+outcome)
-	}
-}
-
-// settle gives a scenario's outcome to its commands. A scenario that provokes
-// an error proves nothing by exit status, and one outcome for several searches
-// does not say which of them should find nothing.
-func settle(commands []Command, expected string) []Command {
-	if Expects(expected) == Fails {
-		return nil
-	}
-	if len(commands) == 1 {
-		commands[0].Expected = expected
-	} else if mentionsNothing.MatchString(expected) {
-		return slices.DeleteFunc(commands, func(c Command) bool { return c.search })
-	}
-	return commands
-}
-
-// Script returns the checks in text that is nothing but shell commands.
-func Script(text string) []Command {
-	s := Checks.shell()
-	s.run(text, "")
-	return s.commands
-}
-
-// Outcome is what a text expects of a command.
-type Outcome uint8
-
-// Unstated leaves the outcome to the text further out.
-const (
-	Unstated Outcome = iota
-	Passes
-	Fails
-)
-
-var (
-	noFailures      = regexp.MustCompile(`(?i)\b(0|no|zero|without|any|if|on|not|never|fix( all| the)?|pre-?existing)\b( [\w-]+){0,3}? (fail\w*|red|errors?)|fail(ed|ures?)[:=] ?0|fail[-_ ](fast|closed|under|on)|[无零0] ?个?失败`)
-	outcome         = regexp.MustCompile(`(?i)\b(pass(es|ed|ing)?|green|succe\w+|clean|no errors?)\b|通过|通過|成功|통과|(\b(?:fail(?:s|ed|ing|ures?)?|(?-i:RED)|red phase|compil\w+ errors?|(?:import|modulenotfound)error)\b|失败|失敗|실패)`)
-	mentionsNothing = regexp.MustCompile(`(?i)\b(0|no|not|none|zero|empty|absent)\b|[无不没]`)
-	noMatches       = regexp.MustCompile(`(?i)\b(no (output|match|results?|hits?|occurrences?|references?|remaining)|nothing|empty|zero|(returns?|outputs?|prints?|is|be|expected:?|expect) 0\b)|^\W*0\b|无输出|为 ?[0空]`)
-)
-
-// maxOutcomeBytes is as far into a text as its outcome is looked for.
-const maxOutcomeBytes = 512
-
-// Expects returns the first outcome that text states.
-func Expects(text string) Outcome {
-	// What follows the first sentence is advice.
-	text, _, _ = strings.Cut(text[:min(len(text), maxOutcomeBytes)], ". ")
-	lower := strings.ToLower(text)
-	if !containsAny(lower, []string{"fail", "red", "error", "失", "실패"}) {
-		if containsAny(lower, []string{"pass", "green", "succe", "clean", "通", "成功", "통과"}) {
-			return Passes
-		}
-		return Unstated
-	}
-	match := outcome.FindStringSubmatchIndex(noFailures.ReplaceAllString(text, " pass "))
-	switch {
-	case match == nil:
-		return Unstated
-	case match[len(match)-2] >= 0:
-		return Fails
-	}
-	return Passes
-}
-
-// Passing returns the script that exits 0 when the expected outcome holds: a
-// search that should find nothing is negated.
-func (c Command) Passing(expected string) string {
-	// "tsc | grep -v known" looks for errors.
-	producer, _, filtered := strings.Cut(c.Script, "| grep -v ")
-	if !c.search || !noMatches.MatchString(expected) && (!filtered || strings.Contains(producer, "grep")) {
-		return c.Script
-	}
-	setup, search := "", c.Script
-	if directory, rest, ok := strings.Cut(c.Script, " && "); ok && strings.HasPrefix(directory, "cd ") {
-		setup, search = directory+" && ", rest
-	}
-	if strings.HasPrefix(search, "!") || containsAny(search, []string{"&&", "||"}) {
-		return c.Script
-	}
-	return setup + "! " + search
 }
