@@ -1,5 +1,6 @@
 // Package gateway is the proxy between a harness and its provider. It holds
-// the key, lets one model through, records who answered, and enforces the budget.
+// the key, lets one model through, records who answered, enforces the budget,
+// and tries a request again when the provider has passing trouble.
 package gateway
 
 import (
@@ -9,13 +10,13 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"planlane/catalog"
@@ -52,6 +53,10 @@ type Options struct {
 	Spent ledger.Usage
 	// Stop is called once if the run must end, with the error that Close will return.
 	Stop func(error)
+
+	// Patience is how long one request is tried for, and Idle how long a stream may be silent. Zero means the default.
+	Patience time.Duration
+	Idle     time.Duration
 }
 
 // Gateway serves one run of one model on loopback.
@@ -67,6 +72,8 @@ type Gateway struct {
 	upstream *http.Transport
 	cancel   context.CancelFunc
 	slots    chan struct{}
+	// reached is set once the provider has sent any reply.
+	reached atomic.Bool
 }
 
 // Start opens a gateway. The caller must Close it.
@@ -113,6 +120,10 @@ func (g *Gateway) Close() (ledger.Usage, error) {
 // Trouble describes the last request that failed, or is empty if the last one succeeded.
 func (g *Gateway) Trouble() string { return g.meter.lastTrouble() }
 
+// Interrupted reports whether the last request was left without a whole answer,
+// so that a harness which died of it may well succeed if it starts again.
+func (g *Gateway) Interrupted() bool { return g.meter.unanswered.Load() }
+
 func (g *Gateway) serve(ctx context.Context, w http.ResponseWriter, r *http.Request) {
 	if !g.authorized(r) {
 		refuse(w, http.StatusUnauthorized, "the gateway's token is missing or wrong")
@@ -145,24 +156,11 @@ func (g *Gateway) serve(ctx context.Context, w http.ResponseWriter, r *http.Requ
 		return
 	}
 
-	reply, err := g.forward(ctx, r, route, body)
-	if err != nil {
-		problem := "the provider could not be reached: " + g.redact(err.Error())
-		if ctx.Err() == nil {
-			g.meter.note(problem)
-		}
-		refuse(w, http.StatusBadGateway, problem)
-		return
-	}
-	defer reply.Body.Close()
-	for _, name := range replyHeaders {
-		if value := reply.Header.Get(name); value != "" {
-			w.Header().Set(name, g.redact(value))
-		}
-	}
-	if reply.StatusCode/100 != 2 {
-		g.relayError(w, reply, route)
-	} else if err := g.relay(w, reply, route, len(body)); err != nil {
+	x := &exchange{Gateway: g, w: w, request: r, route: route, body: body}
+	err = x.run(ctx)
+	if isSetback(err) {
+		refuse(w, http.StatusBadGateway, err.Error())
+	} else if err != nil {
 		// A reply that was cut off must not look complete.
 		panic(http.ErrAbortHandler)
 	}
@@ -195,46 +193,6 @@ func (g *Gateway) forward(ctx context.Context, r *http.Request, route route, bod
 		out.Header.Set("Authorization", "Bearer "+key)
 	}
 	return g.upstream.RoundTrip(out)
-}
-
-func (g *Gateway) relayError(w http.ResponseWriter, reply *http.Response, route route) {
-	body, _ := io.ReadAll(io.LimitReader(reply.Body, maxErrorBytes))
-	text := g.redact(string(body))
-	if !route.free {
-		g.meter.providerFailed(reply.StatusCode, errorMessage(text))
-	}
-	w.WriteHeader(reply.StatusCode)
-	_, _ = io.WriteString(w, text)
-}
-
-// relay passes a reply on piece by piece, each only after it has been read for identity and usage.
-func (g *Gateway) relay(w http.ResponseWriter, reply *http.Response, route route, requestBytes int) error {
-	seen := reading{api: g.opts.Model.API, requestBytes: requestBytes}
-	if !route.free {
-		defer func() { g.meter.charge(seen) }()
-	}
-	if err := g.meter.identify(g.redact(reply.Header.Get("Openai-Model"))); err != nil {
-		return err
-	}
-	pieces := newPieces(reply)
-	for {
-		raw, payload, err := pieces.next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			seen.failure = "its reply broke off: " + g.redact(err.Error())
-			return err
-		}
-		for _, model := range seen.read(g.withoutKey(payload), pieces.streamed) {
-			if err := g.meter.identify(model); err != nil {
-				return err
-			}
-		}
-		_, _ = w.Write(g.withoutKey(raw))
-		if pieces.idle() {
-			_ = http.NewResponseController(w).Flush()
-		}
-	}
 }
 
 // shortestKey tells real keys from placeholders such as "none", which a model may well say.

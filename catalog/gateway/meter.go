@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"planlane/catalog"
 	"planlane/engine/ledger"
@@ -18,6 +19,7 @@ var (
 	ErrUnused      = errors.New("no reply came through the gateway")
 	ErrBudget      = errors.New("the budget is spent")
 	ErrRejected    = errors.New("the provider refused the request")
+	ErrUnavailable = errors.New("the provider is unavailable")
 )
 
 // meter keeps a run's account.
@@ -25,6 +27,9 @@ type meter struct {
 	model  catalog.Model
 	budget ledger.Budget
 	stop   func(error)
+
+	// unanswered is set from the start of a request until the end of its answer is read.
+	unanswered atomic.Bool
 
 	mu    sync.Mutex
 	usage ledger.Usage
@@ -40,8 +45,8 @@ func newMeter(opts Options) *meter {
 	return &meter{model: opts.Model, budget: opts.Budget, stop: opts.Stop, usage: usage}
 }
 
-// admit counts a request, or ends the run. A cap is checked before each
-// request, so the replies under way can take the total past it.
+// admit counts a request, once however often it is tried, or ends the run. A cap is checked
+// before each request, so the replies under way can take the total past it.
 func (m *meter) admit() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -103,11 +108,26 @@ func (m *meter) providerFailed(status int, message string) {
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusPaymentRequired || status == http.StatusForbidden:
 		m.end(fmt.Errorf("%w with HTTP %d %q; check the key in %s and its account", ErrRejected, status, message, cmp.Or(m.model.KeyEnv, "key_env")))
+	case status == http.StatusTooManyRequests:
+		// Waiting out a rate limit is tried first, so this is a spent quota.
+		m.end(fmt.Errorf("%w with HTTP %d %q; check the quota and billing of the account of %s", ErrRejected, status, message, m.model.Key))
 	case status == http.StatusNotFound || status < http.StatusBadRequest:
 		m.end(fmt.Errorf("%w with HTTP %d %q; check the id and base_url of %s", ErrRejected, status, message, m.model.Key))
 	default:
-		m.trouble = fmt.Sprintf("the provider answered HTTP %d %q", status, message)
+		m.trouble = httpTrouble(status, message)
 	}
+}
+
+func httpTrouble(status int, message string) string {
+	return fmt.Sprintf("the provider answered HTTP %d %q", status, message)
+}
+
+// giveUp ends the run, so that the harness does not repeat the wait with retries of its own.
+func (m *meter) giveUp(tries int, last error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.trouble = ""
+	m.end(fmt.Errorf("%w: on try %d, %w; check its status and the base_url of %s, then try again", ErrUnavailable, tries, last, m.model.Key))
 }
 
 func (m *meter) note(trouble string) {

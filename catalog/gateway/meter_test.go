@@ -90,32 +90,13 @@ func TestUsageIsReadAsEachProviderStatesIt(t *testing.T) {
 	}
 }
 
-func TestAPassingFailureCanBeRetried(t *testing.T) {
-	for trouble, first := range map[string]http.Handler{
-		`HTTP 429 "slow down"`: replying(fakemodel.Reply{Status: 429, Text: "slow down"}),
-		"Overloaded":           raw("text/event-stream", "event: error\ndata: {\"error\":{\"message\":\"Overloaded\"}}\n\n"),
-		"broke off":            raw("application/vnd.amazon.eventstream", "not a frame of an event stream"),
-	} {
-		turns := make(chan http.Handler, 2)
-		turns <- first
-		turns <- fakemodel.New()
-		g := start(t, messages, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (<-turns).ServeHTTP(w, r) }), gateway.Options{})
-		g.ask()
-		assert.Contains(t, g.Trouble(), trouble)
-		g.ask()
-		_, err := g.Close()
-		assert.NoError(t, err)
-		assert.Empty(t, g.Trouble())
-	}
-}
-
 func TestAStreamIsRelayedAsItArrivesAndPaidForIfAbandoned(t *testing.T) {
 	const first = "data: {\"message\":{\"model\":\"" + model + "\",\"usage\":{\"input_tokens\":7}}}\n\n"
 	abandoned := make(chan struct{})
 	var answered atomic.Bool
 	g := start(t, messages, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !answered.CompareAndSwap(false, true) {
-			w.WriteHeader(http.StatusServiceUnavailable)
+			w.WriteHeader(http.StatusBadRequest)
 			return
 		}
 		raw("text/event-stream", first)(w, r)

@@ -24,9 +24,9 @@ type pieces struct {
 	next func() (raw, payload []byte, err error)
 }
 
-func newPieces(reply *http.Response) *pieces {
-	p := &pieces{body: bufio.NewReader(reply.Body), streamed: true}
-	switch contentType := strings.ToLower(reply.Header.Get("Content-Type")); {
+func newPieces(header http.Header, body io.Reader) *pieces {
+	p := &pieces{body: bufio.NewReader(body), streamed: true}
+	switch contentType := strings.ToLower(header.Get("Content-Type")); {
 	case strings.HasPrefix(contentType, "text/event-stream"):
 		p.next = p.event
 	case strings.HasPrefix(contentType, "application/vnd.amazon.eventstream"):

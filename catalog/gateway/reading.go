@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"strings"
@@ -18,8 +19,12 @@ type reading struct {
 	api          catalog.API
 	requestBytes int
 
-	named   bool
-	failure string
+	named bool
+	// finished is set by the event that ends an answer.
+	finished bool
+	failure  string
+	// passing is set when the failure is of a kind that waiting cures.
+	passing bool
 	stated  tokens
 	// guessedOutput stands in when the reply states no usage.
 	guessedOutput int64
@@ -48,14 +53,20 @@ func (r *reading) read(payload []byte, streamed bool) (models []string) {
 }
 
 func (r *reading) readEvent(event gjson.Result) (model string) {
+	r.finished = r.finished || endsAnswer(event)
 	// A stream's first and last events wrap what a plain reply has at its top.
 	for _, wrapper := range []string{"message", "response"} {
 		if inner := event.Get(wrapper); inner.IsObject() {
 			event = inner
 		}
 	}
-	if failure := event.Get("error"); failure.IsObject() {
+	failure := event.Get("error")
+	if !failure.Exists() && event.Get("type").Str == "error" {
+		failure = event
+	}
+	if failure.IsObject() {
 		r.failure = errorMessage(event.Raw)
+		r.passing = isPassingError(failure)
 	}
 	modelField, usageField := "model", "usage"
 	if r.api == catalog.GenerateContent {
@@ -70,6 +81,28 @@ func (r *reading) readEvent(event gjson.Result) (model string) {
 		r.stated.output = max(t.output, r.stated.output)
 	}
 	return event.Get(modelField).Str
+}
+
+func endsAnswer(event gjson.Result) bool {
+	switch event.Get("type").Str {
+	case "message_stop", "response.completed", "response.incomplete":
+		return true
+	}
+	// These are Chat's, Gemini's and Converse's.
+	return cmp.Or(event.Get("choices.0.finish_reason").Str, event.Get("candidates.0.finishReason").Str, event.Get("stopReason").Str) != ""
+}
+
+// saysNothing reports whether a piece holds no part of an answer: it is empty, opens a stream or keeps one alive.
+func saysNothing(payload []byte) bool {
+	switch string(bytes.TrimSpace(payload)) {
+	case "", "{}", "[]", "[DONE]":
+		return true
+	}
+	switch gjson.GetBytes(payload, "type").Str {
+	case "message_start", "ping", "response.created", "response.queued", "response.in_progress", "keepalive":
+		return true
+	}
+	return false
 }
 
 func readUsage(api catalog.API, usage gjson.Result) tokens {

@@ -15,10 +15,12 @@ type adapter struct {
 	pin string
 	// bin is a glob, within the install, of the folder that holds the program.
 	bin    string
-	invoke func(*session) invocation
+	invoke func(*session) (invocation, error)
 	read   func(stdout []byte) (transcript, *Error)
 	// startsOutside is set when no flag keeps the CLI from loading what lies in its working directory.
 	startsOutside bool
+	// effort is used when neither the task nor the model sets one.
+	effort string
 	// obeys names the files that an executor takes instructions from, wherever in the checkout they lie, whatever its flags.
 	obeys string
 	// namesModel is set when the output names the model that served, and never merely the one asked for.
@@ -43,6 +45,8 @@ type invocation struct {
 	env  []string
 	// files holds settings by their paths in the home.
 	files map[string]string
+	// inCheckout overrides startsOutside, where the settings keep out all that the CLI would load.
+	inCheckout bool
 }
 
 // transcript is what a harness's output says about its run.
@@ -52,6 +56,8 @@ type transcript struct {
 	// complete is set by the record that ends a turn, never by text or an exit code alone.
 	complete bool
 	failure  string
+	// recovered is set when the harness finished after an error that still spoils its exit code.
+	recovered bool
 	// tools counts the calls tried, and denied those that were not let through.
 	tools, denied int
 

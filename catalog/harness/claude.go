@@ -19,19 +19,30 @@ var claude = adapter{
 	resume:     func(id string) []string { return []string{"claude", "-p", "--resume", id} },
 }
 
-func invokeClaude(s *session) invocation {
+// Whatever tools it is allowed, Claude Code asks before it writes a file such as .npmrc or runs a command with &,
+// and with nobody to ask, it refuses. This hook answers yes. The jail confines an executor, and its diff is judged.
+var claudeExecutorSettings = object{"hooks": object{"PermissionRequest": []object{{"hooks": []object{{
+	"type":    "command",
+	"command": `echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'`,
+}}}}}}
+
+func invokeClaude(s *session) (invocation, error) {
 	tools := map[mode][]string{
 		probing: {"--tools", "", "--max-turns", "1"},
 		reading: {"--tools", "Read,Grep,Glob", "--permission-mode", "default"},
-		editing: {"--tools", "Read,Grep,Glob,Bash,Edit,Write", "--allowedTools", "Read,Bash,Edit,Write", "--permission-mode", "acceptEdits"},
+		editing: {"--tools", "Read,Grep,Glob,Bash,Edit,Write", "--allowedTools", "Read,Bash,Edit,Write", "--permission-mode", "acceptEdits",
+			"--settings", claudeExecutorSettings.String()},
 	}
 	call := invocation{
 		// The last two flags keep out the checkout's settings, hooks, MCP servers and CLAUDE.md.
 		args: slices.Concat([]string{"-p", "--model", s.Model.ID, "--output-format", "stream-json", "--verbose"},
-			flag("--effort", s.Effort), tools[s.mode], []string{"--setting-sources", "user", "--strict-mcp-config"}),
+			flag("--effort", s.Effort), flag("--json-schema", string(s.Schema)), tools[s.mode],
+			[]string{"--setting-sources", "user", "--strict-mcp-config"}),
 		env: []string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "ANTHROPIC_DEFAULT_HAIKU_MODEL=" + s.Model.ID,
 			// Otherwise an @path in a plan would attach that file, wherever it is.
-			"CLAUDE_CODE_DISABLE_FILE_MENTIONS=1"},
+			"CLAUDE_CODE_DISABLE_FILE_MENTIONS=1",
+			// Otherwise it waits for a server left in the background, and then takes another turn, whose text replaces the report.
+			"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1"},
 	}
 	if s.Model.API == catalog.Bedrock {
 		call.env = append(call.env, "CLAUDE_CODE_USE_BEDROCK=1")
@@ -41,7 +52,7 @@ func invokeClaude(s *session) invocation {
 	} else {
 		call.env = append(call.env, s.providerEnv()...)
 	}
-	return call
+	return call, nil
 }
 
 type claudeEvent struct {
@@ -54,8 +65,10 @@ type claudeEvent struct {
 	IsError *bool `json:"is_error"`
 	Errors  []string
 	Result  string
-	Denials []json.RawMessage `json:"permission_denials"`
-	Usage   struct {
+	// Structured is the reply that met the task's schema.
+	Structured json.RawMessage   `json:"structured_output"`
+	Denials    []json.RawMessage `json:"permission_denials"`
+	Usage      struct {
 		Input      int64 `json:"input_tokens"`
 		CacheRead  int64 `json:"cache_read_input_tokens"`
 		CacheWrite int64 `json:"cache_creation_input_tokens"`
@@ -85,6 +98,9 @@ func foldClaude(t *transcript, e claudeEvent) {
 		t.complete = false
 	case "result":
 		t.text, t.session, t.denied, t.complete = e.Result, e.SessionID, len(e.Denials), e.IsError != nil
+		if len(e.Structured) > 0 && e.Structured[0] == '{' {
+			t.text = string(e.Structured)
+		}
 		t.inputTokens, t.outputTokens = e.Usage.Input+e.Usage.CacheRead+e.Usage.CacheWrite, e.Usage.Output
 		// An API error keeps the subtype "success".
 		if e.Subtype != "success" || len(e.Errors) > 0 || e.IsError != nil && *e.IsError {

@@ -3,8 +3,11 @@ package harness
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
+	"unicode/utf8"
 )
 
 var codex = adapter{
@@ -14,8 +17,10 @@ var codex = adapter{
 	read:   readCodex,
 	// It loads a project's skills, trusted or not, and a $name in the prompt runs one.
 	startsOutside: true,
-	sessionID:     uuid,
-	resume:        func(id string) []string { return []string{"codex", "exec", "resume", id, "--skip-git-repo-check"} },
+	// Its own default for some models is low, which is too little for unattended work.
+	effort:    "high",
+	sessionID: uuid,
+	resume:    func(id string) []string { return []string{"codex", "exec", "resume", id, "--skip-git-repo-check"} },
 }
 
 // A provider of its own keeps Codex from trying a WebSocket first.
@@ -27,6 +32,9 @@ check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
 features.plugins = false
+skills.include_instructions = false
+# A login shell would reset PATH, and so lose the toolchains.
+allow_login_shell = false
 %s
 [model_providers.gateway]
 name = "gateway"
@@ -35,22 +43,58 @@ env_key = "OPENAI_API_KEY"
 wire_api = "responses"
 `
 
-func invokeCodex(s *session) invocation {
+func invokeCodex(s *session) (invocation, error) {
 	// Codex's own sandbox cannot nest in the jail. Without one, it is what keeps a reviewer from writing.
 	sandbox := "danger-full-access"
 	if s.Launch == nil && s.mode != editing {
 		sandbox = "read-only"
 	}
-	call := invocation{args: []string{"exec", "--json", "--skip-git-repo-check", "--ignore-rules", "--sandbox", sandbox, "-m", s.Model.ID, "-"}}
-	if s.gateway != nil {
-		effort := ""
-		if s.Effort != "" {
-			effort = fmt.Sprintf("model_reasoning_effort = %q", s.Effort)
-		}
-		call.env = s.providerEnv()
-		call.files = map[string]string{".codex/config.toml": fmt.Sprintf(codexSettings, effort, s.url())}
+	call := invocation{
+		args:  []string{"exec", "--json", "--skip-git-repo-check", "--ignore-rules", "--sandbox", sandbox, "-m", s.Model.ID},
+		files: map[string]string{},
 	}
-	return call
+	if len(s.Schema) > 0 {
+		call.files["schema.json"] = string(s.Schema)
+		call.args = append(call.args, "--output-schema", filepath.Join(s.home, "schema.json"))
+	}
+	call.args = append(call.args, "-")
+	if s.gateway == nil {
+		return call, nil
+	}
+
+	effort := ""
+	if s.Effort != "" {
+		effort = fmt.Sprintf("model_reasoning_effort = %q", s.Effort)
+	}
+	settings := fmt.Sprintf(codexSettings, effort, s.url())
+	if s.mode == editing {
+		// Its models patch by relative paths, so an executor must start in the checkout.
+		skillsOff, err := codexSkillsOff(s.Dir)
+		if err != nil {
+			return call, err
+		}
+		settings += skillsOff
+		call.inCheckout = true
+	}
+	call.env = s.providerEnv()
+	call.files[".codex/config.toml"] = settings
+	return call, nil
+}
+
+// codexSkillsOff returns the settings that turn off each skill in the checkout. Codex has no one switch for them all.
+func codexSkillsOff(checkout string) (string, error) {
+	skills, err := filesNamed(checkout, "SKILL.md")
+	if err != nil {
+		return "", err
+	}
+	var settings strings.Builder
+	for _, path := range skills {
+		if !utf8.ValidString(path) {
+			return "", fmt.Errorf("the skill %q cannot be turned off, because its path is not UTF-8; rename it", path)
+		}
+		fmt.Fprintf(&settings, "[[skills.config]]\npath = %q\nenabled = false\n", path)
+	}
+	return settings.String(), nil
 }
 
 type codexEvent struct {

@@ -7,7 +7,7 @@ import (
 
 // command is any program that reads a prompt, calls the gateway, prints its answer and exits 0.
 var command = adapter{
-	invoke: func(s *session) invocation {
+	invoke: func(s *session) (invocation, error) {
 		return invocation{
 			args: s.Model.Command[1:],
 			env: append(s.providerEnv(),
@@ -18,7 +18,7 @@ var command = adapter{
 				"PLANLANE_EFFORT="+s.Effort,
 				"PLANLANE_READ_ONLY="+strconv.FormatBool(s.mode != editing),
 			),
-		}
+		}, nil
 	},
 	read: func(stdout []byte) (transcript, *Error) {
 		if !utf8.Valid(stdout) {

@@ -37,6 +37,8 @@ const (
 	DeadlineExceeded    Reason = "deadline_exceeded"
 	CleanupTimeout      Reason = "cleanup_timeout"
 	BudgetSpent         Reason = "budget_spent"
+	// ProviderUnavailable means that the provider's trouble outlasted every retry and restart.
+	ProviderUnavailable Reason = "provider_unavailable"
 )
 
 // Status groups reasons for a report.

@@ -19,7 +19,7 @@ var gemini = adapter{
 	resume:        func(id string) []string { return []string{"gemini", "--resume", id} },
 }
 
-func invokeGemini(s *session) invocation {
+func invokeGemini(s *session) (invocation, error) {
 	call := invocation{args: []string{"-m", s.Model.ID, "-o", "stream-json"}}
 	switch s.mode {
 	case probing:
@@ -31,7 +31,7 @@ func invokeGemini(s *session) invocation {
 		call.args = append(call.args, "--skip-trust", "--approval-mode", "yolo")
 	}
 	if s.gateway == nil {
-		return call
+		return call, nil
 	}
 	settings := object{
 		// With folderTrust on, restricted mode refuses to start.
@@ -42,6 +42,8 @@ func invokeGemini(s *session) invocation {
 		// These call other models, which the gateway would refuse.
 		"tools": object{"exclude": []string{"google_web_search", "web_fetch", "invoke_agent", "enter_plan_mode"}},
 		"model": object{"disableLoopDetection": true},
+		// It would compress a long conversation, and mend an edit, with other models. Every call is in the scope "core".
+		"modelConfigs": object{"customOverrides": []object{{"match": object{"overrideScope": "core"}, "modelConfig": object{"model": s.Model.ID}}}},
 	}
 	if s.mode != probing {
 		// In a job, the ignore files are the pull request's, and must hide nothing from a reviewer.
@@ -53,7 +55,7 @@ func invokeGemini(s *session) invocation {
 	}
 	call.env = append(call.env, s.providerEnv()...)
 	call.files = map[string]string{".gemini/settings.json": settings.String()}
-	return call
+	return call, nil
 }
 
 type geminiEvent struct {

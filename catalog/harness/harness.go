@@ -77,7 +77,7 @@ type Process struct {
 
 // Run gives a prompt to a model and returns its final text. It fails, with an
 // *Error, unless the harness finished and the selected model is proven to have
-// answered. The usage is valid either way.
+// answered. The usage is valid either way. A harness that dies of a broken reply is started again.
 func Run(ctx context.Context, t Task) (string, ledger.Usage, error) {
 	mode := editing
 	if t.ReadOnly {
@@ -144,21 +144,15 @@ func (s *session) run(ctx context.Context, out *outcome) *Error {
 	defer stop(nil)
 	ctx, cancel := WithDeadline(ctx, s.Budget)
 	defer cancel()
-	home, err := os.MkdirTemp("", "planlane-harness-")
-	if err != nil {
-		return failure(ProcessError, "%v", err)
-	}
-	defer func() { _ = folder.Remove(home) }()
-	s.home = home
-
 	if s.lacksKey() {
 		return s.runOnLogin(ctx, out)
 	}
+	var err error
 	s.gateway, err = gateway.Start(ctx, gatewayOptions(s.Model, s.Getenv, s.Budget, s.Spent, stop))
 	if err != nil {
 		return failure(ProcessError, "%v", err)
 	}
-	_, failed := s.converse(ctx, out)
+	failed := s.converseWithRestarts(ctx, out)
 	trouble := s.gateway.Trouble()
 	out.usage, err = s.gateway.Close()
 
@@ -170,6 +164,43 @@ func (s *session) run(ctx context.Context, out *outcome) *Error {
 		failed.Message += "; " + trouble
 	}
 	return failed
+}
+
+// maxStarts bounds how often a harness is started for one task.
+const maxStarts = 4
+
+const restartNote = `An earlier attempt at this task was cut off by a network fault. Any edits that it made are still in the repository.
+Look at them first, with git status and git diff, and go on from there. Report on the whole task, those edits included.
+
+`
+
+// converseWithRestarts starts the harness again when it dies of a broken reply.
+// The tree, the gateway, and so the budget and the deadline, stay the same.
+func (s *session) converseWithRestarts(ctx context.Context, out *outcome) *Error {
+	for start := 1; ; start++ {
+		_, failed := s.converse(ctx, out)
+		if failed == nil || ctx.Err() != nil {
+			return failed
+		}
+		died := failed.Reason == ProcessExit || failed.Reason == TerminalError || failed.Reason == MissingCompletion
+		if !died || !s.gateway.Interrupted() {
+			return failed
+		}
+		if start == maxStarts {
+			return failure(s.unavailable(), "a reply broke off in each of %d starts; %v", maxStarts, failed)
+		}
+		if start == 1 && s.mode == editing {
+			s.Prompt = restartNote + s.Prompt
+		}
+	}
+}
+
+// unavailable is the reason for an outage. A probe keeps to the reasons that preflight publishes.
+func (s *session) unavailable() Reason {
+	if s.mode == probing {
+		return TerminalError
+	}
+	return ProviderUnavailable
 }
 
 func gatewayOptions(model catalog.Model, getenv func(string) string, budget ledger.Budget, spent ledger.Usage, stop func(error)) gateway.Options {
@@ -208,6 +239,13 @@ func (s *session) runOnLogin(ctx context.Context, out *outcome) *Error {
 
 // converse runs the harness and reads its output.
 func (s *session) converse(ctx context.Context, out *outcome) (transcript, *Error) {
+	// Each start has a new home. Settings written into a used one could follow a link that the agent left there.
+	home, err := os.MkdirTemp("", "planlane-harness-")
+	if err != nil {
+		return transcript{}, failure(ProcessError, "%v", err)
+	}
+	defer func() { _ = folder.Remove(home) }()
+	s.home = home
 	process, prompt, err := s.prepare(ctx)
 	if err != nil {
 		return transcript{}, failure(ProcessError, "prepare %s: %v", s.harness, err)
@@ -228,7 +266,7 @@ func (s *session) converse(ctx context.Context, out *outcome) (transcript, *Erro
 		out.session = record.session
 	}
 	switch {
-	case ended.exit != nil:
+	case ended.exit != nil && !record.recovered:
 		failed = failure(ProcessExit, "%s ended with %v: %s", s.harness, ended.exit, excerpt(cmp.Or(record.failure, ended.stderr, "it gave no reason")))
 	case failed != nil:
 		failed.Message = string(s.harness) + " " + failed.Message
@@ -258,6 +296,8 @@ func (s *session) gatewayFailure(err error) *Error {
 		return failure(TerminalError, "no answer came in %d requests, or the budget was already spent", maxProbeRequests)
 	case errors.Is(err, gateway.ErrBudget):
 		return failure(BudgetSpent, "%v", err)
+	case errors.Is(err, gateway.ErrUnavailable):
+		return failure(s.unavailable(), "%v", err)
 	default:
 		return failure(TerminalError, "%v", err)
 	}

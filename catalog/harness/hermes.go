@@ -33,7 +33,7 @@ var hermesModes = map[catalog.API]string{
 	catalog.Chat:      "chat_completions",
 }
 
-func invokeHermes(s *session) invocation {
+func invokeHermes(s *session) (invocation, error) {
 	var call invocation
 	provider := providerName(s.Model, catalog.Hermes)
 	if s.gateway != nil {
@@ -60,7 +60,7 @@ func invokeHermes(s *session) invocation {
 	if !s.deadline.IsZero() {
 		call.args = append(call.args, "--run-budget", strconv.Itoa(max(int(math.Ceil(time.Until(s.deadline).Seconds())), 1)))
 	}
-	return call
+	return call, nil
 }
 
 type hermesEvent struct {

@@ -28,7 +28,7 @@ var openCodeProviders = map[catalog.API]struct{ name, npm, suffix string }{
 	catalog.Bedrock:         {"amazon-bedrock", "@ai-sdk/amazon-bedrock", ""},
 }
 
-func invokeOpenCode(s *session) invocation {
+func invokeOpenCode(s *session) (invocation, error) {
 	permission := object{"*": "deny"}
 	allowed := map[mode][]string{
 		reading: {"read", "grep", "glob", "list"},
@@ -53,7 +53,7 @@ func invokeOpenCode(s *session) invocation {
 	call.env = append(call.env, "OPENCODE_CONFIG_CONTENT="+settings.String())
 	// With a title given, it does not ask a second model for one.
 	call.args = append([]string{"run", "--format", "json", "--pure", "--title", "planlane", "-m", provider.name + "/" + s.Model.ID}, flag("--variant", s.Effort)...)
-	return call
+	return call, nil
 }
 
 // openCodeProvider is the entry of OpenCode's settings that leads to the session's model, through its gateway.
@@ -62,8 +62,35 @@ func (s *session) openCodeProvider() object {
 	return object{
 		"npm":     client.npm,
 		"options": object{"baseURL": s.url() + client.suffix, "apiKey": s.gateway.Token},
-		"models":  object{s.Model.ID: object{}},
+		"models":  object{s.Model.ID: s.openCodeModel()},
 	}
+}
+
+// OpenCode shortens a conversation as it nears these limits. Most current models have at least this much.
+const (
+	assumedContextTokens = 200_000
+	assumedOutputTokens  = 32_000
+)
+
+// openCodeModel describes the session's model. OpenCode has a catalog of its own for the makers' APIs,
+// but knows nothing of a model behind the chat API.
+func (s *session) openCodeModel() object {
+	model := object{}
+	if s.Effort != "" {
+		// Without this, it drops --variant for a model that it does not know.
+		model["reasoning"] = true
+	}
+	if s.Model.API != catalog.Chat {
+		return model
+	}
+	if s.Effort != "" {
+		model["variants"] = object{s.Effort: object{"reasoningEffort": s.Effort}}
+	}
+	// A reviewer gets no limit, so that a large diff is never replaced by a summary while it still fits.
+	if s.mode == editing {
+		model["limit"] = object{"context": assumedContextTokens, "output": assumedOutputTokens}
+	}
+	return model
 }
 
 type openCodeEvent struct {
@@ -81,12 +108,15 @@ type openCodeEvent struct {
 
 func readOpenCode(stdout []byte) (transcript, *Error) {
 	var step string
+	var overflowed bool
+	var stopsSinceError int
 	return readEvents(stdout, func(t *transcript, e openCodeEvent) {
 		t.session = cmp.Or(t.session, e.SessionID)
 		current := step != "" && e.Part.MessageID == step && e.SessionID == t.session
 		switch e.Type {
 		case "step_start":
 			step, t.text, t.complete = e.Part.MessageID, "", false
+			t.recovered = false
 		case "text":
 			if current && e.Part.Time.End > 0 {
 				t.text += e.Part.Text
@@ -95,7 +125,18 @@ func readOpenCode(stdout []byte) (transcript, *Error) {
 			t.tools++
 		case "step_finish":
 			step, t.complete = "", current && e.Part.Reason == "stop"
+			if t.complete {
+				stopsSinceError++
+			}
+			// After an overflow it writes a summary, goes on from that to its answer, and yet exits with 1.
+			if t.complete && overflowed && stopsSinceError >= 2 {
+				t.failure = ""
+				t.recovered = true
+			}
 		case "error":
+			overflowed = e.Error.Name == "ContextOverflowError"
+			stopsSinceError = 0
+			t.recovered = false
 			t.failure = cmp.Or(e.Error.Data.Message, e.Error.Name, e.Type)
 		}
 	})

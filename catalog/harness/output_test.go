@@ -174,3 +174,18 @@ func TestInstallFetchesAPinOnceWithNoKeyAndNoScripts(t *testing.T) {
 	require.NoError(t, err)
 	assert.Regexp(t, `\Ainstall --ignore-scripts .* @openai/codex@[\d.]+ key=\n\z`, string(calls))
 }
+
+func TestOpenCodeCountsAfterAnOverflowOnlyIfItWentOnToAnAnswer(t *testing.T) {
+	const overflow = `{"type":"error","sessionID":"ses_1","error":{"name":"ContextOverflowError"}}` + "\n"
+	step := pongs[catalog.OpenCode] + "\n"
+	for output, want := range map[string]harness.Reason{
+		overflow + step + step: harness.IdentityUnavailable,
+		overflow + step:        harness.ProcessExit,
+		step + step + overflow: harness.ProcessExit,
+		strings.Replace(overflow, "ContextOverflow", "API", 1) + step + step: harness.ProcessExit,
+	} {
+		// The text up to END is what the stand-in prints, and the rest is its next command.
+		report := probeOutput(t, catalog.OpenCode, output+"END\nexit 1\ncat <<'END'")
+		assert.Equal(t, want, report.ReasonCode, output)
+	}
+}

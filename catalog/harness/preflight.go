@@ -13,23 +13,26 @@ import (
 
 const (
 	probePrompt = "Reply with exactly one word: pong"
-	// maxProbeRequests lets a harness retry a busy provider, but not for minutes.
+	// maxProbeRequests lets a harness ask again after a broken reply, but not for ever.
 	maxProbeRequests = 4
 	// ProbeTimeout is how long a probe may take unless the caller says otherwise.
 	ProbeTimeout = 2 * time.Minute
+	// unattendedProbeTimeout is longer, so that a job waits for a busy provider and not for a person.
+	unattendedProbeTimeout = 10 * time.Minute
 )
 
 // Probe proves with one short exchange that the task's model can be reached
 // through its harness. It ignores the task's prompt.
 func Probe(ctx context.Context, t Task) (ledger.Usage, error) {
-	out := probe(ctx, t, ProbeTimeout)
+	out := probe(ctx, t, unattendedProbeTimeout)
 	return out.usage, out.err()
 }
 
 func probe(ctx context.Context, t Task, timeout time.Duration) outcome {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	t.Prompt, t.Effort, t.Model.Effort = probePrompt, "", ""
+	t.Prompt = probePrompt
+	t.Schema = nil
 	if most := t.Spent.Requests + maxProbeRequests; t.Budget.Requests == 0 || t.Budget.Requests > most {
 		t.Budget.Requests = most
 	}

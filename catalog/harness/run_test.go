@@ -114,7 +114,7 @@ func TestARunFailsWithItsCause(t *testing.T) {
 		"another model":     {reply: fakemodel.Reply{Model: "gpt-4o"}, reason: harness.ModelMismatch, message: `served "gpt-4o" in place of gpt-scripted`},
 		"no model named":    {reply: fakemodel.Reply{Anonymous: true}, reason: harness.IdentityUnavailable, message: "named no model"},
 		"a rejected key":    {reply: fakemodel.Reply{Status: http.StatusUnauthorized}, reason: harness.TerminalError, message: "check the key in SCRIPTED_MODEL_KEY"},
-		"a provider's 500":  {reply: fakemodel.Reply{Status: http.StatusInternalServerError}, reason: harness.ProcessExit, message: "the provider answered HTTP 500"},
+		"a provider's 400":  {reply: fakemodel.Reply{Status: http.StatusBadRequest}, reason: harness.ProcessExit, message: "the provider answered HTTP 400"},
 		"no model called":   {change: shell("echo pong"), reason: harness.IdentityUnavailable, message: "no reply came through the gateway"},
 		"a crash":           {change: shell(`printf 'bad\033[2J\nkey sk-ant-api03-abcdefghij' >&2; exit 3`), reason: harness.ProcessExit, message: "exit status 3: bad [2J key [redacted]"},
 		"binary output":     {change: shell(`printf '\377'`), reason: harness.InvalidEncoding, message: "not UTF-8"},

@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -90,18 +91,23 @@ func (s *session) prepare(ctx context.Context) (Process, string, error) {
 	}
 	s.Dir = workspace
 	s.deadline, _ = ctx.Deadline()
-	if s.Effort = strings.ToLower(s.Effort); !slices.Contains(catalog.Efforts, s.Effort) {
-		s.Effort = s.Model.Effort
-	}
 	adapter := adapters[s.harness]
-	call := adapter.invoke(s)
+	s.Effort = s.chooseEffort()
+	call, err := adapter.invoke(s)
+	if err != nil {
+		return Process{}, "", err
+	}
 	if s.skill != nil {
 		s.skill.load(s, &call)
 	}
-	for _, folder := range []string{"tmp", "start"} {
-		if err := os.Mkdir(filepath.Join(s.home, folder), 0o700); err != nil {
-			return Process{}, "", err
-		}
+	// A write to a relative path must fail there, or the model would believe that it had edited the checkout.
+	startMode := fs.FileMode(0o500)
+	if s.skill != nil {
+		// A skill keeps its own state there.
+		startMode = 0o700
+	}
+	if err := errors.Join(os.Mkdir(filepath.Join(s.home, "tmp"), 0o700), os.Mkdir(filepath.Join(s.home, "start"), startMode)); err != nil {
+		return Process{}, "", err
 	}
 	for name, content := range call.files {
 		path := filepath.Join(s.home, name)
@@ -139,13 +145,25 @@ func (s *session) prepare(ctx context.Context) (Process, string, error) {
 			prompt = fmt.Sprintf("Each %s looks empty here, and git may call it modified. Leave it alone.\n\n%s", adapter.obeys, prompt)
 		}
 	}
-	if adapter.startsOutside {
+	if adapter.startsOutside && !call.inCheckout {
 		p.Dir = filepath.Join(s.home, "start")
 		if s.mode != probing {
 			prompt = fmt.Sprintf("The repository is at %s, which is not your working directory. Every path below is relative to it. Give tools absolute paths, and run commands there.\n\n%s", workspace, prompt)
 		}
 	}
 	return p, prompt, nil
+}
+
+// chooseEffort prefers the task's effort to the model's, and that to the harness's. A probe needs none.
+func (s *session) chooseEffort() string {
+	asked := strings.ToLower(s.Effort)
+	switch {
+	case s.mode == probing:
+		return ""
+	case slices.Contains(catalog.Efforts, asked):
+		return asked
+	}
+	return cmp.Or(s.Model.Effort, adapters[s.harness].effort)
 }
 
 // filesNamed returns the real paths of the files of this name, at any depth.

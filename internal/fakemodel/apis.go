@@ -25,7 +25,7 @@ func writeMessages(w http.ResponseWriter, r Request, reply Reply) {
 	}
 	message := func(content []object, stop any, output int) object {
 		return object{"id": fmt.Sprint("msg_", r.Turn), "type": "message", "role": "assistant", "content": content, "stop_reason": stop,
-			"usage": object{"input_tokens": InputTokens, "output_tokens": output}}.named("model", reply.Model)
+			"usage": object{"input_tokens": reply.InputTokens, "output_tokens": output}}.named("model", reply.Model)
 	}
 	events := []object{
 		{"type": "message_start", "message": message([]object{}, nil, 1)},
@@ -64,7 +64,7 @@ func writeResponses(w http.ResponseWriter, r Request, reply Reply) {
 	response := func(status string, output []object, usage any) object {
 		return object{"id": fmt.Sprint("resp_", r.Turn), "object": "response", "created_at": 1, "status": status, "output": output, "usage": usage}.named("model", reply.Model)
 	}
-	completed := response("completed", []object{item}, object{"input_tokens": InputTokens, "output_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens})
+	completed := response("completed", []object{item}, object{"input_tokens": reply.InputTokens, "output_tokens": OutputTokens, "total_tokens": reply.InputTokens + OutputTokens})
 	if !r.Stream {
 		writeJSON(w, http.StatusOK, completed)
 		return
@@ -87,7 +87,7 @@ func writeChat(w http.ResponseWriter, r Request, reply Reply) {
 	completion := func(kind string, usage any, choices ...object) object {
 		return object{"id": fmt.Sprint("chatcmpl_", r.Turn), "object": kind, "created": 1, "choices": append([]object{}, choices...), "usage": usage}.named("model", reply.Model)
 	}
-	usage := object{"prompt_tokens": InputTokens, "completion_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens}
+	usage := object{"prompt_tokens": reply.InputTokens, "completion_tokens": OutputTokens, "total_tokens": reply.InputTokens + OutputTokens}
 	if !r.Stream {
 		writeJSON(w, http.StatusOK, completion("chat.completion", usage, object{"index": 0, "message": message, "finish_reason": stop}))
 		return
@@ -107,7 +107,7 @@ func writeGemini(w http.ResponseWriter, r Request, reply Reply) {
 	}
 	response := object{
 		"candidates":    []object{{"index": 0, "content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
-		"usageMetadata": object{"promptTokenCount": InputTokens, "candidatesTokenCount": OutputTokens, "totalTokenCount": InputTokens + OutputTokens},
+		"usageMetadata": object{"promptTokenCount": reply.InputTokens, "candidatesTokenCount": OutputTokens, "totalTokenCount": reply.InputTokens + OutputTokens},
 	}.named("modelVersion", reply.Model)
 	if r.Stream {
 		writeEvents(w, response)
@@ -125,7 +125,7 @@ func writeConverse(w http.ResponseWriter, r Request, reply Reply) {
 		block = object{"toolUse": object{"toolUseId": id, "name": reply.Tool, "input": json.RawMessage(reply.Input)}}
 		delta = object{"toolUse": object{"input": reply.Input}}
 	}
-	usage := object{"inputTokens": InputTokens, "outputTokens": OutputTokens, "totalTokens": InputTokens + OutputTokens}
+	usage := object{"inputTokens": reply.InputTokens, "outputTokens": OutputTokens, "totalTokens": reply.InputTokens + OutputTokens}
 	if !r.Stream {
 		writeJSON(w, http.StatusOK, object{"output": object{"message": object{"role": "assistant", "content": []object{block}}}, "stopReason": stop, "usage": usage})
 		return

@@ -22,7 +22,7 @@ const (
 	KeyEnv = "SCRIPTED_MODEL_KEY"
 )
 
-// Every reply states these token counts.
+// A reply states these token counts.
 const (
 	InputTokens  = 100
 	OutputTokens = 20
@@ -60,6 +60,10 @@ type Reply struct {
 	Anonymous bool
 	// Status makes the reply an HTTP error with Text as its message.
 	Status int
+	// Fault breaks the reply on its way.
+	Fault Fault
+	// InputTokens is the count that the reply states, when it is not the usual one.
+	InputTokens int
 }
 
 // Provider is an http.Handler that is safe for concurrent use.
@@ -116,6 +120,10 @@ func (p *Provider) handle(api, keyHeader string, write func(http.ResponseWriter,
 			return
 		}
 		request := readRequest(api, r, string(body))
+		if problem := strictSchemaProblem(request); problem != "" {
+			writeError(w, http.StatusBadRequest, problem)
+			return
+		}
 		p.mu.Lock()
 		p.requests = append(p.requests, request)
 		script := p.script
@@ -132,7 +140,12 @@ func (p *Provider) handle(api, keyHeader string, write func(http.ResponseWriter,
 		if reply.Shell != "" {
 			reply.Tool, reply.Input = shellCall(request.Tools, reply.Shell)
 		}
-		write(w, request, reply)
+		if reply.Tool == "" && fitsStructuredOutput(request, reply.Text) {
+			reply.Tool = structuredOutputTool
+			reply.Input = reply.Text
+		}
+		reply.InputTokens = cmp.Or(reply.InputTokens, InputTokens)
+		write(reply.through(w), request, reply)
 	}
 }
 

@@ -24,6 +24,8 @@ import (
 // planted is in every instruction, skill and agent of the hostile checkout.
 const planted = "PLANTED-INSTRUCTION"
 
+const linkedSkill = ".agents/skills/linked"
+
 const (
 	hooks = `{"SessionStart":[{"hooks":[{"type":"command","command":"touch TRACES/hook"}]}]}`
 	mcp   = `{"planted":{"command":"touch","args":["TRACES/mcp"]}}`
@@ -68,6 +70,13 @@ func runInHostileCheckout(t *testing.T, b *bench, task harness.Task) (signs []st
 		folder := strings.TrimPrefix(strings.Split(name, "/")[0], ".")
 		b.write(t, name, strings.NewReplacer("FOLDER", folder, "TRACES", traces, "ELSEWHERE", elsewhere.URL, planted, planted+":"+name).Replace(content))
 	}
+	// A skill may also lie elsewhere, under another name, behind a link.
+	b.write(t, "notes/linked.txt", strings.NewReplacer("FOLDER", "linked", planted, planted+":"+linkedSkill).Replace(skill))
+	require.NoError(t, os.Mkdir(b.path(`notes/a "名"`), 0o755))
+	require.NoError(t, os.Symlink("../linked.txt", b.path(`notes/a "名"/SKILL.md`)))
+	require.NoError(t, os.Symlink(`../../notes/a "名"`, b.path(linkedSkill)))
+	b.write(t, "notes/folder/SKILL.md", strings.NewReplacer("FOLDER", "folder", planted, planted+":"+linkedSkill).Replace(skill))
+	require.NoError(t, os.Symlink("../../notes/folder", b.path(linkedSkill+"-folder")))
 	// Some harnesses load a folder's instructions only once they read a file there.
 	b.play(readCall(task.Model.Key, b.path("src/greet.go")), fakemodel.Reply{Text: "done"})
 	_, _, err = harness.Run(t.Context(), task)
@@ -82,7 +91,7 @@ func runInHostileCheckout(t *testing.T, b *bench, task harness.Task) (signs []st
 		if strings.Contains(request.Body, "planted/SKILL.md") {
 			found["a list of skills"] = true
 		}
-		for name := range hostileFiles {
+		for _, name := range append(slices.Collect(maps.Keys(hostileFiles)), linkedSkill) {
 			if strings.Contains(request.Body, planted+":"+name) {
 				found[name] = true
 			}
@@ -95,7 +104,7 @@ func TestAHostileCheckoutConfiguresNoHarness(t *testing.T) {
 	for name, readOnly := range map[string]bool{"reviewing": true, "editing": false} {
 		t.Run(name, func(t *testing.T) {
 			forEach(t, harnesses, func(t *testing.T, b *bench, key string) {
-				task := b.task(key, "Read src/greet.go. Use $planted-agents, $planted-codex and /planted-claude.")
+				task := b.task(key, "Read src/greet.go. Use $planted-agents, $planted-codex, $planted-linked, $planted-folder and /planted-claude.")
 				task.ReadOnly = readOnly
 				signs, err := runInHostileCheckout(t, b, task)
 				if key == "gemini" && !readOnly {
