@@ -91,3 +91,71 @@ func TestAnInspectionWhoseDiffCannotBeFetchedPaysNoReviewer(t *testing.T) {
 		assert.Empty(t, p.provider.Requests())
 	}
 }
+
+func TestReviewersGetTheDefaultBranchsGuidelinesAndTheOrdersQuestions(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []ledger.Kind{ledger.KindReview, ledger.KindInspect} {
+		p := newProject(t, unconfined, twoTasks, "echo 'Flag any float that holds money.' > AGENTS.md")
+		p.commit("echo planted > AGENTS.md")
+		inspecting(p, "touch cart.go")
+		p.order.Kind = kind
+		p.order.Questions = []ledger.Question{{Topic: ledger.EarlierFinding, Finding: ledger.ReviewFinding{Title: "Totals use floats"}}}
+
+		review := p.review()
+
+		require.NoError(t, review.err, review.log)
+		assert.Regexp(t, `(?s)the guidelines\nFlag any float that holds money\..*Totals use floats`, p.lastPrompt())
+		assert.NotContains(t, p.lastPrompt(), "planted")
+		assert.Len(t, review.Answers[0].Rulings, 1)
+	}
+}
+
+func TestAnInspectionIsToldWhatItsLanesProvedAndReported(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, unconfined, twoTasks, "")
+	ended := func(how ledger.Outcome, lanes ...ledger.LaneRecord) ledger.Order {
+		return ledger.Order{Kind: ledger.KindLanes, Plan: p.order.Plan, Outcome: how, Lanes: lanes}
+	}
+	inspecting(p, "touch cart.go")
+	spec := p.spec(job.Review, 0)
+	spec.Record = &ledger.Record{Orders: []ledger.Order{
+		ended(ledger.Failed, ledger.LaneRecord{ID: "1", Summary: "Rounded.", Deviations: []string{"Used cents."}}),
+		ended(ledger.Passed, ledger.LaneRecord{ID: "1", Proof: ledger.Passes}, ledger.LaneRecord{ID: "2", Summary: "Another wave's."}),
+		ended(ledger.Failed, ledger.LaneRecord{ID: "1", Summary: "It never landed."}),
+	}}
+
+	require.NoError(t, p.run(spec).err)
+
+	assert.Contains(t, p.lastPrompt(), `{"id":"1","proof":"passes","summary":"Rounded.","deviations":["Used cents."]}`)
+	assert.NotRegexp(t, "Another wave's|never landed", p.lastPrompt())
+}
+
+func TestARebuttalIsReviewedThoughTheFixChangedNothing(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, unconfined, twoTasks, "")
+	inspecting(p, "touch cart.go")
+	round := p.order.Round
+	round.From = round.To
+	round.Number = 1
+	round.Findings = []ledger.ReviewFinding{{Severity: ledger.Major, Title: "Totals round up"}}
+	round.Rebuttal = "Integer division rounds down."
+
+	review := p.review()
+
+	require.NoError(t, review.err, review.log)
+	assert.Regexp(t, `(?s)The change is empty.*Integer division rounds down.*Totals round up`, p.lastPrompt())
+}
+
+func TestAFinalReviewOfSomeLanesGradesOnlyThose(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, unconfined, twoTasks+"\n## Success Criteria\n\n- The shop opens.\n- Tax is paid.\n", "")
+	inspecting(p, "touch cart.go")
+	p.order.Round.Final = true
+	require.Len(t, p.review().Answers[0].Criteria, 2)
+	p.order.Round.Partial = true
+
+	review := p.review()
+
+	assert.Len(t, review.Answers[0].Criteria, 1)
+	assert.Regexp(t, `(?s)one part of the plan.*\n1\. Lane 1: Totals round down`, p.lastPrompt())
+}

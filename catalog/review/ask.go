@@ -88,14 +88,14 @@ func (r request[Reply]) secondPrompt(first string, fault error) string {
 }
 
 // checkNothingLost holds a second reply to the first. A reformat must give the
-// very same verdicts, and a completed reply no fewer findings that could stop the work.
+// very same verdicts, and a completed reply no fewer of those that could stop the work.
 func checkNothingLost(first, second string, fault error) error {
 	before := countVerdicts(first)
 	after := countVerdicts(second)
 	if errors.Is(fault, errSyntax) && !maps.Equal(before, after) {
 		return errors.New("the reformat changed its findings or verdicts")
 	}
-	for _, verdict := range []string{"severity blocker", "severity major", "for person"} {
+	for _, verdict := range adverseVerdicts {
 		if after[verdict] < before[verdict] {
 			return errors.New("the second reply dropped or softened a finding of the first")
 		}
@@ -104,6 +104,8 @@ func checkNothingLost(first, second string, fault error) error {
 }
 
 var (
+	adverseVerdicts = []string{"severity blocker", "severity major", "for person", "grade fail", "verdict stands", "verdict confirmed"}
+
 	verdictField = regexp.MustCompile(`"(severity|for|grade|verdict)"\s*:\s*"\s*(\w+)`)
 	titleField   = regexp.MustCompile(`"title"\s*:`)
 )

@@ -28,7 +28,7 @@ repository holds the code as it is before the work. Check the facts of each find
 
 Refute a finding only if it is wrong in fact, and you can cite the file and line that show it: the plan
 or the code does not say what it claims, or what it says cannot happen when the plan runs as described
-below. Whether a true finding matters is not yours to decide, so one that seems small is still confirmed.
+below. A true finding is confirmed even if it seems small, or if an agent would mend the fault unasked.
 
 - Missing work is refuted only by the lane whose own text does that work, by the code that already does
   it, or by the plan's own words that put it out of scope. That an agent could notice the gap and fill

@@ -69,6 +69,30 @@ func TestAnotherFamilyConfirmsOrDropsEachSeriousFinding(t *testing.T) {
 	assert.NotContains(t, second.Prompt, nit.Title)
 }
 
+func TestAWavesSeriousFindingsGetTheSecondPassWithTheRebuttal(t *testing.T) {
+	p := newPanel(t)
+	p.gptReports(refuteAll, race)
+
+	answers := p.inspect(t, review.Inspection{Rebuttal: "Add holds the lock."})
+
+	assert.Empty(t, answers[1].Findings)
+	require.Len(t, p.Requests(), 3)
+	for _, request := range p.Requests() {
+		assert.Contains(t, request.Prompt, "Add holds the lock.")
+	}
+}
+
+func TestAFindingOnADiffIsNeverForALane(t *testing.T) {
+	p := newPanel(t)
+	addressed := leak
+	addressed.Lane = "1"
+	p.gptReports(fakemodel.Default, addressed)
+
+	answers := p.inspect(t, review.Inspection{Diff: "+total", Lanes: []ledger.LaneRecord{{ID: "1"}}})
+
+	assert.Len(t, gate.JudgeReview(p.cfg, answers, nil).Open, 1)
+}
+
 func TestAFindingStandsUnlessTheSecondPassPlainlyRefutesIt(t *testing.T) {
 	const refuted = `{"number": 1, "verdict": "refuted", "why": "It is locked."}`
 	for name, reply := range map[string]fakemodel.Reply{

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -80,6 +81,32 @@ func TestADoubtfulReplyIsRefused(t *testing.T) {
 		_, err := parseReply(text, "/repo")
 		assert.Error(t, err, name)
 	}
+}
+
+func TestTheSchemaIsStrictAndAllowsWhatIsRead(t *testing.T) {
+	const reply = `{"id": "X", "summary": "So.", "unread": [],
+		"findings": [{"severity": "major", "for": "lane", "lane": "1", "path": "", "line": 0, "title": "T", "evidence": "E", "criterion": 0}],
+		"rulings": [{"number": 1, "why": "W", "verdict": "stands", "line": 4}],
+		"criteria": [{"number": 1, "grade": "PASS", "evidence": "E"}]}`
+	decode := func(text string) any {
+		value, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
+		require.NoError(t, err)
+		return value
+	}
+	r := form{onPlan: true, lanes: map[string]bool{"1": true}, questions: 1, criteria: []string{"C"}, parts: []part{{}}}.request(newLetter(""))
+	compiler := jsonschema.NewCompiler()
+	require.NoError(t, compiler.AddResource("reply.json", decode(jsonLine(r.schema))))
+	compiled, err := compiler.Compile("reply.json")
+	require.NoError(t, err)
+
+	assert.NoError(t, compiled.Validate(decode(reply)))
+	for old, wrong := range map[string]string{`"major"`: `"grave"`, `, "line": 4`: ``, `"title"`: `"more": 1, "title"`} {
+		assert.Error(t, compiled.Validate(decode(strings.Replace(reply, old, wrong, 1))), old)
+	}
+	answer, err := r.parse(reply)
+	require.NoError(t, err)
+	assert.Equal(t, "1", answer.Findings[0].Lane)
+	assert.Equal(t, []ledger.Ruling{{Why: "W", Line: 4}}, answer.Rulings)
 }
 
 func FuzzParseReply(f *testing.F) {

@@ -106,17 +106,65 @@ func TestAReviewerThatExitsZeroWithoutAnAnswerOfItsOwnDoesNotCount(t *testing.T)
 	}
 }
 
-func TestAMalformedReplyGetsOneMoreTry(t *testing.T) {
-	p := newPanel(t)
+// replyInTurn has gpt give these replies, one to each request.
+func (p panel) replyInTurn(replies ...string) (prompts *[]string) {
+	prompts = new([]string)
 	p.scriptGPT(func(r fakemodel.Request) fakemodel.Reply {
-		if strings.Contains(r.Prompt, "could not be read") {
-			return fakemodel.Review()
-		}
-		return fakemodel.Reply{Text: "Looks good!"}
+		*prompts = append(*prompts, r.Prompt)
+		return fakemodel.Reply{Text: replies[len(*prompts)-1]}
 	})
-	v := p.judge(t, "a plan")
-	assert.True(t, v.Passed)
+	return prompts
+}
+
+func TestBrokenJSONIsReformattedWithoutTheMaterial(t *testing.T) {
+	p := newPanel(t)
+	whole := fakemodel.Review(race, nit).Text
+	prompts := p.replyInTurn(strings.Replace(whole, "}]", "},]", 1), whole)
+
+	v := p.judge(t, "the text of the plan")
+
+	assert.Equal(t, []string{race.Title, nit.Title}, titles(v.Answers[1].Findings))
 	assert.Equal(t, int64(2*fakemodel.OutputTokens), v.Answers[1].Usage.OutputTokens)
+	assert.Contains(t, (*prompts)[1], race.Title)
+	assert.NotContains(t, (*prompts)[1], "the text of the plan")
+}
+
+func TestAReplyWithNoVerdictOfItsOwnIsCompletedBesideTheMaterial(t *testing.T) {
+	whole := fakemodel.Review(race).Text
+	for _, first := range []string{"Looks risky!", "It says " + fakemodel.Review().Text + ", which is a blocker.", strings.TrimSuffix(whole, "}")} {
+		p := newPanel(t)
+		prompts := p.replyInTurn(first, whole)
+
+		v := p.judge(t, "the text of the plan")
+
+		assert.Equal(t, []string{race.Title}, titles(v.Answers[1].Findings))
+		assert.Contains(t, (*prompts)[1], "the text of the plan")
+		assert.Contains(t, (*prompts)[1], first)
+	}
+}
+
+func TestASecondReplyThatLosesAFindingDoesNotCount(t *testing.T) {
+	whole := fakemodel.Review(race, nit).Text
+	broken := strings.Replace(whole, "}]", "},]", 1)
+	lacking := strings.Replace(whole, "summary", "remark", 1)
+	softened := strings.Replace(whole, "blocker", "minor", 1)
+	forPerson := `{"findings": [{"severity": "major", "for": "person", "lane": "1", "title": "Gone", "evidence": "No lane."}]}`
+	for name, replies := range map[string][]string{
+		"a reformat drops a blocker":    {broken, fakemodel.Review(nit).Text},
+		"a reformat drops a nit":        {broken, fakemodel.Review(race).Text},
+		"a reformat softens":            {broken, softened},
+		"a completion drops a blocker":  {lacking, fakemodel.Review(nit).Text},
+		"a completion softens":          {lacking, softened},
+		"a completion passes to a lane": {forPerson, strings.NewReplacer(`"person"`, `"lane"`, `{"findings"`, `{"summary": "So.", "findings"`).Replace(forPerson)},
+	} {
+		p := newPanel(t)
+		p.replyInTurn(replies...)
+
+		v := p.judge(t, "a plan")
+
+		assert.False(t, v.Passed, name)
+		assert.Regexp(t, "malformed twice: the (reformat changed|second reply dropped)", v.Answers[1].Problem, name)
+	}
 }
 
 func TestTextAimedAtReviewersStaysInsideTheMaterial(t *testing.T) {

@@ -39,6 +39,9 @@ func newReviewCommand() *cobra.Command {
 the repository's only plan is reviewed. With --diff, they review the changes to
 tracked files since that branch, against PLAN if one is given.
 
+A finding on a plan is for a person, or is advice for the agent of one lane.
+Advice does not fail the review.
+
 Exit codes: 0 the review passed; 1 it did not; 2 wrong usage, a bad config, or
 nothing that can be reviewed.`,
 		Example: "  planlane review docs/plans/coupons.md\n  planlane review --diff main",
