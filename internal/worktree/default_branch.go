@@ -1,6 +1,10 @@
 package worktree
 
-import "strings"
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+)
 
 // defaultBranchRefs are where a clone keeps the default branch, the surest first.
 var defaultBranchRefs = []string{
@@ -22,11 +26,18 @@ func (w *Worktree) DefaultBranch() string {
 	return ""
 }
 
-// FileAt returns a file's content in a commit, or "" if the commit has no such file.
+// FileAt returns a file's content in a commit, or "" if the commit has no such file. It follows symlinks within the commit.
 func (w *Worktree) FileAt(commit, name string) (string, error) {
-	blob, err := git(w.Root, nil, "ls-tree", "--object-only", "--end-of-options", commit, name)
-	if err != nil || blob == "" {
-		return "", err
+	command := exec.Command("git", "cat-file", "--follow-symlinks", "--batch=%(objecttype)")
+	command.Dir = w.Root
+	command.Stdin = strings.NewReader(commit + ":" + name + "\n")
+	output, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("git cat-file: %w", err)
 	}
-	return git(w.Root, nil, "cat-file", "blob", strings.TrimSpace(blob))
+	content, isFile := strings.CutPrefix(string(output), "blob\n")
+	if !isFile {
+		return "", nil
+	}
+	return strings.TrimSuffix(content, "\n"), nil
 }
