@@ -108,5 +108,9 @@ func filesOf(lane *plan.Lane) string {
 	case len(lane.Files) == 0:
 		return "none"
 	}
-	return strings.Join(convert(lane.Files, Cell), ", ")
+	files := strings.Join(convert(lane.Files, Cell), ", ")
+	if lane.Guessed {
+		files += " (guessed)"
+	}
+	return files
 }

@@ -4,11 +4,13 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"planlane/engine/gate"
 	"planlane/engine/plan"
 )
 
@@ -36,23 +38,78 @@ type terminal struct {
 	lines  map[string][]string
 }
 
-// WriteText writes reports for a person at a terminal.
+// WriteText writes reports for a person at a terminal. Of several plans, one
+// with nothing to mend takes a single line, and a total comes last.
 func WriteText(out io.Writer, tree *plan.Tree, plans []CheckedPlan, colour bool) error {
 	t := terminal{Writer: bufio.NewWriter(out), tree: tree, colour: colour, lines: map[string][]string{}}
-	for i, checked := range plans {
-		if i > 0 {
-			fmt.Fprintln(t)
-		}
-		for _, finding := range checked.Findings {
-			t.finding(finding)
-		}
-		t.repair(checked)
-		t.schedule(checked.Report)
-	}
-	if len(plans) == 0 {
+	switch len(plans) {
+	case 0:
 		fmt.Fprintln(t, NoPlans)
+	case 1:
+		t.inFull(plans[0])
+	default:
+		t.several(plans)
 	}
 	return t.Flush()
+}
+
+func (t terminal) inFull(checked CheckedPlan) {
+	for _, finding := range checked.Findings {
+		t.finding(finding)
+	}
+	t.repair(checked)
+	t.schedule(checked.Report)
+}
+
+func (t terminal) several(plans []CheckedPlan) {
+	counts := map[string]int{}
+	var quiet []*plan.Report
+	for _, checked := range plans {
+		state := stateOf(checked.Report)
+		counts[state]++
+		if state == finished || !slices.ContainsFunc(checked.Findings, isMoreThanANote) {
+			quiet = append(quiet, checked.Report)
+			continue
+		}
+		t.inFull(checked)
+		fmt.Fprintln(t)
+	}
+	for _, report := range quiet {
+		verdict := planVerdict(report)
+		if len(report.Findings) > 0 {
+			verdict += ", " + gate.Count(len(report.Findings), "finding")
+		}
+		t.verdict(report, verdict)
+	}
+	var parts []string
+	for _, state := range []string{string(plan.Invalid), string(plan.Blocked), string(plan.Ready), finished, withoutLanes} {
+		if counts[state] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
+		}
+	}
+	fmt.Fprintf(t, "%d plans: %s. Name one to see all of it.\n", len(plans), strings.Join(parts, ", "))
+}
+
+const (
+	finished     = "finished"
+	withoutLanes = "with no lanes"
+)
+
+// stateOf is the word under which the total counts a plan.
+func stateOf(report *plan.Report) string {
+	switch {
+	case report.Status == plan.NotAPlan:
+		return withoutLanes
+	case report.Status == plan.Ready && len(report.Waves) == 0:
+		return finished
+	}
+	return string(report.Status)
+}
+
+func isMoreThanANote(f plan.Finding) bool { return f.Severity != plan.Note }
+
+func (t terminal) verdict(report *plan.Report, text string) {
+	fmt.Fprintln(t, t.paint(boldStyle, report.Plan.Path+":"), t.paint(statusStyles[report.Status], text))
 }
 
 func (t terminal) paint(s style, text string) string {
@@ -103,12 +160,21 @@ func (t terminal) repair(checked CheckedPlan) {
 }
 
 func (t terminal) schedule(report *plan.Report) {
-	fmt.Fprintln(t, t.paint(boldStyle, report.Plan.Path+":"), t.paint(statusStyles[report.Status], planVerdict(report)))
+	t.verdict(report, planVerdict(report))
 	for i, wave := range report.Waves {
 		fmt.Fprintf(t, "  wave %d: %s\n", i+1, LogLine(jobList(wave)))
 	}
 	if jobs, wave := report.MaxParallelism(); jobs > 0 {
 		fmt.Fprintf(t, "  critical path: %s\n", LogLine(strings.Join(report.CriticalPath, " → ")))
 		fmt.Fprintf(t, "  max parallelism: %d in wave %d\n", jobs, wave)
+	}
+	var guessed []string
+	for _, lane := range report.Plan.Lanes {
+		if lane.Guessed && !lane.Done {
+			guessed = append(guessed, lane.ID)
+		}
+	}
+	if len(guessed) > 0 {
+		fmt.Fprintf(t, "  files guessed from prose: %s\n", LogLine(strings.Join(guessed, ", ")))
 	}
 }

@@ -27,7 +27,7 @@ const (
 func Wants(tree *plan.Tree, name string) []string {
 	var wanted []string
 	at := locate(tree, name)
-	for _, file := range slices.Concat(at.phase, []string{at.json, at.markdown, at.companion()}, recordedPaths(tree, at.json)) {
+	for _, file := range slices.Concat(at.phase, at.summaries, []string{at.json, at.markdown, at.companion()}, recordedPaths(tree, at.json)) {
 		if _, loaded := tree.Content[file]; !loaded && tree.Kinds[file] == plan.File {
 			wanted = append(wanted, file)
 		}
@@ -67,8 +67,8 @@ func read(tree *plan.Tree, name string) *reading {
 type location struct {
 	name           string
 	json, markdown string
-	// phase holds the plan files of a gsd folder, and others its other files.
-	phase, others []string
+	// phase holds the plan files of a gsd folder, and summaries those that say how each went.
+	phase, summaries []string
 }
 
 func locate(tree *plan.Tree, name string) location {
@@ -104,12 +104,12 @@ func locatePhase(tree *plan.Tree, folder string) location {
 		}
 		if isPhasePlan(name) {
 			at.phase = append(at.phase, name)
-		} else {
-			at.others = append(at.others, name)
+		} else if isPhaseSummary(name) {
+			at.summaries = append(at.summaries, name)
 		}
 	}
 	slices.SortFunc(at.phase, compareNaturally)
-	slices.Sort(at.others)
+	slices.Sort(at.summaries)
 	return at
 }
 

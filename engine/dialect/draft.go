@@ -50,15 +50,27 @@ func (r *reading) addFiles(lane *draft, line int, files []prose.File) {
 			r.refuse(lane.Source, line, fmt.Sprintf("the plan names more than %d paths", maxPaths))
 		}
 		for _, name := range paths {
-			if !lane.claims(name) {
-				continue
-			}
-			lane.Files, lane.FileLines = append(lane.Files, name), append(lane.FileLines, line)
-			if file.Existing {
-				lane.Existing = append(lane.Existing, name)
-			}
+			lane.addFile(name, line, file.Existing)
 		}
 	}
+}
+
+func (l *draft) addFile(name string, line int, existing bool) {
+	if !l.claims(name) {
+		return
+	}
+	l.Files = append(l.Files, name)
+	l.FileLines = append(l.FileLines, line)
+	if existing {
+		l.Existing = append(l.Existing, name)
+	}
+}
+
+func (l *draft) forgetFiles() {
+	l.Files = nil
+	l.FileLines = nil
+	l.Existing = nil
+	l.named = nil
 }
 
 // claims reports whether a path is new to the lane. Most lanes are too small for a map.

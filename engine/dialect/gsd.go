@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -72,10 +71,11 @@ func (r *reading) readGSD(at location) {
 		return
 	}
 	summaries := map[string]string{}
-	for _, name := range at.others {
+	for _, name := range at.summaries {
 		summaries[phaseFileID(name, summaryFile)] = name
 	}
 	stated := map[*draft][]string{}
+	var rounds gapRounds
 	for _, name := range at.phase {
 		id := phaseFileID(name, planFile)
 		r.sum(id)
@@ -87,10 +87,10 @@ func (r *reading) readGSD(at location) {
 			continue
 		}
 		lane := r.addLane(id, name, 1)
-		summary := cmp.Or(summaries[id], summaryFor(name))
-		lane.Done, lane.tick = summaries[id] != "", []edit{{source: summary, text: fmt.Sprintf("# Summary of %s\n\nDone, as recorded by Planlane.\n", id)}}
-		r.plan.Records = append(r.plan.Records, summary)
-		stated[lane] = r.readPhasePlan(page{doc, name}, lane)
+		front := r.frontMatter(page{doc, name})
+		stated[lane] = r.readPhasePlan(page{doc, name}, lane, front)
+		r.readPhaseProgress(lane, front, summaries[id])
+		rounds.place(lane.wave, front["gap_closure"].text() == "true")
 	}
 	for _, lane := range r.lanes {
 		for _, text := range stated[lane] {
@@ -100,8 +100,7 @@ func (r *reading) readGSD(at location) {
 }
 
 // readPhasePlan reads one file, and returns its dependencies as written.
-func (r *reading) readPhasePlan(p page, lane *draft) []string {
-	front := r.frontMatter(p)
+func (r *reading) readPhasePlan(p page, lane *draft, front frontMatter) []string {
 	lane.Text = strings.TrimSpace(p.Unmarked(0, len(p.Source), p.Blocks))
 	objective := strings.Join(tagged(lane.Text, "objective"), "\n")
 	r.readHeader(p.Blocks)

@@ -90,9 +90,10 @@ func (r *reading) describeEmbedded(lane *draft, text string, setting prose.Setti
 	inner := &draft{}
 	inner.Source = lane.Source
 	r.describe(inner, doc, doc.Blocks, style{implied: true, setting: setting})
-	for _, file := range inner.Files {
-		if files && lane.claims(file) {
-			lane.Files, lane.FileLines = append(lane.Files, file), append(lane.FileLines, lane.Line)
+	if files {
+		lane.inferred = inner.inferred
+		for _, file := range inner.Files {
+			lane.addFile(file, lane.Line, false)
 		}
 	}
 	lane.takeChecks(inner)
@@ -256,6 +257,10 @@ func (d *describer) needs(i int, f field) {
 			// Packages, or "all of the above": this says nothing of the order.
 			lane.StatesNeeds = lane.StatesNeeds && value == ""
 			continue
+		}
+		for j := range references {
+			// "After: 32" is as likely to follow "Before: 16".
+			references[j].Doubtful = references[j].Doubtful || f.label == "after" && !references[j].Named
 		}
 		lane.StatesNeeds = whole && (lane.StatesNeeds || lane.DependsLine == 0)
 		lane.needs, lane.DependsLine = append(lane.needs, references...), cmp.Or(lane.DependsLine, d.body[i].Line)

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"planlane/engine/dialect/internal/prose"
@@ -58,6 +59,10 @@ func (r *reading) resolveNeeds(lane *draft) {
 		}
 		lanes, unknown := r.resolve(reference)
 		for _, other := range lanes {
+			if reference.Doubtful && !follows(lane, other) {
+				lane.StatesNeeds = false
+				continue
+			}
 			// "Tasks 1-8" in task 8 means the others.
 			if other != lane || len(lanes) == 1 {
 				lane.DependsOn = append(lane.DependsOn, other.ID)
@@ -151,21 +156,27 @@ func followEarlier(sequence []*draft) {
 // stageByWave gives waves the even stages. A lane in no wave takes the odd one
 // after the waves that it follows in the document.
 func (r *reading) stageByWave(sequence []*draft) {
-	var ranks []int
-	for _, lane := range r.lanes {
-		if lane.wave != nil {
-			ranks = append(ranks, lane.wave.rank)
+	// In a serial wave, each lane takes a turn of its own.
+	type turn struct{ rank, place int }
+	compare := func(a, b turn) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.place, b.place)) }
+	turnOf := map[*draft]turn{}
+	for place, lane := range sequence {
+		switch {
+		case lane.wave == nil:
+		case r.serialWaves[lane.wave.rank]:
+			turnOf[lane] = turn{lane.wave.rank, place}
+		default:
+			turnOf[lane] = turn{rank: lane.wave.rank}
 		}
 	}
-	slices.Sort(ranks)
-	ranks = slices.Compact(ranks)
+	turns := slices.Compact(slices.SortedFunc(maps.Values(turnOf), compare))
 	latest := 0
 	for _, lane := range sequence {
 		if lane.wave == nil {
 			lane.Stage = latest + 1
 			continue
 		}
-		position, _ := slices.BinarySearch(ranks, lane.wave.rank)
+		position, _ := slices.BinarySearchFunc(turns, turnOf[lane], compare)
 		lane.Stage, lane.DeclaredWave = 2*position+2, lane.wave.number
 		latest = max(latest, lane.Stage)
 	}

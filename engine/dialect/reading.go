@@ -37,6 +37,8 @@ type reading struct {
 	movers    []mover
 	index     *index
 	numbering numbering
+	// serialWaves holds the ranks of the waves whose lanes are said to run one by one.
+	serialWaves map[int]bool
 
 	paths, references, edges, commandCount, bytes int
 }
@@ -44,7 +46,7 @@ type reading struct {
 func newReading(tree *plan.Tree, at location) *reading {
 	return &reading{
 		tree: tree, plan: &plan.Plan{Path: at.name}, texts: map[string]string{}, digest: sha256.New(),
-		summaries: map[string]summaries{}, summaryFile: at.companion(),
+		summaries: map[string]summaries{}, summaryFile: at.companion(), serialWaves: map[int]bool{},
 	}
 }
 
@@ -140,6 +142,10 @@ func (r *reading) finish() *reading {
 	}
 	if !p.Oversized {
 		r.order()
+	}
+	// plan.json is held to its letter.
+	if !p.Oversized && p.Dialect != Thunderkit && len(r.lanes) > 0 {
+		r.placeFiles()
 	}
 	if p.Oversized {
 		r.lanes, r.index, p.Findings = nil, nil, p.Findings[:1]

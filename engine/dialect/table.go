@@ -39,6 +39,22 @@ func (t table) column(prefixes ...string) int {
 	return -1
 }
 
+// laneColumn returns the column that names lanes, or -1. One titled "#" may only count the rows.
+func (t table) laneColumn() int {
+	if ids := t.column("id"); ids >= 0 {
+		return ids
+	}
+	tasks, numbers := t.column("task", "todo", "step", "任务"), t.column("#")
+	namesLanes := func(row []string) bool { return len(leadingReferences(cell(row, tasks))) > 0 }
+	switch {
+	case numbers < 0, len(t.rows) > 0 && namesLanes(t.rows[0]):
+		return tasks
+	case tasks >= 0, t.column("depend", "blocked", "deps", "依赖", "wave", "波次") >= 0:
+		return numbers
+	}
+	return -1
+}
+
 func cell(row []string, column int) string {
 	if column < 0 || column >= len(row) {
 		return ""
@@ -55,7 +71,7 @@ func (r *reading) readTables(p page, blocks []markdown.Block) {
 		}
 		t := tableAt(blocks, i)
 		i = t.end - 1
-		tasks, waves := t.column("id", "#", "task", "todo", "step", "任务"), t.column("wave", "波次")
+		tasks, waves := t.laneColumn(), t.column("wave", "波次")
 		switch {
 		case tasks < 0:
 		case waves >= 0 && waves < tasks && t.column("depend", "blocked") < 0 && r.plan.Dialect != Speckit:
@@ -88,7 +104,8 @@ func (r *reading) readTaskTable(p page, t table, waves, tasks int) {
 		}
 		if listed := prose.ListedFiles("", cell(row, files), false); len(listed) > 0 && lanes[0].inferred {
 			lane := lanes[0]
-			lane.Files, lane.FileLines, lane.Existing, lane.named, lane.inferred = nil, nil, nil, nil, false
+			lane.forgetFiles()
+			lane.inferred = false
 			r.addFiles(lane, line, listed)
 		}
 	}

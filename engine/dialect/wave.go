@@ -63,6 +63,15 @@ func parseWaveTitle(text string) *wave {
 	return parseWave(waveTitle, text)
 }
 
+var inSequence = regexp.MustCompile(`(?i)\b(sequential|serial)(ly)?\b|\bin (order|sequence)\b|\bone (at a time|by one)\b|串行|顺序`)
+
+// noteSerial records a wave whose title says that its lanes do not run together.
+func (r *reading) noteSerial(w *wave, title string) {
+	if inSequence.MatchString(title[:min(len(title), maxTitle)]) {
+		r.serialWaves[w.rank] = true
+	}
+}
+
 func isWaveHeading(b *markdown.Block) bool {
 	return b.Kind == markdown.Heading && parseWaveTitle(b.Text) != nil
 }
@@ -111,6 +120,7 @@ func (r *reading) readWaveHeadings(p page, candidates []candidate) {
 		for ; at < c.start; at++ {
 			if b := &p.Blocks[at]; isWaveHeading(b) || b.Kind == markdown.Text && b.Depth == 0 && strings.HasPrefix(b.Text, "**") && at+1 == c.start && parseWaveTitle(b.Text) != nil {
 				current, end = parseWaveTitle(b.Text), endOfWave(p, at)
+				r.noteSerial(current, b.Text)
 				groups = append(groups, newLineGroup(p.Document, at, end, current.rank/subWaves, b.Offset+current.at.start))
 			}
 		}

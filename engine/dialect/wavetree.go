@@ -43,6 +43,7 @@ func (t *waveTree) read(first, last int) {
 }
 
 func (t *waveTree) open(w *wave, line string, end int) {
+	t.noteSerial(w, line)
 	number := w.rank / subWaves
 	if len(t.groups) > 0 && number < t.groups[len(t.groups)-1].number {
 		t.finish()

@@ -13,6 +13,8 @@ var All = []Rule{
 	{"frozen-path", "A lane's files reach a frozen path"},
 	{"protected-path", "A lane names workflows, the config or an agent's settings"},
 	{"path-escape", "A path leaves the repository"},
+	{"lfs-path", "A lane names a file that Git LFS stores"},
+	{"path-root", "The plan's paths start somewhere other than the repository's root"},
 	{"duplicate-id", "Two lanes have one id"},
 	{"unknown-dependency", "A lane depends on one that does not exist"},
 	{"cycle", "Lanes wait for each other"},

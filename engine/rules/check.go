@@ -5,48 +5,55 @@ package rules
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"planlane/catalog/config"
 	"planlane/engine/dialect"
 	"planlane/engine/plan"
 	"planlane/engine/plan/schedule"
+	"planlane/engine/plan/scope"
 )
 
-// fewSymlinks cost less to load than it costs to work out which of them matter.
-const fewSymlinks = 32
+// fewFiles cost less to load than it costs to work out which of them matter.
+const fewFiles = 32
 
-// Wants returns the paths whose content must still be loaded before Check: the
-// plan's files, then the symlinks that its scopes meet. Pass it to plan.Load.
+// Wants returns the paths whose content must still be loaded before Check: the plan's
+// files, and the symlinks and git attributes that its scopes meet. Pass it to plan.Load.
 func Wants(tree *plan.Tree, path string, cfg *config.Config) []string {
-	if wanted := dialect.Wants(tree, path); len(wanted) > 0 {
-		return wanted
-	}
+	wanted := dialect.Wants(tree, path)
 	var unread []string
 	for name, kind := range tree.Kinds {
-		if kind != plan.Symlink {
+		isAttributes := kind == plan.File && (name == attributesFile || strings.HasSuffix(name, "/"+attributesFile))
+		if kind != plan.Symlink && !isAttributes {
 			continue
 		}
 		if _, loaded := tree.Content[name]; !loaded {
 			unread = append(unread, name)
 		}
 	}
-	if len(unread) <= fewSymlinks {
+	switch {
+	case len(unread) <= fewFiles:
 		slices.Sort(unread)
-		return unread
+		return append(wanted, unread...)
+	case len(wanted) > 0:
+		return wanted
 	}
-	return resolveScopes(tree, dialect.Read(tree, path), cfg).layout.Unread()
+	p := dialect.Read(tree, path)
+	return append(resolveScopes(tree, p, cfg).layout.Unread(), unreadAttributes(tree, p)...)
 }
 
 // Check reads the plan at path and applies every rule to it.
 func Check(tree *plan.Tree, path string, cfg *config.Config) *plan.Report {
 	p := dialect.Read(tree, path)
-	if p.Dialect == "" && len(p.Findings) == 0 {
-		return &plan.Report{Plan: p, Status: plan.NotAPlan}
+	if p.Dialect == "" {
+		return &plan.Report{Plan: p, Status: plan.NotAPlan, Findings: p.Findings}
 	}
 	if finding, found := longID(p); found {
 		return &plan.Report{Plan: p, Status: plan.Invalid, Findings: append([]plan.Finding{finding}, p.Findings...)}
 	}
-	return newSubject(tree, p, cfg).check()
+	report := newSubject(tree, p, cfg).check()
+	report.Findings = foldRepeats(report.Findings)
+	return report
 }
 
 // subject is a plan with what the rules need to know about it.
@@ -57,14 +64,17 @@ type subject struct {
 	// strict is set for a format that promises a complete, exact plan.
 	strict bool
 	*scopes
-	writes   *schedule.Writes
-	findings []plan.Finding
+	submodules map[scope.Pattern]string
+	lfs        *lfsPaths
+	writes     *schedule.Writes
+	findings   []plan.Finding
 }
 
 func newSubject(tree *plan.Tree, p *plan.Plan, cfg *config.Config) *subject {
 	s := &subject{
 		Graph: schedule.NewGraph(p.Lanes), plan: p, cfg: cfg,
 		strict: p.Dialect == dialect.Thunderkit, scopes: resolveScopes(tree, p, cfg),
+		submodules: submodulesOf(tree), lfs: newLFSPaths(tree),
 	}
 	s.writes = s.link()
 	return s
@@ -72,7 +82,7 @@ func newSubject(tree *plan.Tree, p *plan.Plan, cfg *config.Config) *subject {
 
 func (s *subject) check() *plan.Report {
 	report := &plan.Report{Plan: s.plan, Access: s.access(s.Lanes), Needs: map[string][]string{}, ProjectCheck: s.cfg.Verify}
-	report.Access.Open = s.cfg.Scope == config.ScopeOpen && !s.strict
+	report.Access.Open = s.isOpen()
 	for i, needs := range s.Needs {
 		report.Needs[s.Lanes[i].ID] = s.IDs(needs)
 	}
@@ -87,14 +97,14 @@ func (s *subject) check() *plan.Report {
 	s.unknownDependency()
 	s.dependsOnSameWave()
 	s.maxLayers()
-	s.pathEscape()
+	if s.writes != nil {
+		s.frozenPath()
+		// The rules below ask less of a lane that this leaves to a person.
+		s.closedPaths()
+	}
 	s.unscoped()
 	s.unknownModel()
 	report.Proofs = s.noVerify()
-	if s.writes != nil {
-		s.frozenPath()
-		s.protectedPath()
-	}
 	if ordered {
 		s.overlap()
 		s.missingFile()
@@ -108,6 +118,9 @@ func (s *subject) check() *plan.Report {
 	report.Status = status(report.Findings)
 	return report
 }
+
+// isOpen reports whether the lanes' files are a forecast, and not a limit.
+func (s *subject) isOpen() bool { return s.cfg.Scope == config.ScopeOpen && !s.strict }
 
 func (s *subject) schedule() (waves []plan.Wave, criticalPath []string) {
 	scheduled := s.Waves(s.writes, s.cfg.MaxParallel)

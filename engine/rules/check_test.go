@@ -134,6 +134,20 @@ func TestAManualLaneIsScheduledAndNeedsNeitherFilesNorACommand(t *testing.T) {
 	assert.Equal(t, [][]string{{"1"}, {"2"}}, waveLanes(report))
 }
 
+func TestALaneThatWritesInASubmoduleWaitsForAPerson(t *testing.T) {
+	tree := smallTree()
+	tree.Kinds["third/zlib"] = plan.Submodule
+	tree.Content["PLAN.md"] = []byte("### Task 1: Patch\nFiles: `third/zlib/crc.c`, `a.c`\n### Task 2: Use\nFiles: `third/zlib.h`\n")
+	cfg := config.Default()
+	cfg.Verify = passes
+	report := Check(tree, "PLAN.md", cfg)
+	assert.Equal(t, plan.Ready, report.Status)
+	assert.Equal(t, []string{"path-escape"}, ruleNames(report))
+	assert.True(t, report.Plan.Lanes[0].Manual)
+	assert.Equal(t, []string{"third/zlib/crc.c"}, report.Plan.Lanes[0].ManualPaths)
+	assert.False(t, report.Plan.Lanes[1].Manual)
+}
+
 func TestAVerifyCommandMustParse(t *testing.T) {
 	for _, command := range []string{"make 'test", "npm test <file>", "# later", strings.Repeat("$(", 1<<20), strings.Repeat("(", 30_000)} {
 		report := check(config.Default(), inOrder(plan.Lane{Verify: passes}, plan.Lane{Verify: []string{command}})...)

@@ -54,8 +54,12 @@ func Fix(tree *plan.Tree, report *plan.Report, cfg *config.Config) (*Repair, err
 }
 
 func hasFalseParallelism(report *plan.Report) bool {
+	lanes := report.Plan.LanesByID()
 	return slices.ContainsFunc(report.Findings, func(f plan.Finding) bool {
-		return f.Rule == "overlap" && len(f.Lanes) > 0 && (f.Severity == plan.Error || report.Plan.Dialect == dialect.Speckit)
+		if f.Rule != "overlap" || len(f.Lanes) < 2 {
+			return false
+		}
+		return report.Plan.Dialect == dialect.Speckit || inOneDeclaredWave(lanes[f.Lanes[0]], lanes[f.Lanes[1]])
 	})
 }
 

@@ -73,11 +73,11 @@ func (s *subject) cycle() {
 }
 
 func (s *subject) dependsOnLaterWave() {
-	s.layerOrder(fault, func(lane, need *plan.Lane) bool { return *need.DeclaredWave > *lane.DeclaredWave })
+	s.layerOrder(fault, func(lane, need *plan.Lane) bool { return need.Stage > lane.Stage })
 }
 
 func (s *subject) dependsOnSameWave() {
-	s.layerOrder(s.inStrict(warning), func(lane, need *plan.Lane) bool { return *need.DeclaredWave == *lane.DeclaredWave })
+	s.layerOrder(s.inStrict(warning), func(lane, need *plan.Lane) bool { return need.Stage == lane.Stage })
 }
 
 // layerOrder reports each lane's first stated dependency that is misplaced.

@@ -2,6 +2,8 @@ package rules
 
 import (
 	"fmt"
+	"path"
+	"regexp"
 	"slices"
 
 	"planlane/engine/dialect"
@@ -51,18 +53,53 @@ func (s *subject) reportCollision(collision schedule.Collision, theirs claim) {
 		Next:    fmt.Sprintf("they run one after the other; to choose the order, make lane %s depend on lane %s", lane.ID, earlier.ID),
 	}
 	switch {
-	case lane.DeclaredWave != nil && earlier.DeclaredWave != nil && *lane.DeclaredWave == *earlier.DeclaredWave:
-		w = fault
+	case ours.via == viaNumber && theirs.via == viaNumber:
+		w = s.inStrict(warning)
+		finding.Message = fmt.Sprintf("lanes %s and %s take the same number: %s and %s", earlier.ID, lane.ID, first, second)
+		finding.Next = fmt.Sprintf("give the file of lane %s the next free number", lane.ID)
+		// No repair of the order mends this.
+		finding.Lanes = []string{lane.ID}
+	case inOneDeclaredWave(lane, earlier):
 		finding.Message = fmt.Sprintf("lanes %s and %s are both in %s %d and %s", earlier.ID, lane.ID, s.waveWord(), *lane.DeclaredWave, cause)
 		finding.Next = fmt.Sprintf("move lane %s to a later %s, or run `planlane fix`", lane.ID, s.waveWord())
 		if s.plan.NativeArtifact != "" {
 			finding.Next = fmt.Sprintf("separate them in %.200s, then derive this plan again", s.plan.NativeArtifact)
+		}
+		if s.isPromised(lane, ours) && s.isPromised(earlier, theirs) {
+			w = fault
+		} else {
+			finding.Next = "they run one after the other; to choose the order, " + finding.Next
 		}
 	case s.plan.Dialect == dialect.Speckit:
 		finding.Message = fmt.Sprintf("lanes %s and %s are both marked [P] and %s", earlier.ID, lane.ID, cause)
 		finding.Next = fmt.Sprintf("they run one after the other; drop [P] from lane %s, or run `planlane fix`", lane.ID)
 	}
 	s.add(collision.Lane, w, finding)
+}
+
+func inOneDeclaredWave(a, b *plan.Lane) bool {
+	return a.DeclaredWave != nil && b.DeclaredWave != nil && a.Stage == b.Stage
+}
+
+// isPromised reports whether the plan itself says that the lane writes this, in a wave that it calls
+// safe. Under an open scope, a guess and an implied lock file are not its words, and gsd's waves
+// only follow from its dependencies.
+func (s *subject) isPromised(lane *plan.Lane, c claim) bool {
+	return !s.isOpen() || isCertain(lane, int(c.file)) && c.via != viaManifest && s.plan.Dialect != dialect.GSD
+}
+
+// numberedName matches 0042_refunds.sql and V7__refunds.sql, but not a date.
+var numberedName = regexp.MustCompile(`^(?:v(\d[\d._]*)__|(\d{3,})[_-])\pL.*?(\.\w+)$`)
+
+// numberOf returns a name that all files of one number, type and folder share, or "" for a file with no number.
+func numberOf(p scope.Pattern) scope.Pattern {
+	folder, base := path.Split(string(p))
+	match := numberedName.FindStringSubmatch(base)
+	if match == nil || !p.IsLiteral() {
+		return ""
+	}
+	// No file's name holds a NUL.
+	return scope.Pattern(folder + match[1] + match[2] + "\x00" + match[3])
 }
 
 func (s *subject) tooComplex() {

@@ -50,6 +50,8 @@ const (
 	asWritten route = iota
 	viaSymlink
 	viaManifest
+	// viaNumber claims a number in a folder of numbered files, and no path.
+	viaNumber
 )
 
 type unusableFile struct {
@@ -113,6 +115,9 @@ func (s *scopes) resolve(lane, file int, written string) {
 			via = viaSymlink
 		}
 		s.claims[lane] = append(s.claims[lane], claim{s.index.Add(pattern), int32(file), via})
+		if number := numberOf(pattern); number != "" && !s.layout.Exists(pattern) {
+			s.claims[lane] = append(s.claims[lane], claim{s.index.Add(number), int32(file), viaNumber})
+		}
 		for _, lock := range s.layout.Locks(pattern) {
 			s.claims[lane] = append(s.claims[lane], claim{s.index.Add(lock), int32(file), viaManifest})
 		}
@@ -182,9 +187,11 @@ func (s *scopes) access(lanes []plan.Lane) plan.Access {
 		Frozen: s.patterns(s.frozen), Protected: s.patterns(s.protected), Allowed: s.allowed,
 	}
 	for i, claims := range s.claims {
-		patterns := make([]scope.Pattern, len(claims))
-		for j, c := range claims {
-			patterns[j] = s.index.Pattern(c.id)
+		patterns := make([]scope.Pattern, 0, len(claims))
+		for _, c := range claims {
+			if c.via != viaNumber {
+				patterns = append(patterns, s.index.Pattern(c.id))
+			}
 		}
 		if lanes[i].Unscoped() {
 			patterns = []scope.Pattern{scope.Everything}

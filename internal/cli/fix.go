@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 	"io"
+	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -84,8 +86,13 @@ func fixPlan(repository *worktree.Worktree, cfg *config.Config, report *plan.Rep
 	default:
 		status = repair.Status
 		diff := checks.Diff(repository.Tree(), repair.Files)
-		if isTerminal(options.out) {
+		// A pipe may end at a terminal too.
+		unsafe := strings.ContainsFunc(strings.ReplaceAll(diff, "\r\n", "\n"), actsOnTerminal)
+		if unsafe || isTerminal(options.out) {
 			diff = checks.Plain(diff)
+		}
+		if unsafe {
+			say("control characters are replaced in this diff, so only --write can apply it")
 		}
 		if _, err := io.WriteString(options.out, diff); err != nil {
 			return false, err
@@ -103,4 +110,8 @@ func fixPlan(repository *worktree.Worktree, cfg *config.Config, report *plan.Rep
 		say("errors remain; `planlane check` lists them")
 	}
 	return obstacle == nil && status != plan.Invalid, nil
+}
+
+func actsOnTerminal(r rune) bool {
+	return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control)
 }

@@ -67,6 +67,9 @@ func ListedFiles(label, value string, exact bool) []File {
 		if name == "" || meaning == reads || i > 0 && referenceCues[tokens[i-1].lower] || isNotedReadOnly(value[t.end:]) {
 			continue
 		}
+		if meaning != edits && meaning != removes && isMadeAlready(tokens, i) {
+			continue
+		}
 		if !exact && !startsLine(value, tokens, i) {
 			name = inherit(name, previous)
 		}
@@ -91,6 +94,17 @@ func isNotedReadOnly(after string) bool {
 	}
 	at := readOnlyNote.FindStringIndex(after)
 	return at != nil && at[0] == 0
+}
+
+// isMadeAlready reads "`a.go` (already created in Task 4)" and "`a.go` was already created".
+func isMadeAlready(tokens []token, i int) bool {
+	after := tokens[i+1 : min(len(tokens), i+4)]
+	at := slices.IndexFunc(after, func(t token) bool { return t.lower == "already" })
+	if at < 0 || at+1 == len(after) {
+		return false
+	}
+	past := after[at+1].lower
+	return verbs[strings.TrimSuffix(past, "d")] == creates || verbs[strings.TrimSuffix(past, "ed")] == creates
 }
 
 func isNotedNew(label, after string) bool {
@@ -177,7 +191,7 @@ func writtenIn(sentence []token, implied bool) []File {
 		if !t.aside || lastAt < 0 || sentence[lastAt].aside {
 			last, lastAt, lastKept = file, i, kept
 		}
-		if kept {
+		if kept && (file.Existing || !isMadeAlready(sentence, i)) {
 			files = append(files, file)
 		}
 	}

@@ -62,12 +62,14 @@ func referencesIn(all []token, aside bool) (references []Reference, whole bool) 
 	whole = true
 	// expecting is set where a bare number would be an id.
 	expecting, named, foreign := true, false, false
+	// inSentence is set once a word has come where an id was expected.
+	inSentence := false
 	for i := 0; i < len(tokens); i++ {
 		t := tokens[i]
 		first, last, isID := idOf(t, i > 0 && isLaneWord(tokens[i-1]))
 		switch {
 		case isID && (expecting || first[0] > '9') && (i > 0 && isLaneWord(tokens[i-1]) || !isCount(tokens, i)):
-			doubtful := citesOther || !named && (t.text[0] == '#' || isAmount(tokens, i))
+			doubtful := citesOther || !named && (inSentence || t.text[0] == '#' || isAmount(tokens, i))
 			if i+2 < len(tokens) && last == "" && (rangeWord[tokens[i+1].lower] || rangeWord[tokens[i+1].text]) {
 				next := i + 2
 				if isLaneWord(tokens[next]) && next+1 < len(tokens) {
@@ -84,7 +86,7 @@ func referencesIn(all []token, aside bool) (references []Reference, whole bool) 
 		case t.kind == comma || joiners[t.lower] || joiners[t.text] || t.text == ";":
 			expecting = !foreign
 		case asideWord[t.lower], (t.kind == dash || t.kind == stop) && len(references) > 0:
-			return references, whole
+			return references, whole && !inSentence
 		case groupWord[t.lower]:
 			whole, expecting = false, false
 			foreign = foreign || t.lower != "wave" && t.lower != "waves"
@@ -97,10 +99,11 @@ func referencesIn(all []token, aside bool) (references []Reference, whole bool) 
 		case t.lower == "all" || t.lower == "previous" || t.lower == "everything":
 			whole = false
 		case t.kind != dash && t.lower != "on" && t.lower != "by" && t.lower != "after" && t.lower != "depends":
+			inSentence = inSentence || expecting
 			expecting = false
 		}
 	}
-	return references, whole
+	return references, whole && !inSentence
 }
 
 func isLaneWord(t token) bool {

@@ -1,0 +1,57 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"planlane/engine/plan"
+)
+
+// shownOfAKind is how many findings of one rule and severity are shown in full, if none stops the plan.
+const shownOfAKind = 2
+
+// foldRepeats lets one finding stand for the later ones of its kind, so that
+// twenty remarks on one habit do not bury the rest.
+func foldRepeats(findings []plan.Finding) []plan.Finding {
+	type kind struct {
+		rule     string
+		severity plan.Severity
+	}
+	var kept []plan.Finding
+	counts := map[kind]int{}
+	lastKept := map[kind]int{}
+	folded := map[int][]plan.Finding{}
+	for _, f := range findings {
+		k := kind{f.Rule, f.Severity}
+		switch {
+		case f.Severity == plan.Error || f.Blocks:
+			kept = append(kept, f)
+		case counts[k] < shownOfAKind:
+			counts[k]++
+			lastKept[k] = len(kept)
+			kept = append(kept, f)
+		default:
+			folded[lastKept[k]] = append(folded[lastKept[k]], f)
+		}
+	}
+	for at, rest := range folded {
+		kept[at] = standFor(kept[at], rest)
+	}
+	return kept
+}
+
+func standFor(f plan.Finding, rest []plan.Finding) plan.Finding {
+	lanes := slices.Clone(f.Lanes)
+	var places []string
+	for _, other := range rest {
+		lanes = append(lanes, other.Lanes...)
+		if other.Path == f.Path {
+			places = append(places, fmt.Sprintf("line %d", other.Line))
+		} else {
+			places = append(places, fmt.Sprintf("%s:%d", other.Path, other.Line))
+		}
+	}
+	f.Lanes = plan.Distinct(lanes)
+	f.Message += fmt.Sprintf(" (and %d more like it, at %s)", len(rest), brief(plan.Distinct(places), ", "))
+	return f
+}
