@@ -57,6 +57,7 @@ func (p Pull) Comment() string {
 	}
 	s := p.scene()
 	body.lines(p.gateLines(s), 12_000)
+	body.lines(p.waiverLines(), 4_000)
 	body.lines(p.faultLines(), 4_000)
 	if s != nil {
 		s.showRun(&body)
@@ -67,10 +68,13 @@ func (p Pull) Comment() string {
 func (s *scene) showRun(body *page) {
 	forecast := run.Expect(&s.Facts, s.Progress)
 	stages := s.stages(forecast)
+	s.showAdvice(body)
 	body.lines(s.expectations(forecast), 2_000)
 	body.lines(s.laneLines(stages), 18_000)
 	if completion := summary.Of(&s.Facts, s.Progress); completion != nil {
 		s.showSummary(body, completion)
+	} else {
+		showParts(body, workParts(summary.WorkOf(&s.Facts)))
 	}
 	if graph := flowchart(s.Report, stages); graph != "" {
 		body.block(Fence(graph, "mermaid"))
@@ -94,7 +98,7 @@ func (p Pull) gateLines(s *scene) []string {
 		lines = append(lines, p.chosenPlanLines()...)
 	}
 	if s != nil {
-		lines = append(lines, s.diffLines()...)
+		lines = slices.Concat(lines, s.putOffLines(), s.diffLines())
 	}
 	merge := gateLine(stateIcon(p.Status.State), "Merge", "blocked")
 	if !p.Pull.Gated(p.Config) {
@@ -118,6 +122,9 @@ func (p Pull) chosenPlanLines() (lines []string) {
 		lines = append(lines, gateLine(stateIcon(gate.Approval(f).State), "Approval", "by "+phrase(gate.List(approvers))+", for "+commit))
 	} else if !gate.Next(f).OK() {
 		lines = append(lines, gateLine("⏳", "Approval", "none yet for "+commit))
+	}
+	if !gate.Approval(f).OK() && gate.Runnable(f).OK() && len(p.Plan().Waves) > 0 && gate.Dismissal(f) == nil {
+		lines = append(lines, "  - "+scopeNote(f))
 	}
 	if runnable := gate.Runnable(f); !runnable.OK() && len(p.Plan().Waves) > 0 {
 		lines = append(lines, "- ➖ "+phrase(runnable.Reason+" "+runnable.Next))

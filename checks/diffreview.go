@@ -8,7 +8,6 @@ import (
 	"planlane/engine/command"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
-	"planlane/engine/summary"
 )
 
 // maxDiffReviewFile bounds what a write to the ledger carries.
@@ -105,7 +104,8 @@ func (s *scene) diffCheck() *Check {
 	waivers := gate.Waivers(&s.Facts)
 	for _, d := range current {
 		if judged := d.Inspection.Verdict; len(judged.Answers) > 0 {
-			body.block(reviewSection(d.Wave, &d.Round, judged, waivers, (maxReviewBytes-10_000)/len(current)))
+			review := &gate.DiffReview{Wave: d.Wave, Round: d.Round, Questions: d.Questions, Verdict: judged}
+			body.block(reviewSection(review, waivers, (maxReviewBytes-10_000)/len(current)))
 			// Annotations cannot be taken back from a run that is updated in place.
 			if check.Conclusion != inProgress {
 				check.annotateFindings(s.Tree, judged.Findings, waivers)
@@ -135,9 +135,11 @@ func roundOutcome(order *ledger.Order) string {
 	return orderOutcome(order)
 }
 
-func reviewSection(wave int, round *ledger.Round, judged gate.ReviewVerdict, waivers map[string]string, limit int) string {
-	return fmt.Sprintf("## %s\n\nIt read %s...%s.\n\n%s", capital(roundName(wave, round)),
-		Escape(gate.Short(round.From)), Escape(gate.Short(round.To)), reviewMarkdown(judged, waivers, limit))
+func reviewSection(review *gate.DiffReview, waivers map[string]string, limit int) string {
+	round := &review.Round
+	heading := fmt.Sprintf("## %s\n\nIt read %s...%s.\n\n", capital(roundName(review.Wave, round)), Escape(gate.Short(round.From)), Escape(gate.Short(round.To)))
+	cleared := clearedMarkdown(review.Verdict, review.Questions, limit/4)
+	return heading + reviewMarkdown(review.Verdict, waivers, limit-len(cleared)) + cleared
 }
 
 // DiffReviewFile is every review of a diff, the latest first, as the ledger keeps it for people.
@@ -146,7 +148,7 @@ func (p Pull) DiffReviewFile(stored *ledger.Record) []byte {
 	if reviewNews(stored) == reviewNews(p.Record) {
 		return nil
 	}
-	reviews, waivers := summary.Reviews(&p.Facts), gate.Waivers(&p.Facts)
+	reviews, waivers := gate.DiffReviews(&p.Facts), gate.Waivers(&p.Facts)
 	if len(reviews) == 0 {
 		return nil
 	}
@@ -155,7 +157,7 @@ func (p Pull) DiffReviewFile(stored *ledger.Record) []byte {
 		if len(file) > maxDiffReviewFile {
 			return fmt.Appendf(file, "\n%s did not fit here. The record beside this file has them all.\n", gate.Count(i+1, "earlier review"))
 		}
-		file = fmt.Appendf(file, "\n%s", reviewSection(review.Wave, &review.Round, review.Verdict, waivers, maxReviewBytes))
+		file = fmt.Appendf(file, "\n%s", reviewSection(review, waivers, maxReviewBytes))
 	}
 	return file
 }

@@ -66,7 +66,7 @@ func (s *scene) laneCheck(lane plan.Lane) *Check {
 	var summary page
 	summary.block(nextStep(step))
 	summary.block(phrase(cmp.Or(lane.Title, lane.Acceptance)))
-	commands := s.Report.Proofs[lane.ID].Commands
+	commands := s.corrected.Proofs[lane.ID].Commands
 	if result := state.result; result != nil && result.Command != "" {
 		commands = []string{result.Command}
 	}
@@ -93,6 +93,7 @@ func showAccount(summary *page, lane *ledger.LaneRecord) {
 	if lane.Summary != "" {
 		summary.block("**Its account:** " + Escape(modelWords(lane.Summary)))
 	}
+	showWork(summary, lane)
 	summary.list("Deviations", convert(lane.Deviations, phrase))
 	summary.list("Discoveries", convert(lane.Discoveries, phrase))
 	switch u := lane.Usage; {
@@ -142,6 +143,9 @@ func (s *scene) laneLine(id string) string {
 	if state, known := s.lanes[id]; known {
 		icon := map[string]string{inProgress: "⏳ ", success: "✅ ", failure: "❌ "}[state.conclusion]
 		line += " — " + icon + "*" + Escape(label(state.words, 200)) + "*"
+	}
+	if paths := s.Lanes[id].ManualPaths; len(paths) > 0 && s.ToDo(id) {
+		line += " — no model may write " + names(paths, 3)
 	}
 	return line
 }

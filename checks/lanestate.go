@@ -35,6 +35,8 @@ type scene struct {
 	Pull
 	*gate.Progress
 	inspections []*gate.Inspection
+	// corrected has the commands that now run.
+	corrected *plan.Report
 	// lanes leaves out those that have yet to start, and those that landed earlier and are not verified on the head.
 	lanes map[string]laneState
 
@@ -49,6 +51,8 @@ func (p Pull) scene() *scene {
 	}
 	s := &scene{Pull: p, Progress: gate.NewProgress(f), lanes: map[string]laneState{}, sameCode: gate.SameCode(f), verified: gate.Verified(f)}
 	s.inspections = s.Inspections()
+	// Standing corrections can all be made.
+	s.corrected, _ = run.Correct(s.Report, run.StandingCorrections(f))
 	trails := s.trails()
 	for id := range s.Lanes {
 		if conclusion, words := s.outcome(id, trails[id]); words != "" {
@@ -154,6 +158,8 @@ func (s *scene) outcomeOfDone(id string, t laneTrail) (conclusion, words string)
 		return failure, fmt.Sprintf("Wave %d would break it: %s", t.try.Wave, t.result.Problem)
 	case s.verified[id]:
 		return success, done + " and verified"
+	case s.Waived[id] != nil:
+		return neutral, done + ", and its verification waived by " + saidBy(s.Waived[id])
 	case unsettled && t.try.Kind != ledger.KindLanes:
 		return s.outcomeOfTry(id, t)
 	case len(proof.Commands) == 0 && s.ByHand[id] != nil:
@@ -185,6 +191,8 @@ func (s *scene) outcomeOfTry(id string, t laneTrail) (conclusion, words string) 
 		return neutral, fmt.Sprintf("Its own work passed, but wave %d did not land", order.Wave)
 	case t.result.Cause == ledger.Unreached:
 		return neutral, "Not run, because a lane before it in its job stopped"
+	case t.result.Cause == ledger.Collided:
+		return neutral, "To run again, because " + t.result.Problem
 	case order.Kind == ledger.KindLanes && s.isAnswered(id, t):
 		return neutral, "Waits for the run to go on"
 	}
@@ -208,6 +216,8 @@ func causeWords(cause ledger.Cause) string {
 		return "Held back"
 	case ledger.Environment:
 		return "Its environment failed"
+	case ledger.FailedBefore:
+		return "Not run"
 	case ledger.Untested:
 		return "Passed in its job"
 	}

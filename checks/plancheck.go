@@ -33,6 +33,9 @@ func (p Pull) planCheck() *Check {
 	case len(p.Plans) == 1:
 		check.Title = "The plan is " + planSize(p.Plans[0])
 	}
+	if verdict.OK() && p.Plan() != nil && gate.Runnable(f).OK() {
+		summary.block(scopeNote(f))
+	}
 	for _, report := range p.Plans {
 		p.showPlan(check, &summary, report)
 	}

@@ -60,6 +60,8 @@ func findingMarkdown(f gate.Finding, waived map[string]string) string {
 		fmt.Fprintf(&b, "\nWaived: %s\n", Escape(modelWords(reason)))
 	} else if f.Blocks() {
 		fmt.Fprintf(&b, "\nFix it, or a maintainer can comment `/planlane waive %s REASON`.\n", f.ID)
+	} else if f.Lane != "" {
+		fmt.Fprintf(&b, "\nThis is advice for the agent of lane %s, and needs no person.\n", name(f.Lane))
 	}
 	return b.String()
 }
@@ -76,12 +78,16 @@ func ReviewText(v gate.ReviewVerdict) string {
 		}
 		fmt.Fprintf(&b, "%s: %s, %d tokens in, %d out, %s\n  %s\n", u.Model, oneLine(observed), u.InputTokens, u.OutputTokens, reviewCost(u), answerLine(answer))
 	}
-	for _, f := range v.Findings {
+	for _, f := range openFirst(v, nil) {
 		b.WriteString("\n")
 		if f.Path != "" {
 			b.WriteString(findingPlace(f) + ": ")
 		}
-		fmt.Fprintf(&b, "%s: %s [%s]\n", f.Severity, modelWords(f.Title), f.ID)
+		weight := string(f.Severity)
+		if f.Lane != "" {
+			weight += ", advice for lane " + modelWords(f.Lane)
+		}
+		fmt.Fprintf(&b, "%s: %s [%s]\n", weight, modelWords(f.Title), f.ID)
 		for _, said := range f.Said {
 			fmt.Fprintf(&b, "  %s (%s): %s\n", said.Model, said.Severity, opinionLine(f, said))
 		}

@@ -42,6 +42,7 @@ func (p Pull) showReview(check *Check, verdict gate.Verdict) {
 	if !judged.Passed && len(judged.Open) == 0 {
 		summary.block(nextStep(gate.Verdict{Reason: "Next:", Next: verdict.Next, Command: verdict.Command}))
 	}
+	summary.block(clearedMarkdown(judged, gate.Reviews(&p.Facts)[0].Questions, commentPartBytes))
 	check.Summary = summary.String()
 	check.annotateFindings(p.Tree, judged.Findings, waivers)
 }

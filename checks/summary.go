@@ -38,12 +38,16 @@ func (p Pull) showSummary(body *page, s *summary.Summary) {
 	if note != nil && note.Outcome == ledger.Failed && note.Commit == p.Pull.Head {
 		body.block("⚠️ This summary is not in the plan, which does not block the merge. " + phrase(note.Reason))
 	}
-	for _, part := range summaryParts(s) {
+	showParts(body, summaryParts(s))
+}
+
+func showParts(body *page, parts []summaryPart) {
+	for _, part := range parts {
 		switch {
 		case len(part.lines) == 0 && part.closing == "":
 			body.block("**" + part.title + ":** none")
 		case part.gist != "":
-			body.block("<details><summary><b>" + part.title + ":</b> " + part.gist + "</summary>\n\n" + part.markdown(commentPartBytes) + "\n\n</details>")
+			body.block(part.folded())
 		default:
 			body.block("**" + part.title + "**\n\n" + part.markdown(commentPartBytes))
 		}
@@ -75,15 +79,19 @@ func (part summaryPart) markdown(budget int) string {
 	return cmp.Or(strings.TrimSpace(list+"\n\n"+part.closing), "None.")
 }
 
+func (part summaryPart) folded() string {
+	return "<details><summary><b>" + part.title + ":</b> " + part.gist + "</summary>\n\n" + part.markdown(commentPartBytes) + "\n\n</details>"
+}
+
 func summaryParts(s *summary.Summary) []summaryPart {
-	return []summaryPart{
-		{title: "Criteria", lines: criteriaLines(s.Criteria)},
+	criteria := []summaryPart{{title: "Criteria", lines: criteriaLines(s.Criteria)}}
+	return slices.Concat(criteria, workParts(s.Work), []summaryPart{
 		{title: "Deferred", lines: deferredLines(s)},
 		{title: "Fixed", lines: convert(s.Fixed, tracedLine), gist: gate.Count(len(s.Fixed), "finding")},
 		{title: "Filtered out", lines: convert(s.Filtered, filteredLine), gist: gate.Count(len(s.Filtered), "finding")},
 		{title: "Tokens and cost", lines: convert(s.Spend.Models, spendLine), closing: spendNote(s.Spend), gist: spendTotal(s.Spend)},
 		{title: "Timeline", lines: timelineLines(s.Timeline), closing: timeNote(s.Time), gist: timeSaved(s.Time) + " saved"},
-	}
+	})
 }
 
 // criteriaLines puts those that did not pass first, so that they are never the ones left out.
@@ -122,7 +130,10 @@ func deferredLines(s *summary.Summary) []string {
 		return "- " + who + did + phrase(note.Text)
 	})
 	open := convert(s.Open, func(x summary.Finding) string { return tracedLine(x) + " **Still open.**" })
-	return slices.Concat(open, undone, convert(s.Deferred, tracedLine), notes)
+	waived := convert(s.Waived, func(c *ledger.Command) string {
+		return "- The verification of lane " + name(c.Target) + " was waived by " + phrase(saidBy(c))
+	})
+	return slices.Concat(open, undone, waived, convert(s.Deferred, tracedLine), notes)
 }
 
 func saidBy(c *ledger.Command) string { return c.Actor + ": " + c.Reason }
@@ -217,6 +228,8 @@ func orderName(order *ledger.Order) string {
 
 func orderOutcome(order *ledger.Order) string {
 	switch {
+	case order.Collided():
+		return "met other work in a file"
 	case order.Outcome != ledger.Passed:
 		return string(order.Outcome)
 	case order.Landing != "":
@@ -227,7 +240,7 @@ func orderOutcome(order *ledger.Order) string {
 		if all == 0 {
 			return "no findings"
 		}
-		if serious := len(slices.DeleteFunc(findings, func(x gate.Finding) bool { return !x.Blocks() })); serious > 0 {
+		if serious := len(slices.DeleteFunc(findings, func(x gate.Finding) bool { return !x.Serious() })); serious > 0 {
 			return fmt.Sprintf("%s (%d serious)", gate.Count(all, "finding"), serious)
 		}
 		return gate.Count(all, "minor finding")

@@ -91,7 +91,7 @@ func (s *scene) laneLines(stages []stage) (lines []string) {
 // expectations say what `run` would cost. There are none while a run is under way, or where none can be.
 func (s *scene) expectations(forecast run.Forecast) []string {
 	f := &s.Facts
-	if forecast.Lanes == 0 || s.Report.Status != plan.Ready || !gate.Runnable(f).OK() || gate.Request(f).Serves() && gate.Approval(f).OK() || gate.Dismissal(f) != nil {
+	if forecast.Lanes == 0 || s.Report.Status != plan.Ready || !gate.Runnable(f).OK() || s.Serving() != "" && gate.Approval(f).OK() || gate.Dismissal(f) != nil {
 		return nil
 	}
 	landings, runs := gate.Count(forecast.Landings, "wave"), gate.Count(2*forecast.Landings, "workflow run")

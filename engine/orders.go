@@ -70,7 +70,7 @@ func (p *pass) judge(order *ledger.Order, owner *Run) {
 	switch {
 	case failure != "":
 		p.end(order, ledger.Failed, failure)
-	case order.Writes() || len(order.Ticks) > 0:
+	case run.Lands(order, owner.Finished):
 		p.land(order, owner.Finished)
 	default:
 		p.end(order, ledger.Passed, "")

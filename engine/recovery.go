@@ -33,6 +33,12 @@ func (p *pass) recover(entry *ledger.Command) {
 		p.retry(entry, progress)
 	case entry.Verb == command.Allow:
 		p.allow(entry, progress)
+	case lane.Done && entry.Verb == command.Skip && progress.HasLanded(lane.ID):
+		refuse(entry, "Lane %s is already done, and an agent's work for it has landed. To merge that unverified, comment:", lane.ID)
+		entry.Retry = command.Waive.With(command.Quote(lane.ID), entry.Reason)
+	case lane.Done && entry.Verb == command.Skip:
+		// All that is left to skip of a person's lane is its verification.
+		entry.Verb = command.Waive
 	case lane.Done:
 		refuse(entry, "Lane %s is already done. To take that back, untick it in the plan and push.", lane.ID)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"planlane/catalog/config"
+	"planlane/engine/command"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 )
@@ -16,13 +17,39 @@ func (p *pass) review(entry *ledger.Command) {
 		refuse(entry, "The config selects no reviewers. Set classes in %s on the default branch.", config.Path)
 	case len(orders) > 0 && orders[len(orders)-1].Open():
 		refuse(entry, "The review is already running.")
-	case slices.ContainsFunc(p.inspections(), func(x *gate.Inspection) bool { return x.Step == gate.Unanswered }):
+	case p.diffAwaitsReviewers():
 	case len(gate.Judged(p.facts).Unanswered) == 0:
 		refuse(entry, "The reviewers have answered for this plan, and a review is not paid for twice. Change the plan to get a new one.")
 	}
 }
 
+// diffAwaitsReviewers reports whether a review of a diff lacks answers, or was cut short by a stop.
+func (p *pass) diffAwaitsReviewers() bool {
+	if p.Plan() == nil {
+		return false
+	}
+	progress := gate.NewProgress(p.facts)
+	for _, x := range progress.Inspections() {
+		unfinished := x.Step == gate.ToReview || x.Step == gate.AtWork
+		if x.Step == gate.Unanswered || unfinished && !progress.ReviewsWanted() {
+			return true
+		}
+	}
+	return false
+}
+
+// waive accepts an open finding, or excuses a finished lane from its verification.
 func (p *pass) waive(entry *ledger.Command) {
+	if p.Plan() != nil {
+		progress := gate.NewProgress(p.facts)
+		if lane := progress.Lanes[entry.Target]; lane != nil {
+			if !lane.Done && !progress.HasLanded(lane.ID) {
+				refuse(entry, "Lane %s is not done, so there is no verification to waive. To leave it out, comment:", lane.ID)
+				entry.Retry = command.Skip.With(command.Quote(lane.ID), entry.Reason)
+			}
+			return
+		}
+	}
 	entry.Target = strings.ToLower(entry.Target)
 	var open []string
 	findings := gate.Judged(p.facts).Open

@@ -88,6 +88,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 		Classes:    config.Classes{Planner: "sol", Executors: []string{"local", "sol"}, Reviewers: []string{"sol", "local"}},
 		Budget:     config.Budget{Requests: 50, Tokens: 1_000_000, USD: 2.5, Timeout: 90 * time.Minute},
 		PullBudget: config.PullBudget{Tokens: 9_000_000, USD: 20}, Schedule: config.ScheduleEager, Pack: 3,
+		Scope: config.ScopeListed, RequireProof: true,
 		Jail: config.JailNone, Network: []string{"npm", "*.example.com"},
 		Delegation: config.Delegation{
 			Mode: config.DelegationOff, Ecosystems: []config.Ecosystem{config.OMH, config.OMO},

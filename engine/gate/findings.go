@@ -25,6 +25,8 @@ type Finding struct {
 	Said []Opinion `json:"said"`
 	// Silent lists the reviewers that answered without reporting it.
 	Silent []string `json:"silent,omitempty"`
+	// Asked is set on the finding of a question that a reviewer did not clear.
+	Asked bool `json:"-"`
 }
 
 // Opinion is one reviewer's report of a finding.
@@ -72,6 +74,9 @@ func (f Finding) Reported() ledger.ReviewFinding {
 	if len(f.Said) > 0 {
 		reported.Evidence = f.Said[0].Evidence
 	}
+	if f.Asked {
+		reported.ID = f.ID
+	}
 	return reported
 }
 
@@ -108,7 +113,7 @@ func MergeFindings(answers []ledger.Answer) []Finding {
 				r = duplicateOf(byPlace, found, words, model)
 			}
 			if r == nil {
-				r = &report{Finding{ID: id, Severity: found.Severity, Path: found.Path, Line: found.Line, Title: found.Title}, words}
+				r = &report{Finding{ID: id, Severity: found.Severity, Path: found.Path, Line: found.Line, Title: found.Title, Asked: found.ID != ""}, words}
 				at := place{found.Path, found.Line}
 				reports, byPlace[at] = append(reports, r), append(byPlace[at], r)
 			}

@@ -31,8 +31,9 @@ type Inspection struct {
 	Step Step
 	// Round is the latest review's, or that of the one to come.
 	Round ledger.Round
-	// Verdict weighs that review's answers so far.
-	Verdict ReviewVerdict
+	// Questions are that review's, once it is ordered, and Verdict weighs its answers so far.
+	Questions []ledger.Question
+	Verdict   ReviewVerdict
 	// Fixes counts those tried, and Retry is the command that asked for one more, if any did.
 	Fixes int
 	Retry *ledger.Command
@@ -52,7 +53,7 @@ func (x *Inspection) Name() string {
 // once no lane is left, the final one. The final review stands for that of the last wave.
 func (p *Progress) Inspections() []*Inspection {
 	f := p.f
-	if !p.asked || !Reviewing(f) {
+	if !p.asked && len(p.landed) == 0 || !Reviewing(f) {
 		return nil
 	}
 	rounds := map[string][]*ledger.Order{}
@@ -72,7 +73,7 @@ func (p *Progress) Inspections() []*Inspection {
 		}
 	}
 	var all []*Inspection
-	finished, waivers := p.Finished(), Waivers(f)
+	finished, waivers := p.needsFinalReview(covered > 0), Waivers(f)
 	for i, order := range landed {
 		if len(rounds[order.ID]) > 0 || !finished && i >= covered {
 			round := ledger.Round{Subject: order.ID, From: order.Parent(), To: order.Landing, Lanes: slices.Concat(order.Jobs...)}
@@ -83,6 +84,7 @@ func (p *Progress) Inspections() []*Inspection {
 	if done := p.Done(); finished && len(done) > 0 {
 		rev := f.Record.Current()
 		round := ledger.Round{Subject: fmt.Sprintf("final-%d-%d", rev.Number, written), Final: true, From: rev.Tip().MergeBase, To: rev.Tip().Commit, Lanes: done}
+		round.Partial = len(done) < len(p.Lanes) && len(p.Left(Any))+len(p.Skipped) > 0
 		final := &Inspection{Round: round, Orders: rounds[round.Subject]}
 		delete(rounds, round.Subject)
 		final.Round.Findings = p.leftOpen(rounds, waivers)
@@ -90,6 +92,18 @@ func (p *Progress) Inspections() []*Inspection {
 	}
 	return all
 }
+
+// needsFinalReview reports whether the whole diff is to be read now. After a stop, the waves'
+// own reviews will do if they cover all that landed, and no final review has taken their place.
+func (p *Progress) needsFinalReview(begun bool) bool {
+	if p.stopped() {
+		return p.landedEarlier || begun || len(p.Left(Any)) == 0
+	}
+	return p.Finished()
+}
+
+// ReviewsWanted reports whether reviews of diffs may run. After a stop, someone must ask for them.
+func (p *Progress) ReviewsWanted() bool { return p.asked || ReviewRequest(p.f) != nil }
 
 // ticksGraded reports whether the order ticked a lane that the final review is to grade, or has. So the answer
 // never turns back once a review rests on it, whichever lanes a later request names.
@@ -101,16 +115,19 @@ func (p *Progress) ticksGraded(order *ledger.Order) bool {
 	})
 }
 
-// hasDiff is false for a wave of lanes that write nothing. It leaves nothing to review, and no file that a fix could change.
+// hasDiff is false for a wave of lanes that write nothing. It leaves nothing to review, unless it corrected a command.
 func (p *Progress) hasDiff(order *ledger.Order) bool {
-	return len(order.Allowed) > 0 || slices.ContainsFunc(slices.Concat(order.Jobs...), func(id string) bool { return p.Lanes[id] == nil || !p.Lanes[id].ReadOnly })
+	return len(order.Allowed)+len(order.Corrections) > 0 || slices.ContainsFunc(slices.Concat(order.Jobs...), func(id string) bool { return p.Lanes[id] == nil || !p.Lanes[id].ReadOnly })
 }
 
 // Awaits reports whether the round of an order on this revision belongs to one of the Inspections.
 func (p *Progress) Awaits(round *ledger.Round) bool {
+	if !p.ReviewsWanted() || !Reviewing(p.f) {
+		return false
+	}
 	if !round.Final {
-		// A wave's goes on once begun. Many may be at work, and replaying them all for each would be slow.
-		return p.asked && Reviewing(p.f)
+		// A wave's review that has started is never superseded.
+		return true
 	}
 	return slices.ContainsFunc(p.Inspections(), func(x *Inspection) bool { return x.Round.Subject == round.Subject })
 }
@@ -144,11 +161,15 @@ func (p *Progress) follow(x *Inspection, waivers map[string]string) *Inspection 
 		switch {
 		case last.Kind == ledger.KindInspect:
 			x.Round, answers = *last.Round, append(answers, last.Answers...)
+			x.Questions = last.Questions
 		case last.Outcome == ledger.Passed:
 			x.Fixes++
 			x.Round, answers = *last.Round, nil
-			x.Round.From, x.Round.To = last.Parent(), last.Landing
-		case !last.Open():
+			x.Round.From, x.Round.To = last.Parent(), last.Head()
+			if fix := last.Lane(ledger.FixLane); fix != nil {
+				x.Round.Rebuttal = fix.Rebuttal
+			}
+		case !last.Open() && !last.Collided():
 			x.Fixes++
 		}
 	}
@@ -202,8 +223,11 @@ func (p *Progress) Judge(x *Inspection) Verdict {
 	case Unanswered:
 		return verdict(Failed, "Too few models answered in %s. %s", x.Name(), x.Verdict.Reason).thenGetAnswers(x.Verdict)
 	case Undecided:
-		return verdict(Failed, "After %d tries at a fix, %s still has %s open.", x.Fixes, x.Name(), open).
-			then("Push a fix, or "+f.Maintainer()+" can waive each with a reason or comment", command.Retry.With(x.Verdict.Open[0].ID, "GUIDANCE"))
+		v := verdict(Failed, "After %d tries at a fix, %s still has %s open.", x.Fixes, x.Name(), open)
+		if !Resumable(f) {
+			return v.then("Push a fix, or "+f.Maintainer()+" can comment", command.Waive.With(x.Verdict.Open[0].ID, "REASON"))
+		}
+		return v.then("Push a fix, or "+f.Maintainer()+" can waive each with a reason or comment", command.Retry.With(x.Verdict.Open[0].ID, "GUIDANCE"))
 	case ToFix:
 		if gate := Mend(f); !gate.OK() {
 			return verdict(Failed, "In %s, %s must be fixed or waived. %s", x.Name(), open, gate.Reason).then(gate.Next, gate.Command)
@@ -211,6 +235,10 @@ func (p *Progress) Judge(x *Inspection) Verdict {
 	case ToReview:
 		if gate := Verify(f); !gate.OK() {
 			return gate
+		}
+		if !p.ReviewsWanted() {
+			return verdict(Waiting, "The run was stopped, but what landed still needs %s.", x.Name()).
+				then("Someone with write access can comment", command.Review.With())
 		}
 	}
 	if len(x.Verdict.Open) > 0 && x.Verdict.Complete {
@@ -224,7 +252,7 @@ func (p *Progress) Judge(x *Inspection) Verdict {
 func (p *Progress) SummaryDue() *Inspection {
 	all := p.Inspections()
 	if len(all) == 0 || !all[len(all)-1].Round.Final || slices.ContainsFunc(all, func(x *Inspection) bool { return x.Step != Clean }) ||
-		p.request == nil || !first(p.f, Tick, Approval).OK() || len(p.Unverified()) > 0 {
+		p.request == nil || !first(p.f, Tick, Approval).OK() || p.NeedsVerifying() {
 		return nil
 	}
 	final := all[len(all)-1]

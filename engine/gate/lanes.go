@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"maps"
 	"slices"
 
 	"planlane/catalog/config"
@@ -16,7 +17,25 @@ func owesLanes(f *Facts) bool {
 	if f.Plan() != nil {
 		return len(NewProgress(f).landed) > 0
 	}
-	return slices.ContainsFunc(f.Record.Orders, func(o ledger.Order) bool { return o.Kind == ledger.KindLanes && o.Outcome == ledger.Passed })
+	return agentLanded(f.Record)
+}
+
+// agentLanded reports whether a wave or a fix has reached the branch.
+func agentLanded(record *ledger.Record) bool {
+	return record.LastOrder(func(o *ledger.Order) bool {
+		return (o.Kind == ledger.KindLanes || o.Kind == ledger.KindFix) && o.Outcome == ledger.Passed && o.Landing != ""
+	}) != nil
+}
+
+// Unsettled says what the work that agents landed still waits for, or is "". The merge gate is what settles it.
+func Unsettled(f *Facts) string {
+	if !agentLanded(f.Record) {
+		return ""
+	}
+	if v := Merge(f); !v.OK() {
+		return v.Reason
+	}
+	return ""
 }
 
 // stopped reports whether the merge waits only for what has landed.
@@ -53,7 +72,7 @@ func lanes(f *Facts) Verdict {
 		return first(f, Mend, func(*Facts) Verdict { return verdict(Waiting, "Waiting for a fix to start.") })
 	}
 	switch {
-	case len(p.Unverified()) > 0:
+	case p.NeedsVerifying():
 		return first(f, Verify, func(*Facts) Verdict {
 			return verdict(Waiting, "Waiting for the lanes to be verified on %s.", Short(f.Pull.Head))
 		})
@@ -61,8 +80,10 @@ func lanes(f *Facts) Verdict {
 		return inspected
 	case p.SummaryDue() != nil:
 		return verdict(Waiting, "Waiting for the summary to land in the plan.")
+	case len(p.Waived) > 0:
+		return verdict(Passed, "The work is done, with the verification of lane %s waived.", List(slices.Sorted(maps.Keys(p.Waived))))
 	case p.stopped():
-		return verdict(Passed, "The run was stopped, and what landed is verified.")
+		return verdict(Passed, "The run was stopped, and what landed is verified and reviewed.")
 	case len(p.Skipped) > 0:
 		return verdict(Passed, "Every lane is done and verified, but for %d skipped.", len(p.Skipped))
 	case len(p.Left(Any)) > 0:
@@ -96,8 +117,8 @@ func (p *Progress) unfinished() Verdict {
 	if len(p.Ticks) > 0 {
 		return first(f, Tick, func(*Facts) Verdict { return verdict(Waiting, "Waiting for lane %s to be ticked.", List(p.Ticks)) })
 	}
-	if len(open) > 0 && !slices.ContainsFunc(open[0].Jobs, func(job []string) bool { return !p.Manual(job) }) && p.request != nil {
-		ids := open[0].Lanes()
+	if turn := p.Turns(open)[0]; len(turn.Waves) == 0 && len(turn.Manual) > 0 && p.request != nil {
+		ids := slices.Concat(turn.Manual...)
 		return first(f, Tick, func(*Facts) Verdict {
 			return verdict(Waiting, "Waiting for a person to do lane %s.", List(ids)).
 				then("Push the work, if there is any. Then "+f.Maintainer()+" can comment", command.Done.With(command.Quote(ids[0]), "REASON"))

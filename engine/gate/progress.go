@@ -18,6 +18,8 @@ type Progress struct {
 	Allowed map[string][]string
 	// Skipped and ByHand hold the skip and done commands that stand, and Retried each lane's or finding's last retry.
 	Skipped, ByHand, Retried map[string]*ledger.Command
+	// Waived holds the commands that excuse a finished lane from its verification.
+	Waived map[string]*ledger.Command
 	// Ticks are the lanes of ByHand that Planlane has yet to tick.
 	Ticks []string
 	// Blocked maps a lane to the skipped one that it cannot do without.
@@ -31,6 +33,10 @@ type Progress struct {
 	named map[string]bool
 	// landed maps the lanes whose work Planlane put on the branch to whether the plan still has them.
 	landed map[string]bool
+	// landedEarlier is set if some of that work is not a wave of this revision, or its fix.
+	landedEarlier bool
+	// reruns is set once a wave command has had its wave but for these lanes, which collided.
+	reruns map[string]bool
 	// asked is set when dispatch was asked for, and not stopped.
 	asked bool
 }
@@ -41,7 +47,7 @@ func NewProgress(f *Facts) *Progress {
 	p := &Progress{
 		f: f, request: Request(f), Lanes: report.Plan.LanesByID(), Allowed: map[string][]string{},
 		Skipped: map[string]*ledger.Command{}, ByHand: map[string]*ledger.Command{}, Retried: map[string]*ledger.Command{},
-		Blocked: map[string]string{}, Running: map[string]*ledger.Order{}, named: map[string]bool{}, landed: map[string]bool{},
+		Waived: map[string]*ledger.Command{}, Blocked: map[string]string{}, Running: map[string]*ledger.Order{}, named: map[string]bool{}, landed: map[string]bool{},
 	}
 	if c := asked(f); c != nil {
 		p.asked = true
@@ -54,20 +60,48 @@ func NewProgress(f *Facts) *Progress {
 	p.readCommands(p.readOrders())
 	p.Report = rules.Widen(report, p.Allowed)
 	p.findBlocked()
-	if p.request != nil && p.request.hadWave(f.Record, p.leftToPeople) {
-		p.request.Served = true
-	}
+	p.serveWave()
 	return p
 }
 
-// leftToPeople reports whether skips and ticks have left an order's wave with no lane to run.
-func (p *Progress) leftToPeople(order *ledger.Order) bool {
-	return !slices.ContainsFunc(slices.Concat(order.Jobs...), func(id string) bool { return p.ToDo(id) && p.Blocked[id] == "" })
+// serveWave ends a request for one wave once that wave is over, with the lanes of it that had to run again.
+func (p *Progress) serveWave() {
+	if p.request == nil || p.request.Verb != command.Wave {
+		return
+	}
+	orders := p.f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Kind == ledger.KindLanes && o.Request == p.request.Event })
+	if !slices.ContainsFunc(orders, p.isOver) {
+		return
+	}
+	p.reruns = map[string]bool{}
+	for _, order := range orders {
+		for _, lane := range order.Lanes {
+			if lane.Cause == ledger.Collided && p.canRun(lane.ID) {
+				p.reruns[lane.ID] = true
+			}
+		}
+	}
+	p.request.Served = len(p.reruns) == 0
+}
+
+// isOver reports whether an order of lanes has landed, or skips and ticks have left it with no lane to run.
+func (p *Progress) isOver(order *ledger.Order) bool {
+	return order.Outcome == ledger.Passed || !slices.ContainsFunc(slices.Concat(order.Jobs...), p.canRun)
+}
+
+func (p *Progress) canRun(id string) bool { return p.ToDo(id) && p.Blocked[id] == "" }
+
+// Serving returns the verb of the request under which lanes may start, or "".
+func (p *Progress) Serving() command.Verb {
+	if !p.request.Serves() {
+		return ""
+	}
+	return p.request.Verb
 }
 
 // readOrders returns, for each lane that Planlane ticked for a person, how many commands it had heard by then.
 func (p *Progress) readOrders() (ticked map[string]int) {
-	ticked, rev := map[string]int{}, p.f.Record.Current()
+	ticked = map[string]int{}
 	for i := range p.f.Record.Orders {
 		order := &p.f.Record.Orders[i]
 		for _, id := range order.Ticks {
@@ -75,24 +109,43 @@ func (p *Progress) readOrders() (ticked map[string]int) {
 				ticked[id] = order.Heard
 			}
 		}
-		if order.Kind != ledger.KindLanes {
-			continue
-		}
-		for _, id := range slices.Concat(order.Jobs...) {
-			lane := p.Lanes[id]
-			if order.Plan != rev.Plan && order.Digest != rev.Digest {
-				id, lane = id+" of "+order.Plan, nil
-			}
-			// A rebase may replace a landing before Planlane has seen it arrive; its ticks still tell.
-			if order.Outcome == ledger.Passed || order.Landing != "" && lane != nil && lane.Done {
-				p.landed[id] = lane != nil
-			}
-			if order.Open() {
-				p.Running[id] = order
-			}
+		if order.Kind == ledger.KindLanes || order.Kind == ledger.KindFix {
+			p.readWork(order)
 		}
 	}
 	return ticked
+}
+
+// readWork notes the lanes that an order of lanes or a fix is at work on, or has landed work for.
+func (p *Progress) readWork(order *ledger.Order) {
+	rev, isWave := p.f.Record.Current(), order.Kind == ledger.KindLanes
+	for _, id := range slices.Concat(order.Jobs...) {
+		lane := p.Lanes[id]
+		if order.Plan != rev.Plan && order.Digest != rev.Digest {
+			id += " of " + order.Plan
+			lane = nil
+		}
+		// A rebase may replace a landing before Planlane has seen it arrive; its ticks still tell.
+		ticksTell := isWave && lane != nil && lane.Done
+		if order.Landing != "" && (order.Outcome == ledger.Passed || ticksTell) {
+			p.landed[id] = lane != nil
+			ofWave := isWave || order.Round != nil && !order.Round.Final
+			p.landedEarlier = p.landedEarlier || !ofWave || order.Revision != rev.Number
+		}
+		if isWave && order.Open() {
+			p.Running[id] = order
+		}
+	}
+}
+
+// HasLanded reports whether an agent's work for the lane is on the branch.
+func (p *Progress) HasLanded(id string) bool { return p.landed[id] }
+
+// ranSince reports whether a model has been given the lane since the command at this index.
+func (p *Progress) ranSince(id string, index int) bool {
+	return p.f.Record.LastOrder(func(o *ledger.Order) bool {
+		return o.Kind == ledger.KindLanes && o.Heard > index && slices.Contains(slices.Concat(o.Jobs...), id)
+	}) != nil
 }
 
 func (p *Progress) readCommands(ticked map[string]int) {
@@ -114,6 +167,11 @@ func (p *Progress) readCommands(ticked map[string]int) {
 		case command.Retry:
 			p.Retried[c.Target] = c
 			delete(p.Skipped, c.Target)
+			delete(p.Waived, c.Target)
+		case command.Waive:
+			if p.Lanes[c.Target] != nil && !p.ranSince(c.Target, i) {
+				p.Waived[c.Target] = c
+			}
 		case command.Run:
 			for _, id := range c.Names {
 				delete(p.Skipped, id)
@@ -121,6 +179,9 @@ func (p *Progress) readCommands(ticked map[string]int) {
 		}
 	}
 	for _, lane := range p.f.Plan().Plan.Lanes {
+		if !lane.Done && !p.landed[lane.ID] {
+			delete(p.Waived, lane.ID)
+		}
 		switch {
 		case lane.Done:
 			delete(p.Skipped, lane.ID)
@@ -175,9 +236,10 @@ func (p *Progress) ToDo(id string) bool {
 // Wanted reports whether the last request covers the lane.
 func (p *Progress) Wanted(id string) bool { return len(p.named) == 0 || p.named[id] }
 
-// Owed reports whether the merge waits for the lane.
+// Owed reports whether the merge waits for the lane. Nothing excuses one whose work has landed.
 func (p *Progress) Owed(id string) bool {
-	return p.Skipped[id] == nil && (p.f.Config.Merge == config.MergeExecuted || p.asked && p.Wanted(id) || p.landed[id] || p.Running[id] != nil)
+	wanted := p.f.Config.Merge == config.MergeExecuted || p.asked && p.Wanted(id) || p.Running[id] != nil
+	return p.landed[id] || wanted && p.Skipped[id] == nil
 }
 
 // Any keeps every lane.
@@ -206,7 +268,7 @@ func (p *Progress) Open() []plan.Wave {
 	leftOut := map[string]bool{}
 	return p.Left(func(id string) bool {
 		leftOut[id] = !p.Wanted(id) || len(p.named) > 0 && slices.ContainsFunc(p.Report.Needs[id], func(need string) bool { return leftOut[need] })
-		return !leftOut[id] && p.Blocked[id] == ""
+		return !leftOut[id] && p.Blocked[id] == "" && (len(p.reruns) == 0 || p.reruns[id])
 	})
 }
 
@@ -215,11 +277,11 @@ func (p *Progress) Manual(job []string) bool {
 	return slices.ContainsFunc(job, func(id string) bool { return p.Lanes[id].Manual })
 }
 
-// Done returns, in the plan's order, the finished lanes that the merge waits for.
+// Done returns, in the plan's order, the lanes that the merge waits for and whose work is there: ticked, or landed.
 func (p *Progress) Done() []string {
 	var ids []string
 	for _, lane := range p.Report.Plan.Lanes {
-		if lane.Done && p.Owed(lane.ID) {
+		if lane.Done && p.Owed(lane.ID) || p.landed[lane.ID] {
 			ids = append(ids, lane.ID)
 		}
 	}
@@ -228,5 +290,5 @@ func (p *Progress) Done() []string {
 
 // Finished reports whether no lane that the merge waits for is left to do.
 func (p *Progress) Finished() bool {
-	return !slices.ContainsFunc(p.Report.Plan.Lanes, func(lane plan.Lane) bool { return !lane.Done && p.Owed(lane.ID) })
+	return !slices.ContainsFunc(p.Report.Plan.Lanes, func(lane plan.Lane) bool { return p.ToDo(lane.ID) && p.Owed(lane.ID) })
 }

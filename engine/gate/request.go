@@ -10,7 +10,7 @@ type Ask struct {
 	*ledger.Command
 	// Latest is that command, or the one that last resumed it after a setback.
 	Latest *ledger.Command
-	// Served is set once a wave command has had its wave. Its reviews and fixes may still follow.
+	// Served is set, by NewProgress, once a wave command has had its wave. Its reviews and fixes may still follow.
 	Served bool
 }
 
@@ -51,13 +51,7 @@ func Request(f *Facts) *Ask {
 	if ask.Latest.Revision != f.Record.Current().Number || f.People[ask.Latest.Actor].Role < f.Config.Dispatch {
 		return nil
 	}
-	ask.Served = ask.hadWave(f.Record, func(o *ledger.Order) bool { return o.Outcome == ledger.Passed })
 	return ask
-}
-
-// hadWave reports whether the request is for one wave, and an order of lanes that it gave is over.
-func (a *Ask) hadWave(record *ledger.Record, over func(*ledger.Order) bool) bool {
-	return a.Verb == command.Wave && record.LastOrder(func(o *ledger.Order) bool { return o.Kind == ledger.KindLanes && o.Request == a.Event && over(o) }) != nil
 }
 
 func requested(f *Facts) Verdict {

@@ -23,7 +23,7 @@ type ReviewVerdict struct {
 	// Answers holds the answer that stands for each reviewer that was asked, in the config's order.
 	Answers  []ledger.Answer
 	Findings []Finding
-	// Open are the blocker and major findings that nobody waived.
+	// Open are the blocker and major findings for a person that nobody waived.
 	Open []Finding
 	// Unanswered lists the reviewers whose answer the gate still needs.
 	Unanswered []string
@@ -85,6 +85,9 @@ func JudgeReview(cfg *config.Config, answers []ledger.Answer, waivers map[string
 		v.Reason = "1 blocker or major finding is open."
 	case len(v.Open) > 1:
 		v.Reason = fmt.Sprintf("%d blocker or major findings are open.", len(v.Open))
+	case slices.ContainsFunc(v.Findings, func(x Finding) bool { return x.Lane != "" }):
+		v.Passed = true
+		v.Reason = fmt.Sprintf("%d model families reviewed (%s), and what they found needs no person.", len(v.Families), strings.Join(v.Families, ", "))
 	default:
 		v.Passed, v.Reason = true, fmt.Sprintf("%d model families reviewed (%s), and no blocker or major finding is open.", len(v.Families), strings.Join(v.Families, ", "))
 	}

@@ -94,7 +94,7 @@ func TestReportsOfOneFaultAreMergedAtTheHighestSeverity(t *testing.T) {
 	assert.Regexp(t, `^f-[0-9a-f]{8}$`, merged[0].ID)
 	assert.Equal(t, gate.Finding{
 		ID: merged[0].ID, Severity: ledger.Blocker, Path: "PLAN.md", Line: 10, Title: first.Title, Silent: []string{"opus5"},
-		Said: []gate.Opinion{{"opus48", ledger.Minor, first.Title, "seen"}, {"sol", ledger.Blocker, second.Title, "seen"}},
+		Said: []gate.Opinion{{"opus48", ledger.Minor, first.Title, "seen", ""}, {"sol", ledger.Blocker, second.Title, "seen", ""}},
 	}, merged[0])
 }
 

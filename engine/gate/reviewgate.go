@@ -18,9 +18,10 @@ func Reviews(f *Facts) []*ledger.Order {
 }
 
 // Answers returns what the reviewers have said of the current plan.
-func Answers(f *Facts) []ledger.Answer { return answersOf(Reviews(f)) }
+func Answers(f *Facts) []ledger.Answer { return AnswersOf(Reviews(f)) }
 
-func answersOf(orders []*ledger.Order) []ledger.Answer {
+// AnswersOf returns the answers of these orders, oldest first.
+func AnswersOf(orders []*ledger.Order) []ledger.Answer {
 	var answers []ledger.Answer
 	for _, order := range orders {
 		answers = append(answers, order.Answers...)
@@ -28,11 +29,11 @@ func answersOf(orders []*ledger.Order) []ledger.Answer {
 	return answers
 }
 
-// Waivers says, by finding id, who waived it for the current plan, and why.
+// Waivers says, by finding id, who waived it and why. A waiver outlasts edits of the plan, as its finding does.
 func Waivers(f *Facts) map[string]string {
 	waivers := map[string]string{}
 	for _, c := range f.Record.Commands {
-		if c.Verb == command.Waive && c.Effect == ledger.Accepted && f.onThisPlan(&c) {
+		if c.Verb == command.Waive && c.Effect == ledger.Accepted {
 			waivers[c.Target] = c.Actor + ": " + c.Reason
 		}
 	}
@@ -41,6 +42,17 @@ func Waivers(f *Facts) map[string]string {
 
 // Judged weighs the answers so far.
 func Judged(f *Facts) ReviewVerdict { return JudgeReview(f.Config, Answers(f), Waivers(f)) }
+
+// Advice returns, by lane, the findings that the plan's reviewers addressed to its agent.
+func Advice(f *Facts) map[string][]Finding {
+	advice, waivers := map[string][]Finding{}, Waivers(f)
+	for _, finding := range Judged(f).Findings {
+		if finding.Lane != "" && waivers[finding.ID] == "" {
+			advice[finding.Lane] = append(advice[finding.Lane], finding)
+		}
+	}
+	return advice
+}
 
 // Review passes when enough model families have reviewed this plan and no serious finding is open.
 func Review(f *Facts) Verdict {

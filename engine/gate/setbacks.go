@@ -1,10 +1,13 @@
 package gate
 
 import (
+	"cmp"
+	"path"
 	"slices"
 
 	"planlane/engine/command"
 	"planlane/engine/ledger"
+	"planlane/engine/plan"
 	"planlane/engine/rules"
 )
 
@@ -58,6 +61,8 @@ func (p *Progress) setback(order *ledger.Order) (_ Setback, stands bool) {
 				named[id] = true
 			}
 			resumed = true
+		case command.Waive:
+			resumed = resumed || p.Lanes[c.Target] != nil
 		case command.Retry, command.Skip, command.Done:
 			named[c.Target], resumed = true, true
 			if lane := order.Lane(c.Target); c.Verb == command.Retry && order.Kind == ledger.KindVerify && lane != nil && lane.Command != "" {
@@ -67,12 +72,18 @@ func (p *Progress) setback(order *ledger.Order) (_ Setback, stands bool) {
 	}
 	setback := Setback{Order: order}
 	for _, lane := range faulty {
-		settled := named[lane.ID] || toMend[lane.Command] || p.Skipped[lane.ID] != nil || order.Kind == ledger.KindLanes && !p.Wanted(lane.ID)
+		excused := p.Skipped[lane.ID] != nil && !p.landed[lane.ID] || p.waivedSince(order, lane.ID)
+		settled := named[lane.ID] || toMend[lane.Command] || excused || order.Kind == ledger.KindLanes && !p.Wanted(lane.ID)
 		if !settled && (len(lane.Wants) == 0 || len(p.StillWanted(lane)) > 0) {
 			setback.Lanes = append(setback.Lanes, lane)
 		}
 	}
-	return setback, len(setback.Lanes) > 0 || len(faulty) == 0 && !resumed
+	return setback, len(setback.Lanes) > 0 || len(faulty) == 0 && !resumed && !order.Collided()
+}
+
+// waivedSince reports whether a maintainer has excused a lane that the order failed to verify.
+func (p *Progress) waivedSince(order *ledger.Order, id string) bool {
+	return order.Kind == ledger.KindVerify && p.Waived[id] != nil
 }
 
 // atFault returns the lanes whose own work failed the order.
@@ -84,8 +95,8 @@ func atFault(order *ledger.Order) []*ledger.LaneRecord {
 	var lanes []*ledger.LaneRecord
 	for i := range order.Lanes {
 		lane := &order.Lanes[i]
-		if lane.Problem != "" && lane.Cause != ledger.Unreached && lane.Cause != ledger.Untested &&
-			(order.Kind == ledger.KindVerify || order.Kind == ledger.KindLanes && own[lane.ID]) {
+		blameless := slices.Contains([]ledger.Cause{ledger.Unreached, ledger.Untested, ledger.Collided, ledger.FailedBefore}, lane.Cause)
+		if lane.Problem != "" && !blameless && (order.Kind == ledger.KindVerify || order.Kind == ledger.KindLanes && own[lane.ID]) {
 			lanes = append(lanes, lane)
 		}
 	}
@@ -127,9 +138,25 @@ func Trouble(lane *ledger.LaneRecord) string {
 // maxPathsOffered keeps a command short enough to read. The next ones are offered once these are allowed.
 const maxPathsOffered = 5
 
+// pathsToOffer names the folders of a list too long to allow a few at a time.
+func pathsToOffer(wants []string) []string {
+	if len(wants) > 4*maxPathsOffered {
+		folders := make([]string, len(wants))
+		for i, name := range wants {
+			folder, _ := path.Split(name)
+			folders[i] = cmp.Or(folder, name)
+		}
+		wants = plan.Distinct(folders)
+	}
+	return wants[:min(len(wants), maxPathsOffered)]
+}
+
 // Recovery is the verdict on a lane that failed in an order, or with a nil lane on the order, with the way to go on.
 func (p *Progress) Recovery(order *ledger.Order, lane *ledger.LaneRecord, reason string) Verdict {
 	v, can := verdict(Failed, "%s", reason), p.f.Maintainer()+" can comment"
+	if order.FailedBefore() {
+		return v.then("Push a fix or, if the plan is meant to make it pass, "+can, again(p.f))
+	}
 	if lane == nil || !Resumable(p.f) || !Runnable(p.f).OK() || !slices.Contains(atFault(order), lane) ||
 		order.Kind == ledger.KindVerify && p.ToDo(lane.ID) {
 		return v.then("Push a fix or, to try again, "+can, again(p.f))
@@ -137,13 +164,13 @@ func (p *Progress) Recovery(order *ledger.Order, lane *ledger.LaneRecord, reason
 	id := command.Quote(lane.ID)
 	switch wants := p.StillWanted(lane); {
 	case order.Kind == ledger.KindVerify:
-		return v.then("Push a fix or, to have a model mend it, "+can, command.Retry.With(id))
+		return v.then("Push a fix, waive the lane with a reason or, to have a model mend it, "+can, command.Retry.With(id))
 	case len(wants) > 0:
 		what := "To run it again with those files, "
 		if lane.Cause == ledger.Held {
 			what = "To land its work as it is, "
 		}
-		return v.then(what+can, command.Allow.With(id, command.Quote(wants[:min(len(wants), maxPathsOffered)]...)))
+		return v.then(what+can, command.Allow.With(id, command.Quote(pathsToOffer(wants)...)))
 	case lane.Cause == ledger.Asked:
 		return v.then("To answer, "+can, command.Retry.With(id, "ANSWER"))
 	case lane.Cause == ledger.Environment || lane.Cause == ledger.Blocked:

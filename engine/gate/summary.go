@@ -25,7 +25,7 @@ func coveringSummary(f *Facts, reviews []*ledger.Order) []*ledger.Order {
 	if summary == "" {
 		return reviews
 	}
-	if len(JudgeReview(f.Config, answersOf(reviews), Waivers(f)).Open) > 0 {
+	if len(JudgeReview(f.Config, AnswersOf(reviews), Waivers(f)).Open) > 0 {
 		return reviews
 	}
 	return slices.DeleteFunc(reviews, func(o *ledger.Order) bool { return o.Summary != summary })

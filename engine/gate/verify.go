@@ -28,18 +28,37 @@ func SameCode(f *Facts) map[string]bool {
 	return commits
 }
 
+// passedOnHead returns the orders whose verify job passed on the head's code.
+func passedOnHead(f *Facts) []*ledger.Order {
+	rev, commits := f.Record.Current(), SameCode(f)
+	return f.Record.OrdersWhere(func(order *ledger.Order) bool {
+		tested := order.Kind == ledger.KindLanes || order.Kind == ledger.KindFix || order.Kind == ledger.KindVerify
+		// What landed onto other work was not tested together with it.
+		together := order.Onto == "" || !order.Writes()
+		samePlan := order.Digest == rev.Digest && order.Policy == rev.Policy
+		return tested && order.Outcome == ledger.Passed && commits[order.Head()] && together && samePlan
+	})
+}
+
 // Verified returns the lanes whose proofs have passed on the head's code.
 func Verified(f *Facts) map[string]bool {
-	verified, rev, commits := map[string]bool{}, f.Record.Current(), SameCode(f)
-	for _, order := range f.Record.Orders {
-		// What landed onto other work was not tested together with it.
-		if order.Outcome == ledger.Passed && commits[order.Head()] && (order.Onto == "" || !order.Writes()) && order.Digest == rev.Digest && order.Policy == rev.Policy {
-			for _, lane := range order.Lanes {
-				verified[lane.ID] = verified[lane.ID] || lane.Verified
-			}
+	verified := map[string]bool{}
+	for _, order := range passedOnHead(f) {
+		for _, lane := range order.Lanes {
+			verified[lane.ID] = verified[lane.ID] || lane.Verified
 		}
 	}
 	return verified
+}
+
+// ProjectChecked reports whether the project's own check has passed on the head's code.
+func ProjectChecked(f *Facts) bool {
+	return slices.ContainsFunc(passedOnHead(f), func(o *ledger.Order) bool { return o.CheckPutOff == "" })
+}
+
+// NeedsVerifying reports whether a lane's commands, or the project's own check, have yet to pass on the head.
+func (p *Progress) NeedsVerifying() bool {
+	return len(p.Unverified()) > 0 || len(p.Report.ProjectCheck) > 0 && len(p.Done()) > 0 && !ProjectChecked(p.f)
 }
 
 // Unverified returns the lanes that the merge waits for and whose proofs have not passed on the head.
@@ -48,7 +67,7 @@ func (p *Progress) Unverified() []string {
 	var ids []string
 	for _, lane := range p.Report.Plan.Lanes {
 		byPerson := (lane.Manual || p.ByHand[lane.ID] != nil) && len(p.Report.Proofs[lane.ID].Commands) == 0
-		if p.Owed(lane.ID) && !verified[lane.ID] && !byPerson {
+		if p.Owed(lane.ID) && !verified[lane.ID] && !byPerson && p.Waived[lane.ID] == nil {
 			ids = append(ids, lane.ID)
 		}
 	}
@@ -70,13 +89,13 @@ func (p *Progress) VerifyDue() bool {
 		return false
 	}
 	// After a stop, lanes that someone unticked must still verify.
-	return (p.Finished() || p.stopped() || len(p.ByPeople()) > 0) && len(p.Unverified()) > 0
+	return (p.Finished() || p.stopped() || len(p.ByPeople()) > 0) && p.NeedsVerifying()
 }
 
 // provable passes when there is a command for every lane that must be verified.
 func provable(f *Facts) Verdict {
 	p := NewProgress(f)
-	if p.stopped() || len(p.named) > 0 {
+	if p.stopped() || len(p.named) > 0 || len(p.Done()) == 0 {
 		for _, id := range slices.Sorted(maps.Keys(p.landed)) {
 			if !p.landed[id] {
 				return verdict(Failed, "Lane %s landed, but the plan no longer has it, so it cannot be verified.", id).

@@ -85,7 +85,7 @@ type Order struct {
 	Guidance map[string]string `json:"guidance,omitempty"`
 	// Advice holds, by lane, the findings that the plan's reviewers addressed to it.
 	Advice map[string][]ReviewFinding `json:"advice,omitempty"`
-	// Corrections are those that earlier work made to the plan's commands, and that still stand.
+	// Corrections are those that earlier work made to the plan's commands and, once the order has passed, its own.
 	Corrections []Correction `json:"corrections,omitempty"`
 	// CheckFirst has each lane job run the project's own check before it pays a model.
 	CheckFirst bool `json:"check_first,omitempty"`
@@ -208,6 +208,16 @@ func (o *Order) Lane(id string) *LaneRecord {
 		return &o.Lanes[i]
 	}
 	return nil
+}
+
+// Collided reports whether the order failed, at least in part, because two jobs met in a file.
+func (o *Order) Collided() bool { return o.hasCause(Collided) }
+
+// FailedBefore reports whether the order stopped because the project's own check fails with no work done.
+func (o *Order) FailedBefore() bool { return o.hasCause(FailedBefore) }
+
+func (o *Order) hasCause(cause Cause) bool {
+	return slices.ContainsFunc(o.Lanes, func(lane LaneRecord) bool { return lane.Cause == cause })
 }
 
 // Writes reports whether a model writes files for the order.

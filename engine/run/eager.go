@@ -73,8 +73,8 @@ func (e *frontier) take(job []string) []string {
 }
 
 func newFrontier(s *scheduler) *frontier {
-	e := &frontier{scheduler: s, scopes: newScopes(s.Progress, s.writers), jobOf: map[string]int{}, firstStage: map[scope.ID]int{}, held: map[string]bool{}}
-	for _, wave := range s.Open() {
+	e := &frontier{scheduler: s, scopes: s.newScopes(s.writers), jobOf: map[string]int{}, firstStage: map[scope.ID]int{}, held: map[string]bool{}}
+	for _, wave := range s.Unhindered() {
 		for _, job := range wave.Jobs {
 			for _, id := range job {
 				e.jobOf[id], e.staged = len(e.jobs), append(e.staged, id)
@@ -127,7 +127,7 @@ func (e *frontier) ready(job, before []string) bool {
 	}
 	for _, id := range job {
 		lane := e.Lanes[id]
-		if lane.Manual || e.held[id] || slices.ContainsFunc(e.Report.Needs[id], ahead) {
+		if e.held[id] || slices.ContainsFunc(e.Report.Needs[id], ahead) {
 			return false
 		}
 		// A lane that does not say what it needs keeps its place, and so do lanes that share a file.

@@ -30,16 +30,18 @@ func Expect(f *gate.Facts, p *gate.Progress) (forecast Forecast) {
 		waves := p.Left(func(id string) bool {
 			return p.Wanted(id) == wanted && p.Running[id] == nil && p.Blocked[id] == "" && p.ByHand[id] == nil
 		})
-		for len(waves) > 0 {
-			jobs, used := nextWave(p, waves, packing(f))
-			if len(jobs) > 0 {
+		for _, turn := range p.Turns(waves) {
+			for left := turn.Waves; len(left) > 0; {
+				jobs, used := nextWave(p, left, packing(f, p))
 				forecast.Stages = append(forecast.Stages, Stage{Wave: plan.Wave{Jobs: jobs}})
-				forecast.Jobs, forecast.Lanes, forecast.Landings = forecast.Jobs+len(jobs), forecast.Lanes+len(slices.Concat(jobs...)), forecast.Landings+1
+				forecast.Jobs += len(jobs)
+				forecast.Lanes += len(slices.Concat(jobs...))
+				forecast.Landings++
+				left = left[used:]
 			}
-			if manual := slices.DeleteFunc(waves[0].Jobs, func(job []string) bool { return !p.Manual(job) }); len(manual) > 0 {
-				forecast.Stages = append(forecast.Stages, Stage{plan.Wave{Jobs: manual}, true})
+			if len(turn.Manual) > 0 {
+				forecast.Stages = append(forecast.Stages, Stage{plan.Wave{Jobs: turn.Manual}, true})
 			}
-			waves = waves[used:]
 		}
 	}
 	if f.Config.Schedule == config.ScheduleEager {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
@@ -17,22 +18,35 @@ type judgement struct {
 	*Finished
 	record *ledger.Record
 	order  *ledger.Order
-	// report has the scopes that the order's jobs were given.
+	// report has the scopes and the commands that the order's jobs were given.
 	report *plan.Report
+	lanes  map[string]*plan.Lane
 	wave   *Wave
 	verify ledger.Result
+	// requireProof is the config's.
+	requireProof bool
+	// reported holds the records that the lane jobs handed back, as they were.
+	reported []ledger.LaneRecord
 }
 
 // Judge checks the results of an order that ran lanes or proofs, against the head's tree. It
 // returns what to keep of each lane and, unless all of it may land, the reason why not.
+// If it may, the order gains the corrections that it was verified with.
 func Judge(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results *Finished) (lanes []ledger.LaneRecord, failure string) {
-	j := &judgement{Finished: results, record: f.Record, order: order, report: rules.Widen(f.Plan(), order.Allowed)}
-	j.wave, j.verify = NewWave(j.report, tree), results.Results.of(order.ID, ledger.VerifyArtifact)
-	for job := range order.Jobs {
-		lanes = append(lanes, j.judgeJob(job)...)
+	report, err := Correct(rules.Widen(f.Plan(), order.Allowed), order.Corrections)
+	if err != nil {
+		return nil, "The order cannot be judged: " + gate.Sentence(err.Error())
 	}
+	j := &judgement{
+		Finished: results, record: f.Record, order: order, report: report, requireProof: f.Config.RequireProof,
+		lanes: report.Plan.LanesByID(), wave: NewWave(report, tree), verify: results.Results.of(order.ID, ledger.VerifyArtifact),
+	}
+	lanes = j.judgeJobs()
 	if !slices.ContainsFunc(lanes, failed) {
 		lanes = j.judgeProofs(lanes)
+	}
+	if !slices.ContainsFunc(lanes, failed) {
+		failure = j.judgeWhole(lanes)
 	}
 	var failing []string
 	var cause *ledger.LaneRecord
@@ -40,19 +54,36 @@ func Judge(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results *Finishe
 		if lanes[i] = keptLane(lanes[i]); len(failing) >= maxOutputs {
 			lanes[i].Output = ""
 		}
-		if lane := &lanes[i]; failed(*lane) && (lane.Cause != ledger.Unreached || cause == nil) {
-			failing, cause = append(failing, lane.ID), cmp.Or(cause, lane)
+		lane := &lanes[i]
+		if failed(*lane) && !follows(lane) {
+			failing = append(failing, lane.ID)
+			cause = cmp.Or(cause, lane)
 		}
 	}
-	if cause == nil {
-		return lanes, ""
+	if at := slices.IndexFunc(lanes, failed); cause == nil && at >= 0 {
+		cause = &lanes[at]
 	}
-	return lanes, describe(order, failing, cause)
+	if cause != nil {
+		return lanes, describe(order, failing, cause)
+	}
+	if failure == "" {
+		order.Corrections = slices.Concat(order.Corrections, NewCorrections(report, j.reported))
+	}
+	return lanes, failure
+}
+
+// follows reports whether a lane's problem only follows from what another lane did.
+func follows(lane *ledger.LaneRecord) bool {
+	return lane.Cause == ledger.Unreached || lane.Cause == ledger.Collided
 }
 
 func describe(order *ledger.Order, failing []string, first *ledger.LaneRecord) string {
 	what := gate.Trouble(first)
 	switch {
+	case first.Cause == ledger.FailedBefore:
+		return "The project's own check fails before any work is done, so no model was paid: " + gate.Sentence(first.Command)
+	case first.Cause == ledger.Collided:
+		return "It runs again, because " + gate.Sentence(first.Problem)
 	case order.Kind == ledger.KindFix:
 		what = "The fix failed"
 	case len(failing) > 1:
@@ -66,27 +97,88 @@ func describe(order *ledger.Order, failing []string, first *ledger.LaneRecord) s
 
 func failed(lane ledger.LaneRecord) bool { return lane.Problem != "" }
 
+// judgeJobs takes kept jobs first: of two that meet in a file, it is the one that was just run that runs again.
+func (j *judgement) judgeJobs() []ledger.LaneRecord {
+	byJob := make([][]ledger.LaneRecord, len(j.order.Jobs))
+	for _, fresh := range []bool{false, true} {
+		for job := range j.order.Jobs {
+			if isFresh := len(j.order.ToRun(job)) > 0; isFresh == fresh {
+				byJob[job] = j.judgeJob(job)
+			}
+		}
+	}
+	return slices.Concat(byJob...)
+}
+
 func (j *judgement) judgeJob(job int) []ledger.LaneRecord {
-	lanes, result := j.keptLanes(job), j.job(j.order, job)
+	result := j.job(j.order, job)
+	lanes := slices.Concat(j.keptLanes(job), j.freshLanes(job, result))
+	j.nameUnlisted(job, lanes, result.Changes)
+	cause, problem := j.refusal(job, result, lanes)
+	for i := range lanes {
+		if problem != "" && !failed(lanes[i]) {
+			lanes[i].Problem = problem
+			lanes[i].Cause = cause
+		}
+	}
+	return lanes
+}
+
+// freshLanes returns the records of the lanes that the job ran, less all that is not a lane job's to say.
+func (j *judgement) freshLanes(job int, result ledger.Result) (lanes []ledger.LaneRecord) {
 	reported := byID(result.Lanes)
+	var own []ledger.LaneRecord
 	for _, id := range j.order.Records(job) {
 		lane, found := reported[id]
 		if !found {
 			lane = ledger.LaneRecord{ID: id, Problem: cmp.Or(result.Problem, "its job did not run it")}
 		}
+		own = append(own, lane)
 		// Only the verify job, which no model ran in, can vouch for a lane.
-		lane.Verified, lane.Problem = false, cmp.Or(lane.Problem, result.Problem)
+		lane.Verified = false
+		lane.Proof = ""
+		lane.ChangedTests = nil
+		lane.Problem = cmp.Or(lane.Problem, result.Problem)
+		if !failed(lane) || lane.Cause == ledger.Collided || lane.Cause == ledger.FailedBefore && !j.order.CheckFirst {
+			lane.Cause = ""
+		}
 		j.judgeWants(&lane)
 		lanes = append(lanes, lane)
 	}
-	if problem := j.refusal(job, result, slices.ContainsFunc(lanes, failed)); problem != "" {
-		for i := range lanes {
-			if !failed(lanes[i]) {
-				lanes[i].Problem, lanes[i].Cause = problem, ledger.Rejected
-			}
-		}
+	j.reported = append(j.reported, own...)
+	valid := NewCorrections(j.report, own)
+	for i := range lanes {
+		lanes[i].Corrections = slices.DeleteFunc(keptList(lanes[i].Corrections, maxCorrections, keptCorrection), func(c ledger.Correction) bool {
+			return !slices.Contains(valid, c)
+		})
 	}
 	return lanes
+}
+
+// nameUnlisted makes sure that each file outside the job's lists is named by one of its lanes, whatever the job says.
+func (j *judgement) nameUnlisted(job int, lanes []ledger.LaneRecord, changes []ledger.Change) {
+	named, last := map[string]bool{}, 0
+	for i := range lanes {
+		lane, scope := &lanes[i], []string{lanes[i].ID}
+		if j.order.Kind == ledger.KindFix {
+			scope = j.order.Jobs[job]
+		}
+		lane.Unlisted = slices.DeleteFunc(slices.Clone(lane.Unlisted), func(path string) bool { return rules.MayWrite(j.report, scope, path) == nil })
+		if failed(*lane) {
+			continue
+		}
+		last = i
+		for _, path := range lane.Unlisted {
+			named[path] = true
+		}
+	}
+	// A path that no lane may write is for refusal to report.
+	unlisted, _ := Unlisted(j.report, j.order.Jobs[job], changes)
+	for _, change := range unlisted {
+		if !named[change.Path] {
+			lanes[last].Unlisted = append(lanes[last].Unlisted, change.Path)
+		}
+	}
 }
 
 // keptLanes carries over the accounts of the lanes that were not run again, less what they cost.
@@ -100,6 +192,8 @@ func (j *judgement) keptLanes(job int) (lanes []ledger.LaneRecord) {
 		if earlier := j.record.Order(kept.Order); earlier != nil && earlier.Lane(id) != nil {
 			was := earlier.Lane(id)
 			lane.Summary, lane.Deviations, lane.Discoveries = was.Summary, was.Deviations, was.Discoveries
+			lane.Unlisted, lane.Corrections = was.Unlisted, was.Corrections
+			lane.Unchanged, lane.Missing, lane.Excuse = was.Unchanged, was.Missing, was.Excuse
 			lane.Usage = ledger.Usage{Model: was.Usage.Model, Requested: was.Usage.Requested, Observed: was.Usage.Observed}
 		}
 		lanes = append(lanes, lane)
@@ -109,10 +203,7 @@ func (j *judgement) keptLanes(job int) (lanes []ledger.LaneRecord) {
 
 // judgeWants keeps the paths that a lane wants only if it lacks them all, and a maintainer could allow them all.
 func (j *judgement) judgeWants(lane *ledger.LaneRecord) {
-	if !failed(*lane) {
-		lane.Cause = ""
-	}
-	if lane.Cause != ledger.Held && lane.Cause != ledger.NeedsScope || len(lane.Wants) > maxWants || slices.ContainsFunc(lane.Wants, func(path string) bool {
+	if lane.Cause != ledger.Held && lane.Cause != ledger.NeedsScope || len(lane.Wants) > ledger.MaxChanges || slices.ContainsFunc(lane.Wants, func(path string) bool {
 		refusal, refused := errors.AsType[*rules.Refusal](rules.MayWriteIn(j.report, lane.ID, path))
 		return !refused || !refusal.OutOfScope || keptLine(path) != path
 	}) {
@@ -120,59 +211,61 @@ func (j *judgement) judgeWants(lane *ledger.LaneRecord) {
 	}
 }
 
-// refusal says why a job's files may not land, or is "".
-func (j *judgement) refusal(job int, result ledger.Result, failed bool) string {
+// refusal says why a job's files may not land. The problem is "" if they may.
+func (j *judgement) refusal(job int, result ledger.Result, lanes []ledger.LaneRecord) (_ ledger.Cause, problem string) {
 	bases := []string{j.order.Commit}
 	if kept := j.order.KeptFor(job); kept != nil {
 		if source := j.source(kept); source.Order == "" {
-			return "its kept work is gone: " + source.Problem
+			return ledger.Rejected, "its kept work is gone: " + source.Problem
 		}
 		bases = append(bases, kept.Commit)
 	}
-	if err := j.wave.Add(j.order.Jobs[job], result.Changes); err != nil {
-		return err.Error()
-	}
 	for _, change := range result.Changes {
 		if slices.ContainsFunc(bases, func(commit string) bool { return j.Moved[commit][change.Path] }) {
-			return fmt.Sprintf("%s changed on the branch after the lane had read it", change.Path)
+			return ledger.Collided, change.Path + " changed on the branch after the lane had read it"
 		}
 	}
-	switch applied := j.verify.Applied; {
-	case failed:
-	case j.order.Kind == ledger.KindFix && len(result.Changes) == 0:
-		return "it changed nothing"
-	case j.verify.Problem == "" && (len(applied) != len(j.order.Jobs) || applied[job] != ledger.Fingerprint(result.Changes)):
-		return "its files are not the ones that the verify job tested"
+	err := j.wave.Add(j.order.Jobs[job], result.Changes)
+	if collision, met := errors.AsType[*Collision](err); met {
+		return ledger.Collided, "another lane of its wave also wrote " + collision.Path
 	}
-	return ""
-}
-
-func (j *judgement) judgeProofs(lanes []ledger.LaneRecord) []ledger.LaneRecord {
-	position := map[string]int{}
-	for i, lane := range lanes {
-		position[lane.ID] = i
+	if err != nil {
+		return ledger.Rejected, err.Error()
 	}
-	proofs := byID(j.verify.Lanes)
-	for _, id := range j.order.Verify {
-		i, ran := position[id]
-		if !ran {
-			i, lanes = len(lanes), append(lanes, ledger.LaneRecord{ID: id})
-		}
-		lane, proof := &lanes[i], proofs[id]
-		if lane.Verified = proof.Verified && proof.Problem == "" && j.verify.Problem == ""; !lane.Verified {
-			lane.Problem = cmp.Or(proof.Problem, "it was not verified: the verify job did not run its commands")
-			lane.Command, lane.Output, lane.Cause = proof.Command, proof.Output, ledger.Rejected
-			if proof.Cause == ledger.Environment {
-				lane.Cause = ledger.Untested
-			}
-		}
+	if slices.ContainsFunc(lanes, failed) {
+		return "", ""
 	}
 	for i := range lanes {
-		if j.verify.Problem != "" {
-			lanes[i].Problem, lanes[i].Cause = "it was not verified: "+j.verify.Problem, ledger.Untested
+		lanes[i].Unchanged = lanes[i].Unchanged || len(result.Changes) == 0
+		if problem := j.shortfall(&lanes[i]); problem != "" {
+			return ledger.Rejected, problem
 		}
 	}
-	return lanes
+	tested := len(j.verify.Applied) == len(j.order.Jobs) && j.verify.Applied[job] == ledger.Fingerprint(result.Changes)
+	if j.verify.Problem == "" && !tested {
+		return ledger.Rejected, "its files are not the ones that the verify job tested"
+	}
+	return "", ""
+}
+
+// shortfall says what a lane that its job calls done has left unexplained, or gone too far in.
+func (j *judgement) shortfall(lane *ledger.LaneRecord) string {
+	if j.order.Kind == ledger.KindLanes && j.lanes[lane.ID].ReadOnly {
+		lane.Unchanged = false
+	}
+	explained := strings.TrimSpace(lane.Excuse) != ""
+	if j.order.Kind == ledger.KindFix {
+		explained = j.order.Round != nil && strings.TrimSpace(lane.Rebuttal) != "" || len(lane.Corrections) > 0
+	}
+	switch {
+	case len(lane.Unlisted) > MaxUnlisted:
+		return fmt.Sprintf("it wrote more than %d files that it does not list", MaxUnlisted)
+	case lane.Unchanged && !explained:
+		return "it changed nothing, and did not say why"
+	case len(lane.Missing) > 0 && !explained:
+		return "it did not create " + lane.Missing[0] + ", and did not say why"
+	}
+	return ""
 }
 
 func byID(lanes []ledger.LaneRecord) map[string]ledger.LaneRecord {

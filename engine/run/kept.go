@@ -25,7 +25,8 @@ func (s *scheduler) kept(job []string) (kept ledger.Kept, found bool) {
 	tried, all := earlier.Jobs[index], slices.Concat(earlier.Jobs...)
 	// A job's files are rejected as one. And if the wave broke a lane that had landed, any of its jobs may be to blame.
 	if slices.ContainsFunc(earlier.Lanes, func(lane ledger.LaneRecord) bool {
-		return lane.Cause == ledger.Rejected && (slices.Contains(tried, lane.ID) || !slices.Contains(all, lane.ID))
+		refused := lane.Cause == ledger.Rejected || lane.Cause == ledger.Collided
+		return refused && (slices.Contains(tried, lane.ID) || !slices.Contains(all, lane.ID))
 	}) {
 		return kept, false
 	}

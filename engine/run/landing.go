@@ -28,6 +28,14 @@ type Landing struct {
 // A commit message can mention people, close issues and skip CI, so only plain words from a plan go into it.
 var notPlain = regexp.MustCompile(`[^\pL\pN._-]+`)
 
+// Lands reports whether an order that has passed has anything to commit. A fix may only rebut a finding or correct a command.
+func Lands(order *ledger.Order, results *Finished) bool {
+	if order.Kind == ledger.KindFix {
+		return len(results.job(order, 0).Changes) > 0
+	}
+	return order.Kind == ledger.KindLanes || len(order.Ticks) > 0
+}
+
 // Land composes, on the head, the landing of an order that Judge has passed.
 func Land(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results *Finished) (*Landing, error) {
 	ids := order.Ticks

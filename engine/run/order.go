@@ -60,7 +60,10 @@ func stamp(f *gate.Facts, order *ledger.Order, sequence int, budget ledger.Budge
 	for job := range order.Jobs {
 		longest = max(longest, len(order.Records(job)))
 	}
-	order.Budget, order.Deadline = budget, now.Add(queueTime+time.Duration(rounds)*limit(longest)+limit(len(order.Verify)))
+	// The verify job may run each lane's commands three times: as they are, without its work, and with its earlier tests.
+	verifying := len(order.Verify) + len(f.Config.Verify) + 2*len(slices.Concat(order.Jobs...))
+	order.Budget = budget
+	order.Deadline = now.Add(queueTime + time.Duration(rounds)*limit(longest) + limit(verifying))
 	// The nonce keeps a run from before a restored ledger from owning a new order.
 	nonce := sha256.Sum256(fmt.Appendf(nil, "%s %s %d", f.Record.Key(), order.Commit, now.Unix()))
 	order.ID = fmt.Sprintf("%d-%d-%x", f.Pull.Number, sequence, nonce[:4])
@@ -71,7 +74,10 @@ func due(f *gate.Facts) []ledger.Order {
 		return nil
 	}
 	if gate.ReviewDue(f) && len(f.Record.OpenOrders()) == 0 {
-		return []ledger.Order{{Kind: ledger.KindReview, ReviewPolicy: f.Config.ReviewPolicy(), Summary: gate.ForeignSummary(f), Reviewers: gate.Judged(f).Unanswered, Request: eventOf(gate.ReviewRequest(f))}}
+		return []ledger.Order{{
+			Kind: ledger.KindReview, ReviewPolicy: f.Config.ReviewPolicy(), Reviewers: gate.Judged(f).Unanswered,
+			Summary: gate.ForeignSummary(f), Questions: earlierFindings(f), Request: eventOf(gate.ReviewRequest(f)),
+		}}
 	}
 	if gate.Dismissal(f) != nil || !gate.Tick(f).OK() {
 		return nil

@@ -19,7 +19,6 @@ const (
 	maxGradeBytes    = 100_000
 	maxOutputs       = 20
 	maxNotes         = 10
-	maxWants         = 100
 	// maxCount is far above any budget, and far below where a sum could overflow.
 	maxCount = 1 << 40
 )
@@ -97,6 +96,13 @@ func Answers(order *ledger.Order, results Results) []ledger.Answer {
 		}
 		answer.Usage, answer.Problem, answer.Summary = keptUsage(answer.Usage), kept(answer.Problem, maxLineBytes), kept(answer.Summary, maxEvidenceBytes)
 		answer.Findings = keptList(answer.Findings, maxFindings, keptFinding)
+		if order.Kind == ledger.KindInspect {
+			// No lane is left to advise of a fault in its diff.
+			for i := range answer.Findings {
+				answer.Findings[i].Lane = ""
+			}
+		}
+		takeRulings(&answer, order.Questions)
 		answer.Dropped = keptList(answer.Dropped, maxFindings, func(x ledger.DroppedFinding) ledger.DroppedFinding {
 			return ledger.DroppedFinding{ReviewFinding: keptFinding(x.ReviewFinding), By: keptLine(x.By), Why: keptLine(x.Why)}
 		})
@@ -126,6 +132,9 @@ func keptList[T any](items []T, limit int, keep func(T) T) (list []T) {
 }
 
 func keptFinding(x ledger.ReviewFinding) ledger.ReviewFinding {
+	// A reviewer must not be able to put a new finding under the id of a waived one.
+	x.ID = ""
+	x.Lane = keptLine(x.Lane)
 	x.Severity = ledger.ReviewSeverity(keptLine(string(x.Severity)))
 	x.Path, x.Title, x.Evidence = keptLine(x.Path), keptLine(x.Title), kept(x.Evidence, maxEvidenceBytes)
 	return x
@@ -144,5 +153,17 @@ func keptLane(lane ledger.LaneRecord) ledger.LaneRecord {
 	lane.Command, lane.Output = kept(lane.Command, maxEvidenceBytes), kept(lane.Output, ledger.MaxOutputBytes)
 	lane.Summary, lane.Seconds = kept(lane.Summary, maxEvidenceBytes), min(max(lane.Seconds, 0), int(longestJob.Seconds()))
 	lane.Deviations, lane.Discoveries = keptList(lane.Deviations, maxNotes, keptLine), keptList(lane.Discoveries, maxNotes, keptLine)
+	lane.Unlisted = keptList(lane.Unlisted, ledger.MaxChanges, keptLine)
+	lane.Missing = keptList(lane.Missing, MaxUnlisted, keptLine)
+	lane.Excuse = kept(lane.Excuse, maxEvidenceBytes)
+	lane.Rebuttal = kept(lane.Rebuttal, 2*maxEvidenceBytes)
+	lane.Corrections = keptList(lane.Corrections, maxCorrections, keptCorrection)
+	if tests := lane.ChangedTests; tests != nil {
+		lane.ChangedTests = &ledger.ChangedTests{
+			Paths:   keptList(tests.Paths, MaxUnlisted, keptLine),
+			Command: keptLine(tests.Command),
+			Output:  kept(tests.Output, ledger.MaxOutputBytes),
+		}
+	}
 	return lane
 }

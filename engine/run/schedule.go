@@ -18,13 +18,16 @@ type scheduler struct {
 	f           *gate.Facts
 	inspections []*gate.Inspection
 	setbacks    []gate.Setback
+	corrections []ledger.Correction
+	// tries holds each lane's last order that did not land.
+	tries map[string]*ledger.Order
 	// writers are the lanes whose files an order that is open, or about to be, may write.
 	writers []string
 	orders  []ledger.Order
 }
 
 func newScheduler(f *gate.Facts, p *gate.Progress) *scheduler {
-	s := &scheduler{Progress: p, f: f, inspections: p.Inspections(), setbacks: p.Setbacks()}
+	s := &scheduler{Progress: p, f: f, inspections: p.Inspections(), setbacks: p.Setbacks(), corrections: StandingCorrections(f), tries: lastTries(f)}
 	for _, order := range f.Record.OpenOrders() {
 		s.writers = append(s.writers, slices.Concat(order.Jobs...)...)
 	}
@@ -37,11 +40,17 @@ func (s *scheduler) inspect() {
 		round := x.Round
 		switch {
 		case x.Step == gate.ToReview && s.worthReviewing(x):
+			// The finding of a question comes back as that question.
+			round.Findings = slices.DeleteFunc(slices.Clone(round.Findings), func(x ledger.ReviewFinding) bool { return x.ID != "" })
 			s.orders = append(s.orders, ledger.Order{
-				Kind: ledger.KindInspect, Wave: x.Wave, Round: &round, ReviewPolicy: s.f.Config.ReviewPolicy(), Reviewers: x.Verdict.Unanswered,
+				Kind: ledger.KindInspect, Wave: x.Wave, Round: &round, Questions: s.questionsFor(x),
+				ReviewPolicy: s.f.Config.ReviewPolicy(), Reviewers: x.Verdict.Unanswered,
 			})
 		case x.Step == gate.ToFix:
-			round.Number, round.Findings, round.From, round.To = x.Fixes+1, x.Open(), "", ""
+			round = ledger.Round{
+				Subject: round.Subject, Final: round.Final, Partial: round.Partial, Lanes: round.Lanes,
+				Number: x.Fixes + 1, Findings: x.Open(),
+			}
 			s.fix(round.Lanes, x.Retry, ledger.Order{Wave: x.Wave, Round: &round})
 		}
 	}
@@ -56,7 +65,11 @@ func (s *scheduler) worthReviewing(x *gate.Inspection) bool {
 		// A fix is about to change what it would read.
 		return false
 	}
-	return gate.Verify(s.f).OK() && (!x.Round.Final || len(s.Unverified()) == 0 || s.f.Record.Landings()[s.f.Pull.Head] != nil && len(s.setbacks) == 0)
+	if !s.ReviewsWanted() || !gate.Verify(s.f).OK() {
+		return false
+	}
+	justLanded := s.f.Record.Landings()[s.f.Pull.Head] != nil && len(s.setbacks) == 0
+	return !x.Round.Final || !s.NeedsVerifying() || justLanded
 }
 
 func (s *scheduler) fix(lanes []string, retry *ledger.Command, order ledger.Order) {
@@ -64,12 +77,18 @@ func (s *scheduler) fix(lanes []string, retry *ledger.Command, order ledger.Orde
 		return
 	}
 	// A fix that must wait still holds its files, so that new lanes cannot keep it waiting for ever.
-	free := len(s.writers) == 0 || !newScopes(s.Progress, s.writers).taken(lanes)
+	free := len(s.writers) == 0 || !s.newScopes(s.writers).taken(lanes)
 	if s.writers = append(s.writers, lanes...); !free {
 		return
 	}
-	order.Kind, order.Jobs, order.Allowed = ledger.KindFix, [][]string{lanes}, s.allowed(lanes)
+	order.Kind = ledger.KindFix
+	order.Jobs = [][]string{lanes}
+	order.Allowed = s.allowedToFix(lanes)
 	order.Verify = s.provedBy(lanes, s.Finished())
+	order.Corrections = s.corrections
+	if !s.Finished() {
+		order.CheckPutOff = CheckPutOff(s.Report, nil)
+	}
 	if retry != nil && retry.Reason != "" {
 		order.Guidance = map[string]string{ledger.FixLane: retry.Reason}
 	}
@@ -79,7 +98,7 @@ func (s *scheduler) fix(lanes []string, retry *ledger.Command, order ledger.Orde
 func (s *scheduler) verify() {
 	// What is about to land would only have to be verified again.
 	if len(s.writers) == 0 && !isOpen(s.f, ledger.KindVerify, ledger.KindNote) && len(s.Repair()) == 0 && s.VerifyDue() {
-		s.orders = append(s.orders, ledger.Order{Kind: ledger.KindVerify, Verify: s.Unverified(), Ticks: s.ByPeople()})
+		s.orders = append(s.orders, ledger.Order{Kind: ledger.KindVerify, Verify: s.Unverified(), Ticks: s.ByPeople(), Corrections: s.corrections})
 	}
 }
 
@@ -91,31 +110,29 @@ func (s *scheduler) startLanes() {
 		s.startEagerly()
 		return
 	}
-	waves := s.Open()
+	waves := s.Unhindered()
 	if len(waves) == 0 || len(s.setbacks)+len(s.f.Record.OpenOrders()) > 0 ||
 		slices.ContainsFunc(s.inspections, func(x *gate.Inspection) bool { return x.Step != gate.Clean }) {
 		return
 	}
-	if jobs, _ := nextWave(s.Progress, waves, packing(s.f)); len(jobs) > 0 {
-		s.lanes(s.apart(jobs))
-	}
+	jobs, _ := nextWave(s.Progress, waves, packing(s.f, s.Progress))
+	s.lanes(s.apart(jobs))
 }
 
-func packing(f *gate.Facts) int {
-	if request := gate.Request(f); request.Serves() && request.Verb == command.Wave {
+func packing(f *gate.Facts, p *gate.Progress) int {
+	if p.Serving() == command.Wave {
 		return 1
 	}
 	return f.Config.Pack
 }
 
-// nextWave returns the jobs of the first wave that need no person, and how many waves they use up.
+// nextWave returns the jobs of the first wave, and how many waves they use up.
 func nextWave(p *gate.Progress, waves []plan.Wave, pack int) (jobs [][]string, used int) {
-	jobs = slices.DeleteFunc(slices.Clone(waves[0].Jobs), p.Manual)
-	if len(waves[0].Jobs) > 1 || len(jobs) == 0 {
-		return jobs, 1
+	if len(waves[0].Jobs) > 1 {
+		return waves[0].Jobs, 1
 	}
-	job, used := packed(p, jobs[0], pack, func(_ []string, taken int) []string {
-		if taken == len(waves) || len(waves[taken].Jobs) > 1 || p.Manual(waves[taken].Jobs[0]) {
+	job, used := packed(p, waves[0].Jobs[0], pack, func(_ []string, taken int) []string {
+		if taken == len(waves) || len(waves[taken].Jobs) > 1 {
 			return nil
 		}
 		return waves[taken].Jobs[0]
@@ -145,22 +162,6 @@ func packed(p *gate.Progress, job []string, pack int, next func(job []string, ta
 	}
 }
 
-// apart leaves to a later wave each job that a maintainer has allowed into another's files.
-func (s *scheduler) apart(jobs [][]string) [][]string {
-	if len(s.Allowed) == 0 {
-		return jobs
-	}
-	widened := func(job []string) bool { return len(s.allowed(job)) > 0 }
-	scopes := newScopes(s.Progress, slices.Concat(slices.DeleteFunc(slices.Clone(jobs), widened)...))
-	return slices.DeleteFunc(jobs, func(job []string) bool {
-		if !widened(job) {
-			return false
-		}
-		defer scopes.take(job)
-		return scopes.taken(job)
-	})
-}
-
 func (s *scheduler) lanes(jobs [][]string) {
 	ids := slices.Concat(jobs...)
 	order := ledger.Order{Kind: ledger.KindLanes, Wave: gate.NextWave(s.f), Jobs: jobs, Allowed: s.allowed(ids)}
@@ -170,7 +171,7 @@ func (s *scheduler) lanes(jobs [][]string) {
 		}
 	}
 	last := !slices.ContainsFunc(s.Report.Plan.Lanes, func(lane plan.Lane) bool {
-		return !lane.Done && s.Owed(lane.ID) && !slices.Contains(ids, lane.ID)
+		return s.ToDo(lane.ID) && s.Owed(lane.ID) && !slices.Contains(ids, lane.ID)
 	})
 	// Under eager, many other lanes are sooner proved by a verify order, beside the final review.
 	order.Verify = s.provedBy(ids, last && (!isEager(s.f) || len(s.Done()) <= len(ids)))
@@ -179,6 +180,12 @@ func (s *scheduler) lanes(jobs [][]string) {
 			kept.Job = index
 			order.Kept = append(order.Kept, kept)
 		}
+	}
+	order.Advice = s.advice(ids)
+	order.Corrections = s.correctionsWithKept(&order)
+	order.CheckFirst = s.needsFirstCheck()
+	if !last {
+		order.CheckPutOff = CheckPutOff(s.Report, ids)
 	}
 	for _, id := range ids {
 		if retry := s.Retried[id]; retry != nil && retry.Reason != "" {
@@ -189,18 +196,6 @@ func (s *scheduler) lanes(jobs [][]string) {
 		}
 	}
 	s.writers, s.orders = append(s.writers, ids...), append(s.orders, order)
-}
-
-func (s *scheduler) allowed(ids []string) (paths map[string][]string) {
-	for _, id := range ids {
-		if len(s.Allowed[id]) > 0 {
-			if paths == nil {
-				paths = map[string][]string{}
-			}
-			paths[id] = s.Allowed[id]
-		}
-	}
-	return paths
 }
 
 // provedBy lists the lanes whose proofs should pass once these are written. The
@@ -214,7 +209,10 @@ func (s *scheduler) provedBy(written []string, last bool) []string {
 	var ids []string
 	for _, lane := range s.Report.Plan.Lanes {
 		proof := s.Report.Proofs[lane.ID]
-		if len(proof.Commands) > 0 && done(lane.ID) && done(proof.After) && (last && s.Owed(lane.ID) || running[lane.ID] || running[proof.After]) {
+		due := last && s.Owed(lane.ID) || running[lane.ID] || running[proof.After]
+		// A lane that runs again is verified again, whatever was waived.
+		waived := s.Waived[lane.ID] != nil && lane.Done
+		if len(proof.Commands) > 0 && done(lane.ID) && done(proof.After) && due && !waived {
 			ids = append(ids, lane.ID)
 		}
 	}

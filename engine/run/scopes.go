@@ -19,19 +19,23 @@ type scopes struct {
 	tangled bool
 }
 
-func newScopes(p *gate.Progress, writers []string) *scopes {
-	s := &scopes{p: p, of: make(map[string][]scope.ID, len(p.Lanes)), busy: map[scope.ID]int{}}
+func (s *scheduler) newScopes(writers []string) *scopes {
+	p := s.Progress
+	all := &scopes{p: p, of: make(map[string][]scope.ID, len(p.Lanes)), busy: map[scope.ID]int{}}
 	for _, lane := range p.Report.Plan.Lanes {
 		// A lane with no scope would overlap all the others, and runs alone anyway.
 		if !lane.Unscoped() {
 			for _, pattern := range p.Report.Access.Lanes[lane.ID] {
-				s.of[lane.ID] = append(s.of[lane.ID], s.index.Add(pattern))
+				all.of[lane.ID] = append(all.of[lane.ID], all.index.Add(pattern))
+			}
+			for _, name := range s.strayedTo(lane.ID) {
+				all.of[lane.ID] = append(all.of[lane.ID], all.index.Add(scope.Literal(name)))
 			}
 		}
 	}
-	s.tangled = s.index.Link() != nil
-	s.take(writers)
-	return s
+	all.tangled = all.index.Link() != nil
+	all.take(writers)
+	return all
 }
 
 func (s *scopes) take(lanes []string) { s.count(lanes, 1) }

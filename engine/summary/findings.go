@@ -1,48 +1,12 @@
 package summary
 
 import (
+	"slices"
 	"strings"
-	"time"
 
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 )
-
-// Review is one reading of a diff, by all the reviewers that it took.
-type Review struct {
-	// Wave is zero for the final review.
-	Wave    int
-	Round   ledger.Round
-	Verdict gate.ReviewVerdict
-	EndedAt time.Time
-}
-
-// Reviews returns the chosen plan's reviews of diffs that have had an answer, oldest first.
-func Reviews(f *gate.Facts) []*Review {
-	type key struct {
-		subject string
-		number  int
-	}
-	var reviews []*Review
-	byKey, answers := map[key]*Review{}, map[*Review][]ledger.Answer{}
-	for _, order := range ordersOfPlan(f) {
-		if order.Kind != ledger.KindInspect || order.Outcome == ledger.Cancelled {
-			continue
-		}
-		at := key{order.Round.Subject, order.Round.Number}
-		review := byKey[at]
-		if review == nil {
-			review = &Review{Wave: order.Wave}
-			byKey[at], reviews = review, append(reviews, review)
-		}
-		review.Round, review.EndedAt, answers[review] = *order.Round, order.EndedAt, append(answers[review], order.Answers...)
-	}
-	waivers := gate.Waivers(f)
-	for _, review := range reviews {
-		review.Verdict = gate.JudgeReview(f.Config, answers[review], waivers)
-	}
-	return reviews
-}
 
 // Findings sorts all that reviewers reported by what became of it.
 type Findings struct {
@@ -50,7 +14,7 @@ type Findings struct {
 	Open, Fixed []Finding
 	// Deferred ones are the waived, then the minor.
 	Deferred []Finding
-	// Filtered ones were refuted by the final review's second pass.
+	// Filtered ones were refuted by a review's second pass.
 	Filtered []ledger.DroppedFinding
 }
 
@@ -58,7 +22,7 @@ type Findings struct {
 type Finding struct {
 	gate.Finding
 	// Review first reported it. It is nil for the review of the plan.
-	Review *Review
+	Review *gate.DiffReview
 	// Waiver says who waived it and why, if anyone did.
 	Waiver string
 }
@@ -88,9 +52,10 @@ type traced struct {
 	gone, refuted bool
 }
 
-func trace(f *gate.Facts, reviews []*Review) (sorted Findings) {
+func trace(f *gate.Facts, reviews []*gate.DiffReview) (sorted Findings) {
 	h := &history{known: map[identity]*traced{}, dropped: map[identity]bool{}}
-	h.report(nil, gate.Judged(f).Findings)
+	// Advice to a lane comes back as a question to the reviewers of its diff.
+	h.report(nil, slices.DeleteFunc(gate.Judged(f).Findings, func(x gate.Finding) bool { return x.Lane != "" }))
 	for _, review := range reviews {
 		h.read(review)
 	}
@@ -113,7 +78,7 @@ func trace(f *gate.Facts, reviews []*Review) (sorted Findings) {
 	return sorted
 }
 
-func (h *history) read(review *Review) {
+func (h *history) read(review *gate.DiffReview) {
 	refuted := map[identity]bool{}
 	for _, answer := range review.Verdict.Answers {
 		if answer.Problem != "" {
@@ -126,7 +91,11 @@ func (h *history) read(review *Review) {
 			}
 		}
 	}
-	for _, asked := range review.Round.Findings {
+	earlier := slices.Clone(review.Round.Findings)
+	for _, question := range review.Questions {
+		earlier = append(earlier, question.Finding)
+	}
+	for _, asked := range earlier {
 		id := identify(asked.Path, asked.Line, asked.Title)
 		if t := h.known[id]; t != nil && review.Verdict.Complete {
 			t.gone, t.refuted = true, refuted[id]
@@ -135,7 +104,7 @@ func (h *history) read(review *Review) {
 	h.report(review, review.Verdict.Findings)
 }
 
-func (h *history) report(review *Review, findings []gate.Finding) {
+func (h *history) report(review *gate.DiffReview, findings []gate.Finding) {
 	for _, finding := range findings {
 		// Another reviewer may have been first to report it this time, in other words.
 		var t *traced

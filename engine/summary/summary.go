@@ -26,6 +26,9 @@ type Summary struct {
 	// Undone are the lanes that were skipped or never asked for.
 	Undone []Undone
 	Notes  []Note
+	Work   Work
+	// Waived are the commands that excuse lanes from their verification, in the plan's order.
+	Waived []*ledger.Command
 
 	Spend    Spend
 	Timeline []Event
@@ -63,8 +66,8 @@ func Of(f *gate.Facts, p *gate.Progress) *Summary {
 	if len(inspections) == 0 || !inspections[len(inspections)-1].Round.Final {
 		return nil
 	}
-	reviews := Reviews(f)
-	var final *Review
+	reviews := gate.DiffReviews(f)
+	var final *gate.DiffReview
 	for _, review := range reviews {
 		if review.Round.Subject == inspections[len(inspections)-1].Round.Subject {
 			final = review
@@ -76,7 +79,7 @@ func Of(f *gate.Facts, p *gate.Progress) *Summary {
 	s := &Summary{
 		Date: final.EndedAt, Commit: final.Round.To, Base: gate.Base(f),
 		Criteria: grade(Criteria(p.Report.Plan, &final.Round), final.Verdict),
-		Findings: trace(f, reviews), Notes: notes(f),
+		Findings: trace(f, reviews), Notes: notes(f), Work: WorkOf(f),
 		Spend: spend(f.Record), Timeline: timeline(f), Time: laneTime(f),
 	}
 	if s.Base == "" {
@@ -85,6 +88,9 @@ func Of(f *gate.Facts, p *gate.Progress) *Summary {
 	for _, lane := range p.Report.Plan.Lanes {
 		if !lane.Done {
 			s.Undone = append(s.Undone, Undone{lane.ID, p.Skipped[lane.ID]})
+		}
+		if waiver := p.Waived[lane.ID]; waiver != nil {
+			s.Waived = append(s.Waived, waiver)
 		}
 	}
 	s.findShortfalls(p, inspections)
@@ -101,8 +107,10 @@ func (s *Summary) findShortfalls(p *gate.Progress, inspections []*gate.Inspectio
 	if len(s.Undone) > 0 {
 		short("%s not done", gate.Count(len(s.Undone), "lane"))
 	}
-	if unverified := p.Unverified(); len(unverified) > 0 {
-		short("%s not verified", gate.Count(len(unverified), "lane"))
+	if unverified := len(p.Unverified()) + len(s.Waived); unverified > 0 {
+		short("%s not verified", gate.Count(unverified, "lane"))
+	} else if p.NeedsVerifying() {
+		short("the project's own check has not passed")
 	}
 	passed := 0
 	for _, criterion := range s.Criteria {
@@ -159,7 +167,7 @@ func grade(yardsticks []string, review gate.ReviewVerdict) []Criterion {
 }
 
 func notes(f *gate.Facts) (all []Note) {
-	for _, order := range ordersOfPlan(f) {
+	for _, order := range gate.EndedOrders(f) {
 		if order.Outcome != ledger.Passed {
 			continue
 		}
@@ -176,10 +184,4 @@ func notes(f *gate.Facts) (all []Note) {
 		}
 	}
 	return all
-}
-
-// ordersOfPlan returns the ended orders of the chosen plan, through its edits and renames.
-func ordersOfPlan(f *gate.Facts) []*ledger.Order {
-	rev := f.Record.Current()
-	return f.Record.OrdersWhere(func(o *ledger.Order) bool { return !o.Open() && (o.Plan == rev.Plan || o.Digest == rev.Digest) })
 }

@@ -117,7 +117,7 @@ func (w *world) passingResults(order *ledger.Order) results {
 	last := &ledger.Result{Order: order.ID}
 	if order.Kind.Jobs() == ledger.KindReview {
 		for _, model := range order.Reviewers {
-			last.Answers = append(last.Answers, ledger.Answer{Usage: usage(model), Summary: "The plan is sound."})
+			last.Answers = append(last.Answers, ledger.Answer{Usage: usage(model), Summary: "The plan is sound.", Rulings: clearing(order)})
 		}
 		return results{ledger.ReviewArtifact: last}
 	}
@@ -138,9 +138,18 @@ func (w *world) passingResults(order *ledger.Order) results {
 		made[ledger.LaneArtifact(job)] = result
 	}
 	for _, id := range order.Verify {
-		last.Lanes = append(last.Lanes, ledger.LaneRecord{ID: id, Verified: true})
+		last.Lanes = append(last.Lanes, ledger.LaneRecord{ID: id, Verified: true, Proof: ledger.Proven})
 	}
+	last.ProjectCheck = &ledger.LaneRecord{Verified: true}
 	return made
+}
+
+// clearing clears each of the order's questions.
+func clearing(order *ledger.Order) (rulings []ledger.Ruling) {
+	for i := range order.Questions {
+		rulings = append(rulings, ledger.Ruling{Index: i, Cleared: true, Why: "It is in order."})
+	}
+	return rulings
 }
 
 // failing scripts a lane whose proof does not pass.

@@ -1,0 +1,114 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+	"planlane/engine/run"
+	"planlane/engine/summary"
+)
+
+// This file shows how landed work differs from its plan, and what was proven of it.
+
+var proofs = []ledger.Proof{ledger.Proven, ledger.Passes, ledger.NoOwnCheck}
+
+var proofMeaning = map[ledger.Proof]string{
+	ledger.Proven:     "its commands failed without its work, and pass with it",
+	ledger.Passes:     "its commands pass, and did without its work too",
+	ledger.NoOwnCheck: "only other lanes' commands, or the project's, cover it",
+}
+
+func proofLine(proof ledger.Proof) string {
+	return fmt.Sprintf("**%s** (%s)", capital(string(proof)), proofMeaning[proof])
+}
+
+// workParts leaves out a part with nothing to say.
+func workParts(work summary.Work) []summaryPart {
+	var proven, beyond []string
+	for _, proof := range proofs {
+		if lanes := work.Proofs[proof]; len(lanes) > 0 {
+			proven = append(proven, "- "+proofLine(proof)+": "+names(lanes, 100))
+		}
+	}
+	for _, replaced := range work.Replaced {
+		beyond = append(beyond, "- The command of lane "+names(replaced.Lanes, 5)+" was corrected "+correctionWords(replaced.Correction))
+	}
+	for _, record := range work.Records {
+		who := "A fix"
+		if record.ID != "" {
+			who = "Lane " + name(record.ID)
+		}
+		for _, departure := range departures(&record) {
+			beyond = append(beyond, "- "+who+" "+departure)
+		}
+	}
+	parts := []summaryPart{{title: "Proof", lines: proven}, {title: "Beyond the plan", lines: beyond}}
+	return slices.DeleteFunc(parts, func(part summaryPart) bool { return len(part.lines) == 0 })
+}
+
+// departures each finish a sentence about the lane.
+func departures(lane *ledger.LaneRecord) (all []string) {
+	if len(lane.Unlisted) > 0 {
+		all = append(all, "also wrote "+names(lane.Unlisted, 5*run.MaxUnlisted)+".")
+	}
+	if tests := lane.ChangedTests; tests != nil {
+		all = append(all, "changed "+names(tests.Paths, run.MaxUnlisted)+", and with their earlier version "+name(tests.Command)+" fails.")
+	}
+	switch {
+	case lane.Rebuttal != "":
+		all = append(all, "holds a finding to be false: "+phrase(lane.Rebuttal))
+	case lane.Excuse == "":
+	case lane.Unchanged:
+		all = append(all, "changed nothing: "+phrase(lane.Excuse))
+	case len(lane.Missing) > 0:
+		all = append(all, "did not create "+names(lane.Missing, run.MaxUnlisted)+": "+phrase(lane.Excuse))
+	}
+	return all
+}
+
+func correctionWords(c ledger.Correction) string {
+	return "from " + Code(modelWords(c.Was)) + " to " + Code(modelWords(c.Now)) + ": " + phrase(c.Why)
+}
+
+// names shows the first few ids or paths, and counts the rest.
+func names(all []string, shown int) string {
+	list := strings.Join(convert(all[:min(len(all), shown)], name), ", ")
+	if len(all) > shown {
+		list += fmt.Sprintf(" and %d more", len(all)-shown)
+	}
+	return list
+}
+
+// showWork is the part of a lane's check on how its work differs from the plan.
+func showWork(page *page, lane *ledger.LaneRecord) {
+	if lane.Proof != "" && lane.Problem == "" {
+		page.block(proofLine(lane.Proof))
+	}
+	beyond := convert(departures(lane), func(departure string) string { return "It " + departure })
+	for _, correction := range lane.Corrections {
+		beyond = append(beyond, "It corrected a command "+correctionWords(correction))
+	}
+	page.list("Beyond the plan", beyond)
+}
+
+// scopeNote tells an approver what lanes will be let write.
+func scopeNote(f *gate.Facts) string {
+	if f.Plan().Access.Open {
+		return "The scope is **open**: lanes may also write files that they do not list, except frozen and protected ones."
+	}
+	return "The scope is **listed**: a lane that lists files may write only those."
+}
+
+// putOffLines say why the project's own check has not run on the head.
+func (s *scene) putOffLines() []string {
+	landing := s.Record.Landings()[s.Pull.Pull.Head]
+	if landing == nil || landing.CheckPutOff == "" || gate.ProjectChecked(&s.Facts) {
+		return nil
+	}
+	red := landing.CheckPutOff
+	return []string{gateLine("⏳", "The project's own check", fmt.Sprintf(
+		"put off until lane %s is done, as the plan says that the tests of lane %s are meant to fail until then", name(s.Report.Proofs[red].After), name(red)))}
+}
