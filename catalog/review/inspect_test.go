@@ -96,7 +96,7 @@ func TestAFindingOnADiffIsNeverForALane(t *testing.T) {
 func TestAFindingStandsUnlessTheSecondPassPlainlyRefutesIt(t *testing.T) {
 	const refuted = `{"number": 1, "verdict": "refuted", "why": "It is locked."}`
 	for name, reply := range map[string]fakemodel.Reply{
-		"an error":         {Status: 500},
+		"an error":         {Status: 400},
 		"prose":            {Text: "That is refuted."},
 		"doubt":            {Text: `{"verdicts": [{"number": 1, "verdict": "unsure", "why": "Hard to say."}]}`},
 		"no reason":        {Text: `{"verdicts": [{"number": 1, "verdict": "refuted"}]}`},

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"planlane/engine/ledger"
+	"planlane/internal/fakemodel"
 )
 
 const (
@@ -93,13 +94,18 @@ func TestTheSchemaIsStrictAndAllowsWhatIsRead(t *testing.T) {
 		require.NoError(t, err)
 		return value
 	}
-	r := form{onPlan: true, lanes: map[string]bool{"1": true}, questions: 1, criteria: []string{"C"}, parts: []part{{}}}.request(newLetter(""))
+	l := newLetter(planBrief + gradingBrief)
+	l.quote("the criteria", "1. C")
+	askQuestions(l, []ledger.Question{{Topic: ledger.AdviceTaken}})
+	r := form{onPlan: true, lanes: map[string]bool{"1": true}, questions: 1, criteria: []string{"C"}, parts: []part{{}}}.request(l)
 	compiler := jsonschema.NewCompiler()
 	require.NoError(t, compiler.AddResource("reply.json", decode(jsonLine(r.schema))))
 	compiled, err := compiler.Compile("reply.json")
 	require.NoError(t, err)
 
 	assert.NoError(t, compiled.Validate(decode(reply)))
+	scripted := fakemodel.Request{Prompt: r.material + r.format}.Review(fakemodel.Finding{Severity: "nit", Title: "T"})
+	assert.NoError(t, compiled.Validate(decode(scripted.Text)), "the stand-in keeps to it")
 	for old, wrong := range map[string]string{`"major"`: `"grave"`, `, "line": 4`: ``, `"title"`: `"more": 1, "title"`} {
 		assert.Error(t, compiled.Validate(decode(strings.Replace(reply, old, wrong, 1))), old)
 	}

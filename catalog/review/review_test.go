@@ -84,7 +84,7 @@ func TestAReviewerThatExitsZeroWithoutAnAnswerOfItsOwnDoesNotCount(t *testing.T)
 		problem  string
 		requests int
 	}{
-		"an error":           {fakemodel.Reply{Status: 500}, "HTTP 500", 1},
+		"an error":           {fakemodel.Reply{Status: 400}, "HTTP 400", 1},
 		"an error as text":   {fakemodel.Reply{Text: "API Error: overloaded"}, "malformed twice", 2},
 		"an empty reply":     {fakemodel.Reply{}, "malformed twice: it is empty", 2},
 		"another model's":    {fakemodel.Reply{Text: wellFormed, Model: "gemini-2.5-pro"}, `served "gemini-2.5-pro"`, 1},

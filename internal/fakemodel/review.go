@@ -15,15 +15,15 @@ func (r Request) IsSecondPass() bool { return r.hasLine("# Second pass\n") }
 
 // Finding is a scripted reviewer's finding.
 type Finding struct {
-	Severity string `json:"severity"`
-	Path     string `json:"path"`
-	Line     int    `json:"line"`
-	Title    string `json:"title"`
-	Evidence string `json:"evidence"`
+	Severity string
+	Path     string
+	Line     int
+	Title    string
+	Evidence string
 	// Lane addresses a finding on a plan to that lane. Without it, the finding is for a person.
-	Lane string `json:"lane,omitempty"`
+	Lane string
 	// Criterion is the number of the failed criterion that the finding explains.
-	Criterion int `json:"criterion,omitempty"`
+	Criterion int
 }
 
 const scriptedEvidence = "The script says so."
@@ -37,11 +37,13 @@ func (r Request) Review(findings ...Finding) Reply {
 }
 
 // Graded is a well-formed review that gives the criteria these grades, in order.
-func Graded(grades []string, findings ...Finding) Reply { return review(grades, nil, findings) }
+func Graded(grades []string, findings ...Finding) Reply {
+	return Request{}.review(grades, nil, findings)
+}
 
 // Graded is a well-formed review that gives the criteria these grades, and clears each question of the request.
 func (r Request) Graded(grades []string, findings ...Finding) Reply {
-	return review(grades, slices.Repeat([]bool{true}, len(r.Questions())), findings)
+	return r.review(grades, slices.Repeat([]bool{true}, len(r.Questions())), findings)
 }
 
 // Question is a point that a reviewer is asked to rule on.
@@ -75,23 +77,30 @@ func (r Request) Ruled(clears func(Question) bool, findings ...Finding) Reply {
 	for _, question := range r.Questions() {
 		cleared = append(cleared, clears(question))
 	}
-	return review(slices.Repeat([]string{"PASS"}, len(r.listed("Criteria to grade"))), cleared, findings)
+	return r.review(slices.Repeat([]string{"PASS"}, len(r.listed("Criteria to grade"))), cleared, findings)
 }
 
-func review(grades []string, cleared []bool, findings []Finding) Reply {
-	type addressed struct {
-		Finding
-		For string `json:"for,omitempty"`
-	}
-	listed := make([]addressed, len(findings))
-	for i, finding := range findings {
-		finding.Evidence = cmp.Or(finding.Evidence, scriptedEvidence)
-		listed[i].Finding = finding
-		if finding.Lane != "" {
-			listed[i].For = "lane"
+// review has just the keys that the request's schema wants.
+func (r Request) review(grades []string, cleared []bool, findings []Finding) Reply {
+	listed := make([]object, len(findings))
+	for i, f := range findings {
+		entry := object{"severity": f.Severity, "path": f.Path, "line": f.Line, "title": f.Title, "evidence": cmp.Or(f.Evidence, scriptedEvidence)}
+		if f.Lane != "" {
+			entry["for"] = "lane"
+			entry["lane"] = f.Lane
+		} else if r.hasLine("## Findings for a person\n") {
+			entry["for"] = "person"
+			entry["lane"] = ""
 		}
+		if len(grades) > 0 {
+			entry["criterion"] = f.Criterion
+		}
+		listed[i] = entry
 	}
-	reply := object{"summary": "This reviewer is scripted and read nothing.", "findings": listed}
+	reply := object{"id": r.replyID(), "summary": "This reviewer is scripted and read nothing.", "findings": listed}
+	if r.hasLine(`- The object also has "unread"`) {
+		reply["unread"] = []int{}
+	}
 	if len(grades) > 0 {
 		criteria := make([]object, len(grades))
 		for i, grade := range grades {
@@ -102,7 +111,7 @@ func review(grades []string, cleared []bool, findings []Finding) Reply {
 	if len(cleared) > 0 {
 		rulings := make([]object, len(cleared))
 		for i := range cleared {
-			rulings[i] = object{"number": i + 1, "verdict": "stands", "why": scriptedEvidence}
+			rulings[i] = object{"number": i + 1, "verdict": "stands", "why": scriptedEvidence, "line": 0}
 			if cleared[i] {
 				rulings[i]["verdict"] = "cleared"
 			}
@@ -118,7 +127,17 @@ func (r Request) Verdicts(verdicts ...string) Reply {
 	for i := range list {
 		list[i] = object{"number": i + 1, "verdict": verdicts[min(i, len(verdicts)-1)], "why": scriptedEvidence}
 	}
-	return Reply{Text: encode(object{"verdicts": list})}
+	return Reply{Text: encode(object{"id": r.replyID(), "verdicts": list})}
+}
+
+// replyID returns the id that the prompt's last example asks the reply to bear.
+func (r Request) replyID() string {
+	examples := strings.Split(r.Prompt, `    {"id": "`)
+	if len(examples) == 1 {
+		return ""
+	}
+	id, _, _ := strings.Cut(examples[len(examples)-1], `"`)
+	return id
 }
 
 // listed returns the lines that are quoted under the prompt's last heading of this name.
