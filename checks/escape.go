@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"io"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -67,6 +68,9 @@ func Plain(text string) string {
 		return visible(r)
 	}, strings.ReplaceAll(catalog.Redact(text), "\r\n", "\n"))
 }
+
+// WriteObject writes JSON in which no character acts on a terminal.
+func WriteObject(out io.Writer, object any) error { return writeIndented(out, object) }
 
 func longestTicks(text string) int {
 	longest, run := 0, 0

@@ -9,12 +9,22 @@ var Paths = []string{Path, LongPath, ThunderkitPath}
 // LoadFiles reads the first of Paths that files holds. A nil value is an absent
 // file. Every error is an *Error.
 func LoadFiles(files map[string][]byte) (*Config, error) {
-	if files[Path] == nil && files[LongPath] != nil {
+	if PathIn(files) == LongPath {
 		return load(LongPath, files[LongPath], parseYAML, readPlanlane)
 	}
 	cfg, err := Load(files[Path], files[ThunderkitPath])
 	if err == nil && files[LongPath] != nil {
-		cfg.Warnings = append(cfg.Warnings, LongPath+" is not read, because "+Path+" exists; keep one of them")
+		cfg.Warnings = append(cfg.Warnings, LongPath+" is not read, because "+Path+" exists\n  keep one of them")
 	}
 	return cfg, err
+}
+
+// PathIn returns the config that counts among files, or "".
+func PathIn(files map[string][]byte) string {
+	for _, path := range Paths {
+		if files[path] != nil {
+			return path
+		}
+	}
+	return ""
 }

@@ -24,10 +24,10 @@ func readPlanlane(c *Config, root value) *Error {
 			"author": text(&c.Approve.Author, oneOf(AuthorNever, AuthorAdmins, AuthorAlways)),
 		}.read,
 		"dispatch":            role(&c.Dispatch),
-		"verify":              list(&c.Verify, anyText),
+		"verify":              list(&c.Verify, straightQuotes),
 		"require_proof":       flag(&c.RequireProof),
 		"scope":               text(&c.Scope, oneOf(ScopeOpen, ScopeListed)),
-		"setup":               list(&c.Setup, anyText),
+		"setup":               list(&c.Setup, straightQuotes),
 		"frozen_paths":        list(&c.FrozenPaths, insideRepository),
 		"allow_protected":     list(&c.AllowProtected, insideRepository),
 		"discard":             list(&c.Discard, glob),
@@ -115,7 +115,24 @@ func matching(pattern, next string) check {
 	}
 }
 
+// straightQuotes refuses the quotes of a word processor, which YAML takes for part of the text.
+func straightQuotes(s string) string {
+	if strings.TrimLeft(s, "“”‘’„«»") != s || strings.TrimRight(s, "“”‘’«»") != s {
+		return `use straight quotes ("), or none`
+	}
+	return ""
+}
+
+// braces matches the alternatives of a glob, whose commas belong there.
+var braces = regexp.MustCompile(`\{.*\}`)
+
 func insideRepository(s string) string {
+	if next := straightQuotes(s); next != "" {
+		return next
+	}
+	if strings.Contains(braces.ReplaceAllString(s, ""), ",") {
+		return "write a list as [first, second]; for a comma in a file's name, write ?"
+	}
 	if s == "" || !fs.ValidPath(path.Clean(s)) || strings.Contains(s, `\`) {
 		return "write a path from the repository's root, with forward slashes and no leading / or .."
 	}

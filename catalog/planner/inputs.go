@@ -105,7 +105,7 @@ func (s *session) inputPaths() ([]string, error) {
 		names = append(names, config.ThunderkitPath)
 		missing[s.Beside(planning.BriefFile)] = "write it, or run thunderkit's tk-grill"
 		missing[planning.ThunderkitMap] = "write it, or run thunderkit's tk-map"
-		if s.Tree.Kinds[config.Path] == 0 {
+		if s.Tree.Kinds[config.Path] == 0 && s.Tree.Kinds[config.LongPath] == 0 {
 			missing[config.ThunderkitPath] = "bring the branch up to date with the one that holds it"
 		}
 	}

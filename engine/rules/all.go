@@ -11,6 +11,7 @@ var All = []Rule{
 	{"unread", "Part of the plan is in no lane, or was not understood"},
 	{"overlap", "Lanes that may run together can write one path"},
 	{"frozen-path", "A lane's files reach a frozen path"},
+	{"config", "An entry of frozen_paths matches no file"},
 	{"protected-path", "A lane names workflows, the config or an agent's settings"},
 	{"path-escape", "A path leaves the repository"},
 	{"lfs-path", "A lane names a file that Git LFS stores"},

@@ -99,6 +99,7 @@ func (s *subject) check() *plan.Report {
 	s.maxLayers()
 	if s.writes != nil {
 		s.frozenPath()
+		s.unmatchedFrozen()
 		// The rules below ask less of a lane that this leaves to a person.
 		s.closedPaths()
 	}

@@ -12,6 +12,7 @@ import (
 	"planlane/checks"
 	"planlane/internal/doctor"
 	"planlane/internal/install"
+	"planlane/internal/worktree"
 )
 
 var doctorFormats = formats{"text", "json"}
@@ -64,14 +65,18 @@ func runDoctor(ctx context.Context, out io.Writer, options doctorOptions) error 
 	if options.restore {
 		return restoreLedger(ctx, out, root, files, options.remote)
 	}
-	findings := doctor.Files(files)
+	repository, err := worktree.Open(string(root))
+	if err != nil {
+		return err
+	}
+	findings := append(doctor.Files(files), doctor.FrozenPaths(files, repository.Tree())...)
 	var unasked error
 	if !options.local {
 		done := showProgress(os.Stderr, "Asking GitHub")
-		if repository, err := openOnGitHub(ctx, root, files, options.remote); err != nil {
+		if remote, err := openOnGitHub(ctx, root, files, options.remote); err != nil {
 			unasked = fmt.Errorf("GitHub was not checked: %w\n  or check only the files, with --local", err)
 		} else {
-			findings = append(findings, repository.Check(ctx)...)
+			findings = append(findings, remote.Check(ctx)...)
 		}
 		done()
 	}

@@ -1,13 +1,14 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"planlane/checks"
 )
 
 // formats are the values that a command's --format takes. The first is the default.
@@ -27,7 +28,5 @@ func (f formats) check(value string) error {
 }
 
 func writeObject(out io.Writer, object any) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(object)
+	return checks.WriteObject(out, object)
 }

@@ -196,7 +196,7 @@ func (r *initRun) proposeConfig() error {
 	if err != nil {
 		return err
 	}
-	return r.propose(config.Path, text)
+	return r.propose(cmp.Or(r.found.ConfigPath(), config.Path), text)
 }
 
 // askForModels asks until the answers make a config.

@@ -60,7 +60,7 @@ found the route blocked; 2 no plan was written.`,
 	flags.StringVar(&options.findings, "findings", "", "revise against this `file` from planlane review --format json, or - for standard input")
 	flags.BoolVar(&options.explain, "explain", false, "print who would plan and why, and call no model")
 	flags.StringVar(&options.pin, "pin", "", "print the config's entry for an installed native planner, as `omo=FOLDER` or omh=FOLDER")
-	flags.StringVar(&options.config, "config", "", "config `file` to use in place of the repository's")
+	flags.StringVar(&options.config, "config", "", "config `file` to trust and use in place of the repository's")
 	planFormats.addFlag(command, &options.format)
 	command.MarkFlagsMutuallyExclusive("pin", "explain")
 	return command

@@ -41,7 +41,7 @@ were verified; 2 wrong usage or a bad config.`,
 			return runPreflight(command.Context(), command.OutOrStdout(), options, args)
 		},
 	}
-	command.Flags().StringVar(&options.config, "config", "", "config `file` to use in place of the repository's")
+	command.Flags().StringVar(&options.config, "config", "", "config `file` to trust and use in place of the repository's")
 	command.Flags().Float64Var(&options.timeout, "timeout", harness.ProbeTimeout.Seconds(), "`seconds` that each model may take")
 	command.Flags().BoolVar(&options.json, "json", false, "print one JSON object")
 

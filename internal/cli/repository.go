@@ -17,11 +17,15 @@ import (
 
 // openRepository opens the repository around the current directory.
 func openRepository() (*worktree.Worktree, *config.Config, error) {
+	return openWith((*worktree.Worktree).Config)
+}
+
+func openWith(load func(*worktree.Worktree) (*config.Config, error)) (*worktree.Worktree, *config.Config, error) {
 	repository, err := worktree.Open(".")
 	if err != nil {
 		return nil, nil, err
 	}
-	cfg, err := repository.Config()
+	cfg, err := load(repository)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -29,11 +33,11 @@ func openRepository() (*worktree.Worktree, *config.Config, error) {
 	return repository, cfg, nil
 }
 
-// openWithConfig is openRepository with the config from a file, if one is
-// named. A .json file is read as thunderkit's.
+// openWithConfig is openRepository for commands that call models. It takes the
+// config from a file if one is named, and reads a .json file as thunderkit's.
 func openWithConfig(name string) (*worktree.Worktree, *config.Config, error) {
 	if name == "" {
-		return openRepository()
+		return openWith((*worktree.Worktree).TrustedConfig)
 	}
 	file, err := os.Open(name)
 	if err != nil {

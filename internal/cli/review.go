@@ -141,15 +141,8 @@ func readGuidelines(repository *worktree.Worktree) (string, error) {
 }
 
 func diffToReview(repository *worktree.Worktree, options reviewOptions) (string, error) {
-	// A config names programs to run and hosts to send keys to, so the change under review may not supply it.
-	changed, err := repository.Diff(options.diff, ":(icase)"+config.Path, ":(icase)"+config.ThunderkitPath)
-	if err != nil {
-		return "", err
-	}
-	if changed != "" && options.config == "" {
-		return "", errors.New("this change edits the config, which says what to run and where keys go\n  name a config that you trust with --config")
-	}
-	if changed, err = repository.Diff(options.diff); err == nil && changed == "" {
+	changed, err := repository.Diff(options.diff)
+	if err == nil && changed == "" {
 		err = fmt.Errorf("no tracked file has changed since %s\n  `git add` new files to have them reviewed", options.diff)
 	}
 	return changed, err

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"planlane/catalog/config"
+	"planlane/engine/plan"
+	"planlane/engine/rules"
 	"planlane/internal/gh/admin"
 	"planlane/internal/install"
 )
@@ -71,6 +73,17 @@ func Files(files install.Files) []Finding {
 	r := report{check: "config"}
 	cfg := checkConfig(&r, files)
 	return append(r.findings, checkWorkflows(files, cfg)...)
+}
+
+// FrozenPaths warns of each entry that matches no file. A config that does not load is for Files to report.
+func FrozenPaths(files install.Files, tree *plan.Tree) []Finding {
+	r := report{check: "config"}
+	if cfg, err := files.Config(); err == nil {
+		for _, entry := range rules.UnmatchedFrozen(tree, cfg) {
+			r.add(Warn, fmt.Sprintf("%s: frozen_paths has %.200q, which matches no file", files.ConfigPath(), entry), "correct it, if it is mistyped")
+		}
+	}
+	return r.findings
 }
 
 // checkConfig returns the defaults in place of a config that does not load.

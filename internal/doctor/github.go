@@ -138,7 +138,7 @@ func (r *Repository) checkPushed(ctx context.Context, report *report) error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.pushed)) {
-		if name == config.Path || name == config.ThunderkitPath {
+		if slices.Contains(config.Paths, name) {
 			continue
 		}
 		level := Fail

@@ -26,7 +26,7 @@ import (
 const maxFileBytes = 1 << 20
 
 // Paths are the files that make up an installation.
-var Paths = []string{config.Path, config.ThunderkitPath, action.LoopWorkflowPath, action.WorkWorkflowPath, action.BuildWorkflowPath}
+var Paths = []string{config.Path, config.LongPath, config.ThunderkitPath, action.LoopWorkflowPath, action.WorkWorkflowPath, action.BuildWorkflowPath}
 
 // Files holds those of Paths that a repository has.
 type Files map[string][]byte
@@ -49,18 +49,11 @@ func ReadFiles(read Reader) (Files, error) {
 }
 
 // ConfigPath is the config that counts, or "".
-func (f Files) ConfigPath() string {
-	for _, path := range []string{config.Path, config.ThunderkitPath} {
-		if f[path] != nil {
-			return path
-		}
-	}
-	return ""
-}
+func (f Files) ConfigPath() string { return config.PathIn(f) }
 
 // Config loads the config, or returns the defaults if there is none.
 func (f Files) Config() (*config.Config, error) {
-	return config.Load(f[config.Path], f[config.ThunderkitPath])
+	return config.LoadFiles(f)
 }
 
 // Same reports whether the file has this content, in either kind of line ending.

@@ -23,6 +23,12 @@ func (w *Worktree) DefaultBranch() string {
 			return strings.TrimSpace(commit)
 		}
 	}
+	// In a repository of one branch and no remote, that branch is the default whatever its name.
+	tips, _ := git(w.Root, nil, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes")
+	commit, name, _ := strings.Cut(strings.TrimSpace(tips), " ")
+	if strings.HasPrefix(name, "refs/heads/") && !strings.Contains(name, "\n") {
+		return commit
+	}
 	return ""
 }
 

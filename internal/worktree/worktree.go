@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"planlane/catalog/config"
 	"planlane/engine/plan"
 )
 
@@ -46,19 +45,6 @@ func Open(dir string) (*Worktree, error) {
 
 // Tree returns the listing, with the content that has been loaded so far.
 func (w *Worktree) Tree() *plan.Tree { return w.tree }
-
-// Config reads the repository's config, or returns the defaults if it has none.
-func (w *Worktree) Config() (*config.Config, error) {
-	var contents [2][]byte
-	for i, name := range []string{config.Path, config.ThunderkitPath} {
-		content, err := w.read(name, config.MaxBytes)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-		contents[i] = content
-	}
-	return config.Load(contents[0], contents[1])
-}
 
 // Rel turns a path that a user gave into one relative to the root. A path that
 // git ignores, or that is outside the repository, joins the listing with the

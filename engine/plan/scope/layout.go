@@ -13,12 +13,13 @@ import (
 type Layout struct {
 	files, dirs map[Pattern]bool
 	links       *links
+	matched     map[Pattern]bool
 }
 
 // NewLayout takes every path of a tree, and those of them that are symlinks.
 // target returns a symlink's content, or false if that is not at hand.
 func NewLayout(paths, symlinks []string, target func(link string) (string, bool)) *Layout {
-	l := &Layout{files: make(map[Pattern]bool, len(paths)), dirs: map[Pattern]bool{"": true}}
+	l := &Layout{files: make(map[Pattern]bool, len(paths)), dirs: map[Pattern]bool{"": true}, matched: map[Pattern]bool{}}
 	for _, name := range paths {
 		file := Literal(name)
 		l.files[file] = true
@@ -79,4 +80,24 @@ func (l *Layout) Unread() []string { return slices.Sorted(maps.Keys(l.links.unre
 func (l *Layout) IsLink(p Pattern) bool {
 	node := l.links.nodes[p]
 	return node != nil && node.link != ""
+}
+
+// Holds reports whether p matches a file or directory of the tree. The answer for a glob is kept.
+func (l *Layout) Holds(p Pattern) bool {
+	if p.IsLiteral() {
+		return l.Exists(p)
+	}
+	holds, known := l.matched[p]
+	if known {
+		return holds
+	}
+	start := head(string(p))
+	for file := range l.files {
+		if strings.HasPrefix(string(file), strings.TrimSuffix(start, "/")) && p.intersects(file) {
+			holds = true
+			break
+		}
+	}
+	l.matched[p] = holds
+	return holds
 }
