@@ -57,7 +57,7 @@ func TestAPlanThatCannotRunStopsAtItsGate(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ file, plan, check, rule string }{
 		"invalid": {"lanes.json", `{"goal": "Cut off", "layers": [{"layer": 1, "lanes": [{"id": "a"`, "failure", "syntax"},
-		"blocked": {"PLAN.md", "# Out of bounds\n\n" + task("1", "Modify: `../outside.txt`", "test -s a.txt"), "neutral", "path-escape"},
+		"blocked": {"PLAN.md", "# Unchecked\n\n### Task 1: Greet\n\n**Files:** Create: `a.txt`\n", "neutral", "no-verify"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -31,7 +31,7 @@ func TestAPlanIsPutWherePlanlaneLooks(t *testing.T) {
 	const (
 		tasks = "# A plan\n\n### Task 1: Greet\n\n**Files:** Create: `a.txt`\n"
 		phase = "---\nwave: 1\nfiles_modified: [a.txt]\n---\n\n<objective>Greet</objective>\n"
-		lanes = `"goal": "Greet", "layers": [{"layer": 1, "lanes": [{"id": "a", "files": ["a.txt"], "verify": "true"}]}]`
+		lanes = `"goal": "Greet", "layers": [{"layer": 1, "lanes": [{"id": "a", "files": ["a.txt"], "verify": "test -s a.txt"}]}]`
 	)
 	recorded := fmt.Sprintf(`{%s, "inputs": [{"path": "docs/spec.md", "sha256": "%x"}]}`, lanes, sha256.Sum256([]byte("A spec.\n")))
 	for _, c := range []struct {

@@ -80,8 +80,10 @@ func (p textstat) reply(r fakemodel.Request) fakemodel.Reply {
 	says := func(text string) bool { return strings.Contains(r.Prompt, text) }
 	byClaude := r.API == "messages"
 	switch {
-	case r.IsSecondPass():
+	case r.IsSecondPass() && says(imagined.Title):
 		return r.Verdicts("refuted")
+	case r.IsSecondPass():
+		return r.Verdicts("confirmed")
 	case r.IsReview() && byClaude && says("\n+\t\tif len(word) >"):
 		return r.Review(countsBytes)
 	case r.IsReview() && !byClaude && says("## Criteria to grade"):
