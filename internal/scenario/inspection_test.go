@@ -90,7 +90,7 @@ func TestAFixThatFailsOrStraysUsesUpARoundAndLandsNothing(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			bothHosts(t, models, func(w *world) {
+			bothHosts(t, listed, func(w *world) {
 				w.jobs = all(inDiffs(offByOne), func(order *ledger.Order, made results) {
 					if order.Kind == ledger.KindFix {
 						spoil(order, made)

@@ -134,7 +134,7 @@ func TestResultsAreNotTrusted(t *testing.T) {
 		"a lane's own verdict": {func(r results) { r[first].Lanes[0].Verified, r[ledger.VerifyArtifact].Lanes = true, nil }, "not verified"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			bothHosts(t, models, func(w *world) {
+			bothHosts(t, listed, func(w *world) {
 				w.jobs = onLanes(tamper.change)
 				w.running()
 				w.settle()

@@ -30,6 +30,7 @@ const (
   other-model: {id: gpt-test, provider: openai, command: [agent]}
 classes: {planner: writer-model, executors: [writer-model], reviewers: [writer-model, other-model]}
 `
+	listed = models + "scope: listed\n"
 )
 
 // task is one lane of a plan.
