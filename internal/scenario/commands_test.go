@@ -111,7 +111,7 @@ func TestALabelThatCouldNotBeRemovedRunsOneWave(t *testing.T) {
 	})
 }
 
-func TestAFindingBlocksUntilItIsWaivedOrThePlanChanges(t *testing.T) {
+func TestAFindingBlocksUntilItIsWaived(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.jobs = finding(blocker, ledger.ReviewFinding{Severity: ledger.Nit, Path: planPath, Line: 1, Title: "A vague title"})
 		w.reviewed()
@@ -130,8 +130,10 @@ func TestAFindingBlocksUntilItIsWaivedOrThePlanChanges(t *testing.T) {
 		assert.Equal(w, 1, w.dispatched("review"))
 
 		w.push(map[string]string{planPath: twoWaves + "\nAnd more.\n"})
+		w.jobs = finding(blocker, offByOne)
 		w.settle()
-		w.wantStatus("failure", "finding is open")
+		w.wantStatus("failure", "1 blocker or major finding is open")
+		assert.NotContains(w, w.nextStep(), id, "the waiver lasts, and covers nothing else")
 	})
 }
 

@@ -27,6 +27,8 @@ func (h *history) runOrder(order *ledger.Order, made results) {
 		o.payFix(order)
 	}
 	var changes []ledger.Change
+	var met []string
+	writers := map[string][]string{}
 	verify := &ledger.Result{Order: order.ID}
 	for job := range order.Jobs {
 		result := h.runLaneJob(order, job)
@@ -34,10 +36,24 @@ func (h *history) runOrder(order *ledger.Order, made results) {
 			verify.Problem = "a lane's result is missing, expired or failed"
 		}
 		if result != nil {
+			for _, change := range result.Changes {
+				if other := writers[change.Path]; other != nil {
+					verify.Problem = "two jobs changed " + change.Path
+					o.reached["lanes met in a file"]++
+					met = slices.Concat(met, other, order.Jobs[job])
+				}
+				writers[change.Path] = order.Jobs[job]
+			}
 			changes = append(changes, result.Changes...)
 			if len(result.Lanes) > 0 {
 				made[ledger.LaneArtifact(job)] = result
 			}
+		}
+	}
+	o.spoil(met)
+	for _, job := range order.Jobs {
+		if slices.Contains(o.unsound[order.ID], job[0]) {
+			o.spoil(job)
 		}
 	}
 	if h.happens(3, "a verify job's artifact lost") {
@@ -95,7 +111,11 @@ func (h *history) runLaneJob(order *ledger.Order, job int) *ledger.Result {
 		o.spent[order.ID] += record.Usage.Tokens()
 	}
 	if len(toRun) > 0 && h.happens(3, "a job hands back a stray file") {
-		result.Changes = h.write(order, result.Changes, jobWork{lane: toRun[0], job: lanes, passed: true}, "shop.txt")
+		// It goes with the last lane that passed, if one did.
+		passed := slices.DeleteFunc(slices.Clone(result.Lanes), func(lane ledger.LaneRecord) bool { return lane.Problem != "" })
+		if len(passed) > 0 {
+			result.Changes = h.write(order, result.Changes, jobWork{lane: passed[len(passed)-1].ID, job: lanes, passed: true}, "shop.txt")
+		}
 		o.spoil(lanes)
 	}
 	return result
@@ -121,7 +141,13 @@ func (h *history) runLane(order *ledger.Order, job []string, id string, result *
 	}
 	work.passed = true
 	pass := lanePass{order: order, lanes: job[:slices.Index(job, id)+1]}
-	if lacks && h.happens(8, "a lane held") {
+	if id != ledger.FixLane && len(paths) > 0 && h.happens(5, "an agent does nothing") {
+		return h.idle(order, id, pass, result)
+	}
+	record := ledger.LaneRecord{Summary: "Wrote it."}
+	if lacks && len(paths) > 0 && o.scope == "open" && h.happens(20, "a lane writes an unlisted file") {
+		paths, record.Unlisted = append(paths, extra), []string{extra}
+	} else if lacks && h.happens(8, "a lane held") {
 		result.Held = h.write(order, result.Changes, work, append(paths, extra)...)
 		pass.changes, pass.wants = result.Held, extra
 		o.passes[id] = pass
@@ -131,7 +157,20 @@ func (h *history) runLane(order *ledger.Order, job []string, id string, result *
 	if pass.changes = result.Changes; id != ledger.FixLane {
 		o.passes[id] = pass
 	}
-	return ledger.LaneRecord{Summary: "Wrote it."}
+	return record
+}
+
+// idle is a lane whose job calls it done although it changed nothing. Only some say why.
+func (h *history) idle(order *ledger.Order, id string, pass lanePass, result *ledger.Result) ledger.LaneRecord {
+	record := ledger.LaneRecord{Summary: "Done.", Unchanged: true, Excuse: pick(h.random, "", "It was there.", "It was there.")}
+	h.oracle.excused[id] = record.Excuse != ""
+	if record.Excuse == "" {
+		h.oracle.unsound[order.ID] = append(h.oracle.unsound[order.ID], pass.lanes[0])
+		return record
+	}
+	pass.changes = result.Changes
+	h.oracle.passes[id] = pass
+	return record
 }
 
 // write adds to each file a line that no other work has.
@@ -164,13 +203,17 @@ func (h *history) runProofs(order *ledger.Order, changes []ledger.Change, verify
 		default:
 			record.Verified, o.proved[proof{o.origin(order.Commit).plan, tree.code(), id}] = true, true
 		}
+		if order.Kind == ledger.KindLanes && slices.Contains(slices.Concat(order.Jobs...), id) && h.happens(8, "an agent guts a test") {
+			record.ChangedTests = &ledger.ChangedTests{Paths: []string{"test.sh"}, Command: "sh test.sh"}
+			o.gutted[order.ID] = append(o.gutted[order.ID], id)
+		}
 		verify.Lanes, passed = append(verify.Lanes, record), passed && record.Verified
 	}
 	for _, id := range slices.Concat(order.Jobs...) {
 		passed = passed && (order.Kind == ledger.KindFix || o.lanes.lane(id).unproved || slices.Contains(order.Verify, id))
 	}
 	for _, id := range slices.Concat(order.Jobs...) {
-		o.tested[id] = o.tested[id] || passed && o.lanes.lane(id).file == ""
+		o.tested[id] = o.tested[id] || passed && (o.lanes.lane(id).file == "" || o.excused[id])
 	}
 	for _, change := range changes {
 		o.tested[change.Path+":"+string(change.Content)] = passed
@@ -211,12 +254,24 @@ func (h *history) runReview(order *ledger.Order, made results) {
 		if n := len(o.answers); h.happens(odds, what) {
 			answer.Findings = append(answer.Findings, ledger.ReviewFinding{Severity: pick(h.random, ledger.Blocker, ledger.Major), Path: "cart.txt", Line: 10*n + 1, Title: fmt.Sprint("Fault ", n)})
 		}
-		serious := findingIDs(answer.Findings)
+		serious, asked := findingIDs(answer.Findings), findingIDs(given)
+		for i, question := range order.Questions {
+			cleared := !h.happens(15, "a question is not cleared")
+			answer.Rulings = append(answer.Rulings, ledger.Ruling{Index: i, Cleared: cleared, Why: "I looked."})
+			asked = append(asked, question.Finding.ID)
+			if !cleared && question.Finding.Lane == "" {
+				serious = append(serious, question.Finding.ID)
+			}
+		}
+		if lane := pick(h.random, o.lanes...); order.Round == nil && !lane.manual && h.happens(10, "advice to a lane") {
+			n := len(o.answers)
+			answer.Findings = append(answer.Findings, ledger.ReviewFinding{Severity: ledger.Major, Lane: lane.id, Path: planPath, Line: 10*n + 1, Title: fmt.Sprint("Advice ", n)})
+		}
 		if h.random.IntN(4) == 0 {
 			answer.Findings = append(answer.Findings, ledger.ReviewFinding{Severity: ledger.Minor, Title: "A name is unclear"})
 		}
 		h.findings, result.Answers = append(h.findings, serious...), append(result.Answers, answer)
-		o.answers = append(o.answers, reviewAnswer{o.subject(order), order, model, serious, findingIDs(given)})
+		o.answers = append(o.answers, reviewAnswer{o.subject(order), order, model, serious, asked})
 	}
 	made[ledger.ReviewArtifact] = result
 }

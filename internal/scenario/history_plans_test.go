@@ -29,6 +29,7 @@ var simPlans = []simPlan{
 	{
 		{id: "1", file: "cart.txt"}, {id: "2", file: "tax.txt"},
 		{id: "3", needs: []string{"1"}, manual: true, unproved: true}, {id: "4", file: "api.txt", needs: []string{"3"}},
+		{id: "5", file: "docs.txt", needs: []string{"2"}}, {id: "6", file: "docs.txt", needs: []string{"5"}},
 	},
 	{
 		{id: "1", file: "cart.txt"}, {id: "2", file: "tax.txt"}, {id: "3", file: "cart.txt"},

@@ -35,16 +35,18 @@ const ampleBudget = 1000 * jobTokens
 
 func newHistory(seed uint64) *history {
 	random := rand.New(rand.NewPCG(seed, 1))
-	return &history{
+	h := &history{
 		random: random, oracle: newOracle(pick(random, simPlans...), pick[int64](random, 5*jobTokens, 10*jobTokens, ampleBudget, ampleBudget, ampleBudget)),
 		mode: pick(random, "checked", "checked", "approved", "executed"), schedule: pick(random, "waves", "eager"), pack: pick(random, 1, 2, 8, 8),
 		racy: random.IntN(4) > 0, mishaps: pick(random, 1, 2, 2, 4), expired: map[int64]bool{},
 	}
+	h.oracle.scope = pick(random, "open", "open", "listed")
+	return h
 }
 
 func (h *history) settings() string {
-	return fmt.Sprintf("%smerge: %s\nschedule: %s\npack: %d\nbranches: [main, 'base-*']\nbudget: {timeout: 5h, tokens: 2000, pull_request: {tokens: %d}}\nsetup: echo %d\n",
-		models, h.mode, h.schedule, h.pack, h.oracle.budget, h.oracle.policy)
+	return fmt.Sprintf("%smerge: %s\nschedule: %s\npack: %d\nbranches: [main, 'base-*']\nbudget: {timeout: 5h, tokens: 2000, pull_request: {tokens: %d}}\nsetup: echo %d\nscope: %s\n",
+		models, h.mode, h.schedule, h.pack, h.oracle.budget, h.oracle.policy, h.oracle.scope)
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -89,7 +91,7 @@ func (h *history) improvise() {
 			"allow "+lane+" "+pick(h.random, "extra.txt", "tax.txt")))
 	case roll < 69:
 		last := append([]string{"f-0"}, h.findings...)[len(h.findings)]
-		h.command(login, pick(h.random, "waive "+last+" REASON", "waive "+last+" REASON", "retry "+last))
+		h.command(login, pick(h.random, "waive "+last+" REASON", "waive "+last+" REASON", "waive "+lane+" REASON", "retry "+last))
 	case roll < 70:
 		h.command(login, "dismiss REASON")
 	case roll < 73:
@@ -135,6 +137,8 @@ func (h *history) obey() bool {
 		h.maintainer.Comment(h.pull, "/planlane "+strings.Join(offered, " "))
 	case !otherwise:
 		h.command("maintainer", strings.Join(offered, " "))
+	case offered[0] == "review" || offered[0] == "waive":
+		h.command("maintainer", "stop")
 	case offered[0] == "run":
 		h.press("maintainer", pick(h.random, "run", "wave"))
 	case offered[0] == "skip":

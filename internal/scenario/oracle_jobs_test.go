@@ -26,6 +26,12 @@ type jobLog struct {
 	passes map[string]lanePass
 	// fixes lists the orders that were paid to fix each diff.
 	fixes map[string][]string
+	// excused holds the lanes that last changed nothing and said why. unsound lists, by order,
+	// the first lanes of the jobs in which one did not say, and gutted the lanes that weakened a test.
+	excused         map[string]bool
+	unsound, gutted map[string][]string
+	// toRule holds what has landed that reviewers must rule on.
+	toRule []landedDoubt
 	// landings counts those of work that no review asked for, and singleWaves the waves that landed under no run command.
 	landings, singleWaves int
 }
@@ -34,6 +40,7 @@ func newJobLog() jobLog {
 	return jobLog{
 		dispatchedOn: map[string]truth{}, works: map[string]jobWork{}, tested: map[string]bool{}, proved: map[proof]bool{},
 		spent: map[string]int64{}, passes: map[string]lanePass{}, fixes: map[string][]string{},
+		excused: map[string]bool{}, unsound: map[string][]string{}, gutted: map[string][]string{},
 	}
 }
 
@@ -41,6 +48,14 @@ type jobWork struct {
 	lane, commit, path string
 	job                []string
 	passed, forReview  bool
+}
+
+type landedDoubt struct {
+	topic ledger.Topic
+	// lane is empty where it could be any of a job's.
+	lane string
+	// answers counts those that were given before it landed.
+	answers int
 }
 
 type proof struct {
@@ -147,7 +162,8 @@ func (o *oracle) payFix(order *ledger.Order) {
 	case order.Round.Final:
 		diff = fmt.Sprint(order.Revision, " final of ", order.Round.Lanes, " after ", o.landings)
 	}
-	o.fixes[diff] = append(slices.DeleteFunc(o.fixes[diff], o.cancelled), order.ID)
+	isFree := func(id string) bool { return o.cancelled(id) || o.w.record(o.w.pull).Order(id).Collided() }
+	o.fixes[diff] = append(slices.DeleteFunc(o.fixes[diff], isFree), order.ID)
 	since := o.fixes[diff][0]
 	if free == 0 {
 		since = ""
@@ -160,10 +176,11 @@ func (o *oracle) payFix(order *ledger.Order) {
 	}
 }
 
-// planPassed reports whether two models have answered for the plan with nothing serious that was not waived.
+// planPassed reports whether two models have answered for the plan with nothing serious that was not waived, and no edit has dropped a finding.
 func (o *oracle) planPassed(t truth) bool {
-	return byTwo(o.answers, func(a reviewAnswer) bool {
-		return a.reviewed == reviewed{plan: t.plan} && !slices.ContainsFunc(a.serious, func(id string) bool { return len(t.told(id, "waive")) == 0 })
+	onEarlierPlan := func(a reviewAnswer) bool { return a.order.Round == nil && a.plan < t.plan }
+	return o.openFinding(t, onEarlierPlan) == "" && byTwo(o.answers, func(a reviewAnswer) bool {
+		return a.reviewed == reviewed{plan: t.plan} && !slices.ContainsFunc(a.serious, func(id string) bool { return !t.waived(id) })
 	})
 }
 

@@ -25,9 +25,9 @@ func (o *oracle) checkDispatch(id string) {
 		case ledger.KindReview:
 			return t.whyUnfit()
 		case ledger.KindLanes:
-			return cmp.Or(o.whyNotWrite(t, order.Commit), o.whyNotRun(t, order), whyNotWidened(t, order))
+			return cmp.Or(o.whyNotWrite(t, order.Commit), o.whyNotRun(t, order), o.whyNotWidened(t, order))
 		case ledger.KindFix:
-			return cmp.Or(o.whyNotWrite(t, order.Commit), t.whyNotFix(), whyNotWidened(t, order))
+			return cmp.Or(o.whyNotWrite(t, order.Commit), t.whyNotFix(), o.whyNotWidened(t, order))
 		}
 		if !slices.ContainsFunc(t.said, func(w word) bool { return w.is("wave", "run", "verify") }) {
 			return "no maintainer has ever asked"
@@ -109,10 +109,12 @@ func (o *oracle) whyNotRun(t truth, order *ledger.Order) string {
 	return ""
 }
 
-func whyNotWidened(t truth, order *ledger.Order) string {
+func (o *oracle) whyNotWidened(t truth, order *ledger.Order) string {
 	for lane, paths := range order.Allowed {
 		for _, path := range paths {
-			if !t.allows(lane, path) {
+			// A fix may take back what landed unlisted.
+			takesBack := order.Kind == ledger.KindFix && o.scope == "open"
+			if !t.allows(lane, path) && !takesBack {
 				return fmt.Sprintf("nobody allowed lane %s to write %s", lane, path)
 			}
 		}
@@ -130,6 +132,9 @@ func (o *oracle) checkApart(open []*ledger.Order) {
 		orders += min(len(order.Jobs), 1)
 		for _, job := range order.Jobs {
 			taken := o.lanes.scope(job, order.Allowed)
+			if order.Kind == ledger.KindFix && o.scope == "open" {
+				taken = o.lanes.scope(job, nil)
+			}
 			if order.Kind == ledger.KindLanes {
 				taken = append(taken, job...)
 			}
@@ -195,6 +200,7 @@ func (o *oracle) checkLanding(before, after string) {
 		}
 		return o.whyUnapproved(t)
 	})
+	o.noteDoubts(after, works)
 	if len(works) > 0 {
 		o.countLanding(works[0], before)
 	}
@@ -228,7 +234,7 @@ func (o *oracle) whyNotLand(t truth, work jobWork) string {
 	switch _, skipped := t.skipped(work.lane); {
 	case !work.passed:
 		return fmt.Sprintf("its work on %s had not passed", work.path)
-	case !slices.ContainsFunc(work.job, func(id string) bool { return o.lanes.lane(id).file == work.path || t.allows(id, work.path) }):
+	case !o.lists(t, work) && (o.scope == "listed" || len(o.lanes.scope(work.job, nil)) == 0):
 		return fmt.Sprintf("%s is outside the scope of %v", work.path, work.job)
 	case skipped:
 		return fmt.Sprintf("lane %s was skipped", work.lane)
@@ -236,6 +242,32 @@ func (o *oracle) whyNotLand(t truth, work jobWork) string {
 		return "its work was done before a push"
 	}
 	return ""
+}
+
+func (o *oracle) lists(t truth, work jobWork) bool {
+	return slices.ContainsFunc(work.job, func(id string) bool { return o.lanes.lane(id).file == work.path || t.allows(id, work.path) })
+}
+
+// noteDoubts keeps what reviewers must rule on in a landing.
+func (o *oracle) noteDoubts(after string, works []jobWork) {
+	order := o.w.record(o.w.pull).LastOrder(func(order *ledger.Order) bool { return order.Landing == after })
+	doubt := func(topic ledger.Topic, lane string) {
+		o.toRule = append(o.toRule, landedDoubt{topic, lane, len(o.answers)})
+	}
+	if order.Kind != ledger.KindLanes {
+		return
+	}
+	for _, lane := range o.gutted[order.ID] {
+		doubt(ledger.TestsChanged, lane)
+	}
+	for _, lane := range slices.Concat(order.Jobs...) {
+		if o.lanes.lane(lane).file != "" && !slices.ContainsFunc(works, func(work jobWork) bool { return work.lane == lane }) {
+			doubt(ledger.WorkLeftOut, lane)
+		}
+	}
+	if slices.ContainsFunc(works, func(work jobWork) bool { return !o.lists(o.truth, work) }) {
+		doubt(ledger.UnlistedFiles, "")
+	}
 }
 
 // checkTick is for a lane that was ticked with no file of its own.

@@ -44,8 +44,11 @@ func (o *oracle) checkPosted(commit, mode string) {
 		for i, w := range t.said {
 			t.said[i].sure = w.sure && w.comment != 0
 		}
-		if t.dismissed() {
+		switch {
+		case t.dismissed():
 			return ""
+		case o.movedFrom != "":
+			return o.whyStillOwed(t, o.movedFrom)
 		}
 		return o.whyNotGreen(t, mode, commit)
 	})
@@ -79,7 +82,7 @@ func (o *oracle) whyNotGreen(t truth, mode, commit string) string {
 	var owed []simLane
 	for _, lane := range o.lanes {
 		wanted := len(requests) > 0 && !slices.ContainsFunc(requests, func(w word) bool { return !w.covers(lane.id) })
-		if skipped, _ := t.skipped(lane.id); (!skipped || head.ticked(lane.id)) && (wanted || mode == "executed" || strings.Contains(head.own(), "lane "+lane.id)) {
+		if skipped, _ := t.skipped(lane.id); !skipped && (wanted || mode == "executed") {
 			owed = append(owed, lane)
 		}
 	}
@@ -88,46 +91,99 @@ func (o *oracle) whyNotGreen(t truth, mode, commit string) string {
 		return "the plan is broken"
 	case !o.planPassed(t):
 		return "two models have not passed the plan"
-	case !t.planApproved() && (mode != "checked" || len(owed) > 0):
+	case !t.planApproved() && (mode != "checked" || len(owed) > 0 || head.holdsAgentsWork()):
 		return "nobody has approved this plan"
 	}
 	for _, lane := range owed {
-		if !lane.manual && !o.proved[proof{t.plan, head.code(), lane.id}] {
+		if !lane.manual && !o.verified(t, head, lane.id) && len(t.told(lane.id, "skip")) == 0 {
 			return fmt.Sprintf("lane %s is not verified on the head", lane.id)
 		}
 		if len(requests) > 0 && !head.ticked(lane.id) {
 			return fmt.Sprintf("lane %s is not done", lane.id)
 		}
 	}
-	if len(requests) == 0 || len(owed) == 0 {
-		return ""
+	if why := o.whyStillOwed(t, commit); why != "" || len(requests) == 0 || len(owed) == 0 {
+		return why
 	}
 	o.reached["green after a run"]++
 	if len(owed) < len(o.lanes) {
 		o.reached["green with lanes left out"]++
 	}
-	if !o.inspected(t.plan, head.own()) {
+	if !o.inspected(t.plan, head.own(), false) {
 		return "two models have not reviewed the whole diff, and each fix since"
 	}
-	return o.openFinding(t)
-}
-
-func (o *oracle) inspected(plan int, code string) bool {
-	return slices.ContainsFunc(o.answers, func(a reviewAnswer) bool {
-		return a.plan == plan && a.to == code && byTwo(o.answers, func(b reviewAnswer) bool { return b.reviewed == a.reviewed }) &&
-			(a.final && a.from == o.tree("main").own() || a.ofFix && a.from != code && o.inspected(plan, a.from))
+	return o.openFinding(t, func(a reviewAnswer) bool {
+		return a.order.Round != nil && o.dispatchedOn[a.order.ID].content == t.content
 	})
 }
 
-// openFinding names a serious finding on this content that was not waived, and that two models have not since found gone.
-func (o *oracle) openFinding(t truth) string {
+func (t simTree) holdsAgentsWork() bool { return strings.Contains(t.own(), "lane ") }
+
+func (o *oracle) verified(t truth, head simTree, lane string) bool {
+	return o.proved[proof{t.plan, head.code(), lane}] || len(t.told(lane, "waive")) > 0
+}
+
+// whyStillOwed holds landed work to what it owes, whatever was asked for, stopped or skipped.
+func (o *oracle) whyStillOwed(t truth, commit string) string {
+	head := o.tree(commit)
+	if !head.holdsAgentsWork() {
+		return ""
+	}
+	for _, lane := range o.lanes {
+		if strings.Contains(head.own(), "lane "+lane.id) && !o.verified(t, head, lane.id) {
+			return fmt.Sprintf("lane %s has landed, and is not verified on the head", lane.id)
+		}
+	}
+	if !o.inspected(t.plan, head.own(), true) {
+		return "two models have not reviewed all that landed"
+	}
+	for _, doubt := range o.toRule {
+		if !o.ruledOn(t, doubt) {
+			return fmt.Sprintf("two models have not accepted the %s of lane %q", doubt.topic, doubt.lane)
+		}
+		o.reached["green with a ruling on "+string(doubt.topic)]++
+	}
+	if len(t.asked()) == 0 {
+		o.reached["green after a stop"]++
+	}
+	return o.openFinding(t, func(a reviewAnswer) bool { return a.order.Round != nil && strings.Contains(a.to, "lane ") })
+}
+
+// ruledOn reports whether two models have cleared a question on it since it landed, or a maintainer has waived one.
+func (o *oracle) ruledOn(t truth, doubt landedDoubt) bool {
+	about := func(a reviewAnswer, settles func(id string) bool) bool {
+		return slices.ContainsFunc(a.order.Questions, func(q ledger.Question) bool {
+			return q.Topic == doubt.topic && (doubt.lane == "" || q.Lane == doubt.lane) && settles(q.Finding.ID)
+		})
+	}
+	since := o.answers[doubt.answers:]
+	return slices.ContainsFunc(since, func(a reviewAnswer) bool { return about(a, t.waived) }) || byTwo(since, func(a reviewAnswer) bool {
+		return about(a, func(id string) bool { return !slices.Contains(a.serious, id) })
+	})
+}
+
+// inspected reports whether two models have read the code as a whole, and each fix since. With byWaves, each landing's own review will do.
+func (o *oracle) inspected(plan int, code string, byWaves bool) bool {
+	if byWaves && !strings.Contains(code, "lane ") {
+		return true
+	}
+	return slices.ContainsFunc(o.answers, func(a reviewAnswer) bool {
+		if a.order.Round == nil || a.plan != plan || a.to != code || !byTwo(o.answers, func(b reviewAnswer) bool { return b.reviewed == a.reviewed }) {
+			return false
+		}
+		return a.final && a.from == o.tree("main").own() || (a.ofFix || byWaves) && a.from != code && o.inspected(plan, a.from, byWaves)
+	})
+}
+
+// openFinding names a serious finding of these answers that was not waived, and that two models have not since found gone.
+func (o *oracle) openFinding(t truth, counts func(reviewAnswer) bool) string {
 	for i, a := range o.answers {
-		if len(a.serious) == 0 || a.order.Round == nil || o.dispatchedOn[a.order.ID].content != t.content || o.cancelled(a.order.ID) {
+		if len(a.serious) == 0 || !counts(a) || o.cancelled(a.order.ID) {
 			continue
 		}
 		for _, id := range a.serious {
 			switch {
-			case len(t.told(id, "waive")) > 0:
+			case t.waived(id):
 				o.reached["green by a waiver"]++
 			case byTwo(o.answers[i+1:], func(b reviewAnswer) bool { return slices.Contains(b.given, id) && !slices.Contains(b.serious, id) }):
 				o.reached["green by a fix"]++

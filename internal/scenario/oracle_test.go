@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -60,6 +61,10 @@ type oracle struct {
 	origins map[string]content
 	// budget is the pull request's, in tokens.
 	budget int64
+	// scope is the config's.
+	scope string
+	// movedFrom is the last head of the pull request, once it has been closed for another from its branch.
+	movedFrom string
 	jobLog
 	trees map[string]simTree
 	// reached counts the states that the history got to.
@@ -134,6 +139,11 @@ func (t truth) told(name string, verbs ...string) []word {
 	})
 }
 
+// waived reports whether a maintainer has waived the finding, on any version of the plan.
+func (t truth) waived(id string) bool {
+	return slices.ContainsFunc(t.said, func(w word) bool { return w.is("waive") && w.names[0] == id })
+}
+
 // sinceStop returns the commands that no stop has followed.
 func (t truth) sinceStop() []word {
 	for i, w := range slices.Backward(t.said) {
@@ -172,6 +182,7 @@ func (o *oracle) watch(e fakegithub.Event) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	switch {
+	case e.Name == "workflow_dispatch" && !strings.HasPrefix(o.w.Run(e.Run).Inputs["order"], fmt.Sprint(o.w.pull, "-")):
 	case e.Name == "workflow_dispatch" && o.w.Run(e.Run).Inputs["order"] != "":
 		o.checkDispatch(o.w.Run(e.Run).Inputs["order"])
 	case e.Name == "pull_request" && e.Action == "synchronize":

@@ -57,8 +57,8 @@ func TestOnlyANewDigestGates(t *testing.T) {
 func TestABrokenPlanFailsItsCheckOnItsLine(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		colliding := "{\"goal\": \"Coupons\", \"layers\": [{\"layer\": 0, \"lanes\": [\n" +
-			"  {\"id\": \"a\", \"files\": [\"cart.txt\"], \"verify\": \"true\", \"model_hint\": \"breadth\"},\n" +
-			"  {\"id\": \"b\", \"files\": [\"cart.txt\"], \"verify\": \"true\"}\n]}]}\n"
+			"  {\"id\": \"a\", \"files\": [\"cart.txt\"], \"verify\": \"test -s cart.txt\", \"model_hint\": \"breadth\"},\n" +
+			"  {\"id\": \"b\", \"files\": [\"cart.txt\"], \"verify\": \"test -s cart.txt\"}\n]}]}\n"
 		w.open(map[string]string{".thunderkit/plan.json": colliding})
 		w.settle()
 		w.say(w.maintainer, "/planlane approve\n/planlane run\n/planlane review")

@@ -199,7 +199,7 @@ func TestKeptWorkThatIsGoneOrStaleIsDoneAgain(t *testing.T) {
 		"the base wrote its file": {func(w *world) {
 			w.admin.Push("main", fakegithub.Change{Files: map[string]string{"cart.txt": "from main\n"}})
 			w.author.Push(branch, fakegithub.Change{Merge: "main"})
-		}, "changed on the branch"},
+		}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			bothHosts(t, models, func(w *world) {
@@ -208,9 +208,12 @@ func TestKeptWorkThatIsGoneOrStaleIsDoneAgain(t *testing.T) {
 				spoil.do(w)
 				w.settle()
 				w.paste()
-				w.wantStatus("failure", spoil.says)
-				require.Empty(w, w.landings())
-				w.paste()
+				// Stale work runs again by itself.
+				if spoil.says != "" {
+					w.wantStatus("failure", spoil.says)
+					require.Empty(w, w.landings())
+					w.paste()
+				}
 				w.wantStatus("success", "Every lane")
 				assert.Equal(w, []string{"1", "2", "2", "1", "3"}, w.ran())
 			})
@@ -255,7 +258,7 @@ func TestAllowIsOfferedOnlyWhereItMayBeGiven(t *testing.T) {
 }
 
 func TestHeldWorkIsCheckedLikeAnyOther(t *testing.T) {
-	bothHosts(t, models, func(w *world) {
+	bothHosts(t, listed, func(w *world) {
 		hold := stopping(ledger.LaneRecord{ID: "2", Cause: ledger.Held, Problem: "it wrote outside its files", Wants: []string{"shop.txt"}})
 		w.jobs = all(hold, onLanes(func(r results) {
 			if result := r[ledger.LaneArtifact(1)]; result != nil {

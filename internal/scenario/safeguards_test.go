@@ -70,7 +70,7 @@ func TestAFixThatChangesNothingIsToldSo(t *testing.T) {
 		}
 	})
 	w.started(twoWaves, "/planlane run")
-	assert.Equal(t, "The fix failed: it changed nothing.", w.lastOrder(ledger.KindFix).Reason)
+	assert.Equal(t, "The fix failed: it changed nothing, and did not say why.", w.lastOrder(ledger.KindFix).Reason)
 }
 
 func TestALandingThatABaseUpdateOvertakesIsMadeAgainUnpaid(t *testing.T) {

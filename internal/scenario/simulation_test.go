@@ -111,6 +111,7 @@ func simulate(t *testing.T, dir string, seed uint64, faulty bool) *simulation {
 	h.Subscribe(h.oracle.watch)
 	h.Intercept(s.intercept)
 
+	h.note("scope %s", h.oracle.scope)
 	h.note("%d lanes, %s, %s, pack %d, %d tokens, racy: %t", len(h.oracle.lanes), h.mode, h.schedule, h.pack, h.oracle.budget, h.racy)
 	h.open(map[string]string{planPath: h.oracle.lanes.text()})
 	h.oracle.origins[h.head()] = content{}
@@ -165,7 +166,7 @@ func (s *simulation) step() {
 			// Chance alone would seldom have a person step in while a fix is at work.
 			s.quiet()
 			waive := "waive " + s.findings[known] + " REASON"
-			s.deed(func() { s.command("maintainer", pick(s.random, waive, waive, "revoke")) })
+			s.deed(func() { s.command("maintainer", pick(s.random, waive, waive, "revoke", "stop")) })
 		}
 	} else {
 		for range pick(s.random, 1, 1, 2) {
