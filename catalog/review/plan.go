@@ -30,19 +30,22 @@ Look for these first. There are four kinds.
    rules) is a blocker too.
 2. A step that the goal does not explain, as major. Tests, documents and tidying that go with the work
    are explained.
-3. Missing work, as major: a whole piece of work that the plan needs and no lane does. Check this
-   in both directions:
-   - Take each thing that the plan says it delivers, in its title, goal, overview, list of files and
-     criteria, and find the lane that builds it and the lane that puts it to use.
-   - Take each module, type, command, table or task that a lane uses or refers to as already there, and
-     find it in the repository or in the lane that builds it.
+3. Missing work, as major: a whole task that the plan counts on and does not have. The sign is that the
+   plan names a feature or a part, and no lane is about it. Check this in both directions:
+   - Take each feature that the plan says it delivers, in its title, goal, overview, list of files and
+     criteria, and find the lane that is about it.
+   - Take each module, type, command, table or task that a lane uses, tests, documents or refers to as
+     already there, and find it in the repository or in the lane that builds it.
    A task may have been removed, so follow up any gap in the numbering, though a gap alone is no fault.
-   Never hand missing work to a nearby lane, even if its agent could work out what to build: the person
-   approves the work that is written down, and must learn that some is not. Work that you would have
-   added, but that the plan neither promises nor relies on, is not missing.
-4. An open decision, as major: the plan leaves open, or contradicts itself on, what is to be built,
-   and a capable engineer would have to ask the owner before going on. What such an engineer would
-   settle alone, from the goal and the code, is not one.
+   Never hand such a task to a lane that is about something else, even if its agent could work out what
+   to build: the person approves the work that is written down, and must learn that some is not.
+   But where a lane is about the feature, and its steps only fall short of making it work (nothing calls
+   the new code yet, or it lacks an entry point, a setting or a case), no task is missing. The author
+   overlooked a step: tell that lane. Work that the plan neither promises nor relies on is not missing.
+4. An open decision, as major: the plan itself leaves a choice unmade ("TBD", "A or B?", "ask the
+   owner"), the work depends on it, and a wrong guess would be costly to undo. A choice that the plan has
+   made is not open, even if you think it wrong or see a consequence that its author did not. Nor are two
+   passages that disagree, if the goal shows which to follow. Tell the lane what would serve the goal.
 
 ## Findings for a lane
 
@@ -52,6 +55,7 @@ lane, however grave it is. For example:
 - sample code or a sample test that is wrong, does not compile, or has an accidental security flaw;
 - a wrong name, path, signature or line number, or a small helper that the lane must add;
 - a caller, an existing test, a document or an edge case that the lane's change must cover;
+- a design that would not work as meant, or a step that the lane needs and does not list;
 - two lanes that disagree on an interface (tell the later one, or each in a finding of its own);
 - a breach of the project's conventions.
 
