@@ -37,23 +37,9 @@ func TestEachOutlastsAProvidersTrouble(t *testing.T) {
 	})
 }
 
-func TestClaudeCodeAsksWithoutAStreamWhenStreamsKeepBreaking(t *testing.T) {
-	b := newBench(t)
-	b.Script(func(r fakemodel.Request) fakemodel.Reply {
-		if r.Stream {
-			return fakemodel.Reply{Text: "halfway", Fault: fakemodel.Broken}
-		}
-		return fakemodel.Reply{Text: "all done"}
-	})
-	b.base.Budget.Requests = 50
-	text, _, err := harness.Run(t.Context(), b.task("claude", "Edit."))
-	require.NoError(t, err)
-	assert.Equal(t, "all done", text)
-}
-
 // Every reply after the edit breaks, until the harness has given up and been started again.
 func TestEachStartsAgainAfterItDiesOfBrokenReplies(t *testing.T) {
-	forEach(t, []string{"codex", "opencode", "gemini"}, func(t *testing.T, b *bench, key string) {
+	forEach(t, harnesses, func(t *testing.T, b *bench, key string) {
 		b.Script(func(r fakemodel.Request) fakemodel.Reply {
 			switch {
 			case strings.Contains(r.Prompt, "An earlier attempt at this task was cut off"):
@@ -64,6 +50,8 @@ func TestEachStartsAgainAfterItDiesOfBrokenReplies(t *testing.T) {
 			return fakemodel.Reply{Text: "halfway", Fault: fakemodel.Broken}
 		})
 		b.base.Budget.Requests = 50
+		// Left alone, Claude Code tries for three minutes, and then asks without a stream.
+		b.base.Env = []string{"CLAUDE_CODE_MAX_RETRIES=1", "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK=1"}
 		text, _, err := harness.Run(t.Context(), b.task(key, "Edit."))
 		require.NoError(t, err)
 		assert.Equal(t, "all done", text)
