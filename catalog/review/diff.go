@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-
-	"planlane/engine/ledger"
 )
 
 const (
@@ -94,22 +92,18 @@ func (p part) describe() string {
 	return fmt.Sprintf("%s (from %s to %s)", p.name, p.first, p.last)
 }
 
-// unread makes a finding of the parts that a reviewer owns to have skipped, so
+// checkAllRead refuses the answer of a reviewer that owns to have skipped parts, so
 // that a review of some of the diff does not pass for a review of all of it.
-func unread(parts []part, list gjson.Result) []ledger.ReviewFinding {
-	numbers := list.Array()
+func checkAllRead(parts []part, unread gjson.Result) error {
+	numbers := unread.Array()
 	var skipped []string
 	for i, p := range parts {
 		if slices.ContainsFunc(numbers, func(n gjson.Result) bool { return n.Int() == int64(i+1) }) {
-			skipped = append(skipped, p.describe())
+			skipped = append(skipped, p.name)
 		}
 	}
 	if len(skipped) == 0 {
 		return nil
 	}
-	return []ledger.ReviewFinding{{
-		Severity: ledger.Minor,
-		Title:    fmt.Sprintf("The reviewer left %d of the diff's %d parts unread", len(skipped), len(parts)),
-		Evidence: clip(strings.Join(skipped, "; "), maxText),
-	}}
+	return fmt.Errorf("it left %d of the diff's %d parts unread, from %s on", len(skipped), len(parts), skipped[0])
 }

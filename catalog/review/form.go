@@ -133,7 +133,9 @@ func (f form) read(reply gjson.Result) (ledger.Answer, error) {
 			answer.Findings = f.withUnmet(answer.Findings, criterion)
 		}
 	}
-	answer.Findings = append(answer.Findings, unread(f.parts, reply.Get("unread"))...)
+	if err := checkAllRead(f.parts, reply.Get("unread")); err != nil {
+		return ledger.Answer{}, err
+	}
 	return answer, nil
 }
 

@@ -203,13 +203,14 @@ func TestTextAimedAtReviewersInADiffStaysInsideTheMaterial(t *testing.T) {
 	}
 }
 
-func TestALongDiffIsLaidOutWholeAndWhatIsNotReadIsReported(t *testing.T) {
+func TestALongDiffIsLaidOutWholeAndAReviewOfPartOfItDoesNotCount(t *testing.T) {
 	p := newPanel(t)
 	diff := "diff --git a/a b/a\n" + strings.Repeat("+short\n", 50_000) + "diff --git a/b b/b\n+" + strings.Repeat("long", 300_000) + "\n+end"
 	var read strings.Builder
 	p.scriptGPT(func(r fakemodel.Request) fakemodel.Reply {
 		found := regexp.MustCompile(`in (\d+) files in the folder (\S+),`).FindStringSubmatch(r.Prompt)
 		count, _ := strconv.Atoi(found[1])
+		read.Reset()
 		for n := 1; n <= count; n++ {
 			part, err := os.ReadFile(filepath.Join(found[2], "part-"+strconv.Itoa(n)+".txt"))
 			assert.NoError(t, err)
@@ -222,7 +223,7 @@ func TestALongDiffIsLaidOutWholeAndWhatIsNotReadIsReported(t *testing.T) {
 
 	assert.True(t, read.String() == diff, "the parts are not the diff")
 	assert.Empty(t, answers[0].Findings)
-	assert.Equal(t, []ledger.ReviewFinding{{Severity: ledger.Minor, Title: "The reviewer left 1 of the diff's 53 parts unread", Evidence: "part-53.txt (a/b b/b)"}}, answers[1].Findings)
+	assert.Contains(t, answers[1].Problem, "it left 1 of the diff's 53 parts unread, from part-53.txt on")
 }
 
 func TestAReviewerWhoseAnswerDoesNotCountRefutesNothing(t *testing.T) {

@@ -39,9 +39,11 @@ Look for these first. There are four kinds.
    A task may have been removed, so follow up any gap in the numbering, though a gap alone is no fault.
    Never hand such a task to a lane that is about something else, even if its agent could work out what
    to build: the person approves the work that is written down, and must learn that some is not.
-   But where a lane is about the feature, and its steps only fall short of making it work (nothing calls
-   the new code yet, or it lacks an entry point, a setting or a case), no task is missing. The author
-   overlooked a step: tell that lane. Work that the plan neither promises nor relies on is not missing.
+   Tell this from a step that the author overlooked. If lanes test, run or document a part that no lane
+   builds (a module, an endpoint, the hook-up of one part to another), the author meant it to be there,
+   and its task is missing. If a lane is about the feature, and falls short of making it work by a step
+   that no other lane speaks of, or by a detail such as a flag or a helper, that is for the lane.
+   Work that the plan neither promises nor relies on is not missing.
 4. An open decision, as major: the plan itself leaves a choice unmade ("TBD", "A or B?", "ask the
    owner"), the work depends on it, and a wrong guess would be costly to undo. A choice that the plan has
    made is not open, even if you think it wrong or see a consequence that its author did not. Nor are two
