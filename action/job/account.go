@@ -7,28 +7,21 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"planlane/engine/ledger"
 )
 
 // account is what a model says of its work.
 type account struct {
 	summary                 string
 	deviations, discoveries []string
+	corrections             []ledger.Correction
+	// notNeeded is why a lane changed nothing or left a file out, and rebuttal why a fix holds a finding to be false.
+	notNeeded, rebuttal string
 	// Any of these means that it stopped short.
 	question, blocker string
 	needsFiles        []string
 }
-
-const accountFormat = `End with one JSON object, and leave out the keys that you have no use for:
-
-    {"summary": "what you did, in a few sentences, with the names that later work will need",
-     "deviations": ["where you departed from the plan, and why"],
-     "discoveries": ["what you noticed outside your work that someone should know"]}
-
-If you cannot finish, stop and add one of these keys. A person will read it, and your changes are dropped.
-
-- "question": a decision that the plan leaves open, where a wrong guess would be costly. Give the choices.
-- "blocker": what makes the work impossible as planned.
-- "needs_files": a list of the other paths that the work must write. Say why in the summary.`
 
 // These keep the search for the object linear, and a result small.
 const (
@@ -37,7 +30,7 @@ const (
 	maxNotes         = 20
 )
 
-var accountStart = regexp.MustCompile(`\{\s*"(summary|deviations|discoveries|question|blocker|needs_files)"\s*:`)
+var accountStart = regexp.MustCompile(`\{\s*"(summary|deviations|discoveries|corrections|not_needed|rebuttal|question|blocker|needs_files)"\s*:`)
 
 // readAccount takes the last JSON object of the asked form. A reply without one is all summary.
 func readAccount(reply string) account {
@@ -62,11 +55,26 @@ func readAccount(reply string) account {
 	a := account{
 		summary: text("summary"), deviations: notes("deviations"), discoveries: notes("discoveries"),
 		question: text("question"), blocker: text("blocker"), needsFiles: said(object.Get("needs_files")),
+		notNeeded: text("not_needed"), rebuttal: text("rebuttal"), corrections: readCorrections(object.Get("corrections")),
 	}
 	if a.summary == "" {
 		a.summary = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(before), "```json"))
 	}
 	return a
+}
+
+func readCorrections(list gjson.Result) (corrections []ledger.Correction) {
+	for _, item := range list.Array() {
+		correction := ledger.Correction{
+			Was: strings.TrimSpace(item.Get("command").String()),
+			Now: strings.TrimSpace(item.Get("corrected").String()),
+			Why: strings.TrimSpace(item.Get("reason").String()),
+		}
+		if correction.Was+correction.Now != "" && len(corrections) < maxNotes {
+			corrections = append(corrections, correction)
+		}
+	}
+	return corrections
 }
 
 // nothings are how models fill in a key that they have no use for.

@@ -3,7 +3,6 @@ package job
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,8 +20,8 @@ import (
 type edits struct {
 	// all are the job's changes to the commit.
 	all []ledger.Change
-	// own are the paths that this assignment changed, and outside those of them that its scope lacks.
-	own, outside []string
+	// own are the files that this assignment changed, and unlisted those of them that its scope lacks.
+	own, unlisted []ledger.Change
 }
 
 // applyKept writes every kept result into the checkout, so that a lane sees its siblings' work.
@@ -31,69 +30,76 @@ func (e *editJob) applyKept(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var all []ledger.Change
 	for _, kept := range results {
+		if kept.lost == nil {
+			kept.lost = e.mayLand(e.report, kept.Job, kept.changes)
+		}
 		switch own := kept.Job == e.Index; {
 		case own && kept.lost != nil:
 			return kept.lost
 		case own:
 			e.kept = kept.changes
+			e.result.Steps = kept.steps
 		case kept.lost != nil:
 			// This job's own work can still be kept.
 			e.log.printf("Going on without it: %v.", kept.lost)
 		default:
-			e.siblings = append(e.siblings, kept)
+			e.siblings = append(e.siblings, kept.changes...)
 		}
-		all = append(all, kept.changes...)
-	}
-	if err := e.mayLand(e.report, e.kept); err != nil {
-		return fmt.Errorf("a kept result is refused: %w", err)
 	}
 	e.result.Changes = e.kept
-	return e.workspace.Apply(all)
+	_, err = e.workspace.CheckOut(ctx, e.soFar())
+	return err
 }
 
-// mayLand checks the job's changes as the loop will, beside the kept ones of the other jobs.
-func (e *editJob) mayLand(report *plan.Report, changes []ledger.Change) error {
-	wave := run.NewWave(report, e.workspace.Tree)
-	for _, sibling := range e.siblings {
-		if err := wave.Add(e.Order.Jobs[sibling.Job], sibling.changes); err != nil {
-			return err
-		}
-	}
-	return wave.Add(e.Order.Jobs[e.Index], changes)
+// soFar returns the changes that the checkout held when the current assignment began.
+func (e *editJob) soFar() []ledger.Change { return e.workspace.Combine(e.siblings, e.result.Changes) }
+
+// mayLand checks one job's changes as the loop will. Where two jobs meet in a file, the loop runs the later again.
+func (j *job) mayLand(report *plan.Report, job int, changes []ledger.Change) error {
+	return run.NewWave(report, j.workspace.Tree).Add(j.Order.Jobs[job], changes)
 }
 
 // collect reads the job's changes so far, and refuses any that could not land even if a maintainer widened the scope.
-func (e *editJob) collect(ctx context.Context, scope []string, litter func(string) bool) (found edits, err error) {
-	since, err := e.baseline.Changes(ctx, litter)
-	if err != nil {
-		return found, err
+func (t *tries) collect(ctx context.Context, litter func(string) bool) (found edits, err error) {
+	refuse := func(err error) error {
+		return &failure{
+			problem: err.Error(), output: t.said.summary,
+			repair: "Your changes cannot land as they are. Take back all that is not allowed (`git checkout HEAD -- PATH` restores a file), " +
+				"and do the work without it. If it cannot be done so, stop with a blocker.",
+		}
 	}
-	found.all = e.workspace.Combine(e.kept, since)
-	for _, change := range found.all {
-		if name := e.secrets.heldIn(change); name != "" {
+	since, err := t.baseline.Changes(ctx, litter)
+	if err != nil {
+		return found, refuse(err)
+	}
+	for _, change := range since {
+		if name := t.secrets.heldIn(change); name != "" {
 			return found, fmt.Errorf("%q holds the value of %s, so the lane's files were dropped; revoke that key", change.Path, name)
 		}
 	}
-	found.own = differences(e.result.Changes, found.all)
-	if found.outside, err = e.outside(scope, found.own); err != nil {
+	if since, err = t.workspace.Stored(ctx, since); err != nil {
+		return found, refuse(err)
+	}
+	found.all = t.workspace.Combine(t.kept, since)
+	if found.own, err = t.workspace.Versions(ctx, found.all, differences(t.result.Changes, found.all)); err != nil {
 		return found, err
 	}
-	return found, e.mayLand(rules.Widen(e.report, map[string][]string{scope[0]: found.outside}), found.all)
+	if found.unlisted, err = run.Unlisted(t.report, t.scope, found.own); err != nil {
+		return found, refuse(err)
+	}
+	everywhere := rules.Widen(t.report, map[string][]string{t.scope[0]: {"**"}})
+	if err := t.mayLand(everywhere, t.Index, found.all); err != nil {
+		return found, refuse(err)
+	}
+	return found, nil
 }
 
-// outside returns the paths that only the scope stands in the way of. It fails for one that no maintainer could allow.
-func (j *job) outside(scope, paths []string) (outside []string, err error) {
-	for _, path := range paths {
-		err := rules.MayWrite(j.report, scope, path)
-		if refusal, ok := errors.AsType[*rules.Refusal](err); ok && refusal.OutOfScope {
-			outside = append(outside, path)
-		} else if err != nil {
-			return nil, err
-		}
+func pathsOf(changes []ledger.Change) (paths []string) {
+	for _, change := range changes {
+		paths = append(paths, change.Path)
 	}
-	return outside, nil
+	return paths
 }
 
 // differences returns, in order, the paths on which two sorted lists of changes disagree.
@@ -116,74 +122,96 @@ func changeTo(sorted []ledger.Change, path string) *ledger.Change {
 	return nil
 }
 
-// litter accepts the new files that a verify command made, and that no lane of the scope names.
-func (e *editJob) litter(scope []string, before edits) func(string) bool {
-	named := slices.Clone(scope)
-	for _, lane := range e.lanesNamed(scope) {
-		if lane.Unscoped() {
-			named = slices.DeleteFunc(named, func(id string) bool { return id == lane.ID })
-		}
-	}
-	return func(path string) bool {
-		return changeTo(before.all, path) == nil && rules.MayWrite(e.report, named, path) != nil
-	}
+// names reports whether a lane of the assignment lists the path. A lane with no list may write anything, but names nothing.
+func (t *tries) names(path string) bool {
+	return rules.MayWrite(t.report, t.listed, path) == nil
 }
 
-// refuseNew refuses a path that a verify command took out of scope. No maintainer's leave would get it past the verify job.
-func (e *editJob) refuseNew(scope []string, before, after edits) error {
-	for _, path := range after.outside {
-		if _, known := slices.BinarySearch(before.outside, path); !known {
-			return rules.MayWrite(e.report, scope, path)
-		}
+// hasRoom reports whether the result can hold these files beside its steps.
+func (j *job) hasRoom(sets ...[]ledger.Change) bool {
+	for _, step := range j.result.Steps {
+		sets = append(sets, step.Earlier)
 	}
-	return nil
+	size := 0
+	for _, change := range slices.Concat(sets...) {
+		size += len(change.Content)
+	}
+	return size <= workspace.MaxContentBytes
 }
 
 // hold keeps the files of a lane whose only fault is its scope, for a maintainer to allow.
-func (e *editJob) hold(found edits, scope []string, lastWords string) error {
-	f := &failure{problem: rules.MayWrite(e.report, scope, found.outside[0]).Error(), output: lastWords}
-	size := 0
-	for _, change := range slices.Concat(e.result.Changes, found.all) {
-		size += len(change.Content)
+func (t *tries) hold(found edits, wants []string) error {
+	f := &failure{output: t.said.summary}
+	if !t.hasRoom(t.result.Changes, found.all) {
+		f.problem = fmt.Sprintf("%s is outside its files, and its work is too large to hold; add that to the lane's files in the plan", listPaths(wants))
+		return f
 	}
-	// The result must have room for both sets of files.
-	if size <= workspace.MaxContentBytes {
-		e.result.Held, f.cause, f.wants = found.all, ledger.Held, found.outside
-		f.problem = "its work is held, because it wrote outside its files: " + listPaths(found.outside)
+	what := "wrote outside its files"
+	switch {
+	case !run.MayStray(t.report, t.scope):
+	case len(found.unlisted) > run.MaxUnlisted:
+		what = fmt.Sprintf("wrote over %d files that it does not list", run.MaxUnlisted)
+	default:
+		what = "deleted files that it does not list"
 	}
+	t.result.Held = found.all
+	f.cause = ledger.Held
+	f.wants = wants
+	f.problem = fmt.Sprintf("its work is held, because it %s: %s", what, listPaths(wants))
 	return f
 }
 
 // maxRequested is more paths than a person would read before allowing them.
 const maxRequested = 50
 
-// judgeRequest fails a lane that asks for more files, unless it has them all already.
-func (j *job) judgeRequest(said account, scope []string) error {
-	var wants []string
-	for _, written := range said.needsFiles {
-		path := strings.TrimPrefix(strings.TrimPrefix(j.secrets.clean(written), j.workspace.Dir+"/"), "./")
-		if j.workspace.Tree.HasFolder(path) {
+// judgeRequest fails a lane that asks for files that it may not write.
+func (t *tries) judgeRequest(found edits) error {
+	wants, err := t.requested()
+	if err != nil {
+		return &failure{problem: err.Error(), output: t.said.summary, cause: ledger.Blocked}
+	}
+	if len(wants) == 0 {
+		return nil
+	}
+	f := &failure{problem: "it asks to write more files: " + listPaths(wants)}
+	if !run.MayStray(t.report, t.scope) {
+		f.output = t.said.summary
+		f.cause = ledger.NeedsScope
+		f.wants = wants
+		return f
+	}
+	stoppedShort := slices.ContainsFunc(wants, func(path string) bool { return changeTo(found.own, path) == nil })
+	if !stoppedShort || t.toldOfScope {
+		return nil
+	}
+	t.toldOfScope = true
+	f.repair = "You may write those files without asking. Finish the work."
+	return f
+}
+
+// requested returns the paths that the model asks for and its scope lacks.
+func (t *tries) requested() (wants []string, err error) {
+	for _, written := range t.said.needsFiles {
+		path := strings.TrimPrefix(strings.TrimPrefix(t.secrets.clean(written), t.workspace.Dir+"/"), "./")
+		if t.workspace.Tree.HasFolder(path) {
 			path += "/"
 		}
 		sample := path
 		if strings.HasSuffix(path, "/") {
 			sample += "*"
 		}
-		outside, err := j.outside(scope, []string{sample})
+		unlisted, err := run.Unlisted(t.report, t.scope, []ledger.Change{{Path: sample}})
 		if err != nil {
-			return &failure{problem: "it needs a file that no lane may write: " + err.Error(), output: said.summary, cause: ledger.Blocked}
+			return nil, fmt.Errorf("it needs a file that no lane may write: %w", err)
 		}
-		if len(outside) > 0 && !slices.Contains(wants, path) {
+		if len(unlisted) > 0 && !slices.Contains(wants, path) {
 			wants = append(wants, path)
 		}
 		if len(wants) > maxRequested {
-			return &failure{problem: fmt.Sprintf("it needs over %d more files; correct the plan", maxRequested), output: said.summary, cause: ledger.Blocked}
+			return nil, fmt.Errorf("it needs over %d more files; correct the plan", maxRequested)
 		}
 	}
-	if len(wants) == 0 {
-		return nil
-	}
-	return &failure{problem: "it asks to write more files: " + listPaths(wants), output: said.summary, cause: ledger.NeedsScope, wants: wants}
+	return wants, nil
 }
 
 func listPaths(paths []string) string {

@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -12,10 +11,8 @@ import (
 	"planlane/catalog"
 	"planlane/catalog/harness"
 	"planlane/engine/ledger"
+	"planlane/engine/plan"
 )
-
-// maxRepairs is how often a model may try again after its proof fails.
-const maxRepairs = 2
 
 // assignment is a lane or a fix: one model's work, under one budget.
 type assignment struct {
@@ -23,13 +20,16 @@ type assignment struct {
 	model  catalog.Model
 	effort string
 	skill  string
-	// brief writes the part of the prompt that says what to do.
-	brief func(*page)
+	// lane is nil for a fix.
+	lane *plan.Lane
+	// brief writes the part of the prompt that says what to do. It takes the text on how the work is verified.
+	brief func(p *page, verify string)
 	// scope lists the lanes whose files it may write.
-	scope    []string
-	commands []string
-	// idle is the problem if the model changes nothing. It is empty if that is no fault.
-	idle string
+	scope []string
+	// due lists the lanes whose commands it must make pass, and earlier those whose commands it must not break.
+	due, earlier []string
+	// projectCheck is the project's own check, if it must pass that too.
+	projectCheck []string
 }
 
 // assigner returns a job's assignments, and the other models that its order needs.
@@ -43,9 +43,14 @@ type editJob struct {
 	lore        lore
 
 	// kept are this job's files from an earlier order, and siblings the other jobs'.
-	kept     []ledger.Change
-	siblings []keptResult
-	baseline *workspace.Baseline
+	kept, siblings []ledger.Change
+	baseline       *workspace.Baseline
+	// draft is what an unfinished try at one of the assignments left, and draftOf the id of that one's record.
+	draft   *ledger.Draft
+	draftOf string
+	// others are the models of the order's other jobs, and probed holds the keys of the models that were asked for a word.
+	others []catalog.Model
+	probed map[string]bool
 }
 
 func (j *job) carryOut(ctx context.Context, assign assigner) error {
@@ -56,18 +61,21 @@ func (j *job) carryOut(ctx context.Context, assign assigner) error {
 	}
 	j.result.Lanes = records
 
-	e := &editJob{job: j}
+	e := &editJob{job: j, probed: map[string]bool{}}
 	if err := j.timed(ctx, "the set-up", func(ctx context.Context) error { return e.prepare(ctx, assign) }); err != nil {
 		f := explain(ctx, err)
-		f.cause = ledger.Environment
+		if f.cause != ledger.FailedBefore {
+			f.cause = ledger.Environment
+		}
 		for i := range records {
 			f.record(&records[i])
 		}
 		return f
 	}
 	for i, a := range e.assignments {
-		record, began := &records[i], time.Now()
-		err := j.timed(ctx, "the lane", func(ctx context.Context) error { return e.do(ctx, a, record) })
+		record := &records[i]
+		began := time.Now()
+		err := e.do(ctx, a, record)
 		record.Seconds = int(math.Ceil(time.Since(began).Seconds()))
 		if err != nil {
 			explain(ctx, err).record(record)
@@ -86,14 +94,14 @@ func (e *editJob) prepare(ctx context.Context, assign assigner) (err error) {
 	if err := e.open(ctx); err != nil {
 		return err
 	}
-	var others []catalog.Model
-	if e.assignments, others, err = assign(); err != nil {
+	if e.assignments, e.others, err = assign(); err != nil {
 		return err
 	}
-	models := slices.Clone(others)
+	models := slices.Clone(e.others)
 	var skills []string
 	for _, a := range e.assignments {
-		models, skills = append(models, a.model), append(skills, a.skill)
+		models = append(models, a.model)
+		skills = append(skills, a.skill)
 	}
 	if e.lore, err = e.readLore(ctx, skills...); err != nil {
 		return err
@@ -102,6 +110,7 @@ func (e *editJob) prepare(ctx context.Context, assign assigner) (err error) {
 	if err := e.applyKept(ctx); err != nil {
 		return err
 	}
+	e.fetchDraft(ctx)
 	if e.task, err = e.prepareHarnesses(ctx, models); err != nil {
 		return err
 	}
@@ -111,27 +120,43 @@ func (e *editJob) prepare(ctx context.Context, assign assigner) (err error) {
 	if e.baseline, err = e.workspace.Baseline(e.discards); err != nil {
 		return err
 	}
-	return e.preflight(ctx, others)
+	if e.Order.CheckFirst {
+		if err := e.checkFirst(ctx); err != nil {
+			return err
+		}
+	}
+	return e.preflight(ctx)
+}
+
+// checkFirst runs the project's own check with no work done, and leaves nothing that could pass for a lane's.
+func (e *editJob) checkFirst(ctx context.Context) error {
+	if err := e.runner.shellEach(ctx, "verify", e.report.ProjectCheck); err != nil {
+		f := explain(ctx, err)
+		if f.cause == "" {
+			f.cause = ledger.FailedBefore
+			f.problem = "the project's own check fails before any work is done: " + f.problem
+		}
+		return f
+	}
+	// No new file is the lane's.
+	rewritten, err := e.baseline.Changes(ctx, func(string) bool { return true })
+	if err != nil {
+		return err
+	}
+	return e.workspace.Restore(ctx, e.soFar(), pathsOf(rewritten))
 }
 
 // preflight asks every model of the order for a word: a wave lands whole, so no lane is
 // worth paying for while one model is down. A model's first lane pays, or else the job's first.
-func (e *editJob) preflight(ctx context.Context, others []catalog.Model) error {
-	probed := map[string]bool{}
-	probe := func(model catalog.Model, record *ledger.LaneRecord) (err error) {
-		if probed[model.Key] {
-			return nil
-		}
-		probed[model.Key] = true
-		task := e.task
-		task.Model, task.Spent = model, record.Usage
-		if record.Usage, err = harness.Probe(ctx, task); err != nil {
+func (e *editJob) preflight(ctx context.Context) error {
+	probe := func(model catalog.Model, record *ledger.LaneRecord) error {
+		if err := e.probe(ctx, model, record); err != nil {
 			return fmt.Errorf("model %s failed its preflight, so no lane was run: %w", model.Key, err)
 		}
 		return nil
 	}
 	// The job's own models come last, so that its records end up naming them.
-	for _, model := range others {
+	for _, model := range e.others {
 		if !slices.ContainsFunc(e.assignments, func(a assignment) bool { return a.model.Key == model.Key }) {
 			if err := probe(model, &e.result.Lanes[0]); err != nil {
 				return err
@@ -146,85 +171,15 @@ func (e *editJob) preflight(ctx context.Context, others []catalog.Model) error {
 	return nil
 }
 
-// do has the model edit, and repair, until the assignment's commands pass.
-func (e *editJob) do(ctx context.Context, a assignment, record *ledger.LaneRecord) error {
-	var failed *failure
-	for repairs := 0; ; repairs++ {
-		e.log.printf("%s (try %d, by %s)", a.title, repairs+1, a.model.Key)
-		lastWords, err := e.ask(ctx, a, record, failed)
-		if err != nil {
-			return err
-		}
-		edits, err := e.collect(ctx, a.scope, nil)
-		if err != nil {
-			return &failure{problem: err.Error(), output: lastWords}
-		}
-		if len(edits.own) == 0 && a.idle != "" {
-			// This catches a model that gave up or was denied its tools, which a proof that passed before it began would not.
-			return &failure{problem: a.idle, output: lastWords}
-		}
-
-		edits, err = e.prove(ctx, a, edits)
-		switch {
-		case err == nil && len(edits.outside) > 0:
-			return e.hold(edits, a.scope, lastWords)
-		case err == nil:
-			e.result.Changes = edits.all
-			return nil
-		case !errors.As(err, &failed) || !failed.repairable:
-			return err
-		case repairs == maxRepairs:
-			failed.problem += fmt.Sprintf(" after %d repairs", maxRepairs)
-			return failed
-		}
+// probe asks a model for a word, unless it has given one, and charges that to the record.
+func (e *editJob) probe(ctx context.Context, model catalog.Model, record *ledger.LaneRecord) (err error) {
+	if e.probed[model.Key] {
+		return nil
 	}
-}
-
-// ask gives the model one try, and records its account. It fails if the model stopped short.
-func (e *editJob) ask(ctx context.Context, a assignment, record *ledger.LaneRecord, failed *failure) (lastWords string, err error) {
 	task := e.task
-	task.Model, task.Effort, task.Spent, task.Prompt = a.model, a.effort, record.Usage, a.prompt(e.lore, failed)
-	var reply string
-	if reply, record.Usage, err = harness.Run(ctx, task); err != nil {
-		f := &failure{problem: err.Error()}
-		if run, ok := errors.AsType[*harness.Error](err); ok && (run.Reason == harness.ExecutableMissing || run.Reason == harness.ProcessError) {
-			f.cause = ledger.Environment
-		}
-		return "", f
-	}
-	e.log.printf("%s", tail(e.secrets.clean(reply), keptBytes))
-
-	said := readAccount(reply)
-	record.Summary, record.Deviations, record.Discoveries = said.summary, said.deviations, said.discoveries
-	switch {
-	case said.blocker != "":
-		return "", &failure{problem: said.blocker, cause: ledger.Blocked}
-	case said.question != "":
-		return "", &failure{problem: said.question, cause: ledger.Asked}
-	}
-	return said.summary, e.judgeRequest(said, a.scope)
-}
-
-// prove runs the commands, and takes in what they wrote. A new file is theirs
-// and not the model's, unless a lane names it.
-func (e *editJob) prove(ctx context.Context, a assignment, before edits) (after edits, err error) {
-	if len(a.commands) == 0 {
-		return before, nil
-	}
-	for _, command := range a.commands {
-		if err = e.runner.shell(ctx, "verify", command); err != nil {
-			break
-		}
-	}
-	if ctx.Err() != nil {
-		return before, err
-	}
-	after, refusal := e.collect(ctx, a.scope, e.litter(a.scope, before))
-	if refusal == nil {
-		refusal = e.refuseNew(a.scope, before, after)
-	}
-	if refusal != nil {
-		return after, fmt.Errorf("after the verify commands ran, %w", refusal)
-	}
-	return after, err
+	task.Model = model
+	task.Spent = record.Usage
+	record.Usage, err = harness.Probe(ctx, task)
+	e.probed[model.Key] = err == nil
+	return err
 }

@@ -15,8 +15,12 @@ type failure struct {
 	problem, command, output string
 	cause                    ledger.Cause
 	wants                    []string
-	// repairable is set when another try by the model could help, and stopped when time or a person ended the work.
-	repairable, stopped bool
+	// repair tells the model what to do about it. It is empty if another try could not help.
+	repair string
+	// lacksTool is set when a command names a program that is not there.
+	lacksTool bool
+	// stopped is set when time, the budget, a dying harness or a person ended the work.
+	stopped bool
 }
 
 func (f *failure) Error() string { return f.problem }
@@ -49,6 +53,9 @@ func verdict(result ledger.Result) error {
 		if lane.Problem != "" {
 			problem = cmp.Or(problem, fmt.Sprintf("lane %s: %s", checks.LogLine(lane.ID), lane.Problem))
 		}
+	}
+	if check := result.ProjectCheck; check != nil && check.Problem != "" {
+		problem = cmp.Or(problem, "the project's own check: "+check.Problem)
 	}
 	for _, answer := range result.Answers {
 		if answer.Problem != "" {

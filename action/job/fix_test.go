@@ -44,7 +44,7 @@ func TestAFixMendsTheFindingsAndIsProvedLikeALane(t *testing.T) {
 	}
 	require.NoError(t, verify.err)
 	assert.Equal(t, []string{ledger.Fingerprint(fix.Changes)}, verify.Applied)
-	assert.Len(t, verify.Lanes, 2)
+	assert.Equal(t, []ledger.LaneRecord{{ID: "a", Verified: true}, {ID: "b", Verified: true}, {ID: ledger.FixLane}}, verify.Lanes)
 }
 
 func TestTheFirstExecutorFixesWhatTheFinalReviewFound(t *testing.T) {

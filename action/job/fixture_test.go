@@ -35,6 +35,8 @@ const (
 	// The config's line for each way to run.
 	jailed     = "jail: bubblewrap\n"
 	unconfined = "jail: none\n"
+	// listed holds each lane to its files.
+	listed = "scope: listed\n"
 )
 
 // With the argument `agent`, the test binary is the harness.
@@ -182,6 +184,27 @@ func (p *project) modelSays(script string, reply fakemodel.Reply) {
 			return fakemodel.Reply{Shell: script}
 		}
 		return reply
+	})
+}
+
+// try is what the model does on one try: it runs the script, and then gives the account.
+type try struct {
+	script string
+	says   fakemodel.Account
+}
+
+// modelTries scripts the model's next tries. It repeats the last one from then on.
+func (p *project) modelTries(tries ...try) {
+	earlier := len(p.prompts())
+	p.provider.Script(func(r fakemodel.Request) fakemodel.Reply {
+		if r.IsProbe() {
+			return fakemodel.Default(r)
+		}
+		next := tries[min(len(p.prompts())-earlier, len(tries))-1]
+		if r.Turn == 0 && next.script != "" {
+			return fakemodel.Reply{Shell: next.script}
+		}
+		return next.says.Reply()
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/rules"
+	"planlane/engine/run"
 )
 
 // Kind is a job of the work workflow.
@@ -58,7 +59,7 @@ type job struct {
 	result  ledger.Result
 
 	workspace *workspace.Workspace
-	// report has the scopes that maintainers widened.
+	// report has the scopes that maintainers widened, and the commands that models corrected.
 	report *plan.Report
 	runner *runner
 }
@@ -116,15 +117,20 @@ func (j *job) duty() func(context.Context) error {
 	return nil
 }
 
-// timed runs one part of the job, such as a lane, within the budget's time. Its error is a *failure.
-func (j *job) timed(ctx context.Context, part string, do func(context.Context) error) error {
-	if seconds := j.Order.Budget.Seconds; seconds > 0 {
-		limit := time.Duration(seconds) * time.Second
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf(
-			"%s reached its time limit of %s; split the work, or raise `budget.timeout` in %s", part, limit, config.Path))
-		defer cancel()
+// limit returns a context that ends when one part of the job, such as a lane, has had the budget's time.
+func (j *job) limit(ctx context.Context, part string) (context.Context, context.CancelFunc) {
+	if j.Order.Budget.Seconds <= 0 {
+		return context.WithCancel(ctx)
 	}
+	limit := time.Duration(j.Order.Budget.Seconds) * time.Second
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf(
+		"%s reached its time limit of %s; split the work, or raise `budget.timeout` in %s", part, limit, config.Path))
+}
+
+// timed runs one part of the job within the budget's time. Its error is a *failure.
+func (j *job) timed(ctx context.Context, part string, do func(context.Context) error) error {
+	ctx, cancel := j.limit(ctx, part)
+	defer cancel()
 	if err := do(ctx); err != nil {
 		return explain(ctx, err)
 	}
@@ -169,6 +175,16 @@ func (j *job) readPlan(ctx context.Context) error {
 		return fmt.Errorf("%s has the digest %q, but the order is for %s; run the same version of Planlane in the loop and in planlane-work.yml",
 			path, digest, j.Order.Digest)
 	}
+	return j.correct(j.Order.Corrections)
+}
+
+// correct puts corrected commands in place of the plan's, for the rest of the job.
+func (j *job) correct(corrections []ledger.Correction) error {
+	corrected, err := run.Correct(j.report, corrections)
+	if err != nil {
+		return err
+	}
+	j.report = corrected
 	return nil
 }
 

@@ -60,7 +60,7 @@ func TestATagOrHintChoosesTheExecutorAndOtherwiseTheCriticalPathDoes(t *testing.
 	assert.Equal(t, "claude-scripted/high", string(p.lane(2).Changes[0].Content))
 
 	for hint, want := range map[string]string{"breadth": "gpt-scripted", "something clever": "claude-scripted"} {
-		p = newProject(t, unconfined, strings.Replace(oneLane("a", "true"), `"id"`, `"model_hint": "`+hint+`", "id"`, 1), "")
+		p = newProject(t, unconfined, strings.Replace(oneLane("a", "test -d ."), `"id"`, `"model_hint": "`+hint+`", "id"`, 1), "")
 		p.withBothExecutors()
 		assert.Equal(t, want, p.lane(0).Lanes[0].Usage.Observed, hint)
 	}
@@ -171,21 +171,21 @@ func TestAModelThatChangesNothingDoesNotFinishALane(t *testing.T) {
 
 	lane := p.lane(0)
 
-	assert.ErrorContains(t, lane.err, "changed none of the lane's files")
+	assert.ErrorContains(t, lane.err, "the model changed no file, and gave no reason")
 	assert.Equal(t, "Which database should I use?", lane.Lanes[0].Output)
 }
 
 func TestWhatSetUpAndProofsLeaveBehindIsNotTheLanes(t *testing.T) {
 	eachJail(t, func(t *testing.T, jail string) {
 		p := newProject(t, jail+"setup: ['echo x >> lock; touch installed']\ndiscard: ['**/*.tmp', scratch/]",
-			twoLanes("touch coverage.out a/generated; grep -q right a/file", "echo x >> lock"), "touch lock; echo '*.log' > .gitignore")
+			twoLanes("touch coverage.out a/generated; grep -q right a/file", "date +%N >> lock"), "touch lock; echo '*.log' > .gitignore")
 		p.modelRuns("mkdir -p a scratch; touch a/file a/x.tmp debug.log scratch/notes", "echo right > a/file", "mkdir b; touch b/file")
 
 		lane := p.lane(0)
 
 		require.NoError(t, lane.err)
 		assert.Equal(t, []string{"a/file", "a/generated"}, lane.paths())
-		assert.ErrorContains(t, p.lane(1).err, `after the verify commands ran, "lock" is outside the files of lane b`)
+		assert.Equal(t, []string{"b/file"}, p.lane(1).paths())
 	})
 }
 
@@ -204,7 +204,7 @@ func TestThePlanIsReadFromTheCommitWhateverTheCheckoutMadeOfIt(t *testing.T) {
 func TestEveryKindOfFileReachesTheVerifyJobByteForByte(t *testing.T) {
 	eachJail(t, func(t *testing.T, jail string) {
 		p := newProject(t, jail, step(1, "src/", "./src/run.sh"),
-			"mkdir -p src/folder; for f in old gone plain folder/inner file; do echo $f > src/$f; done; echo '* text=auto eol=lf' > .gitattributes")
+			"mkdir -p src/folder; for f in old gone plain folder/inner file; do echo $f > src/$f; done; echo '*.md text=auto eol=lf' > .gitattributes")
 		p.modelRuns(`cd src; printf '\000\377\r\n' > data.bin; printf 'a\r\nb' > crlf.txt; : > empty
 			printf '#!/bin/sh\n' > run.sh; chmod +x run.sh plain; mv old new; rm gone; ln -s new link
 			echo 1 > 'naïve 文件 "q".txt'; echo 2 > ./-rf; rm -r folder file; echo 3 > folder; mkdir file; echo 4 > file/inner`)
@@ -233,7 +233,7 @@ func TestEveryKindOfFileReachesTheVerifyJobByteForByte(t *testing.T) {
 func TestALaneCannotWriteTheFileThatMarksItDone(t *testing.T) {
 	t.Parallel()
 	const phase = ".planning/phases/01-start"
-	p := newProject(t, unconfined, oneLane("unused", "true"), "mkdir -p "+phase+"; cat > "+phase+`/01-01-PLAN.md <<'END'
+	p := newProject(t, unconfined, oneLane("unused", "test -d ."), "mkdir -p "+phase+"; cat > "+phase+`/01-01-PLAN.md <<'END'
 ---
 phase: 01-start
 plan: 01

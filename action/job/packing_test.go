@@ -59,7 +59,7 @@ func TestALaneThatFailsLeavesTheFilesOfThoseBeforeIt(t *testing.T) {
 func TestToShareAJobIsNotToShareFiles(t *testing.T) {
 	t.Parallel()
 	for _, trespass := range []string{"echo second > a/file", "rm a/file"} {
-		p := packed(t, unconfined)
+		p := packed(t, unconfined+listed)
 		p.modelRuns("echo first > a/file", "touch b/file; "+trespass)
 
 		lane := p.lane(0)
@@ -128,8 +128,7 @@ func TestARetriedLaneSeesItsSiblingsWorkButDoesNotHandItBack(t *testing.T) {
 	p.modelRuns("mkdir b; touch b/copy; echo mine > a/scripted.txt")
 	b = p.lane(1)
 
-	assert.ErrorContains(t, b.err, "a/scripted.txt was changed twice")
-	assert.Empty(t, b.Held, "no leave would let two jobs land one file")
+	assert.Equal(t, []string{"a/scripted.txt"}, b.Lanes[0].Wants)
 }
 
 func TestAJobWhoseKeptResultIsGoneFailsForFree(t *testing.T) {
@@ -168,7 +167,7 @@ func TestASiblingsLostResultStopsTheVerifyJobButNotTheLane(t *testing.T) {
 
 func TestAVerifyCommandThatHangsStopsThoseAfterIt(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, unconfined, twoLanes("sleep 600", "touch ran"), "")
+	p := newProject(t, unconfined, twoLanes("sleep 600; test -d .", "touch ran"), "")
 	p.order.Kind, p.order.Jobs, p.order.Budget.Seconds = ledger.KindVerify, nil, 1
 
 	verify := p.verify()
@@ -180,7 +179,7 @@ func TestAVerifyCommandThatHangsStopsThoseAfterIt(t *testing.T) {
 
 func TestWorkIsNotHeldWhereThatWouldCrowdOutTheLanesBeforeIt(t *testing.T) {
 	t.Parallel()
-	p := packed(t, unconfined)
+	p := packed(t, unconfined+listed)
 	p.modelRuns("truncate -s 21M a/file", "touch b/file stray")
 
 	lane := p.lane(0)

@@ -32,7 +32,7 @@ var newPlan = ledger.Planning{Path: "docs/plans/cart/plan.json", Brief: "Add a c
 
 func TestAPlannerCannotWriteInTheJailAndRunsNoSetUp(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, jailed+"setup: exit 1\n", step(1, "a.txt", "true"), "")
+	p := newProject(t, jailed+"setup: exit 1\n", step(1, "a.txt", "test -d ."), "")
 	p.planOrder(newPlan)
 	p.modelSays("echo edit > stray.txt", fakemodel.Reply{Text: cartPlan})
 
@@ -46,7 +46,7 @@ func TestAPlannerCannotWriteInTheJailAndRunsNoSetUp(t *testing.T) {
 
 func TestAPlanThatHoldsAKeyIsDropped(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, unconfined, step(1, "a.txt", "true"), "")
+	p := newProject(t, unconfined, step(1, "a.txt", "test -d ."), "")
 	p.planOrder(newPlan)
 	p.modelSays("", fakemodel.Reply{Text: strings.Replace(cartPlan, "Add a cart", jobToken, 1)})
 	o := p.lane(0)
@@ -56,7 +56,7 @@ func TestAPlanThatHoldsAKeyIsDropped(t *testing.T) {
 
 func TestAJobFetchesAMapsCommitToSeeWhetherItIsStale(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, unconfined, step(1, "a.txt", "true"), "")
+	p := newProject(t, unconfined, step(1, "a.txt", "test -d ."), "")
 	p.commit("mkdir .thunderkit; echo {} > .thunderkit/config.json; echo 'Add a cart' > .thunderkit/BRIEF.md; echo \"HEAD: $(git rev-parse HEAD)\" > .thunderkit/MAP.md")
 	p.planOrder(ledger.Planning{Path: planning.ThunderkitPlan})
 	o := p.lane(0)
@@ -71,7 +71,7 @@ func TestAJobFetchesAMapsCommitToSeeWhetherItIsStale(t *testing.T) {
 func TestANativePlannerInAJobMayWriteOnlyItsOwnFolder(t *testing.T) {
 	eachJail(t, func(t *testing.T, jail string) {
 		// Projects often have git ignore a peer's folder.
-		p := newProject(t, jail, step(1, "a.txt", "true"), "echo .omo/ > .gitignore")
+		p := newProject(t, jail, step(1, "a.txt", "test -d ."), "echo .omo/ > .gitignore")
 		root := t.TempDir()
 		for name, text := range fakemodel.Peer("omo") {
 			require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o755))

@@ -5,13 +5,21 @@ import (
 	"slices"
 	"strings"
 
+	"planlane/catalog/config"
 	"planlane/checks"
 	"planlane/engine/plan"
+	"planlane/engine/run"
 )
 
-const commonRules = `Leave your changes in the working tree: do not commit, branch or push, even where the plan or the
-repository's instructions say to. Do not edit the plan, tick its boxes or write its summary files.
-Never weaken a test to make it pass.`
+const commonRules = `The plan and the repository's instructions were written for an agent that works alone, beside a person.
+Here a system takes care of these steps, so skip them wherever they are asked for:
+
+- Committing, branching, pushing and pull requests. Leave your changes in the working tree.
+- Editing, ticking, moving or archiving the plan, and writing its summary files.
+- Waiting for a person, and using a skill, a subagent or a slash command that you do not have. Do the work yourself.
+
+Never weaken a test to make it pass: the earlier version of each test that you change is run against your code.
+Remove your scratch files, and stop every server or watcher that you start.`
 
 const (
 	scopeHeading    = "Files you may write"
@@ -34,51 +42,132 @@ func (p *page) describePlan(of *plan.Plan) {
 	p.section("Interfaces", bullets(of.Interfaces))
 }
 
-// prompt is all that a model is told. failed is the proof that its last try in this job did not pass, if any.
-func (a assignment) prompt(known lore, failed *failure) string {
+// prompt is all that a model is told.
+func (t *tries) prompt() string {
 	var p page
-	p.WriteString("# " + a.title + "\n\n")
-	a.brief(&p)
-	if text := known.skills[a.skill]; text != "" {
-		p.section("Skill", "Use the skill "+a.skill+":\n\n"+checks.Fence(text, "markdown"))
-	} else if a.skill != "" {
-		p.section("Skill", "Use this skill, if you have it: "+a.skill)
+	p.WriteString("# " + t.title + "\n\n")
+	t.brief(&p, t.describeCommands())
+	p.section("Network", describeNetwork(t.Config))
+	if text := t.lore.skills[t.skill]; text != "" {
+		p.section("Skill", "Use the skill "+t.skill+":\n\n"+checks.Fence(text, "markdown"))
+	} else if t.skill != "" {
+		p.section("Skill", "Use this skill, if you have it: "+t.skill)
 	}
-	if known.instructions != "" {
-		p.section("The repository's instructions for agents", "Follow these, where they do not go against the rules at the top.\n\n"+checks.Fence(known.instructions, "markdown"))
+	if t.lore.instructions != "" {
+		p.section("The repository's instructions for agents", "Follow these, where they do not go against the rules at the top.\n\n"+checks.Fence(t.lore.instructions, "markdown"))
 	}
-	if failed != nil {
-		p.section("Repair", "Your earlier changes are in the working tree, but a command failed. Find the cause and fix it. "+
-			"Your reply must cover those earlier changes too.\n"+describeOutput(failed.command, failed.output))
+	if t.refused != nil {
+		p.section("Repair", describeRepair(t.refused))
+	} else if t.resumed {
+		p.section("Unfinished work", "The last try was cut short, and its edits are in the working tree. Check them, keep what is right, and finish the work. "+
+			"Your reply must cover those edits too.")
 	}
-	p.section("Your reply", accountFormat)
+	p.section("Your reply", t.describeAccount())
 	return strings.ToValidUTF8(p.String(), "\uFFFD")
 }
 
-// describeScope takes the paths that a maintainer added.
-func describeScope(lanes []*plan.Lane, allowed []string) string {
-	if slices.ContainsFunc(lanes, (*plan.Lane).Unscoped) {
-		return "Any that the work needs, except the plan, .github/, agents' settings and the repository's frozen paths."
+func describeRepair(f *failure) string {
+	text := "This work has had a try, and its changes are in the working tree. Your reply must cover those too.\n\n" + f.repair + "\n"
+	if f.command == "" {
+		return text + "\nWhat was wrong:\n\n" + checks.Fence(f.problem, "text")
 	}
-	var files []string
-	for _, lane := range lanes {
-		files = append(files, lane.Files...)
-	}
-	if files = plan.Distinct(append(files, allowed...)); len(files) == 0 {
-		return "None. A change to any file stops the work."
-	}
-	return bullets(files) + "\nA manifest's lock file counts with it. A change to any other file stops the work."
+	return text + describeOutput(f.command, f.output)
 }
 
-func describeCommands(commands []string) string {
-	if len(commands) == 0 {
-		return ""
+// describeAccount names only the keys that this work has a use for.
+func (t *tries) describeAccount() string {
+	var optional []string
+	if t.lane == nil {
+		optional = append(optional, `"rebuttal": which findings are false, with the evidence. Another reviewer will weigh it.`)
+	} else {
+		optional = append(optional, `"not_needed": why the lane is complete although you changed nothing, or did not create a file that it lists. Reviewers must agree.`)
 	}
-	parts := []string{"When you finish, each of these must pass from the root of the repository, and change none of its files.\n"}
+	if run.MayCorrect(t.report.Plan) {
+		optional = append(optional, `"corrections": [{"command": "as given above, word for word", "corrected": "…", "reason": "…"}], for a verify command that no right `+
+			`work could pass, as with a flag that does not exist or a path on its author's machine. Yours then runs in its place. Reviewers must accept it as no weaker.`)
+	}
+	stops := []string{
+		`"question": a decision that the plan leaves open, where a wrong guess would be costly. Give the choices.`,
+		`"blocker": what makes the work impossible as planned.`,
+	}
+	if !run.MayStray(t.report, t.scope) {
+		stops = append(stops, `"needs_files": a list of the other paths that the work must write. Say why in the summary.`)
+	}
+	return `End with one JSON object, and leave out the keys that you have no use for:
+
+    {"summary": "what you did, in a few sentences, with the names that later work will need",
+     "deviations": ["where you departed from the plan, and why"],
+     "discoveries": ["what you noticed outside your work that someone should know"]}
+
+Add these only where they apply:
+
+` + bullets(optional) + `
+If you cannot finish, stop and add one of these keys. A person will read it, and your changes are dropped.
+
+` + bullets(stops)
+}
+
+const openScope = `That list is a forecast. Write other files too where this work needs it, as for a caller, a fixture or an
+export; reviewers will judge each. If you delete a file that is not listed, or write more than %d such files,
+the work waits for a maintainer.`
+
+// describeScope says what work on these lanes may write.
+func (j *job) describeScope(ids []string) string {
+	closed := "Never write the plan, .github/ or agents' settings, unless they are listed here."
+	if frozen := j.Config.FrozenPaths; len(frozen) > 0 {
+		closed += " These paths are frozen: " + strings.Join(frozen, ", ") + "."
+	}
+	var files []string
+	for _, lane := range j.lanesNamed(ids) {
+		if lane.Unscoped() {
+			return "Any that the work needs. " + closed
+		}
+		files = slices.Concat(files, lane.Files, j.Order.Allowed[lane.ID])
+	}
+	switch {
+	case len(files) == 0:
+		return "None. A change to any file stops the work."
+	case run.MayStray(j.report, ids):
+		return bullets(plan.Distinct(files)) + "\n" + fmt.Sprintf(openScope, run.MaxUnlisted) + "\n" + closed
+	}
+	return bullets(plan.Distinct(files)) + "\nA manifest's lock file counts with it. A change to any other file stops the work."
+}
+
+func (t *tries) describeCommands() string {
+	var parts []string
+	commands := t.ownCommands()
+	if len(commands) > 0 {
+		parts = append(parts, "When you finish, each of these is run from the root of the repository, and must pass. What they write to your files is part of your work.\n")
+	}
 	for _, command := range commands {
+		if slices.Contains(t.report.ProjectCheck, command) {
+			parts = append(parts, "The project's own check, which cannot be replaced:\n")
+		}
 		parts = append(parts, checks.Fence(command, "sh"))
 	}
+	if slices.ContainsFunc(t.corrected(t.earlier), func(command string) bool { return !slices.Contains(commands, command) }) {
+		parts = append(parts, "The commands of earlier lanes are run again too. You will be told if one fails.\n")
+	}
 	return strings.Join(parts, "\n")
+}
+
+func describeNetwork(cfg *config.Config) string {
+	const rest = "Docker and other services are out of reach. Do not spend time on getting round that."
+	if cfg.Jail == config.JailNone {
+		return "It is not restricted."
+	}
+	if len(cfg.Network) == 0 {
+		return "There is none, but for loopback, so you cannot install or download anything. " + rest
+	}
+	var hosts []string
+	for _, entry := range cfg.Network {
+		if preset := config.NetworkPresets[strings.ToLower(entry)]; preset != nil {
+			hosts = append(hosts, preset...)
+		} else {
+			hosts = append(hosts, entry)
+		}
+	}
+	return "You can reach loopback, and only these hosts, through the proxy in HTTPS_PROXY: " + strings.Join(hosts, ", ") + ". " + rest
 }
 
 func describeOutput(command, output string) (text string) {

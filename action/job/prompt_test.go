@@ -88,7 +88,7 @@ func TestALaneHearsWhatItsPredecessorsReported(t *testing.T) {
 	}
 	record(ledger.Order{Kind: ledger.KindLanes, Plan: p.order.Plan, Outcome: ledger.Failed}, "y", "This never landed.")
 	record(ledger.Order{Kind: ledger.KindLanes, Plan: "OTHER.md", Outcome: ledger.Passed}, "z", "This is another plan's.")
-	p.order.Jobs = [][]string{{"2", "3"}}
+	p.order.Jobs, p.order.Verify = [][]string{{"2", "3"}}, []string{"2", "3"}
 	said := fakemodel.Account{Summary: "Added Tax.", Deviations: []string{"Used cents."}, Discoveries: []string{"The key " + fakemodel.Key + " is in a test."}}
 	p.modelSays("test -f b/file && touch c/file || touch b/file", said.Reply())
 
@@ -132,7 +132,7 @@ func TestARetryIsToldOfTheLastTryAndTheMaintainersGuidance(t *testing.T) {
 func TestARetryIsToldOfTheLandedLaneThatItsWaveBroke(t *testing.T) {
 	t.Parallel()
 	p := packed(t, unconfined)
-	p.order.Jobs = [][]string{{"3"}}
+	p.order.Jobs, p.order.Verify = [][]string{{"3"}}, []string{"3"}
 	p.order.Lanes = []ledger.LaneRecord{
 		{ID: "3", Verified: true},
 		{ID: "1", Cause: ledger.Rejected, Problem: "the verify command failed", Command: "test -f a/file", Output: "the cart is gone"},

@@ -79,6 +79,8 @@ func (j *job) readLore(ctx context.Context, skills ...string) (found lore, err e
 type keptResult struct {
 	ledger.Kept
 	changes []ledger.Change
+	steps   []ledger.Step
+	draft   *ledger.Draft
 	lost    error
 }
 
@@ -105,6 +107,8 @@ func (j *job) fetchKept(ctx context.Context, wanted []ledger.Kept) ([]keptResult
 		result := runs[kept.RunID][ledger.LaneArtifact(kept.Index)]
 		if result.Order == kept.Order && result.Problem == "" {
 			results[i].changes = kept.Changes(result)
+			results[i].steps = result.Steps[:min(len(result.Steps), kept.Lanes)]
+			results[i].draft = result.Draft
 			continue
 		}
 		results[i].lost = fmt.Errorf("the kept result of lane %s has expired or is of no use (%s), so the lane must run again",

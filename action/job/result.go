@@ -19,21 +19,15 @@ const (
 // writeResult makes the result fit to publish, and writes it.
 func (j *job) writeResult() error {
 	r := &j.result
-	line := func(text string) string { return abridge(j.secrets.clean(text), maxProblemBytes) }
-	r.Problem = line(r.Problem)
+	r.Problem = j.publicLine(r.Problem)
 	for i := range r.Lanes {
-		lane := &r.Lanes[i]
-		lane.Problem, lane.Command = line(lane.Problem), line(lane.Command)
-		lane.Output = tail(j.secrets.clean(lane.Output), ledger.MaxOutputBytes)
-		lane.Summary = abridge(j.secrets.clean(lane.Summary), maxSummaryBytes)
-		for _, notes := range [][]string{lane.Deviations, lane.Discoveries} {
-			for k, note := range notes {
-				notes[k] = line(note)
-			}
-		}
+		j.makePublic(&r.Lanes[i])
+	}
+	if r.ProjectCheck != nil {
+		j.makePublic(r.ProjectCheck)
 	}
 	for i := range r.Answers {
-		r.Answers[i].Problem = line(r.Answers[i].Problem)
+		r.Answers[i].Problem = j.publicLine(r.Answers[i].Problem)
 	}
 
 	encoded, err := json.Marshal(r)
@@ -48,6 +42,34 @@ func (j *job) writeResult() error {
 		return fmt.Errorf("cannot write the job's result: %w", err)
 	}
 	return os.WriteFile(j.ResultOut, encoded, 0o644)
+}
+
+func (j *job) publicLine(text string) string { return abridge(j.secrets.clean(text), maxProblemBytes) }
+
+func (j *job) makePublic(lane *ledger.LaneRecord) {
+	lines := []*string{&lane.Problem, &lane.Command, &lane.Excuse}
+	outputs := []*string{&lane.Output}
+	for _, notes := range [][]string{lane.Deviations, lane.Discoveries} {
+		for i := range notes {
+			lines = append(lines, &notes[i])
+		}
+	}
+	for i := range lane.Corrections {
+		lines = append(lines, &lane.Corrections[i].Why)
+	}
+	if tests := lane.ChangedTests; tests != nil {
+		lines = append(lines, &tests.Command)
+		outputs = append(outputs, &tests.Output)
+	}
+
+	for _, line := range lines {
+		*line = j.publicLine(*line)
+	}
+	for _, output := range outputs {
+		*output = tail(j.secrets.clean(*output), ledger.MaxOutputBytes)
+	}
+	lane.Summary = abridge(j.secrets.clean(lane.Summary), maxSummaryBytes)
+	lane.Rebuttal = abridge(j.secrets.clean(lane.Rebuttal), maxSummaryBytes)
 }
 
 // refuseResult is the last look at a result before anyone who can read the repository can download it.

@@ -93,8 +93,8 @@ func (r *runner) close() {
 	}
 }
 
-// missingTool matches what bash and sh say of a name that is not on PATH.
-var missingTool = regexp.MustCompile(`(?m): ([^\s/:]+): (?:command )?not found$`)
+// missingTool matches what bash and sh say of a name that is not on PATH, or of an absolute path with no program at it.
+var missingTool = regexp.MustCompile(`(?m): ([^\s/:]+|/[^:\n]+): (?:(?:command )?not found|No such file or directory)$`)
 
 const exitNotFound = 127
 
@@ -130,21 +130,28 @@ func (r *runner) shell(ctx context.Context, purpose, script string) error {
 		f.problem = fmt.Sprintf("the %s command could not run: %v", purpose, err)
 	case exit.ExitCode() == exitNotFound && tool != nil:
 		f.cause = ledger.Environment
+		f.lacksTool = true
 		f.problem = fmt.Sprintf("the %s command needs %s, which is not installed; add it to the set-up steps of planlane-work.yml, or to `setup:` in %s",
 			purpose, tool[1], config.Path)
 	default:
-		f.problem, f.repairable = fmt.Sprintf("the %s command failed (%s)", purpose, exit.ProcessState), true
+		f.problem = fmt.Sprintf("the %s command failed (%s)", purpose, exit.ProcessState)
+		f.repair = "A command failed. Find the cause and fix it."
 	}
 	return f
 }
 
-func (j *job) setUp(ctx context.Context) error {
-	for _, script := range j.Config.Setup {
-		if err := j.runner.shell(ctx, "setup", script); err != nil {
+// shellEach runs the scripts in turn, until one fails.
+func (r *runner) shellEach(ctx context.Context, purpose string, scripts []string) error {
+	for _, script := range scripts {
+		if err := r.shell(ctx, purpose, script); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (j *job) setUp(ctx context.Context) error {
+	return j.runner.shellEach(ctx, "setup", j.Config.Setup)
 }
 
 // toolsVariable names a folder in which a runner keeps the harnesses from one job to the next.

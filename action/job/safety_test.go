@@ -93,7 +93,7 @@ func TestAJailedLaneCannotReachTheRunnerOrTheProvider(t *testing.T) {
 func TestAResultThatHoldsAKeyIsRefused(t *testing.T) {
 	t.Parallel()
 	for _, script := range []string{"mkdir a; cp found a/file", "mkdir a; touch a/$(cat found)"} {
-		p := newProject(t, unconfined, twoLanes("true", "true"), "echo "+fakemodel.Key+" > found")
+		p := newProject(t, unconfined, twoLanes("test -d .", "test -d ."), "echo "+fakemodel.Key+" > found")
 		p.modelRuns(script)
 
 		lane := p.lane(0)
@@ -158,7 +158,7 @@ func assertChildIsGone(t *testing.T, dir string) {
 
 func TestChildrenThatALaneLeavesAreEnded(t *testing.T) {
 	eachJail(t, func(t *testing.T, jail string) {
-		p := newProject(t, jail, twoLanes("true", lingering+"true"), "echo '*.log' > .gitignore")
+		p := newProject(t, jail, twoLanes("test -d .", lingering+"test -d ."), "echo '*.log' > .gitignore")
 		p.modelRuns(lingering+"mkdir a; touch a/file", "mkdir b; touch b/file")
 
 		for index := range 2 {
@@ -173,7 +173,7 @@ func TestChildrenThatALaneLeavesAreEnded(t *testing.T) {
 func TestWhatHangsIsStoppedWithItsChildrenWhenTheJobEnds(t *testing.T) {
 	eachJail(t, func(t *testing.T, jail string) {
 		hang := lingering + "touch hanging.log; wait"
-		p := newProject(t, jail, twoLanes("true", hang), "echo '*.log' > .gitignore")
+		p := newProject(t, jail, twoLanes("test -d .", hang), "echo '*.log' > .gitignore")
 		p.modelRuns(hang, "mkdir b; touch b/file")
 
 		for index := range 2 {

@@ -13,7 +13,7 @@ import (
 )
 
 func guardedProject(t *testing.T) *project {
-	return newProject(t, unconfined+"frozen_paths: [vendor/]", step(1, "src/", "test -d src"),
+	return newProject(t, unconfined+listed+"frozen_paths: [vendor/]", step(1, "src/", "test -d src"),
 		"mkdir src vendor .github; touch src/a other vendor/lib .github/CODEOWNERS")
 }
 
@@ -160,12 +160,15 @@ func TestAFolderThatALaneAsksForIsOneThatAllowCanGive(t *testing.T) {
 	require.NoError(t, p.lane(0).err)
 }
 
-func TestWhatAVerifyCommandWritesOutsideTheScopeIsNotHeld(t *testing.T) {
+func TestWhatAVerifyCommandWritesOutsideAListedScopeIsHeld(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, unconfined, oneLane("a", "echo formatted > other"), "touch other")
+	p := newProject(t, unconfined, oneLane("a", "cp a other"), "touch other")
 
-	lane := p.lane(0)
+	held := p.lane(0)
 
-	assert.ErrorContains(t, lane.err, `after the verify commands ran, "other" is outside`)
-	assert.Empty(t, lane.Held)
+	assert.Equal(t, []string{"other"}, held.Lanes[0].Wants)
+
+	p.keep(p.end(ledger.Failed, held), true)
+	p.order.Allowed = map[string][]string{"1": {"other"}}
+	assert.NoError(t, p.verify().err)
 }

@@ -16,7 +16,7 @@ import (
 
 func TestVerifyRunsEachCommandOnceOverAllTheLanesFiles(t *testing.T) {
 	eachJail(t, func(t *testing.T, jail string) {
-		const both = "echo >> runs; test -d a -o -d b"
+		const both = "cat installed; test -d a -o -d b"
 		p := newProject(t, jail+"setup: ['ls */ > installed || true']", twoLanes(both, both), "mkdir a b; touch a/old b/old")
 		a, b := p.lane(0), p.lane(1)
 		paid := len(p.provider.Requests())
@@ -24,9 +24,11 @@ func TestVerifyRunsEachCommandOnceOverAllTheLanesFiles(t *testing.T) {
 		verify := p.verify()
 
 		require.NoError(t, verify.err)
-		assert.Equal(t, []ledger.LaneRecord{{ID: "a", Verified: true}, {ID: "b", Verified: true}}, verify.Lanes)
+		assert.Equal(t, []ledger.LaneRecord{{ID: "a", Verified: true, Proof: ledger.Passes}, {ID: "b", Verified: true, Proof: ledger.Passes}}, verify.Lanes)
 		assert.Equal(t, []string{ledger.Fingerprint(a.Changes), ledger.Fingerprint(b.Changes)}, verify.Applied)
-		assert.Equal(t, "1\n2", p.shell(verify.dir, "wc -l < runs; grep -c scripted installed"))
+		onWhatLands, _, _ := strings.Cut(verify.log, "without its work")
+		assert.Equal(t, 1, strings.Count(onWhatLands, "verify: "))
+		assert.Equal(t, 2, strings.Count(onWhatLands, "scripted.txt"), "the set-up saw the files of both")
 		assert.Len(t, p.provider.Requests(), paid)
 	})
 }
@@ -91,12 +93,12 @@ func TestACommandThatRewritesFilesCannotMakeOtherBytesPass(t *testing.T) {
 	eachJail(t, func(t *testing.T, jail string) {
 		for _, c := range []struct{ settings, command, want string }{
 			{command: "echo right > a/file; grep -q right a/file", want: `a verify command rewrote "a/file"`},
-			{command: "cp -p a/file kept; echo right > a/file; grep -q right a/file; cp -p kept a/file", want: `rewrote "a/file"`},
+			{command: "date +%N >> a/file", want: `rewrote "a/file"`},
 			{command: "chmod +x a/file", want: `rewrote "a/file"`},
 			{command: "rm a/file", want: `rewrote "a/file"`},
 			{command: "mv a copy; ln -s copy a", want: `rewrote "a/file"`},
 			{command: "touch a/old", want: `rewrote "a/old"`},
-			{command: "echo skip > tests", want: `rewrote "tests"`},
+			{command: "ls a > tests", want: `rewrote "tests"`},
 			{settings: "setup: ['echo right > a/file']", command: "grep -q right a/file", want: "`setup:` rewrote \"a/file\""},
 		} {
 			p := newProject(t, jail+c.settings, twoLanes(c.command, "test -f b/file"), "mkdir a; touch tests a/old")

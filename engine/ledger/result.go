@@ -35,6 +35,10 @@ type Result struct {
 	Changes []Change `json:"changes,omitempty"`
 	// Held are the job's files as a lane that wrote outside its scope left them.
 	Held []Change `json:"held,omitempty"`
+	// Steps say what each lane of a job of several changed, kept and held lanes too. Only jobs read them.
+	Steps []Step `json:"steps,omitempty"`
+	// Draft is the work of an Unfinished lane. Only the job of its retry reads it.
+	Draft *Draft `json:"draft,omitempty"`
 	// Applied holds, for each of Order.Jobs, the Fingerprint of the changes that the verify job tested.
 	Applied []string `json:"applied,omitempty"`
 	// Corrections are the lanes' own that the verify job ran in place of the plan's commands, in the order of the jobs and their lanes.
@@ -43,6 +47,26 @@ type Result struct {
 	ProjectCheck *LaneRecord `json:"project_check,omitempty"`
 
 	Answers []Answer `json:"answers,omitempty"`
+}
+
+// Step is one lane's part in its job's changes.
+type Step struct {
+	Paths []string `json:"paths,omitempty"`
+	// Earlier are the changes that the job's earlier lanes had made to those paths.
+	Earlier []Change `json:"earlier,omitempty"`
+}
+
+// Unfinished lanes ran out of budget or time, or lost their harness. Their job left a Draft.
+const Unfinished Cause = "unfinished"
+
+// NotShown is the Proof of a lane whose commands could not be run without its work.
+const NotShown Proof = "not shown"
+
+// Draft is a lane's edits so far.
+type Draft struct {
+	Changes []Change `json:"changes"`
+	// Base is the Fingerprint of those paths as the lane found them.
+	Base string `json:"base"`
 }
 
 // The git modes that a change may have.

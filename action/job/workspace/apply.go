@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"bytes"
+	"crypto/sha1"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -81,11 +83,27 @@ func (w *Workspace) Combine(first, second []ledger.Change) []ledger.Change {
 	byPath := map[string]ledger.Change{}
 	for _, change := range slices.Concat(first, second) {
 		byPath[change.Path] = change
-		if change.Deleted && w.Tree.Kinds[change.Path] == 0 {
+		if w.isCommitted(change) {
 			delete(byPath, change.Path)
 		}
 	}
 	return slices.SortedFunc(maps.Values(byPath), func(a, b ledger.Change) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// isCommitted reports whether the change leaves its path as the commit has it.
+func (w *Workspace) isCommitted(change ledger.Change) bool {
+	committed, exists := w.blobs[change.Path]
+	if change.Deleted {
+		return !exists
+	}
+	return committed.mode == change.Mode && committed.id == blobID(change.Content)
+}
+
+func blobID(content []byte) string {
+	hash := sha1.New()
+	_, _ = fmt.Fprintf(hash, "blob %d\x00", len(content))
+	hash.Write(content)
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
 // Departs returns the path of the first change that the workspace no longer

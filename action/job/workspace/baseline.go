@@ -70,24 +70,18 @@ func (w *Workspace) tracks(name string) bool {
 	return kind == plan.File || kind == plan.Symlink
 }
 
-// Rewritten returns the path of one of the changes that has been written since
-// the baseline, even if it was then put back. Failing that it returns a file of
-// the commit that now differs, or "".
-func (b *Baseline) Rewritten(changes []ledger.Change) (string, error) {
+// Rewritten returns those files of the commit, and of the changes applied to it, that are no longer as they were.
+func (b *Baseline) Rewritten() ([]ledger.Change, error) {
 	now, err := b.workspace.scan()
 	if err != nil {
-		return "", err
-	}
-	for _, change := range changes {
-		if now[change.Path] != b.stamps[change.Path] {
-			return change.Path, nil
-		}
+		return nil, err
 	}
 	names, err := b.differing(now)
-	if len(names) == 0 {
-		return "", err
+	if err != nil {
+		return nil, err
 	}
-	return slices.Min(names), nil
+	slices.Sort(names)
+	return b.workspace.load(names, now)
 }
 
 // differing lists the commit's files whose bytes or mode are not the baseline's.

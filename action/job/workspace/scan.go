@@ -18,18 +18,25 @@ type stamp struct {
 	identity
 }
 
-// scan stamps every file and symlink outside the git folder. Like git, it
-// follows no symlink and passes over pipes, sockets and devices.
-func (w *Workspace) scan() (map[string]stamp, error) {
-	stamps := make(map[string]stamp, len(w.Tree.Kinds))
+// walk visits all that is in the workspace but the git folder. It follows no symlink.
+func (w *Workspace) walk(visit func(name string, entry fs.DirEntry) error) error {
 	gitFolder := w.path(".git")
-	err := filepath.WalkDir(w.Dir, func(name string, entry fs.DirEntry, err error) error {
+	return filepath.WalkDir(w.Dir, func(name string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil:
+		case err != nil || name == w.Dir:
 			return err
 		case name == gitFolder && entry.IsDir():
 			return fs.SkipDir
-		case entry.IsDir():
+		}
+		return visit(filepath.ToSlash(name[len(w.Dir)+1:]), entry)
+	})
+}
+
+// scan stamps every file and symlink. Like git, it passes over pipes, sockets and devices.
+func (w *Workspace) scan() (map[string]stamp, error) {
+	stamps := make(map[string]stamp, len(w.Tree.Kinds))
+	err := w.walk(func(name string, entry fs.DirEntry) error {
+		if entry.IsDir() {
 			return nil
 		}
 		info, err := entry.Info()
@@ -37,7 +44,7 @@ func (w *Workspace) scan() (map[string]stamp, error) {
 			return err
 		}
 		if mode := gitMode(info.Mode()); mode != "" {
-			stamps[filepath.ToSlash(name[len(w.Dir)+1:])] = stamp{mode, info.Size(), info.ModTime().UnixNano(), identify(info)}
+			stamps[name] = stamp{mode, info.Size(), info.ModTime().UnixNano(), identify(info)}
 		}
 		return nil
 	})

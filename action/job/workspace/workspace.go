@@ -1,7 +1,8 @@
 // Package workspace finds out what changed in a checkout, and applies changes
 // to one. It consults the checkout's git folder only at the start, before any
-// untrusted code has run. After that it reads only the files themselves, so no
-// config, hook, attribute or ignore rule that a lane writes has any effect.
+// untrusted code has run. After that it reads only the files themselves and the
+// commit's objects, so no config, hook, attribute or ignore rule that a lane
+// writes has any effect.
 package workspace
 
 import (
@@ -33,8 +34,10 @@ type Workspace struct {
 	Tree *plan.Tree
 
 	git string
-	// blobs holds the object id of each path of the commit.
-	blobs map[string]string
+	// blobs holds the mode and object id of each path of the commit.
+	blobs map[string]blob
+	// hasAttributes is set when the commit has a .gitattributes file.
+	hasAttributes bool
 	// ignoreFiles holds the commit's .gitignore files, by path.
 	ignoreFiles map[string][]byte
 	// ignored remembers git's answers.
@@ -42,6 +45,8 @@ type Workspace struct {
 	// known holds the paths of the commit, and those that Apply added.
 	known map[string]plan.Kind
 }
+
+type blob struct{ mode, id string }
 
 // Open reads the checkout whose root is dir.
 func Open(ctx context.Context, dir string) (*Workspace, error) {
@@ -51,7 +56,7 @@ func Open(ctx context.Context, dir string) (*Workspace, error) {
 	}
 	w := &Workspace{
 		Tree:  &plan.Tree{Kinds: map[string]plan.Kind{}, Content: map[string][]byte{}},
-		blobs: map[string]string{}, ignoreFiles: map[string][]byte{}, ignored: map[string]bool{},
+		blobs: map[string]blob{}, ignoreFiles: map[string][]byte{}, ignored: map[string]bool{},
 	}
 	if info, err := os.Lstat(filepath.Join(dir, ".git")); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s has no .git folder; check the order's commit out there with actions/checkout", dir)
@@ -78,8 +83,10 @@ func (w *Workspace) readTree(ctx context.Context) error {
 	var ignoreFiles []string
 	for entry := range strings.FieldsFuncSeq(listing, isNUL) {
 		details, name, _ := strings.Cut(entry, "\t")
-		w.blobs[name] = details[strings.LastIndexByte(details, ' ')+1:]
-		switch mode, _, _ := strings.Cut(details, " "); mode {
+		mode, _, _ := strings.Cut(details, " ")
+		w.blobs[name] = blob{mode: mode, id: details[strings.LastIndexByte(details, ' ')+1:]}
+		w.hasAttributes = w.hasAttributes || isAttributes(name)
+		switch mode {
 		case ledger.ModeSymlink:
 			w.Tree.Kinds[name] = plan.Symlink
 		case "160000":
@@ -103,23 +110,37 @@ func (w *Workspace) Fetch(ctx context.Context, paths []string) error {
 }
 
 func (w *Workspace) readBlobs(ctx context.Context, paths []string, into map[string][]byte) error {
-	var ids strings.Builder
-	for _, name := range paths {
-		ids.WriteString(w.blobs[name] + "\n")
+	ids := make([]string, len(paths))
+	for i, name := range paths {
+		ids[i] = w.blobs[name].id
 	}
-	rest, err := w.runGit(ctx, w.Dir, ids.String(), "cat-file", "--batch=%(objectsize)")
+	contents, err := w.catFiles(ctx, w.Dir, ids)
+	for i, content := range contents {
+		into[paths[i]] = content[:min(len(content), plan.MaxFileBytes+1)]
+	}
+	return err
+}
+
+// catFiles returns the content of each object, from the repository at dir.
+func (w *Workspace) catFiles(ctx context.Context, dir string, objects []string) ([][]byte, error) {
+	if len(objects) == 0 {
+		return nil, nil
+	}
+	rest, err := w.runGit(ctx, dir, strings.Join(objects, "\n")+"\n", "cat-file", "--batch=%(objectsize)")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, name := range paths {
+	contents := make([][]byte, len(objects))
+	for i, object := range objects {
 		header, body, _ := strings.Cut(rest, "\n")
 		size, err := strconv.Atoi(header)
 		if err != nil {
-			return fmt.Errorf("the checkout lacks the content of %q; check out the whole commit, with no filter", name)
+			return nil, fmt.Errorf("the checkout lacks the content of %q; check out the whole commit, with no filter", object)
 		}
-		into[name], rest = []byte(body[:min(size, plan.MaxFileBytes+1)]), body[size+1:]
+		contents[i] = []byte(body[:size])
+		rest = body[size+1:]
 	}
-	return nil
+	return contents, nil
 }
 
 // WriteGitStandIn makes a throwaway git folder at dir, to show in place of the
