@@ -24,6 +24,8 @@ type Snapshot struct {
 	// Head and Tree describe the head commit. A closed pull request has neither.
 	Head ledger.Head
 	Tree *plan.Tree
+	// LandedBlobs gives the head's blob at each path of the record's debt. It is nil if the tree was not read.
+	LandedBlobs map[string]string
 	// ShownAt is when the stored record's current revision was shown, or zero.
 	ShownAt time.Time
 	// Events are the commands given so far, oldest first.
@@ -111,6 +113,8 @@ func Decide(s *Snapshot) *Decision {
 	p.tendOrders()
 	p.startOrders()
 	p.act()
+	p.noteInherited()
+	p.noteDebt()
 
 	d.Status = gate.Merge(p.facts)
 	d.NewRevision = len(d.Record.Revisions) > p.revisions
@@ -140,8 +144,11 @@ func withoutRecord(s *Snapshot) (status gate.Verdict, settled bool) {
 			Next: "An admin must restore the branch " + ledger.Branch + " with planlane doctor --restore-ledger.",
 		}, true
 	}
-	return gate.Verdict{Reason: "This pull request has no plan."}, s.Record == nil && len(s.Plans) == 0 && !PlanWanted(s)
+	return gate.Verdict{Reason: "This pull request has no plan."}, len(s.Plans) == 0 && !Followed(s)
 }
+
+// Followed reports whether the pull request gets a record even if it holds no plan.
+func Followed(s *Snapshot) bool { return s.Record != nil || PlanWanted(s) || len(s.Inherited) > 0 }
 
 // withShownAt fills in when the current revision was shown. That alone is not
 // worth a write, so it rides along with the next.

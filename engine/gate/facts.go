@@ -30,6 +30,8 @@ type Facts struct {
 	DismissedReviews map[string]bool
 	// Unfunded says why the pull request's budget cannot cover the order that is due, or is "".
 	Unfunded string
+	// Inherited is the unsettled work of other pull requests that this one holds.
+	Inherited []ledger.Debt
 }
 
 // Pull is a pull request.
@@ -37,6 +39,7 @@ type Pull struct {
 	Number int
 	Author string
 	Closed bool
+	Merged bool
 	Draft  bool
 	Fork   bool
 

@@ -8,6 +8,18 @@ import (
 
 // Merge is the verdict behind the commit status.
 func Merge(f *Facts) Verdict {
+	own := ownGates(f)
+	others := inherited(f)
+	// With no plan, a dismissal says more than that there is none.
+	worthSaying := !others.OK() || len(f.Inherited) > 0 && Unplanned(f)
+	if worthSaying && others.State >= own.State {
+		return others
+	}
+	return own
+}
+
+// ownGates judges the pull request's own plan and work.
+func ownGates(f *Facts) Verdict {
 	if v, decided := whilePlanning(f); decided {
 		return v
 	}
@@ -37,7 +49,7 @@ func funded(f *Facts, v Verdict) Verdict {
 
 // Next is the one next step: toward the merge and, once that is open, toward running the lanes.
 func Next(f *Facts) Verdict {
-	if planning := Planning(f); !planning.OK() && Unplanned(f) {
+	if planning := Planning(f); !planning.OK() && Unplanned(f) && inherited(f).OK() {
 		return planning
 	}
 	merge := Merge(f)

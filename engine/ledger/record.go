@@ -21,6 +21,9 @@ type Record struct {
 	Revisions []Revision `json:"revisions"`
 	Commands  []Command  `json:"commands,omitempty"`
 	Orders    []Order    `json:"orders,omitempty"`
+	// Debt is nil until an agent's code is made into a commit. Unlike the entries, it is replaced as things change.
+	Debt      *Debt         `json:"debt,omitempty"`
+	Inherited []Inheritance `json:"inherited,omitempty"`
 }
 
 // Revision is a head commit that Planlane did not make, with all that a

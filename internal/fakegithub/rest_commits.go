@@ -20,7 +20,7 @@ const (
 
 func (g *GitHub) commitJSON(hash plumbing.Hash) fields {
 	if g.options.Terse {
-		return fields{"sha": hash.String()}
+		return fields{"sha": hash.String(), "commit": fields{"message": g.git.commit(hash).Message}}
 	}
 	inner := g.gitCommitJSON(hash).with(fields{"comment_count": 0})
 	var author any

@@ -2,11 +2,12 @@ package gh
 
 import (
 	"context"
-	"crypto/sha1"
 	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"planlane/engine/ledger"
 )
 
 const (
@@ -37,7 +38,7 @@ func (c *Client) content(ctx context.Context, blob *blobNode, limit int) ([]byte
 		return nil, nil
 	case blob.ByteSize > limit:
 		return make([]byte, limit+1), nil
-	case gitID("blob", []byte(blob.Text)) == blob.OID:
+	case ledger.ObjectID("blob", []byte(blob.Text)) == blob.OID:
 		return []byte(blob.Text), nil
 	}
 	// GraphQL cuts long text, recodes other encodings and leaves out binary files.
@@ -46,13 +47,6 @@ func (c *Client) content(ctx context.Context, blob *blobNode, limit int) ([]byte
 		return nil, err
 	}
 	return raw, nil
-}
-
-func gitID(kind string, content []byte) string {
-	hash := sha1.New()
-	_, _ = fmt.Fprintf(hash, "%s %d\x00", kind, len(content))
-	hash.Write(content)
-	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 // Blobs returns the content of each blob, by id.

@@ -55,8 +55,9 @@ func (e *graphQLError) harmless() bool {
 		return false
 	}
 	field, _ := e.Path[len(e.Path)-1].(string)
+	ledgerFile := strings.HasPrefix(field, "record") || field == "verdict" || field == "debts"
 	// The ledger has no such file yet, or a check run is that of someone else's private App.
-	return e.Type == "NOT_FOUND" && (strings.HasPrefix(field, "record") || field == "verdict") || e.Type == "FORBIDDEN" && field == "app"
+	return e.Type == "NOT_FOUND" && ledgerFile || e.Type == "FORBIDDEN" && field == "app"
 }
 
 // lostRace reports whether a commit failed because its branch had moved. GitHub

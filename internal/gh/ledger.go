@@ -39,6 +39,7 @@ type ledgerCommit struct {
 	Author          struct{ User struct{ Login string } }
 	Signature       struct{ IsValid, WasSignedByGitHub bool }
 	Record, Verdict struct{ Object *blobNode }
+	Debts           struct{ Object folderNode }
 }
 
 func (c *Client) ledger(ctx context.Context, repository int64, head *ledgerCommit, pull int) (Ledger, error) {
@@ -94,14 +95,7 @@ func (c *Client) createLedger(ctx context.Context, repo *Repository) (string, er
 	return root, nil
 }
 
-type claimsNode struct {
-	Entries []struct {
-		Name   string
-		Object blobNode
-	}
-}
-
-func (folder claimsNode) in(state Ledger) map[int]string {
+func (folder folderNode) claims(state Ledger) map[int]string {
 	claims := map[int]string{}
 	for _, file := range folder.Entries {
 		if pull, err := strconv.Atoi(file.Name); err == nil && state.Damage == "" {
@@ -116,6 +110,6 @@ func (c *Client) Claims(ctx context.Context, state Ledger) (map[int]string, erro
 	if state.Head == "" || state.Damage != "" {
 		return map[int]string{}, nil
 	}
-	data, _, err := query[struct{ Claims claimsNode }](ctx, c, "Claims", variables{})
-	return data.Claims.in(state), err
+	data, _, err := query[struct{ Claims folderNode }](ctx, c, "Claims", variables{})
+	return data.Claims.claims(state), err
 }

@@ -19,7 +19,6 @@ type Pull struct {
 	// Pull.Protected is not filled in.
 	gate.Pull
 	Repository *Repository
-	Merged     bool
 	Queued     bool
 	// BaseHead is the tip of the base branch.
 	BaseHead string
@@ -28,6 +27,11 @@ type Pull struct {
 	Labels []string
 	// Claims are what Client.Claims would return. They are nil unless a plan was expected.
 	Claims map[int]string
+	// Debts are the ledger's outstanding ones, by pull request.
+	Debts map[int]ledger.Debt
+	// Orders are those that the trailers of its commits name. There may be more unless AllCommitsListed is set.
+	Orders           []string
+	AllCommitsListed bool
 	Timeline
 	Marks
 }
@@ -63,11 +67,12 @@ type pullNode struct {
 	Labels        connection[struct{ Name string }]
 	TimelineItems timelinePage
 	Commits       connection[struct{ Commit marksNode }]
+	Messages      connection[struct{ Commit struct{ Message string } }]
 }
 
 type pullReply struct {
 	repositoryNode
-	Claims      claimsNode
+	Claims      folderNode
 	Recent      connection[openHead]
 	PullRequest *pullNode
 }
@@ -96,18 +101,18 @@ func (c *Client) Pull(ctx context.Context, number int, expect Expect) (*Pull, er
 	if commits := node.Commits.Nodes; len(commits) == 1 && commits[0].Commit.OID == pull.Head {
 		marks = commits[0].Commit
 	}
-	group, ctx := newGroup(ctx)
+	group, groupCtx := newGroup(ctx)
 	group.Go(func() (err error) {
-		pull.Repository, err = c.repository(ctx, &data.repositoryNode, number, now)
+		pull.Repository, err = c.repository(groupCtx, &data.repositoryNode, number, now)
 		return err
 	})
 	group.Go(func() (err error) {
-		pull.Timeline, err = c.timeline(ctx, number, node.TimelineItems, ahead)
+		pull.Timeline, err = c.timeline(groupCtx, number, node.TimelineItems, ahead)
 		return err
 	})
 	group.Go(func() (err error) {
-		if pull.Marks, err = c.marks(ctx, data.DatabaseID, pull.Head, marks); err == nil {
-			pull.Sharers, err = c.sharers(ctx, pull, data.Recent)
+		if pull.Marks, err = c.marks(groupCtx, data.DatabaseID, pull.Head, marks); err == nil {
+			pull.Sharers, err = c.sharers(groupCtx, pull, data.Recent)
 		}
 		return err
 	})
@@ -115,9 +120,14 @@ func (c *Client) Pull(ctx context.Context, number int, expect Expect) (*Pull, er
 		return nil, err
 	}
 	if expect.Plan {
-		pull.Claims = data.Claims.in(pull.Repository.Ledger)
+		pull.Claims = data.Claims.claims(pull.Repository.Ledger)
 	}
-	return pull, nil
+	var debts folderNode
+	if data.Ledger != nil {
+		debts = data.Ledger.Target.Debts.Object
+	}
+	pull.Debts, err = c.debts(ctx, debts, pull.Repository.Ledger)
+	return pull, err
 }
 
 // Glance reads a pull request's head, base and status over REST, for when GraphQL fails.
@@ -147,9 +157,9 @@ func newPull(repository int64, number int, node *pullNode) *Pull {
 		Pull: gate.Pull{
 			Number: number, Author: node.Author.person(), Closed: node.State != "OPEN", Draft: node.IsDraft,
 			Fork: node.IsCrossRepository, Base: node.BaseRefName, Branch: node.HeadRefName, Head: node.HeadRefOID,
-			Description: node.Body, DescriptionEditedAt: node.LastEditedAt,
+			Description: node.Body, DescriptionEditedAt: node.LastEditedAt, Merged: node.State == "MERGED",
 		},
-		Merged: node.State == "MERGED", Queued: node.IsInMergeQueue, BaseHead: cmp.Or(node.BaseRef.Target.OID, node.BaseRefOID),
+		Queued: node.IsInMergeQueue, BaseHead: cmp.Or(node.BaseRef.Target.OID, node.BaseRefOID),
 	}
 	// headRefOid lags a push; the branch does not. A fork's newest commit may not be readable from here yet.
 	if !pull.Closed && !pull.Fork {
@@ -165,6 +175,10 @@ func newPull(repository int64, number int, node *pullNode) *Pull {
 		for _, file := range node.Files.Nodes {
 			pull.Files = append(pull.Files, file.Path)
 		}
+	}
+	pull.AllCommitsListed = pull.Head == node.HeadRefOID && !node.Messages.PageInfo.HasNextPage
+	for _, listed := range node.Messages.Nodes {
+		pull.Orders = append(pull.Orders, ledger.OrdersIn(listed.Commit.Message)...)
 	}
 	for _, label := range node.Labels.Nodes {
 		pull.Labels = append(pull.Labels, label.Name)

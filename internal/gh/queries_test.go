@@ -52,6 +52,7 @@ func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
 	ok(f.client.OpenPulls(ctx))
 	ok(f.client.Tree(ctx, f.Head("topic"), &treeCache{}, gh.TreeGuess{MostlyCached: true, Changed: []string{"no/such"}}))
 	ok(f.client.Blobs(ctx, []string{fmt.Sprintf("%x", sha1.Sum([]byte("blob 0\x00")))}, 1))
+	ok(f.client.BlobIDs(ctx, f.Head("topic"), []string{"no/such"}))
 
 	repo, err := f.client.Repository(ctx, f.pull)
 	require.NoError(t, err)
@@ -82,7 +83,7 @@ func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
 		sent[request.Operation] = true
 	}
 	delete(sent, "")
-	assert.ElementsMatch(t, append(declaredOperations(t), "Blobs", "Directories", "Records"), slices.Collect(maps.Keys(sent)))
+	assert.ElementsMatch(t, append(declaredOperations(t), "BlobIDs", "Blobs", "Directories", "Records"), slices.Collect(maps.Keys(sent)))
 }
 
 func openMany(f *fixture, pulls int) {

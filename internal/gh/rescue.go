@@ -74,7 +74,8 @@ func (c *Client) FilesBeside(ctx context.Context, from, to string, pull int) (ma
 		}
 		for name, blob := range blobs {
 			record := ledger.RecordPath(pull)
-			if name == record || path.Dir(name) != path.Dir(record) && name != ledger.ClaimPath(pull) {
+			ofPull := path.Dir(name) == path.Dir(record) || name == ledger.ClaimPath(pull) || name == ledger.DebtPath(pull)
+			if name == record || !ofPull {
 				continue
 			}
 			if files[name] = nil; commit == from {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+
+	"planlane/engine/ledger"
 )
 
 const (
@@ -199,7 +201,7 @@ func (r *treeReader) listOne(ctx context.Context, id string, recursive bool) (cu
 		switch {
 		case twice[dir]:
 			// Names that are not UTF-8 can look alike in JSON, and their entries are then mixed.
-		case !reply.Truncated, gitID("tree", encoded[dir]) == id:
+		case !reply.Truncated, ledger.ObjectID("tree", encoded[dir]) == id:
 			// GitHub does not say where it cut, but a directory's id is the hash of its entries.
 			r.keep(id, encoded[dir])
 		case dir == "" || encoded[dir] != nil:
@@ -247,7 +249,7 @@ func (r *treeReader) openBatch(ctx context.Context, batch []string, neededAs map
 			encoded = appendChild(encoded, strconv.FormatInt(entry.Mode, 8), entry.Name, entry.OID)
 		}
 		switch id := neededAs[batch[i]]; {
-		case gitID("tree", encoded) == nodes[i].OID:
+		case ledger.ObjectID("tree", encoded) == nodes[i].OID:
 			r.keep(cmp.Or(id, nodes[i].OID), encoded)
 		case id != "":
 			// GraphQL does not say when it leaves something out, and REST does.

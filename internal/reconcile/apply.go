@@ -99,6 +99,9 @@ func (r *Reconciler) store(ctx context.Context, v *view) error {
 	if reviews := r.shown(v).DiffReviewFile(stored); reviews != nil {
 		files[ledger.DiffReviewPath(number)] = reviews
 	}
+	if err := v.addDebtFile(files); err != nil {
+		return err
+	}
 	if err := r.Cache.writer(r.GitHub.FullName()).Write(ctx, r.GitHub, v.pull.Repository, v.Record, files, v.Record.News(stored)); err != nil {
 		return fmt.Errorf("writing the ledger: %w", err)
 	}

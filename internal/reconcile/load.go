@@ -37,7 +37,7 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals
 			return v, err
 		}
 	}
-	if s.ConfigError == nil && (isFollowed(s) || !pull.Closed && mayHoldPlan(pull, s.Config)) {
+	if s.ConfigError == nil {
 		err := r.loadRest(ctx, v, trigger)
 		if limit, past := errors.AsType[gh.TooLarge](err); past {
 			s.TooLarge, s.Tree, s.Plans, v.content = string(limit), nil, nil, &content{}
@@ -45,7 +45,7 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals
 			return v, err
 		}
 	}
-	if posted > 0 || len(s.Plans) > 0 || engine.PlanWanted(s) {
+	if posted > 0 || len(s.Plans) > 0 || engine.PlanWanted(s) || len(s.Inherited) > 0 {
 		s.LedgerDamage = damage(pull.Repository.Ledger, posted)
 	}
 	// The pull request that mends a broken config must be able to merge.
@@ -64,9 +64,6 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals
 	r.Cache.remember(pullKey{r.GitHub.FullName(), trigger.Pull}, v.memory())
 	return v, nil
 }
-
-// isFollowed reports whether the pull request gets a record even if it holds no plan.
-func isFollowed(s *engine.Snapshot) bool { return s.Record != nil || engine.PlanWanted(s) }
 
 func newSnapshot(pull *gh.Pull, clicks []command.Event) *engine.Snapshot {
 	repo := pull.Repository
@@ -105,10 +102,18 @@ func shownAt(pull *gh.Pull, record *ledger.Record) time.Time {
 	return slices.MinFunc(times, time.Time.Compare)
 }
 
-// loadRest reads, side by side, all that only a pull request with a plan needs.
+// loadRest reads, side by side, all that only a pull request with a plan, or with another's landed work, needs.
 func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) error {
 	s, pull := v.snapshot, v.pull
-	if !isFollowed(s) && pull.Files == nil {
+	if !pull.Closed {
+		if err := v.loadInherited(trigger.unstored); err != nil {
+			return err
+		}
+	}
+	if !engine.Followed(s) && (pull.Closed || !mayHoldPlan(pull, s.Config)) {
+		return nil
+	}
+	if !engine.Followed(s) && pull.Files == nil {
 		// Most pull requests whose files GitHub has not listed hold no plan, and need no more than this.
 		if none, err := v.reads.changesNoPlan(pull, s.Config); none || err != nil {
 			return err
@@ -118,7 +123,7 @@ func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) err
 	if !pull.Closed {
 		group.Go(func() error { return v.loadContent(onlyApprovals(s)) })
 	}
-	if !isFollowed(s) {
+	if !engine.Followed(s) {
 		if pull.Files != nil {
 			// A file is named as plans are, so the rest is worth starting.
 			v.startRest(trigger)
@@ -152,6 +157,7 @@ func (v *view) loadContent(verdictWillDo bool) (err error) {
 	c, err := v.reads.content(v.pull, s.Config, verdictWillDo)
 	if err == nil {
 		v.content, s.Head, s.Tree, s.Plans = c, c.head, c.tree, c.plans
+		s.LandedBlobs = landedBlobs(s.Record, c.listing)
 	}
 	return err
 }

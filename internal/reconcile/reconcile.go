@@ -44,6 +44,8 @@ type Trigger struct {
 	Hint Hint
 	// verdictOnly spares what is loaded only to be shown.
 	verdictOnly bool
+	// unstored is the record of another pull request, as this pass is about to write it.
+	unstored *ledger.Record
 }
 
 // Outcome is where a pull request was left.

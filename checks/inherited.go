@@ -1,0 +1,21 @@
+package checks
+
+import (
+	"fmt"
+
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+)
+
+// inheritedLines lists the unsettled work that the pull request holds of others. A dismissed one stays in the list.
+func (p Pull) inheritedLines() []string {
+	return convert(p.Inherited, func(debt ledger.Debt) string {
+		icon := "❌"
+		text := phrase(gate.Sentence(debt.Reason))
+		if c := gate.DebtDismissal(&p.Facts, debt); c != nil {
+			icon = "⚠️"
+			text += " " + phrase(fmt.Sprintf("Dismissed by %s: %s", c.Actor, c.Reason))
+		}
+		return gateLine(icon, fmt.Sprintf("Unsettled work of #%d", debt.Pull), text)
+	})
+}

@@ -1,0 +1,59 @@
+package engine
+
+import (
+	"slices"
+
+	"planlane/catalog"
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+)
+
+// noteInherited records each debt of another pull request that this one is first seen to hold.
+func (p *pass) noteInherited() {
+	for _, debt := range p.Inherited {
+		if gate.InheritanceOf(p.Record, debt) == nil {
+			noted := ledger.Inheritance{Pull: debt.Pull, Landings: debt.Landings, CommandCount: len(p.Record.Commands)}
+			p.Record.Inherited = append(slices.Clip(p.Record.Inherited), noted)
+		}
+	}
+}
+
+// noteDebt records what this pull request's landed work owes. A landing is
+// noted before the branch moves, so no other pull request can hold it unnoticed.
+func (p *pass) noteDebt() {
+	landings := p.Record.CodeLandings()
+	committing := p.Commit != nil && p.Lander.WritesCode()
+	if committing {
+		landings = append(landings, p.Lander)
+	}
+	if len(landings) == 0 {
+		return
+	}
+	debt := p.Record.CurrentDebt()
+	debt.Branch = p.Pull.Branch
+	debt.Closed = p.Pull.Closed
+	debt.Landings = len(landings)
+	if committing {
+		debt.AddFiles(p.Commit.Changes)
+	}
+	switch {
+	case p.Pull.Merged && p.Pull.Gated(p.Config):
+		debt.Reason = ""
+		debt.Files = nil
+	case p.Pull.Closed:
+		// A closed pull request is loaded without its plan, so it owes what it last did.
+	case slices.ContainsFunc(landings, (*ledger.Order).Open):
+		debt.Reason = "Its latest landing has not been reviewed."
+	default:
+		// What it holds of others is left out, or two pull requests could wait for each other.
+		own := p.Facts
+		own.Inherited = nil
+		debt.Reason = catalog.Redact(gate.Unsettled(&own))
+	}
+	if debt.Reason == "" && p.snapshot.LandedBlobs != nil {
+		for i, file := range debt.Files {
+			debt.Files[i].Replaced = p.snapshot.LandedBlobs[file.Path] != file.Blob
+		}
+	}
+	p.Record.Debt = &debt
+}

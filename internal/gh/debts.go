@@ -1,0 +1,107 @@
+package gh
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"planlane/engine/ledger"
+
+	"github.com/google/go-github/v66/github"
+)
+
+// maxCommitPages bounds how many of a pull request's commits are read, a hundred to a page.
+const maxCommitPages = 10
+
+// folderNode is a folder of the ledger, with the text of its files.
+type folderNode struct {
+	Entries []struct {
+		Name   string
+		Object blobNode
+	}
+}
+
+// debts reads the ledger's folder of outstanding debts. Even a damaged ledger's can only hold a pull request back.
+func (c *Client) debts(ctx context.Context, folder folderNode, state Ledger) (map[int]ledger.Debt, error) {
+	debts := map[int]ledger.Debt{}
+	for _, file := range folder.Entries {
+		data, err := c.content(ctx, &file.Object, maxReplyBytes)
+		if err != nil {
+			return nil, err
+		}
+		var debt ledger.Debt
+		err = json.Unmarshal(data, &debt)
+		if err == nil {
+			debts[debt.Pull] = debt
+		} else if state.Damage == "" {
+			return nil, fmt.Errorf("%s/%s in the ledger cannot be read: %w", ledger.DebtsFolder, file.Name, err)
+		}
+	}
+	return debts, nil
+}
+
+// OrdersBetween returns the orders that are named by the commits which head has and base lacks.
+func (c *Client) OrdersBetween(ctx context.Context, base, head string) ([]string, error) {
+	return Pages(func(page *github.ListOptions) ([]string, *github.Response, error) {
+		reply, response, err := c.rest.Repositories.CompareCommits(ctx, c.owner, c.name, base, head, page)
+		if err != nil {
+			return nil, nil, err
+		}
+		if page.Page == maxCommitPages {
+			response.NextPage = 0
+		}
+		var orders []string
+		for _, commit := range reply.Commits {
+			orders = append(orders, ledger.OrdersIn(commit.GetCommit().GetMessage())...)
+		}
+		return orders, response, nil
+	})
+}
+
+// RecordsOf returns the records that a trusted ledger holds of these pull requests.
+func (c *Client) RecordsOf(ctx context.Context, state Ledger, pulls []int) (map[int]*ledger.Record, error) {
+	records := map[int]*ledger.Record{}
+	if state.Head == "" || state.Damage != "" {
+		return records, nil
+	}
+	paths := make([]string, len(pulls))
+	for i, pull := range pulls {
+		paths[i] = ledger.RecordPath(pull)
+	}
+	files, err := c.BlobsAt(ctx, state.Head, paths, maxReplyBytes)
+	if err != nil {
+		return nil, err
+	}
+	for _, data := range files {
+		var owner struct {
+			Pull int `json:"pull_request"`
+		}
+		// Decode reports what is wrong with it.
+		_ = json.Unmarshal(data, &owner)
+		records[owner.Pull], err = ledger.Decode(owner.Pull, data)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
+}
+
+// BlobIDs returns the id of each of the paths that is a file in the commit.
+func (c *Client) BlobIDs(ctx context.Context, commit string, paths []string) (map[string]string, error) {
+	ids := map[string]string{}
+	for batch := range slices.Chunk(paths, pageSize) {
+		selectors := make([]string, len(batch))
+		for i, path := range batch {
+			selectors[i] = byPath(commit, path)
+		}
+		blobs, err := queryObjects[object](ctx, c, "BlobIDs", "BlobID", selectors)
+		if err != nil {
+			return nil, err
+		}
+		for i, path := range batch {
+			ids[path] = blobs[i].OID
+		}
+	}
+	return ids, nil
+}

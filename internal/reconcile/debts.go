@@ -1,0 +1,171 @@
+package reconcile
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+	"planlane/internal/gh"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// maxNamedPulls bounds the records that one pull request's trailers can make Planlane read. Any more count as unknown.
+const maxNamedPulls = 100
+
+// loadInherited finds the unsettled work of other pull requests that this one holds.
+// As a rule the first query has shown that there is none, and nothing is read.
+// unstored, unless it is nil, is another pull request's record that is about to be written.
+func (v *view) loadInherited(unstored *ledger.Record) error {
+	debts := maps.Clone(v.pull.Debts)
+	delete(debts, v.pull.Number)
+	held, err := v.debtsByTrailer(unstored)
+	if err != nil {
+		return err
+	}
+	if unstored != nil && unstored.Debt != nil {
+		debts[unstored.PullRequest] = *unstored.Debt
+	}
+	holdings := gate.Holdings{Landings: map[int]bool{}}
+	for number, debt := range held {
+		debts[number] = debt
+		holdings.Landings[number] = true
+	}
+	if len(debts) == 0 {
+		return nil
+	}
+	holdings.Changed, err = v.reads.changedPaths(v.pull)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(debts, func(_ int, debt ledger.Debt) bool { return !gate.MayInherit(v.pull.Pull, holdings, debt) })
+	if err := v.loadBlobs(&holdings, debts); err != nil {
+		return err
+	}
+	for _, number := range slices.Sorted(maps.Keys(debts)) {
+		if debt, owed := gate.Inherit(&v.snapshot.Facts, holdings, debts[number]); owed {
+			v.snapshot.Inherited = append(v.snapshot.Inherited, debt)
+		}
+	}
+	return nil
+}
+
+// debtsByTrailer returns the debt of each other pull request whose landed code a commit here names.
+func (v *view) debtsByTrailer(unstored *ledger.Record) (map[int]ledger.Debt, error) {
+	named, err := v.reads.foreignOrders(v.pull)
+	if err != nil || len(named) == 0 {
+		return nil, err
+	}
+	numbers := slices.Sorted(maps.Keys(named))
+	records, err := v.reads.github.RecordsOf(v.reads.ctx, v.pull.Repository.Ledger, numbers[:min(len(numbers), maxNamedPulls)])
+	if err != nil {
+		return nil, err
+	}
+	if unstored != nil {
+		records[unstored.PullRequest] = unstored
+	}
+	debts := map[int]ledger.Debt{}
+	for number, ids := range named {
+		record := records[number]
+		unknown := func(id string) bool { return record == nil || record.Order(id) == nil }
+		writesCode := func(id string) bool { return record.Order(id).WritesCode() }
+		switch {
+		case slices.ContainsFunc(ids, unknown):
+			debts[number] = ledger.Debt{Pull: number, Landings: len(ids), Reason: "The ledger has no record of a landing that a commit here names."}
+		case slices.ContainsFunc(ids, writesCode):
+			debts[number] = record.CurrentDebt()
+		}
+	}
+	return debts, nil
+}
+
+// foreignOrders returns, by pull request, the orders of others that this one's commits name.
+func (l *reads) foreignOrders(pull *gh.Pull) (map[int][]string, error) {
+	if pull.AllCommitsListed && len(ordersOfOthers(pull.Orders, pull.Number)) == 0 {
+		return nil, nil
+	}
+	// The pull request's own list is cut short, or may hold commits that the base has since gained.
+	key := l.key("orders", pull.BaseHead+"..."+pull.Head)
+	orders, known := cached[[]string](l.cache, key)
+	if !known {
+		var err error
+		orders, err = l.github.OrdersBetween(l.ctx, pull.BaseHead, pull.Head)
+		if err != nil {
+			return nil, err
+		}
+		l.cache.keep(key, orders, pathBytes*len(orders))
+	}
+	return ordersOfOthers(orders, pull.Number), nil
+}
+
+func ordersOfOthers(ids []string, own int) map[int][]string {
+	byPull := map[int][]string{}
+	for _, id := range distinct(ids) {
+		if number, ok := ledger.PullRequestOf(id); ok && number != own {
+			byPull[number] = append(byPull[number], id)
+		}
+	}
+	return byPull
+}
+
+// changedPaths returns the set of paths that a pull request changes.
+func (l *reads) changedPaths(pull *gh.Pull) (map[string]bool, error) {
+	paths := pull.Files
+	if paths == nil {
+		changes, err := l.changes(pull)
+		if err != nil {
+			return nil, err
+		}
+		paths = slices.Collect(maps.Keys(changes))
+	}
+	changed := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		changed[path] = true
+	}
+	return changed, nil
+}
+
+// loadBlobs reads what the head and the base hold at the debts' paths.
+func (v *view) loadBlobs(holdings *gate.Holdings, debts map[int]ledger.Debt) error {
+	var paths []string
+	for _, debt := range debts {
+		paths = append(paths, debt.Paths()...)
+	}
+	paths = distinct(paths)
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		holdings.Head, err = v.reads.github.BlobIDs(v.reads.ctx, v.pull.Head, paths)
+		return err
+	})
+	group.Go(func() (err error) {
+		holdings.Base, err = v.reads.github.BlobIDs(v.reads.ctx, v.pull.BaseHead, paths)
+		return err
+	})
+	return group.Wait()
+}
+
+// landedBlobs returns what the head holds at the paths of the record's debt, or nil if its tree was not read.
+func landedBlobs(record *ledger.Record, listing *gh.Tree) map[string]string {
+	if record == nil || record.Debt == nil || listing == nil {
+		return nil
+	}
+	blobs := map[string]string{}
+	for path, entry := range listing.Entries(record.Debt.Paths()) {
+		blobs[path] = entry.SHA
+	}
+	return blobs
+}
+
+// addDebtFile keeps the pull request's file in the folder of debts for as long as its debt is outstanding.
+func (v *view) addDebtFile(files map[string][]byte) (err error) {
+	path := ledger.DebtPath(v.Pull.Number)
+	_, listed := v.pull.Debts[v.Pull.Number]
+	if v.Record.Debt.Outstanding() {
+		files[path], err = json.Marshal(v.Record.Debt)
+	} else if listed {
+		files[path] = nil
+	}
+	return err
+}
