@@ -63,10 +63,17 @@ func ParseComment(body string) []Command {
 	return commands
 }
 
-// continued adds the lines below a plan command to its goal, up to any signature. No other command takes them.
+// continued adds the lines below a command to a plan's goal or a retry's guidance, up to any signature.
 func (c Command) continued(below string) Command {
-	if below = strings.TrimSpace(signature.Split(below, 2)[0]); below != "" && c.Verb == Plan && c.Problem == "" {
+	below = strings.TrimSpace(signature.Split(below, 2)[0])
+	if below == "" || c.Problem != "" {
+		return c
+	}
+	switch c.Verb {
+	case Plan:
 		c.Reason += "\n" + below
+	case Retry:
+		c.Reason = strings.TrimSpace(c.Reason + "\n" + below)
 	}
 	return c
 }

@@ -33,7 +33,7 @@ type review struct {
 	pull                int
 	author, state, body string
 	commit              plumbing.Hash
-	at                  time.Time
+	at, editedAt        time.Time
 }
 
 // Comment comments on the pull request, and returns the comment's id.
@@ -56,10 +56,21 @@ func (p Person) DeleteComment(id int64) {
 
 // Review submits a review of the pull request's head, and returns its id. The
 // state is APPROVED, CHANGES_REQUESTED or COMMENTED.
-func (p Person) Review(number int, state string) int64 {
+func (p Person) Review(number int, state string) int64 { return p.ReviewSaying(number, state, "") }
+
+// ReviewSaying is Review with a body.
+func (p Person) ReviewSaying(number int, state, body string) int64 {
 	defer p.g.lock()()
 	pr := must(p.g.pull(number))
-	return p.g.addReview(pr, review{author: p.login, state: state, commit: pr.head}).id
+	return p.g.addReview(pr, review{author: p.login, state: state, body: body, commit: pr.head}).id
+}
+
+// EditReview replaces the body of anyone's review.
+func (p Person) EditReview(id int64, body string) {
+	defer p.g.lock()()
+	r := must(lookUp(p.g.reviews, id))
+	r.body = body
+	r.editedAt = p.g.now()
 }
 
 // DismissReview dismisses anyone's review.

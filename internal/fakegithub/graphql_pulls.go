@@ -154,6 +154,10 @@ func (r *review) field(_ *call, name string, _ arguments) any {
 		return nodeID("PRR", r.id)
 	case "state":
 		return r.state
+	case "body":
+		return r.body
+	case "lastEditedAt":
+		return orNull(r.editedAt)
 	case "submittedAt":
 		return r.at
 	case "author":

@@ -16,6 +16,8 @@ type Timeline struct {
 	Events []command.Event
 	// Unanswered maps the event of each comment with commands and no reaction from Planlane to the comment's id.
 	Unanswered map[string]int64
+	// InReviews lists the events of commands in the bodies of reviews, which are answered in words.
+	InReviews []string
 	// LastLabelled maps each command's label to the event that last added it.
 	LastLabelled     map[command.Verb]string
 	DismissedReviews map[string]bool
@@ -89,9 +91,27 @@ func (c *Client) timeline(ctx context.Context, number int, first timelinePage, a
 		if event.Actor != "" && len(event.Commands) > 0 {
 			t.Events = append(t.Events, event)
 		}
+		if node.Type == "PullRequestReview" {
+			t.addReviewBody(node)
+		}
 	}
 	for i := range retargeted {
 		t.Events[i].OnEarlierBase = true
 	}
 	return t, err
+}
+
+// addReviewBody takes the body of a submitted review as a comment on the reviewed commit.
+func (t *Timeline) addReviewBody(node timelineNode) {
+	event := command.Event{
+		ID: node.ID + "-body", Via: command.ViaComment, Actor: node.Author.person(), At: node.SubmittedAt,
+		Commit: node.Commit.OID, Commands: command.ParseComment(node.Body),
+	}
+	speaks := event.Actor != "" && node.State != "PENDING" && node.LastEditedAt == nil
+	if !speaks || len(event.Commands) == 0 {
+		return
+	}
+	t.Events = append(t.Events, event)
+	t.InReviews = append(t.InReviews, event.ID)
+	t.DismissedReviews[event.ID] = node.State == "DISMISSED"
 }

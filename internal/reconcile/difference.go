@@ -136,6 +136,9 @@ func (r *Reconciler) answerWrites(v *view) []write {
 			answer(checks.NoPlanEvent, reply, react(comment, "confused"))
 			reply = ""
 		}
+		if len(v.pull.InReviews) > 0 {
+			answer(checks.NoPlanEvent, reply, nil)
+		}
 		return writes
 	}
 
@@ -147,6 +150,9 @@ func (r *Reconciler) answerWrites(v *view) []write {
 		if comment, unanswered := v.pull.Unanswered[event.ID]; unanswered && len(given[event.ID]) > 0 {
 			answer(event.ID, checks.Reply(given[event.ID]), react(comment, checks.Reaction(given[event.ID])))
 		}
+	}
+	for _, event := range v.pull.InReviews {
+		answer(event, checks.ReplyInWords(given[event]), nil)
 	}
 	for _, label := range v.pull.Labels {
 		if c, ours := command.ParseLabel(label); ours {

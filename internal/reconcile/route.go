@@ -42,7 +42,7 @@ type Event struct {
 	} `json:"pull_request"`
 	Changes struct{ Base *struct{} }
 	Label   struct{ Name string }
-	Review  struct{ State string }
+	Review  struct{ State, Body string }
 	Issue   struct {
 		Number      int
 		Comments    int
@@ -108,7 +108,7 @@ func (e *Event) Target(name, app string) (Target, bool) {
 		_, labelled := command.ParseLabel(e.Label.Name)
 		pull, ours = e.PullRequest.Number, (e.Action != "edited" || e.Changes.Base != nil) && (e.Action != "labeled" || labelled)
 	case "pull_request_review":
-		pull, ours = e.PullRequest.Number, e.Review.State != "commented"
+		pull, ours = e.PullRequest.Number, e.Review.State != "commented" || len(command.ParseComment(e.Review.Body)) > 0
 	case "issue_comment":
 		pull, ours = e.Issue.Number, e.Issue.PullRequest != nil && e.concernsComment(app+"[bot]")
 	case "check_run":

@@ -38,7 +38,7 @@ jobs:
       github.actor != 'dependabot[bot]' &&
       (github.event.action != 'labeled' || startsWith(github.event.label.name, 'planlane:')) &&
       (github.event.action != 'edited' || github.event.changes.base) &&
-      github.event.review.state != 'commented') ||
+      (github.event.review.state != 'commented' || contains(github.event.review.body, '/planlane'))) ||
       (github.event_name == 'issue_comment' &&
       github.event.issue.pull_request &&
       github.event.sender.type != 'Bot' &&
