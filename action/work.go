@@ -48,7 +48,7 @@ func (s *step) claim(ctx context.Context) (spec job.Spec, err error) {
 		Origin:      workspace.Origin{URL: s.repositoryURL() + ".git", Token: s.runner.GetInput("token")},
 		DefaultHead: repo.DefaultHead, Results: s.github.Results, Retry: s.retry,
 	}
-	spec.Config, err = config.Load(repo.Config, repo.ThunderkitConfig)
+	spec.Config, err = config.LoadFiles(repo.ConfigFiles)
 	return spec, err
 }
 

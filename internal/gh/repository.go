@@ -2,7 +2,6 @@ package gh
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"planlane/catalog/config"
@@ -17,10 +16,9 @@ type Repository struct {
 	URL           string
 	DefaultBranch string
 	DefaultHead   string
-	// Config and ThunderkitConfig are the default branch's files, or nil.
-	Config           []byte
-	ThunderkitConfig []byte
-	Ledger           Ledger
+	// ConfigFiles holds those of config.Paths that the default branch has.
+	ConfigFiles map[string][]byte
+	Ledger      Ledger
 	// Now is GitHub's time.
 	Now time.Time
 }
@@ -33,8 +31,8 @@ type repositoryNode struct {
 		Name   string
 		Target object
 	}
-	Config, Thunderkit *blobNode
-	Ledger             *struct{ Target ledgerCommit }
+	Config, LongConfig, Thunderkit *blobNode
+	Ledger                         *struct{ Target ledgerCommit }
 }
 
 // FullName is the repository's OWNER/NAME.
@@ -54,11 +52,19 @@ func (c *Client) repository(ctx context.Context, node *repositoryNode, pull int,
 		nodeID: node.ID, id: node.DatabaseID, URL: node.URL, Now: now,
 		DefaultBranch: node.DefaultBranchRef.Name, DefaultHead: node.DefaultBranchRef.Target.OID,
 	}
-	var errs [3]error
-	repo.Config, errs[0] = c.content(ctx, node.Config, config.MaxBytes)
-	repo.ThunderkitConfig, errs[1] = c.content(ctx, node.Thunderkit, config.MaxBytes)
-	if node.Ledger != nil {
-		repo.Ledger, errs[2] = c.ledger(ctx, node.DatabaseID, &node.Ledger.Target, pull)
+	repo.ConfigFiles = map[string][]byte{}
+	for path, blob := range map[string]*blobNode{config.Path: node.Config, config.LongPath: node.LongConfig, config.ThunderkitPath: node.Thunderkit} {
+		content, err := c.content(ctx, blob, config.MaxBytes)
+		if err != nil {
+			return nil, err
+		}
+		if content != nil {
+			repo.ConfigFiles[path] = content
+		}
 	}
-	return repo, errors.Join(errs[:]...)
+	var err error
+	if node.Ledger != nil {
+		repo.Ledger, err = c.ledger(ctx, node.DatabaseID, &node.Ledger.Target, pull)
+	}
+	return repo, err
 }

@@ -30,7 +30,7 @@ type content struct {
 }
 
 func settingsOf(repo *gh.Repository) string {
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Appendf(nil, "%t %q %q", repo.Config == nil, repo.Config, repo.ThunderkitConfig)))
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Appendf(nil, "%q", repo.ConfigFiles)))
 }
 
 // mayHoldPlan is false only when GitHub listed every changed file of this very head, and none could belong to a plan.

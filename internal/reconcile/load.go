@@ -73,7 +73,7 @@ func newSnapshot(pull *gh.Pull, clicks []command.Event) *engine.Snapshot {
 	}
 	slices.SortStableFunc(s.Events, func(a, b command.Event) int { return a.At.Compare(b.At) })
 	var err error
-	if s.Config, err = config.Load(repo.Config, repo.ThunderkitConfig); err != nil {
+	if s.Config, err = config.LoadFiles(repo.ConfigFiles); err != nil {
 		s.Config, s.ConfigError = config.Default(), &config.Error{Path: config.Path, Line: 1, Message: err.Error()}
 		errors.As(err, &s.ConfigError)
 	}

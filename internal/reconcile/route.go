@@ -145,7 +145,7 @@ func (e *Event) mayChangeConfig() bool {
 	return e.Forced
 }
 
-func isConfig(name string) bool { return name == config.Path || name == config.ThunderkitPath }
+func isConfig(name string) bool { return slices.Contains(config.Paths, name) }
 
 // Click returns the command that a press on one of Planlane's checks stands for, if any.
 func (e *Event) Click(delivery string, at time.Time) (command.Event, bool) {

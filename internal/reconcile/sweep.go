@@ -104,7 +104,7 @@ func suspects(repo *gh.Repository, pulls []gh.OpenPull, claims map[int]string, c
 		possible
 		unlikely
 	)
-	cfg, badConfig := config.Load(repo.Config, repo.ThunderkitConfig)
+	cfg, badConfig := config.LoadFiles(repo.ConfigFiles)
 	if badConfig != nil {
 		cfg = config.Default()
 	}

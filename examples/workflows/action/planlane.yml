@@ -17,7 +17,7 @@ on:
         type: string
   push:
     branches: ["**"]
-    paths: [.github/planlane.yml, .thunderkit/config.json]
+    paths: [.github/planlane.yml, .github/planlane.yaml, .thunderkit/config.json]
   schedule:
     - cron: "17,47 * * * *"
 
