@@ -59,6 +59,7 @@ func (p Pull) Comment() string {
 	body.lines(p.gateLines(s), 12_000)
 	body.lines(p.waiverLines(), 4_000)
 	body.lines(p.inheritedLines(), 4_000)
+	body.lines(p.unreadLines(), 4_000)
 	body.lines(p.faultLines(), 4_000)
 	if s != nil {
 		s.showRun(&body)

@@ -25,7 +25,7 @@ type Pull struct {
 
 // Checks returns the check runs that the head should have. The decision must have a record.
 func (p Pull) Checks() []*Check {
-	all := []*Check{p.planCheck()}
+	all := []*Check{p.withUnread(p.planCheck())}
 	if gate.Reviewing(&p.Facts) && len(p.Plans) > 0 {
 		all = append(all, p.reviewCheck())
 	}

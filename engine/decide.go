@@ -144,11 +144,14 @@ func withoutRecord(s *Snapshot) (status gate.Verdict, settled bool) {
 			Next: "An admin must restore the branch " + ledger.Branch + " with planlane doctor --restore-ledger.",
 		}, true
 	}
-	return gate.Verdict{Reason: "This pull request has no plan."}, len(s.Plans) == 0 && !Followed(s)
+	return gate.Verdict{Reason: "This pull request has no plan."}, !NeedsRecord(s)
 }
 
-// Followed reports whether the pull request gets a record even if it holds no plan.
-func Followed(s *Snapshot) bool { return s.Record != nil || PlanWanted(s) || len(s.Inherited) > 0 }
+// NeedsRecord reports whether the pull request has a record, or something that calls for one.
+func NeedsRecord(s *Snapshot) bool {
+	holdsSomething := len(s.Plans)+len(s.Unread)+len(s.Inherited) > 0
+	return s.Record != nil || holdsSomething || PlanWanted(s)
+}
 
 // withShownAt fills in when the current revision was shown. That alone is not
 // worth a write, so it rides along with the next.

@@ -24,6 +24,8 @@ type Facts struct {
 	Record *ledger.Record
 	// Plans are those that the pull request adds or changes.
 	Plans []*plan.Report
+	// Unread has a finding for each changed file that looks like a plan and yields no lanes.
+	Unread []plan.Finding
 	// People holds, by login, everyone whose rights bear on a gate.
 	People map[string]Person
 	// DismissedReviews holds the ids of the native reviews that were dismissed.

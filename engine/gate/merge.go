@@ -8,14 +8,15 @@ import (
 
 // Merge is the verdict behind the commit status.
 func Merge(f *Facts) Verdict {
-	own := ownGates(f)
-	others := inherited(f)
-	// With no plan, a dismissal says more than that there is none.
-	worthSaying := !others.OK() || len(f.Inherited) > 0 && Unplanned(f)
-	if worthSaying && others.State >= own.State {
-		return others
+	v := ownGates(f)
+	for _, other := range []Verdict{AllRead(f), inherited(f)} {
+		// Where there is no plan, even a pass says more than that.
+		worthSaying := !other.OK() || other.Reason != "" && Unplanned(f)
+		if worthSaying && other.State >= v.State {
+			v = other
+		}
 	}
-	return own
+	return v
 }
 
 // ownGates judges the pull request's own plan and work.

@@ -3,6 +3,7 @@ package gate
 import (
 	"slices"
 
+	"planlane/catalog/config"
 	"planlane/engine/command"
 	"planlane/engine/plan"
 )
@@ -24,6 +25,23 @@ func PlanCheck(f *Facts) Verdict {
 		}
 	}
 	return verdict(Passed, "The plan check passed.")
+}
+
+// AllRead fails for a file that looks like a plan and yields no lanes, where plans must be approved or executed.
+func AllRead(f *Facts) Verdict {
+	if len(f.Unread) == 0 {
+		return Verdict{}
+	}
+	path := f.Unread[0].Path
+	dismissal := Dismissal(f)
+	switch {
+	case f.Config.Merge == config.MergeChecked:
+		return verdict(Passed, "%s yields no lanes, so it was not checked.", path)
+	case dismissal != nil && dismissal.Revision == f.Record.Current().Number:
+		return verdict(Passed, "Dismissed by %s: %s", dismissal.Actor, dismissal.Reason)
+	}
+	return verdict(Failed, "%s yields no lanes, so it cannot be %s.", path, f.Config.Merge).
+		then("Rewrite it as the plan check says, move it if it is no plan, or "+f.Maintainer()+" can comment", command.Dismiss.With("REASON"))
 }
 
 // chosen passes when it is clear which plan to review, approve and run.

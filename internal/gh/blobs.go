@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"planlane/engine/ledger"
+	"planlane/engine/plan"
 )
 
 const (
@@ -16,13 +17,8 @@ const (
 	MaxTextBytes = 64 << 20
 )
 
-// TooLarge names a limit on what is read. Trying again cannot help.
-type TooLarge string
-
-func (e TooLarge) Error() string { return string(e) }
-
 // ErrTooMuchText means that the files to read are over MaxTextBytes.
-var ErrTooMuchText = TooLarge(fmt.Sprintf("its plans and their inputs are over %d MiB together", MaxTextBytes>>20))
+var ErrTooMuchText = plan.LimitError(fmt.Sprintf("its plans and their inputs are over %d MiB together", MaxTextBytes>>20))
 
 type blobNode struct {
 	OID      string

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"planlane/engine/ledger"
+	"planlane/engine/plan"
 )
 
 const (
@@ -74,7 +75,7 @@ func (c *Client) Tree(ctx context.Context, commit string, cache TreeCache, guess
 	}
 	whole := tree.measure(commit, map[string]extent{})
 	if tree.Files = whole.files; whole.weight > maxTreeWeight {
-		return nil, TooLarge(fmt.Sprintf("commit %.7s has more than about two million paths", commit))
+		return nil, plan.LimitError(fmt.Sprintf("commit %.7s has more than about two million paths", commit))
 	}
 	return tree, nil
 }

@@ -23,6 +23,8 @@ type content struct {
 	base string
 	// plans are those that the pull request adds, or whose digest it changes.
 	plans []*plan.Report
+	// unread has a finding for each changed file that looks like a plan and yields no lanes.
+	unread []plan.Finding
 	// Content that comes from the ledger's verdict has no listing and no packed, and its tree holds only the paths that reviews name.
 	listing *gh.Tree
 	tree    *plan.Tree
@@ -107,14 +109,19 @@ func (l *reads) readContent(pull *gh.Pull, cfg *config.Config, mergeBase string)
 	c.head = ledger.Head{Commit: pull.Head, MergeBase: mergeBase, Diff: fingerprint(changed, c.listing.Entries(changed))}
 	c.tree, c.packed = newTree(c.listing), sync.OnceValue(func() []byte { return pack(c, cfg) })
 
-	paths := dialect.Find(c.tree, changed, cfg.Plans)
-	if err := l.fill(c.tree, pull.Head, paths, func(path string) []string { return rules.Wants(c.tree, path, cfg) }); err != nil {
+	reports, err := rules.CheckAll(c.tree, dialect.Find(c.tree, changed, cfg.Plans), cfg, l.fetcher(c.tree, c.listing, pull.Head))
+	if err != nil {
 		return nil, err
 	}
-	for _, path := range paths {
-		if report := rules.Check(c.tree, path, cfg); report.Status != plan.NotAPlan {
+	for _, report := range reports {
+		if report.Status == plan.NotAPlan {
+			c.unread = append(c.unread, report.Findings...)
+		} else {
 			c.plans = append(c.plans, report)
 		}
+	}
+	if err := l.dropMoved(c, oldPlanFiles(added, cfg)); err != nil {
+		return nil, err
 	}
 	if c.plans = rules.WithoutBound(c.plans); len(c.plans) == 0 || allNew(c.plans, added, cfg) {
 		return c, nil
@@ -122,6 +129,25 @@ func (l *reads) readContent(pull *gh.Pull, cfg *config.Config, mergeBase string)
 	known, err := l.digests(mergeBase, changed, cfg)
 	c.plans = slices.DeleteFunc(c.plans, func(report *plan.Report) bool { return known[report.Plan.Digest] })
 	return c, err
+}
+
+// dropMoved forgets each unread file that is only one of the old paths under a new name.
+func (l *reads) dropMoved(c *content, oldPaths []string) error {
+	if len(c.unread) == 0 || len(oldPaths) == 0 {
+		return nil
+	}
+	base, err := l.tree(c.head.MergeBase)()
+	if err != nil {
+		return err
+	}
+	oldBlobs := map[string]bool{}
+	for _, entry := range base.Entries(oldPaths) {
+		oldBlobs[entry.SHA] = true
+	}
+	c.unread = slices.DeleteFunc(c.unread, func(finding plan.Finding) bool {
+		return oldBlobs[ledger.ObjectID("blob", c.tree.Content[finding.Path])]
+	})
+	return nil
 }
 
 // oldPlanFiles returns the changed paths that were in the base, and could belong to a plan.
@@ -143,14 +169,14 @@ func (l *reads) digests(commit string, changed []string, cfg *config.Config) (ma
 		return nil, err
 	}
 	tree := newTree(listing)
-	paths := dialect.Find(tree, changed, cfg.Plans)
-	if err := l.fill(tree, commit, paths, func(path string) []string { return dialect.Wants(tree, path) }); err != nil {
+	plans, err := dialect.ReadAll(tree, dialect.Find(tree, changed, cfg.Plans), l.fetcher(tree, listing, commit))
+	if err != nil {
 		return nil, err
 	}
 	digests := map[string]bool{}
-	for _, path := range paths {
+	for _, read := range plans {
 		// A plan that was too large to read has no digest worth the name.
-		if read := dialect.Read(tree, path); read.Digest != "" && !read.Oversized {
+		if read.Digest != "" && !read.Oversized {
 			digests[read.Digest] = true
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"planlane/engine/command"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/plan"
 	"planlane/internal/gh"
 
 	"golang.org/x/sync/errgroup"
@@ -39,13 +40,13 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals
 	}
 	if s.ConfigError == nil {
 		err := r.loadRest(ctx, v, trigger)
-		if limit, past := errors.AsType[gh.TooLarge](err); past {
+		if limit, past := errors.AsType[plan.LimitError](err); past {
 			s.TooLarge, s.Tree, s.Plans, v.content = string(limit), nil, nil, &content{}
 		} else if err != nil {
 			return v, err
 		}
 	}
-	if posted > 0 || len(s.Plans) > 0 || engine.PlanWanted(s) || len(s.Inherited) > 0 {
+	if posted > 0 || engine.NeedsRecord(s) {
 		s.LedgerDamage = damage(pull.Repository.Ledger, posted)
 	}
 	// The pull request that mends a broken config must be able to merge.
@@ -110,25 +111,27 @@ func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) err
 			return err
 		}
 	}
-	if !engine.Followed(s) && (pull.Closed || !mayHoldPlan(pull, s.Config)) {
+	if !engine.NeedsRecord(s) && (pull.Closed || !mayHoldPlan(pull, s.Config)) {
 		return nil
 	}
-	if !engine.Followed(s) && pull.Files == nil {
+	if !engine.NeedsRecord(s) && pull.Files == nil {
 		// Most pull requests whose files GitHub has not listed hold no plan, and need no more than this.
 		if none, err := v.reads.changesNoPlan(pull, s.Config); none || err != nil {
 			return err
 		}
 	}
+	// The content is not loaded yet, so this holds whether or not there is a plan.
+	followed := engine.NeedsRecord(s)
 	var group errgroup.Group
 	if !pull.Closed {
 		group.Go(func() error { return v.loadContent(onlyApprovals(s)) })
 	}
-	if !engine.Followed(s) {
+	if !followed {
 		if pull.Files != nil {
 			// A file is named as plans are, so the rest is worth starting.
 			v.startRest(trigger)
 		}
-		if err := group.Wait(); err != nil || len(s.Plans) == 0 {
+		if err := group.Wait(); err != nil || !engine.NeedsRecord(s) {
 			return err
 		}
 	}
@@ -157,6 +160,7 @@ func (v *view) loadContent(verdictWillDo bool) (err error) {
 	c, err := v.reads.content(v.pull, s.Config, verdictWillDo)
 	if err == nil {
 		v.content, s.Head, s.Tree, s.Plans = c, c.head, c.tree, c.plans
+		s.Unread = c.unread
 		s.LandedBlobs = landedBlobs(s.Record, c.listing)
 	}
 	return err

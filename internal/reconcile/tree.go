@@ -23,21 +23,12 @@ func newTree(listing *gh.Tree) *plan.Tree {
 	return tree
 }
 
-// fill loads into the tree what wants asks for, for all the plans together.
-func (l *reads) fill(tree *plan.Tree, commit string, plans []string, wants func(path string) []string) error {
-	listing, err := l.tree(commit)()
-	if err != nil {
-		return err
-	}
-	all := func() (paths []string) {
-		for _, path := range plans {
-			paths = append(paths, wants(path)...)
-		}
-		return paths
-	}
+// fetcher returns what loads files of a commit into its tree, for plan.Load.
+func (l *reads) fetcher(tree *plan.Tree, listing *gh.Tree, commit string) func(paths []string) error {
 	size := 0
-	return plan.Load(tree, all, func(paths []string) error {
-		ids, entries := make([]string, len(paths)), listing.Entries(paths)
+	return func(paths []string) error {
+		entries := listing.Entries(paths)
+		ids := make([]string, len(paths))
 		for i, path := range paths {
 			ids[i] = entries[path].SHA
 		}
@@ -48,10 +39,11 @@ func (l *reads) fill(tree *plan.Tree, commit string, plans []string, wants func(
 		for _, path := range paths {
 			// One blob is read once, but parsed for each path that has it.
 			tree.Content[path] = blobs[entries[path].SHA]
-			if size += len(tree.Content[path]); size > gh.MaxTextBytes {
+			size += len(tree.Content[path])
+			if size > gh.MaxTextBytes {
 				return gh.ErrTooMuchText
 			}
 		}
 		return nil
-	})
+	}
 }

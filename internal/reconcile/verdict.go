@@ -129,6 +129,9 @@ func (v *view) verdictFile() []byte {
 
 // pack returns the reports for a verdict, less the lanes' instructions. It returns nil where a verdict would not do.
 func pack(c *content, cfg *config.Config) []byte {
+	if len(c.unread) > 0 {
+		return nil
+	}
 	reports := make([]*plan.Report, len(c.plans))
 	for i, report := range c.plans {
 		if repair, err := rules.Fix(c.tree, report, cfg); repair != nil || err != nil {
