@@ -82,6 +82,7 @@ func TestOnlyPlanlanesEventsStartAJob(t *testing.T) {
 		"a new title":                 {"pull_request", pull("edited", "o/r", `, "changes": {"title": {"from": "a"}}`), "", ""},
 		"an approval":                 {"pull_request_review", pull("submitted", "o/r", `, "review": {"state": "approved"}`), "", "reconcile"},
 		"a review with no verdict":    {"pull_request_review", pull("submitted", "o/r", `, "review": {"state": "commented"}`), "", ""},
+		"a command in a review":       {"pull_request_review", pull("submitted", "o/r", `, "review": {"state": "commented", "body": "Hm. /planlane stop"}`), "", "reconcile"},
 		"a command":                   {"issue_comment", comment("created", "User", "writer", "/Planlane run", ""), "", "reconcile"},
 		"a bot's command":             {"issue_comment", comment("created", "Bot", "other[bot]", "/planlane run", ""), "", ""},
 		"talk":                        {"issue_comment", comment("created", "User", "writer", "Thanks", ""), "", ""},

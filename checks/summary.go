@@ -187,7 +187,7 @@ func spendNote(s summary.Spend) string {
 		note += " No price is set for " + phrase(gate.List(s.Unpriced)) + "."
 	}
 	if s.Unaccounted > 0 {
-		note += " The figures leave out " + gate.Count(s.Unaccounted, "model run") + " that gave no account."
+		note += " The figures leave out " + gate.Count(s.Unaccounted, "model run") + " that gave no account." + estimateNote(s.Estimate)
 	}
 	return note
 }

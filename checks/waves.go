@@ -106,10 +106,10 @@ func (s *scene) expectations(forecast run.Forecast) []string {
 		"",
 		fmt.Sprintf("- %s in %s: %s.", gate.Count(forecast.Lanes, "lane"), gate.Count(forecast.Jobs, "job"), landings),
 		fmt.Sprintf("- %s, of which %d for reviews of diffs.", runs, forecast.Landings),
-	}, budgetLines(f.Config, run.Charged(f.Record), modelRuns))
+	}, budgetLines(f.Config, run.Charged(f.Record), f.Record.Estimated(), modelRuns))
 }
 
-func budgetLines(cfg *config.Config, charged ledger.Usage, modelRuns int) []string {
+func budgetLines(cfg *config.Config, charged, estimated ledger.Usage, modelRuns int) []string {
 	each, whole := cfg.Budget, cfg.PullBudget
 	caps := amounts(each.Tokens, each.USD)
 	if each.Timeout > 0 {
@@ -123,7 +123,7 @@ func budgetLines(cfg *config.Config, charged ledger.Usage, modelRuns int) []stri
 	if spent := amounts(charged.Tokens(), charged.USD); len(spent) > 0 {
 		used = strings.Join(spent, " and ")
 	}
-	lines = append(lines, fmt.Sprintf("- The pull request may use %s, and has used or reserved %s.", orNoLimit(amounts(whole.Tokens, whole.USD)), used))
+	lines = append(lines, fmt.Sprintf("- The pull request may use %s, and has used or reserved %s.", orNoLimit(amounts(whole.Tokens, whole.USD)), used)+estimateNote(estimated))
 	exceeds := func(each, whole, charged float64) bool {
 		return whole > 0 && (each == 0 || each*float64(modelRuns) > whole-charged)
 	}

@@ -30,7 +30,7 @@ type Snapshot struct {
 	ShownAt time.Time
 	// Events are the commands given so far, oldest first.
 	Events []command.Event
-	// Runs holds, by order, the run that owns each open one, once it has started.
+	// Runs holds, by order, the run that owns each open or unbilled one, once it has started.
 	Runs map[string]*Run
 	// Buried is set when an open order's landing is on the branch, under later commits.
 	Buried bool
@@ -50,6 +50,8 @@ type Run struct {
 	EndedAt time.Time
 	// Finished is nil until the run has ended. As one order lands at a time, it may be left nil for all but the first.
 	*run.Finished
+	// Account is set for an unbilled order: when its run is first looked at, and once that has ended.
+	Account *run.Account
 }
 
 // ended is false for a nil run, which has yet to start.
@@ -107,6 +109,7 @@ func Decide(s *Snapshot) *Decision {
 	d.Record = stored.Clone()
 	p := &pass{Decision: d, snapshot: s, facts: &d.Facts, revisions: len(stored.Revisions), commands: len(stored.Commands)}
 
+	p.bill()
 	p.observe()
 	p.absorbReviews()
 	p.applyCommands()

@@ -127,6 +127,10 @@ func (p *pass) end(order *ledger.Order, outcome ledger.Outcome, reason string) {
 		results = owner.Results
 	}
 	order.Unaccounted = run.Unaccounted(order, results)
+	if order.Unaccounted > 0 {
+		// The next pass reads what the run spent, before any new order is given its share.
+		p.Again = true
+	}
 }
 
 // startOrders waits out a landing, so that new work starts from it.

@@ -21,6 +21,7 @@ type Record struct {
 	Revisions []Revision `json:"revisions"`
 	Commands  []Command  `json:"commands,omitempty"`
 	Orders    []Order    `json:"orders,omitempty"`
+	Bills     []Bill     `json:"bills,omitempty"`
 	// Debt is nil until an agent's code is made into a commit. Unlike the entries, it is replaced as things change.
 	Debt      *Debt         `json:"debt,omitempty"`
 	Inherited []Inheritance `json:"inherited,omitempty"`
@@ -189,6 +190,7 @@ func (r *Record) Handled() map[string]bool {
 func (r *Record) Clone() *Record {
 	clone := *r
 	clone.Revisions, clone.Commands, clone.Orders = slices.Clone(r.Revisions), slices.Clone(r.Commands), slices.Clone(r.Orders)
+	clone.Bills = slices.Clone(r.Bills)
 	for i := range clone.Revisions {
 		clone.Revisions[i].Heads = slices.Clip(clone.Revisions[i].Heads)
 	}

@@ -11,16 +11,20 @@ import (
 )
 
 // Charged returns what counts against the pull request's budget: what ended
-// orders spent, and all that open ones may. A run that gave no account is
-// charged its budget in proportion to the time that it had.
+// orders spent or are estimated to have spent, and all that open ones may.
 func Charged(record *ledger.Record) (total ledger.Usage) {
-	for _, order := range record.Orders {
-		budgets := float64(order.Budgets())
-		if !order.Open() {
-			total.Add(order.Spent())
-			budgets = float64(order.Unaccounted) * min(1, max(0, order.EndedAt.Sub(order.CreatedAt).Seconds())/float64(max(order.Budget.Seconds, 1)))
+	for i := range record.Orders {
+		order := &record.Orders[i]
+		if order.Open() {
+			total.Add(order.Budget.Times(float64(order.Budgets())))
+			continue
 		}
-		total.Add(ledger.Usage{InputTokens: int64(budgets * float64(order.Budget.Tokens)), USD: budgets * order.Budget.USD})
+		bill := record.BillOf(order)
+		total.Add(order.Spent())
+		total.Add(bill.Estimate)
+		for _, usage := range bill.Metered {
+			total.Add(usage)
+		}
 	}
 	return total
 }
@@ -52,14 +56,24 @@ func share(f *gate.Facts, orders []ledger.Order) (_ ledger.Budget, unfunded stri
 		}
 		parts = max(parts, min(later, eagerRoom(f)))
 	}
+	estimated := f.Record.Estimated()
 	tokens, enough := part(float64(each.Tokens), float64(whole.Tokens), float64(charged.Tokens()), parts)
 	if budget.Tokens = int64(tokens); !enough {
-		return budget, fmt.Sprintf("The pull request has used %d of its %d tokens, which leaves too few to share among %s.", charged.Tokens(), whole.Tokens, gate.Count(parts, "more model run"))
+		return budget, fmt.Sprintf("The pull request has used %s%d of its %d tokens, which leaves too few to share among %s.",
+			ifEstimated(estimated.Tokens() > 0), charged.Tokens(), whole.Tokens, gate.Count(parts, "more model run"))
 	}
 	if budget.USD, enough = part(each.USD, whole.USD, charged.USD, parts); !enough {
-		return budget, fmt.Sprintf("The pull request has used $%.2f of its $%.2f, which leaves too little to share among %s.", charged.USD, whole.USD, gate.Count(parts, "more model run"))
+		return budget, fmt.Sprintf("The pull request has used %s$%.2f of its $%.2f, which leaves too little to share among %s.",
+			ifEstimated(estimated.USD > 0), charged.USD, whole.USD, gate.Count(parts, "more model run"))
 	}
 	return budget, ""
+}
+
+func ifEstimated(estimated bool) string {
+	if estimated {
+		return "an estimated "
+	}
+	return ""
 }
 
 // part splits what is left of a cap. A part too small to finish anything would only be wasted.

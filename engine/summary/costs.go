@@ -18,6 +18,8 @@ type Spend struct {
 	Unpriced []string
 	// Unaccounted counts the model runs that left no account, and so are in no total.
 	Unaccounted int
+	// Estimate is what those are charged.
+	Estimate ledger.Usage
 }
 
 func spend(record *ledger.Record) (s Spend) {
@@ -35,7 +37,12 @@ func spend(record *ledger.Record) (s Spend) {
 		}
 	}
 	for _, order := range record.Orders {
-		s.Unaccounted += order.Unaccounted
+		bill := record.BillOf(&order)
+		s.Unaccounted += bill.Lost
+		s.Estimate.Add(bill.Estimate)
+		for _, usage := range bill.Metered {
+			add(usage)
+		}
 		for _, lane := range order.Lanes {
 			add(lane.Usage)
 		}

@@ -101,6 +101,7 @@ func routes() []*route {
 		{"GET ~/actions/runs", reads("actions"), ok, (*call).listRuns},
 		{"GET ~/actions/runs/{id}", reads("actions"), ok, onRun((*call).getRun)},
 		{"POST ~/actions/runs/{id}/cancel", writes("actions", "write"), http.StatusAccepted, onRun((*call).cancelRun)},
+		{"GET ~/actions/runs/{id}/attempts/{attempt}/jobs", reads("actions"), ok, onRun((*call).listJobs)},
 		{"GET ~/actions/runs/{id}/artifacts", reads("actions"), ok, onRun((*call).listArtifacts)},
 		{"GET ~/actions/artifacts/{id}/zip", reads("actions"), http.StatusFound, (*call).redirectToArtifact},
 		{"GET " + StoragePath + "{id}", metadata, ok, (*call).downloadArtifact},

@@ -43,6 +43,7 @@ type Run struct {
 
 	number    int
 	artifacts []*Artifact
+	jobs      []*job
 }
 
 // Artifact is what a job uploaded.
@@ -247,6 +248,9 @@ func (g *GitHub) cancel(run *Run) {
 func (g *GitHub) finish(run *Run, conclusion string) {
 	if run.Status != statusCompleted {
 		run.Status, run.Conclusion = statusCompleted, conclusion
+		for _, j := range run.jobs {
+			j.endedAt = cmp.Or(j.endedAt, g.now())
+		}
 		g.runChanged(run, statusCompleted)
 	}
 }

@@ -149,3 +149,27 @@ func (c *Client) CancelRun(ctx context.Context, id int64) error {
 	}
 	return unlessGone(err)
 }
+
+// JobTimes says, by name, for how long each job of a run's first attempt has had a runner. It is nil if the run was deleted.
+func (c *Client) JobTimes(ctx context.Context, repo *Repository, runID int64) (map[string]time.Duration, error) {
+	jobs, err := Pages(func(page *github.ListOptions) ([]*github.WorkflowJob, *github.Response, error) {
+		list, response, err := c.rest.Actions.ListWorkflowJobsAttempt(ctx, c.owner, c.name, runID, 1, page)
+		if err != nil {
+			return nil, nil, err
+		}
+		return list.Jobs, response, nil
+	})
+	if err != nil {
+		return nil, unlessGone(err)
+	}
+	times := map[string]time.Duration{}
+	for _, job := range jobs {
+		// A job that never left the queue has a start time too.
+		if job.GetRunnerName() == "" && len(job.Steps) == 0 {
+			continue
+		}
+		end := cmp.Or(job.GetCompletedAt().Time, repo.Now)
+		times[job.GetName()] = end.Sub(job.GetStartedAt().Time)
+	}
+	return times, nil
+}

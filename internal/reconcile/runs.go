@@ -16,6 +16,12 @@ func (r *Reconciler) loadRuns(ctx context.Context, v *view, settling int64) erro
 	if repo.Ledger.Record == nil {
 		return nil
 	}
+	v.snapshot.Runs = map[string]*engine.Run{}
+	for _, order := range repo.Ledger.Record.Unbilled() {
+		if err := r.loadAccount(ctx, v, order, settling); err != nil {
+			return err
+		}
+	}
 	open := repo.Ledger.Record.OpenOrders()
 	// One order lands at a time, so until it has, the files of the others are not fetched.
 	landing := false
@@ -34,16 +40,12 @@ func (r *Reconciler) loadRuns(ctx context.Context, v *view, settling int64) erro
 	if err != nil {
 		return err
 	}
-	v.snapshot.Runs = map[string]*engine.Run{}
 	for _, order := range open {
 		owner := owners[order.ID]
 		if owner == nil {
 			continue
 		}
-		loaded := &engine.Run{ID: owner.ID, EndedAt: owner.EndedAt}
-		if owner.ID == settling && owner.EndedAt.IsZero() {
-			loaded.EndedAt = repo.Now
-		}
+		loaded := newRun(owner, repo, settling)
 		v.snapshot.Runs[order.ID] = loaded
 		if reviews := order.Kind.Jobs() == ledger.KindReview; !loaded.EndedAt.IsZero() && (reviews || !landing) {
 			if loaded.Finished, err = r.finished(ctx, v, order, owner.ID); err != nil {
@@ -53,6 +55,36 @@ func (r *Reconciler) loadRuns(ctx context.Context, v *view, settling int64) erro
 		}
 	}
 	return nil
+}
+
+// newRun takes the run that this reconcile is the last job of to have ended.
+func newRun(owner *gh.Run, repo *gh.Repository, settling int64) *engine.Run {
+	loaded := &engine.Run{ID: owner.ID, EndedAt: owner.EndedAt}
+	if owner.ID == settling && owner.EndedAt.IsZero() {
+		loaded.EndedAt = repo.Now
+	}
+	return loaded
+}
+
+// loadAccount reads what an unbilled order's run has spent. While a cancelled run winds down, the first reading stands.
+func (r *Reconciler) loadAccount(ctx context.Context, v *view, order *ledger.Order, settling int64) error {
+	repo := v.pull.Repository
+	owner, err := r.GitHub.Owner(ctx, repo, order)
+	if err != nil {
+		return err
+	}
+	loaded := newRun(owner, repo, settling)
+	if loaded.EndedAt.IsZero() && repo.Ledger.Record.StoredBill(order) != nil {
+		return nil
+	}
+	v.snapshot.Runs[order.ID] = loaded
+	loaded.Account = &run.Account{}
+	loaded.Account.Ran, err = r.GitHub.JobTimes(ctx, repo, owner.ID)
+	if err != nil {
+		return err
+	}
+	loaded.Account.Results, err = r.GitHub.Results(ctx, owner.ID, run.Artifacts(order))
+	return err
 }
 
 // isBuried reports whether the order's landing is an ancestor of the head.

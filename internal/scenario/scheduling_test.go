@@ -224,11 +224,12 @@ func TestASpentBudgetPausesTheRunUntilItIsRaised(t *testing.T) {
 func TestARunThatGivesNoAccountIsStillCharged(t *testing.T) {
 	for name, hide := range map[string]func(*world, fakegithub.Run){
 		"no result": func(w *world, run fakegithub.Run) {
-			w.StartRun(run.ID)
+			w.StartJobs(run.ID, "lane (0)", "lane (1)")
 			w.wait(time.Hour)
 			w.FinishRun(run.ID, "cancelled")
 		},
 		"a result with no lanes": func(w *world, run fakegithub.Run) {
+			w.StartJobs(run.ID, "lane (0)", "lane (1)")
 			w.jobs = onLanes(func(r results) {
 				r[ledger.LaneArtifact(0)].Lanes, r[ledger.LaneArtifact(1)].Lanes = nil, nil
 				w.wait(time.Hour)
