@@ -62,6 +62,7 @@ func (a *App) sweepInstallation(ctx context.Context, try *attempt) (queue.Result
 		if err != nil {
 			return queue.Result{}, err
 		}
+		loop.SweepUnread = try.crashed
 		share := min(left, max(reconcile.SweepBudget, left/(len(names)-i)))
 		spent, err := a.sweepRepository(ctx, loop, task{Installation: try.Installation, Repository: name}, share)
 		if _, isLimit := errors.AsType[*gh.LimitError](err); isLimit {

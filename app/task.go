@@ -48,6 +48,9 @@ func (t task) kind() kind {
 	return kindSweepAll
 }
 
+// recurs reports whether nothing but the task itself would ever wake it again.
+func (t task) recurs() bool { return t.kind() == kindSweepAll || t.kind() == kindCatchUp }
+
 func (t task) key() string { return string(encode(t)) }
 
 // wake makes each installation a tenant of the queue. Tenant 0 is the App itself, which has its own rate limit.

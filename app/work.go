@@ -30,6 +30,7 @@ const (
 	noAccess    outcome = "no_access"
 	failed      outcome = "failed"
 	abandoned   outcome = "abandoned"
+	setAside    outcome = "set_aside"
 )
 
 // attempt is one try at a task.
@@ -37,11 +38,13 @@ type attempt struct {
 	task
 	cause
 	notes [][]byte
-	log   *slog.Logger
+	// crashed is set if the server died during the last try.
+	crashed bool
+	log     *slog.Logger
 }
 
 func (a *App) work(ctx context.Context, work queue.Work) queue.Result {
-	started, try := time.Now(), &attempt{notes: work.Notes}
+	started, try := time.Now(), &attempt{notes: work.Notes, crashed: work.Crashes > 0}
 	if err := json.Unmarshal([]byte(work.Key), &try.task); err != nil {
 		a.log.ErrorContext(ctx, "dropped a task that cannot be read", "key", work.Key, "error", err)
 		return queue.Result{}
@@ -50,7 +53,11 @@ func (a *App) work(ctx context.Context, work queue.Work) queue.Result {
 	_ = json.Unmarshal([]byte(work.Hint), &try.cause)
 	try.log = a.log.With(try.attributes()...)
 
-	result, err := a.do(ctx, try)
+	do := a.do
+	if work.SetAside() {
+		do = a.setAside
+	}
+	result, err := do(ctx, try)
 	if gh.Unauthorized(err) || errors.Is(err, gh.ErrNoAccess) {
 		a.github.forget(try.Installation)
 	}
@@ -58,6 +65,9 @@ func (a *App) work(ctx context.Context, work queue.Work) queue.Result {
 	if err != nil {
 		result, end = try.afterFailure(ctx, err, work.Failures+1)
 		try.log.WarnContext(ctx, "work failed", "outcome", end, "failures", work.Failures+1, "retry_in", max(result.Again, result.Pause).String(), "error", err)
+	} else if work.SetAside() {
+		end = setAside
+		try.log.ErrorContext(ctx, "work set aside", "crashes", work.Crashes)
 	} else {
 		try.log.InfoContext(ctx, "work done", "waited_ms", work.Waited.Milliseconds(), "took_ms", took.Milliseconds())
 	}
@@ -84,8 +94,6 @@ func (try *attempt) attributes() []any {
 
 func (try *attempt) afterFailure(ctx context.Context, err error, failures int) (queue.Result, outcome) {
 	limit, isLimit := errors.AsType[*gh.LimitError](err)
-	// Nothing else would ever wake these two.
-	recurs := try.kind() == kindSweepAll || try.kind() == kindCatchUp
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
 		return queue.Result{Failed: true}, interrupted
@@ -93,10 +101,25 @@ func (try *attempt) afterFailure(ctx context.Context, err error, failures int) (
 		return queue.Result{Pause: max(limit.Wait, time.Second)}, limited
 	case errors.Is(err, gh.ErrNoAccess):
 		return queue.Result{}, noAccess
-	case !recurs && failures >= maxFailures, errors.Is(err, reconcile.ErrNotQueued) && failures >= maxQueueFailures:
+	case !try.recurs() && failures >= maxFailures, errors.Is(err, reconcile.ErrNotQueued) && failures >= maxQueueFailures:
 		return queue.Result{Failed: true}, abandoned
 	}
 	return queue.Result{Failed: true, Again: reconcile.Backoff(err, failures)}, failed
+}
+
+// setAside stands in for a task that the server keeps dying of.
+func (a *App) setAside(ctx context.Context, try *attempt) (queue.Result, error) {
+	if try.recurs() {
+		return queue.Result{Again: reconcile.SweepInterval}, nil
+	}
+	if try.kind() != kindPull || !a.serves(try.Repository) {
+		return queue.Result{}, nil
+	}
+	loop, err := a.reconciler(try.Installation, try.Repository, try.log)
+	if err != nil {
+		return queue.Result{}, err
+	}
+	return queue.Result{}, loop.SetAside(ctx, try.Pull)
 }
 
 func (a *App) do(ctx context.Context, try *attempt) (result queue.Result, err error) {
@@ -124,6 +147,7 @@ func (a *App) do(ctx context.Context, try *attempt) (result queue.Result, err er
 	case try.kind() == kindMergeQueue:
 		return queue.Result{}, loop.MergeQueue(ctx, try.Queue, try.Commit)
 	}
+	loop.SweepUnread = try.crashed
 	_, err = a.sweepRepository(ctx, loop, try.task, configSweepBudget)
 	return queue.Result{}, err
 }

@@ -20,6 +20,12 @@ type Status struct{ State, Description string }
 // Unreachable is the status of a commit that could not be judged just now.
 var Unreachable = Status{"pending", "A request to GitHub failed. Planlane will try again."}
 
+// SetsAside reports whether the status shows gate.SetAside, for any of the commit's pull requests.
+func (s Status) SetsAside() bool {
+	aside := StatusOf(gate.SetAside, 0)
+	return s.State == aside.State && strings.HasSuffix(s.Description, aside.Description)
+}
+
 // StatusOf shows a verdict. It names the pull request unless pull is zero.
 func StatusOf(v gate.Verdict, pull int) Status {
 	description := v.Reason

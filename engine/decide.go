@@ -34,7 +34,8 @@ type Snapshot struct {
 	Runs map[string]*Run
 	// Buried is set when an open order's landing is on the branch, under later commits.
 	Buried bool
-	// ConfigError, LedgerDamage and TooLarge each keep Planlane from judging the pull request.
+	// SetAside, ConfigError, LedgerDamage and TooLarge each keep Planlane from judging the pull request.
+	SetAside     bool
 	ConfigError  *config.Error
 	LedgerDamage string
 	// TooLarge names the limit that the pull request is past.
@@ -130,6 +131,8 @@ func Decide(s *Snapshot) *Decision {
 // withoutRecord gives the status of a pull request for which nothing can or need be recorded.
 func withoutRecord(s *Snapshot) (status gate.Verdict, settled bool) {
 	switch {
+	case s.SetAside:
+		return gate.SetAside, true
 	case s.ConfigError != nil:
 		e := s.ConfigError
 		return gate.Verdict{

@@ -15,9 +15,9 @@ import (
 )
 
 // format is the version of the tables below.
-const format = 2
+const format = 3
 
-// tables are the same in both databases, as is every statement but the migrations.
+// tables are format 2. They are the same in both databases, as is every statement but the migrations.
 // Times are Unix milliseconds on the database's clock.
 const tables = `
 CREATE TABLE wakeups (
@@ -41,6 +41,12 @@ CREATE TABLE probes (count BIGINT NOT NULL);
 INSERT INTO probes VALUES (0);
 `
 
+// addCrashes makes format 3.
+const addCrashes = `
+ALTER TABLE wakeups ADD COLUMN begun INTEGER NOT NULL DEFAULT 0;   -- 1 from a call of the handler until its end is stored
+ALTER TABLE wakeups ADD COLUMN crashes INTEGER NOT NULL DEFAULT 0; -- the calls in a row whose end never was
+`
+
 // database is SQLite or PostgreSQL, with River's client for it.
 type database interface {
 	runner
@@ -61,6 +67,7 @@ type transaction interface {
 	exec(ctx context.Context, statement string, arguments ...any) error
 	query(ctx context.Context, each func(scanner) error, statement string, arguments ...any) error
 	insertJobs(context.Context, []river.InsertManyParams) ([]*rivertype.JobInsertResult, error)
+	getJob(ctx context.Context, id int64) (*rivertype.JobRow, error)
 }
 
 type scanner interface{ Scan(...any) error }

@@ -56,7 +56,7 @@ func TestDatabasesThatAreRefused(t *testing.T) {
 
 	for database, want := range map[string]string{
 		inUse: "no other planlane-app may use the file",
-		later: "it has format 99 and this release reads up to 2; upgrade planlane-app",
+		later: "it has format 99 and this release reads up to 3; upgrade planlane-app",
 		text:  "it must be Planlane's SQLite file",
 		filepath.Join(t.TempDir(), "missing", "queue.db"): "a folder that exists",
 		"":                                      "the path of a SQLite file, or a URL",
@@ -97,6 +97,7 @@ func TestWorkStopsWhenItsLeaseCannotBeRenewedAndResumesWithTheDatabase(t *testin
 	assert.NotContains(t, err.Error(), apptest.Password)
 
 	server.Start()
+	cut.Crashes++
 	assert.Equal(t, cut.Work, next(t, calls).Work)
 }
 
@@ -121,6 +122,7 @@ func TestTheEndOfATurnThatWasTakenBackChangesNothing(t *testing.T) {
 	other := open(t, settings)
 	calls = start(t, other)
 	current := next(t, calls)
+	stale.Crashes++
 	assert.Equal(t, stale.Work, current.Work)
 
 	stale.result <- queue.Result{}

@@ -28,11 +28,14 @@ const postgresBegin = `BEGIN ISOLATION LEVEL READ COMMITTED;
 	SET LOCAL idle_in_transaction_session_timeout = '5s';
 	SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`
 
-// postgresTables are format 2, the first that PostgreSQL has had.
-const postgresTables = tables + `
-CREATE TABLE notes (id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY, key TEXT NOT NULL, note BYTEA NOT NULL);
-CREATE INDEX notes_by_key ON notes (key, id);
-INSERT INTO planlane_format VALUES (2);`
+// postgresMigrations take the database from each format to the next. Format 2 is the first that PostgreSQL has had.
+var postgresMigrations = [format]string{
+	``,
+	tables + `
+	CREATE TABLE notes (id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY, key TEXT NOT NULL, note BYTEA NOT NULL);
+	CREATE INDEX notes_by_key ON notes (key, id);`,
+	addCrashes,
+}
 
 var postgresDialect = strings.NewReplacer("{each}", "jsonb_array_elements($1::text::jsonb)", "{array}", "json_agg")
 
@@ -91,7 +94,7 @@ func (p *postgres) migrate(ctx context.Context) error {
 		return err
 	}
 	// Statements that are sent together are one transaction.
-	_, err = conn.Exec(ctx, postgresTables)
+	_, err = conn.Exec(ctx, fmt.Sprintf("%s INSERT INTO planlane_format VALUES (%d)", strings.Join(postgresMigrations[found:], "\n"), format))
 	return err
 }
 
@@ -132,4 +135,8 @@ func (t postgresTx) query(ctx context.Context, each func(scanner) error, stateme
 
 func (t postgresTx) insertJobs(ctx context.Context, jobs []river.InsertManyParams) ([]*rivertype.JobInsertResult, error) {
 	return t.river.InsertManyTx(ctx, t.Tx, jobs)
+}
+
+func (t postgresTx) getJob(ctx context.Context, id int64) (*rivertype.JobRow, error) {
+	return t.river.JobGetTx(ctx, t.Tx, id)
 }

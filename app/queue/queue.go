@@ -23,6 +23,8 @@ const (
 	DefaultLease   = 20 * time.Second
 	// TenantSlots is how many keys of one tenant are served at once, over all replicas.
 	TenantSlots = 8
+	// MaxCrashes is how many turns of a key in a row may end with their process, before it is set aside.
+	MaxCrashes = 3
 	// maxWork bounds one call of the handler.
 	maxWork = 10 * time.Minute
 	// maxKeyBytes is within what PostgreSQL can index.
@@ -50,9 +52,14 @@ type Work struct {
 	Notes [][]byte
 	// Failures counts the calls before this one that failed in a row.
 	Failures int
+	// Crashes counts the calls in a row before this one that never returned, as when their process was killed.
+	Crashes int
 	// Waited is how long the key was in line.
 	Waited time.Duration
 }
+
+// SetAside reports whether the work keeps killing its process. The handler should then say so, and not do it.
+func (w Work) SetAside() bool { return w.Crashes >= MaxCrashes }
 
 // Result says what became of a piece of work.
 type Result struct {
@@ -88,6 +95,8 @@ type Queue struct {
 	lease  time.Duration
 	log    *slog.Logger
 	handle Handler
+	// suspect holds a token while a key that has crashed before is being served.
+	suspect chan struct{}
 
 	stopUpkeep context.CancelFunc
 	upkeep     sync.WaitGroup
@@ -96,6 +105,7 @@ type Queue struct {
 // Open brings the database up to date. The queue takes wake-ups at once, and serves them after Start.
 func Open(ctx context.Context, options Options) (*Queue, error) {
 	q := &Queue{lease: cmp.Or(options.Lease, DefaultLease), log: cmp.Or(options.Log, slog.Default()), stopUpkeep: func() {}}
+	q.suspect = make(chan struct{}, 1)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(q.serve))
 	var err error

@@ -29,11 +29,33 @@ func (q *Queue) serve(ctx context.Context, job *river.Job[wakeup]) error {
 	}
 	if ctx.Err() == nil {
 		renewal := time.AfterFunc(q.lease/4, func() { q.keepLease(ctx, t.job, fence) })
-		t.result = q.handle(ctx, t.work)
+		t.result = q.call(ctx, t)
 		renewal.Stop()
 	}
 	t.unfinished = t.result.Pause > 0 || errors.Is(ctx.Err(), context.Canceled)
 	return q.writer.submit(context.WithoutCancel(ctx), func(b *batch) { b.ends = append(b.ends, t) })
+}
+
+// call runs the handler. A crash is counted against every key that was being served. So those
+// that have crashed before are served one at a time, and only the one at fault crashes again.
+func (q *Queue) call(ctx context.Context, t *turn) Result {
+	if t.work.Crashes == 0 || t.work.SetAside() {
+		return q.handle(ctx, t.work)
+	}
+	notCalled := Result{Failed: true, Again: time.Second}
+	select {
+	case q.suspect <- struct{}{}:
+		defer func() { <-q.suspect }()
+	case <-ctx.Done():
+		return notCalled
+	}
+	err := q.writer.step(ctx, func(c *change, ctx context.Context) error {
+		return c.exec(ctx, `UPDATE wakeups SET begun = 1 WHERE job <> 0 AND job = $1`, t.job)
+	})
+	if err != nil {
+		return notCalled
+	}
+	return q.handle(ctx, t.work)
 }
 
 func (q *Queue) safeLease() time.Duration { return q.lease * 3 / 4 }

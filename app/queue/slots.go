@@ -3,9 +3,11 @@ package queue
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
 )
 
 // alarmPrecision is how late an alarm may ring, or a pause end.
@@ -90,8 +92,36 @@ func (c *change) ringAlarms(ctx context.Context) error {
 // takeBack frees the slots of turns that nobody renews: their replica died, or could not store their end.
 // A job that still waits for a worker is not late. River's own rescue cannot tell a dead job from a long one.
 func (c *change) takeBack(ctx context.Context) error {
-	return c.touch(ctx, `UPDATE wakeups SET job = 0, woken = 1 WHERE job <> 0 AND lease < $1
-		AND NOT EXISTS (SELECT 1 FROM river_job WHERE id = wakeups.job AND state = 'available') RETURNING tenant`, c.now)
+	var late []jobRow
+	err := c.query(ctx, func(row scanner) error {
+		late = append(late, jobRow{})
+		return row.Scan(&late[len(late)-1].Job)
+	}, `SELECT job FROM wakeups WHERE job <> 0 AND lease < $1`, c.now)
+	if err != nil {
+		return err
+	}
+	var dead, waiting []jobRow
+	for _, slot := range late {
+		job, err := c.getJob(ctx, slot.Job)
+		switch {
+		case err == nil && job.State == rivertype.JobStateAvailable:
+			waiting = append(waiting, slot)
+		case err == nil || errors.Is(err, river.ErrNotFound):
+			dead = append(dead, slot)
+		default:
+			return err
+		}
+	}
+	if len(waiting) > 0 {
+		// So River is asked about each of them once in a lease, and not at every look.
+		if err := c.exec(ctx, `UPDATE wakeups SET lease = $2 WHERE `+ofJobs, list(waiting), c.leaseEnd); err != nil {
+			return err
+		}
+	}
+	if len(dead) == 0 {
+		return nil
+	}
+	return c.touch(ctx, `UPDATE wakeups SET job = 0, woken = 1 WHERE `+ofJobs+` RETURNING tenant`, list(dead))
 }
 
 // renew extends a turn's lease, and reports whether it still has its slot.

@@ -27,6 +27,8 @@ var sqliteMigrations = [format]string{
 	INSERT INTO wakeups (key, tenant, since, place, failures)
 		SELECT key, coalesce(key ->> 'installation', 0), unixepoch() * 1000, rowid, failures FROM old_wakeups;
 	DROP TABLE old_wakeups;`,
+
+	addCrashes,
 }
 
 var sqliteDialect = strings.NewReplacer("{each}", "json_each($1)", "{array}", "json_group_array")
@@ -68,7 +70,8 @@ func (s *sqlite) migrate(ctx context.Context) error {
 	}
 	return s.write(ctx, func(tx transaction, _ int64) error {
 		// Nobody else has the file, so whatever has a slot died with the last server. No lease need run out.
-		const restart = `DELETE FROM river_job; UPDATE wakeups SET job = 0, woken = 1 WHERE job <> 0;`
+		// River's jobs for those slots do nothing if they run.
+		const restart = `UPDATE wakeups SET job = 0, woken = 1 WHERE job <> 0;`
 		return tx.exec(ctx, fmt.Sprintf("%s %s PRAGMA user_version = %d", strings.Join(sqliteMigrations[found:], "\n"), restart, format))
 	})
 }
@@ -120,6 +123,10 @@ func (t *sqliteTx) query(ctx context.Context, each func(scanner) error, statemen
 func (t *sqliteTx) insertJobs(ctx context.Context, jobs []river.InsertManyParams) ([]*rivertype.JobInsertResult, error) {
 	t.inserted = true
 	return t.river.InsertManyTx(context.WithoutCancel(ctx), t.Tx, jobs)
+}
+
+func (t *sqliteTx) getJob(ctx context.Context, id int64) (*rivertype.JobRow, error) {
+	return t.river.JobGetTx(context.WithoutCancel(ctx), t.Tx, id)
 }
 
 // promptDriver tells River of new jobs at once. Its own driver looks for them every 50 ms, in case

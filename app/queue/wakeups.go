@@ -75,7 +75,7 @@ func (c *change) leaveNote(ctx context.Context, key string, note []byte) error {
 	return c.exec(ctx, `INSERT INTO notes (key, note) VALUES ($1, $2)`, key, note)
 }
 
-// begin fills in the work of each turn that still has its slot.
+// begin fills in the work of each turn that still has its slot. One that has crashed before is marked as begun later, by call.
 func (c *change) begin(ctx context.Context, turns []*turn) error {
 	if len(turns) == 0 {
 		return nil
@@ -92,14 +92,15 @@ func (c *change) begin(ctx context.Context, turns []*turn) error {
 	err := c.query(ctx, func(row scanner) error {
 		var job, since int64
 		var work Work
-		if err := row.Scan(&job, &work.Key, &work.Hint, &work.Failures, &since); err != nil {
+		if err := row.Scan(&job, &work.Key, &work.Hint, &work.Failures, &work.Crashes, &since); err != nil {
 			return err
 		}
 		work.Waited = time.Duration(c.now-since) * time.Millisecond
 		t := byJob[job]
 		t.held, t.work, byKey[work.Key], keys = true, work, t, append(keys, keyRow{work.Key})
 		return nil
-	}, `UPDATE wakeups SET woken = 0, lease = $2 WHERE `+ofJobs+` RETURNING job, key, hint, failures, since`, list(jobs), c.leaseEnd)
+	}, `UPDATE wakeups SET woken = 0, lease = $2, crashes = crashes + begun, begun = CASE WHEN crashes + begun = 0 THEN 1 ELSE 0 END
+		WHERE `+ofJobs+` RETURNING job, key, hint, failures, crashes, since`, list(jobs), c.leaseEnd)
 	if err != nil || len(keys) == 0 {
 		return err
 	}
@@ -187,14 +188,19 @@ func (c *change) vacate(ctx context.Context, t *turn, again bool) error {
 	default:
 		failures = 0
 	}
+	// A key stays set aside until its handler has dealt with that.
+	crashes := 0
+	if t.work.SetAside() && (t.unfinished || t.result.Failed) {
+		crashes = t.work.Crashes
+	}
 	if again {
-		return c.exec(ctx, `UPDATE wakeups SET job = 0, woken = 1, failures = $2 WHERE key = $1`, t.work.Key, failures)
+		return c.exec(ctx, `UPDATE wakeups SET job = 0, begun = 0, woken = 1, failures = $2, crashes = $3 WHERE key = $1`, t.work.Key, failures, crashes)
 	}
 	// A hint outlasts only the work that failed to use it.
 	hint := ""
 	if t.result.Failed {
 		hint = t.work.Hint
 	}
-	return c.exec(ctx, `UPDATE wakeups SET job = 0, failures = $2, alarm = $3, hint = $4 WHERE key = $1`,
-		t.work.Key, failures, c.now+t.result.Again.Milliseconds(), hint)
+	return c.exec(ctx, `UPDATE wakeups SET job = 0, begun = 0, failures = $2, alarm = $3, hint = $4, crashes = $5 WHERE key = $1`,
+		t.work.Key, failures, c.now+t.result.Again.Milliseconds(), hint, crashes)
 }

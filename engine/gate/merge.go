@@ -6,6 +6,9 @@ import (
 	"planlane/engine/ledger"
 )
 
+// SetAside is the verdict on a commit that the App's server kept dying of.
+var SetAside = Verdict{State: Broken, Reason: "This commit was set aside, as the server kept crashing on it.", Next: "Push another commit to have it read again."}
+
 // Merge is the verdict behind the commit status.
 func Merge(f *Facts) Verdict {
 	v := ownGates(f)

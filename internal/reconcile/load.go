@@ -38,7 +38,8 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals
 			return v, err
 		}
 	}
-	if s.ConfigError == nil {
+	s.SetAside = !pull.Closed && pull.Status.SetsAside()
+	if s.ConfigError == nil && !s.SetAside {
 		err := r.loadRest(ctx, v, trigger)
 		if limit, past := errors.AsType[plan.LimitError](err); past {
 			s.TooLarge, s.Tree, s.Plans, v.content = string(limit), nil, nil, &content{}

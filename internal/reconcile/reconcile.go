@@ -30,7 +30,9 @@ type Reconciler struct {
 	Cache  *Cache
 	// ActionOnly is set where the token is a workflow's GITHUB_TOKEN.
 	ActionOnly bool
-	Log        *slog.Logger
+	// SweepUnread has a sweep wake pull requests without reading them, in case one of them ended the last sweep's process.
+	SweepUnread bool
+	Log         *slog.Logger
 }
 
 // Trigger says which pull request to look at, with the two facts that cannot be read from GitHub.
@@ -121,6 +123,16 @@ func (v *view) outcome() Outcome {
 	return outcome
 }
 
+// SetAside marks a pull request's head as one that its host keeps dying of. The mark is the
+// commit's status, so every later pass and sweep leaves that commit unread, and a push ends it.
+func (r *Reconciler) SetAside(ctx context.Context, number int) error {
+	pull, err := r.GitHub.Glance(ctx, number)
+	if err != nil || pull.Closed || pull.Status.SetsAside() {
+		return err
+	}
+	return r.GitHub.PostStatus(ctx, pull.Head, checks.StatusOf(gate.SetAside, 0), "")
+}
+
 // markUnreachable keeps a commit that could not be judged from staying green. v may be partial, or nil.
 func (r *Reconciler) markUnreachable(ctx context.Context, number int, v *view) {
 	var pull *gh.Pull
@@ -131,7 +143,7 @@ func (r *Reconciler) markUnreachable(ctx context.Context, number int, v *view) {
 	} else {
 		pull, err = r.GitHub.Glance(ctx, number)
 	}
-	if err == nil && !pull.Closed && pull.Status != checks.Unreachable && (pull.Gated(cfg) || v == nil && pull.Status.State != "") {
+	if err == nil && !pull.Closed && pull.Status != checks.Unreachable && !pull.Status.SetsAside() && (pull.Gated(cfg) || v == nil && pull.Status.State != "") {
 		err = r.GitHub.PostStatus(ctx, pull.Head, checks.Unreachable, "")
 	}
 	if err != nil {

@@ -73,6 +73,9 @@ func (r *Reconciler) Sweep(ctx context.Context, budget int, configChanged bool, 
 
 // cost runs a pass that writes nothing, and reckons what a real one would cost. It is zero if there is nothing to do.
 func (r *Reconciler) cost(ctx context.Context, number int) (int, error) {
+	if r.SweepUnread {
+		return PlanCost, nil
+	}
 	v, err := r.view(ctx, Trigger{Pull: number}, nil)
 	if err != nil {
 		return 0, err
