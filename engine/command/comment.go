@@ -65,13 +65,13 @@ func ParseComment(body string) []Command {
 
 // continued adds the lines below a command to a plan's goal or a retry's guidance, up to any signature.
 func (c Command) continued(below string) Command {
-	below = strings.TrimSpace(signature.Split(below, 2)[0])
-	if below == "" || c.Problem != "" {
+	below = signature.Split(below, 2)[0]
+	if strings.TrimSpace(below) == "" || c.Problem != "" {
 		return c
 	}
 	switch c.Verb {
 	case Plan:
-		c.Reason += "\n" + below
+		c.Reason += "\n" + strings.TrimSpace(below)
 	case Retry:
 		c.Reason = strings.TrimSpace(c.Reason + "\n" + below)
 	}
