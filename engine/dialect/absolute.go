@@ -43,10 +43,11 @@ func (r *reading) readAbsolutePaths() {
 			if inside, found := strings.CutPrefix(file, checkout); found && checkout != "" {
 				return inside
 			}
-			if isFromRoot(file, known, !lane.inferred) {
+			isListed := !lane.inferred || slices.Contains(lane.Listed, file)
+			if isFromRoot(file, known, isListed) {
 				return joinUnlessRooted(cmp.Or(r.plan.Folder, "."), file[1:])
 			}
-			if lane.inferred {
+			if !isListed {
 				return ""
 			}
 			return file

@@ -17,6 +17,13 @@ type draft struct {
 	// name a lane and agree with the document's order.
 	mentioned, precedes []prose.Reference
 	mentionLine         int
+	// hinted holds every id in its statements of order, understood or not.
+	hinted []prose.Reference
+	// unclearLine is the line of such a statement that was not fully understood, or 0.
+	unclearLine int
+	// besides are the lanes that it says it runs with, on besideLine.
+	besides    []prose.Reference
+	besideLine int
 	// inferred is set when the lane has no list of files.
 	inferred bool
 	// beside is set when it may run with its neighbours in the same section.
@@ -48,6 +55,9 @@ func (r *reading) addFiles(lane *draft, line int, files []prose.File) {
 		// A long path counts as several, which bounds memory too.
 		if r.paths += len(paths) * (1 + len(file.Path)/128); r.paths > maxPaths {
 			r.refuse(lane.Source, line, fmt.Sprintf("the plan names more than %d paths", maxPaths))
+		}
+		if file.Doubtful && r.tree.Kinds[file.Path] == 0 {
+			continue
 		}
 		for _, name := range paths {
 			lane.addFile(name, line, file.Existing)
@@ -91,7 +101,15 @@ func (l *draft) claims(name string) bool {
 }
 
 func (l *draft) references() int {
-	return len(l.needs) + len(l.blocks) + len(l.together) + len(l.mentioned)
+	return len(l.needs) + len(l.blocks) + len(l.together) + len(l.mentioned) + len(l.hinted) + len(l.besides)
+}
+
+// noteNeeds keeps what a statement of order may mean beyond what was read from it.
+func (l *draft) noteNeeds(value string, understood bool, line int) {
+	l.hinted = append(l.hinted, prose.AllIDs(value)...)
+	if value != "" && !understood {
+		l.unclearLine = line
+	}
 }
 
 func (l *draft) addVerify(line int, script string) {

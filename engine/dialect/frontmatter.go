@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,6 +44,9 @@ func (s *setting) text() string { return strings.Join(s.texts(), " ") }
 // The keys that decide what runs when, and what it may write.
 var decisiveKeys = []string{"wave", "depends_on", "files_modified", "autonomous"}
 
+// windowsSeparator matches the backslashes in a path, which YAML takes for escapes between double quotes.
+var windowsSeparator = regexp.MustCompile(`\\+([\pL\d.])`)
+
 // frontMatter reads each top-level key by itself. Planners often write prose
 // that is not valid YAML under one key, and that must not cost the others.
 func (r *reading) frontMatter(p page) frontMatter {
@@ -59,6 +64,12 @@ func (r *reading) frontMatter(p page) frontMatter {
 		}
 		key, _, _ := strings.Cut(lines[start], ":")
 		key = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(key)), "-", "_")
+		key = cmp.Or(nearMiss(key, decisiveKeys), key)
+		if strings.HasPrefix(key, "files") {
+			for i := start; i < end; i++ {
+				lines[i] = windowsSeparator.ReplaceAllString(lines[i], "/$1")
+			}
+		}
 		if cause := front.read(key, lines[start:end], line+start); cause != "" && slices.Contains(decisiveKeys, key) {
 			r.fault(p.name, line+start, key+" cannot be read: "+cause, "write it once, as a plain YAML value or list")
 		}

@@ -138,42 +138,6 @@ func phaseTitle(p page, front frontMatter, objective string) string {
 	return titleOf(cmp.Or(front["title"].text(), title))
 }
 
-func (r *reading) readPhaseFiles(p page, lane *draft, front frontMatter) {
-	declared, empty := false, true
-	for _, key := range []string{"files_modified", "files_created", "files_deleted", "files"} {
-		if list := front[key]; list != nil {
-			declared = true
-			for _, item := range list.items {
-				empty = empty && prose.SaysNone(item.text)
-				r.addFiles(lane, item.line, prose.ListedFiles("", quoteUnlessNoted(item.text), true))
-			}
-		}
-	}
-	if len(lane.Files) == 0 {
-		for _, list := range tagged(lane.Text, "files") {
-			for line := range strings.Lines(list) {
-				r.addFiles(lane, lane.Line, prose.ListedFiles("", strings.TrimLeft(line, " -"), false))
-			}
-		}
-		lane.ReadOnly = declared && empty && len(lane.Files) == 0
-	}
-	for i := 0; i < len(p.Blocks) && !declared; i++ {
-		for _, f := range fieldsOf(&p.Blocks[i]) {
-			if f.kind == filesField {
-				r.readFileList(lane, p.Blocks[i:markdown.End(p.Blocks, i)], f.value, false)
-			}
-		}
-	}
-}
-
-// quoteUnlessNoted keeps a path in one piece, unless a note follows it.
-func quoteUnlessNoted(item string) string {
-	if strings.Contains(item, " (") || strings.Contains(item, " - ") || strings.Contains(item, ", ") || strings.Contains(item, "`") || prose.SaysNone(item) {
-		return item
-	}
-	return "`" + item + "`"
-}
-
 var (
 	redTask = regexp.MustCompile(`\bRED\b|(?i:\b(write|add|create) (\w+ )?failing\b|\btests? (that )?(should |must )?fails?\b)`)
 	allPass = regexp.MustCompile(`(?i)\ball (\w+ ){0,3}pass`)

@@ -145,15 +145,13 @@ func (r *reading) readHeadings(p page, candidates []candidate) []candidate {
 			c.end = candidates[i+1].start
 		}
 		c.end = p.trimRules(c.start, endOfTask(p, c))
+		unmarkSamples(p.Blocks[c.start:c.end])
 		lane := r.adopt(p, c)
 		lane.StatesNeeds = tagged
 		r.describe(lane, p.Document, p.Blocks[c.start+1:c.end], style{exact: tagged, defersFiles: true}).inferWithTitle()
-		markHeading(p, lane, p.Blocks[c.start:c.end])
-		if tagged && lane.Model == "" {
-			r.report(plan.Finding{
-				Rule: "no-model", Severity: plan.Warning, Lanes: []string{lane.ID}, Path: p.name, Line: lane.Line,
-				Message: "step " + lane.ID + " has no Model line, though other steps do", Next: "add one, such as `Model: sonnet`",
-			})
+		r.markHeading(p, lane, p.Blocks[c.start:c.end])
+		if tagged {
+			r.checkTags(lane)
 		}
 		lanes = append(lanes, c)
 	}
@@ -170,31 +168,18 @@ func endOfTask(p page, c candidate) int {
 	return c.end
 }
 
-// markHeading reads a lane's progress from its heading, its status line or its
-// boxes, and prepares its tick. Boxes of criteria count only if it has no others.
-func markHeading(p page, lane *draft, blocks []markdown.Block) {
-	own := blocks[0].Marks
-	var steps, criteria []markdown.Mark
-	criteriaEnd := 0
-	for i := 1; i < len(blocks); i++ {
-		switch b := &blocks[i]; {
-		case b.IsCheckbox() && i < criteriaEnd && !isStep(*b):
-			criteria = append(criteria, b.Marks...)
-		case b.IsCheckbox():
-			steps = append(steps, b.Marks...)
-		case len(b.Marks) > 0 && b.Marks[0].Status:
-			own = append(slices.Clip(own), b.Marks...)
-		case i >= criteriaEnd && kindOf(b.Label) == acceptanceField:
-			criteriaEnd = markdown.End(blocks, i)
-		}
+// checkTags reports a step that lacks one of the two tags that its format asks of every step.
+func (r *reading) checkTags(lane *draft) {
+	finding := plan.Finding{Rule: "no-model", Severity: plan.Warning, Lanes: []string{lane.ID}, Path: lane.Source, Line: lane.Line}
+	switch {
+	case lane.Model == "":
+		finding.Message = "step " + lane.ID + " has no Model line, though other steps do"
+		finding.Next = "add one, such as `Model: sonnet`"
+	case lane.Effort == "":
+		finding.Message = "step " + lane.ID + " has no Effort line that can be read, so its model works at its usual effort"
+		finding.Next = "write `Effort:` with one of " + strings.Join(efforts, ", ")
+	default:
+		return
 	}
-	if len(steps) == 0 {
-		steps = criteria
-	}
-	isDone := func(mark markdown.Mark) bool { return mark.Done }
-	open := p.tick(steps)
-	lane.Done = slices.ContainsFunc(own, isDone) || len(steps) > 0 && len(open) == 0
-	if lane.tick = append(p.tick(own), open...); len(lane.tick) == 0 {
-		lane.tick = []edit{{p.name, blocks[0].Offset, blocks[0].Offset, markdown.HeadingMark}}
-	}
+	r.report(finding)
 }

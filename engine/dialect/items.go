@@ -257,7 +257,7 @@ func (r *reading) readItem(p page, c candidate, parentTitle string, inherits boo
 	head, afterID := p.Blocks[c.start], c.title
 	c.title = afterID[len(storyTags.FindString(afterID)):]
 	lane := r.adopt(p, c)
-	lane.Done, lane.tick = head.Marks[0].Done, p.tick(head.Marks)
+	r.markItem(p, lane, p.Blocks[c.start:c.end])
 	if mark := parallelMark.FindStringSubmatch(afterID[:min(len(afterID), maxTitle)]); mark != nil {
 		lane.beside = true
 		lane.serialize = p.removeWord(head.Offset, mark[1])

@@ -27,12 +27,26 @@ func (r *reading) readJSON(at location) {
 		} else {
 			r.fault(at.json, fault.Line, fault.Cause, "correct the JSON, or have the planner write the file again")
 		}
+		if r.plan.Dialect == "" {
+			r.explainNoJSONLanes(at.json)
+		}
 		return
 	}
 	if tags := taskmasterTags(root); len(tags) > 0 {
 		r.readTaskmaster(at.json, root, tags)
 	} else if isThunderkit(root) || claimedBy(at.json, "", "") == Thunderkit {
 		r.readThunderkit(at, root)
+	} else if root.Get("terraform_version") == nil {
+		r.explainNoJSONLanes(at.json)
+	}
+}
+
+func (r *reading) explainNoJSONLanes(name string) {
+	switch {
+	case path.Base(name) == jsonName:
+		r.noLanes(name, 1, `write {"goal": "…", "layers": [{"layer": 0, "lanes": […]}]}, or leave the file out of `+"`plans:` in the config")
+	case claimedBy(name, "", "") == Taskmaster:
+		r.noLanes(name, 1, `write {"tasks": [{"id": 1, "title": "…"}]}`)
 	}
 }
 

@@ -39,8 +39,11 @@ type describer struct {
 	// within holds the fields that the current block is in, innermost last.
 	within []openField
 
-	declared bool
-	work     []sentence
+	// declared is set once a field has given files, and hasList if that was more than a "File:" line.
+	declared, hasList bool
+	work              []sentence
+	// entries are the paths of lines that look like a list's, outside any list. Those that are adrift have its verbs too.
+	entries, adrift []mention
 	// background is the text of its references and notes.
 	background []string
 	committed  []prose.File
@@ -135,9 +138,38 @@ func (d *describer) block(i int) int {
 		d.prose(i, b.Value)
 	} else if isProse {
 		d.prose(i, b.Text)
+		d.unknownField(b)
+	} else if _, wrapped, found := strings.Cut(b.Value, "\n"); found && kindOf(b.Label) != filesField {
+		// A field that has lost its colon runs on from the one above.
+		d.unknownField(&markdown.Block{Line: b.Line + 1, Text: wrapped})
 	}
 	d.intro = b
 	return next
+}
+
+// unknownField goes by a line's shape where its label says nothing: it may list files, or name lanes.
+func (d *describer) unknownField(b *markdown.Block) {
+	if d.context() != otherField {
+		return
+	}
+	for _, file := range entryFiles(b) {
+		d.entries = append(d.entries, mention{file, b.Line})
+		if b.Item && prose.IsWriteLabel(b.Label) {
+			d.adrift = append(d.adrift, mention{file, b.Line})
+		}
+	}
+	if b.Kind == markdown.Text && !strings.Contains(b.Label, "parallel") && namesLaneOutright(b.Value) {
+		d.lane.hinted = append(d.lane.hinted, referencesIn(b.Value)...)
+	}
+}
+
+// namesLaneOutright reports whether a value starts with a lane, as "Task 2" does and "2" does not.
+func namesLaneOutright(value string) bool {
+	if len(value) > maxTitle || !strings.ContainsAny(value, digits) {
+		return false
+	}
+	references, whole := prose.References(value)
+	return whole && len(references) > 0 && isPlainlyLane(references[0])
 }
 
 func (d *describer) files(i int, f field) int {
@@ -153,6 +185,7 @@ func (d *describer) files(i int, f field) int {
 	before := len(d.lane.Files)
 	read := d.readFileList(d.lane, list, f.value, d.exact)
 	d.declared = d.declared || len(d.lane.Files) > before || read > 1
+	d.hasList = d.hasList || read > 1 || f.label != "file"
 	return i + read
 }
 
@@ -171,7 +204,9 @@ func (d *describer) field(i int, f field) bool {
 		lane.Alone, lane.beside = prose.SaysNone(answer) || answer == "false", strings.HasPrefix(answer, "yes") || answer == "true"
 		d.waveIn(b, f, false)
 	case besideField:
-		lane.beside = len(referencesIn(f.value)) > 0
+		lane.besides = referencesIn(f.value)
+		lane.besideLine = b.Line
+		lane.beside = len(lane.besides) > 0
 	case waveField:
 		d.waveIn(b, f, f.label == "wave")
 	case modelField:
@@ -253,6 +288,7 @@ func (d *describer) needs(i int, f field) {
 	lane := d.lane
 	for _, value := range values {
 		references, whole := prose.References(value)
+		lane.noteNeeds(value, whole && (len(references) > 0 || prose.SaysNone(value)), d.body[i].Line)
 		if value == "" || len(references) == 0 && !prose.SaysNone(value) {
 			// Packages, or "all of the above": this says nothing of the order.
 			lane.StatesNeeds = lane.StatesNeeds && value == ""

@@ -2,6 +2,8 @@ package dialect
 
 import (
 	"cmp"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,9 +41,15 @@ func (r *reading) readMarkdown(name string) {
 		r.plan.Dialect = Tasks
 		return
 	}
-	if r.plan.Dialect = dialect; dialect == "" || !r.admits(name, len(candidates)) {
+	if dialect == "" {
+		r.explainNoLanes(p)
 		return
 	}
+	r.plan.Dialect = dialect
+	if !r.admits(name, len(candidates)) {
+		return
+	}
+	found := candidates
 	if dialect == Tasks || dialect == Steps {
 		candidates = r.readHeadings(p, candidates)
 	} else {
@@ -55,6 +63,7 @@ func (r *reading) readMarkdown(name string) {
 		r.completeNames()
 	}
 	r.checkPage(p, r.lanes[len(r.lanes)-1].Line)
+	r.account(p, found, candidates)
 }
 
 // recognize picks the format, and returns the lanes as that format has them.
@@ -73,14 +82,17 @@ func recognize(p page) (string, []candidate) {
 	itemDialect, items := recognizeItems(p)
 	// Boxes below a task's heading are its steps, unless they are plainly tasks themselves.
 	if len(headings) > 0 && countOutside(items, headings) <= len(headings) && !areTasks(p, itemDialect, items) {
-		return dialect, headings
+		return dialect, withOddHeadings(p, headings)
 	}
-	if itemDialect == "" {
-		if numbered := numberedTasks(p); numbered != nil {
-			return Tasks, numbered
+	if itemDialect != "" {
+		return itemDialect, withSiblingBoxes(p, items)
+	}
+	for _, find := range []func(page) []candidate{numberedTasks, wordedTasks} {
+		if headings := find(p); len(headings) > 0 {
+			return Tasks, withOddHeadings(p, headings)
 		}
 	}
-	return itemDialect, items
+	return "", nil
 }
 
 // countOutside counts those of inner that lie in none of outer. Both are in document order.
@@ -190,6 +202,9 @@ func (r *reading) readHeader(blocks []markdown.Block) {
 	p.Goal = cmp.Or(p.Goal, title)
 }
 
+// structure matches a line that starts with a heading, a list item, a field or a tag.
+var structure = regexp.MustCompile(`(?:\n|<!--)\s*(#|[-*+] |\d+[.)] |<\pL|[\pL* ]{2,24}:)`)
+
 // checkPage reports damage that can hide a lane or mix two versions of one.
 func (r *reading) checkPage(p page, lastLane int) {
 	for i := range p.Blocks {
@@ -199,6 +214,11 @@ func (r *reading) checkPage(p page, lastLane int) {
 			r.fault(p.name, b.Line, "the file has a merge conflict", "resolve the conflict")
 		case strings.Contains(b.Text, "\x1b["):
 			r.fault(p.name, b.Line, "the text holds a terminal's colour codes", "remove them")
+		}
+	}
+	for _, comment := range p.OpenComments {
+		if structure.MatchString(comment.Text) {
+			r.lost(p.name, comment.Line, fmt.Sprintf("this comment is not closed, so it hides the plan up to line %d", comment.LastLine), "close it with -->")
 		}
 	}
 	if p.Unclosed > 0 && p.Unclosed < lastLane {

@@ -56,6 +56,9 @@ func moveJSON(source, text string, base int, groups []jsonGroup) mover {
 
 // sibling writes a new group in the layout of g, to follow it.
 func (g jsonGroup) sibling(text string, number int, items []string) string {
+	if g.object == g.list {
+		return separator(spaceBefore(text, g.object.Start)) + arrayLike(text, g.list, items)
+	}
 	members := []string{text[g.list.KeyStart:g.list.Start] + arrayLike(text, g.list, items)}
 	if g.counter != nil {
 		members = slices.Insert(members, 0, text[g.counter.KeyStart:g.counter.Start]+strconv.Itoa(number))

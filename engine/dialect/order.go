@@ -16,6 +16,8 @@ func (r *reading) order() {
 			r.localize(lane)
 		}
 		r.resolveNeeds(lane)
+		r.resolveHints(lane)
+		r.checkBesides(lane)
 		for _, other := range r.known(lane.blocks) {
 			// A "Blocks" line that its own waves contradict orders nothing.
 			if other != lane && (lane.wave == nil || other.wave == nil || lane.wave.rank <= other.wave.rank) {
@@ -42,6 +44,7 @@ func (r *reading) order() {
 		r.stageByWave(sequence)
 	case slices.ContainsFunc(r.lanes, func(l *draft) bool { return l.StatesNeeds }):
 		followEarlier(sequence)
+		r.reportUnclearOrder()
 	default:
 		stageInSequence(sequence)
 	}
@@ -83,6 +86,46 @@ func (r *reading) resolveNeeds(lane *draft) {
 	}
 	if lane.DependsOn = plan.Distinct(lane.DependsOn); len(lane.DependsOn) == 0 {
 		lane.DependsLine = 0
+	}
+}
+
+// resolveHints makes a lane wait for an earlier one that it names in words which were not
+// understood. It may then mean others too, so it is no longer free of those above it.
+func (r *reading) resolveHints(lane *draft) {
+	awaited := map[string]bool{}
+	for _, id := range lane.DependsOn {
+		awaited[id] = true
+	}
+	for _, other := range r.known(lane.hinted) {
+		if !awaited[other.ID] && follows(lane, other) {
+			lane.After = append(lane.After, other.ID)
+			lane.unclearLine = cmp.Or(lane.unclearLine, lane.DependsLine, lane.Line)
+		}
+	}
+	if lane.unclearLine > 0 {
+		lane.StatesNeeds = false
+		lane.beside = false
+	}
+}
+
+func (r *reading) reportUnclearOrder() {
+	for _, lane := range r.lanes[1:] {
+		if lane.unclearLine > 0 {
+			r.passedOver(lane.Source, lane.unclearLine, "what lane "+lane.ID+" waits for was not fully understood, so it follows every lane above it",
+				"to let it start sooner, write `Depends on:` with only ids, or `none`")
+		}
+	}
+}
+
+func (r *reading) checkBesides(lane *draft) {
+	for _, reference := range lane.besides {
+		_, unknown := r.resolve(reference)
+		if len(unknown) > 0 && !reference.Foreign && r.isMeantAsID(reference, unknown[0]) {
+			r.report(plan.Finding{
+				Rule: "unknown-dependency", Severity: plan.Warning, Lanes: []string{lane.ID}, Path: lane.Source, Line: lane.besideLine,
+				Message: "lane " + lane.ID + " is said to run with " + unknown[0] + ", which this plan does not have", Next: "correct the id, or remove it",
+			})
+		}
 	}
 }
 

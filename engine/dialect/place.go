@@ -36,6 +36,11 @@ func (l *draft) rewriteFiles(rewrite func(file string) string) {
 	for i, file := range files {
 		l.addFile(rewrite(file), lines[i], existing[file])
 	}
+	listed := slices.Clone(l.Listed)
+	for i, file := range listed {
+		listed[i] = rewrite(file)
+	}
+	l.Listed = listed
 }
 
 // maxAncestors bounds the folders above a plan that are tried as its project.

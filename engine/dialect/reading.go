@@ -137,7 +137,10 @@ func (r *reading) admits(name string, lanes int) bool {
 func (r *reading) finish() *reading {
 	p := r.plan
 	if p.Dialect == "" {
-		r.plan, r.lanes = &plan.Plan{Path: p.Path}, nil
+		// Of its findings, only the one that says why it has no lanes is about a file that is no plan.
+		explained := slices.DeleteFunc(p.Findings, func(f plan.Finding) bool { return f.Rule != "unread" })
+		r.plan = &plan.Plan{Path: p.Path, Findings: explained}
+		r.lanes = nil
 		return r
 	}
 	if !p.Oversized {

@@ -41,7 +41,7 @@ func qualify(restarts int, id string) string {
 // localize points a lane's references at the lanes of its own count. One that
 // names none of those is about an earlier phase.
 func (r *reading) localize(lane *draft) {
-	for _, references := range [][]prose.Reference{lane.needs, lane.blocks, lane.together, lane.greenAfter, lane.mentioned} {
+	for _, references := range [][]prose.Reference{lane.needs, lane.blocks, lane.together, lane.greenAfter, lane.mentioned, lane.hinted, lane.besides} {
 		for i := range references {
 			reference := &references[i]
 			reference.First, reference.Last = qualify(lane.restarts, reference.First), qualify(lane.restarts, reference.Last)

@@ -64,8 +64,25 @@ func endsFileList(list []markdown.Block, i int, hasValue bool) bool {
 		return true
 	}
 	afterGap := b.Line > list[i-1].LastLine+1 && (i > 1 || hasValue)
-	isEntry := prose.IsFileVerb(b.Label) || b.Label == "" && prose.StartsWithPath(b.Text)
+	isEntry := prose.IsFileVerb(b.Label) || b.Label == "" && prose.StartsWithPath(b.Text) || b.Item && len(entryFiles(b)) > 0
 	return !isEntry && (afterGap || b.IsCheckbox() || hasValue && i == 1)
+}
+
+// entryFiles reads a line that is built like an entry of a list of files, wherever it
+// stands: a label or a single word, in any language, and then nothing but paths and notes.
+func entryFiles(b *markdown.Block) []prose.File {
+	if b.Kind != markdown.Text || kindOf(b.Label) != otherField || isStep(*b) {
+		return nil
+	}
+	label, value := b.Label, b.Value
+	if label == "" {
+		label, value, _ = strings.Cut(b.Text, " ")
+		label = strings.ToLower(plain(label))
+	}
+	if strings.ContainsAny(label, "./") || !prose.IsPathList(value) {
+		return nil
+	}
+	return prose.ListedFiles(label, value, false)
 }
 
 // splitQuotedList opens up `a.go, b.go`, where one code span holds the whole list.
@@ -92,6 +109,7 @@ func (d *describer) inferWithTitle() {
 func (d *describer) inferFiles(inherits bool, parent []prose.File) {
 	lane := d.lane
 	if d.declared {
+		d.addUnlisted()
 		lane.ReadOnly = lane.ReadOnly && len(lane.Files) == 0
 		return
 	}
@@ -108,6 +126,9 @@ func (d *describer) inferFiles(inherits bool, parent []prose.File) {
 				mentions = append(mentions, mention{file, s.line})
 			}
 		}
+	}
+	if !lane.ReadOnly && !onlyChecks {
+		mentions = append(mentions, d.entries...)
 	}
 	if lane.ReadOnly || onlyChecks || slices.ContainsFunc(mentions, func(m mention) bool { return !m.Passing }) {
 		mentions = slices.DeleteFunc(mentions, func(m mention) bool { return m.Passing })
@@ -133,6 +154,41 @@ func (d *describer) inferFiles(inherits bool, parent []prose.File) {
 		d.addFiles(lane, lane.Line, parent)
 	}
 	lane.ReadOnly = lane.ReadOnly && len(lane.Files) == 0
+}
+
+// maxSingleFiles bounds the "File:" lines that are taken to leave other files open.
+const maxSingleFiles = 32
+
+// addUnlisted adds what a lane with a list plainly writes besides: an entry such as
+// "Create: a.go" that has come adrift, and any file, if it only has "File:" lines.
+func (d *describer) addUnlisted() {
+	lane := d.lane
+	names := map[string]bool{}
+	for _, file := range lane.Files {
+		names[path.Base(file)] = true
+	}
+	add := func(m mention) {
+		// A later mention may shorten a listed path.
+		if !m.Passing && (strings.Contains(m.Path, "/") || !names[m.Path]) {
+			d.addFiles(lane, m.line, []prose.File{m.File})
+		}
+	}
+	for _, entry := range d.adrift {
+		add(entry)
+	}
+	listed := len(lane.Files)
+	if d.hasList || listed > maxSingleFiles {
+		return
+	}
+	for _, s := range d.work {
+		for _, file := range prose.WrittenFiles(s.text, false) {
+			add(mention{file, s.line})
+		}
+	}
+	if len(lane.Files) > listed {
+		lane.inferred = true
+		lane.Listed = slices.Clone(lane.Files[:listed])
+	}
 }
 
 // citedPaths returns, by base name, the paths that start the lane's references,

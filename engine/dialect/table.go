@@ -115,6 +115,9 @@ func (r *reading) readTaskTable(p page, t table, waves, tasks int) {
 // them. Such lists are loose, so an id that names no lane is passed over.
 func (r *reading) stateNeeds(lanes []*draft, value string, line int) {
 	references, whole := prose.References(value)
+	if len(lanes) == 1 {
+		lanes[0].hinted = append(lanes[0].hinted, prose.AllIDs(value)...)
+	}
 	if len(references) == 0 && !prose.SaysNone(value) && value != "" {
 		return
 	}

@@ -2,12 +2,15 @@ package dialect
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"planlane/engine/dialect/internal/jsondoc"
 	"planlane/engine/dialect/internal/prose"
+	"planlane/engine/plan"
+	"planlane/engine/plan/schedule"
 )
 
 // taskmasterTags returns the objects that hold a list of tasks, "master" first.
@@ -43,6 +46,8 @@ func (r *reading) readTaskmaster(name string, root *jsondoc.Value, tags []*jsond
 		return
 	}
 	marks := progress{}
+	read := map[*jsondoc.Value]bool{}
+	soft := map[*draft][]string{}
 	for position, tag := range tags {
 		// Each tag numbers its tasks from 1.
 		prefix := ""
@@ -51,6 +56,7 @@ func (r *reading) readTaskmaster(name string, root *jsondoc.Value, tags []*jsond
 		}
 		marks.bookkeeping(tag.Get("metadata"))
 		for _, task := range tag.Get("tasks").Items {
+			read[task] = true
 			id := task.Get("id")
 			if id.String() == "" || strings.ContainsFunc(prefix+id.String(), isControl) || len(prefix) > maxTitle {
 				r.fault(name, task.Line, `a task has no usable "id"`, `give each task a number: {"id": 1, …}`)
@@ -60,8 +66,11 @@ func (r *reading) readTaskmaster(name string, root *jsondoc.Value, tags []*jsond
 			lane.Stage = position
 			r.readTask(lane, task, prefix, marks)
 			r.markDone(lane, task, marks, true)
+			soft[lane] = subtaskNeeds(task, prefix)
 		}
 	}
+	r.addSubtaskNeeds(soft)
+	r.accountForLists(name, root, read, "title", `name the list "tasks"`)
 	r.sum(string(root.Canonical(nil, marks)))
 }
 
@@ -80,6 +89,7 @@ func (r *reading) readTask(lane *draft, task *jsondoc.Value, prefix string, mark
 	var work, checks []string
 	for i, part := range append([]*jsondoc.Value{task}, task.Get("subtasks").List()...) {
 		marks.bookkeeping(part)
+		r.accountForTask(lane, part)
 		if i > 0 {
 			marks.status(part)
 		}
@@ -91,6 +101,48 @@ func (r *reading) readTask(lane *draft, task *jsondoc.Value, prefix string, mark
 	lane.Text = strings.Join(slices.Concat(work, checks), "\n\n")
 	r.describeEmbedded(lane, strings.Join(work, "\n\n"), prose.Instructions, true)
 	r.describeEmbedded(lane, strings.Join(checks, "\n\n"), prose.Criteria, false)
+}
+
+// subtaskNeeds returns the other tasks that a task's subtasks wait for. A bare number is a sibling's, if one has it.
+func subtaskNeeds(task *jsondoc.Value, prefix string) []string {
+	siblings := map[string]bool{}
+	for _, subtask := range task.Get("subtasks").List() {
+		siblings[subtask.Get("id").String()] = true
+	}
+	var needs []string
+	for _, subtask := range task.Get("subtasks").List() {
+		for _, dependency := range subtask.Get("dependencies").Strings() {
+			id, _, _ := strings.Cut(dependency, ".")
+			isSibling := siblings[dependency] && dependency != subtask.Get("id").String()
+			if !isSibling && id != task.Get("id").String() {
+				needs = append(needs, prefix+id)
+			}
+		}
+	}
+	return needs
+}
+
+// addSubtaskNeeds makes tasks wait for what their subtasks need. Subtasks of two
+// tasks can take turns, which whole tasks cannot, so a need that closes a circle is left out.
+func (r *reading) addSubtaskNeeds(needs map[*draft][]string) {
+	lanes := make([]plan.Lane, len(r.lanes))
+	for i, lane := range r.lanes {
+		lanes[i] = plan.Lane{ID: lane.ID, DependsOn: lane.DependsOn, After: needs[lane]}
+	}
+	graph := schedule.NewGraph(lanes)
+	for i, lane := range r.lanes {
+		for _, id := range plan.Distinct(needs[lane]) {
+			other, exists := graph.ByID[id]
+			switch {
+			case !exists:
+				r.passedOver(lane.Source, lane.Line, fmt.Sprintf("a subtask of task %s waits for %.60s, which this plan does not have", lane.ID, id), "correct the id, or remove it")
+			case !graph.SameJob(i, other):
+				lane.After = append(lane.After, id)
+			case !slices.Contains(lane.DependsOn, id):
+				r.passedOver(lane.Source, lane.Line, fmt.Sprintf("a subtask of task %s waits for task %s, which cannot run first", lane.ID, id), "move the subtask to the later task")
+			}
+		}
+	}
 }
 
 // bookkeeping marks the counters and times that the tool rewrites with each status.

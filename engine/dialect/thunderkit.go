@@ -54,11 +54,41 @@ func (r *reading) readThunderkit(at location, root *jsondoc.Value) {
 	r.movers = append(r.movers, moveJSON(name, r.texts[name], 0, groups))
 	r.sum(string(root.Canonical(nil, marks)))
 	r.checkLayers(name, groups)
+	r.accountForLayers(name, root, groups)
 	if at.markdown != "" {
 		r.checkSummary(at.markdown)
 	}
 	r.checkRecorded(name, root)
 	r.checkBlockers(name, root)
+	r.readContract(name, root)
+}
+
+func (r *reading) accountForLayers(name string, root *jsondoc.Value, groups []jsonGroup) {
+	read := map[*jsondoc.Value]bool{}
+	var unaccepted []string
+	line := 0
+	for _, group := range groups {
+		for _, object := range group.list.Items {
+			read[object] = true
+			lane := group.lanes[object]
+			if lane == nil {
+				continue
+			}
+			r.accountForLane(lane, object)
+			if lane.Acceptance == "" && !lane.Done {
+				unaccepted = append(unaccepted, lane.ID)
+				line = cmp.Or(line, lane.Line)
+			}
+		}
+	}
+	r.accountForLists(name, root, read, "files", `put the lanes in the "lanes" of a layer`)
+	if len(unaccepted) > 0 {
+		r.report(plan.Finding{
+			Rule: "no-acceptance", Severity: plan.Warning, Lanes: unaccepted, Path: name, Line: line,
+			Message: fmt.Sprintf(`no "acceptance" says when these lanes are done: %.200s`, strings.Join(unaccepted, ", ")),
+			Next:    "give each a sentence that a reviewer can test",
+		})
+	}
 }
 
 // checkBlockers keeps a plan from running while its planner says that something is unsettled.
@@ -108,7 +138,14 @@ func isControl(r rune) bool { return r < ' ' || r == 0x7f }
 
 func (r *reading) readLayerLane(lane *draft, object *jsondoc.Value, marks progress) {
 	for _, file := range r.stringsOf(lane, object, "files") {
-		r.addFiles(lane, file.Line, []prose.File{{Path: prose.CleanPath(file.Text)}})
+		names := []string{file.Text}
+		if strings.Contains(file.Text, ",") && !strings.Contains(file.Text, "{") && r.tree.Kinds[file.Text] == 0 {
+			names = strings.Split(file.Text, ",")
+			r.fault(lane.Source, file.Line, fmt.Sprintf(`"files" of lane %s holds several paths in one string`, lane.ID), `write "files": ["a.go", "b.go"]`)
+		}
+		for _, name := range names {
+			r.addFiles(lane, file.Line, []prose.File{{Path: prose.CleanPath(name)}})
+		}
 	}
 	lane.StatesNeeds = object.Get("depends_on").Present()
 	for _, id := range r.stringsOf(lane, object, "depends_on") {

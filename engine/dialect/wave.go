@@ -154,7 +154,7 @@ func endOfWave(p page, start int) int {
 }
 
 func isWaveGraph(b *markdown.Block) bool {
-	return b.Kind == markdown.Fence && strings.HasPrefix(strings.TrimSpace(b.Text), "{") && strings.Contains(b.Text, `"waves"`) && strings.Contains(b.Text, `"tasks"`)
+	return b.Kind == markdown.Fence && strings.HasPrefix(strings.TrimSpace(b.Text), "{") && strings.Contains(b.Text, `"waves"`)
 }
 
 // readWaveGraphs reads the waves that are listed as JSON or drawn as a tree, outside the lanes.
@@ -186,6 +186,9 @@ func (r *reading) readWaveJSON(p page, fence *markdown.Block) {
 	var groups []jsonGroup
 	for position, object := range root.Get("waves").List() {
 		group := jsonGroup{number: position, object: object, counter: object.Get("id"), list: object.Get("tasks"), lanes: map[*jsondoc.Value]*draft{}}
+		if object.Kind == jsondoc.Array {
+			group.list = object
+		}
 		if group.counter == nil {
 			group.counter = object.Get("wave")
 		}
@@ -202,6 +205,11 @@ func (r *reading) readWaveJSON(p page, fence *markdown.Block) {
 			}
 		}
 		groups = append(groups, group)
+	}
+	if len(groups) == 0 || len(groups) < len(root.Get("waves").List()) {
+		r.passedOver(p.name, fence.Line, "not every wave of this graph was understood, so the tasks of those run one at a time",
+			`write each wave as {"id": 0, "tasks": ["1.1", "1.2"]}`)
+		return
 	}
 	r.movers = append(r.movers, moveJSON(p.name, p.Source, fence.Offset, groups))
 }

@@ -39,6 +39,8 @@ type Plan struct {
 	Inputs []string
 	// InputChanged is set when one of them no longer has its recorded digest.
 	InputChanged bool `json:",omitzero"`
+	// Contract is the config that plan.json says it was made under, or nil.
+	Contract *Contract `json:",omitzero"`
 	// Oversized is set when the plan is past a limit and was not read. It has
 	// no lanes, and one finding that names the limit.
 	Oversized bool
@@ -51,6 +53,13 @@ type Plan struct {
 	Lanes []Lane
 	// Findings are the faults met while reading.
 	Findings []Finding
+}
+
+// Contract is a plan's record of the config.
+type Contract struct {
+	Line int
+	// Settings holds the values of each key that it records, by the key's name in the config.
+	Settings map[string][]string
 }
 
 // LanesByID indexes the lanes. Of two with one id, it has the later.
@@ -97,6 +106,8 @@ type Lane struct {
 	Existing []string
 	// Guessed is set when Files come from the lane's prose, and not from a list.
 	Guessed bool
+	// Listed are those of such Files that a "File:" line gives all the same.
+	Listed []string `json:",omitzero"`
 	// ReadOnly is set when the lane says that it writes nothing.
 	ReadOnly bool
 

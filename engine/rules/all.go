@@ -24,6 +24,7 @@ var All = []Rule{
 	{"no-verify", "No runnable command covers a lane"},
 	{"unscoped", "A lane names no files"},
 	{"no-model", "A model tag or hint is missing"},
+	{"no-acceptance", "A lane of plan.json does not say when it is done"},
 	{"unknown-model", "A model tag matches no executor"},
 	{"missing-file", "A file to modify does not exist"},
 	{"stale-input", "What the plan was made from has changed"},

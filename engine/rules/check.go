@@ -105,6 +105,7 @@ func (s *subject) check() *plan.Report {
 	}
 	s.unscoped()
 	s.unknownModel()
+	s.staleContract()
 	report.Proofs = s.noVerify()
 	if ordered {
 		s.overlap()

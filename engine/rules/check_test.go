@@ -137,7 +137,7 @@ func TestAManualLaneIsScheduledAndNeedsNeitherFilesNorACommand(t *testing.T) {
 func TestALaneThatWritesInASubmoduleWaitsForAPerson(t *testing.T) {
 	tree := smallTree()
 	tree.Kinds["third/zlib"] = plan.Submodule
-	tree.Content["PLAN.md"] = []byte("### Task 1: Patch\nFiles: `third/zlib/crc.c`, `a.c`\n### Task 2: Use\nFiles: `third/zlib.h`\n")
+	tree.Content["PLAN.md"] = []byte("### Task 1: Patch\nFiles: `lib/a.c`, `third/zlib/crc.c`\n### Task 2: Use\nFiles: `third/zlib.h`\n")
 	cfg := config.Default()
 	cfg.Verify = passes
 	report := Check(tree, "PLAN.md", cfg)

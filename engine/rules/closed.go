@@ -29,7 +29,8 @@ func (s *subject) closedPaths() {
 			continue
 		}
 		// A sentence may only mention a path. A title that names nothing else means it.
-		needsPerson := !lane.Guessed || len(closed) == len(lane.Files) && isCertain(lane, closed[0].file)
+		listsOne := slices.ContainsFunc(closed, func(c closedFile) bool { return isListed(lane, c.file) })
+		needsPerson := listsOne || len(closed) == len(lane.Files) && isCertain(lane, closed[0].file)
 		if needsPerson {
 			lane.Manual = true
 			lane.ManualPaths = nil
@@ -45,7 +46,11 @@ func (s *subject) closedPaths() {
 
 // isCertain reports whether a lane lists this one of its Files, or names it on its first line.
 func isCertain(lane *plan.Lane, file int) bool {
-	return !lane.Guessed || fileLine(lane, file) == lane.Line
+	return isListed(lane, file) || fileLine(lane, file) == lane.Line
+}
+
+func isListed(lane *plan.Lane, file int) bool {
+	return !lane.Guessed || slices.Contains(lane.Listed, lane.Files[file])
 }
 
 // reportClosed gives a lane one finding for each rule.

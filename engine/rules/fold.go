@@ -7,8 +7,11 @@ import (
 	"planlane/engine/plan"
 )
 
-// shownOfAKind is how many findings of one rule and severity are shown in full, if none stops the plan.
-const shownOfAKind = 2
+// How many findings of one rule and severity are shown in full. Errors always are.
+const (
+	shownRemarks  = 2
+	shownBlockers = 10
+)
 
 // foldRepeats lets one finding stand for the later ones of its kind, so that
 // twenty remarks on one habit do not bury the rest.
@@ -16,17 +19,22 @@ func foldRepeats(findings []plan.Finding) []plan.Finding {
 	type kind struct {
 		rule     string
 		severity plan.Severity
+		blocks   bool
 	}
 	var kept []plan.Finding
 	counts := map[kind]int{}
 	lastKept := map[kind]int{}
 	folded := map[int][]plan.Finding{}
 	for _, f := range findings {
-		k := kind{f.Rule, f.Severity}
+		k := kind{f.Rule, f.Severity, f.Blocks}
+		shown := shownRemarks
+		if f.Blocks {
+			shown = shownBlockers
+		}
 		switch {
-		case f.Severity == plan.Error || f.Blocks:
+		case f.Severity == plan.Error:
 			kept = append(kept, f)
-		case counts[k] < shownOfAKind:
+		case counts[k] < shown:
 			counts[k]++
 			lastKept[k] = len(kept)
 			kept = append(kept, f)
@@ -52,6 +60,6 @@ func standFor(f plan.Finding, rest []plan.Finding) plan.Finding {
 		}
 	}
 	f.Lanes = plan.Distinct(lanes)
-	f.Message += fmt.Sprintf(" (and %d more like it, at %s)", len(rest), brief(plan.Distinct(places), ", "))
+	f.Message += fmt.Sprintf(" (and %d more of this rule, at %s)", len(rest), brief(plan.Distinct(places), ", "))
 	return f
 }

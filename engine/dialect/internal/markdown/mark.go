@@ -34,12 +34,27 @@ func (b *Block) takeMarks() {
 		width := boxWidth(b.Text)
 		b.Marks = []Mark{{Start: b.Offset + 1, End: b.Offset + width - 1, Done: isTick(b.Text[1]), Blank: " ", Ticked: "x"}}
 		b.skip(width)
+	case b.Item && strings.HasPrefix(b.Text, "[") && oddBox.MatchString(b.Text):
+		b.takeOddBox()
 	case b.Kind == Text && len(b.Text) < len("**Status:** ✅ not started  "):
 		if at := statusLine.FindStringSubmatchIndex(b.Text); at != nil {
 			b.Marks = []Mark{{Start: b.Offset + at[2], End: b.Offset + at[3], Done: at[4] >= 0, Blank: "pending", Ticked: "done", Status: true}}
 			b.Text = b.Text[:at[2]] + "pending"
 		}
 	}
+}
+
+// oddBox matches a box that holds any other sign, as [!] and [>] do.
+var oddBox = regexp.MustCompile(`^\[(x?)([\pP\pS]\x{fe0f}?)\][ *]`)
+
+// takeOddBox leaves the sign in the digest, since it may say more than how far the work is.
+// A tick goes before it: [x!].
+func (b *Block) takeOddBox() {
+	box := oddBox.FindStringSubmatch(b.Text)
+	tick, sign := box[1], box[2]
+	done := tick != "" || strings.ContainsAny(sign, "✓✔✅☑")
+	b.Marks = []Mark{{Start: b.Offset + 1, End: b.Offset + 1 + len(tick), Done: done, Ticked: "x"}}
+	b.skip(len(box[0]) - 1)
 }
 
 func (b *Block) takeHeadingMarks() {

@@ -51,6 +51,8 @@ type Document struct {
 	FrontLine   int
 	// Unclosed is the line of a fence that never ends and was read as text, or 0.
 	Unclosed int
+	// OpenComments are the comments that lack an end of their own, with the text that each hides.
+	OpenComments []Block
 
 	lines []line
 }
@@ -128,6 +130,7 @@ func (f *flattener) walk(node ast.Node, depth int) {
 			f.walk(child, depth)
 		case *ast.HTMLBlock:
 			// The outline leaves only comments as HTML.
+			f.comment(child)
 		case *ast.Heading:
 			f.leaf(child, Block{Kind: Heading, Level: child.Level, Depth: depth})
 		default:
@@ -136,13 +139,43 @@ func (f *flattener) walk(node ast.Node, depth int) {
 	}
 }
 
+// seek moves to the line that holds an offset of the outline.
+func (f *flattener) seek(offset int) {
+	for f.outline.ends[f.line] < offset {
+		f.line++
+	}
+}
+
+// comment records one that runs to the end of the file, or to the end of another comment.
+func (f *flattener) comment(node *ast.HTMLBlock) {
+	segments := node.Lines()
+	if segments.Len() == 0 {
+		return
+	}
+	f.seek(segments.At(0).Start)
+	first := f.line
+	if node.HasClosure() {
+		f.seek(node.ClosureLine.Start)
+	} else {
+		f.seek(segments.At(segments.Len() - 1).Start)
+	}
+	last := f.line + 1
+	for line := first; line <= f.line; line++ {
+		// A fence inside it is one line to goldmark.
+		last = max(last, f.outline.masked[line].LastLine)
+	}
+	source := f.doc.Source[f.doc.lines[first].start:f.doc.lines[last-1].end]
+	hidden, _, closed := strings.Cut(source, "-->")
+	if !closed || strings.Count(hidden, "<!--") > 1 {
+		f.doc.OpenComments = append(f.doc.OpenComments, Block{Line: first + 1, LastLine: last, Text: hidden})
+	}
+}
+
 func (f *flattener) leaf(node ast.Node, template Block) {
 	segments := node.Lines()
 	for i := range segments.Len() {
 		segment := segments.At(i)
-		for f.outline.ends[f.line] < segment.Start {
-			f.line++
-		}
+		f.seek(segment.Start)
 		// The outline changes only how lines start, so count from the end.
 		source, cut := f.doc.lines[f.line], f.outline.ends[f.line]
 		end := source.end - max(cut-segment.Stop, 0)

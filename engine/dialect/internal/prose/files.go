@@ -14,6 +14,8 @@ type File struct {
 	Existing bool
 	// Passing is set when a sentence only mentions the path on its way.
 	Passing bool
+	// Doubtful is set on a name that may as well be a symbol's, unless such a file exists.
+	Doubtful bool
 }
 
 var (
@@ -64,6 +66,11 @@ func ListedFiles(label, value string, exact bool) []File {
 		if name == "" && exact && t.kind <= quoted && isAlone(tokens, i) && !strings.ContainsAny(t.text, "<> ") && !undecided[strings.ToLower(t.text)] {
 			name = t.text
 		}
+		doubtful := false
+		if name == "" && standsAsName(value, tokens, i) {
+			name = CleanPath(t.text)
+			doubtful = meaning != creates && !lowerExtension.MatchString(name)
+		}
 		if name == "" || meaning == reads || i > 0 && referenceCues[tokens[i-1].lower] || isNotedReadOnly(value[t.end:]) {
 			continue
 		}
@@ -74,9 +81,54 @@ func ListedFiles(label, value string, exact bool) []File {
 			name = inherit(name, previous)
 		}
 		previous = name
-		files = append(files, File{Path: name, Existing: (meaning == edits || meaning == removes) && !isNotedNew(label, value[t.end:])})
+		files = append(files, File{Path: name, Doubtful: doubtful, Existing: (meaning == edits || meaning == removes) && !isNotedNew(label, value[t.end:])})
 	}
 	return files
+}
+
+var (
+	anyName        = regexp.MustCompile(`^[\pL\d_.][\pL\d_.+/-]*(:[\d,-]+)?$`)
+	lowerExtension = regexp.MustCompile(`\.[a-z][a-z\d_-]*$`)
+)
+
+// standsAsName reports whether a token has the place of a file in a list, and so is one whatever its name.
+func standsAsName(text string, tokens []token, i int) bool {
+	t := tokens[i]
+	if t.kind > quoted || !anyName.MatchString(t.text) || undecided[strings.ToLower(t.text)] || strings.Contains(t.text, "...") {
+		return false
+	}
+	isFirst := i == 0 || i == 2 && tokens[1].kind == dash
+	endsEntry := i+1 == len(tokens) || tokens[i+1].kind == comma || tokens[i+1].kind == dash || tokens[i+1].aside
+	if lowerExtension.MatchString(t.text) && !abbreviations[t.lower] {
+		return (isFirst || tokens[i-1].kind == comma) && endsEntry
+	}
+	return text[t.start] == '`' && isFirst && endsEntry
+}
+
+// IsPathList reports whether text holds paths and nothing else, but for a note after them.
+func IsPathList(text string) bool {
+	if !strings.ContainsAny(text[:min(len(text), maxName)], "./") {
+		return false
+	}
+	count := 0
+	for _, t := range tokenize(text) {
+		switch {
+		case t.kind == dash:
+			return count > 0
+		case t.aside, t.kind == comma, t.kind == stop:
+		case pathOf(t, false) == "", strings.Contains(t.text, "{") && !strings.Contains(t.text, ","):
+			// Braces with no comma are a placeholder.
+			return false
+		default:
+			count++
+		}
+	}
+	return count > 0
+}
+
+// IsWriteLabel reports whether a label is one verb that changes a file, as "Create" is.
+func IsWriteLabel(label string) bool {
+	return !strings.Contains(label, " ") && labelIntent(label).writes()
 }
 
 func startsLine(text string, tokens []token, i int) bool {

@@ -31,7 +31,9 @@ var (
 	groupWord = setOf("wave waves phase phases plan plans pr issue chunk part milestone sprint story stage batch epic section track group version")
 	rangeWord = setOf("through thru to - – ~ ..")
 	// What follows one of these is about other lanes than those waited for.
-	asideWord  = setOf("parallel independent independently concurrently blocks but not except unlike before")
+	asideWord = setOf("parallel independent independently concurrently beside alongside blocks but not except unlike before")
+	// waits matches the rest of "None (after the schema is in)".
+	waits      = regexp.MustCompile(`(?i)\b(after|once)\b`)
 	separators = strings.NewReplacer("/", " / ", "+", " + ", "[", " ", "]", " ", "`", "", `"`, "", "*", "", "_", " ", "～", "~", "〜", "~")
 )
 
@@ -39,7 +41,7 @@ var (
 // false when the list also names something else, such as a phase.
 func References(text string) (references []Reference, whole bool) {
 	if SaysNone(text) {
-		return nil, true
+		return nil, !waits.MatchString(text)
 	}
 	tokens := tokenize(separators.Replace(text))
 	if references, whole = referencesIn(tokens, false); len(references) == 0 {
@@ -104,6 +106,26 @@ func referencesIn(all []token, aside bool) (references []Reference, whole bool) 
 		}
 	}
 	return references, whole && !inSentence
+}
+
+// AllIDs returns whatever could be an id in a statement of order, wherever it
+// stands, but for the ids of phases and of lanes that are said not to come first.
+func AllIDs(text string) []Reference {
+	var ids []Reference
+	tokens := tokenize(separators.Replace(text))
+	isAside := false
+	for i, t := range tokens {
+		if t.kind == stop || i > 0 && tokens[i-1].aside && !t.aside {
+			isAside = false
+		}
+		isAside = isAside || asideWord[t.lower]
+		named := i > 0 && isLaneWord(tokens[i-1])
+		first, last, isID := idOf(t, named)
+		if isID && !isAside && (i == 0 || !groupWord[tokens[i-1].lower]) && (named || !isCount(tokens, i)) {
+			ids = append(ids, Reference{First: first, Last: last})
+		}
+	}
+	return ids
 }
 
 func isLaneWord(t token) bool {

@@ -1,0 +1,327 @@
+package dialect
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"planlane/engine/dialect/internal/markdown"
+	"planlane/engine/dialect/internal/prose"
+	"planlane/engine/plan"
+)
+
+// accountant looks, once a page is read, at what no lane took from it.
+type accountant struct {
+	*reading
+	page
+	// inLane is set for each block of a lane, and for the title of a group of lanes.
+	inLane []bool
+	// taken holds each path that a lane writes or speaks of, once it is needed.
+	taken map[string]bool
+}
+
+func (r *reading) newAccountant(p page, groups, lanes []candidate) *accountant {
+	a := &accountant{reading: r, page: p, inLane: make([]bool, len(p.Blocks))}
+	for _, c := range groups {
+		a.inLane[c.start] = true
+	}
+	for _, c := range lanes {
+		for i := c.start; i < c.end; i++ {
+			a.inLane[i] = true
+		}
+	}
+	return a
+}
+
+// account reports each open box, list of files, command and task that is in no lane.
+// What could be work that nobody will do blocks the plan.
+func (r *reading) account(p page, groups, lanes []candidate) {
+	a := r.newAccountant(p, groups, lanes)
+	a.boxes()
+	a.fields()
+	a.titles()
+}
+
+// lost reports work that no lane would do, and keeps the plan from running.
+func (r *reading) lost(name string, line int, message, next string) {
+	r.report(plan.Finding{Rule: "unread", Severity: plan.Warning, Blocks: true, Path: name, Line: line, Message: message, Next: next})
+}
+
+// passedOver reports text that was not used, where no work is lost by that.
+func (r *reading) passedOver(name string, line int, message, next string) {
+	r.report(plan.Finding{Rule: "unread", Severity: plan.Note, Path: name, Line: line, Message: message, Next: next})
+}
+
+// isUntaken reports whether a path is one file that no lane has to do with.
+func (a *accountant) isUntaken(file prose.File) bool {
+	if a.taken == nil {
+		a.taken = map[string]bool{}
+		for _, lane := range a.lanes {
+			for name := range namesIn(lane.Text + " " + strings.Join(lane.Files, " ")) {
+				a.taken[name] = true
+			}
+		}
+	}
+	isOneFile := !file.Passing && !strings.ContainsAny(file.Path, "*{") && !strings.HasSuffix(file.Path, "/")
+	if !isOneFile {
+		return false
+	}
+	// A lane may shorten the path to its last name.
+	return !a.taken[strings.Trim(file.Path, "_./-")] && !a.taken[strings.Trim(path.Base(file.Path), "_.-")]
+}
+
+// strayBoxes returns the open boxes that are in no lane, in no checklist, and repeat no lane's id.
+func (a *accountant) strayBoxes() []candidate {
+	criteria := criteriaBlocks(a.page)
+	return slices.DeleteFunc(checkboxes(a.page), func(c candidate) bool {
+		isRecap := c.id != "" && a.named(c.id) != nil && !isTaskLike(a.page, c.start)
+		return a.inLane[c.start] || criteria[c.start] || isRecap || !isOpen(&a.Blocks[c.start])
+	})
+}
+
+// boxes gives one finding to each section that has stray boxes, and takes criteria for criteria.
+func (a *accountant) boxes() {
+	for i, isCriterion := range criteriaBlocks(a.page) {
+		if isCriterion && !a.inLane[i] && a.Blocks[i].IsCheckbox() {
+			a.plan.Criteria = append(a.plan.Criteria, a.Blocks[i].Text)
+		}
+	}
+	a.plan.Criteria = plan.Distinct(a.plan.Criteria)
+
+	for stray := a.strayBoxes(); len(stray) > 0; {
+		count := 1
+		for count < len(stray) && stray[count].section == stray[0].section {
+			count++
+		}
+		a.reportBoxes(stray[:count])
+		stray = stray[count:]
+	}
+}
+
+func (a *accountant) reportBoxes(boxes []candidate) {
+	what := "this open box is in no lane"
+	if len(boxes) > 1 {
+		what = fmt.Sprintf("this section has %d open boxes that are in no lane", len(boxes))
+	}
+	at := slices.IndexFunc(boxes, a.asksForWork)
+	if at < 0 {
+		a.passedOver(a.name, a.Blocks[boxes[0].start].Line, what+", and no agent will see to that", "if it is work for an agent, move it into a task")
+		return
+	}
+	a.lost(a.name, a.Blocks[boxes[at].start].Line, what+", so its work would be left out",
+		"move it into a task; if it is not this plan's work, take its box away")
+}
+
+// asksForWork tells a task from a reminder, such as "Try it on a phone".
+func (a *accountant) asksForWork(box candidate) bool {
+	text := a.Blocks[box.start].Text
+	if strings.HasPrefix(text, "~~") {
+		return false
+	}
+	if box.id != "" && a.named(box.id) == nil && a.lookup().prefixes[prefixOf(looseID(box.id))] {
+		return true
+	}
+	if asksForPerson(titleOf(text)) {
+		return false
+	}
+	// Where verbs do not lead a sentence, one is as likely to describe a result.
+	firstWord, _, _ := strings.Cut(text, " ")
+	isOrder := len(firstWord) == utf8.RuneCountInString(firstWord) && prose.LeadsWithWrite(firstWord)
+	return isOrder || slices.ContainsFunc(prose.WrittenFiles(text, !prose.LeadsWithCheck(text)), a.isUntaken)
+}
+
+// criteriaTitle matches the checklists that say what holds once the plan is done.
+var criteriaTitle = regexp.MustCompile(`(?i)criteri|acceptance|\bdone\b|must have|verif|validat|final|验收|完成`)
+
+// criteriaBlocks marks the blocks that lie under such a title.
+func criteriaBlocks(p page) []bool {
+	marked := make([]bool, len(p.Blocks))
+	end := 0
+	for i := range p.Blocks {
+		b := &p.Blocks[i]
+		marked[i] = i < end
+		kind := kindOf(b.Label)
+		isList := isChecklist(b) || b.Kind == markdown.Heading && (kind == verifyField || kind == acceptanceField)
+		if i >= end && isList && criteriaTitle.MatchString(headOf(b)) {
+			end = endOfChecklist(p, i)
+		}
+	}
+	return marked
+}
+
+// fields reports the lists of files, the commands and the dependencies outside the lanes.
+func (a *accountant) fields() {
+	run := map[string]bool{}
+	for _, lane := range a.lanes {
+		for _, command := range lane.Verify {
+			run[command] = true
+		}
+	}
+	toldOfCommands := false
+	// listed gathers the files of the current section.
+	listed := a.scratch()
+	section, isOverview := otherField, false
+	for i := 0; i < len(a.Blocks) && !a.plan.Oversized; i++ {
+		b := &a.Blocks[i]
+		kind := kindOf(b.Label)
+		if b.Kind == markdown.Heading {
+			a.reportFiles(listed, isOverview)
+			listed = a.scratch()
+			section = kind
+			isOverview = kind == filesField
+		}
+		switch {
+		case a.inLane[i] || b.Kind == markdown.Fence:
+		case kind == filesField:
+			// Such as "- Files involved:" among the points of "## Context".
+			isOverview = isOverview || b.Item && section != otherField
+			i += a.readFileList(listed, a.outside(i), b.Value, false) - 1
+		case b.Item && !b.IsCheckbox() && prose.LeadsWithWrite(b.Text):
+			a.addFiles(listed, b.Line, entryFiles(b))
+		case kind == needsField && namesLaneOutright(b.Value) && len(a.known(referencesIn(b.Value))) > 0:
+			a.passedOver(a.name, b.Line, "this dependency is in no lane, so it orders nothing", "move it into the task that it is about")
+		case (kind == verifyField || kind == runField) && !toldOfCommands:
+			toldOfCommands = a.commands(a.outside(i), run)
+		}
+	}
+	a.reportFiles(listed, isOverview)
+}
+
+// scratch returns a lane to read text into that is no lane's.
+func (a *accountant) scratch() *draft { return &draft{Lane: plan.Lane{Source: a.name}} }
+
+// outside returns a field with the blocks below it, up to the next lane or field of its kind.
+func (a *accountant) outside(start int) []markdown.Block {
+	end := start + 1
+	kind := kindOf(a.Blocks[start].Label)
+	for end < min(len(a.Blocks), start+maxFieldBlocks) && !a.inLane[end] && kindOf(a.Blocks[end].Label) != kind {
+		end++
+	}
+	blocks := a.Blocks[start:end]
+	return blocks[:markdown.End(blocks, 0)]
+}
+
+// maxFieldBlocks keeps the time linear where fields lie inside one another.
+const maxFieldBlocks = 64
+
+// reportFiles takes the files of one section. One that mostly lists what the lanes write is an overview of them.
+func (a *accountant) reportFiles(listed *draft, isOverview bool) {
+	var untaken []int
+	for i, file := range listed.Files {
+		if a.isUntaken(prose.File{Path: file}) {
+			untaken = append(untaken, i)
+		}
+	}
+	if len(untaken) == 0 {
+		return
+	}
+	line := listed.FileLines[untaken[0]]
+	message := fmt.Sprintf("%.200s is listed outside any lane, and no lane names it", listed.Files[untaken[0]])
+	if isOverview || 2*len(untaken) < len(listed.Files) {
+		a.passedOver(a.name, line, message, "add it to the files of the task that writes it")
+		return
+	}
+	a.lost(a.name, line, message+", so its work would be left out", "put the list under a task's heading, or add the file to the task that writes it")
+}
+
+// commands reports whether the field has a command that no lane runs.
+func (a *accountant) commands(field []markdown.Block, run map[string]bool) bool {
+	scratch := a.scratch()
+	a.describe(scratch, a.Document, field, style{defersFiles: true})
+	at := slices.IndexFunc(scratch.Verify, func(command string) bool { return !run[command] })
+	if at >= 0 {
+		a.passedOver(a.name, scratch.VerifyLine, fmt.Sprintf("the command %.80q is in no lane, so it is not run", scratch.Verify[at]),
+			"move it into the last task, or add it to verify in the config")
+	}
+	return at >= 0
+}
+
+// brokenBox matches what is left of a list marker and its box: "-[ ]", "[ ]", "[WIP]", "[ ".
+var brokenBox = regexp.MustCompile(`^[-*+ ]*(\[[^\[\]\n]{0,12}\]|\[ |\])?\*? *`)
+
+// titles finds the lines that start as a lane does, with an id that no lane has:
+// a task that has lost its box or its heading, or that a code fence has swallowed.
+func (a *accountant) titles() {
+	isHeadings := a.plan.Dialect == Tasks || a.plan.Dialect == Steps
+	for i := range a.Blocks {
+		b := &a.Blocks[i]
+		number := b.Line
+		for line := range strings.Lines(b.Text) {
+			head := line[:min(len(line), maxTitle)]
+			switch {
+			case b.Kind == markdown.Fence && isHeadings:
+				a.fencedTitle(b, number+1, head)
+			case b.Kind == markdown.Text && !isHeadings && (number > b.Line || !b.IsCheckbox()):
+				a.unboxedTitle(i, number, head)
+			}
+			number++
+		}
+	}
+}
+
+func (a *accountant) unboxedTitle(i, number int, line string) {
+	box := brokenBox.FindStringSubmatch(line)
+	id, title := splitItem(line[len(box[0]):])
+	if id == "" || notTaskID.MatchString(id) || a.known([]prose.Reference{{First: id}}) != nil || !a.lookup().prefixes[prefixOf(looseID(id))] {
+		return
+	}
+	hasBox := box[1] != ""
+	isStruck := strings.Contains(line, "~~") || strings.ContainsAny(box[1], "xX")
+	isItem := a.Blocks[i].Item && number == a.Blocks[i].Line && !a.inLane[i]
+	if !isStruck && (hasBox || isItem && (a.isNextID(id) || prose.LeadsWithWrite(titleOf(title)))) {
+		a.lost(a.name, number, fmt.Sprintf("task %s has no box that can be read, so it is no lane and its work would be left out", id), "start the line with `- [ ] "+id+"`")
+	}
+}
+
+func (a *accountant) fencedTitle(fence *markdown.Block, number int, line string) {
+	if !strings.HasPrefix(line, "##") || fence.Label == "markdown" || fence.Label == "md" {
+		return
+	}
+	pattern := taskHeading
+	if a.plan.Dialect == Steps {
+		pattern = stepHeading
+	}
+	match := pattern.FindStringSubmatch(line)
+	if match != nil && a.named(match[1]) == nil && a.isNextID(match[1]) {
+		a.lost(a.name, number, fmt.Sprintf("task %s is inside the code fence of line %d, so it is no lane", match[1], fence.Line),
+			"close that fence above the task; if this is a sample, mark the fence as `markdown`")
+	}
+}
+
+// isNextID reports whether an id's last number is one away from a lane's.
+func (a *accountant) isNextID(id string) bool {
+	stem := strings.TrimRight(id, digits)
+	number := atoi(id[len(stem):])
+	return stem != id && (a.named(fmt.Sprint(stem, number-1)) != nil || a.named(fmt.Sprint(stem, number+1)) != nil)
+}
+
+// explainNoLanes tells the writer of a file that was meant as a plan why it is none.
+func (r *reading) explainNoLanes(p page) {
+	a := r.newAccountant(p, nil, nil)
+	line := 0
+	for i := range p.Blocks {
+		if line == 0 && holdsFileList(p.Blocks[i:i+1]) {
+			line = p.Blocks[i].Line
+		}
+	}
+	if stray := a.strayBoxes(); len(stray) > 0 {
+		line = p.Blocks[stray[0].start].Line
+	}
+	if len(p.OpenComments) > 0 {
+		line = p.OpenComments[0].Line
+	}
+	base := path.Base(p.name)
+	if line > 0 || base == summaryName || base == "tasks.md" {
+		r.noLanes(p.name, max(line, 1), "give each piece of work a heading such as `### Task 1: Add the cart`, or a box with an id such as `- [ ] T1 Add the cart`")
+	}
+}
+
+func (r *reading) noLanes(name string, line int, next string) {
+	r.plan.Findings = []plan.Finding{{
+		Rule: "unread", Severity: plan.Warning, Path: name, Line: line,
+		Message: "no lanes were found in this file, so nothing in it is checked, approved or run", Next: next,
+	}}
+}
