@@ -73,13 +73,13 @@ func (t *tries) collect(ctx context.Context, litter func(string) bool) (found ed
 	if err != nil {
 		return found, refuse(err)
 	}
+	if since, err = t.workspace.Stored(ctx, since); err != nil {
+		return found, refuse(err)
+	}
 	for _, change := range since {
 		if name := t.secrets.heldIn(change); name != "" {
 			return found, fmt.Errorf("%q holds the value of %s, so the lane's files were dropped; revoke that key", change.Path, name)
 		}
-	}
-	if since, err = t.workspace.Stored(ctx, since); err != nil {
-		return found, refuse(err)
 	}
 	found.all = t.workspace.Combine(t.kept, since)
 	if found.own, err = t.workspace.Versions(ctx, found.all, differences(t.result.Changes, found.all)); err != nil {
@@ -226,18 +226,10 @@ func listPaths(paths []string) string {
 	return list
 }
 
-// toolCaches hide from git behind a .gitignore of their own, so repositories seldom list them.
-var toolCaches = []string{".pytest_cache", ".mypy_cache", ".ruff_cache"}
-
 // discards reports whether a glob under `discard:` matches the path or a folder
 // above it. The files that record a lane as done go too: some plans ask the
 // model for one, but only Planlane may write it.
 func (j *job) discards(path string) bool {
-	for segment := range strings.SplitSeq(path, "/") {
-		if slices.Contains(toolCaches, segment) {
-			return true
-		}
-	}
 	return slices.Contains(j.report.Plan.Records, path) || slices.ContainsFunc(j.Config.Discard, func(glob string) bool {
 		glob = strings.TrimSuffix(strings.TrimPrefix(glob, "./"), "/")
 		return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**", path)

@@ -120,6 +120,7 @@ func (e *editJob) prepare(ctx context.Context, assign assigner) (err error) {
 	if e.baseline, err = e.workspace.Baseline(e.discards); err != nil {
 		return err
 	}
+	e.baseline.FollowsIgnoreFiles = true
 	if e.Order.CheckFirst {
 		if err := e.checkFirst(ctx); err != nil {
 			return err

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"path"
 	"slices"
+	"strings"
 
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
@@ -26,7 +26,7 @@ func (t *tries) judge(ctx context.Context) (found edits, err error) {
 	if err := t.takeCorrections(); err != nil {
 		return found, err
 	}
-	t.finished = len(found.own) > 0 && len(t.missing()) == 0
+	t.finished = len(found.own) > 0 && len(t.missing(found)) == 0
 	err = t.timed(ctx, "verifying the work", func(ctx context.Context) (err error) {
 		found, err = t.prove(ctx, found)
 		return err
@@ -48,9 +48,10 @@ func (t *tries) corrected(ids []string) []string {
 	return commands
 }
 
-// ownCommands are those that the prompt shows.
+// ownCommands are those that the prompt shows, with the project's check last.
 func (t *tries) ownCommands() []string {
-	return plan.Distinct(slices.Concat(t.corrected(t.due), t.projectCheck))
+	lanes := slices.DeleteFunc(t.corrected(t.due), func(command string) bool { return slices.Contains(t.projectCheck, command) })
+	return plan.Distinct(slices.Concat(lanes, t.projectCheck))
 }
 
 // prove runs the commands, and takes in what they wrote.
@@ -132,7 +133,7 @@ func (t *tries) judgeOmissions(found edits) error {
 	}
 
 	unchanged = unchanged && !t.lane.ReadOnly
-	missing := t.missing()
+	missing := t.missing(found)
 	f := &failure{output: t.said.summary, repair: `Do the work, or say under "not_needed" why the lane is complete without it.`}
 	switch {
 	case !unchanged && len(missing) == 0:
@@ -146,12 +147,13 @@ func (t *tries) judgeOmissions(found edits) error {
 		f.problem = "the model changed no file, and gave no reason; if the work is already there, tick the lane in the plan"
 	default:
 		f.problem = "the model did not create " + listPaths(missing) + ", and gave no reason"
+		f.repair += " A file that .gitignore covers does not count as created."
 	}
 	return f
 }
 
-// missing lists the files that the lane was to create, and that are not there.
-func (t *tries) missing() (paths []string) {
+// missing lists the files that the lane was to create, and that would not land. One that git ignores would not.
+func (t *tries) missing(found edits) (paths []string) {
 	if t.lane == nil || t.lane.Guessed {
 		return nil
 	}
@@ -160,12 +162,13 @@ func (t *tries) missing() (paths []string) {
 		if err != nil || !pattern.IsLiteral() || slices.Contains(t.lane.Existing, written) {
 			continue
 		}
-		path := filepath.Clean(written)
+		name := path.Clean(written)
+		isAt := func(change ledger.Change) bool { return strings.HasPrefix(change.Path+"/", name+"/") }
 		// A file that was there may be listed for the lane to delete.
-		existed := t.workspace.Tree.Kinds[path] != 0 || t.workspace.Tree.HasFolder(path) || changeTo(t.result.Changes, path) != nil
-		_, err = os.Lstat(filepath.Join(t.workspace.Dir, path))
-		if err != nil && !existed && !t.discards(path) {
-			paths = append(paths, path)
+		existed := t.workspace.Tree.Kinds[name] != 0 || t.workspace.Tree.HasFolder(name)
+		changed := slices.ContainsFunc(slices.Concat(t.siblings, t.result.Changes, found.own), isAt)
+		if !existed && !changed && !t.discards(name) {
+			paths = append(paths, name)
 		}
 	}
 	return paths
@@ -179,12 +182,15 @@ func (t *tries) accept(found edits) error {
 		return t.hold(found, wants)
 	}
 	t.result.Changes = found.all
+	t.workspace.Track(found.all)
 	return t.correct(t.record.Corrections)
 }
 
 // addStep lets the verify job take one lane's work out of a job of several.
 func (t *tries) addStep(found edits) {
-	if t.lane == nil || len(t.Order.Jobs[t.Index]) == 1 {
+	lanes := t.Order.Jobs[t.Index]
+	// After a lane that has no step, one could be taken for that lane's.
+	if len(lanes) == 1 || slices.Index(lanes, t.record.ID) != len(t.result.Steps) {
 		return
 	}
 	step := ledger.Step{Paths: pathsOf(found.own)}

@@ -178,3 +178,18 @@ func TestAPathThatIsKeptInLFSIsRefusedWhateverTheLaneSaysOfIt(t *testing.T) {
 	assert.ErrorContains(t, lane.err, `"src/logo.psd" is kept in Git LFS`)
 	assert.Empty(t, lane.Changes)
 }
+
+func TestALanesOwnIgnoreRulesCountAsTheyWouldForGit(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, unconfined, step(1, "env.example, first.txt", "test -f env.example")+step(2, "second.txt", "test -f second.txt", "Depends on: Step 1"),
+		"echo 'env*' > .gitignore")
+	p.order.Jobs, p.order.Verify = [][]string{{"1", "2"}}, []string{"1", "2"}
+	p.modelRuns("touch env.example first.txt", "echo '!env.example' >> .gitignore",
+		"mkdir modules; touch second.txt modules/library; printf 'modules/\\nfirst.txt\\n' >> .gitignore")
+
+	lane := p.lane(0)
+
+	require.NoError(t, lane.err)
+	assert.Regexp(t, `(?s)A file that .gitignore covers.*did not create "env.example"`, p.prompts()[1])
+	assert.Equal(t, []string{".gitignore", "env.example", "first.txt", "second.txt"}, lane.paths())
+}

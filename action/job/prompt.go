@@ -11,15 +11,16 @@ import (
 	"planlane/engine/run"
 )
 
-const commonRules = `The plan and the repository's instructions were written for an agent that works alone, beside a person.
+const commonRules = `The plan and the repository's instructions may be written for an agent that works alone, beside a person.
 Here a system takes care of these steps, so skip them wherever they are asked for:
 
 - Committing, branching, pushing and pull requests. Leave your changes in the working tree.
 - Editing, ticking, moving or archiving the plan, and writing its summary files.
 - Waiting for a person, and using a skill, a subagent or a slash command that you do not have. Do the work yourself.
 
-Never weaken a test to make it pass: the earlier version of each test that you change is run against your code.
-Remove your scratch files, and stop every server or watcher that you start.`
+Never weaken a test to make it pass. Change what one expects only where the plan changes that behaviour:
+its earlier version will be run against your code. Every file that you leave and git does not ignore will be
+committed, so remove scratch files and build output. Stop every server or watcher that you start.`
 
 const (
 	scopeHeading    = "Files you may write"
@@ -113,7 +114,10 @@ the work waits for a maintainer.`
 
 // describeScope says what work on these lanes may write.
 func (j *job) describeScope(ids []string) string {
-	closed := "Never write the plan, .github/ or agents' settings, unless they are listed here."
+	closed := "The plan, .github/ and agents' settings are closed to you."
+	if allowed := j.Config.AllowProtected; len(allowed) > 0 {
+		closed += " The exceptions are " + strings.Join(allowed, ", ") + "."
+	}
 	if frozen := j.Config.FrozenPaths; len(frozen) > 0 {
 		closed += " These paths are frozen: " + strings.Join(frozen, ", ") + "."
 	}
@@ -137,11 +141,12 @@ func (t *tries) describeCommands() string {
 	var parts []string
 	commands := t.ownCommands()
 	if len(commands) > 0 {
-		parts = append(parts, "When you finish, each of these is run from the root of the repository, and must pass. What they write to your files is part of your work.\n")
+		parts = append(parts, "When you finish, each of these is run from the root of the repository, and must pass. "+
+			"What they write is part of your work, except for new files that are not listed above.\n")
 	}
 	for _, command := range commands {
 		if slices.Contains(t.report.ProjectCheck, command) {
-			parts = append(parts, "The project's own check, which cannot be replaced:\n")
+			parts = append(parts, "The next one is the project's own check, and cannot be corrected:\n")
 		}
 		parts = append(parts, checks.Fence(command, "sh"))
 	}

@@ -139,7 +139,7 @@ func TestALaneThatStopsShortSaysWhyAndGetsNoRepair(t *testing.T) {
 func TestAskingForFilesThatALaneHasStopsNothing(t *testing.T) {
 	t.Parallel()
 	p := guardedProject(t)
-	p.modelSays("touch src/b; mkdir .pytest_cache; touch .pytest_cache/README.md", fakemodel.Account{NeedsFiles: []string{"src/b", "src/"}}.Reply())
+	p.modelSays("touch src/b; mkdir .pytest_cache; touch .pytest_cache/README.md; echo '*' > .pytest_cache/.gitignore", fakemodel.Account{NeedsFiles: []string{"src/b", "src/"}}.Reply())
 
 	lane := p.lane(0)
 

@@ -113,6 +113,10 @@ func (t *tries) ask(ctx context.Context, repairs int) (err error) {
 
 	var reply string
 	reply, t.record.Usage, err = harness.Run(ctx, task)
+	if t.record.Usage.Observed == "" && task.Spent.Model == task.Model.Key {
+		// A try that got no reply does not undo what the earlier ones showed.
+		t.record.Usage.Observed = task.Spent.Observed
+	}
 	if err == nil {
 		t.log.printf("%s", tail(t.secrets.clean(reply), keptBytes))
 		err = t.hear(readAccount(reply))

@@ -18,7 +18,6 @@ import (
 )
 
 // Apply writes changes into the workspace, and never through a symlink.
-// A later baseline counts their files with the commit's.
 // Whether a lane may change those paths is for the caller to decide.
 func (w *Workspace) Apply(changes []ledger.Change) error {
 	root, err := os.OpenRoot(w.Dir)
@@ -36,12 +35,19 @@ func (w *Workspace) Apply(changes []ledger.Change) error {
 			if err := apply(root, change); err != nil {
 				return fmt.Errorf("cannot apply %q: %w", change.Path, err)
 			}
-			if !change.Deleted {
-				w.known[change.Path] = plan.File
-			}
 		}
 	}
+	w.Track(changes)
 	return nil
+}
+
+// Track counts the changes' files with the commit's from now on, so that no ignore rule hides them.
+func (w *Workspace) Track(changes []ledger.Change) {
+	for _, change := range changes {
+		if !change.Deleted {
+			w.known[change.Path] = plan.File
+		}
+	}
 }
 
 func apply(root *os.Root, change ledger.Change) error {

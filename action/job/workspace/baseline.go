@@ -24,6 +24,9 @@ const clockTick = 12 * time.Millisecond
 
 // Baseline is a workspace as it was at one moment.
 type Baseline struct {
+	// FollowsIgnoreFiles has Changes go by the .gitignore files as they now are, as `git add` does, and not by the commit's.
+	FollowsIgnoreFiles bool
+
 	workspace *Workspace
 	discard   func(path string) bool
 	stamps    map[string]stamp
@@ -108,7 +111,7 @@ func (b *Baseline) differing(now map[string]stamp) ([]string, error) {
 }
 
 // Changes returns what was written and deleted since the baseline, sorted by
-// path, less the new files that the commit's .gitignore files ignore.
+// path, less the new files that git ignores.
 //
 // A new file for which litter is true is left out too, now and later, unless
 // it is written again. litter may be nil.
@@ -127,12 +130,17 @@ func (b *Baseline) Changes(ctx context.Context, litter func(path string) bool) (
 			added = append(added, name)
 		}
 	}
-	if err := b.workspace.learnIgnored(ctx, added); err != nil {
+	rules, err := b.ignoreRules(now)
+	if err != nil {
+		return nil, err
+	}
+	ignored, err := b.workspace.ignoredAmong(ctx, added, rules)
+	if err != nil {
 		return nil, err
 	}
 	for _, name := range added {
 		switch {
-		case b.workspace.ignored[name]:
+		case ignored[name]:
 		case litter != nil && litter(name):
 			b.stamps[name] = now[name]
 		default:

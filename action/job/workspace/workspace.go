@@ -1,8 +1,8 @@
 // Package workspace finds out what changed in a checkout, and applies changes
 // to one. It consults the checkout's git folder only at the start, before any
 // untrusted code has run. After that it reads only the files themselves and the
-// commit's objects, so no config, hook, attribute or ignore rule that a lane
-// writes has any effect.
+// commit's objects, so no git config, hook or attribute that a lane writes has
+// any effect.
 package workspace
 
 import (
@@ -40,9 +40,7 @@ type Workspace struct {
 	hasAttributes bool
 	// ignoreFiles holds the commit's .gitignore files, by path.
 	ignoreFiles map[string][]byte
-	// ignored remembers git's answers.
-	ignored map[string]bool
-	// known holds the paths of the commit, and those that Apply added.
+	// known holds the paths of the commit, and those that Track added.
 	known map[string]plan.Kind
 }
 
@@ -56,7 +54,7 @@ func Open(ctx context.Context, dir string) (*Workspace, error) {
 	}
 	w := &Workspace{
 		Tree:  &plan.Tree{Kinds: map[string]plan.Kind{}, Content: map[string][]byte{}},
-		blobs: map[string]blob{}, ignoreFiles: map[string][]byte{}, ignored: map[string]bool{},
+		blobs: map[string]blob{}, ignoreFiles: map[string][]byte{},
 	}
 	if info, err := os.Lstat(filepath.Join(dir, ".git")); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s has no .git folder; check the order's commit out there with actions/checkout", dir)
@@ -93,7 +91,7 @@ func (w *Workspace) readTree(ctx context.Context) error {
 			w.Tree.Kinds[name] = plan.Submodule
 		default:
 			w.Tree.Kinds[name] = plan.File
-			if path.Base(name) == ".gitignore" {
+			if isIgnoreFile(name) {
 				ignoreFiles = append(ignoreFiles, name)
 			}
 		}
@@ -171,39 +169,6 @@ func (w *Workspace) writeGitFolder(dir string) error {
 		os.MkdirAll(filepath.Join(dir, "objects"), 0o755),
 		os.WriteFile(filepath.Join(dir, "HEAD"), []byte(w.Commit+"\n"), 0o644),
 	)
-}
-
-// learnIgnored finds out which of the paths the commit's own rules ignore.
-// Git is asked in a new folder that holds those rules and nothing else.
-func (w *Workspace) learnIgnored(ctx context.Context, paths []string) error {
-	var question strings.Builder
-	for _, name := range paths {
-		if _, known := w.ignored[name]; !known {
-			// The prefix keeps a leading colon from being read as pathspec magic.
-			question.WriteString("./" + name + "\x00")
-			w.ignored[name] = false
-		}
-	}
-	if question.Len() == 0 || len(w.ignoreFiles) == 0 {
-		return nil
-	}
-	dir, err := os.MkdirTemp("", "planlane-ignore-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	if err := errors.Join(w.writeGitFolder(filepath.Join(dir, ".git")), writeFiles(dir, w.ignoreFiles)); err != nil {
-		return err
-	}
-
-	answer, err := w.runGit(ctx, dir, question.String(), "check-ignore", "--no-index", "--stdin", "-z")
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
-		return nil // None is ignored.
-	}
-	for name := range strings.FieldsFuncSeq(answer, isNUL) {
-		w.ignored[strings.TrimPrefix(name, "./")] = true
-	}
-	return err
 }
 
 // runGit runs git without the job's environment or the machine's config.

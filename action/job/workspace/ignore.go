@@ -1,0 +1,62 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"planlane/engine/ledger"
+	"planlane/engine/plan"
+)
+
+func isIgnoreFile(name string) bool { return path.Base(name) == ".gitignore" }
+
+// ignoreRules returns the .gitignore files that apply, by path.
+func (b *Baseline) ignoreRules(now map[string]stamp) (rules map[string][]byte, err error) {
+	if !b.FollowsIgnoreFiles {
+		return b.workspace.ignoreFiles, nil
+	}
+	rules = map[string][]byte{}
+	for name, s := range now {
+		if isIgnoreFile(name) && s.mode != ledger.ModeSymlink && s.size <= plan.MaxFileBytes {
+			if rules[name], err = b.workspace.read(name, s.mode); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return rules, nil
+}
+
+// ignoredAmong asks git which of the paths the rules ignore, in a new folder that holds those rules and nothing else.
+func (w *Workspace) ignoredAmong(ctx context.Context, paths []string, rules map[string][]byte) (map[string]bool, error) {
+	ignored := map[string]bool{}
+	if len(paths) == 0 || len(rules) == 0 {
+		return ignored, nil
+	}
+	dir, err := os.MkdirTemp("", "planlane-ignore-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	if err := errors.Join(w.writeGitFolder(filepath.Join(dir, ".git")), writeFiles(dir, rules)); err != nil {
+		return nil, err
+	}
+
+	var question strings.Builder
+	for _, name := range paths {
+		// The prefix keeps a leading colon from being read as pathspec magic.
+		question.WriteString("./" + name + "\x00")
+	}
+	answer, err := w.runGit(ctx, dir, question.String(), "check-ignore", "--no-index", "--stdin", "-z")
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return ignored, nil // None is ignored.
+	}
+	for name := range strings.FieldsFuncSeq(answer, isNUL) {
+		ignored[strings.TrimPrefix(name, "./")] = true
+	}
+	return ignored, err
+}
