@@ -10,6 +10,9 @@ import (
 
 // keepDraft hands back the edits of an assignment that was cut short, for its retry to start from. It returns the failure.
 func (t *tries) keepDraft(ctx context.Context, f *failure) error {
+	if isCancelled(ctx) {
+		return f
+	}
 	ctx = context.WithoutCancel(ctx)
 	found, err := t.collect(ctx, nil)
 	if err != nil || len(found.own) == 0 || !t.hasRoom(t.result.Changes, found.own) {

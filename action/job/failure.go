@@ -33,13 +33,16 @@ func explain(ctx context.Context, err error) *failure {
 		*f = *known
 	}
 	switch cause := context.Cause(ctx); {
-	case errors.Is(ctx.Err(), context.Canceled):
+	case isCancelled(ctx):
 		f.problem, f.stopped = "the job was cancelled", true
 	case cause != nil:
 		f.problem, f.stopped = cause.Error(), true
 	}
 	return f
 }
+
+// isCancelled reports whether the run was cancelled, which leaves a job only seconds to write its result.
+func isCancelled(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }
 
 func (f *failure) record(lane *ledger.LaneRecord) {
 	lane.Problem, lane.Command, lane.Output = f.problem, f.command, f.output

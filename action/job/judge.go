@@ -90,6 +90,10 @@ func (t *tries) prove(ctx context.Context, written edits) (edits, error) {
 // runCommands returns the edits after the commands. A new file is theirs and not the model's, unless a lane names it.
 func (t *tries) runCommands(ctx context.Context, commands []string, written edits) (edits, error) {
 	failed := t.runner.shellEach(ctx, "verify", commands)
+	if isCancelled(ctx) {
+		return written, ctx.Err()
+	}
+	// This is done even when the time is up, so that a draft holds no litter.
 	isLitter := func(path string) bool { return changeTo(written.all, path) == nil && !t.names(path) }
 	found, err := t.collect(context.WithoutCancel(ctx), isLitter)
 	if refusal, ok := errors.AsType[*failure](err); ok {

@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,7 +36,7 @@ func (v *verifyJob) weighLanes(ctx context.Context, trials *trials) error {
 			}
 		}
 	}
-	if errors.Is(ctx.Err(), context.Canceled) {
+	if isCancelled(ctx) {
 		return ctx.Err()
 	}
 	if trials.checkouts == 0 {

@@ -5,7 +5,9 @@ package job_test
 import (
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -204,12 +206,26 @@ func BenchmarkVerifyJob(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			p := newProject(b, jailed, oneLane("**", "sh tests/price.sh"), shop+"; echo 2 > price; mkdir src; cd src; seq 2000 | split -l 1 -a 4; cd ..")
 			p.hand(0, c.files)
+			var spent time.Duration
 			for b.Loop() {
 				b.StopTimer()
 				spec := p.spec(job.Verify, 0)
 				b.StartTimer()
+				before := processorTime(b)
 				require.NoError(b, p.run(spec).err)
+				spent += processorTime(b) - before
 			}
+			b.ReportMetric(float64(spent.Milliseconds())/float64(b.N), "cpu-ms/op")
 		})
 	}
+}
+
+// processorTime is that of this process and its children. Unlike the clock, it hardly depends on what else is running.
+func processorTime(b *testing.B) (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		require.NoError(b, syscall.Getrusage(who, &usage))
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
 }

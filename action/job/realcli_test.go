@@ -127,7 +127,7 @@ func TestRealCLIsReadALongDiffThatTheCheckoutTriesToHide(t *testing.T) {
 		}
 		assert.Contains(t, r.Results[0], "+the-first-line", r.Model)
 		assert.Contains(t, r.Results[0], "+900", r.Model)
-		return fakemodel.Review()
+		return r.Review()
 	})
 
 	review := p.review()

@@ -186,7 +186,9 @@ func TestWhatHangsIsStoppedWithItsChildrenWhenTheJobEnds(t *testing.T) {
 			assertChildIsGone(t, spec.Dir)
 			encoded, err := os.ReadFile(spec.ResultOut)
 			require.NoError(t, err)
-			assert.True(t, json.Valid(encoded))
+			var result ledger.Result
+			require.NoError(t, json.Unmarshal(encoded, &result))
+			assert.Equal(t, 2+index, result.Lanes[0].Usage.Requests, "a cancelled job still says what it spent")
 		}
 	})
 }

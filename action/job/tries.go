@@ -77,7 +77,7 @@ func (t *tries) salvage(ctx context.Context, f *failure) error {
 	if !f.stopped {
 		return f
 	}
-	if t.finished {
+	if t.finished && ctx.Err() == nil {
 		if found, err := t.judge(ctx); err == nil {
 			t.note("Its last repair was cut short, and the commands pass on what it left: " + f.problem)
 			return t.accept(found)
