@@ -239,65 +239,6 @@ func (a *accountant) commands(field []markdown.Block, run map[string]bool) bool 
 	return at >= 0
 }
 
-// brokenBox matches what is left of a list marker and its box: "-[ ]", "[ ]", "[WIP]", "[ ".
-var brokenBox = regexp.MustCompile(`^[-*+ ]*(\[[^\[\]\n]{0,12}\]|\[ |\])?\*? *`)
-
-// titles finds the lines that start as a lane does, with an id that no lane has:
-// a task that has lost its box or its heading, or that a code fence has swallowed.
-func (a *accountant) titles() {
-	isHeadings := a.plan.Dialect == Tasks || a.plan.Dialect == Steps
-	for i := range a.Blocks {
-		b := &a.Blocks[i]
-		number := b.Line
-		for line := range strings.Lines(b.Text) {
-			head := line[:min(len(line), maxTitle)]
-			switch {
-			case b.Kind == markdown.Fence && isHeadings:
-				a.fencedTitle(b, number+1, head)
-			case b.Kind == markdown.Text && !isHeadings && (number > b.Line || !b.IsCheckbox()):
-				a.unboxedTitle(i, number, head)
-			}
-			number++
-		}
-	}
-}
-
-func (a *accountant) unboxedTitle(i, number int, line string) {
-	box := brokenBox.FindStringSubmatch(line)
-	id, title := splitItem(line[len(box[0]):])
-	if id == "" || notTaskID.MatchString(id) || a.known([]prose.Reference{{First: id}}) != nil || !a.lookup().prefixes[prefixOf(looseID(id))] {
-		return
-	}
-	hasBox := box[1] != ""
-	isStruck := strings.Contains(line, "~~") || strings.ContainsAny(box[1], "xX")
-	isItem := a.Blocks[i].Item && number == a.Blocks[i].Line && !a.inLane[i]
-	if !isStruck && (hasBox || isItem && (a.isNextID(id) || prose.LeadsWithWrite(titleOf(title)))) {
-		a.lost(a.name, number, fmt.Sprintf("task %s has no box that can be read, so it is no lane and its work would be left out", id), "start the line with `- [ ] "+id+"`")
-	}
-}
-
-func (a *accountant) fencedTitle(fence *markdown.Block, number int, line string) {
-	if !strings.HasPrefix(line, "##") || fence.Label == "markdown" || fence.Label == "md" {
-		return
-	}
-	pattern := taskHeading
-	if a.plan.Dialect == Steps {
-		pattern = stepHeading
-	}
-	match := pattern.FindStringSubmatch(line)
-	if match != nil && a.named(match[1]) == nil && a.isNextID(match[1]) {
-		a.lost(a.name, number, fmt.Sprintf("task %s is inside the code fence of line %d, so it is no lane", match[1], fence.Line),
-			"close that fence above the task; if this is a sample, mark the fence as `markdown`")
-	}
-}
-
-// isNextID reports whether an id's last number is one away from a lane's.
-func (a *accountant) isNextID(id string) bool {
-	stem := strings.TrimRight(id, digits)
-	number := atoi(id[len(stem):])
-	return stem != id && (a.named(fmt.Sprint(stem, number-1)) != nil || a.named(fmt.Sprint(stem, number+1)) != nil)
-}
-
 // explainNoLanes tells the writer of a file that was meant as a plan why it is none.
 func (r *reading) explainNoLanes(p page) {
 	a := r.newAccountant(p, nil, nil)

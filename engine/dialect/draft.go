@@ -17,7 +17,7 @@ type draft struct {
 	// name a lane and agree with the document's order.
 	mentioned, precedes []prose.Reference
 	mentionLine         int
-	// hinted holds every id in its statements of order, understood or not.
+	// hinted holds the further ids in its statements of order, and in fields with unknown labels.
 	hinted []prose.Reference
 	// unclearLine is the line of such a statement that was not fully understood, or 0.
 	unclearLine int
@@ -105,8 +105,9 @@ func (l *draft) references() int {
 }
 
 // noteNeeds keeps what a statement of order may mean beyond what was read from it.
-func (l *draft) noteNeeds(value string, understood bool, line int) {
-	l.hinted = append(l.hinted, prose.AllIDs(value)...)
+func (l *draft) noteNeeds(value string, read []prose.Reference, whole bool, line int) {
+	l.addHints(value, read)
+	understood := whole && (len(read) > 0 || prose.SaysNone(value))
 	if value != "" && !understood {
 		l.unclearLine = line
 	}
@@ -119,5 +120,19 @@ func (l *draft) addVerify(line int, script string) {
 	// Plans repeat a command a few steps apart.
 	if !slices.Contains(l.Verify[max(len(l.Verify)-32, 0):], script) {
 		l.Verify = append(l.Verify, script)
+	}
+}
+
+// addHints keeps the ids in a statement of order that were not read as references.
+func (l *draft) addHints(value string, read []prose.Reference) {
+	isRead := map[string]bool{}
+	for _, reference := range read {
+		isRead[reference.First] = true
+		isRead[reference.Last] = true
+	}
+	for _, id := range prose.AllIDs(value) {
+		if !isRead[id.First] {
+			l.hinted = append(l.hinted, id)
+		}
 	}
 }

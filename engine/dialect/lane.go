@@ -119,8 +119,10 @@ func (d *describer) block(i int) int {
 	case markdown.Fence:
 		d.fence(i)
 		return i + 1
-	case markdown.Rule, markdown.Row:
+	case markdown.Rule:
 		return i + 1
+	case markdown.Row:
+		return d.fileTable(i)
 	}
 	if b.Item && kindOf(b.Label) == otherField || b.Kind == markdown.Heading || strings.HasPrefix(b.Label, "step ") {
 		d.step = b
@@ -139,37 +141,11 @@ func (d *describer) block(i int) int {
 	} else if isProse {
 		d.prose(i, b.Text)
 		d.unknownField(b)
-	} else if _, wrapped, found := strings.Cut(b.Value, "\n"); found && kindOf(b.Label) != filesField {
-		// A field that has lost its colon runs on from the one above.
-		d.unknownField(&markdown.Block{Line: b.Line + 1, Text: wrapped})
+	} else {
+		d.runOn(b)
 	}
 	d.intro = b
 	return next
-}
-
-// unknownField goes by a line's shape where its label says nothing: it may list files, or name lanes.
-func (d *describer) unknownField(b *markdown.Block) {
-	if d.context() != otherField {
-		return
-	}
-	for _, file := range entryFiles(b) {
-		d.entries = append(d.entries, mention{file, b.Line})
-		if b.Item && prose.IsWriteLabel(b.Label) {
-			d.adrift = append(d.adrift, mention{file, b.Line})
-		}
-	}
-	if b.Kind == markdown.Text && !strings.Contains(b.Label, "parallel") && namesLaneOutright(b.Value) {
-		d.lane.hinted = append(d.lane.hinted, referencesIn(b.Value)...)
-	}
-}
-
-// namesLaneOutright reports whether a value starts with a lane, as "Task 2" does and "2" does not.
-func namesLaneOutright(value string) bool {
-	if len(value) > maxTitle || !strings.ContainsAny(value, digits) {
-		return false
-	}
-	references, whole := prose.References(value)
-	return whole && len(references) > 0 && isPlainlyLane(references[0])
 }
 
 func (d *describer) files(i int, f field) int {
@@ -288,7 +264,7 @@ func (d *describer) needs(i int, f field) {
 	lane := d.lane
 	for _, value := range values {
 		references, whole := prose.References(value)
-		lane.noteNeeds(value, whole && (len(references) > 0 || prose.SaysNone(value)), d.body[i].Line)
+		lane.noteNeeds(value, references, whole, d.body[i].Line)
 		if value == "" || len(references) == 0 && !prose.SaysNone(value) {
 			// Packages, or "all of the above": this says nothing of the order.
 			lane.StatesNeeds = lane.StatesNeeds && value == ""
@@ -324,6 +300,11 @@ func (d *describer) prose(i int, text string) {
 		return
 	}
 	d.work = append(d.work, sentence{text, b.Line})
+	d.orderIn(text, b.Line)
+}
+
+// orderIn reads phrases such as "depends on T001".
+func (d *describer) orderIn(text string, line int) {
 	if !containsAny(text, "depend", "blocked", "land ", "lands ", "after", "requires", "needs", "dep:", "deps:", "依赖") {
 		return
 	}
@@ -332,7 +313,7 @@ func (d *describer) prose(i int, text string) {
 		if match[2] != "" {
 			d.lane.together = append(d.lane.together, referencesIn(match[3])...)
 		} else if len(references) > 0 {
-			d.lane.mentioned, d.lane.mentionLine = append(d.lane.mentioned, references...), b.Line
+			d.lane.mentioned, d.lane.mentionLine = append(d.lane.mentioned, references...), line
 		}
 	}
 }

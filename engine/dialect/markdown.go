@@ -87,12 +87,15 @@ func recognize(p page) (string, []candidate) {
 	if itemDialect != "" {
 		return itemDialect, withSiblingBoxes(p, items)
 	}
-	for _, find := range []func(page) []candidate{numberedTasks, wordedTasks} {
-		if headings := find(p); len(headings) > 0 {
-			return Tasks, withOddHeadings(p, headings)
-		}
+	headings = numberedTasks(p)
+	// Tasks in bold lines are finer than the phases that may head them.
+	if len(headings) == 0 && !hasBoldTasks(p) {
+		headings = wordedTasks(p)
 	}
-	return "", nil
+	if len(headings) == 0 {
+		return "", nil
+	}
+	return Tasks, withOddHeadings(p, headings)
 }
 
 // countOutside counts those of inner that lie in none of outer. Both are in document order.

@@ -73,15 +73,17 @@ func (r *reading) reportOpenUnderTick(lane *draft, box *markdown.Block) {
 func hasStatus(b *markdown.Block) bool { return len(b.Marks) > 0 && b.Marks[0].Status }
 
 // unmarkSamples takes the mark off each "Status:" line that is only something the lane speaks of.
-// A lane's own status is among the fields below its heading, or is its last line.
+// A lane's own status is among the fields below its heading, or is the last line of a lane that has no boxes.
 func unmarkSamples(blocks []markdown.Block) {
 	inFields, inSample := true, false
+	hasBoxes := slices.ContainsFunc(blocks, func(b markdown.Block) bool { return b.IsCheckbox() })
 	for i := 1; i < len(blocks); i++ {
 		b := &blocks[i]
 		isKnownField := kindOf(b.Label) != otherField && kindOf(b.Label) != expectedField
 		switch {
 		case hasStatus(b):
-			if inSample || b.Depth > 1 || !inFields && i < len(blocks)-1 {
+			isInPlace := inFields || i == len(blocks)-1 && !hasBoxes
+			if inSample || b.Depth > 1 || !isInPlace {
 				b.Marks = nil
 			}
 		case b.Kind != markdown.Text, b.IsCheckbox(), isStep(*b):

@@ -52,7 +52,12 @@ func (r *reading) readFileList(lane *draft, list []markdown.Block, value string,
 				files = prose.ListedFiles(verb, b.Text, exact)
 			}
 		}
+		before := len(lane.Files)
 		r.addFiles(lane, b.Line, files)
+		isDropped := len(lane.Files) == before && (len(files) == 0 || files[0].Doubtful) && strings.Contains(text, "`")
+		if isDropped && lane.ID != "" && prose.IsWriteLabel(b.Label) && !prose.SaysNone(text) {
+			r.passedOver(lane.Source, b.Line, "no path could be read in this entry, so it adds nothing to the files of lane "+lane.ID, "start it with a path from the repository's root")
+		}
 	}
 	return len(list)
 }

@@ -16,9 +16,9 @@ import (
 
 var (
 	// wordAndNumber matches "Taak 2: Tonen" and "(Optional) Task 2".
-	wordAndNumber = regexp.MustCompile(`^(?:[^\pL\d(\[]|\([^)]*\)|\[[^\]]*\])*(\pL+)[\s#-]*(\d{1,4}(?:\.\d{1,4})*[a-z]?)[*_]*(?:$|[\s:：.)—–])`)
+	wordAndNumber = regexp.MustCompile(`^(?:[^\pL\d(\[]|\([^)]*\)|\[[^\]]*\])*([\pL\pM]+(?: [\pL\pM]+)?)[\s#-]*(\d{1,4}(?:\.\d{1,4})*[a-z]?)[*_]*(?:$|[\s:：.)—–])`)
 	// calledATask matches "Final Task: Backfill" and "Task II".
-	calledATask = regexp.MustCompile(`^\PL*(?:\pL+\PL+)?(?i:` + prose.TaskWords + `|` + prose.StepWords + `)(?:[*_]*\s*(?:[:：—–]|- )| [IVX]+\b| (\d{1,4})[:：])`)
+	calledATask = regexp.MustCompile(`^\PL*(?:\pL+\PL+)?(?i:` + prose.TaskWords + `|` + prose.StepWords + `)(?:[*_]*\s*(?:[:：—–]|- )| ([IVX]+)\b| (\d{1,4})[:：])`)
 )
 
 func headOf(b *markdown.Block) string { return b.Text[:min(len(b.Text), maxTitle)] }
@@ -115,7 +115,7 @@ func looksLikeTask(p page, c, neighbour candidate, isBetween bool, ids *namer) (
 	case isMisspelt:
 		number = numbered[2]
 	case called != nil:
-		number = called[1]
+		number = called[1] + called[2]
 	}
 	isSibling := heading.Level == model.Level
 	switch {
@@ -129,7 +129,9 @@ func looksLikeTask(p page, c, neighbour candidate, isBetween bool, ids *namer) (
 	}
 	own := p.Blocks[c.start+1 : nextHeading(p, c.start)]
 	steps, _ := boxesIn(own)
-	hasFiles := listsFiles(own) && holdsFileList(p.Blocks[neighbour.start:neighbour.end])
+	// Where tasks list no files, a section that does is not built like them.
+	modelBlocks := p.Blocks[neighbour.start:min(neighbour.end, neighbour.start+maxFieldBlocks)]
+	hasFiles := listsFiles(own) && (called != nil || len(steps) > 0 || holdsFileList(modelBlocks))
 	isNear := isBetween || c.start == neighbour.end || c.end == neighbour.start
 	switch {
 	case hasFiles && len(steps) > 0:
@@ -210,6 +212,8 @@ func (n *namer) name(number string, above []candidate) string {
 	previous := "0"
 	if len(above) > 0 {
 		previous = above[len(above)-1].id
+	} else if number == "" && !n.taken["0"] {
+		number = "0"
 	}
 	if number != "" {
 		n.taken[number] = true

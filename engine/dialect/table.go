@@ -49,6 +49,8 @@ func (t table) laneColumn() int {
 	switch {
 	case numbers < 0, len(t.rows) > 0 && namesLanes(t.rows[0]):
 		return tasks
+	case tasks < 0 && t.column("commit", "message") >= 0:
+		return -1
 	case tasks >= 0, t.column("depend", "blocked", "deps", "依赖", "wave", "波次") >= 0:
 		return numbers
 	}
@@ -116,7 +118,7 @@ func (r *reading) readTaskTable(p page, t table, waves, tasks int) {
 func (r *reading) stateNeeds(lanes []*draft, value string, line int) {
 	references, whole := prose.References(value)
 	if len(lanes) == 1 {
-		lanes[0].hinted = append(lanes[0].hinted, prose.AllIDs(value)...)
+		lanes[0].addHints(value, references)
 	}
 	if len(references) == 0 && !prose.SaysNone(value) && value != "" {
 		return

@@ -44,8 +44,9 @@ func (b *Block) takeMarks() {
 	}
 }
 
-// oddBox matches a box that holds any other sign, as [!] and [>] do.
-var oddBox = regexp.MustCompile(`^\[(x?)([\pP\pS]\x{fe0f}?)\][ *]`)
+// oddBox matches a box that holds any other sign, as [!] and [>] do, or a letter before a task's id.
+// [P] marks a task as parallel.
+var oddBox = regexp.MustCompile(`^\[(x?)(?:([\pP\pS]\x{fe0f}?)\][ *]|[a-wyzA-OQ-WYZ]\] \**T?\d)`)
 
 // takeOddBox leaves the sign in the digest, since it may say more than how far the work is.
 // A tick goes before it: [x!].
@@ -54,7 +55,7 @@ func (b *Block) takeOddBox() {
 	tick, sign := box[1], box[2]
 	done := tick != "" || strings.ContainsAny(sign, "✓✔✅☑")
 	b.Marks = []Mark{{Start: b.Offset + 1, End: b.Offset + 1 + len(tick), Done: done, Ticked: "x"}}
-	b.skip(len(box[0]) - 1)
+	b.skip(len("[") + len(tick) + max(len(sign), 1) + len("]"))
 }
 
 func (b *Block) takeHeadingMarks() {

@@ -87,8 +87,8 @@ func ListedFiles(label, value string, exact bool) []File {
 }
 
 var (
-	anyName        = regexp.MustCompile(`^[\pL\d_.][\pL\d_.+/-]*(:[\d,-]+)?$`)
-	lowerExtension = regexp.MustCompile(`\.[a-z][a-z\d_-]*$`)
+	anyName        = regexp.MustCompile(`^[\pL\d_.][\pL\d_.+/ -]*(:[\d,-]+)?$`)
+	lowerExtension = regexp.MustCompile(`[^ ]\.[a-z][a-z\d_-]*$|^\.[a-z][\w-]*$`)
 )
 
 // standsAsName reports whether a token has the place of a file in a list, and so is one whatever its name.
@@ -97,12 +97,16 @@ func standsAsName(text string, tokens []token, i int) bool {
 	if t.kind > quoted || !anyName.MatchString(t.text) || undecided[strings.ToLower(t.text)] || strings.Contains(t.text, "...") {
 		return false
 	}
-	isFirst := i == 0 || i == 2 && tokens[1].kind == dash
+	afterVerb := i > 0 && i <= 2 && verbAt(tokens, 0) != unknown && (i == 1 || tokens[1].kind == dash)
+	startsEntry := i == 0 || afterVerb || tokens[i-1].kind == comma
 	endsEntry := i+1 == len(tokens) || tokens[i+1].kind == comma || tokens[i+1].kind == dash || tokens[i+1].aside
-	if lowerExtension.MatchString(t.text) && !abbreviations[t.lower] {
-		return (isFirst || tokens[i-1].kind == comma) && endsEntry
+	switch {
+	case !startsEntry || !endsEntry || abbreviations[t.lower]:
+		return false
+	case strings.Contains(t.text, " "):
+		return lowerExtension.MatchString(t.text) && !IsCommand(t.text)
 	}
-	return text[t.start] == '`' && isFirst && endsEntry
+	return text[t.start] == '`' || lowerExtension.MatchString(t.text) || len(tokens) == 1 && strings.Contains(t.text, "/")
 }
 
 // IsPathList reports whether text holds paths and nothing else, but for a note after them.

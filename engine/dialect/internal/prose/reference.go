@@ -33,7 +33,7 @@ var (
 	// What follows one of these is about other lanes than those waited for.
 	asideWord = setOf("parallel independent independently concurrently beside alongside blocks but not except unlike before")
 	// waits matches the rest of "None (after the schema is in)".
-	waits      = regexp.MustCompile(`(?i)\b(after|once)\b`)
+	waits      = regexp.MustCompile(`(?i)\b(after|once|until)\b`)
 	separators = strings.NewReplacer("/", " / ", "+", " + ", "[", " ", "]", " ", "`", "", `"`, "", "*", "", "_", " ", "～", "~", "〜", "~")
 )
 
@@ -118,7 +118,8 @@ func AllIDs(text string) []Reference {
 		if t.kind == stop || i > 0 && tokens[i-1].aside && !t.aside {
 			isAside = false
 		}
-		isAside = isAside || asideWord[t.lower]
+		// "None, but not before Task 1".
+		isAside = (isAside || asideWord[t.lower]) && t.lower != "but" && t.lower != "before" && !waits.MatchString(t.lower)
 		named := i > 0 && isLaneWord(tokens[i-1])
 		first, last, isID := idOf(t, named)
 		if isID && !isAside && (i == 0 || !groupWord[tokens[i-1].lower]) && (named || !isCount(tokens, i)) {
