@@ -216,6 +216,8 @@ func causeWords(cause ledger.Cause) string {
 		return "Held back"
 	case ledger.Environment:
 		return "Its environment failed"
+	case ledger.Unfinished:
+		return "Cut short"
 	case ledger.FailedBefore:
 		return "Not run"
 	case ledger.Untested:

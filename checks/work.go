@@ -13,12 +13,13 @@ import (
 
 // This file shows how landed work differs from its plan, and what was proven of it.
 
-var proofs = []ledger.Proof{ledger.Proven, ledger.Passes, ledger.NoOwnCheck}
+var proofs = []ledger.Proof{ledger.Proven, ledger.Passes, ledger.NoOwnCheck, ledger.NotShown}
 
 var proofMeaning = map[ledger.Proof]string{
 	ledger.Proven:     "its commands failed without its work, and pass with it",
 	ledger.Passes:     "its commands pass, and did without its work too",
 	ledger.NoOwnCheck: "only other lanes' commands, or the project's, cover it",
+	ledger.NotShown:   "its commands could not be tried without its work",
 }
 
 func proofLine(proof ledger.Proof) string {

@@ -182,12 +182,23 @@ func (t *tries) missing(found edits) (paths []string) {
 func (t *tries) accept(found edits) error {
 	t.record.Unlisted = pathsOf(found.unlisted)
 	t.addStep(found)
-	if wants := run.NeedLeave(t.report, t.scope, found.unlisted, run.MaxUnlisted); len(wants) > 0 {
+	if wants := run.NeedLeave(t.report, t.scope, t.withoutScaffolding(found.unlisted), run.MaxUnlisted); len(wants) > 0 {
 		return t.hold(found, wants)
 	}
 	t.result.Changes = found.all
 	t.workspace.Track(found.all)
 	return t.correct(t.record.Corrections)
+}
+
+// withoutScaffolding leaves out, under an open scope, the deletion of what an earlier lane of this job made. The branch loses no file by it.
+func (t *tries) withoutScaffolding(unlisted []ledger.Change) []ledger.Change {
+	if !run.MayStray(t.report, t.scope) {
+		return unlisted
+	}
+	return slices.DeleteFunc(slices.Clone(unlisted), func(change ledger.Change) bool {
+		madeHere := t.workspace.Tree.Kinds[change.Path] == 0 && changeTo(t.result.Changes, change.Path) != nil
+		return change.Deleted && madeHere
+	})
 }
 
 // addStep lets the verify job take one lane's work out of a job of several.

@@ -193,3 +193,17 @@ func TestALanesOwnIgnoreRulesCountAsTheyWouldForGit(t *testing.T) {
 	assert.Regexp(t, `(?s)A file that .gitignore covers.*did not create "env.example"`, p.prompts()[1])
 	assert.Equal(t, []string{".gitignore", "env.example", "first.txt", "second.txt"}, lane.paths())
 }
+
+func TestALaneMayDeleteWhatAnEarlierLaneOfItsJobMade(t *testing.T) {
+	t.Parallel()
+	plan := step(1, "spike.txt", "test -f base") + step(2, "real.txt", "test -f real.txt")
+	p := newProject(t, unconfined, plan, "touch base")
+	p.order.Jobs = [][]string{{"1", "2"}}
+	p.modelRuns("touch spike.txt", "rm spike.txt; touch real.txt")
+
+	lane := p.lane(0)
+
+	require.NoError(t, lane.err)
+	assert.Equal(t, []string{"real.txt"}, lane.paths())
+	assert.Equal(t, []string{"spike.txt"}, lane.Lanes[1].Unlisted, "reviewers still judge it")
+}

@@ -164,7 +164,7 @@ func (p *Progress) Recovery(order *ledger.Order, lane *ledger.LaneRecord, reason
 	id := command.Quote(lane.ID)
 	switch wants := p.StillWanted(lane); {
 	case order.Kind == ledger.KindVerify:
-		return v.then("Push a fix, waive the lane with a reason or, to have a model mend it, "+can, command.Retry.With(id))
+		return v.then("Push a fix, waive it or, to have a model mend it, "+can, command.Retry.With(id))
 	case len(wants) > 0:
 		what := "To run it again with those files, "
 		if lane.Cause == ledger.Held {

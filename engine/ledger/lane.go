@@ -51,6 +51,8 @@ const (
 	Held       Cause = "held"
 	// Environment lanes lacked a tool, a key, the jail or their set-up.
 	Environment Cause = "environment"
+	// Unfinished lanes ran out of budget or time, or lost their harness. Their job left a Draft.
+	Unfinished Cause = "unfinished"
 	// FailedBefore lanes were not run, because the project's own check fails with no work done.
 	FailedBefore Cause = "failed before"
 	// Collided lanes wrote a file that another wrote first. They run again on top of it, by themselves.
@@ -78,6 +80,8 @@ const (
 	Proven     Proof = "proven"
 	Passes     Proof = "passes"
 	NoOwnCheck Proof = "no check of its own"
+	// NotShown commands could not be run without the lane's work.
+	NotShown Proof = "not shown"
 )
 
 // ChangedTests are tests, or what runs them, that a lane changed or deleted, and whose earlier version fails on its code.

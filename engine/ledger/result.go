@@ -56,12 +56,6 @@ type Step struct {
 	Earlier []Change `json:"earlier,omitempty"`
 }
 
-// Unfinished lanes ran out of budget or time, or lost their harness. Their job left a Draft.
-const Unfinished Cause = "unfinished"
-
-// NotShown is the Proof of a lane whose commands could not be run without its work.
-const NotShown Proof = "not shown"
-
 // Draft is a lane's edits so far.
 type Draft struct {
 	Changes []Change `json:"changes"`

@@ -52,7 +52,7 @@ func stamp(f *gate.Facts, order *ledger.Order, sequence int, budget ledger.Budge
 		order.ID = fmt.Sprintf("%d-%d-note", f.Pull.Number, sequence)
 		return
 	}
-	// A job may take the time limit for its set-up, and again for each of its lanes or proofs.
+	// A job may take the time limit for its set-up, and again for each lane's model, each lane's commands and each proof.
 	limit := func(steps int) time.Duration {
 		return min(time.Duration(steps+1)*cmp.Or(f.Config.Budget.Timeout, longestJob), longestJob)
 	}
@@ -63,7 +63,7 @@ func stamp(f *gate.Facts, order *ledger.Order, sequence int, budget ledger.Budge
 	// The verify job may run each lane's commands three times: as they are, without its work, and with its earlier tests.
 	verifying := len(order.Verify) + len(f.Config.Verify) + 2*len(slices.Concat(order.Jobs...))
 	order.Budget = budget
-	order.Deadline = now.Add(queueTime + time.Duration(rounds)*limit(longest) + limit(verifying))
+	order.Deadline = now.Add(queueTime + time.Duration(rounds)*limit(2*longest) + limit(verifying))
 	// The nonce keeps a run from before a restored ledger from owning a new order.
 	nonce := sha256.Sum256(fmt.Appendf(nil, "%s %s %d", f.Record.Key(), order.Commit, now.Unix()))
 	order.ID = fmt.Sprintf("%d-%d-%x", f.Pull.Number, sequence, nonce[:4])

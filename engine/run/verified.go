@@ -49,7 +49,7 @@ func (j *judgement) proofOf(id string, reported ledger.Proof) ledger.Proof {
 	case reported == ledger.Proven || reported == ledger.Passes:
 		return reported
 	}
-	return ""
+	return ledger.NotShown
 }
 
 // unverify fails a lane with the command and the output of a failed proof.

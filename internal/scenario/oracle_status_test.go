@@ -36,7 +36,7 @@ func (o *oracle) checkQuiet(mode string) {
 
 // checkPosted is for a status that was just posted. Green for a moment is enough for a merge.
 func (o *oracle) checkPosted(commit, mode string) {
-	if o.w.Status(commit, checks.StatusContext).State != "success" || o.neverShown() {
+	if o.w.Status(commit, checks.StatusContext).State != "success" || o.movedFrom == "" && o.neverShown() {
 		return
 	}
 	o.unless("the status turned green", func(t truth) string {

@@ -17,7 +17,7 @@ var statesToReach = []string{
 	"a skip overridden", "ticked by done", "ticked by verify", "the budget ran out",
 	"a lane writes an unlisted file", "lanes met in a file", "an agent does nothing", "an agent guts a test", "advice to a lane", "a question is not cleared",
 	"green with a ruling on unlisted files", "green with a ruling on changed tests", "green with a ruling on work left out", "green after a stop",
-	"green after a run", "green with lanes left out", "green by a fix", "green by a waiver",
+	"a new pull request held back", "a new pull request green", "green after a run", "green with lanes left out", "green by a fix", "green by a waiver",
 }
 
 // tally counts the histories that reached each state, and all their requests, faults and paid runs.

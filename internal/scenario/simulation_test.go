@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"planlane/checks"
 	"planlane/engine/ledger"
 	"planlane/internal/fakegithub"
 
@@ -55,7 +56,7 @@ func TestSimulation(t *testing.T) {
 				if total.add(faulty); i%5000 == 4999 {
 					t.Logf("%d played", i+1)
 				}
-				if faulty.racy || faulty.shortOfBudget() {
+				if faulty.racy || faulty.shortOfBudget() || faulty.oracle.movedFrom != "" {
 					continue
 				}
 				assert.Equal(faulty, simulate(t, dir, seed, false).endState(), faulty.endState(), "faults changed how it ended")
@@ -120,8 +121,19 @@ func simulate(t *testing.T, dir string, seed uint64, faulty bool) *simulation {
 	for range 4 + h.random.IntN(12) {
 		s.step()
 	}
-	if s.drain(); h.random.IntN(2) == 0 {
+	switch h.random.IntN(8) {
+	case 0:
+		s.moveToNewPull()
+		return s
+	case 1:
+		s.drain()
+		s.moveToNewPull()
+		return s
+	case 2, 3, 4, 5:
+		s.drain()
 		s.finishUp()
+	default:
+		s.drain()
 	}
 	for order, runs := range h.paid {
 		if runs > 1 {
@@ -224,6 +236,43 @@ func (s *simulation) finishUp() {
 			return
 		}
 		s.drain()
+	}
+}
+
+// moveToNewPull has the author close the pull request and open another from its branch, at times with no plan.
+// The old one may not have heard of its last landing. The new one is green only if that work owes nothing.
+func (s *simulation) moveToNewPull() {
+	s.note("the author opens a new pull request from the branch")
+	o := s.oracle
+	s.finishing = true
+	if s.hasOpenOrder() && s.random.IntN(2) == 0 {
+		s.endRuns()
+	}
+	var pull int
+	s.deed(func() {
+		o.movedFrom = s.head()
+		if !o.closed {
+			s.toggle()
+		}
+		// A commit of its own, so that no status of the old pull request is taken for the new one's.
+		s.author.Push(branch, pick(s.random, fakegithub.Change{Files: map[string]string{"NOTES.md": "Again.\n"}}, fakegithub.Change{
+			Files: map[string]string{"NOTES.md": "No plan.\n", planPath: ""},
+		}))
+		if s.File(branch, planPath) == "" {
+			s.author.Push(branch, fakegithub.Change{Delete: []string{planPath}})
+		}
+		pull = s.author.Open(fakegithub.NewPull{Head: branch})
+	})
+	s.jobs = nil
+	for s.quiet(); len(s.queued()) > 0; s.quiet() {
+		_ = s.work(s.queued()[0])
+	}
+	status := s.Status(s.Head(branch), checks.StatusContext)
+	if status.State == "" {
+		s.Errorf("pull request %d was left with no status", pull)
+	}
+	if o.tree(o.movedFrom).holdsAgentsWork() {
+		o.reached[map[bool]string{false: "a new pull request held back", true: "a new pull request green"}[status.State == "success"]]++
 	}
 }
 
