@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func newGitHub(t *testing.T, now func() time.Time) *fakegithub.GitHub {
+func newGitHub(t testing.TB, now func() time.Time) *fakegithub.GitHub {
 	return fakegithub.New(t, fakegithub.Options{Files: map[string]string{".github/planlane.yml": "merge: approved\n"}, Now: now})
 }
 
@@ -92,7 +92,7 @@ func openPlan(github *fakegithub.GitHub, branch string) int {
 	return author.Open(fakegithub.NewPull{Head: branch})
 }
 
-func awaitStatus(t *testing.T, github *fakegithub.GitHub, branch, words string) {
+func awaitStatus(t testing.TB, github *fakegithub.GitHub, branch, words string) {
 	t.Helper()
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
 		assert.Contains(t, github.Status(branch, "planlane").Description, words)

@@ -21,14 +21,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func serve(t *testing.T, githubURL, database string, environment ...string) *apptest.Server {
+func serve(t testing.TB, githubURL, database string, environment ...string) *apptest.Server {
 	server, err := apptest.Start(t.Context(), os.Args[0], githubURL, database, append(environment, asProgram+"=1")...)
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
 	return server
 }
 
-func listen(t *testing.T, handler http.Handler) string {
+func listen(t testing.TB, handler http.Handler) string {
 	api := httptest.NewServer(handler)
 	t.Cleanup(api.Close)
 	return api.URL

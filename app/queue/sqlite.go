@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivertype"
 	_ "modernc.org/sqlite" // registers the driver
@@ -35,8 +34,7 @@ var sqliteDialect = strings.NewReplacer("{each}", "json_each($1)", "{array}", "j
 
 type sqlite struct {
 	*river.Client[*sql.Tx]
-	db       *sql.DB
-	inserted chan struct{}
+	db *sql.DB
 }
 
 func openSQLite(ctx context.Context, file string, config *river.Config) (*sqlite, error) {
@@ -50,9 +48,9 @@ func openSQLite(ctx context.Context, file string, config *river.Config) (*sqlite
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	s := &sqlite{db: db, inserted: make(chan struct{}, 1)}
+	s := &sqlite{db: db}
 	if err = s.migrate(ctx); err == nil {
-		s.Client, err = river.NewClient(promptDriver{riversqlite.New(db), s.inserted}, config)
+		s.Client, err = river.NewClient(riversqlite.New(db), config)
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -87,14 +85,7 @@ func (s *sqlite) write(ctx context.Context, do func(transaction, int64) error) e
 	if err := do(tx, time.Now().UnixMilli()); err != nil {
 		return err
 	}
-	if err := tx.Commit(); err != nil || !tx.inserted {
-		return err
-	}
-	select {
-	case s.inserted <- struct{}{}:
-	default:
-	}
-	return nil
+	return tx.Commit()
 }
 
 func (s *sqlite) close() error { return s.db.Close() }
@@ -102,8 +93,7 @@ func (s *sqlite) close() error { return s.db.Close() }
 // sqliteTx runs statements to their end. They wait for nobody, and to watch a context costs a goroutine each.
 type sqliteTx struct {
 	*sql.Tx
-	river    *river.Client[*sql.Tx]
-	inserted bool
+	river *river.Client[*sql.Tx]
 }
 
 func (t *sqliteTx) exec(ctx context.Context, statement string, arguments ...any) error {
@@ -121,37 +111,9 @@ func (t *sqliteTx) query(ctx context.Context, each func(scanner) error, statemen
 }
 
 func (t *sqliteTx) insertJobs(ctx context.Context, jobs []river.InsertManyParams) ([]*rivertype.JobInsertResult, error) {
-	t.inserted = true
 	return t.river.InsertManyTx(context.WithoutCancel(ctx), t.Tx, jobs)
 }
 
 func (t *sqliteTx) getJob(ctx context.Context, id int64) (*rivertype.JobRow, error) {
 	return t.river.JobGetTx(context.WithoutCancel(ctx), t.Tx, id)
-}
-
-// promptDriver tells River of new jobs at once. Its own driver looks for them every 50 ms, in case
-// another process wrote the file.
-type promptDriver struct {
-	*riversqlite.Driver
-	inserted <-chan struct{}
-}
-
-func (d promptDriver) SupportsListenNotify() bool { return false }
-
-func (d promptDriver) GetListener(params *riverdriver.GetListenenerParams) riverdriver.Listener {
-	return promptListener{d.Driver.GetListener(params), d.inserted}
-}
-
-type promptListener struct {
-	riverdriver.Listener
-	inserted <-chan struct{}
-}
-
-func (l promptListener) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
-	select {
-	case <-l.inserted:
-		return &riverdriver.Notification{Topic: "river_insert", Payload: `{"queue":"` + river.QueueDefault + `"}`}, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }

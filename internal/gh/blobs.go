@@ -3,9 +3,7 @@ package gh
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
-	"sync/atomic"
 
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
@@ -14,7 +12,9 @@ import (
 const (
 	blobsPerQuery = 50
 	// MaxTextBytes bounds the files that are read of one commit. Anyone can open a pull request, and a server has many to serve.
-	MaxTextBytes = 64 << 20
+	MaxTextBytes = 2 * plan.MaxFileBytes
+	// maxUnsizedBlobs is how many files are read without first asking for their sizes. GraphQL cuts each at 512 KB.
+	maxUnsizedBlobs = 16
 )
 
 // ErrTooMuchText means that the files to read are over MaxTextBytes.
@@ -51,7 +51,7 @@ func (c *Client) Blobs(ctx context.Context, ids []string, limit int) (map[string
 	for i, id := range ids {
 		selectors[i] = byID(id)
 	}
-	contents, err := c.blobs(ctx, selectors, limit)
+	contents, err := c.blobs(ctx, selectors, limit, MaxTextBytes)
 	for _, id := range ids {
 		if err == nil && contents[id] == nil {
 			err = fmt.Errorf("GitHub did not return blob %s", id)
@@ -62,40 +62,70 @@ func (c *Client) Blobs(ctx context.Context, ids []string, limit int) (map[string
 
 // BlobsAt returns, by blob id, the content of those paths that are files in the commit. It needs no listing.
 func (c *Client) BlobsAt(ctx context.Context, commit string, paths []string, limit int) (map[string][]byte, error) {
+	return c.blobs(ctx, byPaths(commit, paths), limit, MaxTextBytes)
+}
+
+func byPaths(commit string, paths []string) []string {
 	selectors := make([]string, len(paths))
 	for i, path := range paths {
 		selectors[i] = byPath(commit, path)
 	}
-	return c.blobs(ctx, selectors, limit)
+	return selectors
 }
 
-func (c *Client) blobs(ctx context.Context, selectors []string, limit int) (map[string][]byte, error) {
+// blobs reads files of up to limit bytes each, unless they are over total together.
+func (c *Client) blobs(ctx context.Context, selectors []string, limit, total int) (map[string][]byte, error) {
+	if len(selectors) > maxUnsizedBlobs {
+		if _, err := c.blobNodes(ctx, "BlobSizes", "Size", selectors, limit, total); err != nil {
+			return nil, err
+		}
+	}
+	nodes, err := c.blobNodes(ctx, "Blobs", "Text", selectors, limit, total)
+	if err != nil {
+		return nil, err
+	}
 	var mu sync.Mutex
-	var size atomic.Int64
-	contents := make(map[string][]byte, len(selectors))
+	contents := make(map[string][]byte, len(nodes))
 	group, ctx := newGroup(ctx)
-	for batch := range slices.Chunk(selectors, blobsPerQuery) {
+	for _, blob := range nodes {
 		group.Go(func() error {
-			blobs, err := queryObjects[*blobNode](ctx, c, "Blobs", "Text", batch)
-			if err != nil {
-				return err
+			content, err := c.content(ctx, blob, limit)
+			if content != nil {
+				mu.Lock()
+				defer mu.Unlock()
+				contents[blob.OID] = content
 			}
-			for _, blob := range blobs {
-				if blob != nil && size.Add(int64(min(blob.ByteSize, limit))) > MaxTextBytes {
-					return ErrTooMuchText
-				}
-			}
-			for _, blob := range blobs {
-				if content, err := c.content(ctx, blob, limit); err != nil {
-					return err
-				} else if content != nil {
-					mu.Lock()
-					contents[blob.OID] = content
-					mu.Unlock()
-				}
-			}
-			return nil
+			return err
 		})
 	}
 	return contents, group.Wait()
+}
+
+// blobNodes asks for a fragment of each blob, and fails if they are over total together.
+func (c *Client) blobNodes(ctx context.Context, operation, fragment string, selectors []string, limit, total int) ([]*blobNode, error) {
+	nodes, err := queryManyObjects[*blobNode](ctx, c, operation, fragment, selectors)
+	size := 0
+	for _, blob := range nodes {
+		if blob != nil {
+			size += min(blob.ByteSize, limit)
+		}
+	}
+	if err == nil && size > total {
+		return nil, ErrTooMuchText
+	}
+	return nodes, err
+}
+
+// queryManyObjects is queryObjects in as many requests as it takes.
+func queryManyObjects[T any](ctx context.Context, c *Client, operation, fragment string, selectors []string) ([]T, error) {
+	objects := make([]T, len(selectors))
+	group, ctx := newGroup(ctx)
+	for start := 0; start < len(selectors); start += blobsPerQuery {
+		group.Go(func() error {
+			batch, err := queryObjects[T](ctx, c, operation, fragment, selectors[start:min(start+blobsPerQuery, len(selectors))])
+			copy(objects[start:], batch)
+			return err
+		})
+	}
+	return objects, group.Wait()
 }

@@ -4,15 +4,18 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"planlane/engine/ledger"
 
 	"github.com/google/go-github/v66/github"
 )
 
-// maxCommitPages bounds how many of a pull request's commits are read, a hundred to a page.
-const maxCommitPages = 10
+const (
+	// maxCommitPages bounds how many of a pull request's commits are read, a hundred to a page.
+	maxCommitPages = 10
+	// maxRecordsBytes bounds the records of other pull requests that are read for one.
+	maxRecordsBytes = 32 << 20
+)
 
 // folderNode is a folder of the ledger, with the text of its files.
 type folderNode struct {
@@ -69,7 +72,7 @@ func (c *Client) RecordsOf(ctx context.Context, state Ledger, pulls []int) (map[
 	for i, pull := range pulls {
 		paths[i] = ledger.RecordPath(pull)
 	}
-	files, err := c.BlobsAt(ctx, state.Head, paths, maxReplyBytes)
+	files, err := c.blobs(ctx, byPaths(state.Head, paths), maxRecordsBytes, maxRecordsBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -89,19 +92,10 @@ func (c *Client) RecordsOf(ctx context.Context, state Ledger, pulls []int) (map[
 
 // BlobIDs returns the id of each of the paths that is a file in the commit.
 func (c *Client) BlobIDs(ctx context.Context, commit string, paths []string) (map[string]string, error) {
-	ids := map[string]string{}
-	for batch := range slices.Chunk(paths, pageSize) {
-		selectors := make([]string, len(batch))
-		for i, path := range batch {
-			selectors[i] = byPath(commit, path)
-		}
-		blobs, err := queryObjects[object](ctx, c, "BlobIDs", "BlobID", selectors)
-		if err != nil {
-			return nil, err
-		}
-		for i, path := range batch {
-			ids[path] = blobs[i].OID
-		}
+	blobs, err := queryManyObjects[object](ctx, c, "BlobSizes", "Size", byPaths(commit, paths))
+	ids := make(map[string]string, len(paths))
+	for i, path := range paths {
+		ids[path] = blobs[i].OID
 	}
-	return ids, nil
+	return ids, err
 }

@@ -83,7 +83,7 @@ func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
 		sent[request.Operation] = true
 	}
 	delete(sent, "")
-	assert.ElementsMatch(t, append(declaredOperations(t), "BlobIDs", "Blobs", "Directories", "Records"), slices.Collect(maps.Keys(sent)))
+	assert.ElementsMatch(t, append(declaredOperations(t), "BlobSizes", "Blobs", "Directories", "Records"), slices.Collect(maps.Keys(sent)))
 }
 
 func openMany(f *fixture, pulls int) {

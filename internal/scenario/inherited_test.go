@@ -238,7 +238,7 @@ func TestADismissalCoversOnlyTheDebtThatWasShown(t *testing.T) {
 }
 
 func TestAFailedReadNeverMeansThatNothingIsOwed(t *testing.T) {
-	for _, read := range []string{"GET compare", "Blobs", "BlobIDs"} {
+	for _, read := range []string{"GET compare", "Blobs", "BlobSizes"} {
 		t.Run(read, func(t *testing.T) {
 			bothHosts(t, models, func(w *world) {
 				w.leftWithAFinding()

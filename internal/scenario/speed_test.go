@@ -250,7 +250,7 @@ func TestManyCopiesOfALargePlanAreRefusedUnparsed(t *testing.T) {
 	}
 	w.open(files)
 	w.settle()
-	w.wantStatus("error", "over 64 MiB together")
+	w.wantStatus("error", "MiB together")
 	assert.Contains(t, w.nextStep(), "Split it")
 	w.author.Push(branch, fakegithub.Change{Parent: "main", Files: map[string]string{planPath: twoWaves}})
 	w.settle()
