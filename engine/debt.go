@@ -36,8 +36,11 @@ func (p *pass) noteDebt() {
 	if committing {
 		debt.AddFiles(p.Commit.Changes)
 	}
+	// A writer may be able to make a gated branch of their own, and merge into it whatever the status.
+	arrived := p.Pull.Base == p.Pull.DefaultBranch || p.Pull.Gated(p.Config) && debt.Reason == ""
 	switch {
-	case p.Pull.Merged && p.Pull.Gated(p.Config):
+	case p.Pull.Merged && arrived:
+		debt.Merged = true
 		debt.Reason = ""
 		debt.Files = nil
 	case p.Pull.Closed:

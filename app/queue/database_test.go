@@ -43,6 +43,33 @@ func TestAQueueOfTheFirstFormatKeepsItsWork(t *testing.T) {
 	assert.Equal(t, queue.Work{Key: pull + "2}", Notes: notes("kept"), Failures: 2}, served[pull+"2}"])
 }
 
+// A release of format 2 wrote testdata/format2.sqlite, and was killed. It was serving one key, and another waited for its retry.
+func TestAQueueOfTheSecondFormatKeepsItsWork(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata")))
+	calls := start(t, open(t, options(filepath.Join(dir, "format2.sqlite"))))
+	assert.ElementsMatch(t, []queue.Work{
+		{Key: "served", Hint: "a hint", Notes: notes("click")}, {Key: "failed", Notes: notes("kept"), Failures: 1},
+	}, []queue.Work{next(t, calls).Work, next(t, calls).Work})
+}
+
+func TestPostgresOfTheSecondFormatKeepsItsWork(t *testing.T) {
+	t.Parallel()
+	settings := options(apptest.StartPostgres(t).NewDatabase(t))
+	first, err := queue.Open(t.Context(), settings)
+	require.NoError(t, err)
+	wake(t, first, queue.Wake{Key: "a", Note: []byte("click")})
+	require.NoError(t, first.Close(t.Context()))
+	conn, err := pgx.Connect(t.Context(), settings.Database)
+	require.NoError(t, err)
+	defer conn.Close(t.Context())
+	_, err = conn.Exec(t.Context(), "ALTER TABLE wakeups DROP COLUMN begun, DROP COLUMN crashes; UPDATE planlane_format SET version = 2")
+	require.NoError(t, err)
+
+	assert.Equal(t, queue.Work{Key: "a", Notes: notes("click")}, next(t, start(t, open(t, settings))).Work)
+}
+
 func TestDatabasesThatAreRefused(t *testing.T) {
 	t.Parallel()
 	inUse, later, text := newFile(t), filepath.Join(t.TempDir(), "later.db"), newFile(t)

@@ -111,7 +111,7 @@ func debtVerdict(f *Facts, debt ledger.Debt) Verdict {
 	next := "Settle it there and take its latest commits"
 	if debt.Closed {
 		v.State = Failed
-		next = "Reopen that one, settle it there and take its latest commits"
+		next = "Reopen that one if it was not merged, settle it there and take its latest commits"
 	}
 	return v.then(next+", or "+f.Maintainer()+" can comment here", command.Dismiss.With("REASON"))
 }

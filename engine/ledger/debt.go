@@ -23,6 +23,8 @@ type Debt struct {
 	Pull   int    `json:"pull_request"`
 	Branch string `json:"branch,omitempty"`
 	Closed bool   `json:"closed,omitempty"`
+	// Merged is set once the work is where it was to go, and can owe nothing more.
+	Merged bool `json:"merged,omitempty"`
 	// Landings counts the commits that hold the code.
 	Landings int `json:"landings"`
 	// Reason says what is owed. It is empty once the work is settled: verified, reviewed and with no serious finding open.
@@ -107,6 +109,17 @@ func (r *Record) CurrentDebt() Debt {
 	dismissed := decision != nil && decision.Verb == command.Dismiss
 	if last != nil && last.WritesCode() && !dismissed {
 		debt.Reason = "Its run did not come to a clean final review."
+	}
+	return debt
+}
+
+// DebtOf returns what a copy of only these orders' landings owes. Settled work is settled as a whole.
+func (r *Record) DebtOf(orders []string) Debt {
+	debt := r.CurrentDebt()
+	last := r.LastOrder(func(o *Order) bool { return o.WritesCode() && o.Outcome == Passed && o.Landing != "" })
+	lacksLast := last != nil && !slices.Contains(orders, last.ID)
+	if lacksLast && r.Debt != nil && !debt.Merged && debt.Reason == "" {
+		debt.Reason = "It was settled with a later landing than those here."
 	}
 	return debt
 }

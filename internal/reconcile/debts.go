@@ -75,7 +75,7 @@ func (v *view) debtsByTrailer(unstored *ledger.Record) (map[int]ledger.Debt, err
 		case slices.ContainsFunc(ids, unknown):
 			debts[number] = ledger.Debt{Pull: number, Landings: len(ids), Reason: "The ledger has no record of a landing that a commit here names."}
 		case slices.ContainsFunc(ids, writesCode):
-			debts[number] = record.CurrentDebt()
+			debts[number] = record.DebtOf(ids)
 		}
 	}
 	return debts, nil

@@ -120,14 +120,18 @@ func TestSettlingWorkWhereItLandedFreesThePullRequestsThatHoldIt(t *testing.T) {
 		w.openAs(w.author, "stacked")
 		w.wantStatus("pending", heldByFirst)
 		second := w.pull
+		beforeTheFix := w.squashed()
 
 		w.pull = first
 		w.say(w.maintainer, "/planlane retry 1 count from zero")
 		w.wantStatus("success", "Every lane")
 		w.pull = second
 		w.sweep()
-		w.wantStatus("pending", "later version of cart.txt")
+		w.wantStatus("pending", "later landing")
 		w.wantNeverGreen()
+		w.author.Push("stacked", beforeTheFix)
+		w.settle()
+		w.wantStatus("pending", "later version of cart.txt")
 
 		w.author.Push("stacked", fakegithub.Change{Parent: branch, Delete: []string{planPath}})
 		w.settle()
@@ -164,6 +168,19 @@ func TestClosingBeforeALandingIsReviewedExcusesNothing(t *testing.T) {
 		w.author.Push("squashed", w.squashed())
 		w.openAs(w.author, "squashed")
 		w.wantStatus("failure", "has not been reviewed")
+	})
+}
+
+func TestMergingIntoABranchOfOnesOwnExcusesNothing(t *testing.T) {
+	bothHosts(t, models+"branches: [main, 'release/*']\n", func(w *world) {
+		w.leftWithAFinding()
+		w.author.Reset("release/mine", "main")
+		w.author.Retarget(w.pull, "release/mine")
+		w.author.Merge(w.pull)
+		w.settle()
+		w.author.Push("release/mine", fakegithub.Change{Delete: []string{planPath}})
+		w.openAs(w.author, "release/mine")
+		w.wantStatus("failure", heldByFirst)
 	})
 }
 

@@ -28,7 +28,7 @@ func TestAPlanFileWithNoLanesIsReported(t *testing.T) {
 func TestAPlanFileWithNoLanesClosesAGateThatNeedsApproval(t *testing.T) {
 	for _, mode := range []string{"approved", "executed"} {
 		t.Run(mode, func(t *testing.T) {
-			bothHosts(t, "merge: "+mode+"\n", func(w *world) {
+			bothHosts(t, models+"merge: "+mode+"\n", func(w *world) {
 				w.open(map[string]string{planPath: laneless})
 				w.settle()
 				w.say(w.writer, "/planlane approve")
