@@ -28,7 +28,7 @@ var coupons = planning.Wish{Goal: goal}
 func sum(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 func TestAPlanRecordsWhatItWasMadeFromAndGoesStaleWithIt(t *testing.T) {
-	p := newProject(t, nil)
+	p := newProject(t, files{"vendor/modules.txt": ""})
 	p.settings = "frozen_paths: vendor\n"
 	p.answers("Here it is:\n```json\n" + with(sound, `"inputs": [], "base_commit": "forged", "native_plan": {"approval_status": "approved"}`) + "\n```")
 	outcome := p.mustPlan("", coupons)

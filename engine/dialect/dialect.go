@@ -43,8 +43,21 @@ func Read(tree *plan.Tree, name string) *plan.Plan {
 }
 
 func read(tree *plan.Tree, name string) *reading {
+	return readCounting(tree, name, &usage{})
+}
+
+// readCounting adds what it reads to used, and refuses the plan that takes that past a limit.
+func readCounting(tree *plan.Tree, name string, used *usage) *reading {
 	at := locate(tree, name)
-	r := newReading(tree, at)
+	tooLong, cause := used.admitFiles(tree, at)
+	start := func() *reading {
+		r := newReading(tree, at, used)
+		if cause != "" {
+			r.refuse(tooLong, 1, cause)
+		}
+		return r
+	}
+	r := start()
 	if len(at.phase) > 0 {
 		r.readGSD(at)
 		return r.finish()
@@ -54,7 +67,7 @@ func read(tree *plan.Tree, name string) *reading {
 	}
 	// A PLAN.md is not hidden by a plan.json that is something else.
 	if r.plan.Dialect == "" && at.markdown != "" {
-		r = newReading(tree, at)
+		r = start()
 		r.readMarkdown(at.markdown)
 	}
 	if r.plan.Dialect != "" && at.name == at.json && r.plan.Dialect != Thunderkit && r.plan.Dialect != Taskmaster {

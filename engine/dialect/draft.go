@@ -3,6 +3,7 @@ package dialect
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"planlane/engine/dialect/internal/prose"
 	"planlane/engine/plan"
@@ -53,7 +54,7 @@ func (r *reading) addFiles(lane *draft, line int, files []prose.File) {
 			r.refuse(lane.Source, line, fmt.Sprintf("the path %.60q %v", file.Path, err))
 		}
 		// A long path counts as several, which bounds memory too.
-		if r.paths += len(paths) * (1 + len(file.Path)/128); r.paths > maxPaths {
+		if r.paths += len(paths) * (1 + len(file.Path)/128 + strings.Count(file.Path, "/")/12); r.paths > maxPaths {
 			r.refuse(lane.Source, line, fmt.Sprintf("the plan names more than %d paths", maxPaths))
 		}
 		if file.Doubtful && r.tree.Kinds[file.Path] == 0 {

@@ -11,9 +11,6 @@ import (
 	"planlane/engine/dialect/internal/markdown"
 )
 
-// maxFrontMatter bounds what the YAML parser is given.
-const maxFrontMatter = 256 << 10
-
 // frontMatter holds the values of a gsd file's keys.
 type frontMatter map[string]*setting
 
@@ -51,8 +48,9 @@ var windowsSeparator = regexp.MustCompile(`\\+([\pL\d.])`)
 // that is not valid YAML under one key, and that must not cost the others.
 func (r *reading) frontMatter(p page) frontMatter {
 	text, line := frontMatterOf(p)
-	if len(text) > maxFrontMatter {
-		r.refuse(p.name, line, "the front matter is larger than 256 KiB")
+	r.frontMatterBytes += len(text)
+	if r.frontMatterBytes > maxFrontMatter {
+		r.refuse(p.name, line, "the front matter is larger than 512 KiB in all")
 		return nil
 	}
 	front := frontMatter{}

@@ -85,6 +85,9 @@ func (r *reading) describe(lane *draft, doc *markdown.Document, body []markdown.
 // describeEmbedded takes files or commands from Markdown that is held in a
 // string or a tag, whose lines are not the file's.
 func (r *reading) describeEmbedded(lane *draft, text string, setting prose.Setting, files bool) {
+	if !r.admitsEmbedded(lane, text) {
+		return
+	}
 	doc, err := markdown.Parse(text, nil)
 	if err != nil {
 		r.refuse(lane.Source, lane.Line, err.Error())

@@ -24,21 +24,27 @@ func numbered(count int, format string) string {
 func TestPlansPastALimitAreRefused(t *testing.T) {
 	const task = "### Task 1: Store\n"
 	for _, c := range []struct{ name, content, want string }{
-		{"PLAN.md", strings.Repeat("x", plan.MaxFileBytes+1), "larger than 8 MiB"},
-		{"PLAN.md", numbered(plan.MaxLanes+1, "## Task %d\n"), "has 20001 lanes"},
-		{"plan.json", `{"layers": [{"lanes": [` + strings.Repeat("0,", plan.MaxLanes) + `0]}]}`, "has 20001 lanes"},
+		{"PLAN.md", strings.Repeat("x", plan.MaxFileBytes+1), "larger than 4 MiB"},
+		{"PLAN.md", numbered(plan.MaxLanes+1, "## Task %d\n"), "has 12001 lanes"},
+		{"plan.json", `{"layers": [{"lanes": [` + strings.Repeat("0,", plan.MaxLanes) + `0]}]}`, "has 12001 lanes"},
 		{"PLAN.md", task + strings.Repeat("> ", 100_000), "nested more than"},
 		{"PLAN.md", task + strings.Repeat("- ", 100_000) + "x", "nested more than"},
 		{"PLAN.md", task + strings.Repeat("\n", 600_000), "more than 500000 lines"},
-		{"PLAN.md", task + strings.Repeat("#### x\n", 210_000), "more than 200000 list items, headings"},
+		{"PLAN.md", task + strings.Repeat("#### x\n", 150_000), "more than 150000 lines, list items"},
+		{"PLAN.md", task + strings.Repeat(strings.Repeat("- ", 50)+"x\n", 3000), "more than 150000 lines, list items"},
+		{"plan.json", `{"lanes": [], "x": [` + strings.Repeat("0,", 150_000) + `0]}`, "and JSON values"},
+		{"tasks.json", `{"tasks": [{"id": 1, "title": "A", "details": "` + strings.Repeat(`- a\n`, 150_000) + `"}]}`, "more than 150000 lines"},
 		{"PLAN.md", task + strings.Repeat(strings.Repeat("\t", 20)+"- x\n", 20_000), "more than 1500000 columns"},
-		{"PLAN.md", task + strings.Repeat("Run "+strings.Repeat("`tsc` ", 1000)+"\n\n", 201), "more than 200000 commands"},
-		{"PLAN.md", task + strings.Repeat("word ", 300_000), "longer than 1 MiB"},
-		{"PLAN.md", task + "Files: `" + strings.Repeat("{a,b}", 64) + ".go`", "more than 256 paths"},
-		{"PLAN.md", numbered(2000, "## Task %d\nDepends on: Tasks 1-2000\n"), "once ranges are expanded"},
-		{"PLAN.md", task + strings.Repeat("Blocks: "+strings.Repeat("1,", 200_000)+"\n", 3), "more than 500000 dependencies"},
+		{"PLAN.md", task + strings.Repeat("Run "+strings.Repeat("`tsc` ", 1000)+"\n\n", 21), "more than 20000 commands"},
+		{"PLAN.md", task + numbered(201, "Run `go test ./p%d`\n\n"), "more than 200 verify commands"},
+		{"plan.json", `{"layers": [{"lanes": [{"id": "a", "verify": "` + strings.Repeat("a;", 600_000) + `"}]}]}`, "commands are longer than 1 MiB"},
+		{"PLAN.md", task + strings.Repeat("word ", 60_000), "longer than 256 KiB"},
+		{"PLAN.md", task + "Files: `" + strings.Repeat("{a,b}", 9) + ".go`", "more than 256 paths"},
+		{"PLAN.md", numbered(240, "## Task %d\nFiles: `d/{1..256}.go`\n"), "more than 60000 paths"},
+		{"PLAN.md", numbered(800, "## Task %d\nDepends on: Tasks 1-800\n"), "once ranges are expanded"},
+		{"PLAN.md", task + strings.Repeat("Blocks: "+strings.Repeat("1,", 40_000)+"\n\n", 3), "more than 100000 dependencies"},
 		{"plan.json", `{"lanes": ` + strings.Repeat("[", 100) + strings.Repeat("]", 100) + "}", "nested more than"},
-		{"01-01-PLAN.md", "---\nwave: 1\n" + strings.Repeat("x: y\n", 60_000) + "---\n", "larger than 256 KiB"},
+		{"01-01-PLAN.md", "---\nwave: 1\n" + strings.Repeat("x: y\n", 110_000) + "---\n", "larger than 512 KiB"},
 	} {
 		p := readOne(c.name, c.content)
 		assert.True(t, p.Oversized, c.want)

@@ -70,10 +70,13 @@ func afterLast(text, separator string) string {
 
 // commands keeps those that should pass. If the last should fail, the lane is red.
 func (d *describer) commands(i int, commands []prose.Command, intro *markdown.Block) {
-	if len(commands) == 0 || !d.countCommands(d.lane, d.body[i].Line, commands) {
+	if len(commands) == 0 {
 		return
 	}
 	context := d.commandContext(i, intro)
+	if !d.countCommands(d.lane, d.body[i].Line, commands, context) {
+		return
+	}
 	for _, command := range commands {
 		check := command.Check(context)
 		if d.isSpelledOutBelow(i, check.Script) {
@@ -90,9 +93,14 @@ func (d *describer) commands(i int, commands []prose.Command, intro *markdown.Bl
 }
 
 // countCommands refuses a plan that names too many, and reports whether it may be read on.
-func (r *reading) countCommands(lane *draft, line int, commands []prose.Command) bool {
+func (r *reading) countCommands(lane *draft, line int, commands []prose.Command, context prose.Context) bool {
 	for _, command := range commands {
-		r.commandCount += command.Len()
+		statements, bytes := command.Size(context)
+		r.commandCount += statements
+		r.commandBytes += bytes
+	}
+	if r.commandBytes > maxCommandBytes {
+		r.refuse(lane.Source, line, commandsTooLong)
 	}
 	if r.commandCount > maxCommands {
 		r.refuse(lane.Source, line, fmt.Sprintf("the plan names more than %d commands", maxCommands))
@@ -172,13 +180,24 @@ func (d *describer) expected(f field) {
 }
 
 func (l *draft) addCheck(line int, check prose.Check) {
-	if check.Script != "" {
+	if check.Script != "" && !l.runsInBlock(check.Script) {
 		l.addVerify(line, check.Script)
 	}
 	for _, command := range check.LeftOut {
 		command.Line = line
 		l.LeftOut = append(l.LeftOut, command)
 	}
+}
+
+// runsInBlock reports whether the lane's last block has this line, as when "Expected" goes through its commands one by one.
+func (l *draft) runsInBlock(script string) bool {
+	if len(l.Verify) == 0 {
+		return false
+	}
+	lines := "\n" + l.Verify[len(l.Verify)-1] + "\n"
+	before, _, found := strings.Cut(lines, "\n"+script+"\n")
+	// After a cd, a variable or a condition, the same line may test something else.
+	return found && !containsAny(before, "cd ", "=", "then", "do\n")
 }
 
 // takeChecks gives a lane the commands of text that was read apart from it.
@@ -196,7 +215,7 @@ func (r *reading) readAutomated(lane *draft, text string) {
 		r.describeEmbedded(lane, dedent(text), prose.Checks, false)
 		return
 	}
-	if r.countCommands(lane, lane.Line, []prose.Command{command}) {
+	if r.countCommands(lane, lane.Line, []prose.Command{command}, prose.Context{}) {
 		lane.addCheck(lane.Line, command.Check(prose.Context{}))
 	}
 }

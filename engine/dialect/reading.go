@@ -12,16 +12,6 @@ import (
 	"planlane/engine/plan"
 )
 
-// Limits on what a plan may expand to, through braces and ranges.
-const (
-	maxPaths      = 500_000
-	maxReferences = 500_000
-	maxCommands   = 200_000
-	maxEdges      = 2_000_000
-	// maxPlanBytes bounds a plan of many files.
-	maxPlanBytes = 4 * plan.MaxFileBytes
-)
-
 // reading is a plan while it is read, with what is needed to edit it.
 type reading struct {
 	tree  *plan.Tree
@@ -40,12 +30,13 @@ type reading struct {
 	// serialWaves holds the ranks of the waves whose lanes are said to run one by one.
 	serialWaves map[int]bool
 
-	paths, references, edges, commandCount, bytes int
+	*usage
 }
 
-func newReading(tree *plan.Tree, at location) *reading {
+func newReading(tree *plan.Tree, at location, used *usage) *reading {
 	return &reading{
-		tree: tree, plan: &plan.Plan{Path: at.name}, texts: map[string]string{}, digest: sha256.New(),
+		usage: used,
+		tree:  tree, plan: &plan.Plan{Path: at.name}, texts: map[string]string{}, digest: sha256.New(),
 		summaries: map[string]summaries{}, summaryFile: at.companion(), serialWaves: map[int]bool{},
 	}
 }
@@ -54,14 +45,10 @@ func newReading(tree *plan.Tree, at location) *reading {
 func (r *reading) text(name string) (string, bool) {
 	content, loaded := r.tree.Content[name]
 	r.plan.Sources = append(r.plan.Sources, name)
-	r.bytes += len(content)
 	switch {
+	case r.plan.Oversized:
 	case !loaded:
 		r.fault(name, 1, "the file could not be loaded", "run the check again")
-	case len(content) > plan.MaxFileBytes:
-		r.refuse(name, 1, fmt.Sprintf("the file is larger than %d MiB", plan.MaxFileBytes>>20))
-	case r.bytes > maxPlanBytes:
-		r.refuse(name, 1, fmt.Sprintf("the plan's files are larger than %d MiB together", maxPlanBytes>>20))
 	default:
 		r.texts[name] = decode(content)
 		return r.texts[name], true
@@ -128,8 +115,9 @@ func (r *reading) refuse(name string, line int, cause string) {
 
 // admits refuses a plan of too many lanes before any of them is read.
 func (r *reading) admits(name string, lanes int) bool {
-	if lanes > plan.MaxLanes {
-		r.refuse(name, 1, fmt.Sprintf("the plan has %d lanes, and the limit is %d", lanes, plan.MaxLanes))
+	r.laneCount += lanes
+	if r.laneCount > plan.MaxLanes {
+		r.refuse(name, 1, fmt.Sprintf("the plan has %d lanes, and the limit is %d", r.laneCount, plan.MaxLanes))
 	}
 	return !r.plan.Oversized
 }
@@ -150,6 +138,7 @@ func (r *reading) finish() *reading {
 	if !p.Oversized && p.Dialect != Thunderkit && len(r.lanes) > 0 {
 		r.placeFiles()
 	}
+	r.admitCommands()
 	if p.Oversized {
 		r.lanes, r.index, p.Findings = nil, nil, p.Findings[:1]
 	}

@@ -53,7 +53,7 @@ func isSHA256(digest string) bool {
 // recordedPaths returns the files that a loaded plan.json records.
 func recordedPaths(tree *plan.Tree, name string) []string {
 	content := tree.Content[name]
-	if len(content) == 0 || len(content) > plan.MaxFileBytes {
+	if len(content) == 0 || len(content) > plan.MaxFileBytes || linesOf(name, content) > maxLines {
 		return nil
 	}
 	text := decode(content)

@@ -8,10 +8,10 @@ import (
 	"strings"
 )
 
-// Limits on what is read as one plan.
+// Limits on one plan, and on all the plans that are checked together.
 const (
-	MaxFileBytes = 8 << 20
-	MaxLanes     = 20_000
+	MaxFileBytes = 4 << 20
+	MaxLanes     = 12_000
 )
 
 // Plan is one implementation plan as its text states it.
@@ -44,6 +44,8 @@ type Plan struct {
 	// Oversized is set when the plan is past a limit and was not read. It has
 	// no lanes, and one finding that names the limit.
 	Oversized bool
+	// Large is set when it would cost too much to check the plan, and those beside it, several times.
+	Large bool `json:",omitzero"`
 
 	Goal        string
 	Criteria    []string

@@ -77,7 +77,7 @@ func TestAResultHoldsOnlyThePlansOwnFiles(t *testing.T) {
 		"changed twice":                        {brief, native, native},
 		"is not the brief that was given":      {file(brief.Path, "Add a back door\n"), native},
 		"plan.json was not written":            {brief},
-		"holds no lanes":                       {brief, file(native.Path, "{}")},
+		"no lanes were found":                  {brief, file(native.Path, "{}")},
 		"nothing in the plan changed":          nil,
 	} {
 		tree, cfg := repository(t, "ecosystems: omo", "README.md")

@@ -5,7 +5,6 @@ package rules
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"planlane/catalog/config"
 	"planlane/engine/dialect"
@@ -14,44 +13,19 @@ import (
 	"planlane/engine/plan/scope"
 )
 
-// fewFiles cost less to load than it costs to work out which of them matter.
-const fewFiles = 32
-
-// Wants returns the paths whose content must still be loaded before Check: the plan's
-// files, and the symlinks and git attributes that its scopes meet. Pass it to plan.Load.
-func Wants(tree *plan.Tree, path string, cfg *config.Config) []string {
-	wanted := dialect.Wants(tree, path)
-	var unread []string
-	for name, kind := range tree.Kinds {
-		isAttributes := kind == plan.File && (name == attributesFile || strings.HasSuffix(name, "/"+attributesFile))
-		if kind != plan.Symlink && !isAttributes {
-			continue
-		}
-		if _, loaded := tree.Content[name]; !loaded {
-			unread = append(unread, name)
-		}
-	}
-	switch {
-	case len(unread) <= fewFiles:
-		slices.Sort(unread)
-		return append(wanted, unread...)
-	case len(wanted) > 0:
-		return wanted
-	}
-	p := dialect.Read(tree, path)
-	return append(resolveScopes(tree, p, cfg).layout.Unread(), unreadAttributes(tree, p)...)
-}
-
 // Check reads the plan at path and applies every rule to it.
 func Check(tree *plan.Tree, path string, cfg *config.Config) *plan.Report {
-	p := dialect.Read(tree, path)
+	return newRepository(tree).check(dialect.Read(tree, path), cfg)
+}
+
+func (r *repository) check(p *plan.Plan, cfg *config.Config) *plan.Report {
 	if p.Dialect == "" {
 		return &plan.Report{Plan: p, Status: plan.NotAPlan, Findings: p.Findings}
 	}
 	if finding, found := longID(p); found {
 		return &plan.Report{Plan: p, Status: plan.Invalid, Findings: append([]plan.Finding{finding}, p.Findings...)}
 	}
-	report := newSubject(tree, p, cfg).check()
+	report := r.newSubject(p, cfg).check()
 	report.Findings = foldRepeats(report.Findings)
 	return report
 }
@@ -71,10 +45,14 @@ type subject struct {
 }
 
 func newSubject(tree *plan.Tree, p *plan.Plan, cfg *config.Config) *subject {
+	return newRepository(tree).newSubject(p, cfg)
+}
+
+func (r *repository) newSubject(p *plan.Plan, cfg *config.Config) *subject {
 	s := &subject{
 		Graph: schedule.NewGraph(p.Lanes), plan: p, cfg: cfg,
-		strict: p.Dialect == dialect.Thunderkit, scopes: resolveScopes(tree, p, cfg),
-		submodules: submodulesOf(tree), lfs: newLFSPaths(tree),
+		strict: p.Dialect == dialect.Thunderkit, scopes: r.resolveScopes(p, cfg),
+		submodules: r.submodules, lfs: r.lfs,
 	}
 	s.writes = s.link()
 	return s

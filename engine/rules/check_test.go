@@ -68,7 +68,7 @@ func TestALongCycleIsOneShortFinding(t *testing.T) {
 func TestGlobsPastTheLimitFailTheCheck(t *testing.T) {
 	report := check(config.Default(), many(2000, func(i int) string { return fmt.Sprintf("src/*-%d-*", i) })...)
 	assert.Equal(t, plan.Invalid, report.Status)
-	assert.Contains(t, report.Findings[0].Message, "more than ten million comparisons")
+	assert.Contains(t, report.Findings[0].Message, "too many to compare")
 	assert.Empty(t, report.Waves)
 }
 

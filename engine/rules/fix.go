@@ -28,6 +28,10 @@ func Fix(tree *plan.Tree, report *plan.Report, cfg *config.Config) (*Repair, err
 	if !hasFalseParallelism(report) {
 		return nil, nil
 	}
+	// A repair reads and checks the plan several times.
+	if p.Large {
+		return nil, errors.New("it is too large, with any plans checked beside it, so name it alone or separate the lanes by hand")
+	}
 	if p.NativeArtifact != "" {
 		return nil, fmt.Errorf("it is derived from %s, so separate the lanes there and derive it again", p.NativeArtifact)
 	}

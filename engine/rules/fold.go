@@ -7,10 +7,11 @@ import (
 	"planlane/engine/plan"
 )
 
-// How many findings of one rule and severity are shown in full. Errors always are.
+// How many findings of one rule and severity are shown in full.
 const (
 	shownRemarks  = 2
 	shownBlockers = 10
+	shownErrors   = 100
 )
 
 // foldRepeats lets one finding stand for the later ones of its kind, so that
@@ -31,9 +32,10 @@ func foldRepeats(findings []plan.Finding) []plan.Finding {
 		if f.Blocks {
 			shown = shownBlockers
 		}
+		if f.Severity == plan.Error {
+			shown = shownErrors
+		}
 		switch {
-		case f.Severity == plan.Error:
-			kept = append(kept, f)
 		case counts[k] < shown:
 			counts[k]++
 			lastKept[k] = len(kept)

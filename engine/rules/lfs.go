@@ -13,7 +13,7 @@ import (
 
 const attributesFile = ".gitattributes"
 
-// maxFilterMatches bounds the work for one plan. Past it, an LFS path is refused only once a lane has written it.
+// maxFilterMatches bounds the work for one tree. Past it, an LFS path is refused only once a lane has written it.
 const maxFilterMatches = 2_000_000
 
 // lfsPaths knows which paths Git LFS stores, by the tree's own attributes.
@@ -22,8 +22,8 @@ type lfsPaths struct {
 	// filters holds, by folder, the lines of its attributes that set or unset a filter, last first.
 	filters map[string][]filterLine
 	matches int
-	// unread lists the files of attributes that were needed and not loaded.
-	unread []string
+	// sizes holds, by folder, the length of those lines' patterns together.
+	sizes map[string]int
 }
 
 type filterLine struct {
@@ -32,7 +32,7 @@ type filterLine struct {
 }
 
 func newLFSPaths(tree *plan.Tree) *lfsPaths {
-	return &lfsPaths{tree: tree, filters: map[string][]filterLine{}}
+	return &lfsPaths{tree: tree, filters: map[string][]filterLine{}, sizes: map[string]int{}}
 }
 
 // holds lets the nearest folder's last matching line decide, as git does.
@@ -44,7 +44,7 @@ func (l *lfsPaths) holds(file string) bool {
 	for folder := file; folder != "."; {
 		folder = path.Dir(folder)
 		lines := l.filtersIn(folder)
-		l.matches += len(lines)
+		l.matches += len(lines) + l.sizes[folder]*len(file)/128
 		if len(lines) == 0 || l.matches > maxFilterMatches {
 			continue
 		}
@@ -64,11 +64,10 @@ func (l *lfsPaths) filtersIn(folder string) []filterLine {
 	if known || l.tree.Kinds[name] != plan.File {
 		return lines
 	}
-	content, loaded := l.tree.Content[name]
-	if !loaded {
-		l.unread = append(l.unread, name)
-	}
-	for text := range strings.Lines(string(content)) {
+	for text := range strings.Lines(string(l.tree.Content[name])) {
+		if !strings.Contains(text, "filter") {
+			continue
+		}
 		line, err := gitattributes.ParseAttributesLine(text, nil, false)
 		// Git passes over a bad line, and matches no file with a pattern that ends in a slash.
 		if err != nil || strings.HasSuffix(line.Name, "/") {
@@ -77,6 +76,7 @@ func (l *lfsPaths) filtersIn(folder string) []filterLine {
 		for _, attribute := range line.Attributes {
 			if attribute.Name() == "filter" {
 				lines = append(lines, filterLine{line.Pattern, attribute.Value() == "lfs"})
+				l.sizes[folder] += len(line.Name)
 			}
 		}
 	}
@@ -85,13 +85,25 @@ func (l *lfsPaths) filtersIn(folder string) []filterLine {
 	return lines
 }
 
-// unreadAttributes returns the files of attributes that bear on a plan and are not loaded.
-func unreadAttributes(tree *plan.Tree, p *plan.Plan) []string {
-	lfs := newLFSPaths(tree)
-	for _, lane := range p.Lanes {
-		for _, file := range lane.Files {
-			lfs.holds(file)
+// unreadAttributes returns the files of attributes that bear on the plans and are not loaded.
+func unreadAttributes(tree *plan.Tree, plans []*plan.Plan) []string {
+	var unread []string
+	seen := map[string]bool{}
+	look := func(file string) {
+		for folder := path.Dir(file); !seen[folder]; folder = path.Dir(folder) {
+			seen[folder] = true
+			name := path.Join(folder, attributesFile)
+			if _, loaded := tree.Content[name]; !loaded && tree.Kinds[name] == plan.File {
+				unread = append(unread, name)
+			}
 		}
 	}
-	return lfs.unread
+	for _, p := range plans {
+		for _, lane := range p.Lanes {
+			for _, file := range lane.Files {
+				look(file[:min(len(file), scope.MaxPathBytes)])
+			}
+		}
+	}
+	return unread
 }

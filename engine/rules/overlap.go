@@ -12,6 +12,9 @@ import (
 	"planlane/engine/plan/scope"
 )
 
+// maxCollisions bounds those that are explained. The schedule keeps the lanes of the others apart too.
+const maxCollisions = 1000
+
 func (s *subject) overlap() {
 	// Many lanes can meet the same lane over the same scope.
 	type meeting struct {
@@ -19,7 +22,8 @@ func (s *subject) overlap() {
 		scope   scope.ID
 	}
 	met := map[meeting]claim{}
-	for _, collision := range s.Collisions(s.writes) {
+	collisions := s.Collisions(s.writes)
+	for _, collision := range collisions[:min(len(collisions), maxCollisions)] {
 		key := meeting{collision.Earlier, collision.Scope}
 		if _, known := met[key]; !known {
 			met[key] = s.claimOver(collision.Earlier, collision.Scope)
@@ -33,7 +37,11 @@ func (s *subject) claimOver(lane int, id scope.ID) claim {
 	claims := s.claims[lane]
 	at := slices.IndexFunc(claims, func(c claim) bool { return c.id == id })
 	if at < 0 {
-		at = slices.IndexFunc(claims, func(c claim) bool { return s.index.Pattern(c.id).Overlaps(s.index.Pattern(id)) })
+		overlaps := make([]bool, s.index.Len())
+		for _, other := range s.index.Neighbours(id) {
+			overlaps[other] = true
+		}
+		at = slices.IndexFunc(claims, func(c claim) bool { return overlaps[c.id] })
 	}
 	return claims[at]
 }

@@ -59,8 +59,8 @@ type unusableFile struct {
 	cause error
 }
 
-func resolveScopes(tree *plan.Tree, p *plan.Plan, cfg *config.Config) *scopes {
-	s := &scopes{layout: layoutOf(tree), claims: make([][]claim, len(p.Lanes)), unusable: make([][]unusableFile, len(p.Lanes))}
+func (r *repository) resolveScopes(p *plan.Plan, cfg *config.Config) *scopes {
+	s := &scopes{layout: r.layout, index: r.layout.NewIndex(), claims: make([][]claim, len(p.Lanes)), unusable: make([][]unusableFile, len(p.Lanes))}
 	for lane := range p.Lanes {
 		for file, written := range p.Lanes[lane].Files {
 			s.resolve(lane, file, written)
@@ -73,7 +73,7 @@ func resolveScopes(tree *plan.Tree, p *plan.Plan, cfg *config.Config) *scopes {
 	for _, source := range slices.Concat(p.Sources, p.Records) {
 		s.sources = append(s.sources, scope.Literal(source))
 	}
-	if tree.Kinds[p.Path] == 0 {
+	if r.tree.Kinds[p.Path] == 0 {
 		// In a plan of many files, a new file can add a lane or mark one done.
 		for _, name := range []scope.Pattern{"/*plan.md", "/*summary.md"} {
 			s.sources = append(s.sources, scope.Pattern(path.Clean(string(scope.Literal(p.Path)+name))))
@@ -166,7 +166,12 @@ func (s *scopes) link() *schedule.Writes {
 			ids[lane][i] = c.id
 		}
 	}
-	return schedule.NewWrites(&s.index, ids)
+	writes := schedule.NewWrites(&s.index, ids)
+	if !s.index.Spend(writes.Steps()) {
+		s.refusal = scope.ErrTooComplex
+		return nil
+	}
+	return writes
 }
 
 // reaching maps each scope that overlaps one of these to that one's entry.

@@ -180,7 +180,7 @@ func planIn(repository *worktree.Worktree, cfg *config.Config, folder string) (*
 }
 
 func onlyPlan(repository *worktree.Worktree, cfg *config.Config, options planOptions) (*plan.Report, error) {
-	reports, err := repository.CheckPlans(cfg, slices.DeleteFunc([]string{options.revise}, func(name string) bool { return name == "" }))
+	reports, err := plansToWorkOn(repository, cfg, slices.DeleteFunc([]string{options.revise}, func(name string) bool { return name == "" }))
 	switch {
 	case err != nil || len(reports) == 0 || len(reports) > 1 && options.explain:
 		return nil, err

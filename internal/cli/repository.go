@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"planlane/catalog/config"
@@ -63,6 +64,15 @@ func openWithConfig(name string) (*worktree.Worktree, *config.Config, error) {
 	warn(cfg)
 	repository, err := worktree.Open(".")
 	return repository, cfg, err
+}
+
+// plansToWorkOn checks the named plans or, with none named, finds those that have lanes.
+func plansToWorkOn(repository *worktree.Worktree, cfg *config.Config, paths []string) ([]*plan.Report, error) {
+	reports, err := repository.CheckPlans(cfg, paths)
+	if len(paths) == 0 {
+		reports = slices.DeleteFunc(reports, func(report *plan.Report) bool { return report.Status == plan.NotAPlan })
+	}
+	return reports, err
 }
 
 func openInstallation() (install.Folder, install.Files, error) {

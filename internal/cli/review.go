@@ -108,7 +108,7 @@ func runReview(ctx context.Context, out io.Writer, options reviewOptions) error 
 }
 
 func planToReview(repository *worktree.Worktree, cfg *config.Config, paths []string) (review.Subject, error) {
-	reports, err := repository.CheckPlans(cfg, paths)
+	reports, err := plansToWorkOn(repository, cfg, paths)
 	switch {
 	case err != nil:
 		return review.Subject{}, err

@@ -36,6 +36,18 @@ func NewWrites(index *scope.Index, lanes [][]scope.ID) *Writes {
 	return w
 }
 
+// Steps estimates the work of scheduling, which looks at each overlap of each lane's scopes.
+func (w *Writes) Steps() int {
+	const perOverlap = 12
+	steps := 0
+	for _, scopes := range w.lanes {
+		for _, id := range scopes {
+			steps += perOverlap * len(w.busier[id])
+		}
+	}
+	return steps
+}
+
 // board records in which numbered slots each scope is written.
 type board struct {
 	*Writes

@@ -8,7 +8,11 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-const maxAlternatives = 256
+const (
+	maxAlternatives = 256
+	// maxBraces bounds the parser, whose time grows with the square of their number.
+	maxBraces = 16
+)
 
 // ErrTooManyAlternatives refuses braces that multiply out of hand.
 var ErrTooManyAlternatives = errors.New("has braces that expand to more than 256 paths")
@@ -20,6 +24,9 @@ func ExpandBraces(written string) ([]string, error) {
 	}
 	if len(written) > MaxPathBytes {
 		return nil, ErrTooLong
+	}
+	if strings.Count(written, "{") > maxBraces {
+		return nil, ErrTooManyAlternatives
 	}
 	word := &syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: written}}}
 	if !syntax.SplitBraces(word) {

@@ -1,23 +1,33 @@
 package scope
 
-import "errors"
-
-// ErrTooComplex refuses patterns whose overlaps grow with the square of their number.
-var ErrTooComplex = errors.New("the globs need more than ten million comparisons")
-
-const (
-	maxComparisons = 10_000_000
-	// keepCost charges for memory: a result that is kept counts as this many comparisons.
-	keepCost = 8
+import (
+	"errors"
+	"strings"
 )
 
-// budget is the number of comparisons spent.
+// ErrTooComplex refuses patterns whose overlaps grow with the square of their number.
+var ErrTooComplex = errors.New("the paths and globs are too many to compare with each other")
+
+const (
+	// MaxSteps bounds the work on all the scopes of one Layout. A step takes about a tenth of a microsecond.
+	MaxSteps = 10_000_000
+	// keepCost charges for memory: a result that is kept counts as this many steps.
+	keepCost = 24
+)
+
+// budget is the number of steps spent.
 type budget int
 
 func (b *budget) spend(cost int) bool {
 	*b += budget(cost)
-	return *b <= maxComparisons
+	return *b <= MaxSteps
 }
+
+// walkCost is that of looking up each folder above a pattern.
+func walkCost(p Pattern) int { return (1 + strings.Count(string(p), "/")) * (1 + len(p)/32) }
+
+// meetCost is the most that it costs to compare two patterns.
+func meetCost(p, q Pattern) int { return 3 + len(p)*len(q)/64 }
 
 // ID stands for a pattern in an Index.
 type ID int32
@@ -27,7 +37,18 @@ type Index struct {
 	patterns   []Pattern
 	ids        map[Pattern]ID
 	neighbours [][]ID
-	spent      budget
+	spent      *budget
+}
+
+// NewIndex returns an empty index whose work counts with the layout's. The zero Index counts by itself.
+func (l *Layout) NewIndex() Index { return Index{spent: &l.links.spent} }
+
+// Spend charges for work on the index's results, and reports whether any more may be done.
+func (x *Index) Spend(steps int) bool {
+	if x.spent == nil {
+		x.spent = new(budget)
+	}
+	return x.spent.spend(steps)
 }
 
 // Add returns the same ID for the same pattern.
@@ -37,6 +58,7 @@ func (x *Index) Add(p Pattern) ID {
 		if x.ids == nil {
 			x.ids = map[Pattern]ID{}
 		}
+		x.Spend(keepCost + walkCost(p))
 		id = ID(len(x.patterns))
 		x.ids[p] = id
 		x.patterns = append(x.patterns, p)
@@ -60,17 +82,21 @@ func (x *Index) Link() error {
 	var globs []sifted
 	all := make([]sifted, len(x.patterns))
 	for id, p := range x.patterns {
+		if !x.Spend(1) {
+			return ErrTooComplex
+		}
 		all[id].id = ID(id)
 		if !p.IsLiteral() {
 			globs = append(globs, all[id])
 		}
 		for dir := p.parent(); dir != ""; dir = dir.parent() {
-			if file, found := x.ids[dir]; found && dir.IsLiteral() && !dir.intersects(p) {
+			file, found := x.ids[dir]
+			if found && x.Spend(keepCost+walkCost(p)) && dir.IsLiteral() && !dir.intersects(p) {
 				x.connect(file, ID(id))
 			}
 		}
 	}
-	if !x.sift(globs, all, sieveKeys) {
+	if !x.sift(globs, all, sieveKeys) || !x.Spend(0) {
 		return ErrTooComplex
 	}
 	return nil
@@ -86,12 +112,12 @@ func (x *Index) compare(globs, others []sifted) bool {
 			if other.id <= glob.id && !q.IsLiteral() {
 				continue
 			}
-			cost := 1 + len(p)*len(q)/4096
+			cost := meetCost(p, q)
 			if p.intersects(q) {
 				x.connect(glob.id, other.id)
 				cost += keepCost
 			}
-			if !x.spent.spend(cost) {
+			if !x.Spend(cost) {
 				return false
 			}
 		}

@@ -38,6 +38,9 @@ func (l *Layout) Resolve(written string) ([]Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !l.links.spent.spend(walkCost(p)) {
+		return nil, ErrTooComplex
+	}
 	if l.dirs[p] {
 		p = p.beneath()
 	}
@@ -73,8 +76,16 @@ func (l *Layout) Region(written string) ([]Pattern, error) {
 // Exists reports whether p is a file or directory of the tree.
 func (l *Layout) Exists(p Pattern) bool { return l.files[p] || l.dirs[p] }
 
-// Unread lists the symlinks that were met so far without their targets.
-func (l *Layout) Unread() []string { return slices.Sorted(maps.Keys(l.links.unread)) }
+// Unread lists the symlinks that were met so far, and whose targets are still not at hand.
+func (l *Layout) Unread() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.links.unread)), func(link string) bool {
+		_, known := l.links.target(link)
+		return known
+	})
+}
+
+// Spent returns the steps that have gone into the layout and its indexes.
+func (l *Layout) Spent() int { return int(l.links.spent) }
 
 // IsLink reports whether p is a symlink of the tree.
 func (l *Layout) IsLink(p Pattern) bool {

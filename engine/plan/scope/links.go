@@ -73,7 +73,7 @@ func (l *links) follow(node *linkNode, hops *int) (Pattern, ending) {
 	}
 	at := node.path.parent()
 	for segment := range strings.SplitSeq(string(Literal(target)), "/") {
-		l.spent++
+		l.spent.spend(1 + len(at)/64)
 		switch segment {
 		case "", ".":
 		case "..":
@@ -129,7 +129,7 @@ func (w *linkWalk) visit(node *linkNode, used int, named bool) {
 	}
 	w.seen[step] = true
 	switch {
-	case !w.spent.spend(1):
+	case !w.spent.spend(3 + len(node.path)/32):
 		w.err = ErrTooComplex
 	case node.link != "":
 		w.cross(node, used, named)
@@ -142,8 +142,11 @@ func (w *linkWalk) visit(node *linkNode, used int, named bool) {
 	case Pattern(w.segments[used]).IsLiteral():
 		w.visit(w.nodes[node.path.join(Pattern(w.segments[used]))], used+1, named)
 	default:
-		w.spent.spend(len(node.children))
 		for _, child := range node.children {
+			if !w.spent.spend(meetCost(Pattern(w.segments[used]), Pattern(child.segment))) {
+				w.err = ErrTooComplex
+				return
+			}
 			if segmentsMeet(w.segments[used], child.segment) {
 				w.visit(child, used+1, false)
 			}

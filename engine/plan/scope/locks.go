@@ -43,6 +43,7 @@ func (l *Layout) Locks(p Pattern) []Pattern {
 	}
 	for dir := p.parent(); kind.workspaces && !found && dir != ""; {
 		dir = dir.parent()
+		l.links.spent.spend(len(kind.locks) * (1 + len(dir)/128))
 		for _, name := range kind.locks {
 			if lock := dir.join(name); l.files[lock] {
 				locks, found = append(locks, lock), true

@@ -129,8 +129,13 @@ func (p Pattern) segments(into []string) []string {
 }
 
 func segmentsMeet(a, b string) bool {
-	return a == b || a == "*" || b == "*" ||
-		meet([]rune(a), []rune(b), '*', func(x, y rune) bool { return x == y || x == '?' || y == '?' })
+	if a == b || a == "*" || b == "*" {
+		return true
+	}
+	if Pattern(a).IsLiteral() && Pattern(b).IsLiteral() {
+		return false
+	}
+	return meet([]rune(a), []rune(b), '*', func(x, y rune) bool { return x == y || x == '?' || y == '?' })
 }
 
 // meet reports whether some sequence matches both a and b, where star matches

@@ -22,10 +22,10 @@ func (x *Index) sift(globs, others []sifted, keys []func(Pattern) string) bool {
 	if len(keys) == 0 || min(len(globs), len(others)) <= fewPatterns {
 		return x.compare(globs, others)
 	}
-	if !x.spent.spend(len(globs) + len(others)) {
+	globs, others = x.sortedBy(keys[0], globs), x.sortedBy(keys[0], others)
+	if !x.Spend(0) {
 		return false
 	}
-	globs, others = x.sortedBy(keys[0], globs), x.sortedBy(keys[0], others)
 	for rest := globs; len(rest) > 0; {
 		same, _ := startingWith(rest, rest[0].key)
 		_, matching := startingWith(others, rest[0].key)
@@ -48,6 +48,7 @@ func (x *Index) sift(globs, others []sifted, keys []func(Pattern) string) bool {
 func (x *Index) sortedBy(key func(Pattern) string, patterns []sifted) []sifted {
 	sorted := make([]sifted, len(patterns))
 	for i, p := range patterns {
+		x.Spend(4 + len(x.patterns[p.id])/16)
 		sorted[i] = sifted{p.id, key(x.patterns[p.id])}
 	}
 	slices.SortFunc(sorted, func(a, b sifted) int { return strings.Compare(a.key, b.key) })

@@ -94,7 +94,7 @@ func Parse(source string, isTitle func(line string) bool) (*Document, error) {
 	f.flush()
 	for i := range doc.Blocks {
 		if b := &doc.Blocks[i]; b.Kind != Fence && len(b.Text) > maxParagraph {
-			return nil, &LimitError{b.Line, "a paragraph is longer than 1 MiB"}
+			return nil, &LimitError{b.Line, "a paragraph is longer than 256 KiB"}
 		}
 	}
 	return doc, nil

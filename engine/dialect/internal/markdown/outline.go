@@ -16,7 +16,7 @@ const (
 	// maxPrefix is the widest run of indentation and list or quote markers.
 	maxPrefix = 128
 	// maxParagraph bounds the text that readers split into words at once.
-	maxParagraph = 1 << 20
+	maxParagraph = 256 << 10
 )
 
 // blanks are the spaces that editors and word processors leave in a line.

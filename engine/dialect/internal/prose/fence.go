@@ -11,6 +11,9 @@ var (
 	listMarker     = regexp.MustCompile(`^\s*(?:(?:Steps|Invocation|Command): )?(?:(\d+[.)]|[-*$>])\s+|(?:Steps|Invocation|Command): )((?i:run|execute):?\s+)?`)
 )
 
+// maxFenceBytes is the most that is taken for commands. A longer block is a file or a log.
+const maxFenceBytes = 64 << 10
+
 // FencedCommands returns the commands in a code block: a script, or the
 // numbered steps of each test scenario.
 func FencedCommands(language, content string, setting Setting) []Command {
@@ -21,7 +24,8 @@ func FencedCommands(language, content string, setting Setting) []Command {
 		plain = true
 		content = fromWindows(content)
 	}
-	if !plain && !shellLanguages[language] || strings.HasPrefix(strings.TrimSpace(content), "#!") {
+	isFile := strings.HasPrefix(strings.TrimSpace(content), "#!") || len(content) > maxFenceBytes
+	if !plain && !shellLanguages[language] || isFile {
 		return nil
 	}
 	empty := setting.command()

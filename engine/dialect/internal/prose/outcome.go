@@ -58,13 +58,13 @@ func (s *statement) checking(expected string) string {
 	}
 	before := strings.TrimSuffix(s.text, pipeline)
 	last := s.calls[len(s.calls)-1].args
-	expectsNoMatch := noMatches.MatchString(expected) || s.filtersErrors()
+	expectsNoMatch := s.searches() && (noMatches.MatchString(expected) || s.filtersErrors())
 	switch {
-	case s.searches() && expectsNoMatch && hasFlag(last, 'q'):
+	case expectsNoMatch && hasFlag(last, 'q'):
 		return before + "! { " + pipeline + " && echo found || true; } 2>&1 | grep ."
-	case s.searches() && expectsNoMatch && (last[0] == "wc" || hasFlag(last, 'c')):
+	case expectsNoMatch && (last[0] == "wc" || hasFlag(last, 'c')):
 		return before + "! { " + pipeline + " || true; } 2>&1 | grep -vE '(^|:) *0$'"
-	case s.searches() && expectsNoMatch:
+	case expectsNoMatch:
 		return before + "! { " + pipeline + " || true; } 2>&1 | grep ."
 	case s.worth != proof && noOutput.MatchString(expected) && last[0] != "test" && last[0] != "[":
 		return before + "! { " + pipeline + " || echo failed; } | grep ."

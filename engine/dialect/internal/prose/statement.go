@@ -27,10 +27,21 @@ type Command struct {
 	isWork bool
 	// directory is where the text says to run it.
 	directory string
+	// unparsed counts the bytes that were not shell syntax.
+	unparsed int
 }
 
-// Len returns how many statements were read.
-func (c *Command) Len() int { return len(c.statements) }
+// Size returns how many statements were read, and how much text Check has to look at.
+func (c *Command) Size(context Context) (statements, bytes int) {
+	for _, s := range c.statements {
+		bytes += len(s.text) + len(s.expected)
+		if s.searches() || s.worth == probe || s.worth == launch {
+			bytes += len(context.Expected)
+		}
+	}
+	// Text that was no command after all was parsed too.
+	return len(c.statements), bytes + c.unparsed
+}
 
 // statement is one command of a script, with all that "&&", "||" and "|" join to it.
 type statement struct {
@@ -73,6 +84,7 @@ func parseShell(source string) []*syntax.Stmt {
 func (c *Command) read(source, expected string) bool {
 	nodes := parseShell(source)
 	if len(nodes) == 0 {
+		c.unparsed += min(len(source), maxScriptBytes)
 		c.addUnparsed(source)
 		return false
 	}
