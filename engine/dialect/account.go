@@ -19,12 +19,14 @@ type accountant struct {
 	page
 	// inLane is set for each block of a lane, and for the title of a group of lanes.
 	inLane []bool
+	// isCriterion is set for each block under a title such as "Definition of done".
+	isCriterion []bool
 	// taken holds each path that a lane writes or speaks of, once it is needed.
 	taken map[string]bool
 }
 
 func (r *reading) newAccountant(p page, groups, lanes []candidate) *accountant {
-	a := &accountant{reading: r, page: p, inLane: make([]bool, len(p.Blocks))}
+	a := &accountant{reading: r, page: p, inLane: make([]bool, len(p.Blocks)), isCriterion: criteriaBlocks(p)}
 	for _, c := range groups {
 		a.inLane[c.start] = true
 	}
@@ -75,16 +77,15 @@ func (a *accountant) isUntaken(file prose.File) bool {
 
 // strayBoxes returns the open boxes that are in no lane, in no checklist, and repeat no lane's id.
 func (a *accountant) strayBoxes() []candidate {
-	criteria := criteriaBlocks(a.page)
 	return slices.DeleteFunc(checkboxes(a.page), func(c candidate) bool {
 		isRecap := c.id != "" && a.named(c.id) != nil && !isTaskLike(a.page, c.start)
-		return a.inLane[c.start] || criteria[c.start] || isRecap || !isOpen(&a.Blocks[c.start])
+		return a.inLane[c.start] || a.isCriterion[c.start] || isRecap || !isOpen(&a.Blocks[c.start])
 	})
 }
 
 // boxes gives one finding to each section that has stray boxes, and takes criteria for criteria.
 func (a *accountant) boxes() {
-	for i, isCriterion := range criteriaBlocks(a.page) {
+	for i, isCriterion := range a.isCriterion {
 		if isCriterion && !a.inLane[i] && a.Blocks[i].IsCheckbox() {
 			a.plan.Criteria = append(a.plan.Criteria, a.Blocks[i].Text)
 		}

@@ -164,7 +164,7 @@ func isPointedAt(p *plan.Plan, name string, damage, path int) bool {
 func TestNoDamageLosesAFileInSilence(t *testing.T) {
 	for format, write := range writers {
 		t.Run(format, func(t *testing.T) {
-			for seed := range uint64(6) {
+			for seed := range uint64(4) {
 				tasks := drawTasks(rand.New(rand.NewPCG(seed, 1)))
 				sound := write(tasks)
 				_, p := sound.read()

@@ -16,12 +16,11 @@ var (
 	bareID    = regexp.MustCompile(`^([TF]-?\d+[a-z]?|[A-Z]{0,2}\d+[a-z]?([.-]\w+)+|T[A-Z]?\d\d+\w?)$`)
 	speckitID = regexp.MustCompile(`^T-?\d{3}`)
 	// notTaskID matches the ids of requirements and criteria, and ranges of tasks.
-	notTaskID = regexp.MustCompile(`^(N?FR|SC|AC|US|CHK|REQ)-?\d|^T\d+-T\d`)
-	// checklist matches the titles of lists of boxes that are not work.
-	checklist    = regexp.MustCompile(`(?i)definition of done|criteri|checklist|must (not )?have|acceptance|\b(gates?|checkpoints?|prerequisites|open questions)$|验收|完成标准`)
-	workList     = regexp.MustCompile(`(?i)\b(tasks?|todos?|implementation|phase|wave \w+\W+\w)`)
-	parallelMark = regexp.MustCompile(`^[^\pL\d]*(?:\[[\w ,:.-]+\][^\pL\d]*?){0,3}?(\*\*\[P\]\*\*|\[[Pp]\]|\(P\))`)
-	storyTags    = regexp.MustCompile(`^[\s.:*_\x60\]]*((\[[\w ,/:.-]{1,24}\]|\(P\))[\s*]*)*`)
+	notTaskID       = regexp.MustCompile(`^(N?FR|SC|AC|US|CHK|REQ)-?\d|^T\d+-T\d`)
+	checklistEnding = regexp.MustCompile(`(?i)\b(gates?|checkpoints?|prerequisites|open questions)$`)
+	workList        = regexp.MustCompile(`(?i)\b(tasks?|todos?|implementation|phase|wave \w+\W+\w)`)
+	parallelMark    = regexp.MustCompile(`^[^\pL\d]*(?:\[[\w ,:.-]+\][^\pL\d]*?){0,3}?(\*\*\[P\]\*\*|\[[Pp]\]|\(P\))`)
+	storyTags       = regexp.MustCompile(`^[\s.:*_\x60\]]*((\[[\w ,/:.-]{1,24}\]|\(P\))[\s*]*)*`)
 )
 
 // recognizeItems finds the formats whose lanes are checkboxes.
@@ -118,13 +117,20 @@ func isSummaryOf(p page, i int, title, first string) bool {
 	return !isTaskLike(p, i) && strings.HasPrefix(titleOf(first), titleOf(title))
 }
 
+// namesChecklist reports whether a title is that of a list of boxes that are not work.
+func namesChecklist(title string) bool {
+	const longestEnding = 20
+	return containsAny(title, "definition of done", "criteri", "checklist", "must have", "must not have", "acceptance", "验收", "完成标准") ||
+		checklistEnding.MatchString(title[max(len(title)-longestEnding, 0):])
+}
+
 func isChecklist(b *markdown.Block) bool {
 	if b.Kind == markdown.Heading {
 		text := b.Text[:min(len(b.Text), maxTitle)]
-		return b.Level > 1 && checklist.MatchString(text) && !workList.MatchString(text)
+		return b.Level > 1 && namesChecklist(text) && !workList.MatchString(text)
 	}
 	kind := kindOf(b.Label)
-	return b.Kind == markdown.Text && b.Label != "" && b.Value == "" && (kind == acceptanceField || kind == verifyField || checklist.MatchString(b.Label))
+	return b.Kind == markdown.Text && b.Label != "" && b.Value == "" && (kind == acceptanceField || kind == verifyField || namesChecklist(b.Label))
 }
 
 func endOfChecklist(p page, i int) int {

@@ -167,6 +167,23 @@ Depends on: Task 1
 	assert.Regexp(t, "(?s)^### Task 1: Store\n.*- \\[ \\] Write it.*`go test .`$", store.Text)
 }
 
+// Approvals are stored by digest, so a box that earlier releases did not read must not change it.
+func TestAnOddBoxKeepsItsDigestUntilAndAfterItIsTicked(t *testing.T) {
+	const digest = "sha256:307c42926fb56a104e9cf4241fbf657be5e491657e48d64700543535d0a851c7"
+	for _, box := range []string{"[!]", "[x!]"} {
+		p := readOne("PLAN.md", "- [x] T001 Send\n- "+box+" T002 Queue\n")
+		assert.Equal(t, digest, p.Digest)
+		require.Len(t, p.Lanes, 2)
+		assert.Equal(t, box == "[x!]", p.Lanes[1].Done)
+	}
+}
+
+func TestAChecklistOfCriteriaIsThePlansCriteria(t *testing.T) {
+	p := readOne("PLAN.md", "### Task 1: Send\n\n## Final checklist\n\n- [ ] Update mails arrive once.\n")
+	assert.Equal(t, []string{"Update mails arrive once."}, p.Criteria)
+	assert.Empty(t, p.Findings)
+}
+
 func TestWhatCannotBeReadIsNeverNoPlan(t *testing.T) {
 	unloaded := &plan.Tree{Kinds: map[string]plan.Kind{"PLAN.md": plan.File}}
 	for name, p := range map[string]*plan.Plan{
