@@ -184,6 +184,11 @@ func TestATitleThatMentionsACommandAddsNoSecondOne(t *testing.T) {
 	assert.Equal(t, []string{"cd cart && go vet ./...", "npm test", "cd cart && npm test"}, report.Proofs["1"].Commands)
 }
 
+func TestALineOfABlockIsNotRunAgain(t *testing.T) {
+	report := checkText(config.Default(), taskWith("Verify:\n´´´bash\nnpm run lint\nnpm test\n´´´\n\n- ´npm test´ passes.\n- ´npm run build´ passes."))
+	assert.Equal(t, []string{"npm run lint\nnpm test", "npm run build"}, report.Proofs["1"].Commands)
+}
+
 func TestACommandThatCannotFailVerifiesNothing(t *testing.T) {
 	for _, command := range []string{
 		"true", "/bin/true", ":", "echo done", "cd . && echo ok", "pytest || true", "pytest || exit 0", "pytest || echo failed",

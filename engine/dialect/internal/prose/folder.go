@@ -54,7 +54,8 @@ func (w *scriptWriter) follow(s *statement, text string) {
 		w.moveTo(path.Clean(w.pending))
 	}
 	w.pending = ""
-	if w.skipped = text == ""; !w.skipped {
+	w.skipped = text == ""
+	if !w.skipped {
 		w.add(w.gap, text)
 	}
 }
