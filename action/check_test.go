@@ -151,13 +151,13 @@ func TestACheckThatCannotRunSaysWhyAndGivesNoVerdict(t *testing.T) {
 func TestTheSummaryOfAHugePlanFitsGitHubsLimit(t *testing.T) {
 	files := make([]string, 3000)
 	for i := range files {
-		files[i] = fmt.Sprintf("../%s%d.txt", strings.Repeat("_", 100), i)
+		files[i] = fmt.Sprintf("%s/%[1]s/%d.txt", strings.Repeat("a", 200), i)
 	}
 	result := newPrivateRepository(t, map[string]string{"PLAN.md": parallelPlan(provedTask, files...)}).step(nil)
 
 	assert.Less(t, len(result.summary), 1<<20)
 	assert.Contains(t, result.summary[:500], "too long to show here")
-	assert.Contains(t, result.summary[:500], "## `PLAN.md`: blocked")
+	assert.Contains(t, result.summary[:500], "## `PLAN.md`: ready")
 }
 
 func TestAReconcileReportsThePullRequestsState(t *testing.T) {

@@ -32,10 +32,19 @@ func taskPlan(name string, tasks int) string {
 	return text.String()
 }
 
-func files(count int, pathFormat string, content func(name string) string) map[string]string {
+func manyFiles(count int, pathFormat string, content func(name string) string) map[string]string {
 	all := map[string]string{}
 	for i := range count {
 		all[fmt.Sprintf(pathFormat, i)] = content(fmt.Sprint("p", i))
+	}
+	return all
+}
+
+// planAmong has a plan and so many empty files, in folders that are all alike.
+func planAmong(paths int) map[string]string {
+	all := map[string]string{"PLAN.md": plan}
+	for i := range paths {
+		all[fmt.Sprintf("%d/%d", i/1000, i%1000)] = ""
 	}
 	return all
 }
@@ -45,14 +54,16 @@ func BenchmarkAStrangersPullRequest(b *testing.B) {
 	const asJSON, asMarkdown = "docs/plans/%d/plan.json", "docs/plans/%d.md"
 	for name, pushed := range map[string]map[string]string{
 		"a small plan":             {"PLAN.md": plan},
-		"1,900 brace patterns":     files(1, asJSON, func(name string) string { return bracePlan(name, 1900) }),
-		"six times those":          files(6, asJSON, func(name string) string { return bracePlan(name, 1900) }),
-		"60 brace patterns":        files(1, asJSON, func(name string) string { return bracePlan(name, 60) }),
+		"1,900 brace patterns":     manyFiles(1, asJSON, func(name string) string { return bracePlan(name, 1900) }),
+		"six times those":          manyFiles(6, asJSON, func(name string) string { return bracePlan(name, 1900) }),
+		"60 brace patterns":        manyFiles(1, asJSON, func(name string) string { return bracePlan(name, 60) }),
 		"5,000 tasks":              {"PLAN.md": taskPlan("a", 5000)},
+		"49,000 paths":             planAmong(49_000),
+		"600,000 paths":            planAmong(600_000),
 		"20,000 tasks":             {"PLAN.md": taskPlan("a", 20_000)},
-		"100 plans of 50 tasks":    files(100, asMarkdown, func(name string) string { return taskPlan(name, 50) }),
-		"100 files of 500 KB":      files(100, asMarkdown, func(name string) string { return name + strings.Repeat("\x01", 500_000) }),
-		"16 files of control code": files(16, asMarkdown, func(name string) string { return name + strings.Repeat("\x01", 500_000) }),
+		"100 plans of 50 tasks":    manyFiles(100, asMarkdown, func(name string) string { return taskPlan(name, 50) }),
+		"100 files of 500 KB":      manyFiles(100, asMarkdown, func(name string) string { return name + strings.Repeat("\x01", 500_000) }),
+		"8 files of control codes": manyFiles(8, asMarkdown, func(name string) string { return name + strings.Repeat("\x01", 500_000) }),
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

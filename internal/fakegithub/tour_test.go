@@ -107,7 +107,12 @@ func tourRuns(f *fixture) {
 	artifact := f.app.want(200, "GET ~/actions/runs/%d/artifacts", run).Get("artifacts.0.id")
 	location := f.app.want(302, "GET ~/actions/artifacts/%s/zip", artifact).header.Get("Location")
 	client{f.transport, f, ""}.want(200, "GET %s", location)
+	f.QueueJobs(run, "lane (0)", "lane (1)")
+	f.StartJobs(run, "lane (1)")
+	f.app.want(200, "GET ~/actions/runs/%d/attempts/1/jobs", run)
 	f.app.want(202, "POST ~/actions/runs/%d/cancel", run)
+	f.FinishRun(run, "cancelled")
+	f.app.want(200, "GET ~/actions/runs/%d/attempts/1/jobs", run)
 	f.app.want(409, "POST ~/actions/runs/%d/cancel", run)
 	f.app.want(200, "GET ~/actions/runs/%d", run)
 }

@@ -12,9 +12,9 @@ import (
 const (
 	blobsPerQuery = 50
 	// MaxTextBytes bounds the files that are read of one commit. Anyone can open a pull request, and a server has many to serve.
-	MaxTextBytes = 2 * plan.MaxFileBytes
+	MaxTextBytes = plan.MaxLoadedBytes
 	// maxUnsizedBlobs is how many files are read without first asking for their sizes. GraphQL cuts each at 512 KB.
-	maxUnsizedBlobs = 16
+	maxUnsizedBlobs = 8
 )
 
 // ErrTooMuchText means that the files to read are over MaxTextBytes.

@@ -133,5 +133,5 @@ func TestATreeThatUnfoldsToBillionsOfPathsIsRefused(t *testing.T) {
 		cache.KeepDirectory(fmt.Sprintf("%x", id(level)), gh.Directory(entries.String()))
 	}
 	_, err := failing(t).client.Tree(t.Context(), fmt.Sprintf("%x", id(0)), cache, gh.TreeGuess{})
-	assert.ErrorContains(t, err, "more than about two million paths")
+	assert.ErrorContains(t, err, "more than about half a million paths")
 }

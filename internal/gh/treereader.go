@@ -22,8 +22,8 @@ const (
 	// maxListings is the most directories that are listed with a request each.
 	maxListings = 100
 	// A few directories that hold each other over and over can stand for billions of paths.
-	// A path is reckoned at its length plus pathWeight, so this is about two million.
-	maxTreeWeight, pathWeight = 256 << 20, 64
+	// A path is reckoned at its length plus pathWeight, which is near what it takes in memory. So this is about half a million.
+	maxTreeWeight, pathWeight = 128 << 20, 200
 )
 
 // TreeCache keeps directories by their ids, and a commit's root by the commit's.
@@ -75,7 +75,7 @@ func (c *Client) Tree(ctx context.Context, commit string, cache TreeCache, guess
 	}
 	whole := tree.measure(commit, map[string]extent{})
 	if tree.Files = whole.files; whole.weight > maxTreeWeight {
-		return nil, plan.LimitError(fmt.Sprintf("commit %.7s has more than about two million paths", commit))
+		return nil, plan.LimitError(fmt.Sprintf("commit %.7s has more than about half a million paths", commit))
 	}
 	return tree, nil
 }

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,9 @@ import (
 	"planlane/engine/rules"
 	"planlane/internal/gh"
 )
+
+// maxChangedPaths bounds a pull request that may hold a plan. A few folders that hold each other can stand for many paths.
+const maxChangedPaths = 50_000
 
 // content is what a pull request's head commit holds, under one config and from one merge base.
 type content struct {
@@ -71,7 +75,15 @@ func (l *reads) content(pull *gh.Pull, cfg *config.Config, verdictWillDo bool) (
 	case c != nil && c.head.MergeBase == comparison.MergeBase:
 		return c, nil
 	}
-	if c, err = l.readContent(pull, cfg, comparison.MergeBase); err == nil {
+	// Finding that a limit is passed can take seconds, so that is remembered too.
+	refusal := l.key("limit", fmt.Sprint(pull.Head, comparison.MergeBase, settingsOf(pull.Repository)))
+	if limit, refused := cached[plan.LimitError](l.cache, refusal); refused {
+		return nil, limit
+	}
+	c, err = l.readContent(pull, cfg, comparison.MergeBase)
+	if limit, past := errors.AsType[plan.LimitError](err); past {
+		l.cache.keep(refusal, limit, len(limit))
+	} else if err == nil {
 		l.cache.keep(l.key("content", pull.Head), c, c.size())
 	}
 	return c, err
@@ -96,6 +108,9 @@ func (l *reads) readContent(pull *gh.Pull, cfg *config.Config, mergeBase string)
 	added, err := l.changes(pull)
 	if err != nil {
 		return nil, err
+	}
+	if len(added) > maxChangedPaths {
+		return nil, plan.LimitError(fmt.Sprintf("it has a plan and changes more than %d files", maxChangedPaths))
 	}
 	changed := slices.Sorted(maps.Keys(added))
 	l.open(pull.Head, planFiles(changed, cfg))
