@@ -53,15 +53,18 @@ func (r *reading) addFiles(lane *draft, line int, files []prose.File) {
 		if err != nil {
 			r.refuse(lane.Source, line, fmt.Sprintf("the path %.60q %v", file.Path, err))
 		}
-		// A long path counts as several, which bounds memory too.
-		if r.paths += len(paths) * (1 + len(file.Path)/128 + strings.Count(file.Path, "/")/12); r.paths > maxPaths {
+		before := len(lane.Files)
+		if !file.Doubtful || r.tree.Kinds[file.Path] != 0 {
+			for _, name := range paths {
+				lane.addFile(name, line, file.Existing)
+			}
+		}
+		// A path that is named again costs nothing more, unless its braces had to be expanded again.
+		count := max(len(lane.Files)-before, len(paths)-1)
+		// A long or deep path counts as several, which bounds memory too.
+		r.paths += count * (1 + len(file.Path)/128 + strings.Count(file.Path, "/")/12)
+		if r.paths > maxPaths {
 			r.refuse(lane.Source, line, fmt.Sprintf("the plan names more than %d paths", maxPaths))
-		}
-		if file.Doubtful && r.tree.Kinds[file.Path] == 0 {
-			continue
-		}
-		for _, name := range paths {
-			lane.addFile(name, line, file.Existing)
 		}
 	}
 }

@@ -30,10 +30,10 @@ func TestPlansPastALimitAreRefused(t *testing.T) {
 		{"PLAN.md", task + strings.Repeat("> ", 100_000), "nested more than"},
 		{"PLAN.md", task + strings.Repeat("- ", 100_000) + "x", "nested more than"},
 		{"PLAN.md", task + strings.Repeat("\n", 600_000), "more than 500000 lines"},
-		{"PLAN.md", task + strings.Repeat("#### x\n", 150_000), "more than 150000 lines, list items"},
-		{"PLAN.md", task + strings.Repeat(strings.Repeat("- ", 50)+"x\n", 3000), "more than 150000 lines, list items"},
-		{"plan.json", `{"lanes": [], "x": [` + strings.Repeat("0,", 150_000) + `0]}`, "and JSON values"},
-		{"tasks.json", `{"tasks": [{"id": 1, "title": "A", "details": "` + strings.Repeat(`- a\n`, 150_000) + `"}]}`, "more than 150000 lines"},
+		{"PLAN.md", task + strings.Repeat("#### x\n", 150_000), "more than 130000 lines, list items"},
+		{"PLAN.md", task + strings.Repeat(strings.Repeat("- ", 50)+"x\n", 3000), "more than 130000 lines, list items"},
+		{"plan.json", `{"lanes": [], "x": [` + strings.Repeat("0,", 270_000) + `0]}`, "and JSON values"},
+		{"tasks.json", `{"tasks": [{"id": 1, "title": "A", "details": "` + strings.Repeat(`- a\n`, 150_000) + `"}]}`, "more than 130000 lines"},
 		{"PLAN.md", task + strings.Repeat(strings.Repeat("\t", 20)+"- x\n", 20_000), "more than 1500000 columns"},
 		{"PLAN.md", task + strings.Repeat("Run "+strings.Repeat("`tsc` ", 1000)+"\n\n", 21), "more than 20000 commands"},
 		{"PLAN.md", task + numbered(201, "Run `go test ./p%d`\n\n"), "more than 200 verify commands"},
@@ -53,6 +53,11 @@ func TestPlansPastALimitAreRefused(t *testing.T) {
 		require.Len(t, p.Findings, 1, c.want)
 		assert.Contains(t, p.Findings[0].Message, c.want)
 	}
+}
+
+func TestAPathThatALaneNamesTwiceCountsOnce(t *testing.T) {
+	p := readOne("PLAN.md", numbered(200, "## Task %[1]d\nFiles: `d%[1]d/{1..200}.go`\n"+strings.Repeat("- Modify: `d%[1]d/1.go`\n", 150)))
+	assert.False(t, p.Oversized)
 }
 
 func TestAliasesAreNotFollowed(t *testing.T) {

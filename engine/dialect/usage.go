@@ -12,7 +12,7 @@ import (
 // Limits on all the plans that are read together. Anyone can open a pull
 // request, so each is set by the worst shape that BenchmarkHostile knows.
 const (
-	maxLines        = 150_000
+	maxLines        = 130_000
 	maxPaths        = 60_000
 	maxReferences   = 100_000
 	maxEdges        = 500_000
@@ -76,7 +76,8 @@ func linesOf(name string, content []byte) int {
 	if !strings.HasSuffix(strings.ToLower(name), ".json") {
 		return markdown.Weight(text)
 	}
-	return strings.Count(text, ",") + strings.Count(text, "[") + strings.Count(text, "{")
+	// A value costs half of what a line does.
+	return (strings.Count(text, ",") + strings.Count(text, "[") + strings.Count(text, "{")) / 2
 }
 
 // admitFiles refuses a plan that is too long before any of it is parsed.

@@ -87,6 +87,14 @@ func TestACommandPassesGoodWorkAndFailsBadWork(t *testing.T) {
 			"Run: ´grep -r oldName src | wc -l´\nExpected: 0",
 			files{"src/a": "newName"}, files{"src/a": "oldName\n"},
 		},
+		"a test of a search is its own judge": {
+			"Run: ´test -z \"$(grep oldName a)\"´\nExpected: no output",
+			files{"a": "newName"}, files{"a": "oldName\n"},
+		},
+		"a test needs no word of what is expected": {
+			"Run: ´count=$(grep -c oldName a); [ \"$count\" -eq 0 ]´",
+			files{"a": "newName"}, files{"a": "oldName\n"},
+		},
 		"a quiet search": {
 			"Run: ´grep -q oldName a´\nExpected: no match",
 			files{"a": "newName"}, files{"a": "oldName\n"},

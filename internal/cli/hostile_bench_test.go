@@ -18,7 +18,7 @@ import (
 // The shapes come as near to the limits of docs/formats.md as they can without passing them.
 const (
 	mostBytes    = 4<<20 - 4096
-	mostLines    = 149_000
+	mostLines    = 129_000
 	mostLanes    = 11_999
 	mostPaths    = 59_000
 	mostCommands = 19_900
@@ -73,7 +73,7 @@ var hostileShapes = []struct {
 	{"manifests", func() files { return one(tasks(mostPaths/256, "Files: ´d§/"+braces+"/package.json´")) }},
 	{"deep-manifests", func() files { return one(tasks(1200, "Files: ´d§/"+strings.Repeat("a/", 480)+"package.json´")) }},
 	{"frozen", func() files { return one(tasks(mostPaths/256, "Files: ´vendor/§/"+braces+".go´")) }},
-	{"globs-that-meet", func() files { return one(tasks(700, "Files: ´src/*-§-*´")) }},
+	{"globs-that-meet", func() files { return one(tasks(500, "Files: ´src/*-§-*´")) }},
 	{"globs-and-files", func() files {
 		return one(tasks(mostPaths/257, "Files: ´**/*x§y*/**´, ´a/b/c/d/e/f§/"+braces+".go´"))
 	}},
@@ -108,7 +108,7 @@ var hostileShapes = []struct {
 	{"fields", func() files { return one(firstTask + repeat(mostLines, "Verify: a b c d e f g h i\n")) }},
 	{"headings", func() files { return one(firstTask + repeat(mostLines, "#### Verify it by manual §\n")) }},
 	{"lists-in-many-plans", func() files {
-		return several(490, "docs/plans/%d.md", firstTask+repeat(300, "- [ ] Edit it again now\n"))
+		return several(490, "docs/plans/%d.md", firstTask+repeat(260, "- [ ] Edit it again now\n"))
 	}},
 	{"taskmaster", func() files {
 		task := `{"id": §, "title": "A", "details": "Edit a.go", "testStrategy": "Run ´tsc´", "dependencies": []},`
@@ -123,6 +123,13 @@ var hostileShapes = []struct {
 	{"attributes", func() files {
 		plan := tasks(5000, "Files: ´"+strings.Repeat("aaaaaaaaaa/", 8)+"§.go´")
 		return files{"PLAN.md": plan, ".gitattributes": repeat(100_000, "**/a*a*a*a*/**/b/**/c filter=lfs\n")}
+	}},
+	{"slowest-of-each-kind", func() files {
+		return files{
+			"docs/plans/1.md": tasks(commandBytes/2000, "Verify: ´go test §"+strings.Repeat("|a b", 490)+"´"),
+			"docs/plans/2.md": firstTask + repeat(95_000, "#### Verify it by manual §\n"),
+			"docs/plans/3.md": tasks(1000, "Files: ´**/"+strings.Repeat("*a*/", 10)+"b§/**´, ´"+strings.Repeat("a/", 40)+"§.go´"),
+		}
 	}},
 	{"all-at-once", func() files {
 		return files{

@@ -10,7 +10,7 @@ var ErrTooComplex = errors.New("the paths and globs are too many to compare with
 
 const (
 	// MaxSteps bounds the work on all the scopes of one Layout. A step takes about a tenth of a microsecond.
-	MaxSteps = 10_000_000
+	MaxSteps = 6_000_000
 	// keepCost charges for memory: a result that is kept counts as this many steps.
 	keepCost = 24
 )
@@ -27,7 +27,10 @@ func (b *budget) spend(cost int) bool {
 func walkCost(p Pattern) int { return (1 + strings.Count(string(p), "/")) * (1 + len(p)/32) }
 
 // meetCost is the most that it costs to compare two patterns.
-func meetCost(p, q Pattern) int { return 3 + len(p)*len(q)/64 }
+func meetCost(p, q Pattern) int {
+	pairsOfSegments := strings.Count(string(p), "/") * strings.Count(string(q), "/")
+	return 3 + len(p)*len(q)/64 + pairsOfSegments/2
+}
 
 // ID stands for a pattern in an Index.
 type ID int32

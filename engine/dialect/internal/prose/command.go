@@ -90,6 +90,9 @@ type call struct {
 	args []string
 	// followed is set when the script goes on after it, by "&&" or "&".
 	followed bool
+	// nested is set inside "$(…)", whose output and status are not the statement's.
+	nested bool
+	worth  worth
 }
 
 func withoutWrappers(args []string) []string {
@@ -129,6 +132,8 @@ func rateProgram(args []string, vouched bool) worth {
 		return chore
 	case name == "git" && slices.Contains(args, "--check"):
 		return proof
+	case isAssertion(args):
+		return proof
 	case probes[name] && len(args) == 1 && !vouched:
 		return unfamiliar
 	case probes[name]:
@@ -143,6 +148,11 @@ func rateProgram(args []string, vouched bool) worth {
 		return launch
 	}
 	return unfamiliar
+}
+
+// isAssertion reports whether a call is the shell's own test, and not a sentence that starts with that word.
+func isAssertion(args []string) bool {
+	return len(args) > 2 && (args[0] == "[" || args[0] == "test" && strings.ContainsAny(args[1][:1], `-!"$`))
 }
 
 // couldBeProgram tells a program's name from the first word of a sentence or of output.

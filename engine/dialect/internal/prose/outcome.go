@@ -53,11 +53,11 @@ func Expects(text string) Outcome {
 // finds, for whoever has to mend it.
 func (s *statement) checking(expected string) string {
 	pipeline := s.lastPipeline()
-	if pipeline == "" {
+	last := s.lastCall()
+	if pipeline == "" || last == nil {
 		return s.text
 	}
 	before := strings.TrimSuffix(s.text, pipeline)
-	last := s.calls[len(s.calls)-1].args
 	expectsNoMatch := s.searches() && (noMatches.MatchString(expected) || s.filtersErrors())
 	switch {
 	case expectsNoMatch && hasFlag(last, 'q'):
@@ -66,7 +66,7 @@ func (s *statement) checking(expected string) string {
 		return before + "! { " + pipeline + " || true; } 2>&1 | grep -vE '(^|:) *0$'"
 	case expectsNoMatch:
 		return before + "! { " + pipeline + " || true; } 2>&1 | grep ."
-	case s.worth != proof && noOutput.MatchString(expected) && last[0] != "test" && last[0] != "[":
+	case s.worth != proof && noOutput.MatchString(expected):
 		return before + "! { " + pipeline + " || echo failed; } | grep ."
 	}
 	return s.text
@@ -75,7 +75,8 @@ func (s *statement) checking(expected string) string {
 // searches reports whether the statement ends in a search, or in a count of its lines.
 func (s *statement) searches() bool {
 	for _, c := range slices.Backward(s.calls) {
-		if name := c.args[0]; name != "wc" && name != "head" && name != "tail" && name != "sort" {
+		passesLinesOn := slices.Contains([]string{"wc", "head", "tail", "sort"}, c.args[0])
+		if !c.nested && !passesLinesOn {
 			return isSearch(c.args)
 		}
 	}

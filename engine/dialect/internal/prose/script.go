@@ -127,7 +127,7 @@ func (c *Command) findProblems(context Context) {
 func (c call) isRequest() bool { return c.args[0] == "curl" || c.args[0] == "wget" }
 
 func (s *statement) startsServer() bool {
-	return s.worth == starter || slices.ContainsFunc(s.calls, func(c call) bool { return c.rate(true) == starter })
+	return s.worth == starter || slices.ContainsFunc(s.calls, func(c call) bool { return c.worth == starter })
 }
 
 func (s *statement) mentionsServer() bool {
@@ -216,7 +216,7 @@ func (c *Command) needsGuard(s *statement, text string, next *statement, lenient
 	if name := s.calls[len(s.calls)-1].args[0]; name == "exit" || name == "false" {
 		return false
 	}
-	hidesFailure := slices.ContainsFunc(s.calls, func(inner call) bool { return inner.followed && inner.rate(c.vouched) >= probe })
+	hidesFailure := slices.ContainsFunc(s.calls, func(inner call) bool { return inner.followed && inner.worth >= probe })
 	isNegated := strings.HasPrefix(text, "! ") || strings.Contains(text, "&& ! ")
 	return lenient || hidesFailure || isNegated
 }

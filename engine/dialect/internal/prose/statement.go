@@ -137,7 +137,12 @@ func endOf(source string, node *syntax.Stmt, next int) int {
 // callsOf returns each simple command in a statement.
 func callsOf(source string, node *syntax.Stmt) []call {
 	var calls []call
+	var nestedUntil uint
 	for inner := range syntax.Preorder(node) {
+		switch inner.(type) {
+		case *syntax.CmdSubst, *syntax.ProcSubst:
+			nestedUntil = max(nestedUntil, inner.End().Offset())
+		}
 		statement, ok := inner.(*syntax.Stmt)
 		if !ok {
 			continue
@@ -145,7 +150,7 @@ func callsOf(source string, node *syntax.Stmt) []call {
 		var args []string
 		switch command := statement.Cmd.(type) {
 		case *syntax.TestClause, *syntax.ArithmCmd:
-			args = []string{"test", "expression"}
+			args = []string{"[", "expression", "]"}
 		case *syntax.CallExpr:
 			for _, arg := range command.Args {
 				args = append(args, sourceOf(source, arg))
@@ -154,7 +159,7 @@ func callsOf(source string, node *syntax.Stmt) []call {
 		if len(args) > 0 {
 			rest := strings.TrimLeft(source[min(int(statement.End().Offset()), len(source)):], " \\\n")
 			followed := statement.Background || strings.HasPrefix(rest, "&")
-			calls = append(calls, call{withoutWrappers(args), followed})
+			calls = append(calls, call{args: withoutWrappers(args), followed: followed, nested: statement.Pos().Offset() < nestedUntil})
 		}
 	}
 	return calls
@@ -184,8 +189,9 @@ var (
 
 // rate sets all that the statement's own text decides.
 func (s *statement) rate(vouched bool) {
-	for _, c := range s.calls {
+	for i, c := range s.calls {
 		value := c.rate(vouched || s.worth >= probe)
+		s.calls[i].worth = value
 		if value >= endless {
 			s.barred = max(s.barred, value)
 		} else {
@@ -211,7 +217,7 @@ func (s *statement) rate(vouched bool) {
 		s.problem = "has a placeholder"
 	case containsAny(s.text, []string{"HEAD", "git diff"}) && pastCommit.MatchString(s.text):
 		s.problem = "compares with the writer's commits"
-	case s.worth < proof && slices.ContainsFunc(s.calls, call.readsHome):
+	case slices.ContainsFunc(s.calls, call.readsHome):
 		s.problem = "needs a file on the writer's machine"
 	}
 }
@@ -235,7 +241,17 @@ func (s *statement) hasPlaceholder() bool {
 
 // readsHome looks at the last argument alone, since a search may have such a path as its pattern.
 func (c call) readsHome() bool {
-	return !glues[c.args[0]] && homePath.MatchString(c.args[len(c.args)-1])
+	return probes[c.args[0]] && homePath.MatchString(c.args[len(c.args)-1])
+}
+
+// lastCall returns the words of the call that gives the statement its output, or nil.
+func (s *statement) lastCall() []string {
+	for _, c := range slices.Backward(s.calls) {
+		if !c.nested {
+			return c.args
+		}
+	}
+	return nil
 }
 
 // lastPipeline returns the part of the statement that runs last, unless the
