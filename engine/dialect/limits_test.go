@@ -38,6 +38,7 @@ func TestPlansPastALimitAreRefused(t *testing.T) {
 		{"PLAN.md", task + strings.Repeat("Run "+strings.Repeat("`tsc` ", 1000)+"\n\n", 21), "more than 20000 commands"},
 		{"PLAN.md", task + numbered(201, "Run `go test ./p%d`\n\n"), "more than 200 verify commands"},
 		{"plan.json", `{"layers": [{"lanes": [{"id": "a", "verify": "` + strings.Repeat("a;", 600_000) + `"}]}]}`, "commands are longer than 1 MiB"},
+		{"PLAN.md", numbered(200, "## Task %d\nRun `tsc "+strings.Repeat("a", 2000)+"`\n"+strings.Repeat("b", 16_000)+"\n"), "counted three times"},
 		{"PLAN.md", task + strings.Repeat("word ", 60_000), "longer than 256 KiB"},
 		{"PLAN.md", task + "Files: `" + strings.Repeat("{a,b}", 9) + ".go`", "more than 256 paths"},
 		{"PLAN.md", numbered(240, "## Task %d\nFiles: `d/{1..256}.go`\n"), "more than 60000 paths"},

@@ -7,6 +7,7 @@ import (
 
 	"planlane/engine/dialect/internal/markdown"
 	"planlane/engine/dialect/internal/prose"
+	"planlane/engine/plan"
 )
 
 var (
@@ -101,6 +102,9 @@ func (r *reading) countCommands(lane *draft, line int, commands []prose.Command,
 	}
 	if r.commandBytes > maxCommandBytes {
 		r.refuse(lane.Source, line, commandsTooLong)
+	}
+	if r.textCost() > plan.MaxFileBytes {
+		r.refuse(lane.Source, line, "the plan is larger than 4 MiB once its commands are counted three times")
 	}
 	if r.commandCount > maxCommands {
 		r.refuse(lane.Source, line, fmt.Sprintf("the plan names more than %d commands", maxCommands))

@@ -31,10 +31,13 @@ type usage struct {
 	commandCount, commandBytes, verifyBytes int
 }
 
+// textCost is the bytes of text, with commands counted three times: they cost that much more to read.
+func (u *usage) textCost() int { return u.bytes + 2*u.commandBytes }
+
 // isLarge reports whether the plans could not be read five times within the limits.
 func (u *usage) isLarge() bool {
 	for _, counter := range []struct{ used, limit int }{
-		{u.bytes, plan.MaxFileBytes},
+		{u.textCost(), plan.MaxFileBytes},
 		{u.lines, maxLines},
 		{u.laneCount, plan.MaxLanes},
 		{u.paths, maxPaths},
@@ -57,7 +60,7 @@ func (u *usage) addFile(name string, content []byte) string {
 	switch {
 	case len(content) > plan.MaxFileBytes:
 		return fmt.Sprintf("the file is larger than %d MiB", plan.MaxFileBytes>>20)
-	case u.bytes > plan.MaxFileBytes:
+	case u.textCost() > plan.MaxFileBytes:
 		return fmt.Sprintf("the plan's files are larger than %d MiB together", plan.MaxFileBytes>>20)
 	}
 	return u.addLines(linesOf(name, content))

@@ -127,14 +127,20 @@ var hostileShapes = []struct {
 	{"slowest-of-each-kind", func() files {
 		return files{
 			"docs/plans/1.md": tasks(commandBytes/2000, "Verify: ´go test §"+strings.Repeat("|a b", 490)+"´"),
-			"docs/plans/2.md": firstTask + repeat(95_000, "#### Verify it by manual §\n"),
+			"docs/plans/2.md": firstTask + repeat(28_000, "#### Verify it by manual §\n"),
 			"docs/plans/3.md": tasks(1000, "Files: ´**/"+strings.Repeat("*a*/", 10)+"b§/**´, ´"+strings.Repeat("a/", 40)+"§.go´"),
+		}
+	}},
+	{"headings-and-globs", func() files {
+		return files{
+			"docs/plans/1.md": firstTask + repeat(120_000, "#### Verify it by manual §\n"),
+			"docs/plans/2.md": tasks(mostPaths/257, "Files: ´**/*x§y*/**´, ´a/b/c/d/e/f§/"+braces+".go´"),
 		}
 	}},
 	{"all-at-once", func() files {
 		return files{
 			"docs/plans/1.md": tasks(commandBytes/2000, "Verify: ´go test §"+strings.Repeat("|a b", 490)+"´"),
-			"docs/plans/2.md": firstTask + repeat(90_000, "- [ ] Run it, see it fail\n"),
+			"docs/plans/2.md": firstTask + repeat(20_000, "- [ ] Run it, see it fail\n"),
 			"docs/plans/3.md": tasks(11_000, "Files: ´d§/{a,b,c,d,e}/package.json´"),
 		}
 	}},
