@@ -43,6 +43,7 @@ func (r *reading) newAccountant(p page, groups, lanes []candidate) *accountant {
 func (r *reading) account(p page, groups, lanes []candidate) {
 	a := r.newAccountant(p, groups, lanes)
 	a.boxes()
+	a.planChecks()
 	a.fields()
 	a.titles()
 }
@@ -156,7 +157,7 @@ func criteriaBlocks(p page) []bool {
 // fields reports the lists of files, the commands and the dependencies outside the lanes.
 func (a *accountant) fields() {
 	run := map[string]bool{}
-	for _, lane := range a.lanes {
+	for _, lane := range append([]*draft{&a.wholePlan}, a.lanes...) {
 		for _, command := range lane.Verify {
 			run[command] = true
 		}

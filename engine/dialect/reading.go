@@ -30,6 +30,9 @@ type reading struct {
 	// serialWaves holds the ranks of the waves whose lanes are said to run one by one.
 	serialWaves map[int]bool
 
+	// wholePlan holds the commands that the plan gives outside its lanes.
+	wholePlan draft
+
 	*usage
 }
 
@@ -133,6 +136,7 @@ func (r *reading) finish() *reading {
 	}
 	if !p.Oversized {
 		r.order()
+		r.givePlanChecks()
 	}
 	// plan.json is held to its letter.
 	if !p.Oversized && p.Dialect != Thunderkit && len(r.lanes) > 0 {

@@ -26,17 +26,10 @@ type commandPaths struct {
 
 func (s *subject) newCommandPaths() *commandPaths {
 	c := &commandPaths{layout: s.layout, made: map[scope.Pattern]bool{}, hasSetup: len(s.cfg.Setup) > 0}
-	if !slices.ContainsFunc(s.Lanes, func(lane plan.Lane) bool { return slices.ContainsFunc(lane.Verify, namesPath) }) {
-		return c
-	}
 	for id := range s.index.Len() {
 		c.note(string(s.index.Pattern(scope.ID(id))))
 	}
 	return c
-}
-
-func namesPath(command string) bool {
-	return strings.Contains(command, "/") || strings.Contains(command, "cd ") || strings.Contains(command, "sh ")
 }
 
 func (c *commandPaths) note(name string) {
@@ -85,7 +78,7 @@ func (c *commandPaths) firstAbsent(lane *plan.Lane, scripts []*syntax.File) stri
 			if !ok || len(call.Args) == 0 {
 				continue
 			}
-			words, _ := fixedWords(call.Args[:min(len(call.Args), 2)])
+			words, _ := fixedWords(call.Args[:min(len(call.Args), 3)])
 			if absent := walk.step(words); absent != "" {
 				return absent
 			}
@@ -93,6 +86,9 @@ func (c *commandPaths) firstAbsent(lane *plan.Lane, scripts []*syntax.File) stri
 	}
 	return ""
 }
+
+// interpreters take a script as their first argument.
+var interpreters = []string{"bash", "sh", "python", "python3", "node", "ruby"}
 
 // pathWalk follows the commands of one lane.
 type pathWalk struct {
@@ -103,7 +99,7 @@ type pathWalk struct {
 	mayBeBuilt bool
 }
 
-// step takes a command's first two words, and names the one that cannot exist.
+// step takes a command's first three words, and names the one that cannot exist.
 func (w *pathWalk) step(words []string) string {
 	if words[0] == "cd" && len(words) == 2 {
 		found := w.find(words[1])
@@ -116,8 +112,12 @@ func (w *pathWalk) step(words []string) string {
 		}
 		return ""
 	}
+	entersFolder := len(words) == 3 && (words[1] == "-C" || words[1] == "--prefix") && !slices.Contains([]string{"grep", "rg"}, words[0])
+	if entersFolder && !w.mayBeBuilt && !w.find(words[2]) {
+		return "folder " + quote(words[2])
+	}
 	program := words[0]
-	runsScript := (program == "bash" || program == "sh") && len(words) == 2 && !strings.HasPrefix(words[1], "-")
+	runsScript := len(words) > 1 && slices.Contains(interpreters, program) && path.Ext(words[1]) != "" && !strings.HasPrefix(words[1], "-")
 	if runsScript {
 		program = words[1]
 	}

@@ -154,7 +154,7 @@ func TestABlockIsKeptAsWritten(t *testing.T) {
 		"docker compose up -d\nnpm run e2e",
 		`out=$(npm test) && grep -q passed <<< "$out"`,
 	} {
-		report := checkText(config.Default(), taskWith("Verify:\n´´´bash\n"+block+"\n´´´"), "api/go.mod")
+		report := checkText(config.Default(), taskWith("Verify:\n´´´bash\n"+block+"\n´´´"), "api/go.mod", "server.js")
 		assert.Equal(t, []string{block}, report.Proofs["1"].Commands)
 		assert.Empty(t, report.Findings)
 	}
@@ -166,6 +166,10 @@ func TestWhatCannotPassUnattendedIsLeftOutAndReported(t *testing.T) {
 		"Run: ´node server.js´\nExpected: it answers":                            "does not end by itself",
 		"Run: ´python app.py´\nExpected: listening on http://localhost:8000":     "starts a server, or needs one",
 		"Verify:\n´´´bash\ngo run ./cmd/shop\ncurl localhost:8080/cart\n´´´":     `"go run ./cmd/shop" starts a server, or needs one; lane 1's "curl`,
+		"Verify: ´python -m http.server 8000´":                                   "does not end by itself",
+		"Verify: ´uvicorn shop:app´":                                             "does not end by itself",
+		"Verify: ´tail -f shop.log´":                                             "does not end by itself",
+		"Verify: ´bundle exec rails s´":                                          "does not end by itself",
 		"Verify: ´npm run dev:web´":                                              "does not end by itself",
 		"Verify: ´pytest tests/<name>.py -k \"cart\"´":                           "has a placeholder",
 		"Verify: ´cat ~/.config/shop/cart.json´":                                 "needs a file on the writer's machine",
@@ -190,6 +194,24 @@ func TestAManualLaneKeepsOnlyItsTests(t *testing.T) {
 func TestATitleThatMentionsACommandAddsNoSecondOne(t *testing.T) {
 	report := checkText(config.Default(), taskWith("- [ ] Run ´go vet´\n´´´bash\ncd cart && go vet ./...\n´´´\n\nRun: ´npm test´\nRun: ´cd cart && npm test´"))
 	assert.Equal(t, []string{"cd cart && go vet ./...", "npm test", "cd cart && npm test"}, report.Proofs["1"].Commands)
+}
+
+func TestThePlansOwnCommandsVerifyItsLastLane(t *testing.T) {
+	const commands = "## Validation Commands\n\n- `go test ./...`\n- `make lint`\n\n"
+	report := checkText(config.Default(), commands+"## Work\n\n"+numberedTasks(2, "Files: `§.go`"))
+	assert.Equal(t, plan.Proof{Commands: []string{"go test ./...", "make lint"}, After: "2"}, report.Proofs["1"])
+	assert.Empty(t, report.Findings)
+
+	report = checkText(withProjectCheck(), commands+"## Work\n\n"+numberedTasks(2, "Files: `§.go`\nBlocked by: none"))
+	require.Equal(t, []string{"unread"}, ruleNames(report))
+	assert.Contains(t, report.Findings[0].Message, `"make lint" is for the whole plan`)
+}
+
+func TestAnAutomatedCheckMayBeAnyProgram(t *testing.T) {
+	const name = "01-01-PLAN.md"
+	text := "<task><verify><automated>cartctl verify totals</automated><automated>all of the tests pass</automated></verify></task>\n"
+	tree := &plan.Tree{Kinds: map[string]plan.Kind{name: plan.File}, Content: map[string][]byte{name: []byte(text)}}
+	assert.Equal(t, []string{"cartctl verify totals"}, Check(tree, name, config.Default()).Proofs["01-01"].Commands)
 }
 
 func TestALineOfABlockIsNotRunAgain(t *testing.T) {
@@ -273,6 +295,9 @@ func TestACommandsFolderAndProgramMustBeAbleToExist(t *testing.T) {
 		"./scripts/test-all.sh":                     `program "./scripts/test-all.sh"`,
 		"cd web && bash check.sh":                   `program "check.sh"`,
 		".venv/bin/pytest":                          `program ".venv/bin/pytest"`,
+		"make -C nope test":                         `folder "nope"`,
+		"python tools/check.py":                     `program "tools/check.py"`,
+		"npm --prefix web test":                     "",
 		"cd web && npm test":                        "",
 		"cd cart && go test":                        "",
 		"cd web && ../scripts/test.sh":              "",

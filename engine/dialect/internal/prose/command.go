@@ -124,7 +124,7 @@ func rateProgram(args []string, vouched bool) worth {
 		return outward
 	case name == "git" && (len(args) == 1 || !gitProbes[args[1]]):
 		return versioning
-	case slices.Contains(args, "--watch"):
+	case runsUntilStopped(args):
 		return endless
 	case glues[name]:
 		return glue
@@ -148,6 +148,20 @@ func rateProgram(args []string, vouched bool) worth {
 		return launch
 	}
 	return unfamiliar
+}
+
+// runsUntilStopped knows the forms of a server or a watcher that no task's name gives away.
+func runsUntilStopped(args []string) bool {
+	for i, arg := range args[1:] {
+		previous := args[i]
+		isServerModule := previous == "-m" && endlessWords[strings.TrimPrefix(path.Ext(arg), ".")]
+		// Python's servers take their application as module:app.
+		isApplication := strings.HasSuffix(arg, ":app") && !strings.HasPrefix(arg, ":") && !runners[previous] && previous != "run"
+		if arg == "--watch" || isServerModule || isApplication || previous == "tail" && arg == "-f" || path.Base(previous) == "rails" && arg == "s" {
+			return true
+		}
+	}
+	return false
 }
 
 // isAssertion reports whether a call is the shell's own test, and not a sentence that starts with that word.

@@ -120,6 +120,7 @@ func (c *Command) settled(expected string) Command {
 func Script(text string) (Command, bool) {
 	command := Checks.command()
 	first, _, _ := strings.Cut(text, " ")
-	isShell := command.read(text, "") && couldBeProgram(first) && !strings.Contains(text, "`") && strings.ContainsAny(text, "|&$")
+	isSentence := proseWords[first] || unquotedCommand(text) != text && !strings.ContainsAny(text, "|&$")
+	isShell := command.read(text, "") && couldBeProgram(first) && !strings.Contains(text, "`") && !isSentence
 	return command, isShell || IsCommand(text)
 }
