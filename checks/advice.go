@@ -31,10 +31,12 @@ func (s *scene) showAdvice(body *page) {
 }
 
 // waiverLines keep in sight each finding and lane that a maintainer has waived.
-func (p Pull) waiverLines() (lines []string) {
+func (p Pull) waiverLines(s *scene) (lines []string) {
 	var found []gate.Finding
-	for _, c := range p.Record.Commands {
-		if c.Verb != command.Waive || c.Effect != ledger.Accepted {
+	for i := range p.Record.Commands {
+		c := &p.Record.Commands[i]
+		lapsed := s != nil && s.Lanes[c.Target] != nil && s.Waived[c.Target] != c
+		if c.Verb != command.Waive || c.Effect != ledger.Accepted || lapsed {
 			continue
 		}
 		if found == nil {
@@ -44,7 +46,7 @@ func (p Pull) waiverLines() (lines []string) {
 		if at := slices.IndexFunc(found, func(x gate.Finding) bool { return x.ID == c.Target }); at >= 0 {
 			what = findingLine(found[at])
 		}
-		lines = append(lines, fmt.Sprintf("- %s, by %s", what, phrase(saidBy(&c))))
+		lines = append(lines, fmt.Sprintf("- %s, by %s", what, phrase(saidBy(c))))
 	}
 	if len(lines) == 0 {
 		return nil

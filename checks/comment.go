@@ -57,7 +57,7 @@ func (p Pull) Comment() string {
 	}
 	s := p.scene()
 	body.lines(p.gateLines(s), 12_000)
-	body.lines(p.waiverLines(), 4_000)
+	body.lines(p.waiverLines(s), 4_000)
 	body.lines(p.inheritedLines(), 4_000)
 	body.lines(p.unreadLines(), 4_000)
 	body.lines(p.faultLines(), 4_000)

@@ -42,6 +42,9 @@ func (p *pass) diffAwaitsReviewers() bool {
 func (p *pass) waive(entry *ledger.Command) {
 	if p.Plan() != nil {
 		progress := gate.NewProgress(p.facts)
+		if slices.Contains(progress.Missing(), entry.Target) {
+			return
+		}
 		if lane := progress.Lanes[entry.Target]; lane != nil {
 			if !lane.Done && !progress.HasLanded(lane.ID) {
 				refuse(entry, "Lane %s is not done, so there is no verification to waive. To leave it out, comment:", lane.ID)

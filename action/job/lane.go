@@ -148,7 +148,7 @@ func (j *job) briefLane(p *page, lane *plan.Lane, partners, before []string, ver
 	if proof.After != lane.ID && proof.After != "" && !slices.Contains(before, proof.After) {
 		verify = fmt.Sprintf("This lane is verified once lane %s is done, so its tests may still fail when you finish.\n\n%s", proof.After, verify)
 	}
-	if j.Config.RequireProof && !lane.ReadOnly {
+	if j.Config.RequireProof && lane.NeedsProof() {
 		verify += "\n" + proofRules
 	}
 	p.section("Verify", verify)

@@ -18,9 +18,9 @@ Here a system takes care of these steps, so skip them wherever they are asked fo
 - Editing, ticking, moving or archiving the plan, and writing its summary files.
 - Waiting for a person, and using a skill, a subagent or a slash command that you do not have. Do the work yourself.
 
-Never weaken a test to make it pass. Change what one expects only where the plan changes that behaviour:
-its earlier version will be run against your code. Every file that you leave and git does not ignore will be
-committed, so remove scratch files and build output. Stop every server or watcher that you start.`
+Never weaken a test to make it pass. Change one only where the plan changes what it tests, and say so under
+"deviations": if its earlier version fails on your code, reviewers will judge the change. Every file that you
+leave and git does not ignore will be committed, so remove scratch files and build output. Stop every server or watcher that you start.`
 
 const (
 	scopeHeading    = "Files you may write"

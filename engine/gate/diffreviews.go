@@ -64,6 +64,19 @@ func (v ReviewVerdict) Cleared(questions []ledger.Question) []ledger.Question {
 
 // EndedOrders returns the ended orders of the chosen plan, through its edits and renames.
 func EndedOrders(f *Facts) []*ledger.Order {
-	rev := f.Record.Current()
-	return f.Record.OrdersWhere(func(o *ledger.Order) bool { return !o.Open() && (o.Plan == rev.Plan || o.Digest == rev.Digest) })
+	paths, digest := planPaths(f.Record), f.Record.Current().Digest
+	return f.Record.OrdersWhere(func(o *ledger.Order) bool { return !o.Open() && (paths[o.Plan] || o.Digest == digest) })
+}
+
+// planPaths holds the current plan's path, and each that it was renamed from.
+func planPaths(record *ledger.Record) map[string]bool {
+	paths := map[string]bool{record.Current().Plan: true}
+	digests := map[string]bool{}
+	for _, rev := range slices.Backward(record.Revisions) {
+		if rev.Plan != "" && (paths[rev.Plan] || digests[rev.Digest]) {
+			paths[rev.Plan] = true
+			digests[rev.Digest] = true
+		}
+	}
+	return paths
 }

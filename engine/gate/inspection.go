@@ -39,6 +39,9 @@ type Inspection struct {
 	Retry *ledger.Command
 	// Orders are its reviews and fixes, less those that were cancelled.
 	Orders []*ledger.Order
+
+	// answers are those of the latest review, whichever reviewers the config now selects.
+	answers []ledger.Answer
 }
 
 // Name says which review it is.
@@ -148,7 +151,11 @@ func (p *Progress) leftOpen(rounds map[string][]*ledger.Order, waivers map[strin
 		if !x.Verdict.Complete {
 			findings = append(findings, x.Round.Findings...)
 		}
-		findings = append(findings, x.Open()...)
+		for _, finding := range MergeFindings(x.answers) {
+			if finding.IsOpen(waivers) {
+				findings = append(findings, finding.Reported())
+			}
+		}
 	}
 	return findings
 }
@@ -173,6 +180,7 @@ func (p *Progress) follow(x *Inspection, waivers map[string]string) *Inspection 
 			x.Fixes++
 		}
 	}
+	x.answers = answers
 	x.Verdict = JudgeReview(p.f.Config, answers, waivers)
 	switch {
 	case last != nil && last.Open():

@@ -33,6 +33,10 @@ type Progress struct {
 	named map[string]bool
 	// landed maps the lanes whose work Planlane put on the branch to whether the plan still has them.
 	landed map[string]bool
+	// ran holds those of them that a model carried out, and did not only fix.
+	ran map[string]bool
+	// planPaths holds the paths that the plan has had.
+	planPaths map[string]bool
 	// landedEarlier is set if some of that work is not a wave of this revision, or its fix.
 	landedEarlier bool
 	// reruns is set once a wave command has had its wave but for these lanes, which collided.
@@ -48,6 +52,7 @@ func NewProgress(f *Facts) *Progress {
 		f: f, request: Request(f), Lanes: report.Plan.LanesByID(), Allowed: map[string][]string{},
 		Skipped: map[string]*ledger.Command{}, ByHand: map[string]*ledger.Command{}, Retried: map[string]*ledger.Command{},
 		Waived: map[string]*ledger.Command{}, Blocked: map[string]string{}, Running: map[string]*ledger.Order{}, named: map[string]bool{}, landed: map[string]bool{},
+		ran: map[string]bool{}, planPaths: planPaths(f.Record),
 	}
 	if c := asked(f); c != nil {
 		p.asked = true
@@ -121,14 +126,17 @@ func (p *Progress) readWork(order *ledger.Order) {
 	rev, isWave := p.f.Record.Current(), order.Kind == ledger.KindLanes
 	for _, id := range slices.Concat(order.Jobs...) {
 		lane := p.Lanes[id]
-		if order.Plan != rev.Plan && order.Digest != rev.Digest {
+		if !p.planPaths[order.Plan] && order.Digest != rev.Digest {
 			id += " of " + order.Plan
 			lane = nil
 		}
 		// A rebase may replace a landing before Planlane has seen it arrive; its ticks still tell.
 		ticksTell := isWave && lane != nil && lane.Done
-		if order.Landing != "" && (order.Outcome == ledger.Passed || ticksTell) {
+		// A fix that only corrects a command lands no commit, and needs its review all the same.
+		changedSomething := order.Landing != "" || len(order.Corrections) > 0
+		if changedSomething && order.Outcome == ledger.Passed || order.Landing != "" && ticksTell {
 			p.landed[id] = lane != nil
+			p.ran[id] = p.ran[id] || isWave
 			ofWave := isWave || order.Round != nil && !order.Round.Final
 			p.landedEarlier = p.landedEarlier || !ofWave || order.Revision != rev.Number
 		}
@@ -140,6 +148,21 @@ func (p *Progress) readWork(order *ledger.Order) {
 
 // HasLanded reports whether an agent's work for the lane is on the branch.
 func (p *Progress) HasLanded(id string) bool { return p.landed[id] }
+
+// Missing returns, in order, the lanes that have landed and that the plan no longer has, unless a maintainer has waived them.
+func (p *Progress) Missing() (ids []string) {
+	var waivers map[string]string
+	for id, inPlan := range p.landed {
+		if !inPlan && waivers == nil {
+			waivers = Waivers(p.f)
+		}
+		if !inPlan && waivers[id] == "" {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
 
 // ranSince reports whether a model has been given the lane since the command at this index.
 func (p *Progress) ranSince(id string, index int) bool {

@@ -155,7 +155,7 @@ func pathsToOffer(wants []string) []string {
 func (p *Progress) Recovery(order *ledger.Order, lane *ledger.LaneRecord, reason string) Verdict {
 	v, can := verdict(Failed, "%s", reason), p.f.Maintainer()+" can comment"
 	if order.FailedBefore() {
-		return v.then("Push a fix or, if the plan is meant to make it pass, "+can, again(p.f))
+		return v.then("Push a fix or, if the first wave will make it pass, "+can, again(p.f))
 	}
 	if lane == nil || !Resumable(p.f) || !Runnable(p.f).OK() || !slices.Contains(atFault(order), lane) ||
 		order.Kind == ledger.KindVerify && p.ToDo(lane.ID) {

@@ -32,11 +32,10 @@ func SameCode(f *Facts) map[string]bool {
 func passedOnHead(f *Facts) []*ledger.Order {
 	rev, commits := f.Record.Current(), SameCode(f)
 	return f.Record.OrdersWhere(func(order *ledger.Order) bool {
-		tested := order.Kind == ledger.KindLanes || order.Kind == ledger.KindFix || order.Kind == ledger.KindVerify
 		// What landed onto other work was not tested together with it.
 		together := order.Onto == "" || !order.Writes()
 		samePlan := order.Digest == rev.Digest && order.Policy == rev.Policy
-		return tested && order.Outcome == ledger.Passed && commits[order.Head()] && together && samePlan
+		return order.Outcome == ledger.Passed && commits[order.Head()] && together && samePlan
 	})
 }
 
@@ -53,7 +52,7 @@ func Verified(f *Facts) map[string]bool {
 
 // ProjectChecked reports whether the project's own check has passed on the head's code.
 func ProjectChecked(f *Facts) bool {
-	return slices.ContainsFunc(passedOnHead(f), func(o *ledger.Order) bool { return o.CheckPutOff == "" })
+	return slices.ContainsFunc(passedOnHead(f), func(o *ledger.Order) bool { return o.ProjectChecked })
 }
 
 // NeedsVerifying reports whether a lane's commands, or the project's own check, have yet to pass on the head.
@@ -66,7 +65,7 @@ func (p *Progress) Unverified() []string {
 	verified := Verified(p.f)
 	var ids []string
 	for _, lane := range p.Report.Plan.Lanes {
-		byPerson := (lane.Manual || p.ByHand[lane.ID] != nil) && len(p.Report.Proofs[lane.ID].Commands) == 0
+		byPerson := (lane.Manual || p.ByHand[lane.ID] != nil) && !p.ran[lane.ID] && len(p.Report.Proofs[lane.ID].Commands) == 0
 		if p.Owed(lane.ID) && !verified[lane.ID] && !byPerson && p.Waived[lane.ID] == nil {
 			ids = append(ids, lane.ID)
 		}
@@ -95,13 +94,19 @@ func (p *Progress) VerifyDue() bool {
 // provable passes when there is a command for every lane that must be verified.
 func provable(f *Facts) Verdict {
 	p := NewProgress(f)
-	if p.stopped() || len(p.named) > 0 || len(p.Done()) == 0 {
-		for _, id := range slices.Sorted(maps.Keys(p.landed)) {
-			if !p.landed[id] {
-				return verdict(Failed, "Lane %s landed, but the plan no longer has it, so it cannot be verified.", id).
-					then("Bring it back, or "+f.Maintainer()+" can comment", command.Dismiss.With("REASON"))
-			}
-		}
+	const gone = "Lane %s landed, but the plan no longer has it, so it cannot be verified."
+	if len(p.landed) > 0 && len(p.Done()) == 0 {
+		// There is no lane left to review the work for.
+		return verdict(Failed, gone, slices.Min(slices.Collect(maps.Keys(p.landed)))).
+			then("Bring it back, or "+f.Maintainer()+" can comment", command.Dismiss.With("REASON"))
+	}
+	if missing := p.Missing(); len(missing) > 0 {
+		return verdict(Failed, gone, missing[0]).
+			then("Bring it back, or "+f.Maintainer()+" can comment", command.Waive.With(command.Quote(missing[0]), "REASON"))
+	}
+	if len(p.landed) > 0 && !Reviewing(f) {
+		return verdict(Failed, "The work that landed needs a review, and the config no longer selects reviewers.").
+			then("Select some, or "+f.Maintainer()+" can comment", command.Dismiss.With("REASON"))
 	}
 	for _, id := range p.Unverified() {
 		if len(p.Report.Proofs[id].Commands) == 0 {

@@ -15,6 +15,8 @@ type LaneRecord struct {
 
 	// Unlisted are the files that the lane wrote and does not list.
 	Unlisted []string `json:"unlisted,omitempty"`
+	// Added are those of them that were new to the branch.
+	Added []string `json:"added,omitempty"`
 	// Unchanged is set when the lane changed no file, and Missing lists the files that it was to create and did not.
 	// Either needs an Excuse, which is the model's reason.
 	Unchanged bool     `json:"unchanged,omitempty"`

@@ -91,6 +91,8 @@ type Order struct {
 	CheckFirst bool `json:"check_first,omitempty"`
 	// CheckPutOff names the lane whose tests are meant to fail for now, if the project's own check is not run for that reason.
 	CheckPutOff string `json:"check_put_off,omitempty"`
+	// ProjectChecked is set once that check has passed in the verify job.
+	ProjectChecked bool `json:"project_checked,omitempty"`
 	// Questions are what each reviewer must rule on.
 	Questions []Question `json:"questions,omitempty"`
 	// Ticks are the lanes that people did, to be ticked if the order passes.

@@ -162,3 +162,6 @@ type Lane struct {
 // Unscoped reports whether the lane leaves open what it writes. Such a lane
 // runs alone, and may write anything that is not frozen or protected.
 func (l *Lane) Unscoped() bool { return len(l.Files) == 0 && !l.ReadOnly }
+
+// NeedsProof reports whether require_proof applies to the lane. One whose tests are meant to fail is proven by the lane that makes them pass.
+func (l *Lane) NeedsProof() bool { return !l.ReadOnly && !l.Manual && !l.Red }

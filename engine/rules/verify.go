@@ -141,7 +141,7 @@ func (s *subject) withoutOwnCheck(proofs []plan.Proof) {
 	}
 	var lanes []int
 	for i, lane := range s.toDo() {
-		if !proofs[i].Own && !lane.ReadOnly && !lane.Manual {
+		if !proofs[i].Own && lane.NeedsProof() {
 			lanes = append(lanes, i)
 		}
 	}

@@ -23,14 +23,16 @@ func (s *scheduler) allowed(ids []string) (paths map[string][]string) {
 	return paths
 }
 
-// allowedToFix adds the unlisted files that the lanes, or their fixes, have landed. A fix may have to take them back.
+// allowedToFix adds the unlisted files that the lanes, or their fixes, have added to the branch. A fix may have to take them back.
 func (s *scheduler) allowedToFix(lanes []string) map[string][]string {
 	var landed []string
 	for _, order := range gate.EndedOrders(s.f) {
 		for _, lane := range order.Lanes {
-			ours := slices.Contains(lanes, lane.ID) || order.Kind == ledger.KindFix && slices.Contains(lanes, order.Jobs[0][0])
-			if order.Outcome == ledger.Passed && ours {
-				landed = append(landed, lane.Unlisted...)
+			if order.Outcome != ledger.Passed || len(lane.Added) == 0 {
+				continue
+			}
+			if slices.Contains(lanes, lane.ID) || order.Kind == ledger.KindFix && slices.Contains(lanes, order.Jobs[0][0]) {
+				landed = append(landed, lane.Added...)
 			}
 		}
 	}

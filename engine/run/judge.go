@@ -31,7 +31,7 @@ type judgement struct {
 
 // Judge checks the results of an order that ran lanes or proofs, against the head's tree. It
 // returns what to keep of each lane and, unless all of it may land, the reason why not.
-// If it may, the order gains the corrections that it was verified with.
+// If it may, the order is marked with the corrections and the project's check that it was verified with.
 func Judge(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results *Finished) (lanes []ledger.LaneRecord, failure string) {
 	report, err := Correct(rules.Widen(f.Plan(), order.Allowed), order.Corrections)
 	if err != nil {
@@ -68,6 +68,7 @@ func Judge(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results *Finishe
 	}
 	if failure == "" {
 		order.Corrections = slices.Concat(order.Corrections, NewCorrections(report, j.reported))
+		order.ProjectChecked = len(report.ProjectCheck) > 0 && order.CheckPutOff == ""
 	}
 	return lanes, failure
 }
@@ -157,6 +158,10 @@ func (j *judgement) freshLanes(job int, result ledger.Result) (lanes []ledger.La
 
 // nameUnlisted makes sure that each file outside the job's lists is named by one of its lanes, whatever the job says.
 func (j *judgement) nameUnlisted(job int, lanes []ledger.LaneRecord, changes []ledger.Change) {
+	changed := make(map[string]bool, len(changes))
+	for _, change := range changes {
+		changed[change.Path] = true
+	}
 	named, last := map[string]bool{}, 0
 	for i := range lanes {
 		lane, scope := &lanes[i], []string{lanes[i].ID}
@@ -168,6 +173,7 @@ func (j *judgement) nameUnlisted(job int, lanes []ledger.LaneRecord, changes []l
 			continue
 		}
 		last = i
+		lane.Unlisted = slices.DeleteFunc(lane.Unlisted, func(path string) bool { return !changed[path] })
 		for _, path := range lane.Unlisted {
 			named[path] = true
 		}
@@ -178,6 +184,9 @@ func (j *judgement) nameUnlisted(job int, lanes []ledger.LaneRecord, changes []l
 		if !named[change.Path] {
 			lanes[last].Unlisted = append(lanes[last].Unlisted, change.Path)
 		}
+	}
+	for i := range lanes {
+		lanes[i].Added = slices.DeleteFunc(slices.Clone(lanes[i].Unlisted), func(path string) bool { return j.wave.tree.Kinds[path] != 0 })
 	}
 }
 

@@ -10,30 +10,28 @@ import (
 	"planlane/engine/ledger"
 )
 
-// earlierFindings asks the plan's reviewers about the serious findings of its last version that had a review,
-// so that an edit drops none of them, nor their waivers.
+// earlierFindings asks the plan's reviewers about each serious finding on its earlier versions that no review
+// has found gone, so that an edit drops none of them, nor their waivers.
 func earlierFindings(f *gate.Facts) []ledger.Question {
-	orders := earlierReviews(f)
-	answers := gate.AnswersOf(orders)
 	var findings []ledger.ReviewFinding
-	for _, finding := range gate.MergeFindings(answers) {
-		if finding.Serious() {
-			reported := finding.Reported()
-			reported.ID = finding.ID
-			findings = append(findings, reported)
+	for _, orders := range earlierReviews(f) {
+		answers := gate.AnswersOf(orders)
+		for _, gone := range gate.JudgeReview(f.Config, answers, nil).Cleared(orders[0].Questions) {
+			findings = slices.DeleteFunc(findings, func(x ledger.ReviewFinding) bool { return x.ID == gone.Finding.ID })
 		}
-	}
-	if !gate.JudgeReview(f.Config, answers, nil).Complete {
-		for _, order := range orders {
-			for _, question := range order.Questions {
-				findings = append(findings, question.Finding)
+		for _, finding := range gate.MergeFindings(answers) {
+			if finding.Serious() {
+				reported := finding.Reported()
+				reported.ID = finding.ID
+				findings = append(findings, reported)
 			}
 		}
 	}
 
 	var questions []ledger.Question
 	asked, waivers, lanes := map[string]bool{}, gate.Waivers(f), f.Plan().Plan.LanesByID()
-	for _, finding := range findings {
+	// The latest report of a finding has its place in the latest text.
+	for _, finding := range slices.Backward(findings) {
 		if lane := lanes[finding.Lane]; lane == nil || lane.Manual {
 			// No agent is left to tell.
 			finding.Lane = ""
@@ -43,24 +41,28 @@ func earlierFindings(f *gate.Facts) []ledger.Question {
 			questions = append(questions, ledger.Question{Topic: ledger.EarlierFinding, Lane: finding.Lane, Finding: finding, Waiver: waivers[finding.ID]})
 		}
 	}
+	slices.Reverse(questions)
 	return questions
 }
 
-// earlierReviews returns the reviews of the plan's latest version that has any which no longer count.
-func earlierReviews(f *gate.Facts) []*ledger.Order {
-	current := gate.Reviews(f)
-	for _, rev := range slices.Backward(f.Record.Revisions) {
-		orders := f.Record.OrdersWhere(func(o *ledger.Order) bool {
-			// A plan that is gone may have been renamed.
-			samePlan := o.Plan == f.Record.Current().Plan || f.PlanAt(o.Plan) == nil
-			ended := o.Outcome == ledger.Passed || o.Outcome == ledger.Failed
-			return o.Kind == ledger.KindReview && ended && o.Digest == rev.Digest && samePlan && !slices.Contains(current, o)
-		})
-		if len(orders) > 0 {
-			return orders
+// earlierReviews returns the plan's reviews that no longer count, version by version, in the order that each version was last seen.
+func earlierReviews(f *gate.Facts) (versions [][]*ledger.Order) {
+	current, byDigest := gate.Reviews(f), map[string][]*ledger.Order{}
+	for _, order := range f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Kind == ledger.KindReview && len(o.Answers) > 0 }) {
+		// A plan that is gone may have been renamed.
+		samePlan := order.Plan == f.Record.Current().Plan || f.PlanAt(order.Plan) == nil
+		if samePlan && !slices.Contains(current, order) {
+			byDigest[order.Digest] = append(byDigest[order.Digest], order)
 		}
 	}
-	return nil
+	for _, rev := range slices.Backward(f.Record.Revisions) {
+		if orders := byDigest[rev.Digest]; len(orders) > 0 {
+			versions = append(versions, orders)
+			delete(byDigest, rev.Digest)
+		}
+	}
+	slices.Reverse(versions)
+	return versions
 }
 
 // questionsFor returns what the reviewers of a diff must rule on: all that its work raises, until a review has cleared it.
@@ -104,13 +106,20 @@ func (s *scheduler) questionsFor(x *gate.Inspection) []ledger.Question {
 	})
 }
 
-// madeIn reports whether the inspection's wave, or one of its fixes, came up with this command.
+// notAsked leaves out of the findings to look for again those that come back as questions, or are settled.
+func (s *scheduler) notAsked(findings []ledger.ReviewFinding, questions []ledger.Question) []ledger.ReviewFinding {
+	asked := settledQuestions(s.f)
+	for _, question := range questions {
+		asked[question.Finding.ID] = true
+	}
+	return slices.DeleteFunc(slices.Clone(findings), func(x ledger.ReviewFinding) bool { return asked[x.ID] })
+}
+
+// madeIn reports whether the inspection's wave, or one of its fixes, was verified with this corrected command.
 func madeIn(record *ledger.Record, x *gate.Inspection, command string) bool {
 	for _, order := range append([]*ledger.Order{record.Order(x.Round.Subject)}, x.Orders...) {
-		for _, lane := range order.Lanes {
-			if slices.ContainsFunc(lane.Corrections, func(c ledger.Correction) bool { return c.Now == command }) {
-				return true
-			}
+		if slices.ContainsFunc(order.Corrections, func(c ledger.Correction) bool { return c.Now == command }) {
+			return true
 		}
 	}
 	return false

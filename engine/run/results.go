@@ -154,6 +154,7 @@ func keptLane(lane ledger.LaneRecord) ledger.LaneRecord {
 	lane.Summary, lane.Seconds = kept(lane.Summary, maxEvidenceBytes), min(max(lane.Seconds, 0), int(longestJob.Seconds()))
 	lane.Deviations, lane.Discoveries = keptList(lane.Deviations, maxNotes, keptLine), keptList(lane.Discoveries, maxNotes, keptLine)
 	lane.Unlisted = keptList(lane.Unlisted, ledger.MaxChanges, keptLine)
+	lane.Added = keptList(lane.Added, MaxUnlisted, keptLine)
 	lane.Missing = keptList(lane.Missing, MaxUnlisted, keptLine)
 	lane.Excuse = kept(lane.Excuse, maxEvidenceBytes)
 	lane.Rebuttal = kept(lane.Rebuttal, 2*maxEvidenceBytes)

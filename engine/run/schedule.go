@@ -40,10 +40,10 @@ func (s *scheduler) inspect() {
 		round := x.Round
 		switch {
 		case x.Step == gate.ToReview && s.worthReviewing(x):
-			// The finding of a question comes back as that question.
-			round.Findings = slices.DeleteFunc(slices.Clone(round.Findings), func(x ledger.ReviewFinding) bool { return x.ID != "" })
+			questions := s.questionsFor(x)
+			round.Findings = s.notAsked(round.Findings, questions)
 			s.orders = append(s.orders, ledger.Order{
-				Kind: ledger.KindInspect, Wave: x.Wave, Round: &round, Questions: s.questionsFor(x),
+				Kind: ledger.KindInspect, Wave: x.Wave, Round: &round, Questions: questions,
 				ReviewPolicy: s.f.Config.ReviewPolicy(), Reviewers: x.Verdict.Unanswered,
 			})
 		case x.Step == gate.ToFix:

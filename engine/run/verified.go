@@ -110,5 +110,5 @@ func (j *judgement) lacksRequiredProof(lane *ledger.LaneRecord) bool {
 		return false
 	}
 	ran := slices.ContainsFunc(j.order.Jobs, func(job []string) bool { return slices.Contains(job, lane.ID) })
-	return ran && !j.lanes[lane.ID].ReadOnly && lane.Proof != ledger.Proven
+	return ran && j.lanes[lane.ID].NeedsProof() && lane.Proof != ledger.Proven
 }

@@ -249,7 +249,10 @@ func (h *history) runReview(order *ledger.Order, made results) {
 			continue
 		}
 		if len(given) > 0 && h.happens(45, "a finding repeated") {
-			answer.Findings = slices.Clone(given)
+			for _, repeated := range given {
+				repeated.ID = ""
+				answer.Findings = append(answer.Findings, repeated)
+			}
 		}
 		if n := len(o.answers); h.happens(odds, what) {
 			answer.Findings = append(answer.Findings, ledger.ReviewFinding{Severity: pick(h.random, ledger.Blocker, ledger.Major), Path: "cart.txt", Line: 10*n + 1, Title: fmt.Sprint("Fault ", n)})

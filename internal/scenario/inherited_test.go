@@ -292,6 +292,9 @@ func (w *world) rewriteAsFormat2() {
 	record := w.record(w.pull)
 	record.Version = 2
 	record.Debt = nil
+	for i := range record.Orders {
+		record.Orders[i].ProjectChecked = false
+	}
 	data, err := json.Marshal(record)
 	require.NoError(w, err)
 	change := fakegithub.Change{Files: map[string]string{ledger.RecordPath(w.pull): string(data)}, Message: w.commits(ledger.Branch)[0].Message, Signed: true}

@@ -17,7 +17,7 @@ import (
 type results map[string]*ledger.Result
 
 var (
-	modelIDs  = map[string]string{"writer-model": "claude-test", "other-model": "gpt-test"}
+	modelIDs  = map[string]string{"writer-model": "claude-test", "other-model": "gpt-test", "next-model": "claude-test"}
 	laneFiles = map[string]string{"1": "cart.txt", "2": "tax.txt", "3": "api.txt"}
 )
 
