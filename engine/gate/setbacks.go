@@ -2,8 +2,8 @@ package gate
 
 import (
 	"cmp"
-	"path"
 	"slices"
+	"strings"
 
 	"planlane/engine/command"
 	"planlane/engine/ledger"
@@ -138,17 +138,25 @@ func Trouble(lane *ledger.LaneRecord) string {
 // maxPathsOffered keeps a command short enough to read. The next ones are offered once these are allowed.
 const maxPathsOffered = 5
 
-// pathsToOffer names the folders of a list too long to allow a few at a time.
+// pathsToOffer covers a list too long to allow a few at a time by its folders, the deepest that will fit.
 func pathsToOffer(wants []string) []string {
-	if len(wants) > 4*maxPathsOffered {
-		folders := make([]string, len(wants))
-		for i, name := range wants {
-			folder, _ := path.Split(name)
-			folders[i] = cmp.Or(folder, name)
-		}
-		wants = plan.Distinct(folders)
+	const deepest = 6
+	if len(wants) <= 4*maxPathsOffered {
+		return wants[:min(len(wants), maxPathsOffered)]
 	}
-	return wants[:min(len(wants), maxPathsOffered)]
+	var folders []string
+	for depth := deepest; depth > 0; depth-- {
+		folders = make([]string, len(wants))
+		for i, name := range wants {
+			segments := strings.SplitAfter(name, "/")
+			folders[i] = cmp.Or(strings.Join(segments[:min(depth, len(segments)-1)], ""), name)
+		}
+		folders = plan.Distinct(folders)
+		if len(folders) <= maxPathsOffered {
+			break
+		}
+	}
+	return folders[:min(len(folders), 2*maxPathsOffered)]
 }
 
 // Recovery is the verdict on a lane that failed in an order, or with a nil lane on the order, with the way to go on.

@@ -270,7 +270,7 @@ func TestAnOversizedPlanIsRefusedUnread(t *testing.T) {
 	bothHosts(t, "", func(w *world) {
 		w.open(map[string]string{planPath: twoWaves + strings.Repeat("padding\n", 1<<20)})
 		assert.Empty(w, filter(w.requestsIn(w.settle), named("GET git/blobs")))
-		w.wantStatus("failure", "8 MiB")
+		w.wantStatus("failure", "4 MiB")
 	})
 }
 

@@ -125,13 +125,13 @@ func TestAReadOnlyLaneStaysReadOnly(t *testing.T) {
 
 func TestOneAllowLandsManyHeldFiles(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
-		var paths []string
+		paths := []string{"go.sum"}
 		for n := range 150 {
-			paths = append(paths, fmt.Sprintf("gen/%03d.txt", n))
+			paths = append(paths, fmt.Sprintf("vendor/gen/%d/%03d.txt", n%9, n))
 		}
 		w.jobs = stopping(ledger.LaneRecord{ID: "1", Problem: "its work is held", Cause: ledger.Held, Wants: paths, Unlisted: paths})
 		w.started(twoWaves, "/planlane run")
-		require.Contains(w, w.nextStep(), "`/planlane allow 1 gen/`")
+		require.Contains(w, w.nextStep(), "`/planlane allow 1 go.sum vendor/gen/`")
 		w.paste()
 		w.wantStatus("success", "Every lane")
 		assert.Equal(w, []string{"1", "2", "3"}, w.ran())

@@ -153,7 +153,7 @@ func TestAHugePlanShrinksToGitHubsLimits(t *testing.T) {
 
 		w.wantStatus("failure", "200 blocker or major findings")
 		assert.True(w, strings.HasPrefix(w.comment().Body, "**The review did not pass"))
-		assert.Contains(w, w.check("plan").Summary, "198 more like it")
+		assert.Contains(w, w.check("plan").Summary, "198 more of this rule")
 		assert.Len(w, w.check("review").Annotations, 200)
 		for _, markdown := range []string{w.comment().Body, w.check("plan").Summary, w.check("review").Summary} {
 			assert.True(w, utf8.ValidString(markdown))
