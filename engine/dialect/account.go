@@ -246,8 +246,9 @@ func (r *reading) explainNoLanes(p page) {
 	a := r.newAccountant(p, nil, nil)
 	line := 0
 	for i := range p.Blocks {
-		if line == 0 && holdsFileList(p.Blocks[i:i+1]) {
-			line = p.Blocks[i].Line
+		b := &p.Blocks[i]
+		if line == 0 && (holdsFileList(p.Blocks[i:i+1]) || b.Item && asksForFile(b.Text)) {
+			line = b.Line
 		}
 	}
 	if stray := a.strayBoxes(); len(stray) > 0 {
@@ -260,6 +261,10 @@ func (r *reading) explainNoLanes(p page) {
 	if line > 0 || base == summaryName || base == "tasks.md" {
 		r.noLanes(p.name, max(line, 1), "give each piece of work a heading such as `### Task 1: Add the cart`, or a box with an id such as `- [ ] T1 Add the cart`")
 	}
+}
+
+func asksForFile(text string) bool {
+	return prose.LeadsWithWrite(text) && len(prose.WrittenFiles(text, false)) > 0
 }
 
 func (r *reading) noLanes(name string, line int, next string) {

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,16 +34,17 @@ func nearMiss(key string, known []string) string {
 // accountForLane reports the members of a lane of plan.json that look like order or files, and were not read as that.
 func (r *reading) accountForLane(lane *draft, object *jsondoc.Value) {
 	namesLane := func(v *jsondoc.Value) bool {
-		other := r.lookup().exact[v.String()]
-		return v.Kind == jsondoc.String && other != nil && other != lane
+		first, _, _ := strings.Cut(cmp.Or(v.Get("id"), v).String(), ",")
+		other := r.lookup().exact[first]
+		return v.Kind != jsondoc.Number && other != nil && other != lane
 	}
 	for _, member := range object.Items {
 		meant := nearMiss(member.Key, laneKeys)
 		switch {
-		case meant != "", member.Kind != jsondoc.Array, slices.Contains(laneKeys, strings.ToLower(member.Key)):
-		case slices.ContainsFunc(member.Items, namesLane):
+		case meant != "", slices.Contains(laneKeys, strings.ToLower(member.Key)), member.String() == lane.Title && lane.Title != "":
+		case slices.ContainsFunc(member.List(), namesLane):
 			meant = "depends_on"
-		case len(lane.Files) == 0 && slices.ContainsFunc(member.Strings(), prose.IsPathList):
+		case len(lane.Files) == 0 && member.Kind == jsondoc.Array && slices.ContainsFunc(member.Strings(), prose.IsPathList):
 			meant = "files"
 		}
 		if meant != "" {

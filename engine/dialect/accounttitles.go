@@ -9,8 +9,8 @@ import (
 	"planlane/engine/dialect/internal/prose"
 )
 
-// brokenBox matches what is left of a list marker and its box: "-[ ]", "[ ]", "[WIP]", "[ ".
-var brokenBox = regexp.MustCompile(`^[-*+ ]*(\[[^\[\]\n]{0,12}\]|\[ |\])?\*? *`)
+// brokenBox matches what stands in place of a list marker and its box: "-[ ]", "[WIP]", "[ ", "☐", "( )".
+var brokenBox = regexp.MustCompile(`^[-*+|\\ ]*(\[[^\[\]\n]{0,12}\]|\[ |\]|\( \)|[\p{So}【［][ 】］]*)?[*| ]*`)
 
 // titles finds the lines that start as a lane does, with an id that no lane has:
 // a task that has lost its box or its heading, or that a code fence has swallowed.
@@ -26,7 +26,9 @@ func (a *accountant) titles() {
 				a.fencedTitle(b, number+1, head)
 			case b.Kind == markdown.Text && isHeadings && b.Depth == 0:
 				a.plainTitle(i, number, head)
-			case b.Kind == markdown.Text && !isHeadings && (number > b.Line || !b.IsCheckbox()):
+			case b.Kind == markdown.Fence:
+				a.fencedBox(b, number+1, head)
+			case !isHeadings && (number > b.Line || !b.IsCheckbox()):
 				a.unboxedTitle(i, number, head)
 			}
 			number++
@@ -40,8 +42,8 @@ func (a *accountant) unboxedTitle(i, number int, line string) {
 	if id == "" || notTaskID.MatchString(id) || a.known([]prose.Reference{{First: id}}) != nil || !a.lookup().prefixes[prefixOf(looseID(id))] {
 		return
 	}
-	hasBox := box[1] != ""
-	isStruck := strings.Contains(line, "~~") || strings.ContainsAny(box[1], "xX")
+	hasBox := box[1] != "" || a.Blocks[i].Kind == markdown.Heading && len(a.Blocks[i].Marks) > 0 && isOpen(&a.Blocks[i])
+	isStruck := strings.Contains(line, "~~") || strings.ContainsAny(box[1], "xX✓✔✅☑")
 	isItem := a.Blocks[i].Item && number == a.Blocks[i].Line && !a.inLane[i]
 	if !isStruck && (hasBox || isItem && (a.isNextID(id) || prose.LeadsWithWrite(titleOf(title)))) {
 		a.lost(a.name, number, fmt.Sprintf("task %s has no box that can be read, so it is no lane and its work would be left out", id), "start the line with `- [ ] "+id+"`")
@@ -49,10 +51,24 @@ func (a *accountant) unboxedTitle(i, number int, line string) {
 }
 
 func (a *accountant) fencedTitle(fence *markdown.Block, number int, line string) {
-	if !strings.HasPrefix(line, "##") || fence.Label == "markdown" || fence.Label == "md" {
+	if strings.HasPrefix(line, "##") {
+		a.reportFenced(fence, number, a.missingTask(line))
+	}
+}
+
+func (a *accountant) fencedBox(fence *markdown.Block, number int, line string) {
+	text, isBox := strings.CutPrefix(strings.TrimLeft(line, " -*+"), "[ ] ")
+	if !isBox {
 		return
 	}
-	if id := a.missingTask(line); id != "" {
+	id, _ := splitItem(text)
+	if id != "" && a.named(id) == nil && a.isNextID(id) {
+		a.reportFenced(fence, number, id)
+	}
+}
+
+func (a *accountant) reportFenced(fence *markdown.Block, number int, id string) {
+	if id != "" && fence.Label != "markdown" && fence.Label != "md" {
 		a.lost(a.name, number, fmt.Sprintf("task %s is inside the code fence of line %d, so it is no lane", id, fence.Line),
 			"close that fence above the task; if this is a sample, mark the fence as `markdown`")
 	}

@@ -2,25 +2,40 @@ package dialect
 
 import (
 	"fmt"
+	"path"
 	"regexp"
+	"slices"
+	"strings"
 
 	"planlane/engine/dialect/internal/jsondoc"
 	"planlane/engine/plan"
 )
 
-var wholeCommitID = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
+var wholeCommitID = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
 
 // readContract takes what plan.json records of the commit and the config that it was made under.
 func (r *reading) readContract(name string, root *jsondoc.Value) {
 	doubt := func(line int, message, next string) {
 		r.report(plan.Finding{Rule: "stale-input", Severity: plan.Warning, Path: name, Line: line, Message: message, Next: next})
 	}
-	if base := root.Get("base_commit"); base.Present() && !wholeCommitID.MatchString(base.String()) {
+	base := root.Get("base_commit")
+	commit := strings.ToLower(base.String())
+	mapped := r.mappedCommit()
+	switch {
+	case !base.Present():
+	case !wholeCommitID.MatchString(commit) || strings.Trim(commit, "0") == "":
 		doubt(base.Line, fmt.Sprintf(`"base_commit" is %.60q, which does not identify a commit`, base.String()), "record the commit's hash, or null")
+	case root.Get("map_is_current").String() == "true":
+		// The planner has compared the two commits.
+	case !strings.HasPrefix(commit, mapped) && !strings.HasPrefix(mapped, commit):
+		doubt(base.Line, fmt.Sprintf(`"base_commit" is %.12s, but the plan's map was made at %.12s`, commit, mapped), "refresh the map, then make the plan again")
 	}
 	recorded := root.Get("model_contract")
 	if !recorded.Is(jsondoc.Object) {
-		if native := root.Get("native_plan"); native.Present() {
+		native := root.Get("native_plan")
+		if recorded.Present() {
+			doubt(recorded.Line, `"model_contract" is not an object, so it cannot be compared with the config`, "derive the lanes again, with their contract")
+		} else if native.Present() {
 			doubt(native.Line, `the plan comes from a native planner, but has no "model_contract" to say which models made it`, "derive the lanes again, with their contract")
 		}
 		return
@@ -37,4 +52,16 @@ func (r *reading) readContract(name string, root *jsondoc.Value) {
 	for _, class := range []string{"planner", "executors", "reviewers"} {
 		record("classes."+class, recorded.Get("requested").Get(class))
 	}
+}
+
+// mappedCommit returns the commit that the map among the plan's inputs says it was made at, or "".
+func (r *reading) mappedCommit() string {
+	at := slices.IndexFunc(r.plan.Inputs, func(name string) bool { return path.Base(name) == "MAP.md" })
+	if at < 0 {
+		return ""
+	}
+	text := r.texts[r.plan.Inputs[at]]
+	// A map that cannot be read names no commit.
+	input, _ := ReadInput([]byte(text[:min(len(text), maxSummaryHead)]))
+	return input.Commit
 }

@@ -22,9 +22,10 @@ type draft struct {
 	hinted []prose.Reference
 	// unclearLine is the line of such a statement that was not fully understood, or 0.
 	unclearLine int
-	// besides are the lanes that it says it runs with, on besideLine.
-	besides    []prose.Reference
-	besideLine int
+	// besides are the lanes that it says it runs with.
+	besides []prose.Reference
+	// cited are the lanes that it says it blocks, lands with or runs with.
+	cited []citation
 	// inferred is set when the lane has no list of files.
 	inferred bool
 	// beside is set when it may run with its neighbours in the same section.
@@ -36,6 +37,11 @@ type draft struct {
 	// tick marks it done, and serialize takes back beside.
 	tick, serialize []edit
 	named           map[string]bool
+}
+
+type citation struct {
+	prose.Reference
+	line int
 }
 
 func (r *reading) addLane(id, source string, line int) *draft {
@@ -105,7 +111,7 @@ func (l *draft) claims(name string) bool {
 }
 
 func (l *draft) references() int {
-	return len(l.needs) + len(l.blocks) + len(l.together) + len(l.mentioned) + len(l.hinted) + len(l.besides)
+	return len(l.needs) + len(l.blocks) + len(l.together) + len(l.mentioned) + len(l.hinted) + len(l.cited)
 }
 
 // noteNeeds keeps what a statement of order may mean beyond what was read from it.

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +14,11 @@ import (
 
 // frontMatter holds the values of a gsd file's keys.
 type frontMatter map[string]*setting
+
+// keys returns them in the file's order.
+func (f frontMatter) keys() []string {
+	return slices.SortedFunc(maps.Keys(f), func(a, b string) int { return cmp.Compare(f[a].line, f[b].line) })
+}
 
 // setting is a scalar or a list of them. Its methods treat nil as absent.
 type setting struct {

@@ -89,6 +89,7 @@ func (r *reading) readGSD(at location) {
 		lane := r.addLane(id, name, 1)
 		front := r.frontMatter(page{doc, name})
 		stated[lane] = r.readPhasePlan(page{doc, name}, lane, front)
+		lane.hinted = plansNamedIn(front)
 		r.readPhaseProgress(lane, front, summaries[id])
 		rounds.place(lane.wave, front["gap_closure"].text() == "true")
 	}
@@ -97,6 +98,23 @@ func (r *reading) readGSD(at location) {
 			r.addPhaseDependency(lane, text)
 		}
 	}
+}
+
+var planName = regexp.MustCompile(`\b\d{1,3}(?:\.\d{1,3})*-\d{1,5}\b`)
+
+// plansNamedIn finds the plans in a dependency that is written as a sentence, or that stand alone under another key.
+func plansNamedIn(front frontMatter) []prose.Reference {
+	var named []prose.Reference
+	for _, key := range front.keys() {
+		for _, text := range front[key].texts() {
+			for _, id := range planName.FindAllString(text, -1) {
+				if key == "depends_on" || id == text && !strings.Contains(key, "parallel") {
+					named = append(named, prose.Reference{First: id})
+				}
+			}
+		}
+	}
+	return named
 }
 
 // readPhasePlan reads one file, and returns its dependencies as written.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"planlane/engine/dialect/internal/markdown"
 	"planlane/engine/dialect/internal/prose"
@@ -13,10 +14,11 @@ import (
 
 func (r *reading) readPhaseFiles(p page, lane *draft, front frontMatter) {
 	declared, empty := false, true
-	for _, key := range []string{"files_modified", "files_created", "files_deleted", "files"} {
-		if list := front[key]; list != nil {
+	for _, key := range front.keys() {
+		label := strings.ReplaceAll(key, "_", " ")
+		if strings.HasPrefix(key, "files") && !prose.IsReadLabel(label) || prose.IsWriteLabel(label) {
 			declared = true
-			for _, item := range list.items {
+			for _, item := range front[key].items {
 				empty = empty && prose.SaysNone(item.text)
 				r.addFiles(lane, item.line, prose.ListedFiles("", quoteUnlessNoted(item.text), true))
 			}
@@ -42,9 +44,9 @@ func (r *reading) readTaskFiles(lane *draft) {
 	for _, file := range lane.Files {
 		names[path.Base(file)] = true
 	}
-	for _, list := range tagged(lane.Text, "files") {
+	for _, list := range slices.Concat(tagged(lane.Text, "files"), tagged(lane.Text, "file")) {
 		for line := range strings.Lines(list) {
-			files := prose.ListedFiles("", strings.TrimLeft(line, " -"), false)
+			files := prose.ListedFiles("", strings.TrimLeft(line, " -"), true)
 			// A task may shorten a path that is already listed.
 			r.addFiles(lane, lane.Line, slices.DeleteFunc(files, func(file prose.File) bool { return names[file.Path] }))
 		}
@@ -53,10 +55,19 @@ func (r *reading) readTaskFiles(lane *draft) {
 
 // quoteUnlessNoted keeps a path in one piece, unless a note follows it.
 func quoteUnlessNoted(item string) string {
-	if strings.Contains(item, " (") || strings.Contains(item, " - ") || strings.Contains(item, ", ") || strings.Contains(item, "`") || prose.SaysNone(item) {
+	if strings.Contains(item, " (") || strings.Contains(item, " - ") || strings.Contains(item, ", ") || strings.Contains(item, "`") || prose.SaysNone(item) || len(severalPaths(item)) > 0 {
 		return item
 	}
 	return "`" + item + "`"
+}
+
+// severalPaths returns the paths in a string that should hold one, or nil if it may be one name with spaces.
+func severalPaths(text string) []string {
+	parts := strings.FieldsFunc(text, func(r rune) bool { return r == ';' || unicode.IsSpace(r) })
+	if len(parts) < 2 || slices.ContainsFunc(parts, func(part string) bool { return !prose.IsPathList(part) }) {
+		return nil
+	}
+	return parts
 }
 
 // accountForHead reports a path at the top of a file that should have been among the lane's: one

@@ -6,13 +6,16 @@ import (
 	"regexp"
 	"strings"
 
+	"planlane/engine/dialect/internal/prose"
 	"planlane/engine/plan"
 )
 
 var (
-	// summaryStatus matches a status in a summary's front matter, or in bold below its title.
-	summaryStatus = regexp.MustCompile(`(?im)^(?:status:|(?:- )?\*\*status(?::\*\*|\*\*:))[ \t]*([^\r\n]+)`)
-	finished      = regexp.MustCompile(`(?i)^[^\pL\d]*(complet|done|finish|succe|pass|shipped|verified|approved)`)
+	// summaryStatus matches a status in a summary's front matter, or in a line or a heading below its title.
+	summaryStatus = regexp.MustCompile(`(?im)^(?:(?:[->] )?\*\*status(?::\*\*|\*\*:)|(?:## )?status:)[ \t]*([^\r\n]+)`)
+	// stoppage is for a summary with no such status: it matches a line, or the last part of the title, that says so.
+	stoppage = regexp.MustCompile(`(?m)(?:^[#>* ]*|^# .*[(:—-] ?)(PAUSED|BLOCKED|Paused|Blocked on)\b`)
+	finished = regexp.MustCompile(`(?i)^[^\pL\d]*(complet|done|finish|succe|pass|shipped|verified|approved)`)
 )
 
 // maxSummaryHead is as far into a summary as its own status is looked for.
@@ -23,7 +26,7 @@ func (r *reading) readPhaseProgress(lane *draft, front frontMatter, summary stri
 	record := cmp.Or(summary, summaryFor(lane.Source))
 	r.plan.Records = append(r.plan.Records, record)
 	switch {
-	case strings.HasPrefix(strings.ToLower(front["status"].text()), "superseded"):
+	case isSuperseded(front):
 		// Another file has its work, so its checks need not hold.
 		lane.Done = true
 		lane.Verify = nil
@@ -32,6 +35,12 @@ func (r *reading) readPhaseProgress(lane *draft, front frontMatter, summary stri
 	default:
 		r.readSummaryStatus(lane, summary)
 	}
+}
+
+func isSuperseded(front frontMatter) bool {
+	successor := front["superseded_by"].text()
+	hasSuccessor := successor != "" && !prose.SaysNone(successor)
+	return hasSuccessor || front["superseded"].text() == "true" || strings.HasPrefix(strings.ToLower(front["status"].text()), "superseded")
 }
 
 // readSummaryStatus takes a summary for proof of work done, unless its status says something else.
@@ -43,8 +52,13 @@ func (r *reading) readSummaryStatus(lane *draft, summary string) {
 	}
 	text := decode(content)
 	// A section's status is that of a task or a deviation.
-	head, _, _ := strings.Cut(text[:min(len(text), maxSummaryHead)], "\n## ")
+	head := text[:min(len(text), maxSummaryHead)]
+	first, _, _ := strings.Cut(strings.ReplaceAll(head, "\n## Status", " ## Status"), "\n## ")
+	head = head[:len(first)]
 	at := summaryStatus.FindStringSubmatchIndex(head)
+	if at == nil {
+		at = stoppage.FindStringSubmatchIndex(head)
+	}
 	lane.Done = at == nil || finished.MatchString(head[at[2]:at[3]])
 	if lane.Done {
 		return

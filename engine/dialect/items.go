@@ -16,11 +16,10 @@ var (
 	bareID    = regexp.MustCompile(`^([TF]-?\d+[a-z]?|[A-Z]{0,2}\d+[a-z]?([.-]\w+)+|T[A-Z]?\d\d+\w?)$`)
 	speckitID = regexp.MustCompile(`^T-?\d{3}`)
 	// notTaskID matches the ids of requirements and criteria, and ranges of tasks.
-	notTaskID       = regexp.MustCompile(`^(N?FR|SC|AC|US|CHK|REQ)-?\d|^T\d+-T\d`)
-	checklistEnding = regexp.MustCompile(`(?i)\b(gates?|checkpoints?|prerequisites|open questions)$`)
-	workList        = regexp.MustCompile(`(?i)\b(tasks?|todos?|implementation|phase|wave \w+\W+\w)`)
-	parallelMark    = regexp.MustCompile(`^[^\pL\d]*(?:\[[\w ,:.-]+\][^\pL\d]*?){0,3}?(\*\*\[P\]\*\*|\[[Pp]\]|\(P\))`)
-	storyTags       = regexp.MustCompile(`^[\s.:*_\x60\]]*((\[[\w ,/:.-]{1,24}\]|\(P\))[\s*]*)*`)
+	notTaskID    = regexp.MustCompile(`^(N?FR|SC|AC|US|CHK|REQ)-?\d|^T\d+-T\d`)
+	workList     = regexp.MustCompile(`(?i)\b(tasks?|todos?|implementation|phase|wave \w+\W+\w)`)
+	parallelMark = regexp.MustCompile(`^[^\pL\d]*(?:\[[\w ,:.-]+\][^\pL\d]*?){0,3}?(\*\*\[P\]\*\*|\[[Pp]\]|\(P\))`)
+	storyTags    = regexp.MustCompile(`^[\s.:*_\x60\]]*((\[[\w ,/:.-]{1,24}\]|\(P\))[\s*]*)*`)
 )
 
 // recognizeItems finds the formats whose lanes are checkboxes.
@@ -119,9 +118,7 @@ func isSummaryOf(p page, i int, title, first string) bool {
 
 // namesChecklist reports whether a title is that of a list of boxes that are not work.
 func namesChecklist(title string) bool {
-	const longestEnding = 20
-	return containsAny(title, "definition of done", "criteri", "checklist", "must have", "must not have", "acceptance", "验收", "完成标准") ||
-		checklistEnding.MatchString(title[max(len(title)-longestEnding, 0):])
+	return containsAny(title, "definition of done", "criteri", "checklist", "must have", "must not have", "acceptance", "验收", "完成标准")
 }
 
 func isChecklist(b *markdown.Block) bool {
@@ -260,18 +257,14 @@ func isWork(b markdown.Block) bool { return b.Item && prose.LeadsWithWrite(b.Tex
 
 // readItem reads one lane, and reports whether the next lane's commit holds its files.
 func (r *reading) readItem(p page, c candidate, parentTitle string, inherits bool) bool {
-	head, afterID := p.Blocks[c.start], c.title
-	c.title = afterID[len(storyTags.FindString(afterID)):]
 	lane := r.adopt(p, c)
+	lane.Title = titleOf(withoutTags(c.title))
+	lane.Manual = asksForPerson(lane.Title)
 	r.markItem(p, lane, p.Blocks[c.start:c.end])
-	if mark := parallelMark.FindStringSubmatch(afterID[:min(len(afterID), maxTitle)]); mark != nil {
-		lane.beside = true
-		lane.serialize = p.removeWord(head.Offset, mark[1])
-	}
 
 	// The first line is read as a sentence, less its id and tags.
 	body := slices.Clone(p.Blocks[c.start:c.end])
-	body[0].Text, body[0].Label, body[0].Value = strings.TrimLeft(c.title, ":：.)—–- "), "", ""
+	body[0].Text, body[0].Label, body[0].Value = strings.TrimLeft(withoutTags(c.title), ":：.)—–- "), "", ""
 	if r.plan.Dialect == Waves && isFinalCheck(c.id) {
 		// A final check reads what the others wrote.
 		r.describe(lane, p.Document, body, style{defersFiles: true})
@@ -286,6 +279,9 @@ func (r *reading) readItem(p page, c candidate, parentTitle string, inherits boo
 	lane.Red = lane.Red || len(lane.Verify) == 0 && isFailingStep(&body[0])
 	return d.sharesWork
 }
+
+// withoutTags takes "[P] [US1]" off the start of a title.
+func withoutTags(title string) string { return title[len(storyTags.FindString(title)):] }
 
 // removeWord deletes the first use of a word after an offset, with the space before it.
 func (p page) removeWord(from int, word string) []edit {

@@ -44,6 +44,8 @@ type describer struct {
 	work              []sentence
 	// entries are the paths of lines that look like a list's, outside any list. Those that are adrift have its verbs too.
 	entries, adrift []mention
+	// trailing are the entries that come directly after a list, as "Tests: a_test.go" may.
+	trailing []mention
 	// background is the text of its references and notes.
 	background []string
 	committed  []prose.File
@@ -71,15 +73,20 @@ func (r *reading) describe(lane *draft, doc *markdown.Document, body []markdown.
 	for i := 0; i < len(body) && !r.plan.Oversized; {
 		before := lane.references()
 		i = d.block(i)
-		if r.references += lane.references() - before; r.references > maxReferences {
-			r.refuse(lane.Source, body[i-1].Line, fmt.Sprintf("the plan states more than %d dependencies", maxReferences))
-		}
+		r.countReferences(lane.references()-before, lane.Source, body[i-1].Line)
 	}
 	lane.Acceptance = strings.Join(d.acceptance, "\n")
 	if !s.defersFiles {
 		d.inferFiles(false, nil)
 	}
 	return d
+}
+
+func (r *reading) countReferences(count int, name string, line int) {
+	r.references += count
+	if r.references > maxReferences {
+		r.refuse(name, line, fmt.Sprintf("the plan states more than %d dependencies", maxReferences))
+	}
 }
 
 // describeEmbedded takes files or commands from Markdown that is held in a
@@ -165,6 +172,11 @@ func (d *describer) files(i int, f field) int {
 	read := d.readFileList(d.lane, list, f.value, d.exact)
 	d.declared = d.declared || len(d.lane.Files) > before || read > 1
 	d.hasList = d.hasList || read > 1 || f.label != "file"
+	if next := i + read; next < len(d.body) && d.body[next].Label != "" {
+		for _, file := range entryFiles(&d.body[next]) {
+			d.trailing = append(d.trailing, mention{file, d.body[next].Line})
+		}
+	}
 	return i + read
 }
 
@@ -175,16 +187,18 @@ func (d *describer) field(i int, f field) bool {
 	case needsField:
 		d.needs(i, f)
 	case blocksField:
-		lane.blocks = append(lane.blocks, referencesIn(f.value)...)
+		lane.blocks = append(lane.blocks, d.cite(f.value, b.Line)...)
 	case togetherField:
-		lane.together = append(lane.together, referencesIn(f.value)...)
+		lane.together = append(lane.together, d.cite(f.value, b.Line)...)
 	case parallelField:
 		answer := strings.ToLower(plain(f.value))
 		lane.Alone, lane.beside = prose.SaysNone(answer) || answer == "false", strings.HasPrefix(answer, "yes") || answer == "true"
 		d.waveIn(b, f, false)
+		if _, others, found := strings.Cut(f.value, "with "); found {
+			d.cite(others, b.Line)
+		}
 	case besideField:
-		lane.besides = referencesIn(f.value)
-		lane.besideLine = b.Line
+		lane.besides = d.cite(f.value, b.Line)
 		lane.beside = len(lane.besides) > 0
 	case waveField:
 		d.waveIn(b, f, f.label == "wave")
@@ -280,6 +294,15 @@ func (d *describer) needs(i int, f field) {
 		lane.StatesNeeds = whole && (lane.StatesNeeds || lane.DependsLine == 0)
 		lane.needs, lane.DependsLine = append(lane.needs, references...), cmp.Or(lane.DependsLine, d.body[i].Line)
 	}
+}
+
+// cite reads the lanes in a field other than its dependencies, and keeps them to check that they exist.
+func (d *describer) cite(value string, line int) []prose.Reference {
+	references := referencesIn(value)
+	for _, reference := range references {
+		d.lane.cited = append(d.lane.cited, citation{reference, line})
+	}
+	return references
 }
 
 func referencesIn(text string) []prose.Reference {

@@ -91,6 +91,9 @@ func recognize(p page) (string, []candidate) {
 	// Tasks in bold lines are finer than the phases that may head them.
 	if len(headings) == 0 && !hasBoldTasks(p) {
 		headings = wordedTasks(p)
+		if len(headings) == 0 {
+			headings = unnumberedTasks(p)
+		}
 	}
 	if len(headings) == 0 {
 		return "", nil
@@ -116,8 +119,14 @@ func countOutside(inner, outer []candidate) int {
 func (r *reading) adopt(p page, c candidate) *draft {
 	blocks := p.Blocks[c.start:c.end]
 	lane := r.addLane(r.numbering.next(c), p.name, blocks[0].Line)
-	lane.Title, lane.section, lane.restarts = titleOf(c.title), c.section, r.numbering.restarts
+	lane.Title = titleOf(c.title)
+	lane.section = c.section
+	lane.restarts = r.numbering.restarts
 	lane.Manual = asksForPerson(lane.Title)
+	if mark := parallelMark.FindStringSubmatch(c.title[:min(len(c.title), maxTitle)]); mark != nil {
+		lane.beside = true
+		lane.serialize = p.removeWord(blocks[0].Offset, mark[1])
+	}
 	extent := p.extent(c.start, c.end)
 	lane.Text = strings.TrimRight(p.Unmarked(extent.start, extent.end, blocks), " \t\n")
 	return lane

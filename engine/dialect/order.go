@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"planlane/engine/dialect/internal/prose"
 	"planlane/engine/plan"
@@ -17,7 +18,8 @@ func (r *reading) order() {
 		}
 		r.resolveNeeds(lane)
 		r.resolveHints(lane)
-		r.checkBesides(lane)
+		r.followNamed(lane)
+		r.checkCited(lane)
 		for _, other := range r.known(lane.blocks) {
 			// A "Blocks" line that its own waves contradict orders nothing.
 			if other != lane && (lane.wave == nil || other.wave == nil || lane.wave.rank <= other.wave.rank) {
@@ -56,7 +58,7 @@ func (r *reading) order() {
 func (r *reading) resolveNeeds(lane *draft) {
 	for _, reference := range lane.needs {
 		if reference.Foreign {
-			// "Phase 2, task 3" is this plan's task 3 or another's: wait for all before.
+			// It may be any earlier phase's: wait for all before.
 			lane.StatesNeeds = false
 			continue
 		}
@@ -117,13 +119,41 @@ func (r *reading) reportUnclearOrder() {
 	}
 }
 
-func (r *reading) checkBesides(lane *draft) {
-	for _, reference := range lane.besides {
-		_, unknown := r.resolve(reference)
-		if len(unknown) > 0 && !reference.Foreign && r.isMeantAsID(reference, unknown[0]) {
+// followNamed makes a lane that is free to start early wait for each earlier lane that its text
+// speaks of, in whatever words. Declared waves say more than that does.
+func (r *reading) followNamed(lane *draft) {
+	isFree := lane.wave == nil && (lane.StatesNeeds || lane.beside)
+	if !isFree || r.plan.Dialect == GSD || r.plan.Oversized {
+		return
+	}
+	settled := map[*draft]bool{}
+	for _, other := range r.known(lane.besides) {
+		settled[other] = true
+	}
+	r.eachAwaited(lane, func(other *draft) { settled[other] = true })
+	for reference := range prose.NamedLanes(lane.Text, r.plan.Dialect == Steps) {
+		r.countReferences(1, lane.Source, lane.Line)
+		if r.plan.Oversized {
+			return
+		}
+		reference.First = qualify(lane.restarts, reference.First)
+		reference.Last = qualify(lane.restarts, reference.Last)
+		for _, other := range r.known([]prose.Reference{reference}) {
+			if !settled[other] && follows(lane, other) {
+				settled[other] = true
+				lane.After = append(lane.After, other.ID)
+			}
+		}
+	}
+}
+
+func (r *reading) checkCited(lane *draft) {
+	for _, cited := range lane.cited {
+		_, unknown := r.resolve(cited.Reference)
+		if len(unknown) > 0 && lane.restarts == 0 && r.isMeantAsID(cited.Reference, unknown[0]) {
 			r.report(plan.Finding{
-				Rule: "unknown-dependency", Severity: plan.Warning, Lanes: []string{lane.ID}, Path: lane.Source, Line: lane.besideLine,
-				Message: "lane " + lane.ID + " is said to run with " + unknown[0] + ", which this plan does not have", Next: "correct the id, or remove it",
+				Rule: "unknown-dependency", Severity: plan.Warning, Lanes: []string{lane.ID}, Path: lane.Source, Line: cited.line,
+				Message: "lane " + lane.ID + " names lane " + unknown[0] + ", which this plan does not have", Next: "correct the id, or remove it",
 			})
 		}
 	}
@@ -131,7 +161,11 @@ func (r *reading) checkBesides(lane *draft) {
 
 // follows reports whether a lane comes after another in the document, and in no earlier wave.
 func follows(lane, other *draft) bool {
-	return lane.Line > other.Line && (lane.wave == nil || other.wave == nil || lane.wave.rank >= other.wave.rank)
+	isLater := lane.Line > other.Line
+	if lane.Source != other.Source {
+		isLater = compareNaturally(lane.Source, other.Source) > 0
+	}
+	return isLater && (lane.wave == nil || other.wave == nil || lane.wave.rank >= other.wave.rank)
 }
 
 // isMeantAsID tells a mistyped lane from "S3" or "US1", which name other things,
@@ -141,7 +175,8 @@ func (r *reading) isMeantAsID(reference prose.Reference, id string) bool {
 	if reference.Doubtful || first != "1" && isDigit(first[0]) && compareNaturally(looseID(id), first) < 0 {
 		return false
 	}
-	return reference.Named || r.lookup().prefixes[prefixOf(looseID(id))]
+	isVersion := strings.Count(id, ".") > strings.Count(r.lanes[0].ID, ".")+1
+	return reference.Named || !isVersion && r.lookup().prefixes[prefixOf(looseID(id))]
 }
 
 func (r *reading) eachAwaited(lane *draft, visit func(*draft)) {

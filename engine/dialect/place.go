@@ -50,6 +50,17 @@ const maxAncestors = 8
 func (r *reading) subProject() string {
 	all := r.countFiles(func(string) bool { return true })
 	segments := strings.Split(r.plan.Path, "/")
+	var kinds map[fileKind]bool
+	if len(segments) > 1 {
+		kinds = r.kindsOfFiles()
+	}
+	// countFilesIn counts the plan's paths that have their like in the tree when they start at a folder.
+	// A bare name such as README.md proves nothing.
+	countFilesIn := func(folder string) int {
+		return r.countFiles(func(file string) bool {
+			return strings.Contains(file, "/") && kinds[kindOfFile(path.Join(folder, file))]
+		})
+	}
 	folder := ""
 	for i, segment := range segments[:min(len(segments)-1, maxAncestors)] {
 		folder = path.Join(folder, segment)
@@ -61,7 +72,7 @@ func (r *reading) subProject() string {
 			}
 			return folder
 		}
-		if 2*r.countFilesIn(folder) > all && r.countFilesIn("") == 0 {
+		if 2*countFilesIn(folder) > all && countFilesIn("") == 0 {
 			return folder
 		}
 	}
@@ -83,12 +94,20 @@ func (r *reading) countFiles(test func(file string) bool) int {
 	return count
 }
 
-// countFilesIn counts the plan's paths that exist when they start at this folder.
-// A bare name such as README.md proves nothing.
-func (r *reading) countFilesIn(folder string) int {
-	return r.countFiles(func(file string) bool {
-		return strings.Contains(file, "/") && r.tree.Kinds[path.Join(folder, file)] != 0
-	})
+// fileKind is what the files of one folder and extension share.
+type fileKind struct{ folder, extension string }
+
+func kindOfFile(name string) fileKind {
+	folder, base := path.Split(name)
+	return fileKind{folder, path.Ext(base)}
+}
+
+func (r *reading) kindsOfFiles() map[fileKind]bool {
+	kinds := map[fileKind]bool{}
+	for name := range r.tree.Kinds {
+		kinds[kindOfFile(name)] = true
+	}
+	return kinds
 }
 
 func (r *reading) startAt(folder string) {

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,7 @@ func (r *reading) markHeading(p page, lane *draft, blocks []markdown.Block) {
 	open := openBoxes(boxes)
 	isMarked := slices.ContainsFunc(own, func(mark markdown.Mark) bool { return mark.Done })
 	lane.Done = isMarked || len(boxes) > 0 && len(open) == 0
+	r.reportWordedBox(lane, blocks)
 	lane.tick = append(p.tick(own), p.tickBoxes(open)...)
 	if len(lane.tick) == 0 {
 		lane.tick = []edit{{p.name, blocks[0].Offset, blocks[0].Offset, markdown.HeadingMark}}
@@ -43,6 +45,7 @@ func (r *reading) markItem(p page, lane *draft, blocks []markdown.Block) {
 	steps, _ := boxesIn(blocks[1:])
 	open := openBoxes(steps)
 	lane.Done = !isOpen(head) && len(open) == 0
+	r.reportWordedBox(lane, blocks)
 	lane.tick = append(p.tick(head.Marks), p.tickBoxes(open)...)
 	if !isOpen(head) && len(open) > 0 {
 		r.reportOpenUnderTick(lane, open[0])
@@ -68,6 +71,19 @@ func (r *reading) reportOpenUnderTick(lane *draft, box *markdown.Block) {
 		finding.Next = "if work is left, take the mark off"
 	}
 	r.report(finding)
+}
+
+var wordedBox = regexp.MustCompile(`^\[[\pL /]{1,12}\] `)
+
+// reportWordedBox finds a step of a done lane, such as "[WIP] Test it", that stands beside a box and cannot be read as one.
+func (r *reading) reportWordedBox(lane *draft, blocks []markdown.Block) {
+	for i := 1; i < len(blocks) && lane.Done; i++ {
+		b := &blocks[i]
+		if b.Item && !b.IsCheckbox() && blocks[i-1].IsCheckbox() && wordedBox.MatchString(b.Text) {
+			r.passedOver(lane.Source, b.Line, "this is no box, so lane "+lane.ID+" counts as done without it", "if work is left, write `[ ]`")
+			return
+		}
+	}
 }
 
 func hasStatus(b *markdown.Block) bool { return len(b.Marks) > 0 && b.Marks[0].Status }

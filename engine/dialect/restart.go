@@ -46,7 +46,7 @@ func (r *reading) localize(lane *draft) {
 			reference := &references[i]
 			reference.First, reference.Last = qualify(lane.restarts, reference.First), qualify(lane.restarts, reference.Last)
 			lanes, unknown := r.resolve(*reference)
-			reference.Foreign = reference.Foreign || len(unknown) > 0 || slices.Equal(lanes, []*draft{lane})
+			reference.Foreign = len(unknown) > 0 || slices.Equal(lanes, []*draft{lane})
 		}
 	}
 }

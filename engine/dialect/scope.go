@@ -36,7 +36,7 @@ func (r *reading) readFileList(lane *draft, list []markdown.Block, value string,
 		}
 		verbs[b.Depth] = ""
 		outer, nested := verbs[b.Depth-1]
-		if nested && outer == "" {
+		if nested && outer == "" && (b.Label != "" || !prose.IsPathList(text) || !strings.Contains(text, "/")) {
 			// A note below a path.
 			continue
 		}
@@ -70,6 +70,11 @@ func endsFileList(list []markdown.Block, i int, hasValue bool) bool {
 	}
 	afterGap := b.Line > list[i-1].LastLine+1 && (i > 1 || hasValue)
 	isEntry := prose.IsFileVerb(b.Label) || b.Label == "" && prose.StartsWithPath(b.Text) || b.Item && len(entryFiles(b)) > 0
+	if b.Item && !b.IsCheckbox() && !isEntry {
+		// A list that had a gap before its last entry goes on after one, for as long as its items name files.
+		isSpaced := i > 1 && list[i-1].Item && list[i-1].Line > list[i-2].LastLine+1
+		isEntry = isSpaced && !prose.LeadsWithCheck(b.Text) && len(prose.ListedFiles("", b.Text, false)) > 0 || b.Label != "" && prose.StartsWithPath(b.Value)
+	}
 	return !isEntry && (afterGap || b.IsCheckbox() || hasValue && i == 1)
 }
 
@@ -90,8 +95,11 @@ func entryFiles(b *markdown.Block) []prose.File {
 	return prose.ListedFiles(label, value, false)
 }
 
-// splitQuotedList opens up `a.go, b.go`, where one code span holds the whole list.
+// splitQuotedList opens up `a.go, b.go` and [a.go, b.go], where a code span or brackets hold the whole list.
 func splitQuotedList(value string) string {
+	if strings.HasPrefix(value, "[") && strings.IndexByte(value, ']') == len(value)-1 && strings.Contains(value, ", ") {
+		return value[1 : len(value)-1]
+	}
 	if strings.Count(value, "`") == 2 && strings.Contains(value, ", ") && !strings.ContainsAny(value, "{:") &&
 		strings.HasPrefix(value, "`") && strings.HasSuffix(value, "`") {
 		return strings.Trim(value, "`")
@@ -101,8 +109,8 @@ func splitQuotedList(value string) string {
 
 // inferWithTitle is inferFiles for a lane whose title is a heading, and so not in its body.
 func (d *describer) inferWithTitle() {
-	if prose.LeadsWithWrite(d.lane.Title) {
-		d.work = slices.Insert(d.work, 0, sentence{d.lane.Title, d.lane.Line})
+	if title := withoutTags(d.lane.Title); prose.LeadsWithWrite(title) {
+		d.work = slices.Insert(d.work, 0, sentence{title, d.lane.Line})
 	}
 	d.inferFiles(false, nil)
 }
@@ -165,7 +173,7 @@ func (d *describer) inferFiles(inherits bool, parent []prose.File) {
 const maxSingleFiles = 32
 
 // addUnlisted adds what a lane with a list plainly writes besides: an entry such as
-// "Create: a.go" that has come adrift, and any file, if it only has "File:" lines.
+// "Create: a.go" that has come adrift, a further field of paths, and any file, if it only has "File:" lines.
 func (d *describer) addUnlisted() {
 	lane := d.lane
 	names := map[string]bool{}
@@ -182,12 +190,14 @@ func (d *describer) addUnlisted() {
 		add(entry)
 	}
 	listed := len(lane.Files)
-	if d.hasList || listed > maxSingleFiles {
-		return
+	for _, entry := range d.trailing {
+		add(entry)
 	}
-	for _, s := range d.work {
-		for _, file := range prose.WrittenFiles(s.text, false) {
-			add(mention{file, s.line})
+	if !d.hasList && listed <= maxSingleFiles {
+		for _, s := range d.work {
+			for _, file := range prose.WrittenFiles(s.text, false) {
+				add(mention{file, s.line})
+			}
 		}
 	}
 	if len(lane.Files) > listed {

@@ -52,6 +52,25 @@ func wordedTasks(p page) []candidate {
 	return tasks
 }
 
+// unnumberedTasks returns the sections that have both a list of files and steps, if there are several.
+func unnumberedTasks(p page) []candidate {
+	var tasks []candidate
+	for i := range p.Blocks {
+		if p.Blocks[i].Kind != markdown.Heading {
+			continue
+		}
+		own := p.Blocks[i+1 : nextHeading(p, i)]
+		steps, _ := boxesIn(own)
+		if len(steps) > 0 && holdsFileList(own) {
+			tasks = append(tasks, candidate{id: strconv.Itoa(len(tasks) + 1), title: p.Blocks[i].Text, start: i, end: markdown.End(p.Blocks, i)})
+		}
+	}
+	if len(tasks) < 2 {
+		return nil
+	}
+	return tasks
+}
+
 func nextHeading(p page, start int) int {
 	end := start + 1
 	for end < len(p.Blocks) && p.Blocks[end].Kind != markdown.Heading {
@@ -64,7 +83,9 @@ func nextHeading(p page, start int) int {
 func holdsFileList(blocks []markdown.Block) bool {
 	for i := range blocks {
 		b := &blocks[i]
-		if kindOf(b.Label) == filesField || b.Item && b.Label != "" && len(entryFiles(b)) > 0 {
+		isLabelled := b.Label != "" && len(entryFiles(b)) > 0
+		isBelowLabel := i > 0 && b.Item && blocks[i-1].Label != "" && blocks[i-1].Value == "" && prose.IsPathList(b.Text)
+		if kindOf(b.Label) == filesField || isLabelled || isBelowLabel {
 			return true
 		}
 	}
@@ -118,7 +139,11 @@ func looksLikeTask(p page, c, neighbour candidate, isBetween bool, ids *namer) (
 		number = called[1] + called[2]
 	}
 	isSibling := heading.Level == model.Level
+	own := p.Blocks[c.start+1 : nextHeading(p, c.start)]
+	steps, _ := boxesIn(own)
 	switch {
+	case listsFiles(own) && len(steps) > 0 && !ids.taken[number]:
+		return number, true
 	case ids.taken[number]:
 		// It says more about that task.
 		return "", false
@@ -127,15 +152,11 @@ func looksLikeTask(p page, c, neighbour candidate, isBetween bool, ids *namer) (
 	case heading.Level == 1 && !isSibling, isChecklist(heading), recapTitle.MatchString(titleOf(title)):
 		return "", false
 	}
-	own := p.Blocks[c.start+1 : nextHeading(p, c.start)]
-	steps, _ := boxesIn(own)
 	// Where tasks list no files, a section that does is not built like them.
 	modelBlocks := p.Blocks[neighbour.start:min(neighbour.end, neighbour.start+maxFieldBlocks)]
-	hasFiles := listsFiles(own) && (called != nil || len(steps) > 0 || holdsFileList(modelBlocks))
+	hasFiles := listsFiles(own) && (called != nil || holdsFileList(modelBlocks))
 	isNear := isBetween || c.start == neighbour.end || c.end == neighbour.start
 	switch {
-	case hasFiles && len(steps) > 0:
-		return number, true
 	case kindOf(heading.Label) != otherField:
 		return "", false
 	case hasFiles:

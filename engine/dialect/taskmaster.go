@@ -66,7 +66,8 @@ func (r *reading) readTaskmaster(name string, root *jsondoc.Value, tags []*jsond
 			lane.Stage = position
 			r.readTask(lane, task, prefix, marks)
 			r.markDone(lane, task, marks, true)
-			soft[lane] = subtaskNeeds(task, prefix)
+			r.markSubtasks(lane, task, marks)
+			soft[lane] = append(subtaskNeeds(task, prefix), unlabelledNeeds(task, id.String(), prefix)...)
 		}
 	}
 	r.addSubtaskNeeds(soft)
@@ -120,6 +121,46 @@ func subtaskNeeds(task *jsondoc.Value, prefix string) []string {
 		}
 	}
 	return needs
+}
+
+// unlabelledNeeds returns the earlier tasks in the lists that the format has no place for, such as "dependsOn".
+func unlabelledNeeds(task *jsondoc.Value, own, prefix string) []string {
+	var needs []string
+	var visit func(part *jsondoc.Value, depth int)
+	visit = func(part *jsondoc.Value, depth int) {
+		for _, member := range part.Items {
+			isRead := depth < 2 && strings.EqualFold(member.Key, "dependencies")
+			if member.Kind != jsondoc.Array || isRead {
+				continue
+			}
+			for _, item := range member.Items {
+				id, _, isSubtask := strings.Cut(item.String(), ".")
+				// In a subtask, a bare number is a sibling's.
+				isTask := id != "" && strings.Trim(id, digits) == "" && (depth == 0 || isSubtask)
+				if isTask && compareNaturally(id, own) < 0 {
+					needs = append(needs, prefix+id)
+				}
+				visit(item, depth+1)
+			}
+		}
+	}
+	visit(task, 0)
+	return needs
+}
+
+// markSubtasks makes a task's tick close its subtasks, and reports one that a done task has left open.
+func (r *reading) markSubtasks(lane *draft, task *jsondoc.Value, marks progress) {
+	for _, subtask := range task.Get("subtasks").List() {
+		done, parked, known := marks.status(subtask)
+		switch {
+		case done || parked || !known:
+		case lane.Done:
+			r.passedOver(lane.Source, subtask.Line, "task "+lane.ID+" is done, so its open subtasks are not run", "if work is left, set the task's status to pending")
+			return
+		default:
+			lane.tick = append(lane.tick, setMember(lane.Source, r.texts[lane.Source], subtask, "status", `"done"`))
+		}
+	}
 }
 
 // addSubtaskNeeds makes tasks wait for what their subtasks need. Subtasks of two

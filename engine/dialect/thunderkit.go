@@ -138,9 +138,13 @@ func isControl(r rune) bool { return r < ' ' || r == 0x7f }
 
 func (r *reading) readLayerLane(lane *draft, object *jsondoc.Value, marks progress) {
 	for _, file := range r.stringsOf(lane, object, "files") {
-		names := []string{file.Text}
-		if strings.Contains(file.Text, ",") && !strings.Contains(file.Text, "{") && r.tree.Kinds[file.Text] == 0 {
+		names := severalPaths(file.Text)
+		if strings.Contains(file.Text, ",") && !strings.Contains(file.Text, "{") {
 			names = strings.Split(file.Text, ",")
+		}
+		if names == nil || r.tree.Kinds[file.Text] != 0 {
+			names = []string{file.Text}
+		} else {
 			r.fault(lane.Source, file.Line, fmt.Sprintf(`"files" of lane %s holds several paths in one string`, lane.ID), `write "files": ["a.go", "b.go"]`)
 		}
 		for _, name := range names {

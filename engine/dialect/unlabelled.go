@@ -36,6 +36,9 @@ func (d *describer) fileTable(i int) int {
 	return t.end
 }
 
+// maxOrderWords is the length of "Stap 1, 2 en 3".
+const maxOrderWords = 5
+
 // unknownField goes by a line's shape where its label says nothing: it may list files, or name lanes.
 func (d *describer) unknownField(b *markdown.Block) {
 	if d.context() != otherField {
@@ -47,10 +50,13 @@ func (d *describer) unknownField(b *markdown.Block) {
 			d.adrift = append(d.adrift, mention{file, b.Line})
 		}
 	}
-	// Where a lane that is silent waits for nothing, a bare number is taken for a lane too.
-	mayNameLane := namesLaneOutright(b.Value) || d.exact && strings.Trim(b.Value, digits+", ") == ""
-	if b.Kind == markdown.Text && !strings.Contains(b.Label, "parallel") && mayNameLane {
+	switch {
+	case b.Kind != markdown.Text, strings.Contains(b.Label, "parallel"):
+	case namesLaneOutright(b.Value):
 		d.lane.hinted = append(d.lane.hinted, referencesIn(b.Value)...)
+	case d.exact && strings.Count(b.Value, " ") < maxOrderWords:
+		// Where a lane that is silent waits for nothing, a number in a short field is taken for a lane too.
+		d.lane.hinted = append(d.lane.hinted, prose.AllIDs(b.Value)...)
 	}
 }
 

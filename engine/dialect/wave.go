@@ -63,9 +63,9 @@ func parseWaveTitle(text string) *wave {
 	return parseWave(waveTitle, text)
 }
 
-var inSequence = regexp.MustCompile(`(?i)\b(sequential|serial)(ly)?\b|\bin (order|sequence)\b|\bone (at a time|by one)\b|串行|顺序`)
+var inSequence = regexp.MustCompile(`(?i)\b(sequential|serial)(ly)?\b|\bin (order|sequence)\b|\bone (at a time|by one|after)\b|\b(not?|non)[ -]parallel|\d ?(→|->) ?T?\d|串行|顺序`)
 
-// noteSerial records a wave whose title says that its lanes do not run together.
+// noteSerial records a wave whose title, or the line below that, says that its lanes do not run together.
 func (r *reading) noteSerial(w *wave, title string) {
 	if inSequence.MatchString(title[:min(len(title), maxTitle)]) {
 		r.serialWaves[w.rank] = true
@@ -121,6 +121,9 @@ func (r *reading) readWaveHeadings(p page, candidates []candidate) {
 			if b := &p.Blocks[at]; isWaveHeading(b) || b.Kind == markdown.Text && b.Depth == 0 && strings.HasPrefix(b.Text, "**") && at+1 == c.start && parseWaveTitle(b.Text) != nil {
 				current, end = parseWaveTitle(b.Text), endOfWave(p, at)
 				r.noteSerial(current, b.Text)
+				if below := &p.Blocks[at+1]; below.Kind == markdown.Text && !below.Item && at+1 < c.start {
+					r.noteSerial(current, below.Text)
+				}
 				groups = append(groups, newLineGroup(p.Document, at, end, current.rank/subWaves, b.Offset+current.at.start))
 			}
 		}

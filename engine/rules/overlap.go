@@ -2,9 +2,9 @@ package rules
 
 import (
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"planlane/engine/dialect"
 	"planlane/engine/plan"
@@ -96,18 +96,21 @@ func (s *subject) isPromised(lane *plan.Lane, c claim) bool {
 	return !s.isOpen() || isCertain(lane, int(c.file)) && c.via != viaManifest && s.plan.Dialect != dialect.GSD
 }
 
-// numberedName matches 0042_refunds.sql and V7__refunds.sql, but not a date.
-var numberedName = regexp.MustCompile(`^(?:v(\d[\d._]*)__|(\d{3,})[_-])\pL.*?(\.\w+)$`)
+// numberedName matches 0042_refunds.sql, 7_refunds.sql, V7__refunds.sql and 0042_refunds/up.sql, but not a date.
+var numberedName = regexp.MustCompile(`^(.*/|)(?:v(\d[\d._]*)__|(m?\d{3,})[_.-]|(\d+)_)\d*\pL[^./]*([./][^/]+)$`)
 
 // numberOf returns a name that all files of one number, type and folder share, or "" for a file with no number.
 func numberOf(p scope.Pattern) scope.Pattern {
-	folder, base := path.Split(string(p))
-	match := numberedName.FindStringSubmatch(base)
-	if match == nil || !p.IsLiteral() {
+	if !strings.ContainsAny(string(p), "0123456789") || !p.IsLiteral() {
 		return ""
 	}
+	match := numberedName.FindStringSubmatch(string(p))
+	if match == nil {
+		return ""
+	}
+	number := strings.TrimLeft(match[2]+match[3]+match[4], "0")
 	// No file's name holds a NUL.
-	return scope.Pattern(folder + match[1] + match[2] + "\x00" + match[3])
+	return scope.Pattern(match[1] + number + "\x00" + match[5])
 }
 
 func (s *subject) tooComplex() {

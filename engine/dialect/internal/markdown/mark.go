@@ -44,9 +44,9 @@ func (b *Block) takeMarks() {
 	}
 }
 
-// oddBox matches a box that holds any other sign, as [!] and [>] do, or a letter before a task's id.
+// oddBox matches a box that holds any other signs, as [!] and [??] do, or a letter before a task's id.
 // [P] marks a task as parallel.
-var oddBox = regexp.MustCompile(`^\[(x?)(?:([\pP\pS]\x{fe0f}?)\][ *]|[a-wyzA-OQ-WYZ]\] \**T?\d)`)
+var oddBox = regexp.MustCompile(`^\[(x?)(?:([\pP\pS \x{fe0f}]{1,3}?)\][ *]|[a-wyzA-OQ-WYZ]\] \**T?\d)`)
 
 // takeOddBox leaves the sign in the digest, since it may say more than how far the work is.
 // A tick goes before it: [x!].
@@ -60,6 +60,10 @@ func (b *Block) takeOddBox() {
 
 func (b *Block) takeHeadingMarks() {
 	const check = "✅"
+	// "### - [ ] T001" keeps the bullet of the list that it was made from.
+	if bullet := markerWidth(b.Text); bullet > 0 && boxWidth(b.Text[bullet:]) > 0 {
+		b.skip(bullet)
+	}
 	switch {
 	case boxWidth(b.Text) == len("[ ]") && strings.HasPrefix(b.Text[3:], " "):
 		b.Marks = []Mark{{Start: b.Offset, End: b.Offset + len(HeadingMark), Done: isTick(b.Text[1]), Ticked: HeadingMark}}

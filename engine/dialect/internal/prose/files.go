@@ -44,10 +44,10 @@ func SaysNone(value string) bool { return none.MatchString(value) }
 // ListedFiles reads one entry of a list of files, such as "Modify: `a.go:12`,
 // `b.go` (note)". With exact set, a bare name is at the root.
 func ListedFiles(label, value string, exact bool) []File {
-	meaning := labelIntent(label)
-	if meaning == reads || meaning == forbids || SaysNone(value) {
+	if IsReadLabel(label) || SaysNone(value) {
 		return nil
 	}
+	meaning := labelIntent(label)
 	var files []File
 	previous := ""
 	tokens := tokenize(value)
@@ -58,7 +58,7 @@ func ListedFiles(label, value string, exact bool) []File {
 		if len(files) > 0 && (t.kind == dash || t.kind == stop && t.text != ";") && !startsLine(value, tokens, i+1) {
 			break
 		}
-		if verb := verbAt(tokens, i); verb != unknown && t.kind == word && (i == 0 || i+1 < len(tokens) && tokens[i+1].kind == dash) {
+		if verb := verbAt(tokens, i); verb != unknown && t.kind == word && (i == 0 && len(tokens) > 1 || i+1 < len(tokens) && tokens[i+1].kind == dash) {
 			meaning = labelIntent(t.lower)
 			continue
 		}
@@ -106,7 +106,7 @@ func standsAsName(text string, tokens []token, i int) bool {
 	case strings.Contains(t.text, " "):
 		return lowerExtension.MatchString(t.text) && !IsCommand(t.text)
 	}
-	return text[t.start] == '`' || lowerExtension.MatchString(t.text) || len(tokens) == 1 && strings.Contains(t.text, "/")
+	return text[t.start] == '`' || lowerExtension.MatchString(t.text) || len(tokens) == 1 && (strings.ContainsAny(t.text, "/.") || t.text == strings.ToUpper(t.text))
 }
 
 // IsPathList reports whether text holds paths and nothing else, but for a note after them.
@@ -133,6 +133,12 @@ func IsPathList(text string) bool {
 // IsWriteLabel reports whether a label is one verb that changes a file, as "Create" is.
 func IsWriteLabel(label string) bool {
 	return !strings.Contains(label, " ") && labelIntent(label).writes()
+}
+
+// IsReadLabel reports whether a label says that the files after it are not changed.
+func IsReadLabel(label string) bool {
+	meaning := labelIntent(label)
+	return meaning == reads || meaning == forbids
 }
 
 func startsLine(text string, tokens []token, i int) bool {
@@ -169,7 +175,7 @@ func isNotedNew(label, after string) bool {
 		strings.Contains(label, "move ") || label == "move" || label == "rename"
 }
 
-var readLabels = setOf("verify check run existing context source unchanged no reference references ref refs related depends consumes input inputs covered only")
+var readLabels = setOf("context unchanged ref related depend consume input covered only")
 
 // labelIntent reads the verb of a list entry. "Test" names a test to write.
 func labelIntent(label string) intent {
@@ -178,14 +184,15 @@ func labelIntent(label string) intent {
 	for _, part := range parts {
 		verb := verbs[part]
 		if verb == unknown {
-			verb = max(verbs[strings.TrimSuffix(part, "d")], verbs[strings.Replace(part, "ied", "y", 1)], scriptIntent(part))
+			part = strings.TrimSuffix(part, "s")
+			verb = max(verbs[part], verbs[strings.TrimSuffix(part, "d")], verbs[strings.Replace(part, "ied", "y", 1)], scriptIntent(part))
 		}
 		switch {
 		case verb == forbids, part == "no":
 			return forbids
 		case verb.writes():
 			return verb
-		case verb == reads, readLabels[part] && part != "source" && part != "existing", verb == runs && part != "test":
+		case verb == reads, readLabels[part], verb == runs && part != "test":
 			meaning = reads
 		}
 	}

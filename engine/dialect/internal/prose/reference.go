@@ -1,6 +1,7 @@
 package prose
 
 import (
+	"iter"
 	"regexp"
 	"strings"
 )
@@ -19,7 +20,7 @@ type Reference struct {
 	First, Last string
 	// Named is set when the word "Task" or "Step" leads the list.
 	Named bool
-	// Foreign is set when the text puts it in another plan or phase.
+	// Foreign is set, in a plan that counts from 1 in each phase, when its own phase has no such lane.
 	Foreign bool
 	// Doubtful is set when it may as well be an issue, an amount or another plan's task.
 	Doubtful bool
@@ -27,11 +28,11 @@ type Reference struct {
 
 var (
 	idWord    = regexp.MustCompile(`^#?(?i:task|step)?[-#]?(` + IDPattern + `)(?:(?:-|–|~|\.\.+)(` + IDPattern + `))?$`)
-	laneWord  = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:` + TaskWords + `|` + StepWords + `|lane|item)s?$`)
-	groupWord = setOf("wave waves phase phases plan plans pr issue chunk part milestone sprint story stage batch epic section track group version")
+	taskWords = strings.Split(TaskWords+"|lane|item", "|")
+	stepWords = strings.Split(StepWords, "|")
 	rangeWord = setOf("through thru to - – ~ ..")
 	// What follows one of these is about other lanes than those waited for.
-	asideWord = setOf("parallel independent independently concurrently beside alongside blocks but not except unlike before")
+	asideWord = setOf("parallel independent independently concurrently beside alongside blocks not unlike")
 	// waits matches the rest of "None (after the schema is in)".
 	waits      = regexp.MustCompile(`(?i)\b(after|once|until)\b`)
 	separators = strings.NewReplacer("/", " / ", "+", " + ", "[", " ", "]", " ", "`", "", `"`, "", "*", "", "_", " ", "～", "~", "〜", "~")
@@ -61,9 +62,9 @@ func referencesIn(all []token, aside bool) (references []Reference, whole bool) 
 		}
 		citesOther = citesOther || t.lower == "plan" || strings.HasSuffix(t.lower, ".md")
 	}
-	whole = true
 	// expecting is set where a bare number would be an id.
-	expecting, named, foreign := true, false, false
+	expecting := true
+	named := false
 	// inSentence is set once a word has come where an id was expected.
 	inSentence := false
 	for i := 0; i < len(tokens); i++ {
@@ -71,7 +72,7 @@ func referencesIn(all []token, aside bool) (references []Reference, whole bool) 
 		first, last, isID := idOf(t, i > 0 && isLaneWord(tokens[i-1]))
 		switch {
 		case isID && (expecting || first[0] > '9') && (i > 0 && isLaneWord(tokens[i-1]) || !isCount(tokens, i)):
-			doubtful := citesOther || !named && (inSentence || t.text[0] == '#' || isAmount(tokens, i))
+			doubtful := citesOther || inSentence || goesOn(tokens, i) || !named && t.text[0] == '#'
 			if i+2 < len(tokens) && last == "" && (rangeWord[tokens[i+1].lower] || rangeWord[tokens[i+1].text]) {
 				next := i + 2
 				if isLaneWord(tokens[next]) && next+1 < len(tokens) {
@@ -82,55 +83,94 @@ func referencesIn(all []token, aside bool) (references []Reference, whole bool) 
 					last, i = end, next
 				}
 			}
-			references, expecting = append(references, Reference{first, last, named, foreign, doubtful}), false
+			references = append(references, Reference{First: first, Last: last, Named: named, Doubtful: doubtful})
+			expecting = false
 		case isLaneWord(t):
 			expecting, named = true, true
 		case t.kind == comma || joiners[t.lower] || joiners[t.text] || t.text == ";":
-			expecting = !foreign
+			expecting = true
 		case asideWord[t.lower], (t.kind == dash || t.kind == stop) && len(references) > 0:
-			return references, whole && !inSentence
-		case groupWord[t.lower]:
-			whole, expecting = false, false
-			foreign = foreign || t.lower != "wave" && t.lower != "waves"
-			for j := len(references) - 1; foreign && j >= 0 && !references[j].Foreign; j-- {
-				references[j].Foreign = true
-			}
-			if i+1 < len(tokens) && !isLaneWord(tokens[i+1]) {
-				i++
-			}
-		case t.lower == "all" || t.lower == "previous" || t.lower == "everything":
-			whole = false
+			return references, !inSentence
 		case t.kind != dash && t.lower != "on" && t.lower != "by" && t.lower != "after" && t.lower != "depends":
 			inSentence = inSentence || expecting
 			expecting = false
 		}
 	}
-	return references, whole && !inSentence
+	return references, !inSentence
 }
 
 // AllIDs returns whatever could be an id in a statement of order, wherever it
 // stands, but for the ids of phases and of lanes that are said not to come first.
 func AllIDs(text string) []Reference {
+	return idsIn(text, isLaneWord)
+}
+
+// NamedLanes returns the lanes that a text plainly speaks of: T001, or "Tasks 1 and 2".
+// Unless the lanes are steps, "Step 1" is a step of the text's own lane.
+func NamedLanes(text string, areSteps bool) iter.Seq[Reference] {
+	words := taskWords
+	if areSteps {
+		words = stepWords
+	}
+	leads := func(t token) bool { return endsIn(t, words) }
+	return func(yield func(Reference) bool) {
+		for line := range strings.Lines(text) {
+			if len(line) > maxLineBytes || !strings.ContainsAny(line, "0123456789") {
+				continue
+			}
+			for _, id := range idsIn(line, leads) {
+				isLane := id.Named || id.First[0] == 'T'
+				if isLane && !yield(id) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// maxLineBytes is the most that is taken for a sentence.
+const maxLineBytes = 4096
+
+// idsIn marks as named the ids of each list that starts with a word that leads accepts.
+func idsIn(text string, leads func(token) bool) []Reference {
 	var ids []Reference
 	tokens := tokenize(separators.Replace(text))
 	isAside := false
+	named := false
 	for i, t := range tokens {
 		if t.kind == stop || i > 0 && tokens[i-1].aside && !t.aside {
 			isAside = false
 		}
 		// "None, but not before Task 1".
-		isAside = (isAside || asideWord[t.lower]) && t.lower != "but" && t.lower != "before" && !waits.MatchString(t.lower)
-		named := i > 0 && isLaneWord(tokens[i-1])
+		endsAside := isAside && (t.lower == "but" || t.lower == "before" || waits.MatchString(t.lower))
+		isAside = isAside && !endsAside || asideWord[t.lower]
 		first, last, isID := idOf(t, named)
-		if isID && !isAside && (i == 0 || !groupWord[tokens[i-1].lower]) && (named || !isCount(tokens, i)) {
-			ids = append(ids, Reference{First: first, Last: last})
+		isGroup := i > 0 && (tokens[i-1].lower == "wave" || tokens[i-1].lower == "phase")
+		if isID && !isAside && !isGroup && (named || !isCount(tokens, i)) {
+			ids = append(ids, Reference{First: first, Last: last, Named: named})
 		}
+		named = named && (isID || t.kind == comma || joiners[t.lower]) || leads(t)
 	}
 	return ids
 }
 
 func isLaneWord(t token) bool {
-	return (t.kind == word || t.kind == script) && len(t.text) > 3 && len(t.text) < maxName && t.text[len(t.text)-1] > '9' && laneWord.MatchString(t.text)
+	return endsIn(t, taskWords) || endsIn(t, stepWords)
+}
+
+// endsIn reports whether a token's last word is one of these, or its plural.
+func endsIn(t token, words []string) bool {
+	text := strings.TrimSuffix(t.lower, "s")
+	if t.kind == script {
+		text = t.text
+	}
+	for _, word := range words {
+		before, found := strings.CutSuffix(text, word)
+		if found && strings.TrimRight(before, "abcdefghijklmnopqrstuvwxyz") == before {
+			return true
+		}
+	}
+	return false
 }
 
 // idOf reads an id or a range. After the word "Task", a capital letter is an id too.
@@ -144,6 +184,9 @@ func idOf(t token, lettered bool) (first, last string, ok bool) {
 	if !strings.ContainsAny(t.text, "0123456789") {
 		return "", "", false
 	}
+	if strings.Trim(t.text, "0123456789") == "" && len(t.text) < 10 {
+		return t.text, "", true
+	}
 	match := idWord.FindStringSubmatch(strings.TrimSuffix(t.text, "'s"))
 	if match == nil {
 		return "", "", false
@@ -151,8 +194,8 @@ func idOf(t token, lettered bool) (first, last string, ok bool) {
 	return match[1], match[2], true
 }
 
-// isAmount reports whether a number is followed by a word, as in "2 GB".
-func isAmount(tokens []token, i int) bool {
+// goesOn reports whether a number is followed by a word, as in "2 GB" and "Task 9 of phase 2".
+func goesOn(tokens []token, i int) bool {
 	return tokens[i].text[0] <= '9' && i+1 < len(tokens) && tokens[i+1].kind == word && !joiners[tokens[i+1].lower] && !rangeWord[tokens[i+1].lower]
 }
 

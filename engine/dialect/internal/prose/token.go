@@ -29,7 +29,7 @@ type token struct {
 	// aside is set inside parentheses.
 	aside bool
 	text  string
-	// lower is a word in lower case, and "in" for that word of any language.
+	// lower is a word in lower case.
 	lower      string
 	start, end int
 }
@@ -43,8 +43,6 @@ func setOf(list string) words {
 	}
 	return set
 }
-
-var meansIn = setOf("em en dans в")
 
 // maxQuoted bounds the search for the end of a span, so that time stays linear.
 const maxQuoted = 2048
@@ -66,9 +64,7 @@ func tokenize(text string) []token {
 func (s *scanner) emit(kind tokenKind, text string, start, end int) int {
 	t := token{kind: kind, text: text, start: start, end: end, aside: s.depth > 0}
 	if kind == word {
-		if t.lower = strings.ToLower(text); meansIn[t.lower] {
-			t.lower = "in"
-		}
+		t.lower = strings.ToLower(text)
 	}
 	s.tokens = append(s.tokens, t)
 	return end

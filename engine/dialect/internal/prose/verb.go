@@ -1,9 +1,6 @@
 package prose
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // intent is what a verb does to the paths and commands that follow it.
 type intent uint8
@@ -26,12 +23,10 @@ var verbs = func() map[string]intent {
 	all := map[string]intent{}
 	for meaning, list := range map[intent]string{
 		creates: `create add write implement define generate scaffold build introduce initialize initialise init
-			setup set author draft new append insert document record export copy port save put place declare
-			crear criar créer adicionar añadir agregar implementar ajouter erstellen создать добавить`,
+			setup set author draft new append insert document record export copy port save put place declare`,
 		edits: `modify update edit change refactor rewrite extend fix patch replace rename wire integrate register
 			configure bump regenerate adjust enhance improve convert migrate enable disable expand simplify
-			reconcile promote apply hook connect expose amend revise overwrite tweak upgrade
-			modificar actualizar atualizar modifier обновить изменить`,
+			reconcile promote apply hook connect expose amend revise overwrite tweak upgrade`,
 		removes: `remove delete drop strip move extract split deprecate`,
 		reads: `read review inspect examine study reference consult see look audit investigate analyze analyse
 			understand identify locate search compare follow mirror keep preserve leave reuse use import load
@@ -116,10 +111,8 @@ func LeadsWithWrite(text string) bool { return leadingIntent(text).writes() }
 // LeadsWithCheck reports whether text starts by asking to look at or try something.
 func LeadsWithCheck(text string) bool {
 	meaning := leadingIntent(text)
-	return meaning == runs || meaning == reads || meaning == unknown && checkNouns.MatchString(text[:min(len(text), maxName)])
+	return meaning == runs || meaning == reads
 }
-
-var checkNouns = regexp.MustCompile(`(?i)^\W*(final |full )?(checkpoint|verification|validation)|チェックポイント|检查点`)
 
 func leadingIntent(text string) intent {
 	tokens := tokenize(text[:min(len(text), maxName)])
