@@ -50,9 +50,8 @@ func newDeadly(t *testing.T, database string) *deadly {
 	return d
 }
 
-func (d *deadly) start() *apptest.Server {
+func (d *deadly) start() {
 	d.server.Store(serve(d.t, d.url, d.database, "PLANLANE_LEASE=2s"))
-	return d.server.Load()
 }
 
 // outlast restarts the server each time that it dies, until the commit is set aside. It returns how often it died.

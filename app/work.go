@@ -62,13 +62,14 @@ func (a *App) work(ctx context.Context, work queue.Work) queue.Result {
 		a.github.forget(try.Installation)
 	}
 	end, took := done, time.Since(started)
-	if err != nil {
+	switch {
+	case err != nil:
 		result, end = try.afterFailure(ctx, err, work.Failures+1)
 		try.log.WarnContext(ctx, "work failed", "outcome", end, "failures", work.Failures+1, "retry_in", max(result.Again, result.Pause).String(), "error", err)
-	} else if work.SetAside() {
+	case work.SetAside():
 		end = setAside
 		try.log.ErrorContext(ctx, "work set aside", "crashes", work.Crashes)
-	} else {
+	default:
 		try.log.InfoContext(ctx, "work done", "waited_ms", work.Waited.Milliseconds(), "took_ms", took.Milliseconds())
 	}
 	a.metrics.observeTask(try.kind(), end, work.Waited, took)

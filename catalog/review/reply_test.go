@@ -24,9 +24,9 @@ const (
 const replyID = "K7QX2MZP4A"
 
 // parseReply reads a reply to a review of a plan that holds a verdict of its own.
-func parseReply(text, checkout string) (ledger.Answer, error) {
+func parseReply(text string) (ledger.Answer, error) {
 	l := newLetter("Answer " + planted)
-	r := form{checkout: checkout}.request(l)
+	r := form{checkout: "/repo"}.request(l)
 	r.id = replyID
 	return r.parse(text)
 }
@@ -44,7 +44,7 @@ func TestAReplyIsReadAsModelsWriteIt(t *testing.T) {
 		"Of `map{}`:\n\n    " + strings.ReplaceAll(withMajor, "[{", "[\n{"),
 		strings.NewReplacer("major", " MAJOR", ": 3", `: "3"`, "/repo/", "./").Replace(withMajor),
 	} {
-		answer, err := parseReply(text, "/repo")
+		answer, err := parseReply(text)
 		require.NoError(t, err, text)
 		assert.Equal(t, want, answer)
 	}
@@ -52,7 +52,7 @@ func TestAReplyIsReadAsModelsWriteIt(t *testing.T) {
 
 func TestAFindingOutsideTheRepositoryStandsWithoutAPlace(t *testing.T) {
 	for _, path := range []string{"/etc/passwd", "../a.go", ""} {
-		answer, err := parseReply(strings.Replace(withMajor, "/repo/a.go", path, 1), "/repo")
+		answer, err := parseReply(strings.Replace(withMajor, "/repo/a.go", path, 1))
 		require.NoError(t, err)
 		assert.Equal(t, []any{ledger.Major, "", 0}, []any{answer.Findings[0].Severity, answer.Findings[0].Path, answer.Findings[0].Line})
 	}
@@ -79,7 +79,7 @@ func TestADoubtfulReplyIsRefused(t *testing.T) {
 		"too many findings":           strings.Replace(withMajor, "[", "["+strings.Repeat(oneMajor+",", maxFindings), 1),
 		"too long":                    strings.Repeat(" x", maxReplyBytes) + "\n" + clean,
 	} {
-		_, err := parseReply(text, "/repo")
+		_, err := parseReply(text)
 		assert.Error(t, err, name)
 	}
 }
@@ -120,7 +120,7 @@ func FuzzParseReply(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		answer, err := parseReply(text, "/repo")
+		answer, err := parseReply(text)
 		if err != nil {
 			return
 		}
