@@ -26,6 +26,8 @@ type draft struct {
 	besides []prose.Reference
 	// cited are the lanes that it says it blocks, lands with or runs with.
 	cited []citation
+	// fileEntries is the text of its lists of files, notes included.
+	fileEntries []string
 	// inferred is set when the lane has no list of files.
 	inferred bool
 	// beside is set when it may run with its neighbours in the same section.

@@ -13,9 +13,11 @@ import (
 var (
 	// summaryStatus matches a status in a summary's front matter, or in a line or a heading below its title.
 	summaryStatus = regexp.MustCompile(`(?im)^(?:(?:[->] )?\*\*status(?::\*\*|\*\*:)|(?:## )?status:)[ \t]*([^\r\n]+)`)
+	summaryState  = regexp.MustCompile(`(?m)^state:[ \t]*([^\r\n]+)`)
 	// stoppage is for a summary with no such status: it matches a line, or the last part of the title, that says so.
 	stoppage = regexp.MustCompile(`(?m)(?:^[#>* ]*|^# .*[(:—-] ?)(PAUSED|BLOCKED|Paused|Blocked on)\b`)
-	finished = regexp.MustCompile(`(?i)^[^\pL\d]*(complet|done|finish|succe|pass|shipped|verified|approved)`)
+	// finished allows a note after its words, but no further word, which could take them back: "completed-partially".
+	finished = regexp.MustCompile(`(?i)^[^\pL\d]*([ _-]?(complet|done|finish|succe|pass|shipped|verified|approved)\pL*)+([^\pL _-]|[ _-]\PL|[ _-]?$)`)
 )
 
 // maxSummaryHead is as far into a summary as its own status is looked for.
@@ -56,6 +58,9 @@ func (r *reading) readSummaryStatus(lane *draft, summary string) {
 	first, _, _ := strings.Cut(strings.ReplaceAll(head, "\n## Status", " ## Status"), "\n## ")
 	head = head[:len(first)]
 	at := summaryStatus.FindStringSubmatchIndex(head)
+	if at == nil {
+		at = summaryState.FindStringSubmatchIndex(head)
+	}
 	if at == nil {
 		at = stoppage.FindStringSubmatchIndex(head)
 	}

@@ -145,7 +145,7 @@ func (r *reading) readHeadings(p page, candidates []candidate) []candidate {
 			c.end = candidates[i+1].start
 		}
 		c.end = p.trimRules(c.start, endOfTask(p, c))
-		unmarkSamples(p.Blocks[c.start:c.end])
+		p.unmarkSamples(p.Blocks[c.start:c.end])
 		lane := r.adopt(p, c)
 		lane.StatesNeeds = tagged
 		r.describe(lane, p.Document, p.Blocks[c.start+1:c.end], style{exact: tagged, defersFiles: true}).inferWithTitle()

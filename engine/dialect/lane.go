@@ -46,6 +46,8 @@ type describer struct {
 	entries, adrift []mention
 	// trailing are the entries that come directly after a list, as "Tests: a_test.go" may.
 	trailing []mention
+	// noted are the paths that come after a note on a "Files:" line.
+	noted []mention
 	// background is the text of its references and notes.
 	background []string
 	committed  []prose.File
@@ -145,13 +147,14 @@ func (d *describer) block(i int) int {
 			isProse = true
 		}
 	}
-	if strings.HasPrefix(b.Label, "what to do") {
+	switch {
+	case strings.HasPrefix(b.Label, "what to do"):
 		// The label may go on "/ Must NOT do", which forbids nothing yet.
 		d.prose(i, b.Value)
-	} else if isProse {
+	case isProse:
 		d.prose(i, b.Text)
 		d.unknownField(b)
-	} else {
+	default:
 		d.runOn(b)
 	}
 	d.intro = b
@@ -172,6 +175,12 @@ func (d *describer) files(i int, f field) int {
 	read := d.readFileList(d.lane, list, f.value, d.exact)
 	d.declared = d.declared || len(d.lane.Files) > before || read > 1
 	d.hasList = d.hasList || read > 1 || f.label != "file"
+	for _, name := range prose.PathsAfterNote(f.value) {
+		d.noted = append(d.noted, mention{prose.File{Path: name}, list[0].Line})
+	}
+	for _, entry := range list[:read] {
+		d.lane.fileEntries = append(d.lane.fileEntries, entry.Text)
+	}
 	if next := i + read; next < len(d.body) && d.body[next].Label != "" {
 		for _, file := range entryFiles(&d.body[next]) {
 			d.trailing = append(d.trailing, mention{file, d.body[next].Line})
@@ -290,6 +299,7 @@ func (d *describer) needs(i int, f field) {
 		for j := range references {
 			// "After: 32" is as likely to follow "Before: 16".
 			references[j].Doubtful = references[j].Doubtful || f.label == "after" && !references[j].Named
+			references[j].MayBeAmount = f.label == "requires" && !isPlainlyLane(references[j])
 		}
 		lane.StatesNeeds = whole && (lane.StatesNeeds || lane.DependsLine == 0)
 		lane.needs, lane.DependsLine = append(lane.needs, references...), cmp.Or(lane.DependsLine, d.body[i].Line)

@@ -44,6 +44,7 @@ func (r *reading) order() {
 	switch {
 	case slices.ContainsFunc(r.lanes, func(l *draft) bool { return l.wave != nil }):
 		r.stageByWave(sequence)
+		r.reportUnclearInWaves()
 	case slices.ContainsFunc(r.lanes, func(l *draft) bool { return l.StatesNeeds }):
 		followEarlier(sequence)
 		r.reportUnclearOrder()
@@ -63,6 +64,11 @@ func (r *reading) resolveNeeds(lane *draft) {
 			continue
 		}
 		lanes, unknown := r.resolve(reference)
+		namesOther := slices.ContainsFunc(lanes, func(other *draft) bool { return other != lane })
+		if reference.MayBeAmount && !namesOther {
+			lane.unclearLine = lane.DependsLine
+			continue
+		}
 		for _, other := range lanes {
 			if reference.Doubtful && !follows(lane, other) {
 				lane.StatesNeeds = false
@@ -119,10 +125,28 @@ func (r *reading) reportUnclearOrder() {
 	}
 }
 
-// followNamed makes a lane that is free to start early wait for each earlier lane that its text
-// speaks of, in whatever words. Declared waves say more than that does.
+// reportUnclearInWaves reports a lane whose unclear words may mean a lane above it in its own wave, where it waits for none.
+func (r *reading) reportUnclearInWaves() {
+	begun := map[int]bool{}
+	for _, lane := range r.lanes {
+		mayStartEarly := lane.wave != nil && begun[lane.Stage]
+		r.eachAwaited(lane, func(other *draft) { mayStartEarly = mayStartEarly && other.Stage != lane.Stage })
+		if mayStartEarly && lane.unclearLine > 0 {
+			r.passedOver(lane.Source, lane.unclearLine, "what lane "+lane.ID+" waits for was not fully understood, so it may start beside the other lanes of its wave",
+				"write `Depends on:` with only ids, or `none`")
+		}
+		begun[lane.Stage] = true
+	}
+}
+
+// followNamed makes a lane that is free to start early wait for each earlier lane that its text speaks of,
+// in whatever words. Declared waves say more than that does, but for a file that is "created in Task 1".
 func (r *reading) followNamed(lane *draft) {
-	isFree := lane.wave == nil && (lane.StatesNeeds || lane.beside)
+	text := lane.Text
+	if lane.wave != nil {
+		text = strings.Join(lane.fileEntries, "\n")
+	}
+	isFree := lane.wave != nil || lane.StatesNeeds || lane.beside
 	if !isFree || r.plan.Dialect == GSD || r.plan.Oversized {
 		return
 	}
@@ -131,7 +155,7 @@ func (r *reading) followNamed(lane *draft) {
 		settled[other] = true
 	}
 	r.eachAwaited(lane, func(other *draft) { settled[other] = true })
-	for reference := range prose.NamedLanes(lane.Text, r.plan.Dialect == Steps) {
+	for reference := range prose.NamedLanes(text, r.plan.Dialect == Steps) {
 		r.countReferences(1, lane.Source, lane.Line)
 		if r.plan.Oversized {
 			return

@@ -90,7 +90,7 @@ func hasStatus(b *markdown.Block) bool { return len(b.Marks) > 0 && b.Marks[0].S
 
 // unmarkSamples takes the mark off each "Status:" line that is only something the lane speaks of.
 // A lane's own status is among the fields below its heading, or is the last line of a lane that has no boxes.
-func unmarkSamples(blocks []markdown.Block) {
+func (p page) unmarkSamples(blocks []markdown.Block) {
 	inFields, inSample := true, false
 	hasBoxes := slices.ContainsFunc(blocks, func(b markdown.Block) bool { return b.IsCheckbox() })
 	for i := 1; i < len(blocks); i++ {
@@ -99,7 +99,9 @@ func unmarkSamples(blocks []markdown.Block) {
 		switch {
 		case hasStatus(b):
 			isInPlace := inFields || i == len(blocks)-1 && !hasBoxes
-			if inSample || b.Depth > 1 || !isInPlace {
+			// A quotation that opens the lane may hold its fields.
+			isQuoted := p.isSetOff(b) && !p.isSetOff(&blocks[1])
+			if inSample || isQuoted || b.Depth > 1 || !isInPlace {
 				b.Marks = nil
 			}
 		case b.Kind != markdown.Text, b.IsCheckbox(), isStep(*b):
@@ -112,4 +114,11 @@ func unmarkSamples(blocks []markdown.Block) {
 			inSample = b.Label != "" || strings.HasSuffix(b.Text, ":")
 		}
 	}
+}
+
+// isSetOff reports whether a block is in a quotation, or is indented as code is.
+func (p page) isSetOff(b *markdown.Block) bool {
+	line := p.Source[p.LineStart(b.Line):]
+	isIndented := strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t")
+	return isIndented && b.Depth == 0 || strings.HasPrefix(strings.TrimLeft(line, " "), ">")
 }

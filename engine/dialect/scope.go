@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -123,6 +124,7 @@ func (d *describer) inferFiles(inherits bool, parent []prose.File) {
 	lane := d.lane
 	if d.declared {
 		d.addUnlisted()
+		d.reportNoted()
 		lane.ReadOnly = lane.ReadOnly && len(lane.Files) == 0
 		return
 	}
@@ -176,10 +178,7 @@ const maxSingleFiles = 32
 // "Create: a.go" that has come adrift, a further field of paths, and any file, if it only has "File:" lines.
 func (d *describer) addUnlisted() {
 	lane := d.lane
-	names := map[string]bool{}
-	for _, file := range lane.Files {
-		names[path.Base(file)] = true
-	}
+	names := baseNames(lane.Files)
 	add := func(m mention) {
 		// A later mention may shorten a listed path.
 		if !m.Passing && (strings.Contains(m.Path, "/") || !names[m.Path]) {
@@ -204,6 +203,26 @@ func (d *describer) addUnlisted() {
 		lane.inferred = true
 		lane.Listed = slices.Clone(lane.Files[:listed])
 	}
+}
+
+// reportNoted reports a path after a note, which may be a further file or only part of the note.
+func (d *describer) reportNoted() {
+	names := baseNames(d.lane.Files)
+	for _, m := range d.noted {
+		if !names[path.Base(m.Path)] && d.lane.ID != "" {
+			message := fmt.Sprintf("%.100s comes after a note, so it is not among the files of lane %s", m.Path, d.lane.ID)
+			d.passedOver(d.lane.Source, m.line, message, "if the lane writes it, list it on a line of its own")
+			return
+		}
+	}
+}
+
+func baseNames(files []string) map[string]bool {
+	names := map[string]bool{}
+	for _, file := range files {
+		names[path.Base(file)] = true
+	}
+	return names
 }
 
 // citedPaths returns, by base name, the paths that start the lane's references,

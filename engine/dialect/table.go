@@ -39,12 +39,14 @@ func (t table) column(prefixes ...string) int {
 	return -1
 }
 
+var taskTitles = []string{"task", "todo", "step", "任务"}
+
 // laneColumn returns the column that names lanes, or -1. One titled "#" may only count the rows.
 func (t table) laneColumn() int {
 	if ids := t.column("id"); ids >= 0 {
 		return ids
 	}
-	tasks, numbers := t.column("task", "todo", "step", "任务"), t.column("#")
+	tasks, numbers := t.column(taskTitles...), t.column("#")
 	namesLanes := func(row []string) bool { return len(leadingReferences(cell(row, tasks))) > 0 }
 	switch {
 	case numbers < 0, len(t.rows) > 0 && namesLanes(t.rows[0]):
@@ -76,12 +78,38 @@ func (r *reading) readTables(p page, blocks []markdown.Block) {
 		tasks, waves := t.laneColumn(), t.column("wave", "波次")
 		switch {
 		case tasks < 0:
+		case r.countsOtherThings(t):
+			r.passedOver(p.name, t.blocks[0].Line, "the rows of this table do not look like the plan's tasks, so it gives them no order",
+				"if they are its tasks, title the `#` column `Task`")
 		case waves >= 0 && waves < tasks && t.column("depend", "blocked") < 0 && r.plan.Dialect != Speckit:
 			r.readDispatchTable(p, t, waves, tasks)
 		default:
 			r.readTaskTable(p, t, waves, tasks)
 		}
 	}
+}
+
+// countsOtherThings reports whether a table has only its row numbers to tie it to the lanes,
+// and most rows share no word with the lane of their number, as in a table of risks.
+func (r *reading) countsOtherThings(t table) bool {
+	if len(t.header) <= 2 || t.column(taskTitles...) >= 0 || t.column("id", "wave", "波次", "file", "文件") >= 0 {
+		return false
+	}
+	alike := 0
+	numbers := t.laneColumn()
+	for _, row := range t.rows {
+		lanes := r.known(leadingReferences(cell(row, numbers)))
+		if len(lanes) > 0 && repeatsTitle(row, lanes[0].Title) {
+			alike++
+		}
+	}
+	return 2*alike < len(t.rows)
+}
+
+func repeatsTitle(row []string, title string) bool {
+	isShort := func(word string) bool { return len(word) <= len("the") }
+	words := slices.DeleteFunc(strings.Fields(strings.ToLower(title)), isShort)
+	return slices.Contains(row, title) || containsAny(strings.Join(row, " "), words...)
 }
 
 func (r *reading) readTaskTable(p page, t table, waves, tasks int) {

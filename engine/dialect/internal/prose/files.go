@@ -86,6 +86,25 @@ func ListedFiles(label, value string, exact bool) []File {
 	return files
 }
 
+// PathsAfterNote returns the paths beyond the first dash or stop of an entry, where
+// ListedFiles may have given up, but for those that are said to be read.
+func PathsAfterNote(value string) []string {
+	var paths []string
+	tokens := tokenize(value)
+	inNote := false
+	for i, t := range tokens {
+		if t.aside {
+			continue
+		}
+		inNote = inNote || t.kind == dash || t.kind == stop && t.text != ";"
+		name := pathOf(t, false)
+		if inNote && name != "" && !isCited(tokens, i-1) && !isNotedReadOnly(value[t.end:]) {
+			paths = append(paths, name)
+		}
+	}
+	return paths
+}
+
 var (
 	anyName        = regexp.MustCompile(`^[\pL\d_.][\pL\d_.+/ -]*(:[\d,-]+)?$`)
 	lowerExtension = regexp.MustCompile(`[^ ]\.[a-z][a-z\d_-]*$|^\.[a-z][\w-]*$`)

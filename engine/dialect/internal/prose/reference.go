@@ -24,6 +24,8 @@ type Reference struct {
 	Foreign bool
 	// Doubtful is set when it may as well be an issue, an amount or another plan's task.
 	Doubtful bool
+	// MayBeAmount is set on a number that means a lane only if another lane has it.
+	MayBeAmount bool
 }
 
 var (
