@@ -14,7 +14,8 @@ type DiffReview struct {
 	Round     ledger.Round
 	Questions []ledger.Question
 	Verdict   ReviewVerdict
-	EndedAt   time.Time
+	// StartedAt is when its first order was given, and EndedAt when its last ended.
+	StartedAt, EndedAt time.Time
 }
 
 // DiffReviews returns the chosen plan's reviews of diffs that have had an answer, oldest first.
@@ -32,7 +33,7 @@ func DiffReviews(f *Facts) []*DiffReview {
 		at := key{order.Round.Subject, order.Round.Number}
 		review := byKey[at]
 		if review == nil {
-			review = &DiffReview{Wave: order.Wave, Questions: order.Questions}
+			review = &DiffReview{Wave: order.Wave, Questions: order.Questions, StartedAt: order.CreatedAt}
 			byKey[at] = review
 			reviews = append(reviews, review)
 		}

@@ -29,7 +29,12 @@ func agentLanded(record *ledger.Record) bool {
 
 // Unsettled says what the work that agents landed still waits for, or is "". The merge gate is what settles it.
 func Unsettled(f *Facts) string {
-	if !agentLanded(f.Record) {
+	// A landing that was cancelled may have reached the branch all the same. Only the plan's ticks can tell.
+	landed := len(f.Record.CodeLandings()) > 0
+	if f.Plan() != nil {
+		landed = len(NewProgress(f).landed) > 0
+	}
+	if !landed {
 		return ""
 	}
 	if v := Merge(f); !v.OK() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
@@ -166,9 +167,20 @@ func settledQuestions(f *gate.Facts) map[string]bool {
 	for id := range gate.Waivers(f) {
 		settled[id] = true
 	}
-	for _, review := range gate.DiffReviews(f) {
+	reviews, refusedAt := gate.DiffReviews(f), map[string]time.Time{}
+	for _, review := range reviews {
+		for _, finding := range review.Verdict.Findings {
+			if review.EndedAt.After(refusedAt[finding.ID]) {
+				refusedAt[finding.ID] = review.EndedAt
+			}
+		}
+	}
+	for _, review := range reviews {
 		for _, question := range review.Cleared() {
-			settled[question.Finding.ID] = true
+			// Of two reviews that ran side by side, the one that refused has the last word.
+			if id := question.Finding.ID; !review.StartedAt.Before(refusedAt[id]) {
+				settled[id] = true
+			}
 		}
 	}
 	return settled

@@ -169,6 +169,10 @@ func (h *history) command(login, line string) {
 	h.note("%s: %s", login, line)
 	given := word{verb: words[0], on: o.content, comment: h.As(login).Comment(h.pull, "/planlane "+placeholders.Replace(line))}
 	given.names = slices.DeleteFunc(words[1:], func(name string) bool { return placeholders.Replace(name) != name })
+	if given.is("skip") {
+		beingTicked := slices.ContainsFunc(o.said, func(w word) bool { return w.is("verify") || w.is("done") && w.names[0] == given.names[0] })
+		given.ofDone = beingTicked || o.tree(h.head()).ticked(given.names[0])
+	}
 	switch writes := login != "triage" && login != "stranger"; {
 	case given.is("revoke") && writes:
 		o.revoke(login)

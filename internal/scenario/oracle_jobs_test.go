@@ -128,16 +128,16 @@ func (o *oracle) payLane(order *ledger.Order, job []string, lane string) {
 		return
 	}
 	// A job's files are one result, so it serves only a job that starts with all of its lanes.
-	whole := pass.lanes
+	whole, changes := pass.lanes, pass.changes
 	for _, other := range o.passes {
 		if other.order == pass.order && len(other.lanes) > len(whole) && other.lanes[0] == whole[0] && other.wants == "" {
-			whole = other.lanes
+			whole, changes = other.lanes, other.changes
 		}
 	}
 	switch {
 	case len(job) < len(whole) || !slices.Equal(job[:len(whole)], whole) || o.retries(pass.order.ID, whole...) > 0:
 	case pass.wants != "" && !slices.Contains(order.Allowed[lane], pass.wants):
-	case slices.ContainsFunc(pass.changes, func(c ledger.Change) bool {
+	case slices.ContainsFunc(changes, func(c ledger.Change) bool {
 		return !strings.HasPrefix(string(c.Content), o.tree(order.Commit)[c.Path])
 	}):
 		// Other work has landed in its files since.

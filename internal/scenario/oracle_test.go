@@ -31,6 +31,8 @@ type word struct {
 	refusals int
 	// sure is set once the person has seen it accepted.
 	sure bool
+	// ofDone is set on a skip of a lane that may have been done by then. That only waives its verification.
+	ofDone bool
 }
 
 func (w word) is(verbs ...string) bool { return slices.Contains(verbs, w.verb) }
@@ -160,7 +162,7 @@ func (t truth) skipped(lane string) (maybe, surely bool) {
 		switch {
 		case w.on.plan != t.plan || !slices.Contains(w.names, lane):
 		case w.is("skip"):
-			maybe, surely = true, surely || w.sure
+			maybe, surely = true, surely || w.sure && !w.ofDone
 		case w.is("retry", "run", "done"):
 			maybe, surely = maybe && !w.sure, false
 		}

@@ -223,3 +223,38 @@ func TestACorrectionByARepairIsReviewedAfterAStop(t *testing.T) {
 	w.settle()
 	w.wantNotGreen()
 }
+
+func TestARefusalOutweighsAReviewThatRanBesideIt(t *testing.T) {
+	w := inApp(t, models+"schedule: eager\n")
+	refuseInFinal := refusing(ledger.UnlistedFiles, 99)
+	w.jobs = all(w.alsoWriting("10", "shop.txt"), func(order *ledger.Order, made results) {
+		if order.Round != nil && order.Round.Final {
+			refuseInFinal(order, made)
+		}
+	})
+	w.started(sideBySide(2), "/planlane run")
+	require.Equal(w, [][]ledger.Topic{{ledger.UnlistedFiles}, {ledger.UnlistedFiles}}, w.asked()[:2], "the wave's review and the final one")
+	w.wantStatus("failure", "After 2 tries")
+}
+
+func TestALandingThatTheClosingCancelledTooLateStillOwes(t *testing.T) {
+	w := inApp(t, models)
+	w.running()
+	require.NoError(w, w.work(w.queued()[0]))
+	var landing string
+	w.once(func(r fakegithub.Request) bool {
+		return landing == "" && r.Operation == "Pull" && w.lastOrder(ledger.KindLanes).Landing != ""
+	}, func() fakegithub.Fault {
+		landing = w.lastOrder(ledger.KindLanes).Landing
+		w.author.Close(w.pull)
+		return fakegithub.Fault{}
+	})
+	w.settle()
+	require.Equal(w, ledger.Cancelled, w.lastOrder(ledger.KindLanes).Outcome)
+	w.admin.Reset(branch, landing)
+	w.author.Reopen(w.pull)
+	w.settle()
+	w.reopenAsNew()
+	w.settle()
+	w.wantStatus("failure", "unsettled work")
+}
