@@ -18,9 +18,8 @@ func (a *accountant) planChecks() {
 		}
 		end := markdown.End(a.Blocks, i)
 		if lane := slices.Index(a.inLane[i:end], true); lane >= 0 {
-			// It is the title of a group of lanes.
-			i += lane
-			continue
+			// Deeper headings made lanes a part of the section. Its own text ends where they begin.
+			end = i + lane
 		}
 		a.describe(&a.wholePlan, a.Document, a.Blocks[i+1:end], style{defersFiles: true})
 		i = end - 1

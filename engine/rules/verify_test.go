@@ -202,6 +202,9 @@ func TestThePlansOwnCommandsVerifyItsLastLane(t *testing.T) {
 	assert.Equal(t, plan.Proof{Commands: []string{"go test ./...", "make lint"}, After: "2"}, report.Proofs["1"])
 	assert.Empty(t, report.Findings)
 
+	report = checkText(config.Default(), commands+numberedTasks(2, "Files: `§.go`"))
+	assert.Equal(t, []string{"go test ./...", "make lint"}, report.Proofs["2"].Commands, "the tasks follow under the same heading")
+
 	report = checkText(withProjectCheck(), commands+"## Work\n\n"+numberedTasks(2, "Files: `§.go`\nBlocked by: none"))
 	require.Equal(t, []string{"unread"}, ruleNames(report))
 	assert.Contains(t, report.Findings[0].Message, `"make lint" is for the whole plan`)
