@@ -294,7 +294,9 @@ func TestPlanningAgainMendsASummaryThatHasDrifted(t *testing.T) {
 func TestAStagesFileThatComesAfterThePlanMakesItStale(t *testing.T) {
 	const name = planning.ThunderkitPlan
 	p := newProject(t, thunderkit(nil))
+	p.changed = []string{".thunderkit/MAP.md"}
 	p.mustPlan("", planning.Wish{})
+	require.Empty(t, rulesOf(p.check(name)))
 	p.write(p.dir, files{".thunderkit/SPEC.md": "Coupons never stack.\n"})
 	require.Equal(t, []string{"stale-input"}, rulesOf(p.check(name)))
 

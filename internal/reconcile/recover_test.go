@@ -17,7 +17,7 @@ func TestABugInReadingAPlanFailsOnlyItsPass(t *testing.T) {
 	r := &Reconciler{GitHub: &gh.Client{}}
 	v := &view{
 		reads:    r.newReads(t.Context()),
-		pull:     &gh.Pull{Repository: &gh.Repository{}},
+		pull:     &gh.Pull{Repository: &gh.Repository{}, AllCommitsListed: true},
 		snapshot: &engine.Snapshot{Facts: gate.Facts{Config: config.Default(), Record: &ledger.Record{}}},
 	}
 	require.ErrorContains(t, r.loadRest(t.Context(), v, Trigger{}), "panic: ")
