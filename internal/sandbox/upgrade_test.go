@@ -46,6 +46,7 @@ func strayAndRude(r fakemodel.Request) fakemodel.Reply {
 }
 
 // onFirstWorkflows opens a sandbox with testdata/first-workflows, the workflows as the first release generated them.
+// Its scope is listed, as it was then, so that stray work is held.
 func onFirstWorkflows(t *testing.T) (*sandbox, *fakemodel.Provider) {
 	s := &sandbox{options: options{host: hostAction}, source: "../..", log: newLog(t.Output(), false), jobOutput: io.Discard}
 	t.Cleanup(func() { assert.NoError(t, s.close()) })
@@ -55,7 +56,7 @@ func onFirstWorkflows(t *testing.T) (*sandbox, *fakemodel.Provider) {
 	provider := fakemodel.New()
 	url, err := s.listen(func(string) http.Handler { return provider })
 	require.NoError(t, err)
-	files := map[string]string{config.Path: fakemodel.Config(url, built.agent) + settings + "merge: executed\n"}
+	files := map[string]string{config.Path: fakemodel.Config(url, built.agent) + settings + "merge: executed\nscope: listed\n"}
 	for _, name := range []string{action.LoopWorkflowPath, action.WorkWorkflowPath} {
 		text, err := os.ReadFile("testdata/first-workflows/" + path.Base(name))
 		require.NoError(t, err)
