@@ -191,8 +191,8 @@ func TestRealCLIsFinishAPlanOfThreeWavesWithARetryAndAFix(t *testing.T) {
 		}
 	}
 	const claude, codex = "messages", "responses"
-	assert.Equal(t, map[string][]string{"1": {claude}, "2": {codex, codex, codex, codex}, "3": {claude}, "4": {codex}, "5": {claude}}, tries,
-		"the first executor takes the critical path; lane 1 is kept through the retry; lane 2 gets a try, two repairs and the retry")
+	assert.Equal(t, map[string][]string{"1": {claude}, "2": {codex, codex, claude, codex}, "3": {claude}, "4": {codex}, "5": {claude}}, tries,
+		"the first executor takes the critical path; lane 1 is kept through the retry; lane 2 gets a try, two repairs (the last from the strongest executor) and the retry")
 	record, err := ledger.Decode(page.pull, []byte(g.File(ledger.Branch, ledger.RecordPath(page.pull))))
 	require.NoError(t, err)
 	assert.Len(t, record.OrdersWhere(func(o *ledger.Order) bool { return o.Kind == ledger.KindFix }), 1, "the refuted finding is not fixed")
