@@ -111,7 +111,7 @@ func (s *scheduler) startLanes() {
 		return
 	}
 	waves := s.Unhindered()
-	if len(waves) == 0 || len(s.setbacks)+len(s.f.Record.OpenOrders()) > 0 ||
+	if len(waves) == 0 || len(s.setbacks)+len(s.writers)+len(s.f.Record.OpenOrders()) > 0 ||
 		slices.ContainsFunc(s.inspections, func(x *gate.Inspection) bool { return x.Step != gate.Clean }) {
 		return
 	}

@@ -129,15 +129,22 @@ func (o *oracle) payLane(order *ledger.Order, job []string, lane string) {
 	}
 	// A job's files are one result, so it serves only a job that starts with all of its lanes.
 	whole, changes := pass.lanes, pass.changes
-	for _, other := range o.passes {
-		if other.order == pass.order && len(other.lanes) > len(whole) && other.lanes[0] == whole[0] && other.wants == "" {
+	// later holds the files of the job's later lanes, whose work was added to that result or allowed since.
+	var later []ledger.Change
+	for id, other := range o.passes {
+		if len(other.lanes) <= len(pass.lanes) || other.lanes[0] != whole[0] || other.order.Revision != order.Revision {
+			continue
+		}
+		if other.order == pass.order && len(other.lanes) > len(whole) && other.wants == "" {
 			whole, changes = other.lanes, other.changes
+		} else if other.wants == "" || slices.Contains(order.Allowed[id], other.wants) {
+			later = append(later, other.changes...)
 		}
 	}
 	switch {
 	case len(job) < len(whole) || !slices.Equal(job[:len(whole)], whole) || o.retries(pass.order.ID, whole...) > 0:
 	case pass.wants != "" && !slices.Contains(order.Allowed[lane], pass.wants):
-	case slices.ContainsFunc(changes, func(c ledger.Change) bool {
+	case slices.ContainsFunc(slices.Concat(changes, later), func(c ledger.Change) bool {
 		return !strings.HasPrefix(string(c.Content), o.tree(order.Commit)[c.Path])
 	}):
 		// Other work has landed in its files since.

@@ -464,3 +464,14 @@ func TestOneRetryMendsACommandThatManyLandedLanesShare(t *testing.T) {
 	w.wantStatus("success", "Every lane")
 	assert.Contains(t, w.landings(), "plan(PLAN): Verification fixes — 1, 3")
 }
+
+func TestNoWaveStartsBesideTheRepairOfAPersonsLane(t *testing.T) {
+	w := newWorld(t, newApp, models, true)
+	w.jobs = failing("2")
+	w.started(twoWaves, "/planlane done 2 by hand\n/planlane verify")
+	w.maintainer.Comment(w.pull, "/planlane retry 2\n/planlane run")
+	w.deliver()
+	open := w.record(w.pull).OpenOrders()
+	require.Len(t, open, 1)
+	assert.Equal(t, ledger.KindFix, open[0].Kind)
+}
