@@ -307,7 +307,8 @@ func (o *oracle) countLanding(work jobWork, parent string) {
 		return len(slices.DeleteFunc(slices.Clone(words), func(w word) bool { return !w.is(verb) }))
 	}
 	if said := o.heard(o.known[0]); count(said.sinceStop(), "run")+count(o.sinceStop(), "run") == 0 {
-		if o.singleWaves++; o.singleWaves > count(o.heard(o.truth).said, "wave") {
+		// A lane that met another in a file lands after it, as a part of the same wave.
+		if o.singleWaves++; o.singleWaves > count(o.heard(o.truth).said, "wave")+o.reached["lanes met in a file"] {
 			o.w.Errorf("more waves landed than were asked for")
 		}
 	}
