@@ -99,7 +99,10 @@ func (o *oracle) whyNotRun(t truth, order *ledger.Order) string {
 				if tree.ticked(need) || slices.Contains(job[:i], need) {
 					continue
 				}
-				if skipped, _ := t.skipped(need); !skipped || !named {
+				skipped, _ := t.skipped(need)
+				// An order that is sent again was given earlier, perhaps while a skip stood that has since ended.
+				wasSkipped := len(order.Dispatches) > 1 && len(t.told(need, "skip")) > 0
+				if !named || !skipped && !wasSkipped {
 					return fmt.Sprintf("lane %s needs lane %s", id, need)
 				}
 				o.reached["a skip overridden"]++
