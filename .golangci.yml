@@ -14,91 +14,82 @@ linters:
     - unparam
     - usestdlibvars
   settings:
-    # The layers of docs/architecture.md. Each rule denies the project's packages but for those it allows.
+    # The floors of docs/architecture.md, from the bottom. Each rule denies the project's packages but for those it allows.
     depguard:
       rules:
-        pure:
-          files: ["**/engine/**", "**/catalog/*.go", "**/catalog/config/**", "**/checks/**", "!$test"]
+        no-io:
+          files: ["**/catalog/**", "**/engine/**", "**/checks/**", "!$test"]
           deny:
-            - {pkg: os, desc: this layer does no I/O}
-            - {pkg: net/http, desc: this layer does no I/O}
-            - {pkg: database, desc: this layer does no I/O}
-            - {pkg: log, desc: this layer does no I/O}
+            - {pkg: os, desc: this floor does no I/O}
+            - {pkg: net/http, desc: this floor does no I/O}
+            - {pkg: net$, desc: this floor does no I/O}
+            - {pkg: database, desc: this floor does no I/O}
+            - {pkg: log, desc: this floor does no I/O}
+        catalog:
+          list-mode: lax
+          files: ["**/catalog/**", "!$test"]
+          allow: [planlane/catalog]
+          deny: &other-floors [{pkg: planlane/, desc: docs/architecture.md does not let this package import it}]
         plan:
           list-mode: lax
           files: ["**/engine/plan/**", "!$test"]
-          allow: [planlane/engine/plan]
-          deny: [{pkg: planlane/, desc: it lies below this layer}]
+          allow: [planlane/engine/plan$, planlane/engine/plan/]
+          deny: *other-floors
         dialect:
           list-mode: lax
           files: ["**/engine/dialect/**", "!$test"]
-          allow: [planlane/engine/plan, planlane/engine/dialect]
-          deny: [{pkg: planlane/, desc: it lies below this layer}]
-        config:
-          list-mode: lax
-          files: ["**/catalog/*.go", "**/catalog/config/**", "!$test"]
-          allow: [planlane/engine/plan, planlane/catalog$, planlane/catalog/config]
-          deny: [{pkg: planlane/, desc: it lies below this layer}]
+          allow: [planlane/engine/plan$, planlane/engine/plan/, planlane/engine/dialect]
+          deny: *other-floors
         rules:
           list-mode: lax
           files: ["**/engine/rules/**", "!$test"]
-          allow: [planlane/engine/plan, planlane/engine/dialect, planlane/catalog$, planlane/catalog/config, planlane/engine/rules]
-          deny: [{pkg: planlane/, desc: it lies below this layer}]
+          allow: [planlane/catalog, planlane/engine/plan$, planlane/engine/plan/, planlane/engine/dialect]
+          deny: *other-floors
         ledger:
           list-mode: lax
           files: ["**/engine/command/**", "**/engine/ledger/**", "!$test"]
           allow: [planlane/engine/command]
-          deny: [{pkg: planlane/, desc: it lies below this layer}]
-        gate:
+          deny: *other-floors
+        state:
           list-mode: lax
-          files: ["**/engine/gate/**", "**/engine/run/**", "**/engine/summary/**", "**/engine/planning/**", "!$test"]
-          allow: [planlane/engine/, planlane/catalog$, planlane/catalog/config]
-          deny: [{pkg: planlane/, desc: it lies below this layer}]
+          files: ["**/engine/state/**", "!$test"]
+          allow: [planlane/catalog, planlane/engine/plan$, planlane/engine/plan/, planlane/engine/rules, planlane/engine/command, planlane/engine/ledger]
+          deny: *other-floors
         engine:
           list-mode: lax
-          files: ["**/engine/*.go", "**/checks/**", "!$test"]
-          allow: [planlane/engine, planlane/catalog$, planlane/catalog/config]
-          deny: [{pkg: planlane/, desc: it lies below this layer}]
-        models:
+          files: ["**/engine/**", "!$test"]
+          allow: [planlane/catalog, planlane/engine]
+          deny: *other-floors
+        checks:
           list-mode: lax
-          files: ["**/catalog/gateway/**", "**/catalog/harness/**", "**/catalog/review/**", "**/catalog/planner/**", "!$test"]
-          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/folder]
-          deny: [{pkg: planlane/, desc: it lies below this layer}]
-        github:
+          files: ["**/checks/**", "!$test"]
+          allow: [planlane/catalog, planlane/engine]
+          deny: *other-floors
+        internal:
           list-mode: lax
-          files: ["**/internal/gh/**", "**/internal/worktree/**", "!$test"]
-          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/gh$]
-          deny: [{pkg: planlane/, desc: it lies below this layer}]
-        reconcile:
-          list-mode: lax
-          files: ["**/internal/reconcile/**", "!$test"]
-          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/gh]
-          deny: [{pkg: planlane/, desc: it lies below this layer}]
+          files: ["**/internal/**", "!**/engine/**", "!**/cmd/**", "!$test"]
+          allow: [planlane/catalog, planlane/engine, planlane/checks, planlane/internal]
+          deny: *other-floors
         action:
           list-mode: lax
           files: ["**/action/**", "!$test"]
-          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/gh, planlane/internal/worktree, planlane/internal/reconcile, planlane/internal/release, planlane/internal/folder, planlane/action]
-          deny: [{pkg: planlane/, desc: it lies below this layer}]
+          allow: [planlane/catalog, planlane/engine, planlane/checks, planlane/internal, planlane/action]
+          deny: *other-floors
         app:
           list-mode: lax
           files: ["**/app/**", "!$test"]
-          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/gh, planlane/internal/reconcile, planlane/internal/release, planlane/app]
-          deny: [{pkg: planlane/, desc: it lies below this layer}]
-        setup:
+          allow: [planlane/catalog, planlane/engine, planlane/checks, planlane/internal, planlane/app]
+          deny: *other-floors
+        programs:
           list-mode: lax
-          files: ["**/internal/install/**", "**/internal/doctor/**", "!$test"]
-          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/gh, planlane/internal/worktree, planlane/internal/release, planlane/internal/install, planlane/action]
-          deny: [{pkg: planlane/, desc: it lies below this layer}]
-        cli:
-          list-mode: lax
-          files: ["**/internal/cli/**", "!$test"]
-          allow: [planlane/engine, planlane/catalog, planlane/checks, planlane/internal/gh, planlane/internal/worktree, planlane/internal/release, planlane/internal/install, planlane/internal/doctor, planlane/action]
-          deny: [{pkg: planlane/, desc: it lies below this layer}]
+          files: ["**/cmd/planlane/**", "**/cmd/planlane-app/**", "!$test"]
+          allow: [planlane/catalog, planlane/engine, planlane/checks, planlane/internal, planlane/action, planlane/app, planlane/cmd/planlane/]
+          deny: *other-floors
         stand-ins:
           list-mode: lax
-          files: ["**/internal/fakegithub/**", "**/internal/fakemodel/**", "!$test"]
-          allow: [planlane/internal/fake]
-          deny: [{pkg: planlane/, desc: it lies below this layer}]
+          files: ["**/testkit/fakegithub/**", "**/testkit/fakemodel/**", "!$test"]
+          allow: [planlane/testkit/fake]
+          deny: *other-floors
   exclusions:
     presets:
       - std-error-handling

@@ -14,9 +14,9 @@ import (
 	"os"
 	"time"
 
-	"planlane/action/job"
 	"planlane/checks"
 	"planlane/internal/gh"
+	"planlane/internal/job"
 	"planlane/internal/reconcile"
 
 	"github.com/sethvargo/go-githubactions"

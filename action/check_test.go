@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"planlane/action"
-	"planlane/internal/fakegithub"
 	"planlane/internal/worktree"
+	"planlane/testkit/fakegithub"
 )
 
 const provedTask = "- [ ] Run: `sh test.sh`\n  Expected: PASS\n"

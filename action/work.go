@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"planlane/action/job"
-	"planlane/action/job/workspace"
 	"planlane/catalog/config"
 	"planlane/engine/ledger"
 	"planlane/internal/gh"
+	"planlane/internal/job"
+	"planlane/internal/job/workspace"
 )
 
 // claim returns the order and the config, if this very run owns the order. No model is paid before it has.

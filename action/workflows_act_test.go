@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"planlane/action"
-	"planlane/action/jail/jailtest"
+	"planlane/testkit/jailtest"
 )
 
 // actRun is the real action.yml and workflows under act, with no network. In

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"planlane/app"
-	"planlane/internal/apptest"
-	"planlane/internal/fakegithub"
-	"planlane/internal/fakegithub/schema"
+	"planlane/testkit/apptest"
+	"planlane/testkit/fakegithub"
+	"planlane/testkit/fakegithub/schema"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"planlane/app/queue"
-	"planlane/internal/apptest"
-	"planlane/internal/fakegithub"
+	"planlane/testkit/apptest"
+	"planlane/testkit/fakegithub"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

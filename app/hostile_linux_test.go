@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"planlane/internal/fakegithub"
+	"planlane/testkit/fakegithub"
 
 	"github.com/stretchr/testify/require"
 )

@@ -9,7 +9,7 @@ import (
 
 	"planlane/app"
 	"planlane/app/queue"
-	"planlane/internal/fakegithub"
+	"planlane/testkit/fakegithub"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

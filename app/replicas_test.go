@@ -12,8 +12,8 @@ import (
 
 	"planlane/action"
 	"planlane/engine/ledger"
-	"planlane/internal/apptest"
-	"planlane/internal/fakegithub"
+	"planlane/testkit/apptest"
+	"planlane/testkit/fakegithub"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

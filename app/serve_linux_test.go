@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"planlane/internal/apptest"
+	"planlane/testkit/apptest"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"planlane/internal/apptest"
-	"planlane/internal/fakegithub"
+	"planlane/testkit/apptest"
+	"planlane/testkit/fakegithub"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -82,6 +82,6 @@ func TestTheREADMEQuotesACommentThatPlanlaneWrites(t *testing.T) {
 	quoted := regexp.MustCompile(`(?m)^> (.+\n)`).FindAllStringSubmatch(read(t, "../README.md"), -1)
 	require.NotEmpty(t, quoted)
 	for _, line := range quoted {
-		assert.Contains(t, read(t, "../internal/scenario/testdata/states/reviewed.md"), line[1])
+		assert.Contains(t, read(t, "../testkit/scenario/testdata/states/reviewed.md"), line[1])
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// These are the cases that a real repository cannot easily be brought to. internal/scenario has the rest.
+// These are the cases that a real repository cannot easily be brought to. testkit/scenario has the rest.
 
 func snapshot(head string, record *ledger.Record) *engine.Snapshot {
 	cfg := config.Default()

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"planlane/app/queue"
-	"planlane/internal/apptest"
+	"planlane/testkit/apptest"
 
 	"github.com/stretchr/testify/require"
 )

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"planlane/app/queue"
-	"planlane/internal/apptest"
+	"planlane/testkit/apptest"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"planlane/app/queue"
-	"planlane/internal/apptest"
+	"planlane/testkit/apptest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

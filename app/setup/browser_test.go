@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"planlane/internal/fakegithub"
+	"planlane/testkit/fakegithub"
 )
 
 // chromium drives a real browser by WebDriver.

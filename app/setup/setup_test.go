@@ -22,8 +22,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"planlane/app/setup"
-	"planlane/internal/fakegithub"
-	"planlane/internal/fakegithub/schema"
+	"planlane/testkit/fakegithub"
+	"planlane/testkit/fakegithub/schema"
 )
 
 // session is one run of the command, against the stand-in.

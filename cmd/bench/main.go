@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"planlane/internal/bench"
+	"planlane/testkit/bench"
 )
 
 func main() { os.Exit(bench.Main(os.Args[1:], os.Stdout, os.Stderr)) }

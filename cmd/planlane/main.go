@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"planlane/internal/cli"
+	"planlane/cmd/planlane/internal/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

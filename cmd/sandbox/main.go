@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"planlane/internal/sandbox"
+	"planlane/testkit/sandbox"
 )
 
 func main() { os.Exit(sandbox.Main(os.Args[1:], os.Stdout, os.Stderr)) }

@@ -13,11 +13,11 @@ import (
 
 	"planlane/catalog/config"
 	"planlane/internal/doctor"
-	"planlane/internal/fakegithub"
-	"planlane/internal/fakegithub/schema"
 	"planlane/internal/gh"
 	"planlane/internal/gh/admin"
 	"planlane/internal/install"
+	"planlane/testkit/fakegithub"
+	"planlane/testkit/fakegithub/schema"
 )
 
 // repository has all that `planlane init --github` makes, its keys, and required reviews.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"planlane/engine/ledger"
-	"planlane/internal/fakegithub"
 	"planlane/internal/gh"
+	"planlane/testkit/fakegithub"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -12,9 +12,9 @@ import (
 
 	"planlane/checks"
 	"planlane/engine/ledger"
-	"planlane/internal/fakegithub"
-	"planlane/internal/fakegithub/schema"
 	"planlane/internal/gh"
+	"planlane/testkit/fakegithub"
+	"planlane/testkit/fakegithub/schema"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

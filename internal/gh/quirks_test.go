@@ -6,8 +6,8 @@ import (
 
 	"planlane/checks"
 	"planlane/engine/ledger"
-	"planlane/internal/fakegithub"
 	"planlane/internal/gh"
+	"planlane/testkit/fakegithub"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

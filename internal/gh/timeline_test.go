@@ -4,8 +4,8 @@ import (
 	"sync"
 	"testing"
 
-	"planlane/internal/fakegithub"
 	"planlane/internal/gh"
+	"planlane/testkit/fakegithub"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"planlane/internal/fakegithub"
-	"planlane/internal/fakegithub/schema"
 	"planlane/internal/gh"
+	"planlane/testkit/fakegithub"
+	"planlane/testkit/fakegithub/schema"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+
+	"planlane/catalog"
+	"planlane/catalog/config"
+	"planlane/checks"
+	"planlane/engine/ledger"
+	"planlane/engine/plan"
+	"planlane/engine/planning"
+	"planlane/engine/run"
+	"planlane/internal/agent/harness"
+	"planlane/internal/agent/planner"
+	"planlane/internal/job"
+	"planlane/internal/job/workspace"
+	"planlane/internal/worktree"
+)
+
+func writePlan(ctx context.Context, repository *worktree.Worktree, cfg *config.Config, assignment planning.Assignment, options planOptions) error {
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	tree, done, release := repository.Tree(), func() {}, func() {}
+	defer func() { release() }()
+	outcome, err := planner.Run(ctx, planner.Request{
+		Assignment: assignment, Config: cfg, Host: localHost(repository.Root, cfg), Budget: run.FullBudget(cfg),
+		Tree: tree, Fetch: repository.Load, Commit: repository.Head(), ChangedSince: repository.ChangedSince,
+		Prepare: func(ctx context.Context, model catalog.Model) (task harness.Task, err error) {
+			task = harness.Task{Dir: repository.Root, Getenv: os.Getenv, Login: true}
+			// Planlane has no setting that keeps the user's own program from writing.
+			if slices.Contains(model.Harnesses, catalog.Command) {
+				var scratch *workspace.Workspace
+				if scratch, release, err = workspace.Copy(ctx, repository.Root, filesToCopy(tree)); err == nil {
+					task.Dir = scratch.Dir
+				}
+			}
+			return task, err
+		},
+		Confine: func(ctx context.Context, _ catalog.Model) (bench *planner.Bench, err error) {
+			if err := loadNativeFiles(repository); err != nil {
+				return nil, err
+			}
+			bench, release, err = job.Confine(ctx, cfg, repository.Root, filesToCopy(tree), options.messages)
+			return bench, err
+		},
+		Log: func(format string, arguments ...any) {
+			done()
+			fmt.Fprintln(options.messages, checks.LogLine(fmt.Sprintf(format, arguments...)))
+			done = showProgress(options.messages, "Waiting for the planner")
+		},
+	})
+	if done(); err != nil {
+		return err
+	}
+	if err := repository.Save(outcome.Changes); err != nil {
+		return err
+	}
+	return showOutcome(repository, outcome, options)
+}
+
+// loadNativeFiles lists and loads the native planners' own files, which git often ignores.
+func loadNativeFiles(repository *worktree.Worktree) error {
+	folders := []string{planning.Plans(config.OMO), planning.Plans(config.OMH), planning.Drafts}
+	for _, folder := range folders {
+		if err := repository.Include(folder); err != nil {
+			return err
+		}
+	}
+	return repository.Load(slices.DeleteFunc(filesToCopy(repository.Tree()), func(name string) bool {
+		return path.Ext(name) != ".md" || !slices.Contains(folders, path.Dir(name)+"/")
+	}))
+}
+
+// filesToCopy are the listed files that lie inside the repository.
+func filesToCopy(tree *plan.Tree) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(tree.Kinds)), func(name string) bool { return !fs.ValidPath(name) })
+}
+
+// planJSON is a published format. Its lists are never null.
+type planJSON struct {
+	SchemaVersion int           `json:"schema_version"`
+	Path          string        `json:"path"`
+	Status        plan.Status   `json:"status"`
+	Written       []string      `json:"written"`
+	Blockers      []string      `json:"blockers"`
+	Repairs       int           `json:"repairs"`
+	Route         planner.Route `json:"route"`
+	Usage         ledger.Usage  `json:"usage"`
+}
+
+func showOutcome(repository *worktree.Worktree, outcome planner.Outcome, options planOptions) error {
+	after, err := worktree.Open(repository.Root)
+	if err != nil {
+		return err
+	}
+	report, tree := outcome.Report, repository.Tree()
+	result := planJSON{1, report.Plan.Path, report.Status, nil, []string{}, outcome.Repairs, outcome.Route, outcome.Usage}
+	for _, change := range outcome.Changes {
+		result.Written = append(result.Written, change.Path)
+		note := "."
+		if after.Tree().Kinds[change.Path] == 0 {
+			note = ", which git ignores. The plan needs it, so add it with `git add --force`."
+		}
+		fmt.Fprintln(options.messages, checks.LogLine("Wrote "+change.Path+note))
+	}
+	for _, finding := range planner.Blockers(report) {
+		result.Blockers = append(result.Blockers, finding.Message)
+	}
+	if options.format == "json" {
+		err = writeObject(options.out, result)
+	} else {
+		err = checks.WriteText(options.out, tree, []checks.CheckedPlan{{Report: report}}, false)
+	}
+	if err == nil && report.Status != plan.Ready {
+		return errFailed
+	}
+	fmt.Fprintln(options.messages, checks.LogLine("Nothing has run. Next: `planlane review "+report.Plan.Path+"` from the repository's root, or open a pull request with it."))
+	return err
+}

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"planlane/catalog/config"
+	"planlane/checks"
+	"planlane/engine/gate"
+	"planlane/engine/ledger"
+	"planlane/engine/plan"
+	"planlane/engine/run"
+	"planlane/internal/agent/harness"
+	"planlane/internal/agent/review"
+	"planlane/internal/worktree"
+)
+
+var reviewFormats = formats{"text", "markdown", "json"}
+
+type reviewOptions struct {
+	paths  []string
+	config string
+	diff   string
+	format string
+}
+
+func newReviewCommand() *cobra.Command {
+	var options reviewOptions
+	command := &cobra.Command{
+		Use:   "review [PLAN]",
+		Short: "Have the configured reviewers judge a plan or a diff",
+		Long: `Ask each reviewer, side by side and read-only, to review a plan. With no PLAN,
+the repository's only plan is reviewed. With --diff, they review the changes to
+tracked files since that branch, against PLAN if one is given.
+
+A finding on a plan is for a person, or is advice for the agent of one lane.
+Advice does not fail the review.
+
+Exit codes: 0 the review passed; 1 it did not; 2 wrong usage, a bad config, or
+nothing that can be reviewed.`,
+		Example: "  planlane review docs/plans/coupons.md\n  planlane review --diff main",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			options.paths = args
+			return runReview(command.Context(), command.OutOrStdout(), options)
+		},
+	}
+	command.Flags().StringVar(&options.config, "config", "", "config `file` to use in place of the repository's")
+	command.Flags().StringVar(&options.diff, "diff", "", "review the changes since this `branch` or commit")
+	reviewFormats.addFlag(command, &options.format)
+	return command
+}
+
+func runReview(ctx context.Context, out io.Writer, options reviewOptions) error {
+	if err := reviewFormats.check(options.format); err != nil {
+		return err
+	}
+	repository, cfg, err := openWithConfig(options.config)
+	if err != nil {
+		return err
+	}
+	if len(cfg.Classes.Reviewers) == 0 {
+		return errors.New("no reviewers are selected, and none is a default\n  set classes.reviewers in " + config.Path)
+	}
+	var subject review.Subject
+	if options.diff == "" || len(options.paths) > 0 {
+		if subject, err = planToReview(repository, cfg, options.paths); err != nil {
+			return err
+		}
+	}
+	if options.diff != "" {
+		if subject.Diff, err = diffToReview(repository, options); err != nil {
+			return err
+		}
+	}
+	if err := subject.Check(); err != nil {
+		return err
+	}
+	if subject.Guidelines, err = readGuidelines(repository); err != nil {
+		return err
+	}
+
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	fmt.Fprintf(os.Stderr, "Asking %s.\n", strings.Join(cfg.Classes.Reviewers, ", "))
+	task := harness.Task{Dir: repository.Root, Getenv: os.Getenv, Login: true, Budget: run.FullBudget(cfg)}
+	done := showProgress(os.Stderr, "Waiting for the reviewers")
+	verdict := gate.JudgeReview(cfg, review.Run(ctx, cfg, cfg.Classes.Reviewers, subject, task), nil)
+	done()
+	switch options.format {
+	case "json":
+		err = writeObject(out, reviewReport(verdict))
+	case "markdown":
+		_, err = io.WriteString(out, checks.ReviewMarkdown(verdict, nil))
+	default:
+		_, err = io.WriteString(out, checks.ReviewText(verdict))
+	}
+	if err == nil && !verdict.Passed {
+		return errFailed
+	}
+	return err
+}
+
+func planToReview(repository *worktree.Worktree, cfg *config.Config, paths []string) (review.Subject, error) {
+	reports, err := plansToWorkOn(repository, cfg, paths)
+	switch {
+	case err != nil:
+		return review.Subject{}, err
+	case len(reports) == 0 || reports[0].Status == plan.NotAPlan:
+		return review.Subject{}, errors.New("there is no plan to review\n  name a plan, or review a change with --diff BRANCH")
+	case len(reports) > 1:
+		return review.Subject{}, fmt.Errorf("there are %d plans\n  name one, as in `planlane review %s`", len(reports), reports[0].Plan.Path)
+	case reports[0].Status == plan.Invalid:
+		return review.Subject{}, fmt.Errorf("%s has errors, so no reviewer was paid\n  see them with `planlane check %[1]s`", reports[0].Plan.Path)
+	}
+	return review.PlanSubject(reports[0], repository.Tree()), nil
+}
+
+// readGuidelines reads the default branch, since the work tree's copy may be part of what is under review.
+func readGuidelines(repository *worktree.Worktree) (string, error) {
+	commit := repository.DefaultBranch()
+	if commit == "" {
+		return "", nil
+	}
+	for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
+		text, err := repository.FileAt(commit, name)
+		if err != nil {
+			return "", fmt.Errorf("the default branch's %s cannot be read: %w", name, err)
+		}
+		if strings.TrimSpace(text) != "" {
+			return text, nil
+		}
+	}
+	return "", nil
+}
+
+func diffToReview(repository *worktree.Worktree, options reviewOptions) (string, error) {
+	changed, err := repository.Diff(options.diff)
+	if err == nil && changed == "" {
+		err = fmt.Errorf("no tracked file has changed since %s\n  `git add` new files to have them reviewed", options.diff)
+	}
+	return changed, err
+}
+
+// reviewJSON is a published format. Its lists are never null.
+type reviewJSON struct {
+	SchemaVersion int             `json:"schema_version"`
+	Passed        bool            `json:"passed"`
+	Reason        string          `json:"reason"`
+	Families      []string        `json:"families"`
+	Answers       []ledger.Answer `json:"answers"`
+	Findings      []gate.Finding  `json:"findings"`
+}
+
+func reviewReport(v gate.ReviewVerdict) reviewJSON {
+	return reviewJSON{1, v.Passed, v.Reason, append([]string{}, v.Families...), v.Answers, v.Findings}
+}

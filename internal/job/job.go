@@ -1,0 +1,211 @@
+// Package job does the work of the lane, verify and review jobs. Its caller has
+// already checked that the run owns the order.
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"planlane/catalog/config"
+	"planlane/engine/ledger"
+	"planlane/engine/plan"
+	"planlane/engine/rules"
+	"planlane/engine/run"
+	"planlane/internal/job/workspace"
+)
+
+// Kind is a job of the work workflow.
+type Kind string
+
+// The jobs that leave a result.
+const (
+	Lane   Kind = "lane"
+	Verify Kind = "verify"
+	Review Kind = "review"
+)
+
+// Spec is one job's instructions.
+type Spec struct {
+	Kind  Kind
+	Order *ledger.Order
+	// Record is the pull request's history, which holds the order.
+	Record *ledger.Record
+	// Index is a lane job's place in Order.Jobs.
+	Index int
+	// Config is the default branch's, never the checkout's.
+	Config *config.Config
+	Remote Remote
+
+	// Dir is a checkout of the order's commit.
+	Dir string
+	// ResultsIn is the folder that the verify job finds the lanes' artifacts in.
+	ResultsIn string
+	// ResultOut is the file to write the result to.
+	ResultOut string
+
+	Getenv func(string) string
+	Log    io.Writer
+}
+
+// job is a Spec being carried out.
+type job struct {
+	Spec
+	secrets secrets
+	log     *logger
+	result  ledger.Result
+
+	workspace *workspace.Workspace
+	// report has the scopes that maintainers widened, and the commands that models corrected.
+	report *plan.Report
+	runner *runner
+}
+
+// maxJobTime leaves time to hand the result back before GitHub ends the job, at 360 minutes.
+const maxJobTime = 350 * time.Minute
+
+// Run does the job and writes its result, whether or not the work passed. It
+// returns an error, safe to print, if it did not.
+func Run(ctx context.Context, spec Spec) error {
+	j := &job{Spec: spec, secrets: findSecrets(spec.Config, spec.Getenv), result: ledger.Result{Order: spec.Order.ID}}
+	j.log = &logger{out: spec.Log, secrets: j.secrets}
+	ctx, cancel := context.WithTimeoutCause(ctx, maxJobTime, fmt.Errorf(
+		"the job reached the %.0f minutes that one may take; retry what is left, or lower `pack` in %s", maxJobTime.Minutes(), config.Path))
+	defer cancel()
+
+	if err := j.work(ctx); err != nil {
+		j.result.Problem = explain(ctx, err).problem
+	}
+	if err := j.writeResult(); err != nil {
+		return err
+	}
+	return verdict(j.result)
+}
+
+func (j *job) work(ctx context.Context) error {
+	do := j.duty()
+	if do == nil {
+		return fmt.Errorf("order %s, of kind %s, has no %s job %d; only Planlane should dispatch this workflow", j.Order.ID, j.Order.Kind, j.Kind, j.Index)
+	}
+	defer func() { j.runner.close() }()
+	return do(ctx)
+}
+
+// duty returns what this job does for its order, or nil if the order has no such job.
+func (j *job) duty() func(context.Context) error {
+	order := j.Order
+	inMatrix := j.Kind == Lane && slices.Contains(order.Matrix(), j.Index)
+	switch {
+	case inMatrix && order.Kind == ledger.KindLanes:
+		return j.runLanes
+	case inMatrix && order.Kind == ledger.KindFix:
+		return j.runFix
+	case inMatrix && order.Kind == ledger.KindPlan && order.Planning != nil:
+		return j.writePlan
+	case j.Kind == Verify && order.Kind == ledger.KindPlan:
+		return j.skipVerify
+	case j.Kind == Verify && slices.Contains([]ledger.Kind{ledger.KindLanes, ledger.KindFix, ledger.KindVerify}, order.Kind):
+		return j.verify
+	case j.Kind == Review && order.Kind == ledger.KindReview:
+		return j.reviewPlan
+	case j.Kind == Review && order.Kind == ledger.KindInspect && order.Round != nil:
+		return j.inspect
+	}
+	return nil
+}
+
+// limit returns a context that ends when one part of the job, such as a lane, has had the budget's time.
+func (j *job) limit(ctx context.Context, part string) (context.Context, context.CancelFunc) {
+	if j.Order.Budget.Seconds <= 0 {
+		return context.WithCancel(ctx)
+	}
+	limit := time.Duration(j.Order.Budget.Seconds) * time.Second
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf(
+		"%s reached its time limit of %s; split the work, or raise `budget.timeout` in %s", part, limit, config.Path))
+}
+
+// timed runs one part of the job within the budget's time. Its error is a *failure.
+func (j *job) timed(ctx context.Context, part string, do func(context.Context) error) error {
+	ctx, cancel := j.limit(ctx, part)
+	defer cancel()
+	if err := do(ctx); err != nil {
+		return explain(ctx, err)
+	}
+	return nil
+}
+
+// open makes sure that the checkout, the plan and the config are those that
+// the order was given for, and then starts the jail.
+func (j *job) open(ctx context.Context) (err error) {
+	ordered, current := j.Order.Policy, j.Config.Policy()
+	if j.Kind == Review {
+		ordered, current = j.Order.ReviewPolicy, j.Config.ReviewPolicy()
+	}
+	if ordered != current {
+		return errors.New("the config on the default branch changed after this order was given; Planlane's comment has the next step")
+	}
+
+	if j.workspace, err = workspace.Open(ctx, j.Dir); err != nil {
+		return err
+	}
+	if j.workspace.Commit != j.Order.Commit {
+		return fmt.Errorf("the checkout is at %s, but the order is for %s; the workflow must check out inputs.commit", j.workspace.Commit, j.Order.Commit)
+	}
+	if err := j.readPlan(ctx); err != nil {
+		return err
+	}
+	j.runner, err = newRunner(ctx, j)
+	return err
+}
+
+func (j *job) readPlan(ctx context.Context) error {
+	tree, path := j.workspace.Tree, j.Order.Plan
+	if path == "" && j.Order.Kind == ledger.KindPlan {
+		return nil
+	}
+	wants := func() []string { return rules.Wants(tree, path, j.Config) }
+	if err := plan.Load(tree, wants, func(paths []string) error { return j.workspace.Fetch(ctx, paths) }); err != nil {
+		return err
+	}
+	j.report = rules.Widen(rules.Check(tree, path, j.Config), j.Order.Allowed)
+	if digest := j.report.Plan.Digest; digest != j.Order.Digest {
+		return fmt.Errorf("%s has the digest %q, but the order is for %s; run the same version of Planlane in the loop and in planlane-work.yml",
+			path, digest, j.Order.Digest)
+	}
+	return j.correct(j.Order.Corrections)
+}
+
+// correct puts corrected commands in place of the plan's, for the rest of the job.
+func (j *job) correct(corrections []ledger.Correction) error {
+	corrected, err := run.Correct(j.report, corrections)
+	if err != nil {
+		return err
+	}
+	j.report = corrected
+	return nil
+}
+
+func (j *job) findLane(id string) (*plan.Lane, error) {
+	lanes := j.report.Plan.Lanes
+	at := slices.IndexFunc(lanes, func(lane plan.Lane) bool { return lane.ID == id })
+	if at < 0 {
+		return nil, fmt.Errorf("the order names lane %q, which %s does not have", id, j.Order.Plan)
+	}
+	return &lanes[at], nil
+}
+
+// lanesNamed returns these lanes, in the plan's order.
+func (j *job) lanesNamed(ids []string) []*plan.Lane {
+	ids = slices.Sorted(slices.Values(ids))
+	var lanes []*plan.Lane
+	for i := range j.report.Plan.Lanes {
+		lane := &j.report.Plan.Lanes[i]
+		if _, named := slices.BinarySearch(ids, lane.ID); named {
+			lanes = append(lanes, lane)
+		}
+	}
+	return lanes
+}

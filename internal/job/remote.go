@@ -1,0 +1,118 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"planlane/engine/ledger"
+	"planlane/engine/plan"
+	"planlane/engine/run"
+	"planlane/internal/job/workspace"
+)
+
+// Remote is what a job reads from GitHub, with its own token and before any untrusted code runs.
+type Remote struct {
+	Origin workspace.Origin
+	// DefaultHead is the commit at the tip of the default branch.
+	DefaultHead string
+	// Results downloads the named artifacts of a run.
+	Results func(ctx context.Context, runID int64, names []string) (run.Results, error)
+	// Retry repeats a read for as long as that is worth it.
+	Retry func(ctx context.Context, try func() error) error
+}
+
+func (j *job) history(ctx context.Context, commits ...string) (history *workspace.History, err error) {
+	err = j.Remote.Retry(ctx, func() (err error) {
+		history, err = j.workspace.History(ctx, j.Remote.Origin, commits...)
+		return err
+	})
+	return history, err
+}
+
+// maxInstructionBytes is as much of a repository's instructions, or of a skill, as goes into a prompt.
+const maxInstructionBytes = 32 << 10
+
+// lore is what the default branch has to tell a model. The checkout's copy is the pull request's to write.
+type lore struct {
+	instructions string
+	// skills holds the text of each that was found, by name.
+	skills map[string]string
+}
+
+var skillName = regexp.MustCompile(`^\w[\w.-]*$`)
+
+func (j *job) readLore(ctx context.Context, skills ...string) (found lore, err error) {
+	history, err := j.history(ctx, j.Remote.DefaultHead)
+	if err != nil {
+		return found, fmt.Errorf("the default branch cannot be read for its AGENTS.md: %w", err)
+	}
+	defer history.Close()
+	first := func(names ...string) (string, error) {
+		for _, name := range names {
+			text, err := history.File(ctx, j.Remote.DefaultHead, name)
+			if len(text) > maxInstructionBytes {
+				j.log.printf("Models get only the first %d KiB of %s.", maxInstructionBytes>>10, name)
+			}
+			if text = strings.TrimSpace(text); text != "" || err != nil {
+				return abridge(text, maxInstructionBytes), err
+			}
+		}
+		return "", nil
+	}
+
+	found.skills = map[string]string{}
+	for _, name := range plan.Distinct(skills) {
+		if skillName.MatchString(name) {
+			if found.skills[name], err = first(".agents/skills/"+name+"/SKILL.md", ".claude/skills/"+name+"/SKILL.md"); err != nil {
+				return found, err
+			}
+		}
+	}
+	found.instructions, err = first("AGENTS.md", "CLAUDE.md")
+	return found, err
+}
+
+// keptResult is the files that an earlier order's job left, or why they are lost.
+type keptResult struct {
+	ledger.Kept
+	changes []ledger.Change
+	steps   []ledger.Step
+	draft   *ledger.Draft
+	lost    error
+}
+
+// fetchKept asks once for each run. Its error is GitHub's.
+func (j *job) fetchKept(ctx context.Context, wanted []ledger.Kept) ([]keptResult, error) {
+	names := map[int64][]string{}
+	for _, kept := range wanted {
+		names[kept.RunID] = append(names[kept.RunID], ledger.LaneArtifact(kept.Index))
+	}
+	runs := map[int64]run.Results{}
+	for id, artifacts := range names {
+		err := j.Remote.Retry(ctx, func() (err error) {
+			runs[id], err = j.Remote.Results(ctx, id, artifacts)
+			return err
+		})
+		if err != nil {
+			return nil, fmt.Errorf("the results of run %d cannot be fetched: %w", id, err)
+		}
+	}
+
+	results := make([]keptResult, len(wanted))
+	for i, kept := range wanted {
+		results[i].Kept = kept
+		result := runs[kept.RunID][ledger.LaneArtifact(kept.Index)]
+		if result.Order == kept.Order && result.Problem == "" {
+			results[i].changes = kept.Changes(result)
+			results[i].steps = result.Steps[:min(len(result.Steps), kept.Lanes)]
+			results[i].draft = result.Draft
+			continue
+		}
+		results[i].lost = fmt.Errorf("the kept result of lane %s has expired or is of no use (%s), so the lane must run again",
+			j.Order.Jobs[kept.Job][0], cmp.Or(result.Problem, fmt.Sprintf("run %d no longer has it", kept.RunID)))
+	}
+	return results, nil
+}

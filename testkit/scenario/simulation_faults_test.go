@@ -1,0 +1,106 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"planlane/testkit/fakegithub"
+)
+
+func (s *simulation) stormy(do func()) {
+	s.storm.Store(s.faulty)
+	do()
+	s.storm.Store(false)
+	s.dead.Store(false)
+}
+
+// deliverBadly loses, repeats, delays and reorders events.
+func (s *simulation) deliverBadly() {
+	for events := slices.Concat(s.late, s.takeEvents()); len(events) > 0; events = s.takeEvents() {
+		s.late = nil
+		s.chaos.Shuffle(len(events), func(i, j int) { events[i], events[j] = events[j], events[i] })
+		for _, event := range events {
+			fate := s.chaos.IntN(10)
+			if s.faulty && (fate == 0 || fate == 1) {
+				s.late = append(s.late, event)
+			}
+			if s.faulty && (fate == 0 || fate == 2) {
+				s.behind.Store(true)
+			} else {
+				// A host that fails is made good by the next event or sweep.
+				_ = s.host.handle(event)
+				s.dead.Store(false)
+			}
+		}
+	}
+}
+
+var errCrashed = errors.New("the host crashed")
+
+// RoundTrip is the host's side of the network: once it has crashed, nothing leaves it.
+func (s *simulation) RoundTrip(r *http.Request) (*http.Response, error) {
+	if s.dead.Load() {
+		return nil, errCrashed
+	}
+	if _, commit, posts := strings.Cut(r.URL.Path, "/statuses/"); posts {
+		before := len(s.Statuses(commit))
+		defer s.oracle.update(func() {
+			if len(s.Statuses(commit)) > before {
+				s.oracle.checkPosted(commit, s.mode)
+			}
+		})
+	}
+	return s.GitHub.RoundTrip(r)
+}
+
+func (s *simulation) intercept(r fakegithub.Request) (fault fakegithub.Fault) {
+	if s.storm.Load() {
+		fault = s.strike(r)
+	}
+	if fault.Kind != fakegithub.NoFault {
+		s.behind.Store(true)
+	}
+	if r.Operation == "Pull" {
+		s.oracle.load()
+	}
+	return fault
+}
+
+func (s *simulation) strike(r fakegithub.Request) fakegithub.Fault {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	kind := r.Route + r.Operation
+	s.seen[kind]++
+	hash := fnv.New64a()
+	_, _ = fmt.Fprint(hash, kind, s.seen[kind])
+	dice := rand.New(rand.NewPCG(s.seed, hash.Sum64()))
+	after := dice.IntN(2) == 0
+	odds := 150
+	if r.Write {
+		odds = 50
+	}
+	switch dice.IntN(odds) {
+	case 0:
+		s.crashes.Add(1)
+		s.dead.Store(true)
+		return fakegithub.Fault{Kind: fakegithub.Dropped, After: after}
+	case 1:
+		s.faults.Add(1)
+		return fakegithub.Fault{Kind: pick(dice, fakegithub.RateLimited, fakegithub.SecondaryLimit, fakegithub.TooManyRequests), Wait: 20 * time.Second}
+	case 2, 3:
+		s.faults.Add(1)
+		return fakegithub.Fault{Kind: pick(dice, fakegithub.BadGateway, fakegithub.GraphQLError, fakegithub.Dropped), After: after}
+	case 4, 5:
+		if s.racy && !s.finishing && s.races.Load() < 6 {
+			s.races.Add(1)
+			s.act()
+		}
+	}
+	return fakegithub.Fault{}
+}
