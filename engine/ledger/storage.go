@@ -27,10 +27,6 @@ func ReviewPath(pull int) string { return fmt.Sprintf("pulls/%d/PLAN-REVIEW.md",
 // DiffReviewPath is where the reviews of a pull request's diffs are kept for people to read.
 func DiffReviewPath(pull int) string { return fmt.Sprintf("pulls/%d/DIFF-REVIEW.md", pull) }
 
-// VerdictPath is where the plan check's result for a pull request's head is kept.
-// It is no part of the record: a host that cannot use it checks the plan again.
-func VerdictPath(pull int) string { return fmt.Sprintf("pulls/%d/verdict.json", pull) }
-
 // ClaimPath is a pull request's file in ClaimsFolder.
 func ClaimPath(pull int) string { return fmt.Sprintf("%s/%d", ClaimsFolder, pull) }
 

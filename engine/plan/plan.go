@@ -27,7 +27,7 @@ type Plan struct {
 	Records []string
 	// Folder is the sub-project that the plan's text starts its paths at, or empty. Its lanes'
 	// Files and Verify already start at the repository's root.
-	Folder string `json:",omitzero"`
+	Folder string
 	// Digest identifies the plan's content, less its progress marks.
 	Digest string
 	// Summary hashes the Completion Summary in Sources, which the digest leaves out. It is empty if there is none.
@@ -38,14 +38,14 @@ type Plan struct {
 	// Inputs are the other files that the plan records it was made from.
 	Inputs []string
 	// InputChanged is set when one of them no longer has its recorded digest.
-	InputChanged bool `json:",omitzero"`
+	InputChanged bool
 	// Contract is the config that plan.json says it was made under, or nil.
-	Contract *Contract `json:",omitzero"`
+	Contract *Contract
 	// Oversized is set when the plan is past a limit and was not read. It has
 	// no lanes, and one finding that names the limit.
 	Oversized bool
 	// Large is set when it would cost too much to check the plan, and those beside it, several times.
-	Large bool `json:",omitzero"`
+	Large bool
 
 	Goal        string
 	Criteria    []string
@@ -109,7 +109,7 @@ type Lane struct {
 	// Guessed is set when Files come from the lane's prose, and not from a list.
 	Guessed bool
 	// Listed are those of such Files that a "File:" line gives all the same.
-	Listed []string `json:",omitzero"`
+	Listed []string
 	// ReadOnly is set when the lane says that it writes nothing.
 	ReadOnly bool
 

@@ -55,7 +55,7 @@ func (e *graphQLError) harmless() bool {
 		return false
 	}
 	field, _ := e.Path[len(e.Path)-1].(string)
-	ledgerFile := strings.HasPrefix(field, "record") || field == "verdict" || field == "debts"
+	ledgerFile := strings.HasPrefix(field, "record") || field == "debts"
 	// The ledger has no such file yet, or a check run is that of someone else's private App.
 	return e.Type == "NOT_FOUND" && ledgerFile || e.Type == "FORBIDDEN" && field == "app"
 }

@@ -52,17 +52,16 @@ var documents = sync.OnceValue(func() map[string]string {
 
 // variables are those of every operation. Each sets the ones that it declares.
 type variables struct {
-	Owner   string `json:"owner,omitempty"`
-	Name    string `json:"name,omitempty"`
-	Number  int    `json:"number,omitempty"`
-	Record  string `json:"record,omitempty"`
-	Verdict string `json:"verdict,omitempty"`
-	Claims  bool   `json:"claims,omitempty"`
-	Skip    int    `json:"skip,omitempty"`
-	Branch  string `json:"branch,omitempty"`
-	Commit  string `json:"commit,omitempty"`
-	After   string `json:"after,omitempty"`
-	Input   any    `json:"input,omitempty"`
+	Owner  string `json:"owner,omitempty"`
+	Name   string `json:"name,omitempty"`
+	Number int    `json:"number,omitempty"`
+	Record string `json:"record,omitempty"`
+	Claims bool   `json:"claims,omitempty"`
+	Skip   int    `json:"skip,omitempty"`
+	Branch string `json:"branch,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	After  string `json:"after,omitempty"`
+	Input  any    `json:"input,omitempty"`
 }
 
 // connection is one page of a GraphQL list.

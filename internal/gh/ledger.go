@@ -30,16 +30,15 @@ type Ledger struct {
 	sequence int
 	// recordID is the id of the record's blob.
 	recordID string
-	verdict  *blobNode
 }
 
 type ledgerCommit struct {
-	OID             string
-	Message         string
-	Author          struct{ User struct{ Login string } }
-	Signature       struct{ IsValid, WasSignedByGitHub bool }
-	Record, Verdict struct{ Object *blobNode }
-	Debts           struct{ Object folderNode }
+	OID       string
+	Message   string
+	Author    struct{ User struct{ Login string } }
+	Signature struct{ IsValid, WasSignedByGitHub bool }
+	Record    struct{ Object *blobNode }
+	Debts     struct{ Object folderNode }
 }
 
 func (c *Client) ledger(ctx context.Context, repository int64, head *ledgerCommit, pull int) (Ledger, error) {
@@ -53,19 +52,11 @@ func (c *Client) ledger(ctx context.Context, repository int64, head *ledgerCommi
 	if data == nil {
 		return state, err
 	}
-	state.recordID, state.verdict = head.Record.Object.OID, head.Verdict.Object
+	state.recordID = head.Record.Object.OID
 	if state.Record, err = ledger.Decode(pull, data); err != nil {
 		state.Damage = err.Error()
 	}
 	return state, nil
-}
-
-// Verdict returns the file beside the record in which the plan's verdict is kept. It is nil if there is none.
-func (l Ledger) Verdict() []byte {
-	if l.verdict == nil {
-		return nil
-	}
-	return []byte(l.verdict.Text)
 }
 
 // RecordSequence counts the writes of the record.

@@ -88,7 +88,7 @@ func (c *Client) Pull(ctx context.Context, number int, expect Expect) (*Pull, er
 		}
 	})
 	data, now, err := query[pullReply](ctx, c, "Pull", variables{
-		Number: number, Record: ledger.RecordPath(number), Verdict: ledger.VerdictPath(number), Claims: expect.Plan,
+		Number: number, Record: ledger.RecordPath(number), Claims: expect.Plan,
 	})
 	early.Wait()
 	node := data.PullRequest

@@ -88,11 +88,6 @@ func (r *Reconciler) store(ctx context.Context, v *view) error {
 	} else if !stored.Closed {
 		files[ledger.ClaimPath(number)] = nil
 	}
-	if v.Record.Closed && v.pull.Repository.Ledger.Verdict() != nil {
-		files[ledger.VerdictPath(number)] = nil
-	} else if verdict := v.verdictFile(); verdict != nil {
-		files[ledger.VerdictPath(number)] = verdict
-	}
 	if review := r.shown(v).ReviewFile(); review != nil {
 		files[ledger.ReviewPath(number)] = review
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"planlane/catalog/config"
 	"planlane/engine/dialect"
@@ -28,11 +27,9 @@ type content struct {
 	// plans are those that the pull request adds, or whose digest it changes.
 	plans []*plan.Report
 	// unread has a finding for each changed file that looks like a plan and yields no lanes.
-	unread []plan.Finding
-	// Content that comes from the ledger's verdict has no listing and no packed, and its tree holds only the paths that reviews name.
+	unread  []plan.Finding
 	listing *gh.Tree
 	tree    *plan.Tree
-	packed  func() []byte
 }
 
 func settingsOf(repo *gh.Repository) string {
@@ -49,14 +46,11 @@ func planFiles(paths []string, cfg *config.Config) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !dialect.MayBelong(path, cfg.Plans) })
 }
 
-// content returns what the head holds: from the cache, else from the ledger's verdict if that will do, else from GitHub.
-func (l *reads) content(pull *gh.Pull, cfg *config.Config, verdictWillDo bool) (*content, error) {
+// content returns what the head holds: from the cache, or else from GitHub.
+func (l *reads) content(pull *gh.Pull, cfg *config.Config) (*content, error) {
 	c, _ := cached[*content](l.cache, l.key("content", pull.Head))
 	if c != nil && c.settings != settingsOf(pull.Repository) {
 		c = nil
-	}
-	if c == nil && verdictWillDo {
-		c = storedContent(pull)
 	}
 	if c != nil && c.base == pull.BaseHead {
 		return c, nil
@@ -122,7 +116,7 @@ func (l *reads) readContent(pull *gh.Pull, cfg *config.Config, mergeBase string)
 		return nil, err
 	}
 	c.head = ledger.Head{Commit: pull.Head, MergeBase: mergeBase, Diff: fingerprint(changed, c.listing.Entries(changed))}
-	c.tree, c.packed = newTree(c.listing), sync.OnceValue(func() []byte { return pack(c, cfg) })
+	c.tree = newTree(c.listing)
 
 	reports, err := rules.CheckAll(c.tree, dialect.Find(c.tree, changed, cfg.Plans), cfg, l.fetcher(c.tree, c.listing, pull.Head))
 	if err != nil {

@@ -146,9 +146,9 @@ func (v *view) loadBlobs(holdings *gate.Holdings, debts map[int]ledger.Debt) err
 	return group.Wait()
 }
 
-// landedBlobs returns what the head holds at the paths of the record's debt, or nil if its tree was not read.
+// landedBlobs returns what the head holds at the paths of the record's debt.
 func landedBlobs(record *ledger.Record, listing *gh.Tree) map[string]string {
-	if record == nil || record.Debt == nil || listing == nil {
+	if record == nil || record.Debt == nil {
 		return nil
 	}
 	blobs := map[string]string{}

@@ -84,7 +84,6 @@ func (l *reads) anticipate(number int, hint Hint) gh.Expect {
 	m, seen := l.cache.recall(pullKey{l.github.FullName(), number})
 	expect := gh.Expect{Plan: m.hasPlan || !seen && hint.Actor != "", TimelineItems: max(m.timelineItems, hint.Comments)}
 	if expect.Plan {
-		go buildID()
 		for _, login := range distinct(append([]string{hint.Actor, hint.Author}, m.people...)) {
 			l.person(login, m.teams)
 		}

@@ -54,15 +54,7 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals
 	if s.Record == nil && posted == 0 && onlyConfig(pull.Files) {
 		s.ConfigError = nil
 	}
-	d := engine.Decide(s)
-	if fromVerdict := s.Tree != nil && v.content.listing == nil; fromVerdict && d.Record != nil && len(d.Record.Orders) > len(s.Record.Orders) {
-		// No order rests on a stored verdict.
-		if err := v.loadContent(false); err != nil {
-			return v, err
-		}
-		d = engine.Decide(s)
-	}
-	v.Decision = d
+	v.Decision = engine.Decide(s)
 	r.Cache.remember(pullKey{r.GitHub.FullName(), trigger.Pull}, v.memory())
 	return v, nil
 }
@@ -125,7 +117,7 @@ func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) err
 	followed := engine.NeedsRecord(s)
 	var group errgroup.Group
 	if !pull.Closed {
-		group.Go(func() error { return v.loadContent(onlyApprovals(s)) })
+		group.Go(v.loadContent)
 	}
 	if !followed {
 		if pull.Files != nil {
@@ -155,10 +147,10 @@ func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) err
 }
 
 // loadContent reads anyone's text, as a rule in a goroutine of its own, where a panic would end the process.
-func (v *view) loadContent(verdictWillDo bool) (err error) {
+func (v *view) loadContent() (err error) {
 	defer Recover(&err)
 	s := v.snapshot
-	c, err := v.reads.content(v.pull, s.Config, verdictWillDo)
+	c, err := v.reads.content(v.pull, s.Config)
 	if err == nil {
 		v.content, s.Head, s.Tree, s.Plans = c, c.head, c.tree, c.plans
 		s.Unread = c.unread
