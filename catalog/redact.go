@@ -22,16 +22,16 @@ var secretShapes = regexp.MustCompile(`\b(` + strings.Join([]string{
 
 // Redact masks what looks like a provider key, a GitHub token or a private key.
 func Redact(text string) string {
-	if !hasLongWord(text) && !strings.Contains(text, "PRIVATE KEY") {
+	if !hasSecretWord(text) && !strings.Contains(text, "PRIVATE KEY") {
 		return text
 	}
 	return secretShapes.ReplaceAllLiteralString(text, Redacted)
 }
 
-// hasLongWord spares most text the regular expression: the shortest shape has 15 bytes and no space.
-func hasLongWord(text string) bool {
+// hasSecretWord spares most text the regular expression: the shortest shape has 15 bytes and no space.
+func hasSecretWord(text string) bool {
 	for word := range strings.FieldsSeq(text) {
-		if len(word) >= 15 {
+		if len(word) >= 15 && secretShapes.MatchString(word) {
 			return true
 		}
 	}

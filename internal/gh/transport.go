@@ -3,7 +3,6 @@ package gh
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,6 +11,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -133,13 +134,12 @@ func limitWait(header http.Header) time.Duration {
 
 // graphQLFaults returns the type of each error in a GraphQL reply. GitHub's own faults have none.
 func graphQLFaults(request *http.Request, body []byte) []string {
-	var reply struct{ Errors []graphQLError }
-	if !strings.HasSuffix(request.URL.Path, "/graphql") || !bytes.Contains(body, []byte(`"errors"`)) || json.Unmarshal(body, &reply) != nil {
+	if !strings.HasSuffix(request.URL.Path, "/graphql") || !bytes.Contains(body, []byte(`"errors"`)) {
 		return nil
 	}
-	types := make([]string, len(reply.Errors))
-	for i, e := range reply.Errors {
-		types[i] = e.Type
+	var types []string
+	for _, fault := range gjson.GetBytes(body, "errors").Array() {
+		types = append(types, fault.Get("type").String())
 	}
 	return types
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"sync"
@@ -64,7 +63,7 @@ func (g *GitHub) emit(e Event, body func() fields) {
 		if e.Action != "" {
 			payload["action"] = e.Action
 		}
-		return must(json.Marshal(payload))
+		return marshal(payload)
 	})
 	g.unsent = append(g.unsent, e)
 }

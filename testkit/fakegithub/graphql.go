@@ -97,63 +97,104 @@ func (c *call) graphQL() (any, error) {
 	} else if c.query.definition == nil {
 		return fields{"errors": []queryError{{Message: "The query cannot be parsed, or has no such operation."}}}, nil
 	}
-	reply := fields{"data": c.complete(root{}, c.query.definition.SelectionSet, make([]any, 0, 16))}
-	if len(c.query.errors) > 0 {
-		reply["errors"] = c.query.errors
-	}
-	return reply, nil
+	c.write(c.status, contentTypeJSON, encode(func(out *encoder) {
+		out.WriteString(`{"data":`)
+		c.complete(out, root{}, c.query.definition.SelectionSet, make([]step, 0, 16))
+		if len(c.query.errors) > 0 {
+			out.key(1, "errors")
+			out.value(c.query.errors)
+		}
+		out.WriteByte('}')
+	}))
+	return nil, nil
 }
 
-// complete turns what a field returned into JSON.
-func (c *call) complete(value any, selections ast.SelectionSet, path []any) any {
+// step is a part of the path to a value: a field's alias, or else a place in a list.
+type step struct {
+	alias string
+	index int
+}
+
+func (s step) value() any {
+	if s.alias != "" {
+		return s.alias
+	}
+	return s.index
+}
+
+// complete writes what a field returned.
+func (c *call) complete(out *encoder, value any, selections ast.SelectionSet, path []step) {
 	switch value := value.(type) {
 	case node:
-		object := make(fields, len(selections))
-		c.collect(value, selections, object, path)
-		return object
+		c.completeObject(out, value, selections, path)
 	case []node:
-		list := make([]any, len(value))
-		for i, item := range value {
-			list[i] = c.complete(item, selections, append(path, i))
-		}
-		return list
+		out.list(len(value), func(i int) { c.complete(out, value[i], selections, append(path, step{index: i})) })
 	case error:
-		fault, known := errors.AsType[queryError](value)
-		if !known {
-			fault.Message = value.Error()
-			c.reporter.Errorf("fakegithub: %s: %v: %v", c.query.name, path, value)
-		}
-		fault.Path = slices.Clone(path)
-		c.query.errors = append(c.query.errors, fault)
-		return nil
+		c.addError(value, path)
+		out.value(nil)
+	default:
+		out.value(value)
 	}
-	return value
 }
 
-func (c *call) collect(n node, selections ast.SelectionSet, into fields, path []any) {
+func (c *call) completeObject(out *encoder, n node, selections ast.SelectionSet, path []step) {
+	out.WriteByte('{')
+	for i, field := range c.collect(n.typeName(), selections, make([]*ast.Field, 0, 32), path) {
+		out.key(i, field.Alias)
+		if field.Name == "__typename" {
+			out.value(n.typeName())
+			continue
+		}
+		value := n.field(c, field.Name, arguments{field.Arguments, c.query.variables})
+		c.complete(out, value, field.SelectionSet, append(path, step{alias: field.Alias}))
+	}
+	out.WriteByte('}')
+}
+
+func (c *call) addError(err error, path []step) {
+	fault, known := errors.AsType[queryError](err)
+	fault.Path = each(path, step.value)
+	if !known {
+		fault.Message = err.Error()
+		c.reporter.Errorf("fakegithub: %s: %v: %v", c.query.name, fault.Path, err)
+	}
+	c.query.errors = append(c.query.errors, fault)
+}
+
+// collect appends the fields that the selections ask of an object of this type.
+func (c *call) collect(typeName string, selections ast.SelectionSet, asked []*ast.Field, path []step) []*ast.Field {
 	for _, selection := range selections {
 		switch s := selection.(type) {
 		case *ast.Field:
-			if include := s.Directives.ForName("include"); include != nil && (arguments{include.Arguments, c.query.variables}).value("if") != true {
-				continue
-			}
-			if s.Name == "__typename" {
-				into[s.Alias] = n.typeName()
-			} else {
-				into[s.Alias] = c.complete(n.field(c, s.Name, arguments{s.Arguments, c.query.variables}), s.SelectionSet, append(path, s.Alias))
+			include := s.Directives.ForName("include")
+			if include == nil || (arguments{include.Arguments, c.query.variables}).value("if") == true {
+				asked = addField(asked, s)
 			}
 		case *ast.InlineFragment:
-			if cmp.Or(s.TypeCondition, n.typeName()) == n.typeName() {
-				c.collect(n, s.SelectionSet, into, path)
+			if cmp.Or(s.TypeCondition, typeName) == typeName {
+				asked = c.collect(typeName, s.SelectionSet, asked, path)
 			}
 		case *ast.FragmentSpread:
 			if fragment := c.query.document.Fragments.ForName(s.Name); fragment == nil {
-				c.complete(fmt.Errorf("no fragment %s", s.Name), nil, path)
-			} else if fragment.TypeCondition == n.typeName() {
-				c.collect(n, fragment.SelectionSet, into, path)
+				c.addError(fmt.Errorf("no fragment %s", s.Name), path)
+			} else if fragment.TypeCondition == typeName {
+				asked = c.collect(typeName, fragment.SelectionSet, asked, path)
 			}
 		}
 	}
+	return asked
+}
+
+// addField merges a field that is asked twice, as GraphQL does.
+func addField(asked []*ast.Field, field *ast.Field) []*ast.Field {
+	i := slices.IndexFunc(asked, func(f *ast.Field) bool { return f.Alias == field.Alias })
+	if i < 0 {
+		return append(asked, field)
+	}
+	merged := *field
+	merged.SelectionSet = slices.Concat(asked[i].SelectionSet, field.SelectionSet)
+	asked[i] = &merged
+	return asked
 }
 
 type arguments struct {

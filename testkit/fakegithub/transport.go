@@ -167,7 +167,9 @@ func (c *call) receive(r *http.Request) (err error) {
 		return err
 	}
 	if r.Body != nil {
-		c.body, err = io.ReadAll(io.LimitReader(r.Body, maxBodyBytes))
+		body := bytes.NewBuffer(make([]byte, 0, min(r.ContentLength, maxBodyBytes)+bytes.MinRead))
+		_, err = body.ReadFrom(io.LimitReader(r.Body, maxBodyBytes))
+		c.body = body.Bytes()
 	}
 	c.r, c.route = match(r)
 	return err
@@ -214,7 +216,7 @@ func (c *call) write(status int, contentType string, body []byte) {
 const contentTypeJSON = "application/json; charset=utf-8"
 
 func (c *call) writeJSON(status int, value any) {
-	c.write(status, contentTypeJSON, must(json.Marshal(value)))
+	c.write(status, contentTypeJSON, marshal(value))
 }
 
 func (c *call) fail(err error) {

@@ -290,6 +290,8 @@ func TestTamperingWithTheLedgerExcusesNoLanding(t *testing.T) {
 // rewriteAsFormat2 leaves the record as a release that kept no debts wrote it.
 func (w *world) rewriteAsFormat2() {
 	record := w.record(w.pull)
+	// This record is changed, so nobody else may be given it.
+	w.lastRecord.Store(nil)
 	record.Version = 2
 	record.Debt = nil
 	for i := range record.Orders {

@@ -40,10 +40,22 @@ func (w *world) queued() []fakegithub.Run {
 	})
 }
 
+// record returns a pull request's stored record. Callers share it, and must not change it.
 func (w *world) record(pull int) *ledger.Record {
-	record, err := ledger.Decode(pull, []byte(w.File(ledger.Branch, ledger.RecordPath(pull))))
+	text := w.File(ledger.Branch, ledger.RecordPath(pull))
+	if last := w.lastRecord.Load(); last != nil && last.pull == pull && last.text == text {
+		return last.record
+	}
+	record, err := ledger.Decode(pull, []byte(text))
 	require.NoError(w, err)
+	w.lastRecord.Store(&decodedRecord{pull, text, record})
 	return record
+}
+
+type decodedRecord struct {
+	pull   int
+	text   string
+	record *ledger.Record
 }
 
 func (w *world) hasOpenOrder() bool {

@@ -59,6 +59,8 @@ type world struct {
 	seconds, slept atomic.Int64
 	// pull is the pull request that the helpers speak of.
 	pull int
+	// lastRecord saves decoding a record that has not changed.
+	lastRecord atomic.Pointer[decodedRecord]
 
 	mu     sync.Mutex
 	events []fakegithub.Event
