@@ -258,7 +258,7 @@ func (r *reading) explainNoLanes(p page) {
 		line = p.OpenComments[0].Line
 	}
 	base := path.Base(p.name)
-	if line > 0 || base == summaryName || base == "tasks.md" {
+	if line > 0 || base == "PLAN.md" || base == "tasks.md" {
 		r.noLanes(p.name, max(line, 1), "give each piece of work a heading such as `### Task 1: Add the cart`, or a box with an id such as `- [ ] T1 Add the cart`")
 	}
 }

@@ -15,7 +15,7 @@ var brokenBox = regexp.MustCompile(`^[-*+|\\ ]*(\[[^\[\]\n]{0,12}\]|\[ |\]|\( \)
 // titles finds the lines that start as a lane does, with an id that no lane has:
 // a task that has lost its box or its heading, or that a code fence has swallowed.
 func (a *accountant) titles() {
-	isHeadings := a.plan.Dialect == Tasks || a.plan.Dialect == Steps
+	isHeadings := a.format.markdown.heading != nil
 	for i := range a.Blocks {
 		b := &a.Blocks[i]
 		number := b.Line
@@ -90,11 +90,7 @@ func (a *accountant) plainTitle(i, number int, line string) {
 
 // missingTask returns the id in a line that is written like a task's title, if it continues the lanes' count and is none of theirs.
 func (a *accountant) missingTask(line string) string {
-	pattern := taskHeading
-	if a.plan.Dialect == Steps {
-		pattern = stepHeading
-	}
-	match := pattern.FindStringSubmatchIndex(line)
+	match := a.format.markdown.heading.FindStringSubmatchIndex(line)
 	if match == nil {
 		return ""
 	}

@@ -33,7 +33,9 @@ func ReadAll(tree *plan.Tree, names []string, fetch func(paths []string) error) 
 }
 
 // IsPlanFolder reports whether the files of a folder are one plan.
-func IsPlanFolder(tree *plan.Tree, folder string) bool { return len(locate(tree, folder).phase) > 0 }
+func IsPlanFolder(tree *plan.Tree, folder string) bool {
+	return locate(tree, folder).folderFormat != nil
+}
 
 func pastLimit(finding plan.Finding, plansBefore int) error {
 	if plansBefore == 0 {

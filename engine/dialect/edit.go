@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -21,6 +22,14 @@ type edit struct {
 	text       string
 }
 
+// change is edits, with a test that each lane comes out of them as intended.
+type change struct {
+	edits    []edit
+	intended func(before, after *draft) bool
+	// keepsDigest is set where only marks of progress may change.
+	keepsDigest bool
+}
+
 // Tick marks lanes as done, and returns the new content of each file that it
 // changes or adds. The digest stays the same.
 func Tick(tree *plan.Tree, p *plan.Plan, ids []string) (map[string][]byte, error) {
@@ -34,57 +43,67 @@ func Tick(tree *plan.Tree, p *plan.Plan, ids []string) (map[string][]byte, error
 			edits = append(edits, lane.tick...)
 		}
 	}
-	return r.commit(edits, func(before, after *draft) bool { return after.Done == (before.Done || lanes[before]) }, true)
+	isTicked := func(before, after *draft) bool { return after.Done == (before.Done || lanes[before]) }
+	return r.commit(change{edits: edits, intended: isTicked, keepsDigest: true})
 }
 
-// Serialize removes the marks that let these lanes run beside their neighbours.
-func Serialize(tree *plan.Tree, p *plan.Plan, ids []string) (map[string][]byte, error) {
-	r, marked, err := readForEdit(tree, p, ids)
-	if err != nil {
-		return nil, err
-	}
-	var edits []edit
-	for lane := range marked {
-		if lane.serialize == nil {
-			return nil, fmt.Errorf("%w: lane %s has no [P] mark", ErrNoEdit, lane.ID)
-		}
-		edits = append(edits, lane.serialize...)
-	}
-	return r.commit(edits, func(before, after *draft) bool {
-		return after.beside == (before.beside && !marked[before]) && sameWork(before, after)
-	}, false)
-}
-
-// Move puts lanes in other declared waves or layers, given by number, and adds
-// those that do not exist.
-func Move(tree *plan.Tree, p *plan.Plan, waves map[string]int) (map[string][]byte, error) {
-	r, lanes, err := readForEdit(tree, p, slices.Sorted(maps.Keys(waves)))
-	if err != nil {
+// Delay writes into a plan, in its format's own words, that lanes must wait. Each lane's id
+// comes with the number of the wave to move it to, which a format with no waves passes over.
+func Delay(tree *plan.Tree, p *plan.Plan, waveOf map[string]int) (map[string][]byte, error) {
+	r, lanes, err := readForEdit(tree, p, slices.Sorted(maps.Keys(waveOf)))
+	if err != nil || len(lanes) == 0 {
 		return nil, err
 	}
 	if r.plan.NativeArtifact != "" {
 		return nil, fmt.Errorf("%w: it is derived from %s", ErrNoEdit, r.plan.NativeArtifact)
 	}
-	moves := moves{}
+	later := moves{}
 	for lane := range lanes {
-		if lane.DeclaredWave == nil {
-			return nil, fmt.Errorf("%w: lane %s is in no numbered wave", ErrNoEdit, lane.ID)
+		later[lane] = waveOf[lane.ID]
+	}
+	c, err := r.format.delay(r, later)
+	if err != nil {
+		return nil, err
+	}
+	return r.commit(c)
+}
+
+// dropParallelMarks removes the marks that let these lanes run beside their neighbours.
+func (r *reading) dropParallelMarks(later moves) (change, error) {
+	var edits []edit
+	for lane := range later {
+		if lane.serialize == nil {
+			return change{}, fmt.Errorf("%w: lane %s has no %s mark", ErrNoEdit, lane.ID, r.plan.Traits.ParallelMark)
 		}
-		if *lane.DeclaredWave != waves[lane.ID] {
-			moves[lane] = waves[lane.ID]
+		edits = append(edits, lane.serialize...)
+	}
+	return change{edits: edits, intended: func(before, after *draft) bool {
+		_, isDelayed := later[before]
+		return after.beside == (before.beside && !isDelayed) && sameWork(before, after)
+	}}, nil
+}
+
+// moveToWaves puts lanes in other declared waves or layers, and adds those that do not exist.
+func (r *reading) moveToWaves(later moves) (change, error) {
+	for lane, number := range later {
+		if lane.DeclaredWave == nil {
+			return change{}, fmt.Errorf("%w: lane %s is in no numbered wave", ErrNoEdit, lane.ID)
+		}
+		if *lane.DeclaredWave == number {
+			delete(later, lane)
 		}
 	}
 	var edits []edit
 	for _, move := range r.movers {
-		edits = move(moves, edits)
+		edits = move(later, edits)
 	}
-	return r.commit(edits, func(before, after *draft) bool {
+	return change{edits: edits, intended: func(before, after *draft) bool {
 		want := before.DeclaredWave
-		if number, moved := moves[before]; moved {
+		if number, moved := later[before]; moved {
 			want = &number
 		}
-		return (want == nil) == (after.DeclaredWave == nil) && (want == nil || *want == *after.DeclaredWave) && sameWork(before, after)
-	}, false)
+		return reflect.DeepEqual(want, after.DeclaredWave) && sameWork(before, after)
+	}}, nil
 }
 
 func sameWork(a, b *draft) bool {
@@ -109,17 +128,18 @@ func readForEdit(tree *plan.Tree, p *plan.Plan, ids []string) (*reading, map[*dr
 }
 
 // commit applies edits, reads the result, and returns it only if every lane is as intended.
-func (r *reading) commit(edits []edit, intended func(before, after *draft) bool, sameDigest bool) (map[string][]byte, error) {
-	files, err := r.apply(edits)
+func (r *reading) commit(c change) (map[string][]byte, error) {
+	files, err := r.apply(c.edits)
 	if err != nil {
 		return nil, err
 	}
 	after := read(r.tree.With(files), r.plan.Path)
-	if len(after.lanes) != len(r.lanes) || sameDigest && after.plan.Digest != r.plan.Digest || errorsIn(after.plan) > errorsIn(r.plan) {
+	losesDigest := c.keepsDigest && after.plan.Digest != r.plan.Digest
+	if len(after.lanes) != len(r.lanes) || losesDigest || errorsIn(after.plan) > errorsIn(r.plan) {
 		return nil, fmt.Errorf("%w: the edit would change more than it should", ErrNoEdit)
 	}
 	for _, lane := range r.lanes {
-		if other := after.lookup().exact[lane.ID]; other == nil || !intended(lane, other) {
+		if other := after.lookup().exact[lane.ID]; other == nil || !c.intended(lane, other) {
 			return nil, fmt.Errorf("%w: lane %s would not come out as intended", ErrNoEdit, lane.ID)
 		}
 	}

@@ -147,7 +147,7 @@ func TestMove(t *testing.T) {
 		t.Run(c.example, func(t *testing.T) {
 			e := exampleNamed(t, c.example)
 			tree, p := e.read()
-			files, err := dialect.Move(tree, p, c.moves)
+			files, err := dialect.Delay(tree, p, c.moves)
 			require.NoError(t, err)
 			assert.Equal(t, c.want, changes(e, e.with(files)))
 		})
@@ -156,7 +156,7 @@ func TestMove(t *testing.T) {
 
 func TestAMoveThatWouldChangeAnIDIsRefused(t *testing.T) {
 	tree, p := exampleNamed(t, "waves-restarts").read()
-	_, err := dialect.Move(tree, p, map[string]int{"2": 2})
+	_, err := dialect.Delay(tree, p, map[string]int{"2": 2})
 	assert.ErrorIs(t, err, dialect.ErrNoEdit)
 }
 
@@ -170,7 +170,7 @@ func TestEveryLaneInAWaveCanMove(t *testing.T) {
 				if lane.DeclaredWave == nil || e.name == "waves-unnamed" || e.name == "waves-restarts" {
 					continue
 				}
-				files, err := dialect.Move(tree, p, map[string]int{lane.ID: *lane.DeclaredWave + 1})
+				files, err := dialect.Delay(tree, p, map[string]int{lane.ID: *lane.DeclaredWave + 1})
 				if assert.NoError(t, err, "%s lane %s", e.name, lane.ID) {
 					_, after := saved.with(files).read()
 					assert.Len(t, after.Lanes, len(p.Lanes), "%s lane %d", e.name, i)
@@ -183,18 +183,18 @@ func TestEveryLaneInAWaveCanMove(t *testing.T) {
 func TestMoveRefuses(t *testing.T) {
 	for name, id := range map[string]string{"thunderkit-inputs": "cart", "tasks-manual": "1", "waves-unnamed": "0.1"} {
 		tree, p := exampleNamed(t, name).read()
-		_, err := dialect.Move(tree, p, map[string]int{id: 5})
+		_, err := dialect.Delay(tree, p, map[string]int{id: 5})
 		assert.ErrorIs(t, err, dialect.ErrNoEdit, name)
 	}
 }
 
-func TestSerialize(t *testing.T) {
+func TestDelayDropsAParallelMark(t *testing.T) {
 	e := exampleNamed(t, "speckit-manual")
 	tree, p := e.read()
-	files, err := dialect.Serialize(tree, p, []string{"T003"})
+	files, err := dialect.Delay(tree, p, map[string]int{"T003": 0})
 	require.NoError(t, err)
 	assert.Equal(t, "-- [ ] T003 [P] [US1] Add the clock in src/clock.py\n+- [ ] T003 [US1] Add the clock in src/clock.py\n", changes(e, e.with(files)))
 
-	_, err = dialect.Serialize(tree, p, []string{"T004"})
+	_, err = dialect.Delay(tree, p, map[string]int{"T004": 0})
 	assert.ErrorIs(t, err, dialect.ErrNoEdit)
 }

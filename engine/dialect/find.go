@@ -11,18 +11,12 @@ import (
 )
 
 // defaultGlobs are the places where planning tools keep their plans.
-var defaultGlobs = []string{
-	"**/PLAN.md",
-	"**/plan.json",
-	"**/plan-[0-9]*.md",
-	"**/docs/plans/**/*.md",
-	"**/docs/superpowers/plans/**/*.md",
-	"**/.sisyphus/plans/*.md",
-	"**/.omo/plans/*.md",
-	"**/specs/*/tasks.md",
-	"**/.planning/phases/*/*.md",
-	"**/.taskmaster/tasks/tasks.json",
-}
+var defaultGlobs = func() (globs []string) {
+	for _, f := range formats {
+		globs = append(globs, f.places...)
+	}
+	return globs
+}()
 
 // Find returns, sorted, the plans in tree that paths belong to or bear on. It
 // looks only at names, so Read may still say that one is not a plan. With no
@@ -39,7 +33,11 @@ func Find(tree *plan.Tree, paths, globs []string) []string {
 
 // MayBelong reports, from a path's name alone, whether Find could return a plan for it.
 func MayBelong(name string, globs []string) bool {
-	return isPlanType(name) && (matches(name, globs) || slices.ContainsFunc(relatives(name), func(other string) bool { return matches(other, globs) }))
+	if !isPlanType(name) {
+		return false
+	}
+	related, _ := relatives(name)
+	return matches(name, globs) || slices.ContainsFunc(related, func(other string) bool { return matches(other, globs) })
 }
 
 func isPlanType(name string) bool {
@@ -47,18 +45,14 @@ func isPlanType(name string) bool {
 	return strings.EqualFold(extension, ".md") || strings.EqualFold(extension, ".json") || strings.EqualFold(extension, ".markdown")
 }
 
-// relatives returns the files of the thunderkit plan that a path would be part of.
-func relatives(name string) []string {
-	folder, base := path.Dir(name), path.Base(name)
-	switch {
-	case base == summaryName, base == jsonName:
-		return []string{path.Join(folder, jsonName), path.Join(folder, summaryName)}
-	case base == briefName, path.Base(folder) == thunderkitFolder:
-		return []string{path.Join(folder, jsonName)}
-	case isNativeArtifact(name):
-		return []string{path.Join(thunderkitFolder, jsonName)}
+// relatives asks each format what jsonReader.relatives says.
+func relatives(name string) (files []string, isAlsoAPlan bool) {
+	for _, f := range formats {
+		if f.json != nil && f.json.relatives != nil && files == nil {
+			files, isAlsoAPlan = f.json.relatives(name)
+		}
 	}
-	return nil
+	return files, isAlsoAPlan
 }
 
 // matches also accepts a glob that names the file's folder.
@@ -75,41 +69,41 @@ func matches(name string, globs []string) bool {
 type finder struct {
 	tree  *plan.Tree
 	globs []string
-	// phases holds the folders that have gsd plan files, once it is needed.
-	phases map[string]bool
+	// planFolders holds the folders that are plans, once it is needed.
+	planFolders map[string]bool
 }
 
 func (f *finder) plansOf(name string) []string {
 	if !MayBelong(name, f.globs) {
 		return nil
 	}
-	if isPhasePlan(name) || isPhaseSummary(name) {
-		if folder := path.Dir(name); f.isPhase(folder) {
-			return []string{folder}
+	mayBePlan := f.tree.Kinds[name] == plan.File && matches(name, f.globs)
+	for _, format := range formats {
+		switch reader := format.folder; {
+		case reader == nil:
+		case reader.isSource(name), reader.isRecord(name):
+			return filter([]string{path.Dir(name)}, f.isPlanFolder)
+		case reader.isNote(name):
+			mayBePlan = false
 		}
-		return nil
 	}
-	var found []string
-	related := relatives(name)
-	if at := slices.IndexFunc(related, func(other string) bool { return f.tree.Kinds[other] == plan.File }); at >= 0 {
-		found = related[at : at+1]
-	}
-	// A phase's other files are research and notes.
-	isOwnPlan := (related == nil || isNativeArtifact(name) || found == nil) && !strings.Contains(name, phasesFolder)
-	if isOwnPlan && f.tree.Kinds[name] == plan.File && matches(name, f.globs) {
+	related, isAlsoAPlan := relatives(name)
+	found := filter(related, func(other string) bool { return f.tree.Kinds[other] == plan.File })
+	found = found[:min(len(found), 1)]
+	if mayBePlan && (len(found) == 0 || isAlsoAPlan) {
 		found = append(found, name)
 	}
 	return found
 }
 
-func (f *finder) isPhase(folder string) bool {
-	if f.phases == nil {
-		f.phases = map[string]bool{}
+func (f *finder) isPlanFolder(folder string) bool {
+	if f.planFolders == nil {
+		f.planFolders = map[string]bool{}
 		for name, kind := range f.tree.Kinds {
-			if kind == plan.File && isPhasePlan(name) {
-				f.phases[path.Dir(name)] = true
+			if kind == plan.File && isFolderSource(name) {
+				f.planFolders[path.Dir(name)] = true
 			}
 		}
 	}
-	return f.phases[folder]
+	return f.planFolders[folder]
 }

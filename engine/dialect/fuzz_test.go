@@ -12,14 +12,14 @@ import (
 	"planlane/engine/plan"
 )
 
-func FuzzTasks(f *testing.F)      { fuzzReader(f, dialect.Tasks) }
-func FuzzSteps(f *testing.F)      { fuzzReader(f, dialect.Steps) }
-func FuzzWaves(f *testing.F)      { fuzzReader(f, dialect.Waves) }
-func FuzzSpeckit(f *testing.F)    { fuzzReader(f, dialect.Speckit) }
-func FuzzKiro(f *testing.F)       { fuzzReader(f, dialect.Kiro) }
-func FuzzGSD(f *testing.F)        { fuzzReader(f, dialect.GSD) }
-func FuzzThunderkit(f *testing.F) { fuzzReader(f, dialect.Thunderkit) }
-func FuzzTaskmaster(f *testing.F) { fuzzReader(f, dialect.Taskmaster) }
+func FuzzTasks(f *testing.F)      { fuzzReader(f, "tasks") }
+func FuzzSteps(f *testing.F)      { fuzzReader(f, "steps") }
+func FuzzWaves(f *testing.F)      { fuzzReader(f, "waves") }
+func FuzzSpeckit(f *testing.F)    { fuzzReader(f, "speckit") }
+func FuzzKiro(f *testing.F)       { fuzzReader(f, "kiro") }
+func FuzzGSD(f *testing.F)        { fuzzReader(f, "gsd") }
+func FuzzThunderkit(f *testing.F) { fuzzReader(f, "thunderkit") }
+func FuzzTaskmaster(f *testing.F) { fuzzReader(f, "taskmaster") }
 
 // fuzzReader mutates one file of each of a format's examples.
 func fuzzReader(f *testing.F, format string) {
@@ -51,7 +51,7 @@ func fuzzReader(f *testing.F, format string) {
 				waves[lane.ID] = *lane.DeclaredWave + 1
 			}
 		}
-		if _, err := dialect.Move(tree, p, waves); err != nil {
+		if _, err := dialect.Delay(tree, p, waves); err != nil {
 			require.ErrorIs(t, err, dialect.ErrNoEdit)
 		}
 		if len(ids) < len(p.Lanes) {

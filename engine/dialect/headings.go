@@ -7,7 +7,6 @@ import (
 
 	"planlane/engine/dialect/internal/markdown"
 	"planlane/engine/dialect/internal/prose"
-	"planlane/engine/plan"
 )
 
 func headingPattern(words, id string) *regexp.Regexp {
@@ -16,7 +15,6 @@ func headingPattern(words, id string) *regexp.Regexp {
 
 var (
 	taskHeading   = headingPattern(prose.TaskWords, prose.IDPattern+`|[A-Z]`)
-	stepHeading   = headingPattern(prose.StepWords, prose.IDPattern+`|[A-Z]`)
 	shortHeading  = headingPattern("", `T-?\d{1,9}[a-z]?(?:\.\d{1,9})?`)
 	numberHeading = regexp.MustCompile(`^(?:[^\pL\d]|\[[ xX]\])*(\d{1,4}(?:\.\d{1,4})*)([.)] |[:：、]| )`)
 	// recapTitle matches a section that goes through the tasks again.
@@ -56,33 +54,9 @@ func headingsNamed(p page, pattern *regexp.Regexp) []candidate {
 			continue
 		}
 		seen[id] = true
-		found = append(found, candidate{id, title, i, markdown.End(p.Blocks, i), section})
+		found = append(found, candidate{id: id, title: title, start: i, end: markdown.End(p.Blocks, i), section: section})
 	}
 	return found
-}
-
-// numberedTasks returns headings such as "3. Store totals" that list files, and
-// their like beside them. Without such lists they are the chapters of an essay.
-func numberedTasks(p page) []candidate {
-	all := headingsNamed(p, numberHeading)
-	listing := map[int]int{}
-	for i, c := range all {
-		if i+1 < len(all) {
-			c.end = min(c.end, all[i+1].start)
-		}
-		if listsFiles(p.Blocks[c.start+1 : c.end]) {
-			listing[c.section]++
-		}
-	}
-	total := 0
-	for _, count := range listing {
-		total += count
-	}
-	tasks := slices.DeleteFunc(all, func(c candidate) bool { return listing[c.section] == 0 })
-	if total < 2 || 2*total < len(tasks) {
-		return nil
-	}
-	return tasks
 }
 
 func listsFiles(blocks []markdown.Block) bool {
@@ -116,25 +90,9 @@ func hasBoldTasks(p page) bool {
 	return count > 1
 }
 
-// isTagged reports whether steps carry "Model:" lines beside the format's other fields.
-func isTagged(p page, steps []candidate) bool {
-	return slices.ContainsFunc(steps, func(c candidate) bool {
-		model, others := "", false
-		for i := c.start + 1; i < c.end && p.Blocks[i].Kind != markdown.Heading; i++ {
-			for _, f := range fieldsOf(&p.Blocks[i]) {
-				if f.kind == modelField {
-					model = f.value
-				}
-				others = others || f.kind == effortField || f.kind == filesField || f.label == "action"
-			}
-		}
-		return model != "" && others && !prose.StartsWithPath(model)
-	})
-}
-
-// readHeadings reads the tasks and steps formats, and returns the candidates that are lanes.
-func (r *reading) readHeadings(p page, candidates []candidate) []candidate {
-	tagged := r.plan.Dialect == Steps && isTagged(p, candidates)
+// readHeadings reads lanes that are sections, and returns the candidates that it took for them.
+// With exact set, a lane's fields are all that it has to say: one that is silent waits for nothing.
+func (r *reading) readHeadings(p page, candidates []candidate, exact bool) []candidate {
 	var lanes []candidate
 	for i, c := range candidates {
 		if i+1 < len(candidates) && candidates[i+1].start < c.end {
@@ -147,12 +105,9 @@ func (r *reading) readHeadings(p page, candidates []candidate) []candidate {
 		c.end = p.trimRules(c.start, endOfTask(p, c))
 		p.unmarkSamples(p.Blocks[c.start:c.end])
 		lane := r.adopt(p, c)
-		lane.StatesNeeds = tagged
-		r.describe(lane, p.Document, p.Blocks[c.start+1:c.end], style{exact: tagged, defersFiles: true}).inferWithTitle()
+		lane.StatesNeeds = exact
+		r.describe(lane, p.Document, p.Blocks[c.start+1:c.end], style{exact: exact, defersFiles: true}).inferWithTitle()
 		r.markHeading(p, lane, p.Blocks[c.start:c.end])
-		if tagged {
-			r.checkTags(lane)
-		}
 		lanes = append(lanes, c)
 	}
 	return lanes
@@ -166,20 +121,4 @@ func endOfTask(p page, c candidate) int {
 		}
 	}
 	return c.end
-}
-
-// checkTags reports a step that lacks one of the two tags that its format asks of every step.
-func (r *reading) checkTags(lane *draft) {
-	finding := plan.Finding{Rule: "no-model", Severity: plan.Warning, Lanes: []string{lane.ID}, Path: lane.Source, Line: lane.Line}
-	switch {
-	case lane.Model == "":
-		finding.Message = "step " + lane.ID + " has no Model line, though other steps do"
-		finding.Next = "add one, such as `Model: sonnet`"
-	case lane.Effort == "":
-		finding.Message = "step " + lane.ID + " has no Effort line that can be read, so its model works at its usual effort"
-		finding.Next = "write `Effort:` with one of " + strings.Join(efforts, ", ")
-	default:
-		return
-	}
-	r.report(finding)
 }

@@ -105,7 +105,6 @@ func documentedExamples(t testing.TB) []example {
 		e.name, e.want = format+"-manual", content
 		examples, e = append(examples, e), example{files: map[string]string{}}
 	}
-	require.Len(t, examples, 8)
 	return examples
 }
 

@@ -1,68 +1,59 @@
 package dialect
 
 import (
+	"cmp"
 	"errors"
-	"path"
-	"regexp"
 	"strings"
 
 	"planlane/engine/dialect/internal/jsondoc"
 )
 
-var (
-	thunderkitKeys = regexp.MustCompile(`(?i)["']?\blanes["']?\s*:|"goal"\s*:[^{]*"layers"`)
-	taskmasterKeys = regexp.MustCompile(`(?is)"tasks"\s*:\s*\[\s*\{\s*"id".*"title"`)
-)
-
 func (r *reading) readJSON(at location) {
-	text, ok := r.text(at.json)
-	if !ok {
-		r.plan.Dialect = claimedBy(at.json, "", Thunderkit)
+	text, loaded := r.text(at.json)
+	if !loaded {
+		// It may be a plan, so it must not pass for none.
+		r.setFormat(cmp.Or(detectJSON(at.json, "", nil), &thunderkit))
 		return
 	}
 	root, err := jsondoc.Parse(text)
-	if fault, ok := errors.AsType[*jsondoc.Error](err); ok {
-		if r.plan.Dialect = claimedBy(at.json, text, ""); fault.Limit {
-			r.refuse(at.json, fault.Line, fault.Cause)
-		} else {
-			r.fault(at.json, fault.Line, fault.Cause, "correct the JSON, or have the planner write the file again")
-		}
-		if r.plan.Dialect == "" {
-			r.explainNoJSONLanes(at.json)
-		}
+	found := detectJSON(at.json, text, root)
+	if fault, isFault := errors.AsType[*jsondoc.Error](err); isFault && fault.Limit {
+		r.refuse(at.json, fault.Line, fault.Cause)
+	} else if isFault {
+		r.fault(at.json, fault.Line, fault.Cause, "correct the JSON, or have the planner write the file again")
+	}
+	if found == nil {
+		r.explainNoJSONLanes(at.json, root)
 		return
 	}
-	if tags := taskmasterTags(root); len(tags) > 0 {
-		r.readTaskmaster(at.json, root, tags)
-	} else if isThunderkit(root) || claimedBy(at.json, "", "") == Thunderkit {
-		r.readThunderkit(at, root)
-	} else if root.Get("terraform_version") == nil {
-		r.explainNoJSONLanes(at.json)
+	r.setFormat(found)
+	if root != nil {
+		found.json.read(r, at, root)
 	}
 }
 
-func (r *reading) explainNoJSONLanes(name string) {
-	switch {
-	case path.Base(name) == jsonName:
-		r.noLanes(name, 1, `write {"goal": "…", "layers": [{"layer": 0, "lanes": […]}]}, or leave the file out of `+"`plans:` in the config")
-	case claimedBy(name, "", "") == Taskmaster:
-		r.noLanes(name, 1, `write {"tasks": [{"id": 1, "title": "…"}]}`)
+// detectJSON returns the format that a file matches best, or nil.
+func detectJSON(name, text string, root *jsondoc.Value) *format {
+	var found *format
+	best := noMatch
+	for _, f := range formats {
+		if f.json == nil {
+			continue
+		}
+		if match := f.json.detect(name, text, root); match > best {
+			found = f
+			best = match
+		}
 	}
+	return found
 }
 
-// claimedBy names the format that a file which cannot be read plainly belongs to.
-func claimedBy(name, text, otherwise string) string {
-	switch {
-	case path.Base(path.Dir(name)) == thunderkitFolder && path.Base(name) == jsonName:
-		return Thunderkit
-	case strings.HasSuffix(name, ".taskmaster/tasks/tasks.json"):
-		return Taskmaster
-	case thunderkitKeys.MatchString(text):
-		return Thunderkit
-	case taskmasterKeys.MatchString(text):
-		return Taskmaster
+func (r *reading) explainNoJSONLanes(name string, root *jsondoc.Value) {
+	for _, f := range formats {
+		if f.json != nil && matches(name, f.places) && root.Get("terraform_version") == nil {
+			r.noLanes(name, 1, f.json.noLanesHint)
+		}
 	}
-	return otherwise
 }
 
 // progress collects the members of a JSON plan that its digest leaves out.

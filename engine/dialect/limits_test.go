@@ -76,13 +76,13 @@ func BenchmarkRead(b *testing.B) {
 	const paths = "`m%[1]d/a.go`, `m%[1]d/b.go`, `m%[1]d/c.go`, `m%[1]d/d.go`, `m%[1]d/e.go`"
 	json := strings.ReplaceAll(paths, "`", `"`)
 	for _, format := range []struct{ dialect, name, before, lane, after string }{
-		{dialect.Tasks, "PLAN.md", "", "### Task %[1]d: Module\n\n**Files:**\n- Create: " + paths + "\n\n- [ ] Write it.\n\nRun: `go test ./m%[1]d`\nExpected: PASS\n\n", ""},
-		{dialect.Steps, "PLAN.md", "", "### Step %[1]d — Module\n\nModel: haiku\nFiles: " + paths + "\nAction: Write it.\nVerify: `go test ./m%[1]d`\n\n", ""},
-		{dialect.Waves, "PLAN.md", "## Wave 1\n\n", "- [ ] **T%[1]d: Module** — add " + paths + "\n  - Verify: `go test ./m%[1]d`\n", ""},
-		{dialect.Speckit, "tasks.md", "## Phase 1\n\n", "- [ ] T%03[1]d [P] Create " + paths + "\n", ""},
-		{dialect.Kiro, "tasks.md", "", "- [ ] %[1]d. Module\n  - Create " + paths + "\n  - _Requirements: 1.1_\n", ""},
-		{dialect.Thunderkit, "plan.json", `{"layers": [{"lanes": [`, `{"id": "m%[1]d", "files": [` + json + `], "verify": "go test ./m%[1]d"},`, `{"id": "last"}]}]}`},
-		{dialect.Taskmaster, "tasks.json", `{"tasks": [`, `{"id": %[1]d, "title": "Module", "details": "Create ` + paths + `", "dependencies": []},`, `{"id": 0}]}`},
+		{"tasks", "PLAN.md", "", "### Task %[1]d: Module\n\n**Files:**\n- Create: " + paths + "\n\n- [ ] Write it.\n\nRun: `go test ./m%[1]d`\nExpected: PASS\n\n", ""},
+		{"steps", "PLAN.md", "", "### Step %[1]d — Module\n\nModel: haiku\nFiles: " + paths + "\nAction: Write it.\nVerify: `go test ./m%[1]d`\n\n", ""},
+		{"waves", "PLAN.md", "## Wave 1\n\n", "- [ ] **T%[1]d: Module** — add " + paths + "\n  - Verify: `go test ./m%[1]d`\n", ""},
+		{"speckit", "tasks.md", "## Phase 1\n\n", "- [ ] T%03[1]d [P] Create " + paths + "\n", ""},
+		{"kiro", "tasks.md", "", "- [ ] %[1]d. Module\n  - Create " + paths + "\n  - _Requirements: 1.1_\n", ""},
+		{"thunderkit", "plan.json", `{"layers": [{"lanes": [`, `{"id": "m%[1]d", "files": [` + json + `], "verify": "go test ./m%[1]d"},`, `{"id": "last"}]}]}`},
+		{"taskmaster", "tasks.json", `{"tasks": [`, `{"id": %[1]d, "title": "Module", "details": "Create ` + paths + `", "dependencies": []},`, `{"id": 0}]}`},
 	} {
 		for _, lanes := range []int{1_000, 10_000} {
 			b.Run(fmt.Sprint(format.dialect, "/", lanes), func(b *testing.B) {

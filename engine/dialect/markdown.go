@@ -19,6 +19,10 @@ type candidate struct {
 	start, end int
 	// section numbers the headings above it.
 	section int
+	// parentTitle is that of the box that groups it with others, if one does.
+	parentTitle string
+	// onlyChecks is set on a box that reads what the others wrote, so that its paths are not its own.
+	onlyChecks bool
 }
 
 // page is one Markdown file of a plan.
@@ -29,90 +33,36 @@ type page struct {
 
 func (r *reading) readMarkdown(name string) {
 	p := page{r.document(name), name}
-	dialect, candidates := recognize(p)
-	if dialect == "" && p.Document != nil && hasBoldTasks(p) {
+	found := recognize(p)
+	if found.format == nil && p.Document != nil && hasBoldTasks(p) {
 		// Their marks of progress are now a heading's, which the digest leaves out.
 		r.digest.Reset()
 		p.Document = r.parse(name, isBoldTask)
-		dialect, candidates = recognize(p)
+		found = recognize(p)
 	}
 	if p.Document == nil {
 		// It may be a plan, so it must not pass for none.
-		r.plan.Dialect = Tasks
-		return
+		found.format = &tasks
 	}
-	if dialect == "" {
+	if found.format == nil {
 		r.explainNoLanes(p)
 		return
 	}
-	r.plan.Dialect = dialect
-	if !r.admits(name, len(candidates)) {
+	r.setFormat(found.format)
+	r.plan.Path = name
+	if p.Document == nil || !r.admits(name, len(found.lanes)) {
 		return
 	}
-	found := candidates
-	if dialect == Tasks || dialect == Steps {
-		candidates = r.readHeadings(p, candidates)
-	} else {
-		candidates = r.readItems(p, candidates)
-	}
+	lanes := found.format.markdown.read(r, p, found.lanes)
 	if r.plan.Oversized {
 		return
 	}
-	r.readSurroundings(p, candidates)
+	r.readSurroundings(p, lanes)
 	if slices.ContainsFunc(r.lanes, func(l *draft) bool { return l.inferred }) {
 		r.completeNames()
 	}
 	r.checkPage(p, r.lanes[len(r.lanes)-1].Line)
-	r.account(p, found, candidates)
-}
-
-// recognize picks the format, and returns the lanes as that format has them.
-func recognize(p page) (string, []candidate) {
-	if p.Document == nil {
-		return "", nil
-	}
-	tasks, steps := headingsNamed(p, taskHeading), headingsNamed(p, stepHeading)
-	if len(tasks) == 0 {
-		tasks = headingsNamed(p, shortHeading)
-	}
-	dialect, headings := Tasks, tasks
-	if len(tasks) == 0 || len(steps) > 0 && isTagged(p, steps) && countOutside(steps, tasks) == len(steps) {
-		dialect, headings = Steps, steps
-	}
-	itemDialect, items := recognizeItems(p)
-	// Boxes below a task's heading are its steps, unless they are plainly tasks themselves.
-	if len(headings) > 0 && countOutside(items, headings) <= len(headings) && !areTasks(p, itemDialect, items) {
-		return dialect, withOddHeadings(p, headings)
-	}
-	if itemDialect != "" {
-		return itemDialect, withSiblingBoxes(p, items)
-	}
-	headings = numberedTasks(p)
-	// Tasks in bold lines are finer than the phases that may head them.
-	if len(headings) == 0 && !hasBoldTasks(p) {
-		headings = wordedTasks(p)
-		if len(headings) == 0 {
-			headings = unnumberedTasks(p)
-		}
-	}
-	if len(headings) == 0 {
-		return "", nil
-	}
-	return Tasks, withOddHeadings(p, headings)
-}
-
-// countOutside counts those of inner that lie in none of outer. Both are in document order.
-func countOutside(inner, outer []candidate) int {
-	count, covered := 0, 0
-	for _, c := range inner {
-		for ; len(outer) > 0 && outer[0].start < c.start; outer = outer[1:] {
-			covered = max(covered, outer[0].end)
-		}
-		if c.start >= covered {
-			count++
-		}
-	}
-	return count
+	r.account(p, found.lanes, lanes)
 }
 
 // adopt starts a lane from a candidate's blocks.
@@ -170,14 +120,14 @@ func (r *reading) readSurroundings(p page, lanes []candidate) {
 		at = c.end
 	}
 	r.readHeader(outside)
-	if r.plan.Dialect != Speckit {
+	if r.format.hasWaves() {
 		r.readWaveHeadings(p, lanes)
 	}
 	if r.numbering.restarts > 0 {
 		// Outside a lane, "task 2" could be that of any phase.
 		return
 	}
-	if r.plan.Dialect != Speckit {
+	if r.format.hasWaves() {
 		r.readWaveGraphs(p, outside)
 	}
 	r.readTables(p, outside)
@@ -202,7 +152,7 @@ func (r *reading) readHeader(blocks []markdown.Block) {
 			list = &p.Interfaces
 		case goalField:
 			// Each user story has a goal of its own.
-			if items := itemsOf(blocks[i:min(markdown.End(blocks, i), i+2)]); len(items) > 0 && p.Dialect != Speckit && b.Kind != markdown.Fence {
+			if items := itemsOf(blocks[i:min(markdown.End(blocks, i), i+2)]); len(items) > 0 && !r.format.hasGoalPerSection && b.Kind != markdown.Fence {
 				p.Goal = cmp.Or(p.Goal, items[0])
 			}
 		}

@@ -147,7 +147,7 @@ func (r *reading) followNamed(lane *draft) {
 		text = strings.Join(lane.fileEntries, "\n")
 	}
 	isFree := lane.wave != nil || lane.StatesNeeds || lane.beside
-	if !isFree || r.plan.Dialect == GSD || r.plan.Oversized {
+	if !isFree || r.format.ignoresMentions || r.plan.Oversized {
 		return
 	}
 	settled := map[*draft]bool{}
@@ -155,7 +155,7 @@ func (r *reading) followNamed(lane *draft) {
 		settled[other] = true
 	}
 	r.eachAwaited(lane, func(other *draft) { settled[other] = true })
-	for reference := range prose.NamedLanes(text, r.plan.Dialect == Steps) {
+	for reference := range prose.NamedLanes(text, r.format.lanesAreSteps) {
 		r.countReferences(1, lane.Source, lane.Line)
 		if r.plan.Oversized {
 			return

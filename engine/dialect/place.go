@@ -3,7 +3,6 @@ package dialect
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -64,7 +63,7 @@ func (r *reading) subProject() string {
 	folder := ""
 	for i, segment := range segments[:min(len(segments)-1, maxAncestors)] {
 		folder = path.Join(folder, segment)
-		if toolFolder.MatchString(segments[i+1]) || segments[i+1] == "specs" && r.tree.HasFolder(folder+"/.specify") {
+		if r.isToolsProject(folder, segments[i+1]) {
 			// A planning tool works from the folder that it was set up in, unless the paths say otherwise.
 			fromRoot := r.countFiles(func(file string) bool { return strings.HasPrefix(file, folder+"/") })
 			if fromRoot > 0 && 2*fromRoot >= all {
@@ -79,8 +78,13 @@ func (r *reading) subProject() string {
 	return ""
 }
 
-// toolFolder matches the folders that the tools of the formats keep at the top of a project.
-var toolFolder = regexp.MustCompile(`^\.(kiro|planning|taskmaster|sisyphus|omo)$`)
+// isToolsProject reports whether a planning tool was set up in a folder, and keeps its plans in this child of it.
+func (r *reading) isToolsProject(folder, child string) bool {
+	return slices.ContainsFunc(formats, func(f *format) bool {
+		setUp, keepsPlans := f.projectFolders[child]
+		return keepsPlans && r.tree.HasFolder(folder+"/"+setUp)
+	})
+}
 
 func (r *reading) countFiles(test func(file string) bool) int {
 	count := 0

@@ -17,11 +17,22 @@ import (
 
 var update = flag.Bool("update", false, "rewrite what the files in testdata expect")
 
-func TestExamplesInTheManual(t *testing.T) {
+// The other tests tick, edit and damage each of these examples, so a format that lacks one is refused.
+func TestTheManualHasAnExampleOfEveryFormat(t *testing.T) {
+	var shown []string
 	for _, e := range documentedExamples(t) {
-		_, p := e.read()
+		tree, p := e.read()
 		assert.Equal(t, e.want, summary(p))
+		assert.Equal(t, []string{p.Path}, dialect.Find(tree, []string{e.path}, nil), "%s is in a usual place", e.path)
+		shown = append(shown, p.Dialect)
 	}
+	assert.ElementsMatch(t, dialect.FormatNames(), shown)
+}
+
+func TestNumberedBoxesBelowAnotherAreLanesInAPageThatSpeaksOfWaves(t *testing.T) {
+	p := readOne("PLAN.md", "- [ ] Outer\n  - [ ] 1. Inner\n\nWave 1\n")
+	require.Len(t, p.Lanes, 1)
+	assert.Equal(t, "Inner", p.Lanes[0].Title)
 }
 
 func TestRead(t *testing.T) {

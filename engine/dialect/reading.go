@@ -14,9 +14,11 @@ import (
 
 // reading is a plan while it is read, with what is needed to edit it.
 type reading struct {
-	tree  *plan.Tree
-	plan  *plan.Plan
-	lanes []*draft
+	tree *plan.Tree
+	plan *plan.Plan
+	// format is nil until the file is known to be a plan.
+	format *format
+	lanes  []*draft
 	// texts holds each source as UTF-8. Edits are offsets into these.
 	texts  map[string]string
 	digest hash.Hash
@@ -40,7 +42,7 @@ func newReading(tree *plan.Tree, at location, used *usage) *reading {
 	return &reading{
 		usage: used,
 		tree:  tree, plan: &plan.Plan{Path: at.name}, texts: map[string]string{}, digest: sha256.New(),
-		summaries: map[string]summaries{}, summaryFile: at.companion(), serialWaves: map[int]bool{},
+		summaries: map[string]summaries{}, summaryFile: at.summaryFile(), serialWaves: map[int]bool{},
 	}
 }
 
@@ -127,7 +129,7 @@ func (r *reading) admits(name string, lanes int) bool {
 
 func (r *reading) finish() *reading {
 	p := r.plan
-	if p.Dialect == "" {
+	if r.format == nil {
 		// Of its findings, only the one that says why it has no lanes is about a file that is no plan.
 		explained := slices.DeleteFunc(p.Findings, func(f plan.Finding) bool { return f.Rule != "unread" })
 		r.plan = &plan.Plan{Path: p.Path, Findings: explained}
@@ -138,8 +140,7 @@ func (r *reading) finish() *reading {
 		r.order()
 		r.givePlanChecks()
 	}
-	// plan.json is held to its letter.
-	if !p.Oversized && p.Dialect != Thunderkit && len(r.lanes) > 0 {
+	if !p.Oversized && !p.Traits.Strict && len(r.lanes) > 0 {
 		r.placeFiles()
 	}
 	r.admitCommands()

@@ -23,54 +23,6 @@ var (
 
 func headOf(b *markdown.Block) string { return b.Text[:min(len(b.Text), maxTitle)] }
 
-// wordedTasks returns the headings of a plan that calls its tasks by a word of its own, in any language.
-// The word is the one that most often leads a numbered heading over a list of files.
-func wordedTasks(p page) []candidate {
-	counts := map[string]int{}
-	best := ""
-	for i := range p.Blocks {
-		if p.Blocks[i].Kind != markdown.Heading {
-			continue
-		}
-		match := wordAndNumber.FindStringSubmatch(headOf(&p.Blocks[i]))
-		if match == nil || isWaveHeading(&p.Blocks[i]) || !holdsFileList(p.Blocks[i+1:nextHeading(p, i)]) {
-			continue
-		}
-		word := strings.ToLower(match[1])
-		counts[word]++
-		if counts[word] > counts[best] {
-			best = word
-		}
-	}
-	if best == "" {
-		return nil
-	}
-	tasks := headingsNamed(p, headingPattern(best, prose.IDPattern))
-	if 2*counts[best] < len(tasks) {
-		return nil
-	}
-	return tasks
-}
-
-// unnumberedTasks returns the sections that have both a list of files and steps, if there are several.
-func unnumberedTasks(p page) []candidate {
-	var tasks []candidate
-	for i := range p.Blocks {
-		if p.Blocks[i].Kind != markdown.Heading {
-			continue
-		}
-		own := p.Blocks[i+1 : nextHeading(p, i)]
-		steps, _ := boxesIn(own)
-		if len(steps) > 0 && holdsFileList(own) {
-			tasks = append(tasks, candidate{id: strconv.Itoa(len(tasks) + 1), title: p.Blocks[i].Text, start: i, end: markdown.End(p.Blocks, i)})
-		}
-	}
-	if len(tasks) < 2 {
-		return nil
-	}
-	return tasks
-}
-
 func nextHeading(p page, start int) int {
 	end := start + 1
 	for end < len(p.Blocks) && p.Blocks[end].Kind != markdown.Heading {
@@ -173,22 +125,22 @@ func isSameWord(word string, other []string) bool {
 }
 
 // withSiblingBoxes adds the boxes that have no usable id, but stand in one list with lanes.
-func withSiblingBoxes(p page, lanes []candidate) []candidate {
-	listOf := listsOf(p)
+func withSiblingBoxes(s *survey, lanes []candidate) []candidate {
+	listOf := listsOf(s.page)
 	laneLists := map[int]bool{}
 	for _, c := range lanes {
 		laneLists[listOf[c.start]] = true
 	}
 	ids := newNamer(lanes)
 	var all []candidate
-	for _, box := range checkboxes(p) {
+	for _, box := range s.boxes {
 		switch {
 		case len(lanes) > 0 && lanes[0].start == box.start:
 			all = append(all, lanes[0])
 			lanes = lanes[1:]
 		case laneLists[listOf[box.start]]:
 			box.id = ids.name("", all)
-			box.title = p.Blocks[box.start].Text
+			box.title = s.Blocks[box.start].Text
 			all = append(all, box)
 		}
 	}

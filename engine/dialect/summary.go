@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"path"
 	"reflect"
 	"slices"
 	"sort"
@@ -44,7 +43,8 @@ func Summarize(tree *plan.Tree, p *plan.Plan, markdown string) (map[string][]byt
 	}
 	r.summaries[name] = summaries{sections: []string{section}}
 	// With the digest, the text that is parsed is the same, and so are the criteria and the findings.
-	return r.commit([]edit{{source: name}}, func(before, after *draft) bool { return reflect.DeepEqual(before.Lane, after.Lane) }, true)
+	isSame := func(before, after *draft) bool { return reflect.DeepEqual(before.Lane, after.Lane) }
+	return r.commit(change{edits: []edit{{source: name}}, intended: isSame, keepsDigest: true})
 }
 
 // SummaryHash is the Plan.Summary of a plan in whose own text Summarize has put this Markdown.
@@ -56,17 +56,6 @@ func summarySection(markdown string) string {
 
 func hashSections(sections []string) string {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(strings.Join(sections, ""))))
-}
-
-// companion names the file for the summary of a plan that has no one page of Markdown, or is "".
-func (at location) companion() string {
-	switch {
-	case len(at.phase) > 0:
-		return path.Join(at.name, "COMPLETION.md")
-	case at.json != "":
-		return strings.TrimSuffix(at.json, path.Ext(at.json)) + ".completion.md"
-	}
-	return ""
 }
 
 // summaries is what was cut out of one file.
@@ -150,7 +139,7 @@ func (r *reading) setSummariesAside(name string) {
 	if len(found.sections) > 0 {
 		r.texts[name], r.summaries[name] = rest, found
 	}
-	if r.plan.Dialect != GSD {
+	if r.format == nil || r.format.folder == nil {
 		r.summaryFile = name
 	}
 }

@@ -81,7 +81,7 @@ func (r *reading) readTables(p page, blocks []markdown.Block) {
 		case r.countsOtherThings(t):
 			r.passedOver(p.name, t.blocks[0].Line, "the rows of this table do not look like the plan's tasks, so it gives them no order",
 				"if they are its tasks, title the `#` column `Task`")
-		case waves >= 0 && waves < tasks && t.column("depend", "blocked") < 0 && r.plan.Dialect != Speckit:
+		case waves >= 0 && waves < tasks && t.column("depend", "blocked") < 0 && r.format.hasWaves():
 			r.readDispatchTable(p, t, waves, tasks)
 		default:
 			r.readTaskTable(p, t, waves, tasks)
@@ -121,7 +121,7 @@ func (r *reading) readTaskTable(p page, t table, waves, tasks int) {
 			r.stateNeeds(lanes, cell(row, needs), line)
 		}
 		w := parseWave(waveValue, cell(row, waves))
-		if w != nil && r.plan.Dialect != Speckit {
+		if w != nil && r.format.hasWaves() {
 			assign(lanes, w)
 		}
 		if len(lanes) != 1 {
@@ -159,7 +159,7 @@ func (r *reading) stateNeeds(lanes []*draft, value string, line int) {
 		if lane.DependsLine == 0 && r.spend(len(awaited)) {
 			lane.DependsOn = slices.DeleteFunc(slices.Clone(awaited), func(id string) bool { return id == lane.ID })
 			lane.DependsLine = line
-			lane.StatesNeeds = whole && len(awaited) >= len(references) && r.plan.Dialect != Speckit && r.plan.Dialect != Kiro
+			lane.StatesNeeds = whole && len(awaited) >= len(references) && !r.format.keepsListOrder
 		}
 	}
 }

@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"planlane/engine/dialect/internal/markdown"
@@ -76,7 +75,7 @@ func (u *usage) addLines(lines int) string {
 
 func linesOf(name string, content []byte) int {
 	text := decode(content)
-	if !strings.HasSuffix(strings.ToLower(name), ".json") {
+	if !isJSON(name) {
 		return markdown.Weight(text)
 	}
 	// A value costs half of what a line does.
@@ -93,9 +92,9 @@ func (u *usage) admitFiles(tree *plan.Tree, at location) (name, cause string) {
 			}
 		}
 	}
-	add(slices.Concat(at.phase, []string{at.json, at.markdown, at.companion()}))
+	add(at.files())
 	if cause == "" {
-		add(recordedPaths(tree, at.json))
+		add(at.inputs(tree))
 	}
 	return name, cause
 }

@@ -25,7 +25,7 @@ type DroppedFinding struct {
 
 // Criterion is one reviewer's verdict on a criterion.
 type Criterion struct {
-	// Index is the criterion's place in the plan's Yardsticks, from 0.
+	// Index is the criterion's place in the plan's ReviewCriteria, from 0.
 	Index    int    `json:"index"`
 	Grade    Grade  `json:"grade"`
 	Evidence string `json:"evidence"`

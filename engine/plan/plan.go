@@ -18,8 +18,9 @@ const (
 type Plan struct {
 	// Path is the plan's file, or its folder for a plan of many files.
 	Path string
-	// Dialect names the format. It is empty for a file that is not a plan.
+	// Dialect names the format, to show it. It is empty for a file that is not a plan.
 	Dialect string
+	Traits  Traits
 	// Sources are the files that make up the plan. Lanes may not write them.
 	Sources []string
 	// Records are further files, which need not exist yet, that say which lanes
@@ -57,6 +58,18 @@ type Plan struct {
 	Findings []Finding
 }
 
+// Traits are how one plan format differs from another. Code asks these, and never compares a format's name.
+type Traits struct {
+	// Strict is set where a plan promises to be complete and exact, and is held to its letter.
+	Strict bool
+	// WaveWord is what a declared wave is called, if not "wave".
+	WaveWord string
+	// DerivedWaves is set where waves only follow from dependencies, and so do not promise that lanes write different files.
+	DerivedWaves bool
+	// ParallelMark is the mark, such as "[P]", that lets neighbouring lanes run together in a format with no waves.
+	ParallelMark string
+}
+
 // Contract is a plan's record of the config.
 type Contract struct {
 	Line int
@@ -73,9 +86,9 @@ func (p *Plan) LanesByID() map[string]*Lane {
 	return lanes
 }
 
-// Yardsticks returns what the final review grades: the plan's criteria or,
+// ReviewCriteria returns what the final review grades: the plan's criteria or,
 // where it states none, the acceptance or else the title of each of these lanes.
-func (p *Plan) Yardsticks(lanes []string) []string {
+func (p *Plan) ReviewCriteria(lanes []string) []string {
 	if len(p.Criteria) > 0 {
 		return p.Criteria
 	}

@@ -202,7 +202,7 @@ func (a Assignment) Beside(name string) string { return path.Join(path.Dir(a.Pat
 
 // InPlace reports whether the plan is in another format, which is edited as it is.
 func (a Assignment) InPlace() bool {
-	return a.Previous != nil && a.Revises == a.Path && (path.Base(a.Path) != LanesFile || a.Previous.Plan.Dialect != dialect.Thunderkit)
+	return a.Previous != nil && a.Revises == a.Path && (path.Base(a.Path) != LanesFile || !a.Previous.Plan.Traits.Strict)
 }
 
 // Artifact returns the native planner's file behind the plan that is revised, or "".

@@ -35,8 +35,6 @@ type subject struct {
 	*schedule.Graph
 	plan *plan.Plan
 	cfg  *config.Config
-	// strict is set for a format that promises a complete, exact plan.
-	strict bool
 	*scopes
 	submodules map[scope.Pattern]string
 	lfs        *lfsPaths
@@ -51,7 +49,7 @@ func newSubject(tree *plan.Tree, p *plan.Plan, cfg *config.Config) *subject {
 func (r *repository) newSubject(p *plan.Plan, cfg *config.Config) *subject {
 	s := &subject{
 		Graph: schedule.NewGraph(p.Lanes), plan: p, cfg: cfg,
-		strict: p.Dialect == dialect.Thunderkit, scopes: r.resolveScopes(p, cfg),
+		scopes:     r.resolveScopes(p, cfg),
 		submodules: r.submodules, lfs: r.lfs,
 	}
 	s.writes = s.link()
@@ -100,7 +98,7 @@ func (s *subject) check() *plan.Report {
 }
 
 // isOpen reports whether the lanes' files are a forecast, and not a limit.
-func (s *subject) isOpen() bool { return s.cfg.Scope == config.ScopeOpen && !s.strict }
+func (s *subject) isOpen() bool { return s.cfg.Scope == config.ScopeOpen && !s.plan.Traits.Strict }
 
 func (s *subject) schedule() (waves []plan.Wave, criticalPath []string) {
 	scheduled := s.Waves(s.writes, s.cfg.MaxParallel)

@@ -25,7 +25,7 @@ func (s *subject) closedPaths() {
 		lane := &s.Lanes[i]
 		asksForPerson := lane.Manual && len(lane.ManualPaths) == 0
 		closed := s.closedFiles(i, protected)
-		if len(closed) == 0 || asksForPerson && !s.strict {
+		if len(closed) == 0 || asksForPerson && !s.plan.Traits.Strict {
 			continue
 		}
 		// A sentence may only mention a path. A title that names nothing else means it.
@@ -64,7 +64,7 @@ func (s *subject) reportClosed(i int, closed []closedFile) {
 		reported[c.rule] = true
 		finding := plan.Finding{Rule: c.rule, Line: fileLine(lane, c.file), Message: fmt.Sprintf("lane %s writes %s", lane.ID, c.cause)}
 		switch {
-		case s.strict && c.rule != "protected-path":
+		case s.plan.Traits.Strict && c.rule != "protected-path":
 			finding.Next = c.remedy
 			s.add(i, fault, finding)
 		case lane.Manual:

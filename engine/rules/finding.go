@@ -21,7 +21,7 @@ const (
 
 // inStrict is fault in a strict format, and otherwise lenient.
 func (s *subject) inStrict(lenient weight) weight {
-	if s.strict {
+	if s.plan.Traits.Strict {
 		return fault
 	}
 	return lenient
@@ -51,12 +51,7 @@ func (s *subject) toDo() iter.Seq2[int, *plan.Lane] {
 }
 
 // waveWord is what the plan's format calls a declared wave.
-func (s *subject) waveWord() string {
-	if s.strict {
-		return "layer"
-	}
-	return "wave"
-}
+func (s *subject) waveWord() string { return cmp.Or(s.plan.Traits.WaveWord, "wave") }
 
 // brief joins names, and leaves out the middle of a long list.
 func brief(names []string, separator string) string {

@@ -37,7 +37,7 @@ func Fix(tree *plan.Tree, report *plan.Report, cfg *config.Config) (*Repair, err
 	}
 	s := newSubject(tree, p, cfg)
 	edit := s.moveToLaterWaves
-	if p.Dialect == dialect.Speckit {
+	if p.Traits.ParallelMark != "" {
 		edit = s.dropParallelMarks
 	}
 	repair, err := edit(tree)
@@ -63,7 +63,7 @@ func hasFalseParallelism(report *plan.Report) bool {
 		if f.Rule != "overlap" || len(f.Lanes) < 2 {
 			return false
 		}
-		return report.Plan.Dialect == dialect.Speckit || inOneDeclaredWave(lanes[f.Lanes[0]], lanes[f.Lanes[1]])
+		return report.Plan.Traits.ParallelMark != "" || inOneDeclaredWave(lanes[f.Lanes[0]], lanes[f.Lanes[1]])
 	})
 }
 
@@ -82,12 +82,14 @@ func newError(before, after *plan.Report) *plan.Finding {
 }
 
 func (s *subject) dropParallelMarks(tree *plan.Tree) (*Repair, error) {
-	ids := s.IDs(s.Displaced(s.writes))
-	files, err := dialect.Serialize(tree, s.plan, ids)
-	repair := &Repair{Files: files}
-	for _, id := range ids {
-		repair.Steps = append(repair.Steps, "drop [P] from lane "+id)
+	repair := &Repair{}
+	delayed := map[string]int{}
+	for _, id := range s.IDs(s.Displaced(s.writes)) {
+		delayed[id] = 0
+		repair.Steps = append(repair.Steps, "drop "+s.plan.Traits.ParallelMark+" from lane "+id)
 	}
+	var err error
+	repair.Files, err = dialect.Delay(tree, s.plan, delayed)
 	return repair, err
 }
 
@@ -116,6 +118,6 @@ func (s *subject) moveToLaterWaves(tree *plan.Tree) (*Repair, error) {
 		}
 	}
 	var err error
-	repair.Files, err = dialect.Move(tree, s.plan, moves)
+	repair.Files, err = dialect.Delay(tree, s.plan, moves)
 	return repair, err
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"planlane/engine/dialect"
 	"planlane/engine/plan"
 	"planlane/engine/plan/schedule"
 	"planlane/engine/plan/scope"
@@ -78,9 +77,9 @@ func (s *subject) reportCollision(collision schedule.Collision, theirs claim) {
 		} else {
 			finding.Next = "they run one after the other; to choose the order, " + finding.Next
 		}
-	case s.plan.Dialect == dialect.Speckit:
-		finding.Message = fmt.Sprintf("lanes %s and %s are both marked [P] and %s", earlier.ID, lane.ID, cause)
-		finding.Next = fmt.Sprintf("they run one after the other; drop [P] from lane %s, or run `planlane fix`", lane.ID)
+	case s.plan.Traits.ParallelMark != "":
+		finding.Message = fmt.Sprintf("lanes %s and %s are both marked %s and %s", earlier.ID, lane.ID, s.plan.Traits.ParallelMark, cause)
+		finding.Next = fmt.Sprintf("they run one after the other; drop %s from lane %s, or run `planlane fix`", s.plan.Traits.ParallelMark, lane.ID)
 	}
 	s.add(collision.Lane, w, finding)
 }
@@ -90,10 +89,10 @@ func inOneDeclaredWave(a, b *plan.Lane) bool {
 }
 
 // isPromised reports whether the plan itself says that the lane writes this, in a wave that it calls
-// safe. Under an open scope, a guess and an implied lock file are not its words, and gsd's waves
-// only follow from its dependencies.
+// safe. Under an open scope, a guess and an implied lock file are not its words.
 func (s *subject) isPromised(lane *plan.Lane, c claim) bool {
-	return !s.isOpen() || isCertain(lane, int(c.file)) && c.via != viaManifest && s.plan.Dialect != dialect.GSD
+	isStated := isCertain(lane, int(c.file)) && c.via != viaManifest
+	return !s.isOpen() || isStated && !s.plan.Traits.DerivedWaves
 }
 
 // numberedName matches 0042_refunds.sql, 7_refunds.sql, V7__refunds.sql and 0042_refunds/up.sql, but not a date.

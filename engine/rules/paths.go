@@ -45,7 +45,7 @@ func (s *subject) unscoped() {
 			lanes = append(lanes, i)
 		}
 	}
-	if s.strict {
+	if s.plan.Traits.Strict {
 		for _, i := range lanes {
 			s.add(i, fault, plan.Finding{Rule: "unscoped", Message: fmt.Sprintf("lane %s names no files", s.Lanes[i].ID), Next: "list the files that it writes"})
 		}

@@ -34,7 +34,7 @@ func (s *subject) noVerify() map[string]plan.Proof {
 	if !slices.ContainsFunc(projectCheck, func(command string) bool { return CheckCommand(command) == nil }) {
 		projectCheck = nil
 	}
-	proofs := s.Proofs(survey.own, projectCheck, !s.strict)
+	proofs := s.Proofs(survey.own, projectCheck, !s.plan.Traits.Strict)
 	s.uncovered(proofs, survey.idle)
 	s.withoutOwnCheck(proofs)
 
@@ -80,7 +80,7 @@ func (s *subject) surveyCommands() commandSurvey {
 			case err == nil || !isOpen:
 			case errors.Is(err, errCannotFail):
 				survey.idle = append(survey.idle, remark{i, lane.VerifyLine, quote(command) + " cannot fail"})
-			case s.strict:
+			case s.plan.Traits.Strict:
 				s.add(i, fault, plan.Finding{
 					Rule: "no-verify", Line: lane.VerifyLine, Next: "write it as a command that bash can run, with no placeholders",
 					Message: fmt.Sprintf("lane %s's verify command %.80q cannot be run: %v", lane.ID, command, err),

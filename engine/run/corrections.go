@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"planlane/engine/dialect"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
@@ -47,7 +46,7 @@ func NewCorrections(report *plan.Report, records []ledger.LaneRecord) []ledger.C
 }
 
 // MayCorrect reports whether any of the plan's commands may be corrected. plan.json is held to its letter.
-func MayCorrect(p *plan.Plan) bool { return p.Dialect != dialect.Thunderkit }
+func MayCorrect(p *plan.Plan) bool { return !p.Traits.Strict }
 
 func mayCorrect(report *plan.Report, correction ledger.Correction) error {
 	switch {

@@ -129,7 +129,7 @@ func Criteria(p *plan.Plan, round *ledger.Round) []string {
 	if round.Partial {
 		graded.Criteria = nil
 	}
-	return graded.Yardsticks(round.Lanes)
+	return graded.ReviewCriteria(round.Lanes)
 }
 
 // worstFirst has the empty grade below a pass: it takes every reviewer to pass a criterion.

@@ -60,7 +60,7 @@ func place(given string) (*proposal, error) {
 		return read(path.Join(thunderkitFolder, name), filesIn(dir, thunderkitFolder))
 	case extension == ".json":
 		p, err := readAs(file, ".taskmaster/tasks/tasks.json")
-		if err != nil || p.plan.Dialect == dialect.Taskmaster {
+		if err != nil || p.plan.Dialect != "" && !p.plan.Traits.Strict {
 			return p, err
 		}
 		return readAs(file, path.Join(thunderkitFolder, "plan.json"))

@@ -39,14 +39,14 @@ func TestAPlanIsPutWherePlanlaneLooks(t *testing.T) {
 		files          map[string]string
 		want           []string
 	}{
-		{"idea.md", dialect.Tasks, map[string]string{"idea.md": tasks, "diary.md": "Private.\n"}, []string{"docs/plans/idea.md"}},
-		{"IDEA.MD", dialect.Tasks, map[string]string{"IDEA.MD": tasks}, []string{"docs/plans/IDEA.md"}},
-		{"lanes.json", dialect.Thunderkit, map[string]string{"lanes.json": "{" + lanes + "}"}, []string{".thunderkit/plan.json"}},
-		{".thunderkit/plan.json", dialect.Thunderkit, map[string]string{".thunderkit/plan.json": recorded, "docs/spec.md": "A spec.\n"},
+		{"idea.md", "tasks", map[string]string{"idea.md": tasks, "diary.md": "Private.\n"}, []string{"docs/plans/idea.md"}},
+		{"IDEA.MD", "tasks", map[string]string{"IDEA.MD": tasks}, []string{"docs/plans/IDEA.md"}},
+		{"lanes.json", "thunderkit", map[string]string{"lanes.json": "{" + lanes + "}"}, []string{".thunderkit/plan.json"}},
+		{".thunderkit/plan.json", "thunderkit", map[string]string{".thunderkit/plan.json": recorded, "docs/spec.md": "A spec.\n"},
 			[]string{".thunderkit/plan.json", "docs/spec.md"}},
-		{"todo.json", dialect.Taskmaster, map[string]string{"todo.json": `{"tasks": [{"id": 1, "title": "Greet", "status": "pending", "dependencies": []}]}`},
+		{"todo.json", "taskmaster", map[string]string{"todo.json": `{"tasks": [{"id": 1, "title": "Greet", "status": "pending", "dependencies": []}]}`},
 			[]string{".taskmaster/tasks/tasks.json"}},
-		{"01-greet", dialect.GSD, map[string]string{"01-greet/01-01-PLAN.md": phase, "01-greet/01-01-SUMMARY.md": "Done.\n"},
+		{"01-greet", "gsd", map[string]string{"01-greet/01-01-PLAN.md": phase, "01-greet/01-01-SUMMARY.md": "Done.\n"},
 			[]string{".planning/phases/01-greet/01-01-PLAN.md", ".planning/phases/01-greet/01-01-SUMMARY.md"}},
 	} {
 		t.Run(c.given, func(t *testing.T) {

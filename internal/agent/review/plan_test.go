@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"planlane/catalog/config"
-	"planlane/engine/dialect"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
@@ -88,7 +87,7 @@ func TestReviewersArePromisedNothingThatThisRunLacks(t *testing.T) {
 	p := newPanel(t)
 	p.cfg.Jail = config.JailNone
 	subject := shopPlan()
-	subject.Report.Plan.Dialect = dialect.Thunderkit
+	subject.Report.Plan.Traits.Strict = true
 	subject.Report.Access.Open = false
 	subject.Report.ProjectCheck = nil
 

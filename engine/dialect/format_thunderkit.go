@@ -3,6 +3,8 @@ package dialect
 import (
 	"cmp"
 	"fmt"
+	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,13 +14,52 @@ import (
 	"planlane/engine/plan"
 )
 
-// A thunderkit plan is a pair of files: the lanes, and a summary for people.
+// thunderkit is a pair of files: plan.json has the lanes in layers, and PLAN.md is an overview for people.
+var thunderkit = format{
+	name:   "thunderkit",
+	places: []string{"**/" + jsonName},
+	json: &jsonReader{
+		detect:       detectThunderkit,
+		read:         (*reading).readThunderkit,
+		noLanesHint:  `write {"goal": "…", "layers": [{"layer": 0, "lanes": […]}]}, or leave the file out of ` + "`plans:` in the config",
+		fileName:     jsonName,
+		overviewName: overviewName,
+		relatives:    thunderkitRelatives,
+		inputs:       recordedPaths,
+	},
+	delay:  (*reading).moveToWaves,
+	traits: plan.Traits{Strict: true, WaveWord: "layer"},
+}
+
 const (
 	jsonName         = "plan.json"
-	summaryName      = "PLAN.md"
+	overviewName     = "PLAN.md"
 	briefName        = "BRIEF.md"
 	thunderkitFolder = ".thunderkit"
 )
+
+var thunderkitKeys = regexp.MustCompile(`(?i)["']?\blanes["']?\s*:|"goal"\s*:[^{]*"layers"`)
+
+func detectThunderkit(name, text string, root *jsondoc.Value) likelihood {
+	isAtHome := path.Base(path.Dir(name)) == thunderkitFolder && path.Base(name) == jsonName
+	if isAtHome || isThunderkit(root) || root == nil && thunderkitKeys.MatchString(text) {
+		return likely
+	}
+	return noMatch
+}
+
+func thunderkitRelatives(name string) (files []string, isAlsoAPlan bool) {
+	folder, base := path.Split(name)
+	switch {
+	case base == overviewName, base == jsonName:
+		files = []string{folder + jsonName, folder + overviewName}
+	case base == briefName, path.Base(folder) == thunderkitFolder:
+		files = []string{folder + jsonName}
+	case isNativeArtifact(name):
+		files = []string{path.Join(thunderkitFolder, jsonName)}
+	}
+	return files, isNativeArtifact(name)
+}
 
 func isThunderkit(root *jsondoc.Value) bool {
 	hasLanes := func(v *jsondoc.Value) bool { return v.Get("lanes") != nil }
@@ -27,7 +68,8 @@ func isThunderkit(root *jsondoc.Value) bool {
 
 func (r *reading) readThunderkit(at location, root *jsondoc.Value) {
 	p, name := r.plan, at.json
-	p.Dialect, p.Path, p.Goal = Thunderkit, name, root.Get("goal").String()
+	p.Path = name
+	p.Goal = root.Get("goal").String()
 	p.Criteria = slices.Concat(root.Get("criteria").Strings(), root.Get("acceptance").Strings())
 	p.Constraints = slices.Concat(root.Get("constraints").Strings(), root.Get("non_goals").Strings())
 	p.Interfaces = root.Get("interfaces").Strings()

@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,33 @@ import (
 	"planlane/engine/plan"
 	"planlane/engine/plan/schedule"
 )
+
+// taskmaster is Task Master's tasks.json. A lane is a top-level task.
+var taskmaster = format{
+	name:           "taskmaster",
+	places:         []string{"**/" + taskmasterFile},
+	projectFolders: map[string]string{".taskmaster": ".taskmaster"},
+	json: &jsonReader{
+		detect:      detectTaskmaster,
+		read:        (*reading).readTaskmaster,
+		noLanesHint: `write {"tasks": [{"id": 1, "title": "…"}]}`,
+	},
+	delay: (*reading).moveToWaves,
+}
+
+const taskmasterFile = ".taskmaster/tasks/tasks.json"
+
+var taskmasterKeys = regexp.MustCompile(`(?is)"tasks"\s*:\s*\[\s*\{\s*"id".*"title"`)
+
+func detectTaskmaster(name, text string, root *jsondoc.Value) likelihood {
+	switch {
+	case root != nil && len(taskmasterTags(root)) > 0, root == nil && strings.HasSuffix(name, taskmasterFile):
+		return certain
+	case root == nil && taskmasterKeys.MatchString(text):
+		return possible
+	}
+	return noMatch
+}
 
 // taskmasterTags returns the objects that hold a list of tasks, "master" first.
 func taskmasterTags(root *jsondoc.Value) []*jsondoc.Value {
@@ -36,8 +64,10 @@ func taskmasterTags(root *jsondoc.Value) []*jsondoc.Value {
 	return tags
 }
 
-func (r *reading) readTaskmaster(name string, root *jsondoc.Value, tags []*jsondoc.Value) {
-	r.plan.Dialect, r.plan.Goal = Taskmaster, tags[0].Get("metadata").Get("description").String()
+func (r *reading) readTaskmaster(at location, root *jsondoc.Value) {
+	name := at.json
+	tags := taskmasterTags(root)
+	r.plan.Goal = tags[0].Get("metadata").Get("description").String()
 	count := 0
 	for _, tag := range tags {
 		count += len(tag.Get("tasks").Items)

@@ -51,8 +51,7 @@ func isSHA256(digest string) bool {
 }
 
 // recordedPaths returns the files that a loaded plan.json records.
-func recordedPaths(tree *plan.Tree, name string) []string {
-	content := tree.Content[name]
+func recordedPaths(name string, content []byte) []string {
 	if len(content) == 0 || len(content) > plan.MaxFileBytes || linesOf(name, content) > maxLines {
 		return nil
 	}

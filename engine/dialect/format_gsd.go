@@ -9,7 +9,24 @@ import (
 
 	"planlane/engine/dialect/internal/markdown"
 	"planlane/engine/dialect/internal/prose"
+	"planlane/engine/plan"
 )
+
+// gsd is a folder for each phase, with one file for each lane. A lane is done once it has a SUMMARY file.
+var gsd = format{
+	name:           "gsd",
+	places:         []string{"**/.planning/phases/*/*.md"},
+	projectFolders: map[string]string{".planning": ".planning"},
+	folder: &folderReader{
+		isSource: func(name string) bool { return phaseFileID(name, planFile) != "" },
+		isRecord: func(name string) bool { return phaseFileID(name, summaryFile) != "" },
+		isNote:   func(name string) bool { return strings.Contains(name, phasesFolder) },
+		read:     (*reading).readGSD,
+	},
+	delay:           (*reading).moveToWaves,
+	traits:          plan.Traits{DerivedWaves: true},
+	ignoresMentions: true,
+}
 
 const phasesFolder = ".planning/phases/"
 
@@ -33,9 +50,6 @@ var (
 func phaseFilePattern(word string) *regexp.Regexp {
 	return regexp.MustCompile(`^(?:(.+)-)?((?i:` + word + `))(?:-([a-z\d][\w.-]*))?\.(?i:md)$`)
 }
-
-func isPhasePlan(name string) bool    { return phaseFileID(name, planFile) != "" }
-func isPhaseSummary(name string) bool { return phaseFileID(name, summaryFile) != "" }
 
 // phaseFileID returns the lane that a file belongs to. Outside a phase's own
 // folder, only the tool's exact spelling counts: 03-15-login-plan.md is a date.
@@ -66,17 +80,16 @@ func summaryFor(name string) string {
 }
 
 func (r *reading) readGSD(at location) {
-	r.plan.Dialect = GSD
-	if !r.admits(at.phase[0], len(at.phase)) {
+	if !r.admits(at.sources[0], len(at.sources)) {
 		return
 	}
 	summaries := map[string]string{}
-	for _, name := range at.summaries {
+	for _, name := range at.records {
 		summaries[phaseFileID(name, summaryFile)] = name
 	}
 	stated := map[*draft][]string{}
 	var rounds gapRounds
-	for _, name := range at.phase {
+	for _, name := range at.sources {
 		id := phaseFileID(name, planFile)
 		r.sum(id)
 		doc := r.document(name)

@@ -1,0 +1,72 @@
+package dialect
+
+import (
+	"strings"
+
+	"planlane/engine/dialect/internal/markdown"
+)
+
+// waves is a page of boxes that headings, fields, tables or a tree put in waves.
+var waves = format{
+	name:           "waves",
+	places:         []string{"**/plan-[0-9]*.md", "**/.sisyphus/plans/*.md", "**/.omo/plans/*.md"},
+	projectFolders: map[string]string{".sisyphus": ".sisyphus", ".omo": ".omo"},
+	markdown:       &markdownReader{detect: detectWaves, read: (*reading).readWaves},
+	delay:          (*reading).moveToWaves,
+}
+
+func detectWaves(s *survey) match {
+	if len(s.numbered) > 0 && !s.has(speaksOfWaves) {
+		return match{}
+	}
+	saysWhatToDo := func(b *markdown.Block) bool { return b.Depth > 0 && strings.HasPrefix(b.Label, "what to do") }
+	return match{likelihood: certain, lanes: wavedItems(s.page, s.boxes), outranksHeadings: s.has(saysWhatToDo)}
+}
+
+func (r *reading) readWaves(p page, items []candidate) []candidate {
+	for i := range items {
+		items[i].onlyChecks = isFinalCheck(items[i].id)
+	}
+	return r.readItems(p, items)
+}
+
+func speaksOfWaves(b *markdown.Block) bool {
+	if b.Kind == markdown.Fence {
+		return strings.Contains(b.Text, "Wave 1")
+	}
+	return b.Kind != markdown.Row && parseWaveTitle(b.Text) != nil || kindOf(b.Label) == waveField || strings.HasPrefix(b.Label, "what to do") || b.Label == "parallel execution"
+}
+
+// wavedItems returns the lanes of a waves plan: items with an id, and any
+// other item below a wave's heading.
+func wavedItems(p page, items []candidate) []candidate {
+	waveOf := map[int]string{}
+	var kept []candidate
+	current, end, at := "", 0, 0
+	for _, c := range outermost(items) {
+		for ; at < c.start; at++ {
+			if b := &p.Blocks[at]; isWaveHeading(b) {
+				current, end = parseWaveTitle(b.Text).name, markdown.End(p.Blocks, at)
+			}
+		}
+		if c.id != "" || c.start < end {
+			kept, waveOf[c.start] = append(kept, c), current+"."
+		}
+	}
+	// Fields often follow an item without being indented under it.
+	for i := range kept {
+		c, limit := &kept[i], len(p.Blocks)
+		if i+1 < len(kept) {
+			limit = kept[i+1].start
+		}
+		for c.end < limit && p.Blocks[c.end].Kind != markdown.Heading && p.Blocks[c.end].Kind != markdown.Rule &&
+			(p.Blocks[c.end].Depth > 0 || p.Blocks[c.end].Kind == markdown.Fence || isTaskField(p.Blocks[c.end].Label)) {
+			c.end++
+		}
+	}
+	return numberByPosition(kept, func(c candidate) string { return waveOf[c.start] })
+}
+
+func isTaskField(label string) bool {
+	return kindOf(label) != otherField || strings.HasPrefix(label, "what to do")
+}
