@@ -19,8 +19,8 @@ func readPlanlane(c *Config, root value) *Error {
 		"merge":    text(&c.Merge, oneOf(MergeChecked, MergeApproved, MergeExecuted)),
 		"approve": fields{
 			"count":  whole(&c.Approve.Count, 1),
-			"users":  list(&c.Approve.Users, matching(`[A-Za-z0-9][\w-]*`, "write a GitHub login, without the @")),
-			"teams":  list(&c.Approve.Teams, matching(`[A-Za-z0-9][\w-]*/[\w.-]+`, "write a team as org/slug, without the @")),
+			"users":  list(&c.Approve.Users, userLogin),
+			"teams":  list(&c.Approve.Teams, teamSlug),
 			"author": text(&c.Approve.Author, oneOf(AuthorNever, AuthorAdmins, AuthorAlways)),
 		}.read,
 		"dispatch":            role(&c.Dispatch),
@@ -104,6 +104,11 @@ func role(into *Role) reader {
 		return v.wrong(useOneOf(names))
 	}
 }
+
+var (
+	userLogin = matching(`[A-Za-z0-9][\w-]*`, "write a GitHub login, without the @")
+	teamSlug  = matching(`[A-Za-z0-9][\w-]*/[\w.-]+`, "write a team as org/slug, without the @")
+)
 
 func matching(pattern, next string) check {
 	valid := regexp.MustCompile(`^(?:` + pattern + `)$`)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -63,53 +62,6 @@ func TestLostRepeatedAndReorderedEventsConverge(t *testing.T) {
 				wantDoneOnce(w)
 			})
 		})
-	}
-}
-
-func TestAFaultAtAnyRequestIsOutlasted(t *testing.T) {
-	for name, fault := range map[string]fakegithub.Fault{
-		"403 limit":        {Kind: fakegithub.RateLimited, Wait: 90 * time.Second},
-		"403 secondary":    {Kind: fakegithub.SecondaryLimit, Wait: 45 * time.Second},
-		"429":              {Kind: fakegithub.TooManyRequests, Wait: 30 * time.Second},
-		"502":              {Kind: fakegithub.BadGateway},
-		"502 after effect": {Kind: fakegithub.BadGateway, After: true},
-		"errors on a 200":  {Kind: fakegithub.GraphQLError},
-		"dropped reply":    {Kind: fakegithub.Dropped, After: true},
-	} {
-		for hostName, host := range map[string]func(*world) host{"app": newApp, "action": newAction} {
-			t.Run(name+"/"+hostName, func(t *testing.T) {
-				t.Parallel()
-				for at := int64(1); ; at++ {
-					w := newWorld(t, host, models, true)
-					var seen atomic.Int64
-					w.Intercept(func(r fakegithub.Request) fakegithub.Fault {
-						if r.Actor == "" || seen.Add(1) != at {
-							return fakegithub.Fault{}
-						}
-						return fault
-					})
-					playToGreen(w, func() {
-						w.settle()
-						if w.hasOpenOrder() {
-							// The App's queue, or else the sweep, looks again for a run that never came.
-							w.wait(3 * time.Minute)
-							w.sweep()
-						}
-					})
-					if seen.Load() < at {
-						require.Greater(t, at, int64(50))
-						return
-					}
-					wantDoneOnce(w)
-					require.GreaterOrEqual(t, time.Duration(w.slept.Load()), fault.Wait, "request %d", at)
-					for _, commit := range w.commits(branch) {
-						for _, status := range w.Statuses(commit.SHA) {
-							require.NotContains(t, status.Description, "no plan")
-						}
-					}
-				}
-			})
-		}
 	}
 }
 

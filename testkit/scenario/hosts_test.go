@@ -171,8 +171,18 @@ func (a actionHost) handle(e fakegithub.Event) error {
 }
 
 func (a actionHost) on(name string, payload []byte, job string, token fakegithub.Permissions) error {
-	require.NoError(a.w, os.WriteFile(a.eventFile, payload, 0o600))
+	require.NoError(a.w, overwrite(a.eventFile, payload))
 	return a.w.step(token, map[string]string{"GITHUB_EVENT_NAME": name, "GITHUB_EVENT_PATH": a.eventFile, "INPUT_JOB": job})
+}
+
+// overwrite is os.WriteFile without emptying the file first, which is slow on many file systems.
+func overwrite(name string, content []byte) error {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Truncate(int64(len(content))), file.Close())
 }
 
 func (a actionHost) reconcile(pull int) error {

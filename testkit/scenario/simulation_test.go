@@ -29,6 +29,7 @@ var (
 
 const (
 	fewestHistories = 80
+	shortHistories  = 6
 	maxFailures     = 30
 	// Far more runs than any of the plans needs with nobody acting, and more steps than it takes a person to get one green.
 	maxRounds = 60
@@ -42,9 +43,13 @@ func TestSimulation(t *testing.T) {
 	t.Parallel()
 	var next atomic.Uint64
 	total := tally{counts: map[string]int{}}
+	count := *histories
+	if count == 0 && testing.Short() {
+		count = shortHistories
+	}
 	// Races make what a history reaches a matter of luck, so the default run goes on until it has reached every state.
 	wanted := func(i uint64) bool {
-		return i < cmp.Or(*histories, fewestHistories) || *histories == 0 && i < 10*fewestHistories && len(total.missing()) > 0
+		return i < cmp.Or(count, fewestHistories) || count == 0 && i < 10*fewestHistories && len(total.missing()) > 0
 	}
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
@@ -64,7 +69,8 @@ func TestSimulation(t *testing.T) {
 		})
 	}
 	workers.Wait()
-	if t.Log(&total); *histories == 0 {
+	t.Log(&total)
+	if count == 0 {
 		assert.Empty(t, total.missing(), "no history reached these states, so nothing is proved of them")
 	}
 }

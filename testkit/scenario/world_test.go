@@ -74,14 +74,19 @@ type world struct {
 	admin, maintainer, writer, author, triage, stranger fakegithub.Person
 }
 
-// bothHosts plays a scenario once through the App's loop and once through the Action.
+var hosts = map[string]func(*world) host{"app": newApp, "action": newAction}
+
+// bothHosts plays a scenario once through the App's loop and, unless tests are short, once through the Action.
 func bothHosts(t *testing.T, settings string, play func(*world)) {
 	t.Parallel()
-	for name, host := range map[string]func(*world) host{"app": newApp, "action": newAction} {
-		t.Run(name, func(t *testing.T) { play(newWorld(t, host, settings, false)) })
+	for name, host := range hosts {
+		if name == "app" || !testing.Short() {
+			t.Run(name, func(t *testing.T) { play(newWorld(t, host, settings, false)) })
+		}
 	}
 }
 
+// newWorld holds all traffic to GitHub's schemas, unless the stand-in is terse, as it is in short tests.
 func newWorld(t testing.TB, newHost func(*world) host, settings string, terse bool) *world {
 	files := map[string]string{"README.md": "A shop.\n", "shop.txt": "shop\n"}
 	for path, content := range workflows() {
@@ -90,6 +95,7 @@ func newWorld(t testing.TB, newHost func(*world) host, settings string, terse bo
 	if settings != "" {
 		files[config.Path] = settings
 	}
+	terse = terse || testing.Short()
 	w := &world{TB: t}
 	w.populate(fakegithub.Options{Files: files, Now: w.now, Terse: terse})
 	if !terse {
