@@ -31,6 +31,11 @@ type Model struct {
 	Price  Price
 }
 
+// HasKey reports whether the model's key is set, or it needs none.
+func (m Model) HasKey(getenv func(string) string) bool {
+	return m.KeyEnv == "" || strings.TrimSpace(getenv(m.KeyEnv)) != ""
+}
+
 // Price is US dollars for a million tokens. A cache price of zero means the input price.
 type Price struct {
 	Input      float64
@@ -39,24 +44,10 @@ type Price struct {
 	CacheWrite float64
 }
 
-// Harness is an agent CLI.
-type Harness string
-
-// Command is any program that reads a prompt and calls the gateway.
-const (
-	Claude   Harness = "claude"
-	Codex    Harness = "codex"
-	OpenCode Harness = "opencode"
-	Gemini   Harness = "gemini"
-	Hermes   Harness = "hermes"
-	Command  Harness = "command"
-)
-
 // The values that a model's settings choose from.
 var (
-	Harnesses = []Harness{Claude, Codex, OpenCode, Gemini, Hermes, Command}
-	Tiers     = []string{"haiku", "sonnet", "opus", "fable"}
-	Efforts   = []string{"low", "medium", "high", "xhigh"}
+	Tiers   = []string{"haiku", "sonnet", "opus", "fable"}
+	Efforts = []string{"low", "medium", "high", "xhigh"}
 )
 
 // Catalog holds models by key.

@@ -45,7 +45,8 @@ func Family(id string) string {
 func Same(requested, observed string) bool {
 	wantName, wantDate := splitID(requested)
 	gotName, gotDate := splitID(observed)
-	return wantName != "" && wantName == gotName && (wantDate == gotDate || wantDate == "" || gotDate == "")
+	datesAgree := wantDate == gotDate || wantDate == "" || gotDate == ""
+	return wantName != "" && wantName == gotName && datesAgree
 }
 
 // splitID reduces the spellings of a model id to one name and its snapshot date.
@@ -55,7 +56,8 @@ func splitID(id string) (name, date string) {
 	name = vendorPrefix.ReplaceAllString(name, "")
 	name = routeSuffix.ReplaceAllString(name, "")
 	if match := dateSuffix.FindStringSubmatch(name); match != nil {
-		name, date = strings.TrimSuffix(name, match[0]), strings.ReplaceAll(match[1], "-", "")
+		name = strings.TrimSuffix(name, match[0])
+		date = strings.ReplaceAll(match[1], "-", "")
 	}
 	name = strings.ReplaceAll(name, ".", "-")
 	// Both claude-4-5-sonnet and claude-sonnet-4-5 are in use.

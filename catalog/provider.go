@@ -15,20 +15,6 @@ const (
 // APIs lists every API.
 var APIs = []API{Messages, Responses, Chat, GenerateContent, Bedrock}
 
-// Harnesses returns the harnesses that speak the API, the usual one first.
-func (a API) Harnesses() []Harness {
-	switch a {
-	case Messages, Bedrock:
-		return []Harness{Claude, OpenCode, Hermes, Command}
-	case Responses:
-		return []Harness{Codex, OpenCode, Hermes, Command}
-	case GenerateContent:
-		return []Harness{Gemini, OpenCode, Command}
-	default:
-		return []Harness{OpenCode, Hermes, Command}
-	}
-}
-
 // Provider is a service that serves models.
 type Provider struct {
 	API     API

@@ -130,7 +130,28 @@ func (c Classes) Selected() []string {
 
 // Required reports whether the key was chosen by name, and not only through "all".
 func (c Classes) Required(key string) bool {
-	return key == c.Planner || slices.Contains(c.Executors, key) || !c.AllReviewers && slices.Contains(c.Reviewers, key)
+	namedReviewer := !c.AllReviewers && slices.Contains(c.Reviewers, key)
+	return key == c.Planner || slices.Contains(c.Executors, key) || namedReviewer
+}
+
+// ClassNames is Classes as published JSON has it. Its lists are never null.
+type ClassNames struct {
+	Planner   *string  `json:"planner"`
+	Executors []string `json:"executors"`
+	// Reviewers is a list of keys, or the word "all".
+	Reviewers any `json:"reviewers"`
+}
+
+// Names returns the classes as the config gives them.
+func (c Classes) Names() ClassNames {
+	names := ClassNames{Executors: append([]string{}, c.Executors...), Reviewers: append([]string{}, c.Reviewers...)}
+	if c.Planner != "" {
+		names.Planner = &c.Planner
+	}
+	if c.AllReviewers {
+		names.Reviewers = allReviewers
+	}
+	return names
 }
 
 // Budget caps one model's work on one lane, fix or review. A zero cap is no cap.

@@ -56,8 +56,8 @@ func (d Delegation) Enabled() []Ecosystem {
 	return slices.DeleteFunc(slices.Clone(Ecosystems), func(e Ecosystem) bool { return d.Peers[e].Root == "" })
 }
 
-// with adds the keys of delegation, which both config files share, to a mapping's others.
-func (d *Delegation) with(others fields) fields {
+// withKeys adds the keys of delegation, which both config files share, to a mapping's others.
+func (d *Delegation) withKeys(others fields) fields {
 	peers := fields{}
 	for _, ecosystem := range Ecosystems {
 		peers[string(ecosystem)] = func(v value) *Error { return d.readPeer(ecosystem, v) }
@@ -99,7 +99,8 @@ func (d *Delegation) readPeer(ecosystem Ecosystem, v value) *Error {
 func (p *Peer) readFiles(v value) *Error {
 	entries, err := v.entries()
 	for _, e := range entries {
-		name, sum := e.name.node.Value, ""
+		name := e.name.node.Value
+		sum := ""
 		if insideRepository(name) != "" {
 			return e.name.fail("write a path from the peer's root, with forward slashes and no leading / or ..", "%.80q is not a path inside the peer", name)
 		}

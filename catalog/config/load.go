@@ -54,7 +54,9 @@ func Load(planlaneYML, thunderkitJSON []byte) (*Config, error) {
 func load(path string, data []byte, parse func([]byte) (*yaml.Node, *Error), read func(*Config, value) *Error) (*Config, error) {
 	fail := func(err *Error) (*Config, error) {
 		// A key pasted into the wrong place must not be echoed in a check.
-		err.Path, err.Line, err.Message = path, max(err.Line, 1), catalog.Redact(err.Message)
+		err.Path = path
+		err.Line = max(err.Line, 1)
+		err.Message = catalog.Redact(err.Message)
 		return nil, err
 	}
 	if len(data) > MaxBytes {
@@ -95,7 +97,8 @@ func parseYAML(text []byte) (*yaml.Node, *Error) {
 		if found {
 			return nil, &Error{Line: document.Line, Message: "a second YAML document starts here", Next: "remove the --- line"}
 		}
-		root, found = document.Content[0], true
+		root = document.Content[0]
+		found = true
 	}
 	left := maxValues
 	return root, expandAliases(root, &left)
@@ -108,7 +111,8 @@ func expandAliases(node *yaml.Node, left *int) *Error {
 		if child.Kind == yaml.AliasNode {
 			node.Content[i] = child.Alias
 		}
-		if *left -= 1 + len(node.Content[i].Value)/bytesPerValue; *left < 0 {
+		*left -= 1 + len(node.Content[i].Value)/bytesPerValue
+		if *left < 0 {
 			return &Error{Line: child.Line, Message: fmt.Sprintf("the config holds more than %d values once its aliases are expanded", maxValues), Next: "use fewer aliases, and none inside another"}
 		}
 		if err := expandAliases(node.Content[i], left); err != nil {

@@ -51,7 +51,7 @@ func readModel(e entry, builtin catalog.Model) (catalog.Model, *Error) {
 		"api":      text(&given.API, oneOf(catalog.APIs...)),
 		"base_url": baseURL(&given.BaseURL),
 		"key_env":  keyEnv(&given.KeyEnv),
-		"harness":  set(&given.Harnesses, oneOf(catalog.Harnesses...)),
+		"harness":  set(&given.Harnesses, oneOf(catalog.Harnesses()...)),
 		"command":  command(&given.Command),
 		"tier":     text(&given.Tier, oneOf(catalog.Tiers...)),
 		"effort":   text(&given.Effort, oneOf(catalog.Efforts...)),
@@ -66,8 +66,13 @@ func readModel(e entry, builtin catalog.Model) (catalog.Model, *Error) {
 	}
 
 	m := catalog.New(e.name.node.Value, cmp.Or(given.ID, builtin.ID), cmp.Or(given.Provider, builtin.Provider), given.Harnesses...)
-	m.API, m.KeyEnv, m.Tier = cmp.Or(given.API, m.API), cmp.Or(given.KeyEnv, m.KeyEnv), cmp.Or(given.Tier, m.Tier)
-	m.BaseURL, m.Command, m.Effort, m.Price = given.BaseURL, given.Command, given.Effort, given.Price
+	m.API = cmp.Or(given.API, m.API)
+	m.KeyEnv = cmp.Or(given.KeyEnv, m.KeyEnv)
+	m.Tier = cmp.Or(given.Tier, m.Tier)
+	m.BaseURL = given.BaseURL
+	m.Command = given.Command
+	m.Effort = given.Effort
+	m.Price = given.Price
 	switch {
 	case m.Harnesses != nil:
 	case m.Command != nil:
@@ -75,7 +80,7 @@ func readModel(e entry, builtin catalog.Model) (catalog.Model, *Error) {
 	case m.API == builtin.API:
 		m.Harnesses = builtin.Harnesses
 	default:
-		m.Harnesses = m.API.Harnesses()[:1]
+		m.Harnesses = catalog.Harnesses(m.API)[:1]
 	}
 	return m, checkModel(e.name, m, providers)
 }
@@ -88,7 +93,7 @@ func checkModel(at value, m catalog.Model, providers []string) *Error {
 		return at.fail(useOneOf(providers), "%s has no provider", at.key)
 	case m.BaseURL == "" && catalog.Providers[m.Provider].BaseURL == "":
 		return at.fail("add the endpoint's URL, such as https://llm.example.com/v1", "%s has no base_url", at.key)
-	case m.KeyEnv != "" && inTheClear(m.BaseURL):
+	case m.KeyEnv != "" && isUnencrypted(m.BaseURL):
 		return at.fail("use https in base_url; only loopback may use http with a key", "%s would send its key unencrypted", at.key)
 	case slices.Contains(m.Harnesses, catalog.Command) != (m.Command != nil):
 		return at.fail("set both, or neither", "%s needs `command` and `harness: command` together", at.key)
@@ -96,7 +101,7 @@ func checkModel(at value, m catalog.Model, providers []string) *Error {
 		return at.fail("set both, in US dollars for a million tokens", "%s.price needs input and output", at.key)
 	}
 	for _, harness := range m.Harnesses {
-		if able := m.API.Harnesses(); !slices.Contains(able, harness) {
+		if able := catalog.Harnesses(m.API); !slices.Contains(able, harness) {
 			return at.fail(useOneOf(able), "%s: harness %s does not speak the %s API", at.key, harness, m.API)
 		}
 	}
@@ -120,7 +125,8 @@ func command(into *[]string) reader {
 // keyEnv never shows a bad value, which may be the key itself.
 func keyEnv(into *string) reader {
 	return func(v value) *Error {
-		switch *into = v.node.Value; {
+		*into = v.node.Value
+		switch {
 		case !variable.MatchString(*into):
 			return v.fail("name the secret that holds the key, such as ROUTER_API_KEY; if you wrote the key itself, revoke it", "%s is not the name of an environment variable", v.key)
 		case jobVariable.MatchString(*into):
@@ -134,7 +140,7 @@ func keyEnv(into *string) reader {
 func baseURL(into *string) reader {
 	return func(v value) *Error {
 		u, err := url.Parse(v.node.Value)
-		if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
+		if err != nil || !isPlainURL(u) {
 			return v.fail("write it as https://llm.example.com/v1, with no password or query", "%s is not a plain http or https URL", v.key)
 		}
 		*into = strings.TrimRight(u.String(), "/")
@@ -142,7 +148,13 @@ func baseURL(into *string) reader {
 	}
 }
 
-func inTheClear(baseURL string) bool {
+func isPlainURL(u *url.URL) bool {
+	isHTTP := u.Scheme == "https" || u.Scheme == "http"
+	hasExtras := u.User != nil || u.RawQuery != "" || u.Fragment != ""
+	return isHTTP && u.Hostname() != "" && !hasExtras
+}
+
+func isUnencrypted(baseURL string) bool {
 	u, err := url.Parse(baseURL)
 	if err != nil || u.Scheme != "http" {
 		return false

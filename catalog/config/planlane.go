@@ -13,7 +13,7 @@ import (
 
 func readPlanlane(c *Config, root value) *Error {
 	var classes, usd, pullUSD value
-	err := c.Delegation.with(fields{
+	err := c.Delegation.withKeys(fields{
 		"plans":    list(&c.Plans, glob),
 		"branches": list(&c.Branches, glob),
 		"merge":    text(&c.Merge, oneOf(MergeChecked, MergeApproved, MergeExecuted)),
@@ -34,16 +34,16 @@ func readPlanlane(c *Config, root value) *Error {
 		"max_layers":          whole(&c.MaxLayers, 0),
 		"max_parallel":        whole(&c.MaxParallel, 0),
 		"models":              models(c.Models),
-		"classes":             keep(&classes),
+		"classes":             readLater(&classes),
 		"review_families_min": whole(&c.ReviewFamiliesMin, 2),
 		"budget": fields{
 			"requests": whole(&c.Budget.Requests, 0),
 			"tokens":   whole(&c.Budget.Tokens, 0),
-			"usd":      keep(&usd),
+			"usd":      readLater(&usd),
 			"timeout":  duration(&c.Budget.Timeout),
 			"pull_request": fields{
 				"tokens": whole(&c.PullBudget.Tokens, 0),
-				"usd":    keep(&pullUSD),
+				"usd":    readLater(&pullUSD),
 			}.read,
 		}.read,
 		"schedule": text(&c.Schedule, oneOf(ScheduleWaves, ScheduleEager)),
@@ -71,7 +71,8 @@ func (c *Config) classFields(planner, executors, reviewers string) fields {
 		executors: set(&c.Classes.Executors, inCatalog),
 		reviewers: func(v value) *Error {
 			if v.node.Value == allReviewers {
-				c.Classes.Reviewers, c.Classes.AllReviewers = c.Models.Keys(), true
+				c.Classes.Reviewers = c.Models.Keys()
+				c.Classes.AllReviewers = true
 				return nil
 			}
 			return set(&c.Classes.Reviewers, inCatalog)(v)

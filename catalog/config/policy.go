@@ -13,9 +13,13 @@ import (
 // hash, so a setting at its default must add nothing: tag it omitzero.
 func (c *Config) Policy() string {
 	policy := *c
-	policy.Plans, policy.Branches, policy.Merge, policy.Warnings = nil, nil, "", nil
+	policy.Plans = nil
+	policy.Branches = nil
+	policy.Merge = ""
+	policy.Warnings = nil
 	// These change neither what is run nor who may run it, and raising a spent budget must not void the work so far.
-	policy.PullBudget, policy.Pack = PullBudget{}, 0
+	policy.PullBudget = PullBudget{}
+	policy.Pack = 0
 	if policy.Schedule == ScheduleWaves {
 		policy.Schedule = ""
 	}
@@ -35,7 +39,8 @@ func (c *Config) ReviewPolicy() string {
 	reviewers := catalog.Catalog{}
 	for _, key := range c.Classes.Reviewers {
 		model := c.Models[key]
-		model.Price, model.Tier = catalog.Price{}, ""
+		model.Price = catalog.Price{}
+		model.Tier = ""
 		reviewers[key] = model
 	}
 	return hash(reviewers)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -16,13 +15,13 @@ func readThunderkit(c *Config, root value) *Error {
 	c.MaxLayers = thunderkitMaxLayers
 	var classes, legacy, unusedValue value
 	var unused string
-	if err := c.Delegation.with(fields{
-		"classes":             keep(&classes),
-		"models":              keep(&legacy),
+	if err := c.Delegation.withKeys(fields{
+		"classes":             readLater(&classes),
+		"models":              readLater(&legacy),
 		"review_families_min": whole(&c.ReviewFamiliesMin, 2),
 		"max_layers":          whole(&c.MaxLayers, 1),
 		"frozen_paths":        list(&c.FrozenPaths, insideRepository),
-		"decided_at":          keep(&unusedValue),
+		"decided_at":          readLater(&unusedValue),
 		"schema_version":      text(&unused, oneOf("2")),
 	}).read(root); err != nil {
 		return err
@@ -44,8 +43,16 @@ func (c *Config) readEveryClass(v value, planner, executors, reviewers string) *
 	if err := c.classFields(planner, executors, reviewers).read(v); err != nil {
 		return err
 	}
-	if i := slices.Index([]bool{c.Classes.Planner == "", c.Classes.Executors == nil, c.Classes.Reviewers == nil}, true); i >= 0 {
-		return v.fail("no model is a default; "+useOneOf(c.Models.Keys()), "%s has no %s", v.key, []string{planner, executors, reviewers}[i])
+	lacks := func(class string) *Error {
+		return v.fail("no model is a default; "+useOneOf(c.Models.Keys()), "%s has no %s", v.key, class)
+	}
+	switch {
+	case c.Classes.Planner == "":
+		return lacks(planner)
+	case c.Classes.Executors == nil:
+		return lacks(executors)
+	case c.Classes.Reviewers == nil:
+		return lacks(reviewers)
 	}
 	return nil
 }
@@ -60,23 +67,29 @@ func parseJSON(text []byte) (*yaml.Node, *Error) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	open := []*yaml.Node{{}}
-	line, counted := 1, int64(0)
+	line := 1
+	counted := int64(0)
 	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
 		line += bytes.Count(text[counted:decoder.InputOffset()], []byte("\n"))
 		counted = decoder.InputOffset()
-		parent, node := open[len(open)-1], &yaml.Node{Line: line}
+		parent := open[len(open)-1]
+		node := &yaml.Node{Line: line}
 		switch token {
 		case json.Delim('}'), json.Delim(']'):
 			open = open[:len(open)-1]
 			continue
 		case json.Delim('{'):
-			node.Kind, open = yaml.MappingNode, append(open, node)
+			node.Kind = yaml.MappingNode
+			open = append(open, node)
 		case json.Delim('['):
-			node.Kind, open = yaml.SequenceNode, append(open, node)
+			node.Kind = yaml.SequenceNode
+			open = append(open, node)
 		case nil:
-			node.Kind, node.Tag = yaml.ScalarNode, "!!null"
+			node.Kind = yaml.ScalarNode
+			node.Tag = "!!null"
 		default:
-			node.Kind, node.Value = yaml.ScalarNode, fmt.Sprint(token)
+			node.Kind = yaml.ScalarNode
+			node.Value = fmt.Sprint(token)
 			if _, quoted := token.(string); !quoted {
 				node.Tag = node.ShortTag()
 			}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -29,10 +30,7 @@ func (v value) fail(next, format string, args ...any) *Error {
 
 // wrong reports a value that is not what its key takes.
 func (v value) wrong(next string) *Error {
-	key, shown := v.key, fmt.Sprintf("%.80q", v.node.Value)
-	if key == "" {
-		key = "the config"
-	}
+	shown := fmt.Sprintf("%.80q", v.node.Value)
 	switch {
 	case v.node.Kind == yaml.MappingNode:
 		shown = "a mapping"
@@ -43,7 +41,7 @@ func (v value) wrong(next string) *Error {
 	case v.node.Tag == "!!null" || v.node.Value == "":
 		shown = "empty"
 	}
-	return v.fail(next, "%s cannot be %s", key, shown)
+	return v.fail(next, "%s cannot be %s", cmp.Or(v.key, "the config"), shown)
 }
 
 // entry is one key of a mapping, and its value.
@@ -94,8 +92,8 @@ func (known fields) read(v value) *Error {
 	return nil
 }
 
-// keep sets a value aside, to be read once the keys that it depends on are.
-func keep(into *value) reader {
+// readLater sets a value aside, to be read once the keys that it depends on are.
+func readLater(into *value) reader {
 	return func(v value) *Error {
 		*into = v
 		return nil
@@ -206,12 +204,14 @@ func flag(into *bool) reader {
 func dollars(into *float64) reader {
 	return func(v value) *Error {
 		number := v.node.Tag == "!!int" || v.node.Tag == "!!float"
-		if !number || v.node.Decode(into) != nil || *into < 0 || math.IsNaN(*into) || math.IsInf(*into, 0) {
+		if !number || v.node.Decode(into) != nil || !isAmount(*into) {
 			return v.wrong("write US dollars as a plain number, such as 2.50")
 		}
 		return nil
 	}
 }
+
+func isAmount(dollars float64) bool { return dollars >= 0 && !math.IsInf(dollars, 0) }
 
 func duration(into *time.Duration) reader {
 	return func(v value) *Error {

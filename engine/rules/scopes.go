@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 
+	"planlane/catalog"
 	"planlane/catalog/config"
 	"planlane/engine/plan"
 	"planlane/engine/plan/schedule"
@@ -16,10 +17,7 @@ import (
 
 // protectedPaths control workflows, Planlane or an agent CLI, so a lane that
 // writes them could change how it is itself run or judged.
-var protectedPaths = []string{
-	".github", config.ThunderkitPath,
-	".claude", ".mcp.json", ".codex", ".opencode", "opencode.json", "opencode.jsonc", ".gemini", ".hermes",
-}
+var protectedPaths = append([]string{".github", config.ThunderkitPath}, catalog.HarnessSettings()...)
 
 // scopes is every path that the plan and the config name, resolved in the tree.
 type scopes struct {

@@ -110,7 +110,7 @@ func (j *job) prepareReviewers(ctx context.Context) (task harness.Task) {
 	var models []catalog.Model
 	for _, key := range j.Order.Reviewers {
 		// A reviewer with no key will say so, and needs no harness for that.
-		if model, known := j.Config.Models[key]; known && (model.KeyEnv == "" || j.Getenv(model.KeyEnv) != "") {
+		if model, known := j.Config.Models[key]; known && model.HasKey(j.Getenv) {
 			models = append(models, model)
 		}
 	}

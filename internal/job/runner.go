@@ -176,6 +176,6 @@ func (r *runner) task(getenv func(string) string) harness.Task {
 func (r *runner) launch(ctx context.Context, p harness.Process) (*exec.Cmd, func(), error) {
 	return r.jail.Command(ctx, jail.Process{
 		Argv: p.Argv, Env: p.Env, Dir: p.Dir, ReadOnly: p.ReadOnly,
-		Visible: p.Programs, Writable: []string{p.Home}, Gateway: p.Gateway, Relays: p.Relays, Blanked: p.Blanked,
+		Visible: p.Programs, Writable: []string{p.Home}, Gateways: p.Gateways, Blanked: p.Blanked,
 	})
 }

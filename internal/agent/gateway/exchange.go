@@ -31,7 +31,7 @@ type exchange struct {
 	begun bool
 }
 
-// try asks the provider once and relays its answer. The error is a *setback if the harness has seen nothing of it.
+// try asks the provider once and relays its answer. The error is a *retryableError if the harness has seen nothing of it.
 func (x *exchange) try(run context.Context) error {
 	ctx, cancel := context.WithCancelCause(run)
 	defer cancel(nil)
@@ -41,7 +41,7 @@ func (x *exchange) try(run context.Context) error {
 
 	reply, err := x.forward(ctx, x.request, x.route, x.body)
 	if err != nil {
-		return &setback{problem: "the provider could not be reached: " + x.redact(err.Error()), unreached: isUnreached(err)}
+		return &retryableError{problem: "the provider could not be reached: " + x.redact(err.Error()), unreached: isUnreached(err)}
 	}
 	defer reply.Body.Close()
 	x.reached.Store(true)
@@ -52,7 +52,7 @@ func (x *exchange) try(run context.Context) error {
 	seen := reading{api: x.opts.Model.API, requestBytes: len(x.body)}
 	err = x.relay(reply, pieces, &seen)
 	// A try that the provider failed before any answer is not charged. One that the run's end cut short is.
-	providerFailed := isSetback(err) && run.Err() == nil
+	providerFailed := isRetryable(err) && run.Err() == nil
 	if !providerFailed && !x.route.free {
 		x.meter.charge(seen)
 	}
@@ -85,8 +85,8 @@ func (x *exchange) relayError(reply *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(reply.Body, maxErrorBytes))
 	text := x.redact(string(body))
 	if !x.route.free {
-		if isPassingStatus(reply.StatusCode) && !isQuotaSpent(reply, text) {
-			return &setback{problem: httpTrouble(reply.StatusCode, errorMessage(text)), wait: retryAfter(reply.Header)}
+		if isTransientStatus(reply.StatusCode) && !isQuotaSpent(reply, text) {
+			return &retryableError{problem: httpTrouble(reply.StatusCode, errorMessage(text)), wait: retryAfter(reply.Header)}
 		}
 		x.meter.unanswered.Store(false)
 		x.meter.providerFailed(reply.StatusCode, errorMessage(text))
@@ -131,8 +131,8 @@ func (x *exchange) relay(reply *http.Response, pieces *pieces, seen *reading) er
 		canHold := time.Since(opened) < maxHoldTime && len(held) < maxHoldBytes
 		switch {
 		case x.begun:
-		case seen.passing:
-			return &setback{problem: "the provider failed: " + seen.failure}
+		case seen.transient:
+			return &retryableError{problem: "the provider failed: " + seen.failure}
 		case canHold && saysNothing(payload):
 			continue
 		}
@@ -153,7 +153,7 @@ func (x *exchange) relay(reply *http.Response, pieces *pieces, seen *reading) er
 func (x *exchange) ended(seen *reading, err error) error {
 	if errors.Is(err, io.EOF) {
 		if !x.begun {
-			return &setback{problem: "the provider's reply was empty"}
+			return &retryableError{problem: "the provider's reply was empty"}
 		}
 		return nil
 	}
@@ -163,5 +163,5 @@ func (x *exchange) ended(seen *reading, err error) error {
 	if x.begun || errors.Is(err, errTooLarge) {
 		return errors.New(seen.failure)
 	}
-	return &setback{problem: "the provider failed: " + seen.failure}
+	return &retryableError{problem: "the provider failed: " + seen.failure}
 }

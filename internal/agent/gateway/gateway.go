@@ -1,6 +1,6 @@
 // Package gateway is the proxy between a harness and its provider. It holds
 // the key, lets one model through, records who answered, enforces the budget,
-// and tries a request again when the provider has passing trouble.
+// and tries a request again when the provider has a transient error.
 package gateway
 
 import (
@@ -146,7 +146,7 @@ func (g *Gateway) serve(ctx context.Context, w http.ResponseWriter, r *http.Requ
 		refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the request was cut short or is larger than %d MiB", maxBodyBytes>>20))
 		return
 	}
-	if body, err = vet(g.opts.Model, route, body); err != nil {
+	if body, err = checkRequest(g.opts.Model, route, body); err != nil {
 		g.meter.note("the gateway refused a request: " + err.Error())
 	} else {
 		err = g.meter.admit()
@@ -158,7 +158,7 @@ func (g *Gateway) serve(ctx context.Context, w http.ResponseWriter, r *http.Requ
 
 	x := &exchange{Gateway: g, w: w, request: r, route: route, body: body}
 	err = x.run(ctx)
-	if isSetback(err) {
+	if isRetryable(err) {
 		refuse(w, http.StatusBadGateway, err.Error())
 	} else if err != nil {
 		// A reply that was cut off must not look complete.

@@ -41,7 +41,9 @@ type meter struct {
 
 func newMeter(opts Options) *meter {
 	usage := opts.Spent
-	usage.Model, usage.Requested, usage.Observed = opts.Model.Key, opts.Model.ID, ""
+	usage.Model = opts.Model.Key
+	usage.Requested = opts.Model.ID
+	usage.Observed = ""
 	return &meter{model: opts.Model, budget: opts.Budget, stop: opts.Stop, usage: usage}
 }
 
@@ -87,13 +89,15 @@ func (m *meter) identify(observed string) error {
 func (m *meter) charge(r reading) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	t, price := r.tokens(), m.model.Price
+	t := r.tokens()
+	price := m.model.Price
 	m.usage.InputTokens += t.input + t.cacheRead + t.cacheWrite
 	m.usage.OutputTokens += t.output
 	m.usage.USD += (float64(t.input)*price.Input + float64(t.output)*price.Output +
 		float64(t.cacheRead)*cmp.Or(price.CacheRead, price.Input) + float64(t.cacheWrite)*cmp.Or(price.CacheWrite, price.Input)) / 1e6
 
-	m.named, m.trouble = m.named || r.named, ""
+	m.named = m.named || r.named
+	m.trouble = ""
 	if r.failure != "" {
 		m.trouble = "the provider failed: " + r.failure
 	} else if !r.named {

@@ -32,7 +32,8 @@ func newPieces(header http.Header, body io.Reader) *pieces {
 	case strings.HasPrefix(contentType, "application/vnd.amazon.eventstream"):
 		p.next = p.frame
 	default:
-		p.next, p.streamed = p.whole, false
+		p.next = p.whole
+		p.streamed = false
 	}
 	return p
 }
@@ -74,7 +75,8 @@ func (p *pieces) event() (raw, payload []byte, err error) {
 		if data, ok := bytes.CutPrefix(line, []byte("data:")); ok {
 			payload = append(payload, data...)
 		}
-		if start = len(raw); len(line) == 0 {
+		start = len(raw)
+		if len(line) == 0 {
 			return raw, payload, nil
 		}
 	}
@@ -88,7 +90,8 @@ func (p *pieces) frame() (raw, payload []byte, err error) {
 	if _, err := io.ReadFull(p.body, raw); err != nil {
 		return nil, nil, err
 	}
-	total, headers := int64(binary.BigEndian.Uint32(raw)), int64(binary.BigEndian.Uint32(raw[4:]))
+	total := int64(binary.BigEndian.Uint32(raw))
+	headers := int64(binary.BigEndian.Uint32(raw[4:]))
 	if total > maxBodyBytes || total < prelude+headers+checksum {
 		return nil, nil, errors.New("it is not an AWS event stream")
 	}

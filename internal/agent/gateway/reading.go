@@ -23,9 +23,9 @@ type reading struct {
 	// finished is set by the event that ends an answer.
 	finished bool
 	failure  string
-	// passing is set when the failure is of a kind that waiting cures.
-	passing bool
-	stated  tokens
+	// transient is set when the failure is of a kind that waiting cures.
+	transient bool
+	stated    tokens
 	// guessedOutput stands in when the reply states no usage.
 	guessedOutput int64
 }
@@ -46,7 +46,8 @@ func (r *reading) read(payload []byte, streamed bool) (models []string) {
 			r.guessedOutput += int64(len(event.Raw) / bytesPerToken)
 		}
 		if model := r.readEvent(event); model != "" {
-			r.named, models = true, append(models, model)
+			r.named = true
+			models = append(models, model)
 		}
 	}
 	return models
@@ -66,21 +67,25 @@ func (r *reading) readEvent(event gjson.Result) (model string) {
 	}
 	if failure.IsObject() {
 		r.failure = errorMessage(event.Raw)
-		r.passing = isPassingError(failure)
+		r.transient = isTransientError(failure)
 	}
-	modelField, usageField := "model", "usage"
+	usage := event.Get("usage")
+	model = event.Get("model").Str
 	if r.api == catalog.GenerateContent {
-		modelField, usageField = "modelVersion", "usageMetadata"
+		usage = event.Get("usageMetadata")
+		model = event.Get("modelVersion").Str
 	}
-	if usage := event.Get(usageField); usage.IsObject() {
+	if usage.IsObject() {
 		// Streams repeat running totals, and leave out the counts that did not change.
 		t := readUsage(r.api, usage)
 		if t.input+t.cacheRead+t.cacheWrite > 0 {
-			r.stated.input, r.stated.cacheRead, r.stated.cacheWrite = t.input, max(t.cacheRead, r.stated.cacheRead), max(t.cacheWrite, r.stated.cacheWrite)
+			r.stated.input = t.input
+			r.stated.cacheRead = max(t.cacheRead, r.stated.cacheRead)
+			r.stated.cacheWrite = max(t.cacheWrite, r.stated.cacheWrite)
 		}
 		r.stated.output = max(t.output, r.stated.output)
 	}
-	return event.Get(modelField).Str
+	return model
 }
 
 func endsAnswer(event gjson.Result) bool {

@@ -75,8 +75,8 @@ var (
 	hostedTools   = regexp.MustCompile(`(?i)^(web_?search|web_?fetch|code_?execution|code_interpreter|mcp|file_?search|image_generation|google_?search|google_?maps|url_?context|advisor|openrouter:)`)
 )
 
-// vet returns the body to forward, or says why the request may not go.
-func vet(m catalog.Model, route route, body []byte) ([]byte, error) {
+// checkRequest returns the body to forward, or says why the request may not go.
+func checkRequest(m catalog.Model, route route, body []byte) ([]byte, error) {
 	request := gjson.ParseBytes(body)
 	if !json.Valid(body) || !request.IsObject() {
 		return nil, errors.New("the request is not a JSON object")
@@ -88,7 +88,8 @@ func vet(m catalog.Model, route route, body []byte) ([]byte, error) {
 		if _, twice := fields[name]; twice {
 			return nil, fmt.Errorf("the request sets %.80q twice", name)
 		}
-		if refusedFields.MatchString(name) && value.Type != gjson.Null && value.Type != gjson.False && value.Raw != "[]" {
+		isOff := value.Type == gjson.Null || value.Type == gjson.False || value.Raw == "[]"
+		if refusedFields.MatchString(name) && !isOff {
 			return nil, fmt.Errorf("the request sets %s, which the gateway cannot account for", name)
 		}
 		fields[name] = value

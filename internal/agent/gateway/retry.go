@@ -23,8 +23,8 @@ const (
 	maxUnreachedTries = 3
 )
 
-// setback is a try that failed before the harness was sent anything, and that waiting may cure.
-type setback struct {
+// retryableError is a try that failed before the harness was sent anything, and that waiting may cure.
+type retryableError struct {
 	problem string
 	// wait is how long the provider asked to be left alone.
 	wait time.Duration
@@ -32,9 +32,9 @@ type setback struct {
 	unreached bool
 }
 
-func (s *setback) Error() string { return s.problem }
+func (s *retryableError) Error() string { return s.problem }
 
-func isSetback(err error) bool { return errors.As(err, new(*setback)) }
+func isRetryable(err error) bool { return errors.As(err, new(*retryableError)) }
 
 // run tries the request until it is answered, or ends the run when patience is spent.
 func (x *exchange) run(ctx context.Context) error {
@@ -50,7 +50,7 @@ func (x *exchange) run(ctx context.Context) error {
 	_, err := backoff.Retry(x.request.Context(), func() (struct{}, error) {
 		tries++
 		err := x.try(ctx)
-		var failed *setback
+		var failed *retryableError
 		if !errors.As(err, &failed) || ctx.Err() != nil {
 			return struct{}{}, backoff.Permanent(err)
 		}
@@ -62,7 +62,7 @@ func (x *exchange) run(ctx context.Context) error {
 		return struct{}{}, err
 	}, backoff.WithBackOff(pause), backoff.WithMaxElapsedTime(patience))
 
-	if isSetback(err) && ctx.Err() == nil {
+	if isRetryable(err) && ctx.Err() == nil {
 		x.meter.giveUp(tries, err)
 	}
 	return err
@@ -115,21 +115,22 @@ func isUnreached(err error) bool {
 	network, isNetwork := errors.AsType[*net.OpError](err)
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
-	return badCertificate || notTLS || isNetwork && (network.Op == "dial" || network.Op == "proxyconnect")
+	notConnected := isNetwork && (network.Op == "dial" || network.Op == "proxyconnect")
+	return badCertificate || notTLS || notConnected
 }
 
-func isPassingStatus(status int) bool {
+func isTransientStatus(status int) bool {
 	serverFailed := status >= http.StatusInternalServerError && status != http.StatusNotImplemented
 	return serverFailed || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
 }
 
-// passingErrors are Anthropic's and OpenAI's names for those statuses, within a stream.
-var passingErrors = regexp.MustCompile(`^(overloaded_error|rate_limit_error|api_error|timeout_error|rate_limit_exceeded|server_error|server_is_overloaded)$`)
+// transientErrors are Anthropic's and OpenAI's names for those statuses, within a stream.
+var transientErrors = regexp.MustCompile(`^(overloaded_error|rate_limit_error|api_error|timeout_error|rate_limit_exceeded|server_error|server_is_overloaded)$`)
 
-// isPassingError judges an error that came in a reply of status 200.
-func isPassingError(failure gjson.Result) bool {
+// isTransientError judges an error that came in a reply of status 200.
+func isTransientError(failure gjson.Result) bool {
 	code := failure.Get("code")
-	return isPassingStatus(int(code.Int())) || passingErrors.MatchString(code.Str) || passingErrors.MatchString(failure.Get("type").Str)
+	return isTransientStatus(int(code.Int())) || transientErrors.MatchString(code.Str) || transientErrors.MatchString(failure.Get("type").Str)
 }
 
 // isQuotaSpent tells a 429 that will last from a rate limit, by Anthropic's, OpenAI's and Google's signs.

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"unicode/utf8"
@@ -9,34 +10,40 @@ import (
 	"planlane/catalog"
 )
 
-// adapter is all that is particular to one harness.
+// adapter is how one harness is driven. Its release, APIs and settings paths are a row in catalog/harness.go.
 type adapter struct {
-	// pin is the release that jobs install and that the tests run.
-	pin string
-	// bin is a glob, within the install, of the folder that holds the program.
-	bin    string
+	// install returns the commands that put a release in a folder, and bin is a glob of the program's folder within that.
+	install func(folder, release string) [][]string
+	bin     string
+
 	invoke func(*session) (invocation, error)
 	read   func(stdout []byte) (transcript, *Error)
+	// loadSkill adds the session's skill to the invocation. It is nil if the harness hosts no native planner.
+	loadSkill func(*session, *invocation)
+
 	// startsOutside is set when no flag keeps the CLI from loading what lies in its working directory.
 	startsOutside bool
+	// instructionFile names the files that an executor obeys, wherever in the checkout they lie, whatever its flags.
+	instructionFile string
 	// effort is used when neither the task nor the model sets one.
 	effort string
-	// obeys names the files that an executor takes instructions from, wherever in the checkout they lie, whatever its flags.
-	obeys string
 	// namesModel is set when the output names the model that served, and never merely the one asked for.
 	namesModel bool
+	// loginVariables lead the CLI to its own login.
+	loginVariables []string
+	// providerNames holds its own name for each provider that it calls otherwise than the catalog does.
+	providerNames map[string]string
 
 	sessionID *regexp.Regexp
 	resume    func(id string) []string
 }
 
-var adapters = map[catalog.Harness]adapter{
-	catalog.Claude:   claude,
-	catalog.Codex:    codex,
-	catalog.OpenCode: openCode,
-	catalog.Gemini:   gemini,
-	catalog.Hermes:   hermes,
-	catalog.Command:  command,
+// adapters is filled by each harness's own file.
+var adapters = map[catalog.Harness]adapter{}
+
+// providerName is what a harness calls the model's provider.
+func providerName(m catalog.Model, harness catalog.Harness) string {
+	return cmp.Or(adapters[harness].providerNames[m.Provider], m.Provider)
 }
 
 // invocation is how to start a harness. The prompt always goes to its standard input.
@@ -77,7 +84,8 @@ func readEvents[Event any](stdout []byte, fold func(*transcript, Event)) (transc
 	number := 0
 	for line := range bytes.Lines(stdout) {
 		number++
-		if line = bytes.TrimSpace(line); len(line) == 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 {
 			continue
 		}
 		var event Event

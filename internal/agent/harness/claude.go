@@ -9,14 +9,17 @@ import (
 	"planlane/catalog"
 )
 
-var claude = adapter{
-	pin:        "@anthropic-ai/claude-code@2.1.358",
-	bin:        "node_modules/@anthropic-ai/claude-code-*",
-	invoke:     invokeClaude,
-	read:       func(stdout []byte) (transcript, *Error) { return readEvents(stdout, foldClaude) },
-	namesModel: true,
-	sessionID:  uuid,
-	resume:     func(id string) []string { return []string{"claude", "-p", "--resume", id} },
+func init() {
+	adapters[catalog.Claude] = adapter{
+		install:        installFromNPM,
+		bin:            "node_modules/@anthropic-ai/claude-code-*",
+		invoke:         invokeClaude,
+		read:           func(stdout []byte) (transcript, *Error) { return readEvents(stdout, foldClaude) },
+		namesModel:     true,
+		sessionID:      uuid,
+		resume:         func(id string) []string { return []string{"claude", "-p", "--resume", id} },
+		loginVariables: []string{"CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN"},
+	}
 }
 
 // Whatever tools it is allowed, Claude Code asks before it writes a file such as .npmrc or runs a command with &,
@@ -46,11 +49,6 @@ func invokeClaude(s *session) (invocation, error) {
 	}
 	if s.Model.API == catalog.Bedrock {
 		call.env = append(call.env, "CLAUDE_CODE_USE_BEDROCK=1")
-	}
-	if s.gateway == nil {
-		call.env = append(call.env, inherit(s.Getenv, []string{"CLAUDE_CODE_OAUTH_TOKEN"})...)
-	} else {
-		call.env = append(call.env, s.providerEnv()...)
 	}
 	return call, nil
 }
@@ -97,13 +95,18 @@ func foldClaude(t *transcript, e claudeEvent) {
 		}
 		t.complete = false
 	case "result":
-		t.text, t.session, t.denied, t.complete = e.Result, e.SessionID, len(e.Denials), e.IsError != nil
+		t.text = e.Result
+		t.session = e.SessionID
+		t.denied = len(e.Denials)
+		t.complete = e.IsError != nil
 		if len(e.Structured) > 0 && e.Structured[0] == '{' {
 			t.text = string(e.Structured)
 		}
-		t.inputTokens, t.outputTokens = e.Usage.Input+e.Usage.CacheRead+e.Usage.CacheWrite, e.Usage.Output
+		t.inputTokens = e.Usage.Input + e.Usage.CacheRead + e.Usage.CacheWrite
+		t.outputTokens = e.Usage.Output
 		// An API error keeps the subtype "success".
-		if e.Subtype != "success" || len(e.Errors) > 0 || e.IsError != nil && *e.IsError {
+		isError := e.IsError != nil && *e.IsError
+		if isError || e.Subtype != "success" || len(e.Errors) > 0 {
 			t.failure = cmp.Or(strings.Join(e.Errors, "; "), e.Result, e.Subtype, "no reason given")
 		}
 	}

@@ -8,19 +8,25 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"planlane/catalog"
 )
 
-var codex = adapter{
-	pin:    "@openai/codex@0.177.4",
-	bin:    "node_modules/.bin",
-	invoke: invokeCodex,
-	read:   readCodex,
-	// It loads a project's skills, trusted or not, and a $name in the prompt runs one.
-	startsOutside: true,
-	// Its own default for some models is low, which is too little for unattended work.
-	effort:    "high",
-	sessionID: uuid,
-	resume:    func(id string) []string { return []string{"codex", "exec", "resume", id, "--skip-git-repo-check"} },
+func init() {
+	adapters[catalog.Codex] = adapter{
+		install: installFromNPM,
+		bin:     "node_modules/.bin",
+		invoke:  invokeCodex,
+		read:    readCodex,
+		// It loads a project's skills, trusted or not, and a $name in the prompt runs one.
+		startsOutside: true,
+		// Its own default for some models is low, which is too little for unattended work.
+		effort:         "high",
+		sessionID:      uuid,
+		resume:         func(id string) []string { return []string{"codex", "exec", "resume", id, "--skip-git-repo-check"} },
+		loginVariables: []string{"CODEX_HOME"},
+		providerNames:  map[string]string{"openai": "openai-codex"},
+	}
 }
 
 // A provider of its own keeps Codex from trying a WebSocket first.
@@ -76,7 +82,6 @@ func invokeCodex(s *session) (invocation, error) {
 		settings += skillsOff
 		call.inCheckout = true
 	}
-	call.env = s.providerEnv()
 	call.files[".codex/config.toml"] = settings
 	return call, nil
 }
@@ -113,16 +118,22 @@ func readCodex(stdout []byte) (transcript, *Error) {
 	return readEvents(stdout, func(t *transcript, e codexEvent) {
 		switch e.Type {
 		case "thread.started":
-			t.session, started = e.ThreadID, true
+			t.session = e.ThreadID
+			started = true
 		case "turn.started":
-			t.text, t.complete, inTurn = "", false, started
+			t.text = ""
+			t.complete = false
+			inTurn = started
 		case "error":
 			t.failure = cmp.Or(e.Message, e.Type)
 		case "turn.failed":
-			t.failure, failed = cmp.Or(e.Error.Message, e.Type), true
+			t.failure = cmp.Or(e.Error.Message, e.Type)
+			failed = true
 		case "turn.completed":
+			t.complete = inTurn && e.Usage != nil
+			inTurn = false
 			// Errors before a completed turn were retried and overcome.
-			if t.complete, inTurn = inTurn && e.Usage != nil, false; t.complete && !failed {
+			if t.complete && !failed {
 				t.failure = ""
 			}
 		case "item.started", "item.completed":

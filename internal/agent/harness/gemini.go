@@ -5,18 +5,22 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"planlane/catalog"
 )
 
-var gemini = adapter{
-	pin:    "@google/gemini-cli@0.72.0",
-	bin:    "node_modules/.bin",
-	invoke: invokeGemini,
-	read:   readGemini,
-	// A .gemini/.env in its working directory can replace its system prompt.
-	startsOutside: true,
-	obeys:         "GEMINI.md",
-	sessionID:     uuid,
-	resume:        func(id string) []string { return []string{"gemini", "--resume", id} },
+func init() {
+	adapters[catalog.Gemini] = adapter{
+		install: installFromNPM,
+		bin:     "node_modules/.bin",
+		invoke:  invokeGemini,
+		read:    readGemini,
+		// A .gemini/.env in its working directory can replace its system prompt.
+		startsOutside:   true,
+		instructionFile: "GEMINI.md",
+		sessionID:       uuid,
+		resume:          func(id string) []string { return []string{"gemini", "--resume", id} },
+	}
 }
 
 func invokeGemini(s *session) (invocation, error) {
@@ -47,13 +51,12 @@ func invokeGemini(s *session) (invocation, error) {
 	}
 	if s.mode != probing {
 		// In a job, the ignore files are the pull request's, and must hide nothing from a reviewer.
-		heeds := s.Launch == nil || s.mode == editing
+		respectsIgnoreFiles := s.Launch == nil || s.mode == editing
 		settings["context"] = object{
 			"includeDirectories": []string{s.Dir},
-			"fileFiltering":      object{"respectGitIgnore": heeds, "respectGeminiIgnore": heeds},
+			"fileFiltering":      object{"respectGitIgnore": respectsIgnoreFiles, "respectGeminiIgnore": respectsIgnoreFiles},
 		}
 	}
-	call.env = append(call.env, s.providerEnv()...)
 	call.files = map[string]string{".gemini/settings.json": settings.String()}
 	return call, nil
 }
@@ -82,7 +85,9 @@ func readGemini(stdout []byte) (transcript, *Error) {
 			t.tools++
 		case "result":
 			// These names fall back to the request, so they can show a swap but never prove there was none.
-			t.text, t.served, t.complete = text.String(), slices.Sorted(maps.Keys(e.Stats.Models)), true
+			t.text = text.String()
+			t.served = slices.Sorted(maps.Keys(e.Stats.Models))
+			t.complete = true
 			if e.Status != "success" {
 				t.failure = cmp.Or(e.Error.Message, "no reason given")
 			}

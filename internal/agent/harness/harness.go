@@ -69,10 +69,8 @@ type Process struct {
 	Programs []string
 	// Blanked are files that must look empty to it.
 	Blanked []string
-	// Gateway is a host and port on loopback.
-	Gateway string
-	// Relays are the gateways of its subagents' models.
-	Relays []string
+	// Gateways are the hosts and ports, on loopback, for its own model and then for its subagents'.
+	Gateways []string
 }
 
 // Run gives a prompt to a model and returns its final text. It fails, with an
@@ -122,12 +120,15 @@ func (o outcome) err() error {
 
 func attempt(ctx context.Context, t Task, mode mode) outcome {
 	out := outcome{usage: t.Spent}
-	out.usage.Model, out.usage.Requested, out.usage.Observed = t.Model.Key, t.Model.ID, ""
-	s := &session{Task: t, mode: mode, key: strings.TrimSpace(t.Getenv(t.Model.KeyEnv))}
+	out.usage.Model = t.Model.Key
+	out.usage.Requested = t.Model.ID
+	out.usage.Observed = ""
+	s := &session{Task: t, mode: mode}
 	out.failure = s.locate()
 	out.harness = s.harness
 	// A job installs no harness for a model without a key, so the key is the cause to name.
-	if s.lacksKey() && (!t.Login || out.failure == nil && !s.canLogIn()) {
+	mayUseLogin := t.Login && (out.failure != nil || s.canLogIn())
+	if !t.Model.HasKey(t.Getenv) && !mayUseLogin {
 		out.failure = failure(ProcessError, "%s is not set; model %s needs it", t.Model.KeyEnv, t.Model.Key)
 	}
 	if out.failure == nil {
@@ -144,7 +145,7 @@ func (s *session) run(ctx context.Context, out *outcome) *Error {
 	defer stop(nil)
 	ctx, cancel := WithDeadline(ctx, s.Budget)
 	defer cancel()
-	if s.lacksKey() {
+	if !s.Model.HasKey(s.Getenv) {
 		return s.runOnLogin(ctx, out)
 	}
 	var err error
@@ -152,7 +153,7 @@ func (s *session) run(ctx context.Context, out *outcome) *Error {
 	if err != nil {
 		return failure(ProcessError, "%v", err)
 	}
-	failed := s.converseWithRestarts(ctx, out)
+	failed := s.runWithRestarts(ctx, out)
 	trouble := s.gateway.Trouble()
 	out.usage, err = s.gateway.Close()
 
@@ -174,11 +175,11 @@ Look at them first, with git status and git diff, and go on from there. Report o
 
 `
 
-// converseWithRestarts starts the harness again when it dies of a broken reply.
+// runWithRestarts starts the harness again when it dies of a broken reply.
 // The tree, the gateway, and so the budget and the deadline, stay the same.
-func (s *session) converseWithRestarts(ctx context.Context, out *outcome) *Error {
+func (s *session) runWithRestarts(ctx context.Context, out *outcome) *Error {
 	for start := 1; ; start++ {
-		_, failed := s.converse(ctx, out)
+		_, failed := s.runOnce(ctx, out)
 		if failed == nil || ctx.Err() != nil {
 			return failed
 		}
@@ -217,7 +218,7 @@ func gatewayOptions(model catalog.Model, getenv func(string) string, budget ledg
 
 // runOnLogin runs without the gateway, so only the CLI's output can show who answered.
 func (s *session) runOnLogin(ctx context.Context, out *outcome) *Error {
-	record, failed := s.converse(ctx, out)
+	record, failed := s.runOnce(ctx, out)
 	out.usage.InputTokens += record.inputTokens
 	out.usage.OutputTokens += record.outputTokens
 	for _, served := range record.served {
@@ -237,8 +238,8 @@ func (s *session) runOnLogin(ctx context.Context, out *outcome) *Error {
 	return nil
 }
 
-// converse runs the harness and reads its output.
-func (s *session) converse(ctx context.Context, out *outcome) (transcript, *Error) {
+// runOnce runs the harness and reads its output.
+func (s *session) runOnce(ctx context.Context, out *outcome) (transcript, *Error) {
 	// Each start has a new home. Settings written into a used one could follow a link that the agent left there.
 	home, err := os.MkdirTemp("", "planlane-harness-")
 	if err != nil {

@@ -23,13 +23,13 @@ var installVariables = strings.Fields("HOME TMPDIR NPM_CONFIG_REGISTRY npm_confi
 // side by side, unless it is already there. Pass dir on as Task.Tools.
 func Install(ctx context.Context, dir string, getenv func(string) string, models ...catalog.Model) error {
 	var group errgroup.Group
-	wanted := map[catalog.Harness]bool{catalog.Command: true}
+	wanted := map[catalog.Harness]bool{}
 	for _, m := range models {
-		if harness := m.Harnesses[0]; !wanted[harness] {
+		if harness := m.Harnesses[0]; harness.Release() != "" && !wanted[harness] {
 			wanted[harness] = true
 			group.Go(func() error {
 				if err := install(ctx, dir, getenv, harness); err != nil {
-					return fmt.Errorf("install %s: %w", adapters[harness].pin, err)
+					return fmt.Errorf("install %s: %w", harness.Release(), err)
 				}
 				return nil
 			})
@@ -39,7 +39,7 @@ func Install(ctx context.Context, dir string, getenv func(string) string, models
 }
 
 func install(ctx context.Context, dir string, getenv func(string) string, harness catalog.Harness) error {
-	folder, pin := installFolder(dir, harness), adapters[harness].pin
+	folder := installFolder(dir, harness)
 	done := filepath.Join(folder, ".installed")
 	if _, err := os.Stat(done); err == nil {
 		return nil
@@ -47,17 +47,8 @@ func install(ctx context.Context, dir string, getenv func(string) string, harnes
 	if err := errors.Join(os.RemoveAll(folder), os.MkdirAll(folder, 0o755)); err != nil {
 		return err
 	}
-	// Install scripts would run outside the jail, in a job that holds keys.
-	steps := [][]string{{"npm", "install", "--ignore-scripts", "--prefix", folder, "--no-audit", "--no-fund", "--loglevel", "error", pin}}
-	if harness == catalog.Hermes {
-		steps = [][]string{
-			{"git", "clone", "--quiet", "--depth", "1", "--branch", hermesTag, hermesSource, "."},
-			{"python3", "-m", "venv", "venv"},
-			{filepath.Join(folder, "venv", "bin", "pip"), "install", "--quiet", "--editable", ".[anthropic,bedrock]"},
-		}
-	}
-	for _, argv := range steps {
-		program := findProgram(argv[0], filepath.SplitList(getenv("PATH")))
+	for _, argv := range adapters[harness].install(folder, harness.Release()) {
+		program := FindProgram(argv[0], getenv("PATH"))
 		if program == "" {
 			return fmt.Errorf("%s is not on PATH; set it up in an earlier step", argv[0])
 		}
@@ -71,25 +62,31 @@ func install(ctx context.Context, dir string, getenv func(string) string, harnes
 			return fmt.Errorf("%s ended with %w: %s", argv[0], ended.exit, excerpt(ended.stderr))
 		}
 	}
-	if findProgram(string(harness), installedFolders(dir, harness)) == "" {
+	if FindProgram(string(harness), installedPath(dir, harness)) == "" {
 		return errors.New("the package has no program for this platform")
 	}
 	return os.WriteFile(done, nil, 0o644)
+}
+
+// installFromNPM skips install scripts, which would run outside the jail, in a job that holds keys.
+func installFromNPM(folder, release string) [][]string {
+	return [][]string{{"npm", "install", "--ignore-scripts", "--prefix", folder, "--no-audit", "--no-fund", "--loglevel", "error", release}}
 }
 
 var pinVersion = regexp.MustCompile(`[\d.]+$`)
 
 // installFolder is absolute, and named for the version so that a new pin never meets an old install.
 func installFolder(dir string, harness catalog.Harness) string {
-	folder, _ := filepath.Abs(filepath.Join(dir, string(harness)+"-"+pinVersion.FindString(adapters[harness].pin)))
+	folder, _ := filepath.Abs(filepath.Join(dir, string(harness)+"-"+pinVersion.FindString(harness.Release())))
 	return folder
 }
 
-func installedFolders(dir string, harness catalog.Harness) []string {
+// installedPath returns, in the form of PATH, the folders of an install that may hold the program.
+func installedPath(dir string, harness catalog.Harness) string {
 	root := installFolder(dir, harness)
 	folders, _ := fs.Glob(os.DirFS(root), adapters[harness].bin)
 	for i, folder := range folders {
 		folders[i] = filepath.Join(root, folder)
 	}
-	return folders
+	return strings.Join(folders, string(filepath.ListSeparator))
 }

@@ -2,21 +2,26 @@ package harness
 
 import (
 	"cmp"
+	"path/filepath"
 	"regexp"
 	"slices"
 
 	"planlane/catalog"
 )
 
-var openCode = adapter{
-	pin:    "opencode-ai@1.19.5",
-	bin:    "node_modules/opencode-*/bin",
-	invoke: invokeOpenCode,
-	read:   readOpenCode,
-	// It runs a project's plugins even with --pure and OPENCODE_DISABLE_PROJECT_CONFIG.
-	startsOutside: true,
-	sessionID:     regexp.MustCompile(`^ses_[A-Za-z0-9]{1,100}$`),
-	resume:        func(id string) []string { return []string{"opencode", "run", "-s", id} },
+func init() {
+	adapters[catalog.OpenCode] = adapter{
+		install: installFromNPM,
+		bin:     "node_modules/opencode-*/bin",
+		invoke:  invokeOpenCode,
+		read:    readOpenCode,
+		// It runs a project's plugins even with --pure and OPENCODE_DISABLE_PROJECT_CONFIG.
+		startsOutside: true,
+		sessionID:     regexp.MustCompile(`^ses_[A-Za-z0-9]{1,100}$`),
+		resume:        func(id string) []string { return []string{"opencode", "run", "-s", id} },
+		loadSkill:     loadSkillInOpenCode,
+		providerNames: map[string]string{"bedrock": "amazon-bedrock"},
+	}
 }
 
 // openCodeProviders holds OpenCode's name, client package and URL suffix for each API.
@@ -41,12 +46,12 @@ func invokeOpenCode(s *session) (invocation, error) {
 		permission[tool] = "allow"
 	}
 	settings := object{"share": "disabled", "snapshot": false, "formatter": false, "lsp": false, "permission": permission}
-	call := invocation{env: []string{"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1", "OPENCODE_DISABLE_PROJECT_CONFIG=1"}}
+	call := invocation{files: map[string]string{}, env: []string{"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1", "OPENCODE_DISABLE_PROJECT_CONFIG=1"}}
 
 	provider := openCodeProviders[s.Model.API]
 	if s.gateway != nil {
 		settings["provider"] = object{provider.name: s.openCodeProvider()}
-		call.env = slices.Concat(call.env, s.providerEnv(), []string{"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true"})
+		call.env = append(call.env, "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true")
 	} else if s.Model.API == catalog.Chat {
 		provider.name = s.Model.Provider
 	}
@@ -93,6 +98,31 @@ func (s *session) openCodeModel() object {
 	return model
 }
 
+// loadSkillInOpenCode loads oh-my-openagent's plugin, which brings the skill and its subagents.
+func loadSkillInOpenCode(s *session, call *invocation) {
+	providers := object{}
+	agents := object{}
+	for _, role := range s.skill.Roles {
+		name := "planlane-" + role.Model.Key
+		providers[name] = s.sessionOf(role).openCodeProvider()
+		agent := object{"model": name + "/" + role.Model.ID}
+		if role.Model.Effort != "" {
+			agent["variant"] = role.Model.Effort
+		}
+		agents[role.Name] = agent
+	}
+	call.files[".config/opencode/opencode.json"] = object{"plugin": []string{"file://" + filepath.ToSlash(s.skill.Root) + "/dist/index.js"}, "provider": providers}.String()
+	// Its fallbacks would choose models that nobody selected, and its servers need the network.
+	call.files[".omo/omo.jsonc"] = object{"[opencode]": object{
+		"agents": agents, "model_fallback": false, "runtime_fallback": false, "auto_update": false, "telemetry": false,
+		"model_capabilities": object{"enabled": false}, "disabled_hooks": []string{"comment-checker", "auto-update-checker"},
+		"disabled_mcps": []string{"websearch", "context7", "grep_app", "lsp", "codegraph"},
+	}}.String()
+	// The plugin brings tools of its own, and puts its rules before a wildcard that would then deny them. The jail confines it.
+	call.env = append(call.env, "OPENCODE_PERMISSION="+object{"*": "allow", "question": "deny"}.String())
+	call.args = slices.DeleteFunc(call.args, func(argument string) bool { return argument == "--pure" })
+}
+
 type openCodeEvent struct {
 	Type      string
 	SessionID string
@@ -115,7 +145,9 @@ func readOpenCode(stdout []byte) (transcript, *Error) {
 		current := step != "" && e.Part.MessageID == step && e.SessionID == t.session
 		switch e.Type {
 		case "step_start":
-			step, t.text, t.complete = e.Part.MessageID, "", false
+			step = e.Part.MessageID
+			t.text = ""
+			t.complete = false
 			t.recovered = false
 		case "text":
 			if current && e.Part.Time.End > 0 {
@@ -124,7 +156,8 @@ func readOpenCode(stdout []byte) (transcript, *Error) {
 		case "tool_use":
 			t.tools++
 		case "step_finish":
-			step, t.complete = "", current && e.Part.Reason == "stop"
+			step = ""
+			t.complete = current && e.Part.Reason == "stop"
 			if t.complete {
 				stopsSinceError++
 			}

@@ -46,13 +46,13 @@ type Report struct {
 	ReasonCode    string                 `json:"reason_code"`
 	Models        map[string]ModelReport `json:"models"`
 
-	Classes ClassNames `json:"classes"`
+	Classes config.ClassNames `json:"classes"`
 	// ResolvedClasses lists only the reviewers that were verified.
-	ResolvedClasses       ClassNames `json:"resolved_classes"`
-	ReviewerCandidates    []string   `json:"reviewer_candidates"`
-	ReviewersMode         string     `json:"reviewers_mode"`
-	RequiredFailures      []string   `json:"required_failures"`
-	UnavailableCandidates []string   `json:"unavailable_candidates"`
+	ResolvedClasses       config.ClassNames `json:"resolved_classes"`
+	ReviewerCandidates    []string          `json:"reviewer_candidates"`
+	ReviewersMode         string            `json:"reviewers_mode"`
+	RequiredFailures      []string          `json:"required_failures"`
+	UnavailableCandidates []string          `json:"unavailable_candidates"`
 
 	ReviewerFamilies    []string `json:"reviewer_families"`
 	ReviewerFamilyCount int      `json:"reviewer_family_count"`
@@ -63,13 +63,6 @@ type Report struct {
 
 // Passed reports whether every required model and enough reviewer families were verified.
 func (r *Report) Passed() bool { return len(r.RequiredFailures) == 0 && r.FamilyGate }
-
-// ClassNames is the config's classes. Reviewers is a list of keys, or "all".
-type ClassNames struct {
-	Planner   *string  `json:"planner"`
-	Executors []string `json:"executors"`
-	Reviewers any      `json:"reviewers"`
-}
 
 // ModelReport is the outcome of one model's probe.
 type ModelReport struct {
@@ -106,7 +99,17 @@ func Preflight(ctx context.Context, cfg *config.Config, base Task, timeout time.
 	}
 	probes.Wait()
 
-	r := newReport(cfg)
+	// Every list starts empty, so that none is null in JSON.
+	r := &Report{
+		SchemaVersion: 1, Status: "failed", Models: map[string]ModelReport{},
+		Classes: cfg.Classes.Names(), ResolvedClasses: cfg.Classes.Names(),
+		ReviewerCandidates: append([]string{}, cfg.Classes.Reviewers...), ReviewersMode: "explicit",
+		RequiredFailures: []string{}, UnavailableCandidates: []string{}, ReviewerFamilies: []string{},
+		ReviewFamiliesMin: cfg.ReviewFamiliesMin, Warnings: append([]string{}, cfg.Warnings...),
+	}
+	if cfg.Classes.AllReviewers {
+		r.ReviewersMode = "all"
+	}
 	families := map[string]string{}
 	for i, key := range keys {
 		r.Models[key] = modelReport(cfg.Models, cfg.Models[key], outcomes[i])
@@ -119,77 +122,54 @@ func Preflight(ctx context.Context, cfg *config.Config, base Task, timeout time.
 			r.UnavailableCandidates = append(r.UnavailableCandidates, key)
 		}
 	}
+	r.countFamilies(families)
+	switch {
+	case len(r.RequiredFailures) > 0:
+		r.ReasonCode = "required_models_unavailable"
+	case !r.FamilyGate:
+		r.ReasonCode = "insufficient_review_families"
+	default:
+		r.Status = "passed"
+		r.ReasonCode = "ready"
+	}
+	return r
+}
+
+// countFamilies takes the family of each model that was verified, by its key.
+func (r *Report) countFamilies(families map[string]string) {
 	verified := []string{}
-	for _, key := range cfg.Classes.Reviewers {
-		family, ok := families[key]
-		if ok {
-			verified = append(verified, key)
+	for _, key := range r.ReviewerCandidates {
+		family, isVerified := families[key]
+		if !isVerified {
+			continue
 		}
-		if ok && family == "" {
+		verified = append(verified, key)
+		if family == "" {
 			r.Warnings = append(r.Warnings, "reviewer "+key+" is of no known family, so it adds none")
-		} else if ok && !slices.Contains(r.ReviewerFamilies, family) {
+		} else if !slices.Contains(r.ReviewerFamilies, family) {
 			r.ReviewerFamilies = append(r.ReviewerFamilies, family)
 		}
 	}
 	slices.Sort(r.ReviewerFamilies)
-	r.ResolvedClasses.Reviewers, r.ReviewerFamilyCount = verified, len(r.ReviewerFamilies)
+	r.ResolvedClasses.Reviewers = verified
+	r.ReviewerFamilyCount = len(r.ReviewerFamilies)
 	r.FamilyGate = r.ReviewerFamilyCount >= r.ReviewFamiliesMin
-	switch {
-	case r.Passed():
-		r.Status, r.ReasonCode = "passed", "ready"
-	case len(r.RequiredFailures) > 0:
-		r.Status, r.ReasonCode = "failed", "required_models_unavailable"
-	default:
-		r.Status, r.ReasonCode = "failed", "insufficient_review_families"
-	}
-	return r
-}
-
-// newReport starts every list empty, so that none is null in JSON.
-func newReport(cfg *config.Config) *Report {
-	reviewers := append([]string{}, cfg.Classes.Reviewers...)
-	classes := ClassNames{orNull(cfg.Classes.Planner), append([]string{}, cfg.Classes.Executors...), reviewers}
-	r := &Report{
-		SchemaVersion: 1, Models: map[string]ModelReport{},
-		Classes: classes, ResolvedClasses: classes, ReviewerCandidates: reviewers, ReviewersMode: "explicit",
-		RequiredFailures: []string{}, UnavailableCandidates: []string{}, ReviewerFamilies: []string{},
-		ReviewFamiliesMin: cfg.ReviewFamiliesMin, Warnings: append([]string{}, cfg.Warnings...),
-	}
-	if cfg.Classes.AllReviewers {
-		r.Classes.Reviewers, r.ReviewersMode = "all", "all"
-	}
-	return r
 }
 
 func modelReport(known catalog.Catalog, m catalog.Model, out outcome) ModelReport {
-	r := ModelReport{Harness: out.harness, Requested: Identity{new(providerName(m, out.harness)), m.ID}, ReasonCode: Verified, SessionID: orNull(out.session)}
+	r := ModelReport{Harness: out.harness, Requested: Identity{new(providerName(m, out.harness)), m.ID}, ReasonCode: Verified}
 	if out.failure != nil {
-		r.ReasonCode, r.Problem = out.failure.Reason, out.failure.Message
+		r.ReasonCode = out.failure.Reason
+		r.Problem = out.failure.Message
 	}
 	r.Status = r.ReasonCode.Status()
 	if slices.ContainsFunc(known.Keys(), func(key string) bool { return catalog.Same(known[key].ID, out.usage.Observed) }) {
 		r.Observed = []Identity{{ModelID: out.usage.Observed}}
 	}
 	if out.session != "" {
-		r.Resumable, r.Resume = true, adapters[out.harness].resume(out.session)
+		r.SessionID = &out.session
+		r.Resumable = true
+		r.Resume = adapters[out.harness].resume(out.session)
 	}
 	return r
-}
-
-// providerName is what a harness calls the model's provider.
-func providerName(m catalog.Model, harness catalog.Harness) string {
-	switch {
-	case m.Provider == "openai" && (harness == catalog.Codex || harness == catalog.Hermes):
-		return "openai-codex"
-	case m.Provider == "bedrock" && harness == catalog.OpenCode:
-		return "amazon-bedrock"
-	}
-	return m.Provider
-}
-
-func orNull(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
 }

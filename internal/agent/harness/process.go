@@ -7,14 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"time"
 )
 
 const (
 	maxOutputBytes      = 128 << 20
 	maxProbeOutputBytes = 1 << 20
-	keptStderrBytes     = 8 << 10
+	maxStderrBytes      = 8 << 10
 	sizeCheckInterval   = 10 * time.Millisecond
 
 	// A process has stopGrace to end its own children, and its output must close within closeGrace of its death.
@@ -27,43 +26,31 @@ var (
 	errEscaped     = errors.New("a process left its group and still holds the output open")
 )
 
-// RunGroup is cmd.Run in a process group of its own. It kills the group when
-// the process or ctx ends, and in the second case returns ctx's cause.
+// RunGroup is cmd.Run in a process group of its own. It kills the group when the process or ctx ends, and in the
+// second case returns ctx's cause. Standard error goes to cmd.Stderr, and so does standard output unless it is a file.
 func RunGroup(ctx context.Context, cmd *exec.Cmd) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	// With pipes of our own, Wait returns when the process ends, even if its children hold them open.
-	var copiers sync.WaitGroup
-	var readEnds, writeEnds []*os.File
+	// With a pipe of our own, Wait returns when the process ends, even if its children hold the pipe open.
+	readEnd, writeEnd, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	destination := cmd.Stderr
+	copied := inBackground(func() { _, _ = io.Copy(destination, readEnd) })
 	defer func() {
-		closeAll(readEnds)
-		copiers.Wait()
+		readEnd.Close()
+		<-copied
 	}()
-	streams, shared := []*io.Writer{&cmd.Stdout, &cmd.Stderr}, cmd.Stdout == cmd.Stderr
-	if shared {
-		streams = streams[:1]
-	}
-	for _, stream := range streams {
-		destination := *stream
-		if _, isFile := destination.(*os.File); isFile || destination == nil {
-			continue
-		}
-		r, w, err := os.Pipe()
-		if err != nil {
-			closeAll(writeEnds)
-			return err
-		}
-		*stream, readEnds, writeEnds = w, append(readEnds, r), append(writeEnds, w)
-		copiers.Go(func() { _, _ = io.Copy(destination, r) })
-	}
-	if shared {
-		cmd.Stderr = cmd.Stdout
+	cmd.Stderr = writeEnd
+	if _, isFile := cmd.Stdout.(*os.File); !isFile {
+		cmd.Stdout = writeEnd
 	}
 	cmd.WaitDelay = stopGrace
 	ownGroup(cmd)
-	err := cmd.Start()
-	closeAll(writeEnds)
+	err = cmd.Start()
+	writeEnd.Close()
 	if err != nil {
 		return err
 	}
@@ -78,7 +65,7 @@ func RunGroup(ctx context.Context, cmd *exec.Cmd) error {
 	}
 	killGroup(cmd.Process)
 	switch {
-	case !within(closeGrace, inBackground(func() { <-exited; copiers.Wait() })):
+	case !within(closeGrace, exited) || !within(closeGrace, copied):
 		return errEscaped
 	case err != nil || cmd.ProcessState.Success():
 		return err
@@ -116,7 +103,9 @@ func execute(ctx context.Context, launch Launcher, p Process, stdin string, limi
 	defer stdout.Close()
 	go watchSize(ctx, stdout, limit, stop)
 	stderr := new(tail)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), stdout, stderr
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
 	err = RunGroup(ctx, cmd)
 
 	output, readErr := io.ReadAll(io.NewSectionReader(stdout, 0, int64(limit)+1))
@@ -138,12 +127,6 @@ func execute(ctx context.Context, launch Launcher, p Process, stdin string, limi
 func unconfined(_ context.Context, p Process) (*exec.Cmd, func(), error) {
 	// A nil Env would mean this process's own, with its keys.
 	return &exec.Cmd{Path: p.Argv[0], Args: p.Argv, Env: append([]string{}, p.Env...), Dir: p.Dir}, func() {}, nil
-}
-
-func closeAll(files []*os.File) {
-	for _, file := range files {
-		file.Close()
-	}
 }
 
 func inBackground(work func()) <-chan struct{} {
@@ -178,6 +161,6 @@ type tail []byte
 
 func (t *tail) Write(p []byte) (int, error) {
 	*t = append(*t, p...)
-	*t = (*t)[max(len(*t)-keptStderrBytes, 0):]
+	*t = (*t)[max(len(*t)-maxStderrBytes, 0):]
 	return len(p), nil
 }

@@ -86,7 +86,7 @@ func TestAHarnessSeesNoSecretAndLeavesNoHome(t *testing.T) {
 	provider.Script(shellThenDone("env"))
 	var home string
 	task.Launch = func(_ context.Context, p harness.Process) (*exec.Cmd, func(), error) {
-		assert.Contains(t, p.Env, "PLANLANE_GATEWAY_URL=http://"+p.Gateway+"/v1")
+		assert.Contains(t, p.Env, "PLANLANE_GATEWAY_URL=http://"+p.Gateways[0]+"/v1")
 		return &exec.Cmd{Path: p.Argv[0], Args: p.Argv, Env: p.Env, Dir: p.Dir}, func() { home = p.Home }, nil
 	}
 	_, _, err := harness.Run(t.Context(), task)

@@ -24,60 +24,58 @@ type session struct {
 	harness catalog.Harness
 	program string
 	home    string
-	key     string
 	// gateway is nil when the CLI's own login is used.
 	gateway  *gateway.Gateway
 	deadline time.Time
 }
 
-// Variables that pass to every harness, and those that a CLI needs to find its own login.
+// Variables that pass to every harness, and those that any CLI may need to find its own login.
 var (
 	basicVariables = strings.Fields("PATH LANG LC_ALL TZ SYSTEMROOT COMSPEC PATHEXT")
 	proxyVariables = strings.Fields("HTTPS_PROXY HTTP_PROXY NO_PROXY https_proxy http_proxy no_proxy SSL_CERT_FILE NODE_EXTRA_CA_CERTS")
 	loginVariables = strings.Fields(`HOME USER LOGNAME USERPROFILE APPDATA LOCALAPPDATA TMPDIR XDG_CONFIG_HOME XDG_DATA_HOME
-		XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS CLAUDE_CONFIG_DIR CODEX_HOME HERMES_HOME AWS_PROFILE AWS_REGION GOOGLE_CLOUD_PROJECT`)
+		XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS AWS_PROFILE AWS_REGION GOOGLE_CLOUD_PROJECT`)
 )
-
-func (s *session) lacksKey() bool { return s.key == "" && s.Model.KeyEnv != "" }
 
 // canLogIn is false where a login would reach another endpoint, or pay for work that could never count.
 func (s *session) canLogIn() bool {
-	return s.Model.BaseURL == "" && s.harness != catalog.Command && (s.mode == probing || adapters[s.harness].namesModel)
+	couldCount := s.mode == probing || adapters[s.harness].namesModel
+	return s.Model.BaseURL == "" && s.harness.Release() != "" && couldCount
 }
 
 // locate chooses the first of the model's harnesses that is installed.
 func (s *session) locate() *Error {
 	for _, s.harness = range s.Model.Harnesses {
-		name, folders := string(s.harness), filepath.SplitList(s.Getenv("PATH"))
-		if s.harness == catalog.Command {
-			name = s.Model.Command[0]
-		} else if s.Tools != "" {
-			folders = installedFolders(s.Tools, s.harness)
+		switch {
+		case s.harness.Release() == "":
+			s.program = FindProgram(s.Model.Command[0], s.Getenv("PATH"))
+		case s.Tools != "":
+			s.program = FindProgram(string(s.harness), installedPath(s.Tools, s.harness))
+		default:
+			s.program = FindProgram(string(s.harness), s.Getenv("PATH"))
 		}
-		if s.program = findProgram(name, folders); s.program != "" {
+		if s.program != "" {
 			return nil
 		}
 	}
 	s.harness = s.Model.Harnesses[0]
-	if s.harness == catalog.Command {
+	if s.harness.Release() == "" {
 		return failure(ExecutableMissing, "the command %q of model %s was not found; give an absolute path or a name on PATH", s.Model.Command[0], s.Model.Key)
 	}
-	return failure(ExecutableMissing, "%s is not installed; install %s", s.harness, adapters[s.harness].pin)
+	return failure(ExecutableMissing, "%s is not installed; install %s", s.harness, s.harness.Release())
 }
 
-// findProgram never follows a relative path, which would lead into the checkout.
-func findProgram(name string, folders []string) string {
+// FindProgram returns a program's path, or "". It never follows a relative path, which would lead into the checkout.
+func FindProgram(name, searchPath string) string {
 	candidates := []string{name}
 	if filepath.Base(name) == name {
-		for _, folder := range folders {
+		for _, folder := range filepath.SplitList(searchPath) {
 			candidates = append(candidates, filepath.Join(folder, name))
 		}
 	}
 	for _, candidate := range candidates {
-		if filepath.IsAbs(candidate) {
-			if program, err := exec.LookPath(candidate); err == nil {
-				return program
-			}
+		if program, err := exec.LookPath(candidate); err == nil && filepath.IsAbs(candidate) {
+			return program
 		}
 	}
 	return ""
@@ -97,15 +95,26 @@ func (s *session) prepare(ctx context.Context) (Process, string, error) {
 	if err != nil {
 		return Process{}, "", err
 	}
-	if s.skill != nil {
-		s.skill.load(s, &call)
+	p := Process{Dir: workspace, ReadOnly: s.mode != editing, Home: s.home, Programs: []string{s.program}}
+	if s.Tools != "" && s.harness.Release() != "" {
+		p.Programs = []string{filepath.Dir(installFolder(s.Tools, s.harness))}
 	}
-	// A write to a relative path must fail there, or the model would believe that it had edited the checkout.
+	own := inherit(s.Getenv, slices.Concat(loginVariables, adapter.loginVariables, proxyVariables))
+	if s.gateway != nil {
+		p.Gateways = []string{s.gateway.Addr}
+		own = append(s.providerEnv(), "HOME="+s.home, "USERPROFILE="+s.home, "TMPDIR="+filepath.Join(s.home, "tmp"))
+	}
+	// A write to a relative path must fail in the start folder, or the model would believe that it had edited the checkout.
 	startMode := fs.FileMode(0o500)
 	if s.skill != nil {
 		// A skill keeps its own state there.
 		startMode = 0o700
+		adapter.loadSkill(s, &call)
+		s.skill.show(&p)
 	}
+	p.Argv = append([]string{s.program}, call.args...)
+	p.Env = slices.Concat(inherit(s.Getenv, basicVariables), s.Env, own, call.env)
+
 	if err := errors.Join(os.Mkdir(filepath.Join(s.home, "tmp"), 0o700), os.Mkdir(filepath.Join(s.home, "start"), startMode)); err != nil {
 		return Process{}, "", err
 	}
@@ -116,33 +125,13 @@ func (s *session) prepare(ctx context.Context) (Process, string, error) {
 		}
 	}
 
-	p := Process{
-		Argv:     append([]string{s.program}, call.args...),
-		Dir:      workspace,
-		ReadOnly: s.mode != editing,
-		Home:     s.home,
-		Programs: []string{s.program},
-	}
-	if s.Tools != "" && s.harness != catalog.Command {
-		p.Programs = []string{filepath.Dir(installFolder(s.Tools, s.harness))}
-	}
-	if s.skill != nil {
-		s.skill.show(&p)
-	}
-	own := inherit(s.Getenv, slices.Concat(loginVariables, proxyVariables))
-	if s.gateway != nil {
-		p.Gateway = s.gateway.Addr
-		own = []string{"HOME=" + s.home, "USERPROFILE=" + s.home, "TMPDIR=" + filepath.Join(s.home, "tmp")}
-	}
-	p.Env = slices.Concat(inherit(s.Getenv, basicVariables), s.Env, own, call.env)
-
 	prompt := s.Prompt
-	if adapter.obeys != "" && s.mode == editing && s.Launch != nil {
-		if p.Blanked, err = filesNamed(workspace, adapter.obeys); err != nil {
+	if adapter.instructionFile != "" && s.mode == editing && s.Launch != nil {
+		if p.Blanked, err = filesNamed(workspace, adapter.instructionFile); err != nil {
 			return Process{}, "", err
 		}
 		if len(p.Blanked) > 0 {
-			prompt = fmt.Sprintf("Each %s looks empty here, and git may call it modified. Leave it alone.\n\n%s", adapter.obeys, prompt)
+			prompt = fmt.Sprintf("Each %s looks empty here, and git may call it modified. Leave it alone.\n\n%s", adapter.instructionFile, prompt)
 		}
 	}
 	if adapter.startsOutside && !call.inCheckout {

@@ -6,9 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
-
-	"github.com/tidwall/sjson"
 
 	"planlane/catalog"
 	"planlane/engine/ledger"
@@ -50,8 +47,9 @@ type loadedSkill struct {
 func RunSkill(ctx context.Context, t Task, skill Skill) (SkillRun, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	t.skill, t.Login = &loadedSkill{skill, map[string]*session{}}, false
-	others := t.skill.others
+	others := map[string]*session{}
+	t.skill = &loadedSkill{skill, others}
+	t.Login = false
 	for _, role := range skill.Roles {
 		if role.Model.Key != t.Model.Key {
 			others[role.Model.Key] = &session{Task: Task{Model: role.Model}}
@@ -76,8 +74,9 @@ func RunSkill(ctx context.Context, t Task, skill Skill) (SkillRun, error) {
 		}
 		usage, verdict := other.gateway.Close()
 		run.Usage.Add(usage)
+		run.Observed[key] = usage.Observed
 		// A role need not run. One that did must be proven.
-		if run.Observed[key] = usage.Observed; verdict != nil && !errors.Is(verdict, gateway.ErrUnused) {
+		if verdict != nil && !errors.Is(verdict, gateway.ErrUnused) {
 			err = other.gatewayFailure(fmt.Errorf("model %s: %w", key, verdict))
 		}
 	}
@@ -89,12 +88,16 @@ func (t *Task) setAside(others int) (share ledger.Budget, err error) {
 	if others == 0 {
 		return share, nil
 	}
-	whole, spent := t.Budget, t.Spent
+	whole := t.Budget
+	spent := t.Spent
 	share.Requests = max(whole.Requests-spent.Requests, 0) / 2 / others
 	share.Tokens = max(whole.Tokens-spent.Tokens(), 0) / 2 / int64(others)
 	share.USD = max(whole.USD-spent.USD, 0) / 2 / float64(others)
 	// A cap of zero would be none.
-	if whole.Requests > 0 && share.Requests == 0 || whole.Tokens > 0 && share.Tokens == 0 || whole.USD > 0 && share.USD == 0 {
+	noRequests := whole.Requests > 0 && share.Requests == 0
+	noTokens := whole.Tokens > 0 && share.Tokens == 0
+	noMoney := whole.USD > 0 && share.USD == 0
+	if noRequests || noTokens || noMoney {
 		return share, failure(BudgetSpent, "what is left of the budget is too little to share among the skill's models")
 	}
 	t.Budget.Requests -= share.Requests * others
@@ -103,59 +106,8 @@ func (t *Task) setAside(others int) (share ledger.Budget, err error) {
 	return share, nil
 }
 
-// sessionOf returns the session whose gateway serves a role.
-func (k *loadedSkill) sessionOf(root *session, role Role) *session {
-	return cmp.Or(k.others[role.Model.Key], root)
-}
-
-// load adds the skill to a harness's invocation.
-func (k *loadedSkill) load(s *session, call *invocation) {
-	if call.files == nil {
-		call.files = map[string]string{}
-	}
-	switch s.harness {
-	case catalog.OpenCode:
-		k.loadInOpenCode(s, call)
-	case catalog.Hermes:
-		call.args = append(call.args, "--skills", k.Name)
-		call.args[slices.Index(call.args, "--toolsets")+1] += ",skills"
-		// Hermes looks for skills only below folders that its config names.
-		const name = ".hermes/config.yaml"
-		// The path is fixed and the value is plain, so this cannot fail.
-		call.files[name], _ = sjson.Set(call.files[name], "skills.external_dirs", []string{filepath.Join(k.Root, "skills")})
-	default:
-		roles := object{}
-		for _, role := range k.Roles {
-			bound := k.sessionOf(s, role)
-			roles[role.Name] = object{"model": role.Model.ID, "api": role.Model.API, "url": bound.url(), "token": bound.gateway.Token}
-		}
-		call.env = append(call.env, "PLANLANE_SKILL="+k.Folder, "PLANLANE_ROLES="+roles.String())
-	}
-}
-
-// loadInOpenCode loads oh-my-openagent's plugin, which brings the skill and its subagents.
-func (k *loadedSkill) loadInOpenCode(s *session, call *invocation) {
-	providers, agents := object{}, object{}
-	for _, role := range k.Roles {
-		name := "planlane-" + role.Model.Key
-		providers[name] = k.sessionOf(s, role).openCodeProvider()
-		agent := object{"model": name + "/" + role.Model.ID}
-		if role.Model.Effort != "" {
-			agent["variant"] = role.Model.Effort
-		}
-		agents[role.Name] = agent
-	}
-	call.files[".config/opencode/opencode.json"] = object{"plugin": []string{"file://" + filepath.ToSlash(k.Root) + "/dist/index.js"}, "provider": providers}.String()
-	// Its fallbacks would choose models that nobody selected, and its servers need the network.
-	call.files[".omo/omo.jsonc"] = object{"[opencode]": object{
-		"agents": agents, "model_fallback": false, "runtime_fallback": false, "auto_update": false, "telemetry": false,
-		"model_capabilities": object{"enabled": false}, "disabled_hooks": []string{"comment-checker", "auto-update-checker"},
-		"disabled_mcps": []string{"websearch", "context7", "grep_app", "lsp", "codegraph"},
-	}}.String()
-	// The plugin brings tools of its own, and puts its rules before a wildcard that would then deny them. The jail confines it.
-	call.env = append(call.env, "OPENCODE_PERMISSION="+object{"*": "allow", "question": "deny"}.String())
-	call.args = slices.DeleteFunc(call.args, func(argument string) bool { return argument == "--pure" })
-}
+// sessionOf returns the session whose gateway serves a role of the skill.
+func (s *session) sessionOf(role Role) *session { return cmp.Or(s.skill.others[role.Model.Key], s) }
 
 // show lets a jailed harness reach the installation and the roles' gateways.
 func (k *loadedSkill) show(p *Process) {
@@ -166,6 +118,6 @@ func (k *loadedSkill) show(p *Process) {
 	}
 	p.Programs = append(p.Programs, root)
 	for _, other := range k.others {
-		p.Relays = append(p.Relays, other.gateway.Addr)
+		p.Gateways = append(p.Gateways, other.gateway.Addr)
 	}
 }

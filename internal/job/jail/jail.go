@@ -55,10 +55,8 @@ type Process struct {
 	Writable []string
 	// Blanked are files that look empty to this program, and that it cannot write.
 	Blanked []string
-	// Gateway is a loopback HOST:PORT outside that answers at the same address inside.
-	Gateway string
-	// Relays are further such addresses.
-	Relays []string
+	// Gateways are loopback addresses outside, as HOST:PORT, that answer at the same address inside.
+	Gateways []string
 }
 
 // Jail starts programs. It is safe for concurrent use.
@@ -115,10 +113,8 @@ func (j *Jail) Command(ctx context.Context, p Process) (cmd *exec.Cmd, release f
 	// As for any other command, the last value of a name stands.
 	env = (&exec.Cmd{Env: env}).Environ()
 	services := []service{{proxyAddress, proxy{j.options.Network, j.options.Refused}.serve}}
-	for _, address := range append([]string{p.Gateway}, p.Relays...) {
-		if address != "" {
-			services = append(services, service{address, relayTo(address)})
-		}
+	for _, address := range p.Gateways {
+		services = append(services, service{address, relayTo(address)})
 	}
 	control, release, err := connect(ctx, p.Argv, env, services)
 	if err != nil {

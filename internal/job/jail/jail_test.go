@@ -103,7 +103,7 @@ func (r *runner) which(test string, paths ...string) []string {
 func (r *runner) fetch(how, address, gateway string) string {
 	self, err := os.Executable()
 	require.NoError(r, err)
-	return r.output(jail.Process{Argv: []string{self, "fetch", how, address}, Visible: []string{self}, Gateway: gateway})
+	return r.output(jail.Process{Argv: []string{self, "fetch", how, address}, Visible: []string{self}, Gateways: strings.Fields(gateway)})
 }
 
 func TestOnlyTheWorkspaceAndCachesAreWritable(t *testing.T) {

@@ -34,7 +34,7 @@ func writePlan(ctx context.Context, repository *worktree.Worktree, cfg *config.C
 		Prepare: func(ctx context.Context, model catalog.Model) (task harness.Task, err error) {
 			task = harness.Task{Dir: repository.Root, Getenv: os.Getenv, Login: true}
 			// Planlane has no setting that keeps the user's own program from writing.
-			if slices.Contains(model.Harnesses, catalog.Command) {
+			if model.Command != nil {
 				var scratch *workspace.Workspace
 				if scratch, release, err = workspace.Copy(ctx, repository.Root, filesToCopy(tree)); err == nil {
 					task.Dir = scratch.Dir
