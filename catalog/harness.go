@@ -50,7 +50,10 @@ func HarnessSettings() (paths []string) {
 	return paths
 }
 
-// Release returns the pinned release as PACKAGE@VERSION. It is empty if the program is the user's own.
+// IsCustom reports whether the program is the user's own, which Planlane neither installs nor configures.
+func (h Harness) IsCustom() bool { return h == Command }
+
+// Release returns the pinned release as PACKAGE@VERSION. It is empty for a custom harness.
 func (h Harness) Release() string {
 	for _, row := range harnessTable {
 		if row.name == h {

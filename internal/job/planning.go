@@ -13,6 +13,7 @@ import (
 	"planlane/engine/planning"
 	"planlane/internal/agent/harness"
 	"planlane/internal/agent/planner"
+	"planlane/internal/agent/planner/native"
 	"planlane/internal/job/workspace"
 )
 
@@ -57,7 +58,7 @@ func (j *job) planRequest(ctx context.Context) planner.Request {
 	}
 	return planner.Request{
 		Assignment: planning.Resume(j.Order.Planning, j.report),
-		Config:     j.Config, Host: planner.Host{Dir: w.Dir, Getenv: j.Getenv}, Budget: j.Order.Budget,
+		Config:     j.Config, Host: native.Host{Dir: w.Dir, Getenv: j.Getenv}, Budget: j.Order.Budget,
 		Tree: w.Tree, Commit: w.Commit, Log: j.log.printf, Prepare: prepare,
 		Fetch: func(paths []string) error { return w.Fetch(ctx, paths) },
 		ChangedSince: func(commit string) ([]string, bool) {
@@ -70,19 +71,19 @@ func (j *job) planRequest(ctx context.Context) planner.Request {
 			changed, err := history.Changed(ctx, commit, w.Commit)
 			return changed, err == nil
 		},
-		Confine: func(ctx context.Context, model catalog.Model) (*planner.Bench, error) {
+		Confine: func(ctx context.Context, model catalog.Model) (*native.Sandbox, error) {
 			task, err := prepare(ctx, model)
 			if err != nil {
 				return nil, err
 			}
-			return j.bench(task)
+			return j.sandbox(task)
 		},
 	}
 }
 
-func (j *job) bench(task harness.Task) (*planner.Bench, error) {
+func (j *job) sandbox(task harness.Task) (*native.Sandbox, error) {
 	baseline, err := j.workspace.Baseline(func(string) bool { return false })
-	return &planner.Bench{Task: task, Written: func(ctx context.Context) (paths []string, err error) {
+	return &native.Sandbox{Task: task, Written: func(ctx context.Context) (paths []string, err error) {
 		changes, err := baseline.Changes(ctx, nil)
 		for _, change := range changes {
 			paths = append(paths, change.Path)
@@ -93,7 +94,7 @@ func (j *job) bench(task harness.Task) (*planner.Bench, error) {
 
 // Confine gives a native planner on a person's machine what it has in a job: a
 // jail around a copy of these files of the repository. Call release when done, even after an error.
-func Confine(ctx context.Context, cfg *config.Config, root string, names []string, log io.Writer) (_ *planner.Bench, release func(), err error) {
+func Confine(ctx context.Context, cfg *config.Config, root string, names []string, log io.Writer) (_ *native.Sandbox, release func(), err error) {
 	j := &job{Spec: Spec{Kind: Lane, Config: cfg, Getenv: os.Getenv}, secrets: findSecrets(cfg, os.Getenv)}
 	j.log = &logger{out: log, secrets: j.secrets}
 	var remove func()
@@ -107,6 +108,6 @@ func Confine(ctx context.Context, cfg *config.Config, root string, names []strin
 	if j.runner, err = newRunner(ctx, j); err != nil {
 		return nil, release, err
 	}
-	bench, err := j.bench(j.runner.task(os.Getenv))
-	return bench, release, err
+	sandbox, err := j.sandbox(j.runner.task(os.Getenv))
+	return sandbox, release, err
 }

@@ -16,7 +16,7 @@ import (
 	"planlane/catalog/config"
 	"planlane/engine/ledger"
 	"planlane/engine/planning"
-	"planlane/internal/agent/planner"
+	"planlane/internal/agent/planner/native"
 	"planlane/testkit/fakemodel"
 )
 
@@ -77,7 +77,7 @@ func TestANativePlannerInAJobMayWriteOnlyItsOwnFolder(t *testing.T) {
 			require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o755))
 			require.NoError(t, os.WriteFile(filepath.Join(root, name), []byte(text), 0o644))
 		}
-		pin, err := planner.Pin(planner.Host{}, config.OMO, root)
+		pin, err := native.Pin(native.Host{}, config.OMO, root)
 		require.NoError(t, err)
 		pins, _ := json.Marshal(pin.Files)
 		p.configure(fmt.Sprintf("%s%speers: {omo: {root: %q, version: %s, files: %s}}\n", p.scriptedModels(), jail, root, pin.Version, pins))

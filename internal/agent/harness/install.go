@@ -25,7 +25,7 @@ func Install(ctx context.Context, dir string, getenv func(string) string, models
 	var group errgroup.Group
 	wanted := map[catalog.Harness]bool{}
 	for _, m := range models {
-		if harness := m.Harnesses[0]; harness.Release() != "" && !wanted[harness] {
+		if harness := m.Harnesses[0]; !harness.IsCustom() && !wanted[harness] {
 			wanted[harness] = true
 			group.Go(func() error {
 				if err := install(ctx, dir, getenv, harness); err != nil {

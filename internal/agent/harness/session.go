@@ -40,14 +40,14 @@ var (
 // canLogIn is false where a login would reach another endpoint, or pay for work that could never count.
 func (s *session) canLogIn() bool {
 	couldCount := s.mode == probing || adapters[s.harness].namesModel
-	return s.Model.BaseURL == "" && s.harness.Release() != "" && couldCount
+	return s.Model.BaseURL == "" && !s.harness.IsCustom() && couldCount
 }
 
 // locate chooses the first of the model's harnesses that is installed.
 func (s *session) locate() *Error {
 	for _, s.harness = range s.Model.Harnesses {
 		switch {
-		case s.harness.Release() == "":
+		case s.harness.IsCustom():
 			s.program = FindProgram(s.Model.Command[0], s.Getenv("PATH"))
 		case s.Tools != "":
 			s.program = FindProgram(string(s.harness), installedPath(s.Tools, s.harness))
@@ -59,7 +59,7 @@ func (s *session) locate() *Error {
 		}
 	}
 	s.harness = s.Model.Harnesses[0]
-	if s.harness.Release() == "" {
+	if s.harness.IsCustom() {
 		return failure(ExecutableMissing, "the command %q of model %s was not found; give an absolute path or a name on PATH", s.Model.Command[0], s.Model.Key)
 	}
 	return failure(ExecutableMissing, "%s is not installed; install %s", s.harness, s.harness.Release())
@@ -96,7 +96,7 @@ func (s *session) prepare(ctx context.Context) (Process, string, error) {
 		return Process{}, "", err
 	}
 	p := Process{Dir: workspace, ReadOnly: s.mode != editing, Home: s.home, Programs: []string{s.program}}
-	if s.Tools != "" && s.harness.Release() != "" {
+	if s.Tools != "" && !s.harness.IsCustom() {
 		p.Programs = []string{filepath.Dir(installFolder(s.Tools, s.harness))}
 	}
 	own := inherit(s.Getenv, slices.Concat(loginVariables, adapter.loginVariables, proxyVariables))

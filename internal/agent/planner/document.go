@@ -16,6 +16,7 @@ import (
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/planning"
+	"planlane/internal/agent/planner/native"
 )
 
 // draft is the part of plan.json that a planner writes.
@@ -42,10 +43,32 @@ type entangle struct {
 	Why   string   `json:"why"`
 }
 
-// document is plan.json. A planner has no say in its provenance.
+// document is plan.json: the draft, what it was made from, and by whom. A planner has a say only in the draft.
 type document struct {
 	draft
-	provenance
+	Inputs        []input    `json:"inputs"`
+	OmittedStages []omission `json:"omitted_stages"`
+	BaseCommit    *string    `json:"base_commit"`
+	MapIsCurrent  *bool      `json:"map_is_current"`
+	Guidance      string     `json:"guidance,omitempty"`
+	Revises       string     `json:"revises,omitempty"`
+	native.Provenance
+}
+
+// newDocument returns all of plan.json but the draft.
+func (s *session) newDocument(artifact *native.Artifact) document {
+	doc := document{
+		Inputs: append([]input{}, s.inputs.files...), OmittedStages: append([]omission{}, s.inputs.omitted...),
+		MapIsCurrent: s.inputs.mapIsCurrent, Guidance: s.Guidance,
+		Provenance: s.Route.Provenance(s.Config, s.Host, s.observed, artifact),
+	}
+	if s.Commit != "" {
+		doc.BaseCommit = &s.Commit
+	}
+	if s.Previous != nil {
+		doc.Revises = s.Previous.Plan.Digest
+	}
+	return doc
 }
 
 // maxReplyBytes is what a reviewer can still read beside the inputs.
@@ -77,7 +100,7 @@ func decodeAnswer(text string, into any) error {
 
 // composeLanes returns plan.json, PLAN.md and the files that they were made from, where those are new.
 func (s *session) composeLanes(answer *proposal) (map[string][]byte, error) {
-	doc := document{provenance: s.provenance(answer.native)}
+	doc := s.newDocument(answer.native)
 	if err := decodeAnswer(answer.text, &doc.draft); err != nil {
 		return nil, err
 	}
@@ -95,12 +118,13 @@ func (s *session) composeLanes(answer *proposal) (map[string][]byte, error) {
 		files[s.Beside(planning.BriefFile)] = []byte(s.Brief)
 	}
 	if answer.native != nil {
-		maps.Copy(files, answer.native.files)
+		maps.Copy(files, answer.native.Files)
 	}
 
 	// PLAN.md tells what the check found, so the lanes are checked first beside an empty one.
 	summary := s.Beside(planning.SummaryFile)
-	files[s.Path], files[summary] = encode(doc), nil
+	files[s.Path] = encode(doc)
+	files[summary] = nil
 	report, err := s.Check(s.Tree, s.Config, asChanges(files))
 	if err != nil {
 		return nil, fault{err}
@@ -113,14 +137,16 @@ func (s *session) composeLanes(answer *proposal) (map[string][]byte, error) {
 // repeats is true of lanes that are those of the plan to revise. With new provenance alone they would be reviewed afresh.
 // Sound lanes may stay where it is the inputs' digests or PLAN.md that must be written again.
 func (s *session) repeats(answer draft) bool {
+	if s.Previous == nil || planning.IsStale(s.Previous) {
+		return false
+	}
+	drifted := slices.ContainsFunc(s.Previous.Findings, func(f plan.Finding) bool { return f.Rule == "plan-drift" })
 	var previous draft
-	return s.Previous != nil && !planning.IsStale(s.Previous) &&
-		!slices.ContainsFunc(s.Previous.Findings, func(f plan.Finding) bool { return f.Rule == "plan-drift" }) &&
-		json.Unmarshal([]byte(dialect.Text(s.Tree.Content[s.Revises])), &previous) == nil &&
-		bytes.Equal(encode(document{draft: previous}), encode(document{draft: answer}))
+	err := json.Unmarshal([]byte(dialect.Text(s.Tree.Content[s.Revises])), &previous)
+	return err == nil && !drifted && bytes.Equal(encode(previous), encode(answer))
 }
 
-func encode(doc document) []byte {
+func encode(doc any) []byte {
 	var b bytes.Buffer
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
@@ -134,7 +160,8 @@ var plainID = regexp.MustCompile(`^[\pL\d](?:[\pL\d_.-]{0,78}[\pL\d])?$`)
 
 // serialWork checks what the planner calls entangled, and adds the lanes that write a file in turn.
 func serialWork(p *plan.Plan, declared []entangle) ([]entangle, error) {
-	layerOf, said := map[string]int{}, map[string]bool{}
+	layerOf := map[string]int{}
+	explained := map[string]bool{}
 	for _, lane := range p.Lanes {
 		if !plainID.MatchString(lane.ID) {
 			return nil, faultf("the id %.80q is not a short name of letters, digits and dashes", lane.ID)
@@ -151,14 +178,17 @@ func serialWork(p *plan.Plan, declared []entangle) ([]entangle, error) {
 			case other != "" && other != id:
 				return nil, faultf("lanes %s and %s are entangled, but would run side by side in layer %d", other, id, layer)
 			}
-			inLayer[layer], said[id] = id, true
+			inLayer[layer] = id
+			explained[id] = true
 		}
 	}
-	serial, lastWriter := slices.Clone(declared), map[string]string{}
+	serial := slices.Clone(declared)
+	lastWriter := map[string]string{}
 	for _, lane := range p.Lanes {
 		for _, file := range lane.Files {
-			if earlier := lastWriter[file]; earlier != "" && layerOf[earlier] != layerOf[lane.ID] && !said[lane.ID] {
-				serial, said[lane.ID] = append(serial, entangle{[]string{earlier, lane.ID}, "both write " + file}), true
+			if earlier := lastWriter[file]; earlier != "" && layerOf[earlier] != layerOf[lane.ID] && !explained[lane.ID] {
+				serial = append(serial, entangle{[]string{earlier, lane.ID}, "both write " + file})
+				explained[lane.ID] = true
 			}
 			lastWriter[file] = lane.ID
 		}
@@ -178,7 +208,8 @@ func (s *session) composeEdits(answer *proposal) (map[string][]byte, error) {
 	if len(reply.Edits) > maxEdits {
 		return nil, faultf("there are more than %d edits", maxEdits)
 	}
-	files, sources := map[string][]byte{}, s.previousFiles()
+	files := map[string][]byte{}
+	sources := s.previousFiles()
 	for i, edit := range reply.Edits {
 		if !slices.Contains(sources, edit.Path) {
 			return nil, faultf("edit %d is to %.200q, which is not one of the plan's files", i+1, edit.Path)

@@ -24,6 +24,7 @@ import (
 	"planlane/engine/planning"
 	"planlane/internal/agent/harness"
 	"planlane/internal/agent/planner"
+	"planlane/internal/agent/planner/native"
 	"planlane/internal/worktree"
 	"planlane/testkit/fakemodel"
 	"planlane/testkit/fakemodel/agent"
@@ -96,8 +97,8 @@ func (p *project) config() *config.Config {
 	return cfg
 }
 
-func (p *project) host() planner.Host {
-	return planner.Host{Dir: p.dir, Getenv: func(name string) string { return p.env[name] }}
+func (p *project) host() native.Host {
+	return native.Host{Dir: p.dir, Getenv: func(name string) string { return p.env[name] }}
 }
 
 // answers has the planner give these in turn, and the last from then on.
@@ -158,11 +159,11 @@ func (p *project) mustPlan(existing string, wish planning.Wish) planner.Outcome 
 }
 
 // confine is a plain copy. The tests of the job and of the CLI use the jail.
-func (p *project) confine(context.Context, catalog.Model) (*planner.Bench, error) {
+func (p *project) confine(context.Context, catalog.Model) (*native.Sandbox, error) {
 	dir := p.TempDir()
 	before := p.read(p.dir)
 	p.write(dir, before)
-	return &planner.Bench{Task: harness.Task{Dir: dir, Getenv: p.host().Getenv}, Written: func(context.Context) ([]string, error) {
+	return &native.Sandbox{Task: harness.Task{Dir: dir, Getenv: p.host().Getenv}, Written: func(context.Context) ([]string, error) {
 		after := p.read(dir)
 		maps.DeleteFunc(after, func(name, text string) bool { return before[name] == text })
 		return slices.Sorted(maps.Keys(after)), nil

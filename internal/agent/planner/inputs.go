@@ -56,12 +56,15 @@ func (s *session) gather() (*inputs, error) {
 		return nil, err
 	}
 
-	in, brief, size := &inputs{}, s.Beside(planning.BriefFile), 0
+	in := &inputs{}
+	brief := s.Beside(planning.BriefFile)
+	size := 0
 	if s.Brief != "" {
 		in.files = append(in.files, input{brief, sum([]byte(s.Brief)), s.Brief})
 	}
 	for _, name := range slices.Concat(names, s.previousFiles()) {
-		if size += len(s.Tree.Content[name]); size > maxInputBytes {
+		size += len(s.Tree.Content[name])
+		if size > maxInputBytes {
 			return nil, fmt.Errorf("%s takes the planner's inputs past %d KiB; shorten it, or split the work", name, maxInputBytes>>10)
 		}
 	}
@@ -72,7 +75,8 @@ func (s *session) gather() (*inputs, error) {
 		if err != nil {
 			return nil, err
 		}
-		if in.files = append(in.files, input{name, sum(content), read.Text}); name == brief {
+		in.files = append(in.files, input{name, sum(content), read.Text})
+		if name == brief {
 			skipped = read.Skipped
 		}
 	}

@@ -17,7 +17,7 @@ import (
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/planning"
-	"planlane/internal/agent/planner"
+	"planlane/internal/agent/planner/native"
 	"planlane/testkit/fakemodel"
 )
 
@@ -25,7 +25,7 @@ import (
 func (p *project) install(ecosystem config.Ecosystem) (root string) {
 	root = filepath.Join(p.env["HOME"], string(ecosystem))
 	p.write(root, fakemodel.Peer(string(ecosystem)))
-	pin, err := planner.Pin(p.host(), ecosystem, "~/"+string(ecosystem))
+	pin, err := native.Pin(p.host(), ecosystem, "~/"+string(ecosystem))
 	require.NoError(p, err)
 	if !strings.Contains(p.settings, "peers:") {
 		p.settings += "peers:\n"
@@ -56,7 +56,7 @@ func TestEachRoutingDecisionHasItsReason(t *testing.T) {
 	type setting struct {
 		*project
 		cfg  *config.Config
-		host planner.Host
+		host native.Host
 		root string
 	}
 	harnesses := func(names ...catalog.Harness) func(*setting) {
@@ -109,9 +109,9 @@ func TestEachRoutingDecisionHasItsReason(t *testing.T) {
 			for _, change := range changes {
 				change(s)
 			}
-			route := planner.Resolve(s.cfg, s.host, planning.Assignment{})
+			route := native.Resolve(s.cfg, s.host, planning.Assignment{})
 			assert.Contains(t, fmt.Sprintf("%s %s: %s", route.Decision, route.Reason, route.Detail), want)
-			assert.Equal(t, route.Decision == planner.Delegate, route.Target != nil)
+			assert.Equal(t, route.Decision == native.Delegate, route.Target != nil)
 		})
 	}
 }
@@ -122,13 +122,13 @@ func TestTheNextEcosystemIsTriedAndAllReviewersStaysAll(t *testing.T) {
 	p.install(config.OMH)
 	cfg := p.config()
 	cfg.Classes.Reviewers, cfg.Classes.AllReviewers = cfg.Models.Keys(), true
-	bindings := planner.Resolve(cfg, p.host(), planning.Assignment{}).Bindings
+	bindings := native.Resolve(cfg, p.host(), planning.Assignment{}).Bindings
 	assert.Equal(t, "all", bindings.Requested.Reviewers)
 	assert.Equal(t, []string{"scripted-claude", "scripted-gpt"}, []string{bindings.Effective[4].Model, bindings.Effective[5].Model})
 
 	require.NoError(t, os.RemoveAll(root))
-	route := planner.Resolve(cfg, p.host(), planning.Assignment{})
-	assert.Equal(t, []any{"ultrawork/ulw-plan", planner.PeerMissing, 1}, []any{route.Target.Selector, route.Passed[0].Reason, len(route.Bindings.Effective)})
+	route := native.Resolve(cfg, p.host(), planning.Assignment{})
+	assert.Equal(t, []any{"ultrawork/ulw-plan", native.PeerMissing, 1}, []any{route.Target.Selector, route.NotAdmitted[0].Reason, len(route.Bindings.Effective)})
 }
 
 func TestAFallbackPlansWithoutNativeProvenance(t *testing.T) {
@@ -205,7 +205,7 @@ func TestNothingOfAnUnsoundHandoffIsUsedAndNoOtherPlannerTakesOver(t *testing.T)
 			p.runs(scripts...)
 			outcome, err := p.plan("", coupons)
 			assert.ErrorContains(t, err, want)
-			assert.Equal(t, planner.Delegate, outcome.Route.Decision)
+			assert.Equal(t, native.Delegate, outcome.Route.Decision)
 			assert.Equal(t, files{"shop/cart.go": "package shop\n"}, p.read(p.dir))
 			for _, request := range p.Requests() {
 				assert.Contains(t, request.Prompt, "## Handoff")
@@ -268,5 +268,5 @@ func TestAPeerThatLinksIntoTheRepositoryIsNotAdmitted(t *testing.T) {
 	root, inside := p.install(config.OMO), filepath.Join(p.dir, "peer")
 	require.NoError(t, os.Rename(root, inside))
 	require.NoError(t, os.Symlink(inside, root))
-	assert.Contains(t, planner.Resolve(p.config(), p.host(), planning.Assignment{}).Detail, "is inside the repository")
+	assert.Contains(t, native.Resolve(p.config(), p.host(), planning.Assignment{}).Detail, "is inside the repository")
 }

@@ -14,6 +14,7 @@ import (
 	"planlane/engine/plan"
 	"planlane/engine/planning"
 	"planlane/internal/agent/harness"
+	"planlane/internal/agent/planner/native"
 )
 
 // maxRepairs is how often the plan check's findings go back to the planner.
@@ -23,7 +24,7 @@ const maxRepairs = 2
 type Request struct {
 	planning.Assignment
 	Config *config.Config
-	Host   Host
+	Host   native.Host
 	Budget ledger.Budget
 
 	// Tree lists the repository, and Fetch loads paths into its Content.
@@ -37,20 +38,13 @@ type Request struct {
 	// Prepare returns a task in which the model can read the repository.
 	Prepare func(context.Context, catalog.Model) (harness.Task, error)
 	// Confine returns a checkout that a native planner may spoil.
-	Confine func(context.Context, catalog.Model) (*Bench, error)
+	Confine func(context.Context, catalog.Model) (*native.Sandbox, error)
 	Log     func(format string, arguments ...any)
-}
-
-// Bench is a throwaway checkout in a jail.
-type Bench struct {
-	Task harness.Task
-	// Written lists the paths that have changed in it, less those that git ignores.
-	Written func(context.Context) ([]string, error)
 }
 
 // Outcome is what planning made. Only Usage and Route are set when it fails.
 type Outcome struct {
-	Route Route
+	Route native.Route
 	Usage ledger.Usage
 	// Changes are sorted by path, and Report is the check of the plan that they make.
 	Changes []ledger.Change
@@ -74,7 +68,7 @@ type author func(ctx context.Context, feedback *feedback) (*proposal, error)
 type proposal struct {
 	// text holds the lanes, or the edits, as JSON.
 	text   string
-	native *artifact
+	native *native.Artifact
 }
 
 // feedback is what was wrong with the last try.
@@ -83,7 +77,7 @@ type feedback struct {
 	faults []string
 }
 
-// fault is a flaw in a model's answer that another try could mend.
+// fault is a flaw in a model's answer that another try could put right.
 type fault struct{ error }
 
 func faultf(format string, arguments ...any) error { return fault{fmt.Errorf(format, arguments...)} }
@@ -100,7 +94,8 @@ func Run(ctx context.Context, request Request) (Outcome, error) {
 }
 
 func (s *session) run(ctx context.Context) (err error) {
-	if s.Route = Resolve(s.Config, s.Host, s.Assignment); s.Route.Decision == Blocked {
+	s.Route = native.Resolve(s.Config, s.Host, s.Assignment)
+	if s.Route.Decision == native.Blocked {
 		return fmt.Errorf("planning is blocked (%s): %s", s.Route.Reason, s.Route.Detail)
 	}
 	if s.inputs, err = s.gather(); err != nil {
@@ -108,10 +103,10 @@ func (s *session) run(ctx context.Context) (err error) {
 	}
 	s.Log("Route: %s (%s): %s.", s.Route.Decision, s.Route.Reason, s.Route.Detail)
 	start := s.startOwned
-	if s.Route.Decision == Delegate {
+	if s.Route.Decision == native.Delegate {
 		start = s.startNative
 	}
-	propose, err := start(ctx)
+	propose, err := start(ctx, s.Config.Models[s.Config.Classes.Planner])
 	if err != nil {
 		return err
 	}
@@ -127,7 +122,7 @@ func (s *session) repair(ctx context.Context, propose author) error {
 		last = &feedback{}
 		if err == nil {
 			last.answer = answer.text
-			last.faults, err = s.take(answer, repairs)
+			last.faults, err = s.checkProposal(answer, repairs)
 		}
 		if flaw, repairable := errors.AsType[fault](err); repairable {
 			last.faults = []string{flaw.Error()}
@@ -144,8 +139,8 @@ func (s *session) repair(ctx context.Context, propose author) error {
 	}
 }
 
-// take checks an answer, and returns the findings that the planner could mend.
-func (s *session) take(answer *proposal, repairs int) (faults []string, err error) {
+// checkProposal returns the findings that the planner could put right.
+func (s *session) checkProposal(answer *proposal, repairs int) (faults []string, err error) {
 	compose := s.composeLanes
 	if s.InPlace() {
 		compose = s.composeEdits
@@ -159,7 +154,9 @@ func (s *session) take(answer *proposal, repairs int) (faults []string, err erro
 	if err != nil {
 		return nil, fault{err}
 	}
-	s.Changes, s.Report, s.Repairs = changes, report, repairs
+	s.Changes = changes
+	s.Report = report
+	s.Repairs = repairs
 	// What the planner itself calls unsettled is for a person.
 	for _, finding := range slices.DeleteFunc(Blockers(report), func(f plan.Finding) bool { return f.Rule == "open-blocker" }) {
 		faults = append(faults, describeFinding(finding))
@@ -174,17 +171,25 @@ func Blockers(report *plan.Report) []plan.Finding {
 
 func describeFinding(f plan.Finding) string { return fmt.Sprintf("%s [%s]", f.Message, f.Rule) }
 
-func (s *session) startOwned(ctx context.Context) (author, error) {
-	model := s.Config.Models[s.Config.Classes.Planner]
+// startOwned has the model plan by Planlane's own prompt.
+func (s *session) startOwned(ctx context.Context, model catalog.Model) (author, error) {
 	task, err := s.Prepare(ctx, model)
-	task.Model, task.Budget, task.ReadOnly = model, s.Budget, true
-	return func(ctx context.Context, last *feedback) (_ *proposal, err error) {
-		var text string
-		task.Prompt, task.Spent = s.prompt(last), s.Usage
-		if text, s.Usage, err = harness.Run(ctx, task); err != nil {
+	task.Model = model
+	task.Budget = s.Budget
+	task.ReadOnly = true
+	format := lanesFormat
+	if s.InPlace() {
+		format = editsFormat
+	}
+	return func(ctx context.Context, last *feedback) (*proposal, error) {
+		task.Prompt = s.prompt(last, replyWithJSON+format)
+		task.Spent = s.Usage
+		text, usage, err := harness.Run(ctx, task)
+		s.Usage = usage
+		if err != nil {
 			return nil, fmt.Errorf("planner %s failed: %w", model.Key, err)
 		}
-		s.observed[model.Key] = s.Usage.Observed
+		s.observed[model.Key] = usage.Observed
 		return &proposal{text: text}, nil
 	}, err
 }

@@ -17,7 +17,7 @@ import (
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/planning"
-	"planlane/internal/agent/planner"
+	"planlane/internal/agent/planner/native"
 	"planlane/testkit/fakemodel"
 )
 
@@ -175,7 +175,7 @@ func TestAPlanInAnotherFormatIsEditedWhereItIs(t *testing.T) {
 	p.answers(edit(name, "it\n\nRun: `true`", "it\n\nRun: `go test ./shop`"))
 	p.install(config.OMO)
 	outcome := p.mustPlan(name, wish)
-	assert.Equal(t, []any{1, planner.Owned, planner.OwnedPolicy}, []any{len(outcome.Changes), outcome.Route.Decision, outcome.Route.Reason})
+	assert.Equal(t, []any{1, native.Owned, native.OwnedPolicy}, []any{len(outcome.Changes), outcome.Route.Decision, outcome.Route.Reason})
 	assert.Equal(t, strings.Replace(text, "true", "go test ./shop", 1), p.file(name))
 }
 

@@ -63,8 +63,8 @@ const (
 	maxAnswerBytes = 256 << 10
 )
 
-// prompt is all that a planner is told. last is nil on its first try.
-func (s *session) prompt(last *feedback) string {
+// prompt is all that a planner is told. last is nil on its first try, and ending says how to answer.
+func (s *session) prompt(last *feedback, ending string) string {
 	var b strings.Builder
 	// The material cannot close a marker that it cannot guess.
 	marker := rand.Text()
@@ -104,16 +104,7 @@ func (s *session) prompt(last *feedback) string {
 		quote("your last answer", last.answer[:min(len(last.answer), maxAnswerBytes)])
 		quote("its faults", listed(last.faults))
 	}
-
-	switch {
-	case s.Route.Decision == Delegate:
-		b.WriteString(s.handoff() + lanesFormat)
-	case s.InPlace():
-		b.WriteString(replyWithJSON + editsFormat)
-	default:
-		b.WriteString(replyWithJSON + lanesFormat)
-	}
-	return strings.ToValidUTF8(b.String(), "\uFFFD")
+	return strings.ToValidUTF8(b.String()+ending, "\uFFFD")
 }
 
 // openFindings are the review's and the plan check's, on the plan that is revised.

@@ -20,8 +20,8 @@ func render(doc document, report *plan.Report, serial []entangle) string {
 		}
 	}
 	fmt.Fprintf(&b, "# Plan: %s\n\nPlanlane rendered this page from `plan.json`, which is what runs. Edit that file, or plan again.\n", checks.Escape(doc.Goal))
-	if native := doc.NativePlan; native != nil {
-		fmt.Fprintf(&b, "The lanes are derived from %s, so changes belong there.\n", checks.Code(native.Artifact))
+	if doc.NativePlan != nil {
+		fmt.Fprintf(&b, "The lanes are derived from %s, so changes belong there.\n", checks.Code(doc.NativePlan.Artifact))
 	}
 	if report.Status != plan.Ready {
 		var blockers []string
@@ -59,7 +59,8 @@ func renderLane(b *strings.Builder, lane *plan.Lane) {
 	}
 	fmt.Fprintf(b, "\n### %s: %s\n", checks.Code(lane.ID), checks.Escape(lane.Title))
 	// All of a lane's text is shown, as all of it reaches an agent. Each part stays on one line, so that none can pass for a field.
-	name, lines := "Notes", []string{}
+	name := "Notes"
+	lines := []string{}
 	for paragraph := range strings.SplitSeq(lane.Text, "\n\n") {
 		key, text, _ := strings.Cut(paragraph, ": ")
 		if key == "title" && text == lane.Title {
@@ -67,7 +68,9 @@ func renderLane(b *strings.Builder, lane *plan.Lane) {
 		}
 		if key == "instructions" || key == "acceptance" {
 			field(name, strings.Join(lines, "<br>"))
-			name, lines, paragraph = strings.ToUpper(key[:1])+key[1:], nil, text
+			name = strings.ToUpper(key[:1]) + key[1:]
+			lines = nil
+			paragraph = text
 		}
 		for line := range strings.Lines(paragraph) {
 			lines = append(lines, checks.Escape(line))

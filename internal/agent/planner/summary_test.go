@@ -40,7 +40,7 @@ func TestNoWordsOfAPlannerMakeItsSummaryDisagreeWithItsLanes(t *testing.T) {
 		}
 		text, _ := json.Marshal(answer)
 		s := composer(t)
-		faults, err := s.take(&proposal{text: string(text)}, 0)
+		faults, err := s.checkProposal(&proposal{text: string(text)}, 0)
 		require.NoError(t, err)
 		require.Empty(t, faults, "%s", s.Changes[1].Content)
 	})
@@ -51,7 +51,7 @@ func FuzzTake(f *testing.F) {
 	f.Add("```json\n" + `{"goal": "g", "layers": [{"layer": -1, "lanes": [1, null, {"id": 2}]}], "blockers": ["b"]}` + "\n```")
 	f.Fuzz(func(t *testing.T, text string) {
 		s := composer(t)
-		if _, err := s.take(&proposal{text: text}, 0); err == nil {
+		if _, err := s.checkProposal(&proposal{text: text}, 0); err == nil {
 			require.NotEmpty(t, s.Report.Plan.Lanes)
 			require.Len(t, s.Changes, 3)
 		}
@@ -67,7 +67,7 @@ func BenchmarkTake(b *testing.B) {
 		answer := &proposal{text: `{"goal": "g", "layers": [{"layer": 0, "lanes": [` + strings.Join(lanes, ",") + `]}]}`}
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			for b.Loop() {
-				_, err := composer(b).take(answer, 0)
+				_, err := composer(b).checkProposal(answer, 0)
 				require.NoError(b, err)
 			}
 		})

@@ -13,12 +13,12 @@ import (
 	"planlane/catalog/config"
 	"planlane/checks"
 	"planlane/engine/planning"
-	"planlane/internal/agent/planner"
+	"planlane/internal/agent/planner/native"
 	"planlane/internal/worktree"
 )
 
-func localHost(root string, cfg *config.Config) planner.Host {
-	host := planner.Host{Dir: root, Getenv: os.Getenv}
+func localHost(root string, cfg *config.Config) native.Host {
+	host := native.Host{Dir: root, Getenv: os.Getenv}
 	switch _, err := exec.LookPath("bwrap"); {
 	case cfg.Jail == config.JailNone:
 	case runtime.GOOS != "linux":
@@ -30,28 +30,28 @@ func localHost(root string, cfg *config.Config) planner.Host {
 }
 
 func explainRoute(repository *worktree.Worktree, cfg *config.Config, assignment planning.Assignment, options planOptions) (err error) {
-	route := planner.Resolve(cfg, localHost(repository.Root, cfg), assignment)
+	route := native.Resolve(cfg, localHost(repository.Root, cfg), assignment)
 	if options.format == "json" {
 		err = writeObject(options.out, struct {
 			SchemaVersion int `json:"schema_version"`
-			planner.Route
+			native.Route
 		}{1, route})
 	} else {
 		_, err = fmt.Fprint(options.out, checks.Plain(routeText(route)))
 	}
-	if err == nil && route.Decision == planner.Blocked {
+	if err == nil && route.Decision == native.Blocked {
 		return errFailed
 	}
 	return err
 }
 
-func routeText(route planner.Route) string {
+func routeText(route native.Route) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s (%s): %s\n", route.Decision, route.Reason, route.Detail)
 	if target := route.Target; target != nil {
 		fmt.Fprintf(&b, "  planner: %s:%s on %s\n", target.Ecosystem, target.Selector, target.Host)
 	}
-	for _, passed := range route.Passed {
+	for _, passed := range route.NotAdmitted {
 		fmt.Fprintf(&b, "  not %s (%s): %s\n", passed.Ecosystem, passed.Reason, passed.Detail)
 	}
 	for _, slot := range route.Bindings.Effective {
@@ -76,7 +76,7 @@ func printPin(options planOptions) error {
 			root = "~/" + filepath.ToSlash(rest)
 		}
 	}
-	peer, err := planner.Pin(planner.Host{Getenv: os.Getenv}, ecosystem, root)
+	peer, err := native.Pin(native.Host{Getenv: os.Getenv}, ecosystem, root)
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,7 @@ import (
 	"planlane/engine/run"
 	"planlane/internal/agent/harness"
 	"planlane/internal/agent/planner"
+	"planlane/internal/agent/planner/native"
 	"planlane/internal/job"
 	"planlane/internal/job/workspace"
 	"planlane/internal/worktree"
@@ -42,12 +43,12 @@ func writePlan(ctx context.Context, repository *worktree.Worktree, cfg *config.C
 			}
 			return task, err
 		},
-		Confine: func(ctx context.Context, _ catalog.Model) (bench *planner.Bench, err error) {
+		Confine: func(ctx context.Context, _ catalog.Model) (sandbox *native.Sandbox, err error) {
 			if err := loadNativeFiles(repository); err != nil {
 				return nil, err
 			}
-			bench, release, err = job.Confine(ctx, cfg, repository.Root, filesToCopy(tree), options.messages)
-			return bench, err
+			sandbox, release, err = job.Confine(ctx, cfg, repository.Root, filesToCopy(tree), options.messages)
+			return sandbox, err
 		},
 		Log: func(format string, arguments ...any) {
 			done()
@@ -84,14 +85,14 @@ func filesToCopy(tree *plan.Tree) []string {
 
 // planJSON is a published format. Its lists are never null.
 type planJSON struct {
-	SchemaVersion int           `json:"schema_version"`
-	Path          string        `json:"path"`
-	Status        plan.Status   `json:"status"`
-	Written       []string      `json:"written"`
-	Blockers      []string      `json:"blockers"`
-	Repairs       int           `json:"repairs"`
-	Route         planner.Route `json:"route"`
-	Usage         ledger.Usage  `json:"usage"`
+	SchemaVersion int          `json:"schema_version"`
+	Path          string       `json:"path"`
+	Status        plan.Status  `json:"status"`
+	Written       []string     `json:"written"`
+	Blockers      []string     `json:"blockers"`
+	Repairs       int          `json:"repairs"`
+	Route         native.Route `json:"route"`
+	Usage         ledger.Usage `json:"usage"`
 }
 
 func showOutcome(repository *worktree.Worktree, outcome planner.Outcome, options planOptions) error {
