@@ -5,9 +5,11 @@ import (
 	"strconv"
 
 	"planlane/catalog"
-	"planlane/internal/install"
 	"planlane/testkit/fakemodel"
 )
+
+// keysEnvironment is the environment that `planlane init` names by default.
+const keysEnvironment = "planlane"
 
 // scriptedKeys are the built-in models that --empty can answer for.
 var scriptedKeys = []string{"opus48", "sol"}
@@ -36,7 +38,7 @@ func (s *sandbox) secrets() []string {
 	var secrets []string
 	for _, key := range scriptedKeys {
 		name := catalog.Builtin()[key].KeyEnv
-		s.github.SetSecret(install.DefaultEnvironment, name)
+		s.github.SetSecret(keysEnvironment, name)
 		secrets = append(secrets, name+"="+fakemodel.Key)
 	}
 	return secrets

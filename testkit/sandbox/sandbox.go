@@ -18,7 +18,6 @@ import (
 	"planlane/action"
 	"planlane/catalog/config"
 	"planlane/internal/folder"
-	"planlane/internal/install"
 	"planlane/testkit/fakegithub"
 	"planlane/testkit/fakemodel"
 	"planlane/testkit/sandbox/runner"
@@ -220,8 +219,8 @@ func (s *sandbox) idle(ctx context.Context) (bool, error) {
 
 // initialize runs `planlane init` beside a config, and returns the files that are then there.
 func (s *sandbox) initialize(ctx context.Context, planlane, settings string) (map[string][]byte, error) {
-	project := install.Folder(filepath.Join(s.dir, "init"))
-	if err := project.Write(config.Path, []byte(settings)); err != nil {
+	project := filepath.Join(s.dir, "init")
+	if err := writeFile(filepath.Join(project, config.Path), settings); err != nil {
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, planlane, "init", "--action", actionName)
@@ -229,9 +228,9 @@ func (s *sandbox) initialize(ctx context.Context, planlane, settings string) (ma
 		cmd.Args = append(cmd.Args, "--app", fakegithub.AppSlug)
 	}
 	// The temporary folder may lie inside a repository of the user's.
-	cmd.Dir, cmd.Env = string(project), []string{"GIT_CEILING_DIRECTORIES=" + s.dir}
+	cmd.Dir, cmd.Env = project, []string{"GIT_CEILING_DIRECTORIES=" + s.dir}
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("planlane init: %w\n%s", err, output)
 	}
-	return folder.Read(string(project))
+	return folder.Read(project)
 }

@@ -17,7 +17,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"planlane/internal/agent/harness"
-	"planlane/internal/install"
 )
 
 // slowBuild is how long the builds may take before the sandbox says why it is quiet.
@@ -109,5 +108,13 @@ func (s *sandbox) provideBinary(planlane string) error {
 	if err != nil {
 		return err
 	}
-	return install.Folder(filepath.Join(s.dir, "action")).Write("action/start.sh", []byte("echo "+output+` >>"$GITHUB_OUTPUT"`+"\n"))
+	return writeFile(filepath.Join(s.dir, "action", "action", "start.sh"), "echo "+output+` >>"$GITHUB_OUTPUT"`+"\n")
+}
+
+// writeFile also creates the file's folder.
+func writeFile(name, text string) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(name, []byte(text), 0o666)
 }

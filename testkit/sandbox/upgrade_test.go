@@ -45,9 +45,9 @@ func strayAndRude(r fakemodel.Request) fakemodel.Reply {
 	return fakemodel.Default(r)
 }
 
-// onFirstWorkflows opens a sandbox with testdata/first-workflows, the workflows as the first release generated them.
+// onReleasedWorkflows opens a sandbox with testdata/released-workflows, which `planlane init --binary /PLANLANE` wrote at commit 33cd318.
 // Its scope is listed, as it was then, so that stray work is held.
-func onFirstWorkflows(t *testing.T) (*sandbox, *fakemodel.Provider) {
+func onReleasedWorkflows(t *testing.T) (*sandbox, *fakemodel.Provider) {
 	s := &sandbox{options: options{host: hostAction}, source: "../..", log: newLog(t.Output(), false), jobOutput: io.Discard}
 	t.Cleanup(func() { assert.NoError(t, s.close()) })
 	require.NoError(t, s.makeFolders())
@@ -58,7 +58,7 @@ func onFirstWorkflows(t *testing.T) (*sandbox, *fakemodel.Provider) {
 	require.NoError(t, err)
 	files := map[string]string{config.Path: fakemodel.Config(url, built.agent) + settings + "merge: executed\nscope: listed\n"}
 	for _, name := range []string{action.LoopWorkflowPath, action.WorkWorkflowPath} {
-		text, err := os.ReadFile("testdata/first-workflows/" + path.Base(name))
+		text, err := os.ReadFile("testdata/released-workflows/" + path.Base(name))
 		require.NoError(t, err)
 		files[name] = strings.ReplaceAll(string(text), "/PLANLANE", built.planlane)
 	}
@@ -68,9 +68,9 @@ func onFirstWorkflows(t *testing.T) (*sandbox, *fakemodel.Provider) {
 	return s, provider
 }
 
-func TestTheFirstReleasesWorkflowsWriteAPlan(t *testing.T) {
+func TestTheReleasedWorkflowsWriteAPlan(t *testing.T) {
 	t.Parallel()
-	s, _ := onFirstWorkflows(t)
+	s, _ := onReleasedWorkflows(t)
 	g := s.github
 	page := newPage(g, t.Output(), g.As("author").Push(branch, fakegithub.Change{Message: "Start"}))
 	page.pull = g.As("author").Open(fakegithub.NewPull{Head: branch, Title: "A goal", Body: "Greet in French"})
@@ -81,9 +81,9 @@ func TestTheFirstReleasesWorkflowsWriteAPlan(t *testing.T) {
 	assert.Contains(t, page.status().Description, "approv")
 }
 
-func TestTheFirstReleasesWorkflowsLandKeptWorkAndFixes(t *testing.T) {
+func TestTheReleasedWorkflowsLandKeptWorkAndFixes(t *testing.T) {
 	t.Parallel()
-	s, provider := onFirstWorkflows(t)
+	s, provider := onReleasedWorkflows(t)
 	provider.Script(strayAndRude)
 	page := s.runPlan(t, twoGreetings)
 	require.Equal(t, "failure", page.status().State)

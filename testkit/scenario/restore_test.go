@@ -1,17 +1,21 @@
 package scenario
 
 import (
+	"encoding/json"
 	"fmt"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os/exec"
+	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"planlane/action"
-	"planlane/catalog/config"
 	"planlane/engine/ledger"
-	"planlane/internal/doctor"
 	"planlane/internal/gh"
 	"planlane/internal/gh/admin"
-	"planlane/internal/install"
 	"planlane/testkit/fakegithub"
 
 	"github.com/stretchr/testify/assert"
@@ -36,15 +40,55 @@ func (w *world) tokenOf(login string) gh.Options {
 	return gh.Options{URL: w.URL(), Authenticated: gh.Token(w.UserToken(login), w.transport)}
 }
 
-func (w *world) doctor(login string) *doctor.Repository {
-	repository, err := doctor.Open(w.Context(), w.tokenOf(login), fakegithub.Repo, nil, 0)
+// planlaneProgram is the path of the real program in Go's build cache, where `go run` keeps it from one test run to the next.
+var planlaneProgram = sync.OnceValues(func() (string, error) {
+	// The first run links the program in a temporary folder, and the second finds it in the cache.
+	var path []byte
+	var err error
+	for range 2 {
+		if path, err = exec.Command("go", "run", "-exec", "echo", "planlane/cmd/planlane").Output(); err != nil {
+			break
+		}
+	}
+	return strings.TrimSpace(string(path)), err
+})
+
+// planlane runs the real program in an empty folder, as someone with a token. An error holds what it wrote to stderr.
+func (w *world) planlane(login string, arguments ...string) (stdout []byte, err error) {
+	if testing.Short() {
+		w.Skip("it builds planlane and starts a server")
+	}
+	program, err := planlaneProgram()
 	require.NoError(w, err)
-	return repository
+	standIn, err := url.Parse(w.URL())
+	require.NoError(w, err)
+	server := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(standIn) }, Transport: throughWorld{w}})
+	defer server.Close()
+
+	command := exec.Command(program, append(arguments, "--github-url", server.URL, "--repo", fakegithub.Repo)...)
+	command.Dir = w.TempDir()
+	command.Env = []string{"GH_ENTERPRISE_TOKEN=" + w.UserToken(login), "GIT_CEILING_DIRECTORIES=" + filepath.Dir(command.Dir)}
+	var stderr strings.Builder
+	command.Stderr = &stderr
+	stdout, err = command.Output()
+	if err != nil {
+		return stdout, fmt.Errorf("%w: %s", err, &stderr)
+	}
+	return stdout, nil
+}
+
+func (w *world) restoreAs(login string) error {
+	_, err := w.planlane(login, "doctor", "--restore-ledger")
+	return err
 }
 
 // diagnosis is what doctor says of the ledger.
 func (w *world) diagnosis() (said string) {
-	for _, finding := range w.doctor("admin").Check(w.Context()) {
+	// Other checks fail, as the folder has no workflows.
+	report, failure := w.planlane("admin", "doctor", "--format", "json")
+	var findings []struct{ Check, Level, Message, Next string }
+	require.NoError(w, json.Unmarshal(report, &findings), failure)
+	for _, finding := range findings {
 		if finding.Check == "ledger" {
 			said += fmt.Sprintln(finding.Level, finding.Message, finding.Next)
 		}
@@ -55,22 +99,20 @@ func (w *world) diagnosis() (said string) {
 func (w *world) restore() {
 	w.Helper()
 	require.Regexp(w, "^fail .*--restore-ledger", w.diagnosis())
-	_, err := w.doctor("admin").RestoreLedger(w.Context())
-	require.NoError(w, err)
+	require.NoError(w, w.restoreAs("admin"))
 	require.Regexp(w, "^ok ", w.diagnosis())
 }
 
+// guardLedger creates the rulesets, and returns an admin's client to read them with.
 func (w *world) guardLedger() *admin.Client {
+	arguments := []string{"init", "--github", "--action", "acme/planlane@v1"}
+	if w.host.bot() == fakegithub.AppBot {
+		arguments = append(arguments, "--app", fakegithub.AppSlug)
+	}
+	said, err := w.planlane("admin", arguments...)
+	require.NoError(w, err, string(said))
 	github, err := admin.Open(w.Context(), w.tokenOf("admin"), fakegithub.Repo)
 	require.NoError(w, err)
-	settings := install.Settings{Config: config.Default()}
-	if w.host.bot() == fakegithub.AppBot {
-		settings.App = fakegithub.AppSlug
-	}
-	for _, setting := range settings.List() {
-		_, err := setting.Ensure(w.Context(), github)
-		require.NoError(w, err)
-	}
 	return github
 }
 
@@ -112,7 +154,7 @@ func TestDoctorRestoresExactlyWhatPlanlaneLastWrote(t *testing.T) {
 				github := w.guardLedger()
 				rules, err := github.RulesetsOn(w.Context(), ledger.Branch)
 				require.NoError(w, err)
-				_, err = w.doctor("maintainer").RestoreLedger(w.Context())
+				err = w.restoreAs("maintainer")
 				require.ErrorContains(w, err, "only an admin")
 
 				w.restore()
@@ -195,7 +237,7 @@ func TestARestoreGivesWayToAPushThatItHasNotSeen(t *testing.T) {
 			return fakegithub.Fault{}
 		})
 
-		_, err := w.doctor("admin").RestoreLedger(w.Context())
+		err := w.restoreAs("admin")
 
 		require.ErrorContains(w, err, "was not restored")
 		assert.Equal(w, late, w.Head(ledger.Branch))
@@ -213,7 +255,7 @@ func TestAnOrganizationsRulesetStopsARestoreOnlyIfItForbidsTheMove(t *testing.T)
 		w.InheritRule("Keep branches", "deletion")
 		w.As(w.host.bot()).Push(ledger.Branch, fakegithub.Change{})
 
-		_, err := w.doctor("admin").RestoreLedger(w.Context())
+		err := w.restoreAs("admin")
 
 		require.NoError(w, err)
 		assert.Equal(w, good, w.Head(ledger.Branch))
@@ -221,7 +263,7 @@ func TestAnOrganizationsRulesetStopsARestoreOnlyIfItForbidsTheMove(t *testing.T)
 		w.InheritRule("Keep history", "non_fast_forward")
 		damaged := w.As(w.host.bot()).Push(ledger.Branch, fakegithub.Change{})
 
-		_, err = w.doctor("admin").RestoreLedger(w.Context())
+		err = w.restoreAs("admin")
 
 		require.ErrorContains(w, err, `"Keep history" binds planlane-state`)
 		assert.Equal(w, damaged, w.Head(ledger.Branch))
@@ -240,7 +282,7 @@ func TestDoctorRestoresNothingThatPlanlaneNeverWrote(t *testing.T) {
 	w := newWorld(t, newAction, models, false)
 	forged := w.writer.Push(ledger.Branch, fakegithub.Change{Message: ledger.Subject(fakegithub.RepoID, 1), Author: w.host.bot()})
 
-	_, err := w.doctor("admin").RestoreLedger(t.Context())
+	err := w.restoreAs("admin")
 
 	require.ErrorContains(t, err, "no commit of github-actions's to restore")
 	assert.Equal(t, forged, w.Head(ledger.Branch))

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"planlane/checks"
-	"planlane/internal/doctor"
-	"planlane/internal/install"
+	"planlane/cmd/planlane/internal/doctor"
+	"planlane/cmd/planlane/internal/install"
 	"planlane/internal/worktree"
 )
 

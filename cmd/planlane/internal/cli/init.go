@@ -18,7 +18,7 @@ import (
 	"planlane/catalog"
 	"planlane/catalog/config"
 	"planlane/checks"
-	"planlane/internal/install"
+	"planlane/cmd/planlane/internal/install"
 	"planlane/internal/release"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"planlane/action"
 	"planlane/checks"
+	"planlane/cmd/planlane/internal/install"
 	"planlane/internal/gh/admin"
-	"planlane/internal/install"
 )
 
 func (r *initRun) setUpGitHub(ctx context.Context, settings install.Settings) (err error) {

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"planlane/internal/install"
+	"planlane/cmd/planlane/internal/install"
 )
 
 func TestTheRemoteNamesTheRepository(t *testing.T) {

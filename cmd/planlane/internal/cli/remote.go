@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planlane/cmd/planlane/internal/install"
 	"planlane/internal/gh"
 	"planlane/internal/gh/admin"
-	"planlane/internal/install"
 )
 
 const publicHost = "github.com"

@@ -11,8 +11,8 @@ import (
 
 	"planlane/catalog/config"
 	"planlane/checks"
+	"planlane/cmd/planlane/internal/install"
 	"planlane/engine/plan"
-	"planlane/internal/install"
 	"planlane/internal/worktree"
 )
 

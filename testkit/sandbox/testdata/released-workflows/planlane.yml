@@ -23,6 +23,9 @@ on:
 
 permissions: {}
 
+# A run on the default branch could otherwise write caches that every branch reads.
+cache-mode: read
+
 jobs:
   reconcile:
     # Runs for forks and Dependabot have a read-only token. They do nothing
@@ -75,6 +78,7 @@ jobs:
     timeout-minutes: 20
     permissions:
       actions: write
+      contents: read # the cached build
     steps:
       - uses: planlane/planlane@sandbox
         with:

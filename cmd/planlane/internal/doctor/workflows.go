@@ -10,7 +10,7 @@ import (
 	"planlane/action"
 	"planlane/catalog/config"
 	"planlane/checks"
-	"planlane/internal/install"
+	"planlane/cmd/planlane/internal/install"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 
 	"planlane/action"
 	"planlane/catalog/config"
-	"planlane/internal/install"
+	"planlane/cmd/planlane/internal/install"
 )
 
 type files = map[string]string

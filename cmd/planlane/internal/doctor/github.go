@@ -11,9 +11,9 @@ import (
 
 	"planlane/action"
 	"planlane/catalog/config"
+	"planlane/cmd/planlane/internal/install"
 	"planlane/internal/gh"
 	"planlane/internal/gh/admin"
-	"planlane/internal/install"
 )
 
 const runInit = "run `planlane init --github`"

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"planlane/checks"
+	"planlane/cmd/planlane/internal/install"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/internal/gh/admin"
-	"planlane/internal/install"
 )
 
 // maxBranches is how many gated branches are checked, at two requests each, and one for each ruleset.

@@ -1,4 +1,4 @@
-# Carries out one order: a review, a wave of lanes, or a verification.
+# Carries out one order: a review, a wave of lanes, a fix, or a verification.
 # Planlane dispatches it. A run started by hand, or run again, stops before it does any work.
 name: planlane-work
 run-name: planlane order ${{ inputs.order }}
@@ -26,6 +26,9 @@ on:
         description: The pull request's number
         required: true
         type: string
+  workflow_run:
+    workflows: [planlane]
+    types: [completed]
 
 permissions: {}
 
@@ -46,34 +49,32 @@ jobs:
     environment: "planlane"
     steps:
       - name: Check that this run owns the order
-        uses: OWNER/planlane@REF
+        uses: planlane/planlane@sandbox
         with:
           job: claim
           order: ${{ inputs.order }}
           commit: ${{ inputs.commit }}
-          app: "APP-SLUG"
+          binary: "/PLANLANE"
+
+      # Your set-up steps: toolchains, such as actions/setup-go with `cache: false`.
+      # They run outside the jail, so they come before the checkout. Anything that runs the
+      # pull request's code (npm ci, make) belongs under `setup:` in .github/planlane.yml.
+
       - uses: actions/checkout@v7
         with:
           ref: ${{ inputs.commit }}
           persist-credentials: false
-
-      # Your set-up steps: toolchains, such as actions/setup-go with `cache: false`.
-      # They run outside the jail. Anything that runs the pull request's code
-      # (npm ci, make, a local action) belongs under `setup:` in .github/planlane.yml.
-
       - name: Run the lanes
-        uses: OWNER/planlane@REF
+        uses: planlane/planlane@sandbox
         with:
           job: lane
           index: ${{ matrix.index }}
           results: ${{ runner.temp }}/planlane
           order: ${{ inputs.order }}
           commit: ${{ inputs.commit }}
-          app: "APP-SLUG"
+          binary: "/PLANLANE"
         env:
-          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
-          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
-          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          SCRIPTED_MODEL_KEY: ${{ secrets.SCRIPTED_MODEL_KEY }}
       - if: always()
         uses: actions/upload-artifact@v7
         with:
@@ -91,32 +92,32 @@ jobs:
       contents: read
     steps:
       - name: Check that this run owns the order
-        uses: OWNER/planlane@REF
+        uses: planlane/planlane@sandbox
         with:
           job: claim
           order: ${{ inputs.order }}
           commit: ${{ inputs.commit }}
-          app: "APP-SLUG"
+          binary: "/PLANLANE"
+
+      # Your set-up steps: the same as in the lane job.
+
       - uses: actions/checkout@v7
         with:
           ref: ${{ inputs.commit }}
           persist-credentials: false
-
-      # Your set-up steps: the same as in the lane job.
-
-      - if: inputs.kind == 'lanes'
+      - if: inputs.kind == 'lanes' && inputs.jobs != '[]'
         uses: actions/download-artifact@v8
         with:
           pattern: planlane-lane-*
           path: ${{ runner.temp }}/planlane/in
       - name: Verify
-        uses: OWNER/planlane@REF
+        uses: planlane/planlane@sandbox
         with:
           job: verify
           results: ${{ runner.temp }}/planlane
           order: ${{ inputs.order }}
           commit: ${{ inputs.commit }}
-          app: "APP-SLUG"
+          binary: "/PLANLANE"
       - if: always()
         uses: actions/upload-artifact@v7
         with:
@@ -140,17 +141,15 @@ jobs:
           ref: ${{ inputs.commit }}
           persist-credentials: false
       - name: Review
-        uses: OWNER/planlane@REF
+        uses: planlane/planlane@sandbox
         with:
           job: review
           results: ${{ runner.temp }}/planlane
           order: ${{ inputs.order }}
           commit: ${{ inputs.commit }}
-          app: "APP-SLUG"
+          binary: "/PLANLANE"
         env:
-          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
-          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
-          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          SCRIPTED_MODEL_KEY: ${{ secrets.SCRIPTED_MODEL_KEY }}
       - if: always()
         uses: actions/upload-artifact@v7
         with:
@@ -158,3 +157,45 @@ jobs:
           path: ${{ runner.temp }}/planlane/out/result.json
           if-no-files-found: ignore
           retention-days: 14
+
+  # A run dispatched with GITHUB_TOKEN fires no event when it ends, so it takes in its own results.
+  settle:
+    needs: [lane, verify, review]
+    if: always() && github.event_name == 'workflow_dispatch'
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    concurrency:
+      group: planlane-${{ inputs.pr }}
+    permissions:
+      actions: write # dispatch and cancel orders, read their results
+      checks: write
+      contents: write # the ledger and landings
+      issues: write # reactions and labels
+      pull-requests: write # the comment
+      statuses: write
+    steps:
+      - uses: planlane/planlane@sandbox
+        with:
+          job: settle
+          order: ${{ inputs.order }}
+          binary: "/PLANLANE"
+
+  # Dispatches planlane.yml for a pull request from a fork or Dependabot.
+  # GitHub lists no pull request on a fork's run.
+  relay:
+    if: >-
+      startsWith(github.event.workflow_run.event, 'pull_request') &&
+      (github.event.workflow_run.head_repository.full_name != github.repository ||
+      github.event.workflow_run.actor.login == 'dependabot[bot]' ||
+      (github.event.workflow_run.event == 'pull_request_review' && toJSON(github.event.workflow_run.pull_requests) == '[]'))
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    permissions:
+      actions: write
+      contents: read # the cached build
+      pull-requests: read
+    steps:
+      - uses: planlane/planlane@sandbox
+        with:
+          job: relay
+          binary: "/PLANLANE"

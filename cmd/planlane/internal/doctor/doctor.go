@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"planlane/catalog/config"
+	"planlane/cmd/planlane/internal/install"
 	"planlane/engine/plan"
 	"planlane/engine/rules"
 	"planlane/internal/gh/admin"
-	"planlane/internal/install"
 )
 
 // Level is how a check came out.

@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"planlane/catalog/config"
-	"planlane/internal/doctor"
+	"planlane/cmd/planlane/internal/doctor"
+	"planlane/cmd/planlane/internal/install"
 	"planlane/internal/gh"
 	"planlane/internal/gh/admin"
-	"planlane/internal/install"
 	"planlane/testkit/fakegithub"
 	"planlane/testkit/fakegithub/schema"
 )

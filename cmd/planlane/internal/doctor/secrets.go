@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"planlane/action"
-	"planlane/internal/install"
+	"planlane/cmd/planlane/internal/install"
 )
 
 func (r *Repository) checkSecrets(ctx context.Context, report *report) error {

@@ -13,8 +13,8 @@ import (
 
 	"planlane/action"
 	"planlane/catalog/config"
-	"planlane/internal/doctor"
-	"planlane/internal/install"
+	"planlane/cmd/planlane/internal/doctor"
+	"planlane/cmd/planlane/internal/install"
 )
 
 const (
@@ -83,11 +83,11 @@ func TestAUsersOwnEditsPass(t *testing.T) {
 	assert.Empty(t, problems(t, doctor.Files(files)))
 }
 
-func TestTheFirstReleasesWorkflowsPassOnceFilledIn(t *testing.T) {
+func TestTheExampleWorkflowsPassOnceFilledIn(t *testing.T) {
 	for _, mode := range []string{"action", "app"} {
 		files, filled := install.Files{config.Path: []byte(models)}, install.Files{config.Path: []byte(models)}
-		for _, name := range []string{loop, work} {
-			if content, err := os.ReadFile(path.Join("testdata/first-release", mode, path.Base(name))); err == nil {
+		for _, name := range []string{loop, work, action.BuildWorkflowPath} {
+			if content, err := os.ReadFile(path.Join("../../../../examples/workflows", mode, path.Base(name))); err == nil {
 				files[name] = content
 				filled[name] = []byte(strings.NewReplacer("OWNER/planlane@REF", "acme/planlane@v1", "APP-SLUG", "lanes").Replace(string(content)))
 			}

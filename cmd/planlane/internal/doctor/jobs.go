@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"planlane/internal/install"
+	"planlane/cmd/planlane/internal/install"
 )
 
 const (
@@ -32,7 +32,7 @@ func stepUsing(job install.Job, name string) int {
 func (c *comparison) compareJob(id string, want install.Job, duty string) {
 	have := c.have.Jobs[id]
 	worker := stepUsing(want, checkoutAction) >= 0
-	c.comparePermissions(id, want, duty, worker)
+	c.comparePermissions(id, want, worker)
 	if group := want.Concurrency.Group; group != "" && (!sameText(have.Concurrency.Group, group) || cmp.Or(have.Concurrency.Cancels, "false") != "false") {
 		c.at(Fail, have.Line, "the job "+id+" could run beside another pass over the same pull request, or be cut off by one", "give it only the concurrency group "+group)
 	}
@@ -53,16 +53,14 @@ func (c *comparison) compareJob(id string, want install.Job, duty string) {
 	}
 }
 
-func (c *comparison) comparePermissions(id string, want install.Job, duty string, worker bool) {
+func (c *comparison) comparePermissions(id string, want install.Job, worker bool) {
 	job := c.have.Jobs[id]
 	have := job.Permissions
 	if have == nil {
 		have = c.have.Permissions
 	}
 	for _, scope := range slices.Sorted(maps.Keys(want.Permissions)) {
-		// A relay reads contents only to fetch a cached build, and can do without.
-		optional := duty == "relay" && scope == "contents"
-		if level := want.Permissions[scope]; !optional && have.Level(scope) != level && have.Level(scope) != "write" {
+		if level := want.Permissions[scope]; have.Level(scope) != level && have.Level(scope) != "write" {
 			c.at(Fail, job.Line, fmt.Sprintf("the job %s lacks the permission `%s: %s`", id, scope, level), "add it to the job's `permissions:`")
 		}
 	}
