@@ -21,7 +21,7 @@ command -v sha256sum >/dev/null || sha256=(shasum -a 256)
 checksum() { "${sha256[@]}" | cut -c1-64; }
 
 source_digest() {
-  find . \( -name '.?*' -o -name node_modules -o -name testdata \) -prune -o \
+  find . \( -name '.?*' -o -name node_modules -o -name testdata -o -path ./testkit \) -prune -o \
     -type f ! -name '*_test.go' ! -path "./$release_pins" -print0 |
     LC_ALL=C sort -z | xargs -0 "${sha256[@]}" | sed 's/ \*/  /' | checksum
 }

@@ -128,7 +128,7 @@ func TestStartUpFailsClosed(t *testing.T) {
 func TestTheSourcesDigestLeavesOutWhatNoBuildReads(t *testing.T) {
 	s := newStartUp(t)
 	before := s.digest()
-	for _, name := range []string{".git/HEAD", "engine/testdata/plan.md", "engine/decide_test.go", "tools/node_modules/a.js", "action/release.txt"} {
+	for _, name := range []string{".git/HEAD", "engine/testdata/plan.md", "engine/decide_test.go", "tools/node_modules/a.js", "testkit/sandbox/main.go", "action/release.txt"} {
 		s.write(name, "text")
 	}
 	assert.Equal(t, before, s.digest())
