@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/internal/gh"
 	"planlane/internal/job"
 	"planlane/internal/reconcile"
@@ -50,7 +51,7 @@ func Run(ctx context.Context, host Host) error {
 	s := &step{Host: host, runner: githubactions.New(githubactions.WithGetenv(host.Getenv), githubactions.WithWriter(host.Log))}
 	err := s.run(ctx)
 	if err != nil {
-		s.runner.Errorf("%s", checks.LogLine(err.Error()))
+		s.runner.Errorf("%s", escape.LogLine(err.Error()))
 		s.summary = cmp.Or(s.summary, checks.FailureSummary(err))
 	}
 	if s.summary != "" && host.Getenv("GITHUB_STEP_SUMMARY") != "" {
@@ -133,7 +134,7 @@ func (s *step) event() (*reconcile.Event, error) {
 // output sets one of the outputs that action.yml declares.
 func (s *step) output(name, value string) {
 	if s.Getenv("GITHUB_OUTPUT") != "" {
-		s.runner.SetOutput(name, checks.LogLine(value))
+		s.runner.SetOutput(name, escape.LogLine(value))
 	}
 }
 
@@ -147,6 +148,6 @@ func (s *step) pullURL(number int) string {
 type inertLog struct{ out io.Writer }
 
 func (l inertLog) Write(line []byte) (int, error) {
-	_, err := fmt.Fprintln(l.out, checks.LogLine(string(line)))
+	_, err := fmt.Fprintln(l.out, escape.LogLine(string(line)))
 	return len(line), err
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/engine/plan"
 	"planlane/internal/release"
 	"planlane/internal/worktree"
@@ -37,7 +38,7 @@ func (s *step) check() error {
 		return err
 	}
 	for _, warning := range cfg.Warnings {
-		s.runner.Warningf("%s", checks.LogLine(warning))
+		s.runner.Warningf("%s", escape.LogLine(warning))
 	}
 	var paths []string
 	for line := range strings.Lines(s.runner.GetInput("paths")) {

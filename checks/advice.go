@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"planlane/engine/command"
+	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/wording"
 )
 
 // showAdvice folds away, for the approver, what the plan's reviewers told the lanes that are still to do.
@@ -16,7 +18,7 @@ func (s *scene) showAdvice(body *page) {
 	for _, lane := range s.Report.Plan.Lanes {
 		for _, finding := range advice[lane.ID] {
 			if !lane.Done {
-				lines = append(lines, "- Lane "+name(lane.ID)+": "+findingLine(finding))
+				lines = append(lines, "- Lane "+escape.Name(lane.ID)+": "+findingLine(finding))
 			}
 		}
 	}
@@ -24,8 +26,8 @@ func (s *scene) showAdvice(body *page) {
 		return
 	}
 	part := summaryPart{
-		title: "Advice to lanes", lines: lines, gist: gate.Count(len(lines), "finding"),
-		closing: "Each lane's agent is told, and the review of its diff says whether it was dealt with. " + Code(ReviewCheck) + " has the evidence.",
+		title: "Advice to lanes", lines: lines, gist: wording.Count(len(lines), "finding"),
+		closing: "Each lane's agent is told, and the review of its diff says whether it was dealt with. " + escape.Code(ReviewCheck) + " has the evidence.",
 	}
 	body.block(part.folded())
 }
@@ -42,11 +44,11 @@ func (p Pull) waiverLines(s *scene) (lines []string) {
 		if found == nil {
 			found = everyFinding(p.Record)
 		}
-		what := "The verification of lane " + name(c.Target)
+		what := "The verification of lane " + escape.Name(c.Target)
 		if at := slices.IndexFunc(found, func(x gate.Finding) bool { return x.ID == c.Target }); at >= 0 {
 			what = findingLine(found[at])
 		}
-		lines = append(lines, fmt.Sprintf("- %s, by %s", what, phrase(saidBy(c))))
+		lines = append(lines, fmt.Sprintf("- %s, by %s", what, escape.Phrase(saidBy(c))))
 	}
 	if len(lines) == 0 {
 		return nil
@@ -70,7 +72,7 @@ func clearedLines(judged gate.ReviewVerdict, questions []ledger.Question) (lines
 		at := slices.IndexFunc(judged.Answers, func(a ledger.Answer) bool { return a.Problem == "" && index < len(a.Rulings) })
 		if at >= 0 {
 			answer := judged.Answers[at]
-			line += "\n  - " + name(answer.Usage.Model) + ": " + phrase(answer.Rulings[index].Why)
+			line += "\n  - " + escape.Name(answer.Usage.Model) + ": " + escape.Phrase(answer.Rulings[index].Why)
 		}
 		lines = append(lines, line)
 	}
@@ -80,13 +82,13 @@ func clearedLines(judged gate.ReviewVerdict, questions []ledger.Question) (lines
 func clearedWords(question ledger.Question) string {
 	who := "a fix"
 	if question.Lane != "" {
-		who = "lane " + name(question.Lane)
+		who = "lane " + escape.Name(question.Lane)
 	}
 	switch question.Topic {
 	case ledger.EarlierFinding:
-		return "Gone since the plan was edited: " + Code(question.Finding.ID) + " " + phrase(question.Finding.Title)
+		return "Gone since the plan was edited: " + escape.Code(question.Finding.ID) + " " + escape.Phrase(question.Finding.Title)
 	case ledger.AdviceTaken:
-		return "Dealt with by " + who + ": " + Escape(label(question.Finding.Evidence, 200))
+		return "Dealt with by " + who + ": " + escape.Markdown(escape.Label(question.Finding.Evidence, 200))
 	}
 	return "Accepted, for " + who + ": " + string(question.Topic)
 }

@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"planlane/engine/command"
-	"planlane/engine/gate"
+	"planlane/engine/escape"
 	"planlane/engine/ledger"
+	"planlane/engine/wording"
 )
 
 // The names of the check runs.
@@ -103,7 +104,7 @@ func Pressed(name, identifier string) (command.Command, bool) {
 
 // Superseded completes a check that was in progress when the branch moved on to head.
 func Superseded(head string) Check {
-	return Check{Conclusion: neutral, Title: "Continued on " + gate.Short(head), Summary: "The branch moved on. See the checks of " + head + "."}
+	return Check{Conclusion: neutral, Title: "Continued on " + wording.Short(head), Summary: "The branch moved on. See the checks of " + head + "."}
 }
 
 // Abandoned completes a check in progress that the head no longer needs.
@@ -116,6 +117,6 @@ func Abandoned(closed bool) Check {
 
 func (c *Check) annotate(path string, line int, level, title, message string) {
 	if path != "" && len(c.Annotations) < maxAnnotations {
-		c.Annotations = append(c.Annotations, Annotation{path, max(line, 1), level, label(title, maxTitle), label(message, 4*maxPhrase)})
+		c.Annotations = append(c.Annotations, Annotation{path, max(line, 1), level, escape.Label(title, maxTitle), escape.Label(message, 4*escape.MaxPhrase)})
 	}
 }

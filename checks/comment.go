@@ -7,11 +7,13 @@ import (
 	"strconv"
 	"strings"
 
+	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/run"
 	"planlane/engine/summary"
+	"planlane/engine/wording"
 )
 
 // The marker ends the one comment. It carries the record's sequence number, by
@@ -50,7 +52,7 @@ func (p Pull) Comment() string {
 	var body page
 	body.block(nextStep(gate.Next(f)))
 	if report := p.Plan(); report != nil && len(report.Waves) > 0 && !gate.Approval(f).OK() {
-		body.block(phrase(gate.Voided(f)))
+		body.block(escape.Phrase(gate.Voided(f)))
 	}
 	if landing := p.Record.LastOrder(func(o *ledger.Order) bool { return o.Landing == p.Pull.Head }); landing != nil && p.LandingsStartNoCI && len(p.Record.OpenOrders()) == 0 {
 		body.block("GitHub holds or skips CI for commits that a workflow makes. Click **Approve workflows to run** below or, if it is not there, close and reopen this pull request.")
@@ -79,7 +81,7 @@ func (s *scene) showRun(body *page) {
 		showParts(body, workParts(summary.WorkOf(&s.Facts)))
 	}
 	if graph := flowchart(s.Report, stages); graph != "" {
-		body.block(Fence(graph, "mermaid"))
+		body.block(escape.Fence(graph, "mermaid"))
 	}
 }
 
@@ -93,7 +95,7 @@ func gateLine(icon, name, markdown string) string {
 func (p Pull) gateLines(s *scene) []string {
 	lines := convert(p.Plans, func(r *plan.Report) string {
 		icon := map[plan.Status]string{plan.Ready: "✅", plan.Blocked: "⚠️", plan.Invalid: "❌"}[r.Status]
-		return gateLine(icon, "Plan", Code(label(r.Plan.Path, maxPhrase))+" is "+planVerdict(r))
+		return gateLine(icon, "Plan", escape.Code(escape.Label(r.Plan.Path, escape.MaxPhrase))+" is "+planVerdict(r))
 	})
 	lines = append(lines, p.planningLines()...)
 	if p.Plan() != nil && gate.PlanCheck(&p.Facts).OK() {
@@ -104,7 +106,7 @@ func (p Pull) gateLines(s *scene) []string {
 	}
 	merge := gateLine(stateIcon(p.Status.State), "Merge", "blocked")
 	if !p.Pull.Gated(p.Config) {
-		merge = gateLine("➖", "Merge", "not gated, as "+Code(p.Pull.Base)+" is not a gated branch")
+		merge = gateLine("➖", "Merge", "not gated, as "+escape.Code(p.Pull.Base)+" is not a gated branch")
 	} else if p.Status.OK() {
 		merge = gateLine("✅", "Merge", "not blocked")
 	}
@@ -112,16 +114,16 @@ func (p Pull) gateLines(s *scene) []string {
 }
 
 func (p Pull) chosenPlanLines() (lines []string) {
-	f, commit := &p.Facts, gate.Short(p.Record.Current().Commit())
+	f, commit := &p.Facts, wording.Short(p.Record.Current().Commit())
 	if gate.Reviewing(f) {
 		outcome := "not yet"
 		if len(gate.Answers(f)) > 0 {
-			outcome = phrase(gate.Judged(f).Reason)
+			outcome = escape.Phrase(gate.Judged(f).Reason)
 		}
 		lines = append(lines, gateLine(stateIcon(gate.Review(f).State), "Review", outcome))
 	}
 	if approvers := gate.Approvers(f); len(approvers) > 0 {
-		lines = append(lines, gateLine(stateIcon(gate.Approval(f).State), "Approval", "by "+phrase(gate.List(approvers))+", for "+commit))
+		lines = append(lines, gateLine(stateIcon(gate.Approval(f).State), "Approval", "by "+escape.Phrase(wording.List(approvers))+", for "+commit))
 	} else if !gate.Next(f).OK() {
 		lines = append(lines, gateLine("⏳", "Approval", "none yet for "+commit))
 	}
@@ -129,7 +131,7 @@ func (p Pull) chosenPlanLines() (lines []string) {
 		lines = append(lines, "  - "+scopeNote(f))
 	}
 	if runnable := gate.Runnable(f); !runnable.OK() && len(p.Plan().Waves) > 0 {
-		lines = append(lines, "- ➖ "+phrase(runnable.Reason+" "+runnable.Next))
+		lines = append(lines, "- ➖ "+escape.Phrase(runnable.Reason+" "+runnable.Next))
 	}
 	return lines
 }

@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"planlane/engine/command"
+	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/wording"
 )
 
 // maxDiffReviewFile bounds what a write to the ledger carries.
@@ -32,10 +34,10 @@ func (s *scene) currentDiffs() (current []judgedDiff, earlier int) {
 
 // words say where it stands, without its name.
 func (d judgedDiff) words() string {
-	open := gate.Count(len(d.Inspection.Verdict.Open), "finding")
+	open := wording.Count(len(d.Inspection.Verdict.Open), "finding")
 	switch fixing := d.Inspection.Verdict.Complete && len(d.Inspection.Verdict.Open) > 0; {
 	case d.Step == gate.Clean && d.Fixes > 0:
-		return "passed after " + gate.Count(d.Fixes, "fix round")
+		return "passed after " + wording.Count(d.Fixes, "fix round")
 	case d.Step == gate.Clean:
 		return "passed"
 	case d.Step == gate.Unanswered:
@@ -43,7 +45,7 @@ func (d judgedDiff) words() string {
 	case d.Step == gate.AtWork && fixing:
 		return fmt.Sprintf("%s open, and fix round %d is at work", open, d.Fixes+1)
 	case fixing && d.Fixes > 0:
-		return open + " open after " + gate.Count(d.Fixes, "fix round")
+		return open + " open after " + wording.Count(d.Fixes, "fix round")
 	case fixing:
 		return open + " open"
 	case d.Step == gate.AtWork && d.Fixes > 0:
@@ -61,7 +63,7 @@ func (s *scene) diffLines() (lines []string) {
 		lines = append(lines, gateLine("✅", "Reviews of waves", fmt.Sprintf("%d passed", earlier)))
 	}
 	for _, d := range current {
-		lines = append(lines, gateLine(stateIcon(d.State), capital(strings.TrimPrefix(d.Name(), "the ")), d.words()))
+		lines = append(lines, gateLine(stateIcon(d.State), wording.Capital(strings.TrimPrefix(d.Name(), "the ")), d.words()))
 		// The line on the merge comes after these, and must fit.
 		open := convert(d.Inspection.Verdict.Open, func(x gate.Finding) string { return "  - " + findingLine(x) })
 		shown, left := fitting(open, 5_000/len(current))
@@ -69,7 +71,7 @@ func (s *scene) diffLines() (lines []string) {
 			lines = append(lines, shown)
 		}
 		if left > 0 {
-			lines = append(lines, fmt.Sprintf("  - … %d more in the check %s", left, Code(DiffCheck)))
+			lines = append(lines, fmt.Sprintf("  - … %d more in the check %s", left, escape.Code(DiffCheck)))
 		}
 	}
 	return lines
@@ -85,7 +87,7 @@ func (s *scene) diffCheck() *Check {
 		return &Check{Name: DiffCheck, Conclusion: neutral, Title: "No review of a diff is due", Summary: "The merge waits for none."}
 	}
 	worst := current[0]
-	check := &Check{Name: DiffCheck, Conclusion: neutral, Title: capital(worst.Name()) + ": " + worst.words()}
+	check := &Check{Name: DiffCheck, Conclusion: neutral, Title: wording.Capital(worst.Name()) + ": " + worst.words()}
 	switch {
 	case worst.OK():
 		check.Conclusion = success
@@ -115,7 +117,7 @@ func (s *scene) diffCheck() *Check {
 	var rounds []string
 	for _, x := range slices.Backward(s.inspections) {
 		for _, order := range slices.Backward(x.Orders) {
-			rounds = append(rounds, "- "+capital(orderName(order))+": "+roundOutcome(order))
+			rounds = append(rounds, "- "+wording.Capital(orderName(order))+": "+roundOutcome(order))
 		}
 	}
 	if len(rounds) > 0 && body.block("## Rounds, the latest first") {
@@ -130,14 +132,14 @@ func roundOutcome(order *ledger.Order) string {
 	case order.Open():
 		return "at work"
 	case order.Reason != "":
-		return phrase(order.Reason)
+		return escape.Phrase(order.Reason)
 	}
 	return orderOutcome(order)
 }
 
 func reviewSection(review *gate.DiffReview, waivers map[string]string, limit int) string {
 	round := &review.Round
-	heading := fmt.Sprintf("## %s\n\nIt read %s...%s.\n\n", capital(roundName(review.Wave, round)), Escape(gate.Short(round.From)), Escape(gate.Short(round.To)))
+	heading := fmt.Sprintf("## %s\n\nIt read %s...%s.\n\n", wording.Capital(roundName(review.Wave, round)), escape.Markdown(wording.Short(round.From)), escape.Markdown(wording.Short(round.To)))
 	cleared := clearedMarkdown(review.Verdict, review.Questions, limit/4)
 	return heading + reviewMarkdown(review.Verdict, waivers, limit-len(cleared)) + cleared
 }
@@ -155,7 +157,7 @@ func (p Pull) DiffReviewFile(stored *ledger.Record) []byte {
 	file := []byte("# Reviews of diffs\n")
 	for i, review := range slices.Backward(reviews) {
 		if len(file) > maxDiffReviewFile {
-			return fmt.Appendf(file, "\n%s did not fit here. The record beside this file has them all.\n", gate.Count(i+1, "earlier review"))
+			return fmt.Appendf(file, "\n%s did not fit here. The record beside this file has them all.\n", wording.Count(i+1, "earlier review"))
 		}
 		file = fmt.Appendf(file, "\n%s", reviewSection(review, waivers, maxReviewBytes))
 	}
@@ -168,5 +170,5 @@ func reviewNews(record *ledger.Record) (count int) {
 			count++
 		}
 	}
-	return count + len(record.OrdersWhere(func(o *ledger.Order) bool { return o.Kind == ledger.KindInspect && len(o.Answers) > 0 }))
+	return count + len(record.OrdersWhere(func(o *ledger.Order) bool { return o.Kind() == ledger.KindDiffReview && len(o.Answers) > 0 }))
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"pgregory.net/rapid"
 
-	"planlane/checks"
+	"planlane/engine/escape"
 )
 
 var awkwardTexts = []string{
@@ -43,14 +43,14 @@ func TestUntrustedTextShowsAsItself(t *testing.T) {
 			t.Skip()
 		}
 		const table = "| h | i |\n|---|---|\n| "
-		require.Equal(t, text, shown(t, checks.Escape(text), "<p>", "</p>"))
-		require.Equal(t, text, shown(t, table+checks.Escape(text)+" | x |", "<td>", "</td>\n<td>x"))
-		require.Equal(t, text, shown(t, checks.Code(text), "<p><code>", "</code></p>"))
-		require.Equal(t, text, shown(t, table+checks.Cell(text)+" | x |", "<td><code>", "</code></td>\n<td>x"))
-		require.Equal(t, text+"\n"+text+"\n", shown(t, checks.Fence(text+"\n"+text, ""), "<pre><code>", "</code></pre>"))
+		require.Equal(t, text, shown(t, escape.Markdown(text), "<p>", "</p>"))
+		require.Equal(t, text, shown(t, table+escape.Markdown(text)+" | x |", "<td>", "</td>\n<td>x"))
+		require.Equal(t, text, shown(t, escape.Code(text), "<p><code>", "</code></p>"))
+		require.Equal(t, text, shown(t, table+escape.Cell(text)+" | x |", "<td><code>", "</code></td>\n<td>x"))
+		require.Equal(t, text+"\n"+text+"\n", shown(t, escape.Fence(text+"\n"+text, ""), "<pre><code>", "</code></pre>"))
 	})
 }
 
 func TestEscapeBreaksMentionsAndReferences(t *testing.T) {
-	assert.NotRegexp(t, `@\w|#\d|GH-\d`, render(t, checks.Escape("@org/team #12 org/repo#3 GH-4")))
+	assert.NotRegexp(t, `@\w|#\d|GH-\d`, render(t, escape.Markdown("@org/team #12 org/repo#3 GH-4")))
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/plan"
 )
@@ -20,7 +21,7 @@ func PlansSummary(tree *plan.Tree, plans []CheckedPlan) string {
 	var summary page
 	summary.block("The whole report is too long to show here. Run `planlane check --format markdown` to see it.")
 	for _, checked := range plans {
-		if summary.block("## " + Code(label(checked.Plan.Path, maxPhrase)) + ": " + planSize(checked.Report)) {
+		if summary.block("## " + escape.Code(escape.Label(checked.Plan.Path, escape.MaxPhrase)) + ": " + planSize(checked.Report)) {
 			summary.lines(findingLines(checked.Findings), maxPageBytes/len(plans))
 		}
 	}
@@ -34,17 +35,17 @@ func PullSummary(status gate.Verdict, number int, link string) string {
 
 // OrderSummary is the job summary of a job that has worked on an order.
 func OrderSummary(order string, number int, link string) string {
-	return fmt.Sprintf("This job did its part of order %s. The results will be on [pull request %d](%s).\n", Code(order), number, link)
+	return fmt.Sprintf("This job did its part of order %s. The results will be on [pull request %d](%s).\n", escape.Code(order), number, link)
 }
 
 // FailureSummary is the job summary of a step that failed.
 func FailureSummary(err error) string {
 	var lines []string
 	for line := range strings.Lines(err.Error()) {
-		lines = append(lines, label(line, maxPhrase))
+		lines = append(lines, escape.Label(line, escape.MaxPhrase))
 	}
 	var summary page
 	summary.block("**This step failed.** The log has the rest.")
-	summary.block(Fence(strings.Join(lines, "\n"), "text"))
+	summary.block(escape.Fence(strings.Join(lines, "\n"), "text"))
 	return summary.String()
 }

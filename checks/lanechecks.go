@@ -7,16 +7,18 @@ import (
 	"strings"
 
 	"planlane/engine/command"
+	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/wording"
 )
 
 // maxLaneChecks bounds the requests that one commit costs. In a plan of more
 // lanes than this, only failures follow the head, and one check stands for all.
 const maxLaneChecks = 30
 
-func laneCheckName(id string) string { return label(lanePrefix+id, maxTitle) }
+func laneCheckName(id string) string { return escape.Label(lanePrefix+id, maxTitle) }
 
 func (s *scene) laneChecks() []*Check {
 	lanes := slices.DeleteFunc(slices.Clone(s.Report.Plan.Lanes), func(lane plan.Lane) bool {
@@ -44,7 +46,7 @@ func (state laneState) urgency() int {
 // isOnOwnCommit reports whether the head is the commit that the lane started from, or landed as.
 func (s *scene) isOnOwnCommit(state laneState) bool {
 	head := s.Pull.Pull.Head
-	return state.try != nil && state.try.Kind == ledger.KindLanes && state.try.Commit == head || state.landed != nil && state.landed.Landing == head
+	return state.try != nil && state.try.Kind() == ledger.KindWave && state.try.Commit == head || state.landed != nil && state.landed.Landing == head
 }
 
 func (s *scene) laneCheck(lane plan.Lane) *Check {
@@ -65,22 +67,22 @@ func (s *scene) laneCheck(lane plan.Lane) *Check {
 	}
 	var summary page
 	summary.block(nextStep(step))
-	summary.block(phrase(cmp.Or(lane.Title, lane.Acceptance)))
+	summary.block(escape.Phrase(cmp.Or(lane.Title, lane.Acceptance)))
 	commands := s.corrected.Proofs[lane.ID].Commands
 	if result := state.result; result != nil && result.Command != "" {
 		commands = []string{result.Command}
 	}
 	// The output must fit, however many commands there are.
-	shown, _ := fitting(convert(commands, func(script string) string { return Fence(script, "sh") }), maxPageBytes/2)
+	shown, _ := fitting(convert(commands, func(script string) string { return escape.Fence(script, "sh") }), maxPageBytes/2)
 	summary.block(shown)
 	if result := state.result; result != nil {
 		if result.Output != "" {
-			summary.block(Fence(result.Output, "text"))
+			summary.block(escape.Fence(result.Output, "text"))
 		}
-		summary.list("Outside its files", convert(s.StillWanted(result), name))
+		summary.list("Outside its files", convert(s.StillWanted(result), escape.Name))
 	}
 	// What only verified a lane has no account of its work.
-	if state.result != nil && state.try.Kind == ledger.KindLanes && !lane.Done {
+	if state.result != nil && state.try.Kind() == ledger.KindWave && !lane.Done {
 		showAccount(&summary, state.result)
 	} else if state.work != nil && lane.Done {
 		showAccount(&summary, state.work)
@@ -91,17 +93,17 @@ func (s *scene) laneCheck(lane plan.Lane) *Check {
 
 func showAccount(summary *page, lane *ledger.LaneRecord) {
 	if lane.Summary != "" {
-		summary.block("**Its account:** " + Escape(modelWords(lane.Summary)))
+		summary.block("**Its account:** " + escape.Markdown(escape.ModelText(lane.Summary)))
 	}
 	showWork(summary, lane)
-	summary.list("Deviations", convert(lane.Deviations, phrase))
-	summary.list("Discoveries", convert(lane.Discoveries, phrase))
+	summary.list("Deviations", convert(lane.Deviations, escape.Phrase))
+	summary.list("Discoveries", convert(lane.Discoveries, escape.Phrase))
 	switch u := lane.Usage; {
 	case u.Observed == "":
 	case u.Requests == 0:
-		summary.block("The work of " + name(u.Observed) + ", kept from an earlier try.")
+		summary.block("The work of " + escape.Name(u.Observed) + ", kept from an earlier try.")
 	default:
-		summary.block(fmt.Sprintf("The work of %s, in %s with %s tokens in and %s out.", name(u.Observed), gate.Count(u.Requests, "request"), thousands(u.InputTokens), thousands(u.OutputTokens)))
+		summary.block(fmt.Sprintf("The work of %s, in %s with %s tokens in and %s out.", escape.Name(u.Observed), wording.Count(u.Requests, "request"), wording.Thousands(u.InputTokens), wording.Thousands(u.OutputTokens)))
 	}
 }
 
@@ -136,16 +138,16 @@ func (s *scene) allLanesCheck(lanes []plan.Lane) *Check {
 
 // laneLine is a lane as an item of a list.
 func (s *scene) laneLine(id string) string {
-	line := "- " + name(id)
+	line := "- " + escape.Name(id)
 	if title := s.Lanes[id].Title; title != "" && title != id {
-		line += " " + Escape(label(title, 100))
+		line += " " + escape.Markdown(escape.Label(title, 100))
 	}
 	if state, known := s.lanes[id]; known {
 		icon := map[string]string{inProgress: "⏳ ", success: "✅ ", failure: "❌ "}[state.conclusion]
-		line += " — " + icon + "*" + Escape(label(state.words, 200)) + "*"
+		line += " — " + icon + "*" + escape.Markdown(escape.Label(state.words, 200)) + "*"
 	}
 	if paths := s.Lanes[id].ManualPaths; len(paths) > 0 && s.ToDo(id) {
-		line += " — no model may write " + names(paths, 3)
+		line += " — no model may write " + escape.Names(paths, 3)
 	}
 	return line
 }

@@ -70,7 +70,7 @@ func (s *scene) trails() map[string]laneTrail {
 	}
 	for i := range s.Record.Orders {
 		order := &s.Record.Orders[i]
-		landed := order.Kind == ledger.KindLanes && order.Outcome == ledger.Passed
+		landed := order.Kind() == ledger.KindWave && order.Outcome == ledger.Passed
 		if order.Digest != rev.Digest && (!landed || order.Plan != rev.Plan) {
 			continue
 		}
@@ -87,7 +87,7 @@ func (s *scene) trails() map[string]laneTrail {
 			case trail.landed == order:
 				trails[record.ID] = laneTrail{landed: order, work: record}
 			// A wave can also break a lane that had landed.
-			case trail.try == order || standing[order] && order.Kind == ledger.KindLanes && record.Cause == ledger.Rejected:
+			case trail.try == order || standing[order] && order.Kind() == ledger.KindWave && record.Cause == ledger.Rejected:
 				trails[record.ID] = laneTrail{landed: trail.landed, work: trail.work, try: order, result: record}
 			}
 		}
@@ -100,18 +100,18 @@ func (s *scene) trails() map[string]laneTrail {
 func (s *scene) subjects(order *ledger.Order) []string {
 	here := s.sameCode[order.Commit]
 	switch {
-	case order.Kind == ledger.KindLanes && (here || order.Outcome == ledger.Passed || order.Revision == s.Record.Current().Number),
-		order.Kind == ledger.KindFix && order.Round == nil && order.Open():
-		return slices.Concat(order.Jobs...)
-	case order.Kind == ledger.KindVerify && here:
-		return order.Verify
+	case order.Kind() == ledger.KindWave && (here || order.Outcome == ledger.Passed || order.Revision == s.Record.Current().Number),
+		order.Kind() == ledger.KindFix && order.Round() == nil && order.Open():
+		return order.LaneIDs()
+	case order.Kind() == ledger.KindVerification && here:
+		return order.Checks().Verify
 	}
 	return nil
 }
 
 func (s *scene) markKept(trails map[string]laneTrail) {
-	for _, order := range s.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Kind == ledger.KindLanes }) {
-		for index, job := range order.Jobs {
+	for _, order := range s.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Kind() == ledger.KindWave }) {
+		for index, job := range order.Jobs() {
 			kept := job[:len(job)-len(order.ToRun(index))]
 			if first := trails[job[0]]; first.try == order && order.Outcome == ledger.Failed && first.result != nil && first.result.Problem == "" {
 				kept = run.KeptOf(&s.Facts, s.Progress, job)
@@ -135,9 +135,9 @@ func (s *scene) outcome(id string, t laneTrail) (conclusion, words string) {
 	case s.Skipped[id] != nil:
 		return skipped, "Skipped by " + saidBy(s.Skipped[id])
 	case order != nil && t.kept:
-		return inProgress, fmt.Sprintf("Its work was kept, and is to land with wave %d", order.Wave)
+		return inProgress, fmt.Sprintf("Its work was kept, and is to land with wave %d", order.WaveNumber())
 	case order != nil:
-		return inProgress, fmt.Sprintf("Running in wave %d", order.Wave)
+		return inProgress, fmt.Sprintf("Running in wave %d", order.WaveNumber())
 	case s.ByHand[id] != nil:
 		return neutral, "To be ticked, as done by hand by " + saidBy(s.ByHand[id])
 	case s.Blocked[id] != "":
@@ -154,13 +154,13 @@ func (s *scene) outcomeOfDone(id string, t laneTrail) (conclusion, words string)
 		done = "Done by hand (" + saidBy(c) + ")"
 	}
 	switch unsettled := t.try != nil && t.try.Outcome != ledger.Passed; {
-	case unsettled && t.try.Kind == ledger.KindLanes && t.result != nil && !slices.ContainsFunc(t.try.Jobs, func(job []string) bool { return slices.Contains(job, id) }):
-		return failure, fmt.Sprintf("Wave %d would break it: %s", t.try.Wave, t.result.Problem)
+	case unsettled && t.try.Kind() == ledger.KindWave && t.result != nil && !slices.ContainsFunc(t.try.Jobs(), func(job []string) bool { return slices.Contains(job, id) }):
+		return failure, fmt.Sprintf("Wave %d would break it: %s", t.try.WaveNumber(), t.result.Problem)
 	case s.verified[id]:
 		return success, done + " and verified"
 	case s.Waived[id] != nil:
 		return neutral, done + ", and its verification waived by " + saidBy(s.Waived[id])
-	case unsettled && t.try.Kind != ledger.KindLanes:
+	case unsettled && t.try.Kind() != ledger.KindWave:
 		return s.outcomeOfTry(id, t)
 	case len(proof.Commands) == 0 && s.ByHand[id] != nil:
 		return neutral, done + ", with no command to verify it"
@@ -175,7 +175,7 @@ func (s *scene) outcomeOfDone(id string, t laneTrail) (conclusion, words string)
 // outcomeOfTry is for an order that is open and writes no lane, or that did not pass.
 func (s *scene) outcomeOfTry(id string, t laneTrail) (conclusion, words string) {
 	switch order := t.try; {
-	case order.Open() && order.Kind == ledger.KindFix:
+	case order.Open() && order.Kind() == ledger.KindFix:
 		return inProgress, "Being mended"
 	case order.Open():
 		return inProgress, "Being verified"
@@ -183,17 +183,17 @@ func (s *scene) outcomeOfTry(id string, t laneTrail) (conclusion, words string) 
 		return cancelled, "Cancelled. " + order.Reason
 	case t.result == nil:
 		return failure, order.Reason
-	case t.result.Problem == "" && order.Kind == ledger.KindVerify:
+	case t.result.Problem == "" && order.Kind() == ledger.KindVerification:
 		return neutral, "Its own commands passed, but the verification as a whole did not"
 	case t.result.Problem == "" && t.kept:
-		return neutral, fmt.Sprintf("Its own work passed and is kept, but wave %d did not land", order.Wave)
+		return neutral, fmt.Sprintf("Its own work passed and is kept, but wave %d did not land", order.WaveNumber())
 	case t.result.Problem == "":
-		return neutral, fmt.Sprintf("Its own work passed, but wave %d did not land", order.Wave)
+		return neutral, fmt.Sprintf("Its own work passed, but wave %d did not land", order.WaveNumber())
 	case t.result.Cause == ledger.Unreached:
 		return neutral, "Not run, because a lane before it in its job stopped"
 	case t.result.Cause == ledger.Collided:
 		return neutral, "To run again, because " + t.result.Problem
-	case order.Kind == ledger.KindLanes && s.isAnswered(id, t):
+	case order.Kind() == ledger.KindWave && s.isAnswered(id, t):
 		return neutral, "Waits for the run to go on"
 	}
 	return failure, causeWords(t.result.Cause) + ": " + t.result.Problem

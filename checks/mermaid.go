@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"planlane/engine/escape"
 	"planlane/engine/plan"
 )
 
@@ -86,7 +87,7 @@ func nodeLabel(lane *plan.Lane) string {
 		text += " · " + lane.Title
 	}
 	var label strings.Builder
-	for _, r := range clip(text, width) {
+	for _, r := range escape.Clip(text, width) {
 		if unicode.In(r, unicode.Letter, unicode.Digit) || strings.ContainsRune(" ,/·…", r) {
 			label.WriteRune(r)
 		} else {

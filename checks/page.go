@@ -5,15 +5,15 @@ import (
 	"strings"
 
 	"planlane/catalog"
+	"planlane/engine/escape"
 	"planlane/engine/gate"
+	"planlane/engine/wording"
 )
 
 const (
 	// maxPageBytes leaves room for a marker within GitHub's 65,535 bytes for a check's
 	// summary, which is also well within the limit for a comment.
 	maxPageBytes = 64_000
-	// maxPhrase is how many characters of one piece of untrusted text are shown in a line.
-	maxPhrase = 600
 )
 
 // page is Markdown that stays valid and within GitHub's limits: what does not
@@ -36,7 +36,7 @@ func (p *page) lines(lines []string, budget int) {
 	shown, left := fitting(lines, min(budget, maxPageBytes-p.Len()-roomToSaySo))
 	p.block(shown)
 	if left > 0 {
-		p.block(fmt.Sprintf("… and %s that did not fit. Run `planlane check` to see all.", gate.Count(left, "more line")))
+		p.block(fmt.Sprintf("… and %s that did not fit. Run `planlane check` to see all.", wording.Count(left, "more line")))
 	}
 }
 
@@ -56,14 +56,11 @@ func fitting(lines []string, budget int) (_ string, left int) {
 	return strings.Join(lines[:shown], "\n"), len(lines) - shown
 }
 
-// phrase is Escape for text of any length.
-func phrase(text string) string { return Escape(label(text, maxPhrase)) }
-
 // nextStep shows a verdict on one line, with the command to paste.
 func nextStep(v gate.Verdict) string {
-	line := strings.TrimSpace("**" + phrase(v.Reason) + "** " + phrase(v.Next))
+	line := strings.TrimSpace("**" + escape.Phrase(v.Reason) + "** " + escape.Phrase(v.Next))
 	if v.Command != "" {
-		line += " " + Code(label(v.Command, maxPhrase))
+		line += " " + escape.Code(escape.Label(v.Command, escape.MaxPhrase))
 	}
 	return line
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sethvargo/go-githubactions"
 
+	"planlane/engine/escape"
 	"planlane/engine/plan"
 )
 
@@ -22,13 +23,13 @@ func WriteWorkflowCommands(out io.Writer, reports []*plan.Report) error {
 				name = "notice"
 			}
 			runner.IssueCommand(&githubactions.Command{
-				Name: name, Message: oneLine(causeAndNext(f)),
+				Name: name, Message: escape.OneLine(causeAndNext(f)),
 				Properties: githubactions.CommandProperties{
-					"file": oneLine(f.Path), "line": strconv.Itoa(max(f.Line, 1)), "title": "planlane " + f.Rule,
+					"file": escape.OneLine(f.Path), "line": strconv.Itoa(max(f.Line, 1)), "title": "planlane " + f.Rule,
 				},
 			})
 		}
-		log.WriteString(LogLine(report.Plan.Path+": "+planVerdict(report)) + "\n")
+		log.WriteString(escape.LogLine(report.Plan.Path+": "+planVerdict(report)) + "\n")
 	}
 	if len(reports) == 0 {
 		log.WriteString(NoPlans + "\n")

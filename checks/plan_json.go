@@ -109,3 +109,6 @@ func orNull(text string) *string {
 	}
 	return &text
 }
+
+// WriteObject writes JSON in which no character acts on a terminal.
+func WriteObject(out io.Writer, object any) error { return writeIndented(out, object) }

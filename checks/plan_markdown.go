@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"planlane/engine/escape"
 	"planlane/engine/plan"
 )
 
@@ -24,7 +25,7 @@ func plansMarkdown(tree *plan.Tree, plans []CheckedPlan) string {
 		}
 	}
 	for _, checked := range plans {
-		add(fmt.Sprintf("## %s: %s\n", Code(checked.Plan.Path), planVerdict(checked.Report)))
+		add(fmt.Sprintf("## %s: %s\n", escape.Code(checked.Plan.Path), planVerdict(checked.Report)))
 		add(findingsTable(checked.Findings))
 		add(repairMarkdown(tree, checked))
 		add(dispatchMarkdown(checked.Report, 1))
@@ -46,7 +47,7 @@ func findingsTable(findings []plan.Finding) string {
 	table.WriteString("### Findings\n\n| Where | Severity | Rule | Cause | Next step |\n|---|---|---|---|---|\n")
 	for _, f := range findings {
 		fmt.Fprintf(&table, "| %s | %s | %s | %s | %s |\n",
-			Cell(fmt.Sprintf("%s:%d", f.Path, f.Line)), severityLabel(f), f.Rule, Escape(f.Message), Escape(f.Next))
+			escape.Cell(fmt.Sprintf("%s:%d", f.Path, f.Line)), severityLabel(f), f.Rule, escape.Markdown(f.Message), escape.Markdown(f.Next))
 	}
 	return table.String()
 }
@@ -56,9 +57,9 @@ func findingsTable(findings []plan.Finding) string {
 func repairMarkdown(tree *plan.Tree, checked CheckedPlan) string {
 	switch {
 	case checked.NoRepair != nil:
-		return "### Repair\n\n`planlane fix` cannot repair this plan: " + Escape(checked.NoRepair.Error()) + ".\n"
+		return "### Repair\n\n`planlane fix` cannot repair this plan: " + escape.Markdown(checked.NoRepair.Error()) + ".\n"
 	case checked.Repair != nil:
-		return "### Repair\n\n`planlane fix --write` makes this change:\n\n" + Fence(Diff(tree, checked.Repair.Files), "diff")
+		return "### Repair\n\n`planlane fix --write` makes this change:\n\n" + escape.Fence(Diff(tree, checked.Repair.Files), "diff")
 	}
 	return ""
 }
@@ -75,15 +76,15 @@ func dispatchMarkdown(report *plan.Report, firstWave int) string {
 	for i, wave := range report.Waves {
 		var executors, files []string
 		for _, id := range wave.Lanes() {
-			label := Escape(id) + ": "
+			label := escape.Markdown(id) + ": "
 			executors = append(executors, label+executorOf(lanes[id]))
 			files = append(files, label+filesOf(lanes[id]))
 		}
-		fmt.Fprintf(&text, "| %d | %s | %s | %s |\n", firstWave+i, Escape(jobList(wave)), strings.Join(executors, " · "), strings.Join(files, " · "))
+		fmt.Fprintf(&text, "| %d | %s | %s | %s |\n", firstWave+i, escape.Markdown(jobList(wave)), strings.Join(executors, " · "), strings.Join(files, " · "))
 	}
 	jobs, wave := report.MaxParallelism()
 	fmt.Fprintf(&text, "\nMax parallelism: %d agents in wave %d.\n", jobs, firstWave+wave-1)
-	fmt.Fprintf(&text, "\nCritical path: %s\n", Escape(strings.Join(report.CriticalPath, " → ")))
+	fmt.Fprintf(&text, "\nCritical path: %s\n", escape.Markdown(strings.Join(report.CriticalPath, " → ")))
 	return text.String()
 }
 
@@ -108,7 +109,7 @@ func filesOf(lane *plan.Lane) string {
 	case len(lane.Files) == 0:
 		return "none"
 	}
-	files := strings.Join(convert(lane.Files, Cell), ", ")
+	files := strings.Join(convert(lane.Files, escape.Cell), ", ")
 	if lane.Guessed {
 		files += " (guessed)"
 	}

@@ -10,8 +10,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"planlane/engine/gate"
+	"planlane/engine/escape"
 	"planlane/engine/plan"
+	"planlane/engine/wording"
 )
 
 // A style is the parameter of a terminal's SGR sequence.
@@ -77,7 +78,7 @@ func (t terminal) several(plans []CheckedPlan) {
 	for _, report := range quiet {
 		verdict := planVerdict(report)
 		if len(report.Findings) > 0 {
-			verdict += ", " + gate.Count(len(report.Findings), "finding")
+			verdict += ", " + wording.Count(len(report.Findings), "finding")
 		}
 		t.verdict(report, verdict)
 	}
@@ -114,18 +115,18 @@ func (t terminal) verdict(report *plan.Report, text string) {
 
 func (t terminal) paint(s style, text string) string {
 	if !t.colour {
-		return LogLine(text)
+		return escape.LogLine(text)
 	}
-	return "\x1b[" + string(s) + "m" + LogLine(text) + "\x1b[0m"
+	return "\x1b[" + string(s) + "m" + escape.LogLine(text) + "\x1b[0m"
 }
 
 func (t terminal) finding(f plan.Finding) {
 	fmt.Fprintln(t, t.paint(boldStyle, fmt.Sprintf("%s:%d:", f.Path, f.Line)), t.paint(severityStyles[f.Severity], severityLabel(f)+":"),
-		LogLine(f.Message), t.paint(dimStyle, "["+f.Rule+"]"))
+		escape.LogLine(f.Message), t.paint(dimStyle, "["+f.Rule+"]"))
 	if line := t.sourceLine(f.Path, f.Line); line != "" {
 		fmt.Fprintln(t, t.paint(dimStyle, fmt.Sprintf("  %d | %s", f.Line, line)))
 	}
-	fmt.Fprintf(t, "  %s\n\n", LogLine(f.Next))
+	fmt.Fprintf(t, "  %s\n\n", escape.LogLine(f.Next))
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -142,19 +143,19 @@ func (t terminal) sourceLine(path string, number int) string {
 		return ""
 	}
 	const width = 120
-	return clip(strings.TrimSpace(lines[number-1]), width)
+	return escape.Clip(strings.TrimSpace(lines[number-1]), width)
 }
 
 func (t terminal) repair(checked CheckedPlan) {
 	if checked.NoRepair != nil {
-		fmt.Fprintf(t, "`planlane fix` cannot repair this plan: %s\n\n", LogLine(checked.NoRepair.Error()))
+		fmt.Fprintf(t, "`planlane fix` cannot repair this plan: %s\n\n", escape.LogLine(checked.NoRepair.Error()))
 	}
 	if checked.Repair == nil {
 		return
 	}
 	fmt.Fprintln(t, "`planlane fix --write` would:")
 	for _, step := range checked.Repair.Steps {
-		fmt.Fprintln(t, " ", LogLine(step))
+		fmt.Fprintln(t, " ", escape.LogLine(step))
 	}
 	fmt.Fprintln(t)
 }
@@ -162,10 +163,10 @@ func (t terminal) repair(checked CheckedPlan) {
 func (t terminal) schedule(report *plan.Report) {
 	t.verdict(report, planVerdict(report))
 	for i, wave := range report.Waves {
-		fmt.Fprintf(t, "  wave %d: %s\n", i+1, LogLine(jobList(wave)))
+		fmt.Fprintf(t, "  wave %d: %s\n", i+1, escape.LogLine(jobList(wave)))
 	}
 	if jobs, wave := report.MaxParallelism(); jobs > 0 {
-		fmt.Fprintf(t, "  critical path: %s\n", LogLine(strings.Join(report.CriticalPath, " → ")))
+		fmt.Fprintf(t, "  critical path: %s\n", escape.LogLine(strings.Join(report.CriticalPath, " → ")))
 		fmt.Fprintf(t, "  max parallelism: %d in wave %d\n", jobs, wave)
 	}
 	var guessed []string
@@ -175,6 +176,6 @@ func (t terminal) schedule(report *plan.Report) {
 		}
 	}
 	if len(guessed) > 0 {
-		fmt.Fprintf(t, "  files guessed from prose: %s\n", LogLine(strings.Join(guessed, ", ")))
+		fmt.Fprintf(t, "  files guessed from prose: %s\n", escape.LogLine(strings.Join(guessed, ", ")))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"planlane/engine/command"
+	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/plan"
 	"planlane/engine/rules"
@@ -56,7 +57,7 @@ func (p Pull) showPlan(check *Check, summary *page, report *plan.Report) {
 	for _, x := range findings {
 		check.annotate(x.Path, x.Line, [...]string{"failure", "warning", "warning", "notice"}[urgency(x)], x.Rule, causeAndNext(x))
 	}
-	if !summary.block("## " + Code(label(report.Plan.Path, maxPhrase)) + ": " + planSize(report)) {
+	if !summary.block("## " + escape.Code(escape.Label(report.Plan.Path, escape.MaxPhrase)) + ": " + planSize(report)) {
 		return
 	}
 	budget := maxPageBytes / 2 / len(p.Plans)
@@ -88,7 +89,7 @@ func urgency(x plan.Finding) int {
 // findingLines is a list, not a table, so that it reads well on a phone.
 func findingLines(findings []plan.Finding) []string {
 	return convert(findings, func(x plan.Finding) string {
-		place := Code(label(fmt.Sprintf("%s:%d", x.Path, x.Line), maxPhrase))
-		return fmt.Sprintf("- %s %s, %s: %s", place, severityLabel(x), x.Rule, phrase(causeAndNext(x)))
+		place := escape.Code(escape.Label(fmt.Sprintf("%s:%d", x.Path, x.Line), escape.MaxPhrase))
+		return fmt.Sprintf("- %s %s, %s: %s", place, severityLabel(x), x.Rule, escape.Phrase(causeAndNext(x)))
 	})
 }

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"planlane/engine/command"
+	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
@@ -25,12 +26,12 @@ func (p Pull) planningLines() []string {
 	}
 	offer := ""
 	if p.Config.Classes.Planner != "" && gate.Landable(f).OK() && (report.Status != plan.Ready || len(gate.Judged(f).Open) > 0) {
-		offer = " To have the planner revise the plan, " + f.Maintainer() + " can comment " + Code(command.Plan.With())
+		offer = " To have the planner revise the plan, " + f.Maintainer() + " can comment " + escape.Code(command.Plan.With())
 	}
 	switch {
 	case order != nil && order.Outcome == ledger.Passed && order.Landing == p.Record.Current().Commit():
 		lane := order.Lanes[0]
-		return []string{gateLine("✅", "Planner", "written by "+name(lane.Usage.Observed)+" ("+phrase(lane.Summary)+")."+offer)}
+		return []string{gateLine("✅", "Planner", "written by "+escape.Name(lane.Usage.Observed)+" ("+escape.Phrase(lane.Summary)+")."+offer)}
 	case offer != "":
 		return []string{"- ➖" + offer}
 	}

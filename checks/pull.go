@@ -4,6 +4,7 @@ package checks
 
 import (
 	"planlane/engine"
+	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/plan"
 )
@@ -36,7 +37,7 @@ func (p Pull) Checks() []*Check {
 		all = append(all, s.laneChecks()...)
 	}
 	for _, check := range all {
-		check.Revision, check.Title = p.Record.Key(), label(check.Title, maxTitle)
+		check.Revision, check.Title = p.Record.Key(), escape.Label(check.Title, maxTitle)
 		if p.ActionOnly {
 			check.Buttons = nil
 		}

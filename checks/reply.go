@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"planlane/engine/command"
+	"planlane/engine/escape"
 	"planlane/engine/ledger"
 )
 
@@ -17,7 +18,7 @@ func ReplyMarker(event string) string { return "<!-- reply to " + event + " -->"
 // NoPlanReply answers commands on a pull request with no plan.
 func NoPlanReply() string {
 	return "This pull request adds or changes no plan, so there is nothing to command. Push a plan first, or a maintainer can comment " +
-		Code(command.Plan.With()) + ".\n\n" + ReplyMarker(NoPlanEvent)
+		escape.Code(command.Plan.With()) + ".\n\n" + ReplyMarker(NoPlanEvent)
 }
 
 // Reply answers the commands of one event. It is "" if they need no words.
@@ -28,12 +29,12 @@ func Reply(commands []ledger.Command) string {
 		case c.Reply != "":
 			what := "command"
 			if c.Verb != "" {
-				what = Code(string(c.Verb))
+				what = escape.Code(string(c.Verb))
 			}
 			// The login is GitHub's word, not the user's, and they asked.
-			body.block(fmt.Sprintf("@%s, your %s was refused. %s", c.Actor, what, phrase(c.Reply)))
+			body.block(fmt.Sprintf("@%s, your %s was refused. %s", c.Actor, what, escape.Phrase(c.Reply)))
 			if c.Retry != "" {
-				body.block(Fence(c.Retry, "text"))
+				body.block(escape.Fence(c.Retry, "text"))
 			}
 		case c.Verb == command.Help && c.Effect == ledger.Accepted:
 			body.block(help())

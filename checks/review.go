@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"planlane/catalog"
+	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 )
@@ -20,7 +21,7 @@ func ReviewMarkdown(v gate.ReviewVerdict, waived map[string]string) string {
 
 func reviewMarkdown(v gate.ReviewVerdict, waived map[string]string, limit int) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "**%s** %s\n", reviewOutcome(v), Escape(v.Reason))
+	fmt.Fprintf(&b, "**%s** %s\n", reviewOutcome(v), escape.Markdown(v.Reason))
 	if len(v.Answers) > 0 {
 		b.WriteString("\n| Reviewer | Requested | Observed | Family | Requests | Tokens in | Tokens out | Cost |\n|---|---|---|---|--:|--:|--:|--:|\n")
 	}
@@ -29,7 +30,7 @@ func reviewMarkdown(v gate.ReviewVerdict, waived map[string]string, limit int) s
 		u := answer.Usage
 		fmt.Fprintf(&b, "| %s | %s | %s | %s | %d | %d | %d | %s |\n", modelCell(u.Model), modelCell(u.Requested), modelCell(u.Observed),
 			modelCell(catalog.Family(u.Observed)), u.Requests, u.InputTokens, u.OutputTokens, reviewCost(u))
-		blocks = append(blocks, fmt.Sprintf("\n%s %s\n", Code(u.Model), Escape(answerLine(answer))))
+		blocks = append(blocks, fmt.Sprintf("\n%s %s\n", escape.Code(u.Model), escape.Markdown(answerLine(answer))))
 	}
 	for _, f := range openFirst(v, waived) {
 		blocks = append(blocks, findingMarkdown(f, waived))
@@ -46,22 +47,22 @@ func reviewMarkdown(v gate.ReviewVerdict, waived map[string]string, limit int) s
 
 func findingMarkdown(f gate.Finding, waived map[string]string) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "\n### %s %s: %s\n\n", Code(f.ID), Escape(modelWords(string(f.Severity))), Escape(modelWords(f.Title)))
+	fmt.Fprintf(&b, "\n### %s %s: %s\n\n", escape.Code(f.ID), escape.Markdown(escape.ModelText(string(f.Severity))), escape.Markdown(escape.ModelText(f.Title)))
 	if f.Path != "" {
-		fmt.Fprintf(&b, "At %s.\n\n", Code(findingPlace(f)))
+		fmt.Fprintf(&b, "At %s.\n\n", escape.Code(findingPlace(f)))
 	}
 	for _, said := range f.Said {
-		fmt.Fprintf(&b, "- %s (%s): %s\n", Code(said.Model), Escape(modelWords(string(said.Severity))), Escape(opinionLine(f, said)))
+		fmt.Fprintf(&b, "- %s (%s): %s\n", escape.Code(said.Model), escape.Markdown(escape.ModelText(string(said.Severity))), escape.Markdown(opinionLine(f, said)))
 	}
 	for _, model := range f.Silent {
-		fmt.Fprintf(&b, "- %s did not report this.\n", Code(model))
+		fmt.Fprintf(&b, "- %s did not report this.\n", escape.Code(model))
 	}
 	if reason, ok := waived[f.ID]; ok {
-		fmt.Fprintf(&b, "\nWaived: %s\n", Escape(modelWords(reason)))
+		fmt.Fprintf(&b, "\nWaived: %s\n", escape.Markdown(escape.ModelText(reason)))
 	} else if f.Blocks() {
 		fmt.Fprintf(&b, "\nFix it, or a maintainer can comment `/planlane waive %s REASON`.\n", f.ID)
 	} else if f.Lane != "" {
-		fmt.Fprintf(&b, "\nThis is advice for the agent of lane %s, and needs no person.\n", name(f.Lane))
+		fmt.Fprintf(&b, "\nThis is advice for the agent of lane %s, and needs no person.\n", escape.Name(f.Lane))
 	}
 	return b.String()
 }
@@ -76,7 +77,7 @@ func ReviewText(v gate.ReviewVerdict) string {
 		if u.Observed != "" {
 			observed = "answered by " + u.Observed
 		}
-		fmt.Fprintf(&b, "%s: %s, %d tokens in, %d out, %s\n  %s\n", u.Model, oneLine(observed), u.InputTokens, u.OutputTokens, reviewCost(u), answerLine(answer))
+		fmt.Fprintf(&b, "%s: %s, %d tokens in, %d out, %s\n  %s\n", u.Model, escape.OneLine(observed), u.InputTokens, u.OutputTokens, reviewCost(u), answerLine(answer))
 	}
 	for _, f := range openFirst(v, nil) {
 		b.WriteString("\n")
@@ -85,9 +86,9 @@ func ReviewText(v gate.ReviewVerdict) string {
 		}
 		weight := string(f.Severity)
 		if f.Lane != "" {
-			weight += ", advice for lane " + modelWords(f.Lane)
+			weight += ", advice for lane " + escape.ModelText(f.Lane)
 		}
-		fmt.Fprintf(&b, "%s: %s [%s]\n", weight, modelWords(f.Title), f.ID)
+		fmt.Fprintf(&b, "%s: %s [%s]\n", weight, escape.ModelText(f.Title), f.ID)
 		for _, said := range f.Said {
 			fmt.Fprintf(&b, "  %s (%s): %s\n", said.Model, said.Severity, opinionLine(f, said))
 		}
@@ -119,33 +120,30 @@ func openFirst(v gate.ReviewVerdict, waived map[string]string) []gate.Finding {
 
 func answerLine(answer ledger.Answer) string {
 	if answer.Problem != "" {
-		return "does not count: " + modelWords(answer.Problem)
+		return "does not count: " + escape.ModelText(answer.Problem)
 	}
-	return "says: " + modelWords(answer.Summary)
+	return "says: " + escape.ModelText(answer.Summary)
 }
 
 func opinionLine(f gate.Finding, said gate.Opinion) string {
 	if said.Title != f.Title {
-		return modelWords(strings.TrimSuffix(said.Title, ".") + ". " + said.Evidence)
+		return escape.ModelText(strings.TrimSuffix(said.Title, ".") + ". " + said.Evidence)
 	}
-	return modelWords(said.Evidence)
+	return escape.ModelText(said.Evidence)
 }
 
 func findingPlace(f gate.Finding) string {
 	if f.Line > 0 {
-		return fmt.Sprintf("%s:%d", modelWords(f.Path), f.Line)
+		return fmt.Sprintf("%s:%d", escape.ModelText(f.Path), f.Line)
 	}
-	return modelWords(f.Path)
+	return escape.ModelText(f.Path)
 }
-
-// modelWords makes text from a job's result one bounded line.
-func modelWords(text string) string { return clip(text, 2000) }
 
 func modelCell(id string) string {
 	if id == "" {
 		return "–"
 	}
-	return Cell(clip(id, 100))
+	return escape.Cell(escape.Clip(id, 100))
 }
 
 func reviewCost(u ledger.Usage) string {

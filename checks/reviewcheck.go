@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"planlane/engine/command"
+	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/plan"
 )
@@ -42,7 +43,7 @@ func (p Pull) showReview(check *Check, verdict gate.Verdict) {
 	if !judged.Passed && len(judged.Open) == 0 {
 		summary.block(nextStep(gate.Verdict{Reason: "Next:", Next: verdict.Next, Command: verdict.Command}))
 	}
-	summary.block(clearedMarkdown(judged, gate.Reviews(&p.Facts)[0].Questions, commentPartBytes))
+	summary.block(clearedMarkdown(judged, gate.Reviews(&p.Facts)[0].Panel().Questions, commentPartBytes))
 	check.Summary = summary.String()
 	check.annotateFindings(p.Tree, judged.Findings, waivers)
 }
@@ -70,5 +71,5 @@ func (p Pull) ReviewFile() []byte {
 		return nil
 	}
 	rev := p.Record.Current()
-	return fmt.Appendf(nil, "# Plan review\n\n- Plan: %s\n- Digest: `%s`\n\n%s", Code(rev.Plan), rev.Digest, ReviewMarkdown(gate.Judged(f), gate.Waivers(f)))
+	return fmt.Appendf(nil, "# Plan review\n\n- Plan: %s\n- Digest: `%s`\n\n%s", escape.Code(rev.Plan), rev.Digest, ReviewMarkdown(gate.Judged(f), gate.Waivers(f)))
 }

@@ -3,6 +3,7 @@ package checks
 import (
 	"fmt"
 
+	"planlane/engine/escape"
 	"planlane/engine/ledger"
 )
 
@@ -14,7 +15,7 @@ func ReplyInWords(commands []ledger.Command) string {
 	var body page
 	for _, c := range commands {
 		if c.Effect == ledger.Accepted {
-			body.block(fmt.Sprintf("@%s, your %s was accepted.", c.Actor, Code(string(c.Verb))))
+			body.block(fmt.Sprintf("@%s, your %s was accepted.", c.Actor, escape.Code(string(c.Verb))))
 		}
 	}
 	if rest := Reply(commands); rest != "" {

@@ -35,17 +35,20 @@ func longRun(lanes int) checks.Pull {
 	}
 	var text strings.Builder
 	record := &ledger.Record{PullRequest: 1, Commands: []ledger.Command{{Verb: command.Run, Revision: 1, Effect: ledger.Accepted}}}
-	final := ledger.Order{Kind: ledger.KindInspect, Outcome: ledger.Passed, Round: &ledger.Round{Subject: fmt.Sprint("final-1-", lanes), Final: true}, Answers: answers(0)}
-	verify := ledger.Order{Kind: ledger.KindVerify, Outcome: ledger.Failed, Commit: "head", Reason: "They failed."}
+	var ids []string
+	final := ledger.Order{Outcome: ledger.Passed, Answers: answers(0)}
+	verify := ledger.Order{Outcome: ledger.Failed, Commit: "head", Reason: "They failed."}
 	for n := 1; n <= lanes; n++ {
 		id := fmt.Sprint(n)
 		fmt.Fprintf(&text, "### Task %d: Write it\n\n**Files:** Create: `%[1]d.txt`\n\n- [x] Write it\n\nRun: `test -s %[1]d.txt`\n\n", n)
 		record.Orders = append(record.Orders,
-			ledger.Order{ID: id, Kind: ledger.KindLanes, Outcome: ledger.Passed, Wave: n, Jobs: [][]string{{id}}, Landing: id, Lanes: []ledger.LaneRecord{{ID: id, Discoveries: []string{words}}}},
-			ledger.Order{Kind: ledger.KindInspect, Outcome: ledger.Passed, Wave: n, Round: &ledger.Round{Subject: id}, Answers: answers(n)})
-		final.Round.Lanes, verify.Verify = append(final.Round.Lanes, id), append(verify.Verify, id)
+			ledger.Order{ID: id, Work: ledger.Wave{Number: n, Jobs: [][]string{{id}}}, Outcome: ledger.Passed, Landing: id, Lanes: []ledger.LaneRecord{{ID: id, Discoveries: []string{words}}}},
+			ledger.Order{Work: ledger.DiffReview{Wave: n, Round: ledger.Round{Subject: id}}, Outcome: ledger.Passed, Answers: answers(n)})
+		ids = append(ids, id)
 		verify.Lanes = append(verify.Lanes, ledger.LaneRecord{ID: id, Problem: words, Output: words})
 	}
+	final.Work = ledger.DiffReview{Round: ledger.Round{Subject: fmt.Sprint("final-1-", lanes), Final: true, Lanes: ids}}
+	verify.Work = ledger.Verification{Checks: ledger.Checks{Verify: ids}}
 	tree := &plan.Tree{Kinds: map[string]plan.Kind{"PLAN.md": plan.File}, Content: map[string][]byte{"PLAN.md": []byte(text.String())}}
 	report := rules.Check(tree, "PLAN.md", cfg)
 	record.Revisions = []ledger.Revision{{Number: 1, Plan: "PLAN.md", Digest: report.Plan.Digest, Heads: []ledger.Head{{Commit: "head"}}}}

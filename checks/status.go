@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"planlane/engine/escape"
 	"planlane/engine/gate"
 )
 
@@ -41,6 +42,6 @@ func StatusOf(v gate.Verdict, pull int) Status {
 			return '\ufffd'
 		}
 		return r
-	}, label(description, maxDescription))
+	}, escape.Label(description, maxDescription))
 	return Status{[...]string{"success", "pending", "failure", "error"}[v.State], description}
 }

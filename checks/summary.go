@@ -7,9 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/summary"
+	"planlane/engine/wording"
 )
 
 // The bytes that each part of the summary may take. The plan has room for the whole of all but the largest runs.
@@ -34,9 +36,9 @@ func (p Pull) PlanSummary() string {
 // showSummary folds away all but what a reviewer must see before merging.
 func (p Pull) showSummary(body *page, s *summary.Summary) {
 	body.block("### Completion Summary\n\n" + summaryHead(s))
-	note := p.Record.LastOrder(func(o *ledger.Order) bool { return o.Kind == ledger.KindNote && o.Round != nil })
+	note := p.Record.LastOrder(func(o *ledger.Order) bool { return o.Is(ledger.KindSummary) })
 	if note != nil && note.Outcome == ledger.Failed && note.Commit == p.Pull.Head {
-		body.block("⚠️ This summary is not in the plan, which does not block the merge. " + phrase(note.Reason))
+		body.block("⚠️ This summary is not in the plan, which does not block the merge. " + escape.Phrase(note.Reason))
 	}
 	showParts(body, summaryParts(s))
 }
@@ -59,7 +61,7 @@ func summaryHead(s *summary.Summary) string {
 	if len(s.Shortfalls) > 0 {
 		status = fmt.Sprintf("Partial — %s (%s)", s.Date.UTC().Format(time.DateOnly), strings.Join(s.Shortfalls, "; "))
 	}
-	return fmt.Sprintf("- **Status:** %s\n- **Base SHA:** %s\n- **Reviewed at:** %s", status, Escape(s.Base), Escape(s.Commit))
+	return fmt.Sprintf("- **Status:** %s\n- **Base SHA:** %s\n- **Reviewed at:** %s", status, escape.Markdown(s.Base), escape.Markdown(s.Commit))
 }
 
 // summaryPart is a list, which reads better on a phone than a table, and a closing paragraph.
@@ -87,8 +89,8 @@ func summaryParts(s *summary.Summary) []summaryPart {
 	criteria := []summaryPart{{title: "Criteria", lines: criteriaLines(s.Criteria)}}
 	return slices.Concat(criteria, workParts(s.Work), []summaryPart{
 		{title: "Deferred", lines: deferredLines(s)},
-		{title: "Fixed", lines: convert(s.Fixed, tracedLine), gist: gate.Count(len(s.Fixed), "finding")},
-		{title: "Filtered out", lines: convert(s.Filtered, filteredLine), gist: gate.Count(len(s.Filtered), "finding")},
+		{title: "Fixed", lines: convert(s.Fixed, tracedLine), gist: wording.Count(len(s.Fixed), "finding")},
+		{title: "Filtered out", lines: convert(s.Filtered, filteredLine), gist: wording.Count(len(s.Filtered), "finding")},
 		{title: "Tokens and cost", lines: convert(s.Spend.Models, spendLine), closing: spendNote(s.Spend), gist: spendTotal(s.Spend)},
 		{title: "Timeline", lines: timelineLines(s.Timeline), closing: timeNote(s.Time), gist: timeSaved(s.Time) + " saved"},
 	})
@@ -99,9 +101,9 @@ func criteriaLines(criteria []summary.Criterion) []string {
 	var short, passed []string
 	for _, c := range criteria {
 		icon := cmp.Or(map[ledger.Grade]string{ledger.Pass: "✅", ledger.Partial: "⚠️", ledger.Fail: "❌"}[c.Grade], "➖")
-		line := fmt.Sprintf("- %s **%s** %s", icon, cmp.Or(c.Grade, "Not graded"), Escape(label(c.Text, 300)))
+		line := fmt.Sprintf("- %s **%s** %s", icon, cmp.Or(c.Grade, "Not graded"), escape.Markdown(escape.Label(c.Text, 300)))
 		if c.Evidence != "" {
-			line += "\n  - " + name(c.Model) + ": " + phrase(c.Evidence)
+			line += "\n  - " + escape.Name(c.Model) + ": " + escape.Phrase(c.Evidence)
 		}
 		if c.Grade == ledger.Pass {
 			passed = append(passed, line)
@@ -115,23 +117,23 @@ func criteriaLines(criteria []summary.Criterion) []string {
 func deferredLines(s *summary.Summary) []string {
 	undone := convert(s.Undone, func(u summary.Undone) string {
 		if u.Skip == nil {
-			return "- Lane " + name(u.Lane) + " was not run."
+			return "- Lane " + escape.Name(u.Lane) + " was not run."
 		}
-		return "- Lane " + name(u.Lane) + " was skipped by " + phrase(saidBy(u.Skip))
+		return "- Lane " + escape.Name(u.Lane) + " was skipped by " + escape.Phrase(saidBy(u.Skip))
 	})
 	notes := convert(s.Notes, func(note summary.Note) string {
 		who, did := "A fix", " discovered: "
 		if note.Lane != "" {
-			who = "Lane " + name(note.Lane)
+			who = "Lane " + escape.Name(note.Lane)
 		}
 		if note.Deviation {
 			did = " deviated: "
 		}
-		return "- " + who + did + phrase(note.Text)
+		return "- " + who + did + escape.Phrase(note.Text)
 	})
 	open := convert(s.Open, func(x summary.Finding) string { return tracedLine(x) + " **Still open.**" })
 	waived := convert(s.Waived, func(c *ledger.Command) string {
-		return "- The verification of lane " + name(c.Target) + " was waived by " + phrase(saidBy(c))
+		return "- The verification of lane " + escape.Name(c.Target) + " was waived by " + escape.Phrase(saidBy(c))
 	})
 	return slices.Concat(open, undone, waived, convert(s.Deferred, tracedLine), notes)
 }
@@ -145,33 +147,33 @@ func tracedLine(x summary.Finding) string {
 	}
 	line := "- " + findingLine(x.Finding) + ", from " + source + "."
 	if x.Waiver != "" {
-		line += " Waived by " + phrase(x.Waiver)
+		line += " Waived by " + escape.Phrase(x.Waiver)
 	}
 	return line
 }
 
 func findingLine(x gate.Finding) string {
-	line := phrase(string(x.Severity) + ": " + strings.TrimSuffix(x.Title, "."))
+	line := escape.Phrase(string(x.Severity) + ": " + strings.TrimSuffix(x.Title, "."))
 	if x.ID != "" {
-		line = Code(x.ID) + " " + line
+		line = escape.Code(x.ID) + " " + line
 	}
 	if x.Path != "" {
-		line += " (" + Code(findingPlace(x)) + ")"
+		line += " (" + escape.Code(findingPlace(x)) + ")"
 	}
 	return line
 }
 
 func filteredLine(x ledger.DroppedFinding) string {
 	finding := gate.Finding{Severity: x.Severity, Path: x.Path, Line: x.Line, Title: x.Title}
-	return "- " + findingLine(finding) + ". Refuted by " + name(x.By) + ": " + phrase(x.Why)
+	return "- " + findingLine(finding) + ". Refuted by " + escape.Name(x.By) + ": " + escape.Phrase(x.Why)
 }
 
 func spendLine(u ledger.Usage) string {
-	return fmt.Sprintf("- %s: %s tokens in, %s out, %s", name(u.Model), thousands(u.InputTokens), thousands(u.OutputTokens), reviewCost(u))
+	return fmt.Sprintf("- %s: %s tokens in, %s out, %s", escape.Name(u.Model), wording.Thousands(u.InputTokens), wording.Thousands(u.OutputTokens), reviewCost(u))
 }
 
 func spendTotal(s summary.Spend) string {
-	tokens := thousands(s.Total.Tokens()) + " tokens, "
+	tokens := wording.Thousands(s.Total.Tokens()) + " tokens, "
 	switch {
 	case len(s.Unpriced) == 0:
 		return tokens + reviewCost(s.Total)
@@ -184,10 +186,10 @@ func spendTotal(s summary.Spend) string {
 func spendNote(s summary.Spend) string {
 	note := "In all, with reviews and failed tries: " + spendTotal(s) + "."
 	if len(s.Unpriced) > 0 {
-		note += " No price is set for " + phrase(gate.List(s.Unpriced)) + "."
+		note += " No price is set for " + escape.Phrase(wording.List(s.Unpriced)) + "."
 	}
 	if s.Unaccounted > 0 {
-		note += " The figures leave out " + gate.Count(s.Unaccounted, "model run") + " that gave no account." + estimateNote(s.Estimate)
+		note += " The figures leave out " + wording.Count(s.Unaccounted, "model run") + " that gave no account." + estimateNote(s.Estimate)
 	}
 	return note
 }
@@ -201,29 +203,29 @@ func timelineLines(events []summary.Event) []string {
 		if at.Format(time.DateOnly) != day {
 			day, when = at.Format(time.DateOnly), at.Format("2006-01-02 15:04 MST")
 		}
-		return fmt.Sprintf("- %s — %s: %s after %s", when, orderName(e.Order), orderOutcome(e.Order), span(e.Took))
+		return fmt.Sprintf("- %s — %s: %s after %s", when, orderName(e.Order), orderOutcome(e.Order), wording.Span(e.Took))
 	})
 }
 
 func orderName(order *ledger.Order) string {
-	switch order.Kind {
-	case ledger.KindPlan:
+	switch order.Kind() {
+	case ledger.KindPlanning:
 		return "planning"
-	case ledger.KindReview:
+	case ledger.KindPlanReview:
 		return "the review of the plan"
-	case ledger.KindInspect:
-		return roundName(order.Wave, order.Round)
-	case ledger.KindLanes:
-		return fmt.Sprintf("wave %d (%s)", order.Wave, phrase(gate.List(slices.Concat(order.Jobs...))))
-	case ledger.KindVerify:
+	case ledger.KindDiffReview:
+		return roundName(order.WaveNumber(), order.Round())
+	case ledger.KindWave:
+		return fmt.Sprintf("wave %d (%s)", order.WaveNumber(), escape.Phrase(wording.List(order.LaneIDs())))
+	case ledger.KindVerification:
 		return "verification"
-	case ledger.KindNote:
-		return "ticks for work done by hand (" + phrase(gate.List(order.Ticks)) + ")"
+	case ledger.KindMarkDone:
+		return "ticks for work done by hand (" + escape.Phrase(wording.List(order.MarksDone())) + ")"
 	}
-	if order.Round == nil {
+	if order.Round() == nil {
 		return "a fix for verification"
 	}
-	return fmt.Sprintf("fix %d for %s", order.Round.Number, reviewName(order.Wave, order.Round))
+	return fmt.Sprintf("fix %d for %s", order.Round().Number, reviewName(order.WaveNumber(), order.Round()))
 }
 
 func orderOutcome(order *ledger.Order) string {
@@ -233,7 +235,7 @@ func orderOutcome(order *ledger.Order) string {
 	case order.Outcome != ledger.Passed:
 		return string(order.Outcome)
 	case order.Landing != "":
-		return "landed as " + gate.Short(order.Landing)
+		return "landed as " + wording.Short(order.Landing)
 	case len(order.Answers) > 0:
 		findings := gate.MergeFindings(order.Answers)
 		all := len(findings)
@@ -241,9 +243,9 @@ func orderOutcome(order *ledger.Order) string {
 			return "no findings"
 		}
 		if serious := len(slices.DeleteFunc(findings, func(x gate.Finding) bool { return !x.Serious() })); serious > 0 {
-			return fmt.Sprintf("%s (%d serious)", gate.Count(all, "finding"), serious)
+			return fmt.Sprintf("%s (%d serious)", wording.Count(all, "finding"), serious)
 		}
-		return gate.Count(all, "minor finding")
+		return wording.Count(all, "minor finding")
 	}
 	return "passed"
 }
@@ -252,13 +254,13 @@ func timeSaved(t summary.Time) string {
 	if t.Saved() == 0 {
 		return "no time"
 	}
-	return span(t.Saved())
+	return wording.Span(t.Saved())
 }
 
 func timeNote(t summary.Time) string {
 	note := "Against one lane at a time, " + timeSaved(t) + " was saved."
 	if t.Serial > 0 {
-		note += fmt.Sprintf(" The lanes' own work adds up to %s. Their waves took %s, with queues, set-up and verification.", span(t.Serial), span(t.Elapsed))
+		note += fmt.Sprintf(" The lanes' own work adds up to %s. Their waves took %s, with queues, set-up and verification.", wording.Span(t.Serial), wording.Span(t.Elapsed))
 	}
 	return note
 }

@@ -6,10 +6,12 @@ import (
 	"strings"
 
 	"planlane/catalog/config"
+	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/run"
+	"planlane/engine/wording"
 )
 
 // stage is a group of lanes, as the comment lists it and the graph boxes it.
@@ -24,9 +26,9 @@ func (s *scene) stages(forecast run.Forecast) (stages []stage) {
 	var atWork plan.Wave
 	title := "At work"
 	for _, order := range s.Record.OpenOrders() {
-		if order.Kind == ledger.KindLanes {
-			if atWork.Jobs = append(atWork.Jobs, order.Jobs...); !eager {
-				title = fmt.Sprint("Wave ", order.Wave)
+		if order.Kind() == ledger.KindWave {
+			if atWork.Jobs = append(atWork.Jobs, order.Jobs()...); !eager {
+				title = fmt.Sprint("Wave ", order.WaveNumber())
 			}
 		}
 	}
@@ -73,7 +75,7 @@ func (s *scene) laneLines(stages []stage) (lines []string) {
 		}
 	}
 	if len(done) > 0 {
-		lines = append(lines, "**Done:** "+phrase(gate.List(done)), "")
+		lines = append(lines, "**Done:** "+escape.Phrase(wording.List(done)), "")
 	}
 	group("**Done, but failing**", failing)
 	group("**Done by hand**", byHand)
@@ -81,7 +83,7 @@ func (s *scene) laneLines(stages []stage) (lines []string) {
 	for _, stage := range stages {
 		heading, ids := "**"+stage.title+"**", stage.Lanes()
 		if len(stage.Jobs) < len(ids) && !s.Manual(ids) {
-			heading += fmt.Sprintf(" (%s in %s)", gate.Count(len(ids), "lane"), gate.Count(len(stage.Jobs), "job"))
+			heading += fmt.Sprintf(" (%s in %s)", wording.Count(len(ids), "lane"), wording.Count(len(stage.Jobs), "job"))
 		}
 		group(heading, ids)
 	}
@@ -94,7 +96,7 @@ func (s *scene) expectations(forecast run.Forecast) []string {
 	if forecast.Lanes == 0 || s.Report.Status != plan.Ready || !gate.Runnable(f).OK() || s.Serving() != "" && gate.Approval(f).OK() || gate.Dismissal(f) != nil {
 		return nil
 	}
-	landings, runs := gate.Count(forecast.Landings, "wave"), gate.Count(2*forecast.Landings, "workflow run")
+	landings, runs := wording.Count(forecast.Landings, "wave"), wording.Count(2*forecast.Landings, "workflow run")
 	if f.Config.Schedule == config.ScheduleEager {
 		landings, runs = "each starts once its own dependencies have landed", "About "+runs
 	} else if planned := len(s.Report.Waves); len(forecast.Stages) < planned && len(s.Skipped) == 0 {
@@ -104,7 +106,7 @@ func (s *scene) expectations(forecast run.Forecast) []string {
 	return slices.Concat([]string{
 		"**What a run takes**, if nothing fails or needs a fix",
 		"",
-		fmt.Sprintf("- %s in %s: %s.", gate.Count(forecast.Lanes, "lane"), gate.Count(forecast.Jobs, "job"), landings),
+		fmt.Sprintf("- %s in %s: %s.", wording.Count(forecast.Lanes, "lane"), wording.Count(forecast.Jobs, "job"), landings),
 		fmt.Sprintf("- %s, of which %d for reviews of diffs.", runs, forecast.Landings),
 	}, budgetLines(f.Config, run.Charged(f.Record), f.Record.Estimated(), modelRuns))
 }
@@ -113,7 +115,7 @@ func budgetLines(cfg *config.Config, charged, estimated ledger.Usage, modelRuns 
 	each, whole := cfg.Budget, cfg.PullBudget
 	caps := amounts(each.Tokens, each.USD)
 	if each.Timeout > 0 {
-		caps = append(caps, span(each.Timeout))
+		caps = append(caps, wording.Span(each.Timeout))
 	}
 	lines := []string{"- Each lane and each reviewer may use " + orNoLimit(caps) + "."}
 	if whole.Tokens == 0 && whole.USD == 0 {
@@ -135,7 +137,7 @@ func budgetLines(cfg *config.Config, charged, estimated ledger.Usage, modelRuns 
 
 func amounts(tokens int64, usd float64) (words []string) {
 	if tokens > 0 {
-		words = append(words, thousands(tokens)+" tokens")
+		words = append(words, wording.Thousands(tokens)+" tokens")
 	}
 	if usd > 0 {
 		words = append(words, fmt.Sprintf("%.2f USD", usd))
@@ -153,8 +155,8 @@ func orNoLimit(caps []string) string {
 // firstWave numbers the first of the plan's own waves, which may be at work.
 func (p Pull) firstWave() int {
 	for _, order := range p.Record.OpenOrders() {
-		if order.Kind == ledger.KindLanes {
-			return order.Wave
+		if order.Kind() == ledger.KindWave {
+			return order.WaveNumber()
 		}
 	}
 	return gate.NextWave(&p.Facts)

@@ -2,19 +2,13 @@ package checks
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
-	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/wording"
 )
-
-// name shows the id of a lane or a model.
-func name(id string) string { return Code(label(id, maxTitle)) }
 
 func reviewName(wave int, round *ledger.Round) string {
 	return (&gate.Inspection{Wave: wave, Round: *round}).Name()
@@ -28,37 +22,12 @@ func roundName(wave int, round *ledger.Round) string {
 	return fmt.Sprintf("%s, after fix %d", reviewName(wave, round), round.Number)
 }
 
-func capital(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + text[size:]
-}
-
 // sentence ends text with a stop, unless it has one.
 func sentence(text string) string {
 	if text = strings.TrimSpace(text); strings.TrimRight(text, ".?!…") != text {
 		return text
 	}
 	return text + "."
-}
-
-// thousands spells a count that is not negative.
-func thousands(n int64) string {
-	if n < 1000 {
-		return strconv.FormatInt(n, 10)
-	}
-	return fmt.Sprintf("%s,%03d", thousands(n/1000), n%1000)
-}
-
-// span spells a duration in its two largest units.
-func span(d time.Duration) string {
-	seconds := int(d.Round(time.Second).Seconds())
-	switch {
-	case seconds < 60:
-		return fmt.Sprintf("%d s", seconds)
-	case seconds < 3600:
-		return strings.TrimSuffix(fmt.Sprintf("%d min %d s", seconds/60, seconds%60), " 0 s")
-	}
-	return strings.TrimSuffix(fmt.Sprintf("%d h %d min", seconds/3600, seconds%3600/60), " 0 min")
 }
 
 // jobList joins the lanes that land together with a plus.
@@ -82,7 +51,7 @@ func planVerdict(report *plan.Report) string {
 	if len(lanes) == 0 {
 		return string(report.Status)
 	}
-	size := gate.Count(len(lanes), "lane")
+	size := wording.Count(len(lanes), "lane")
 	done := 0
 	for i := range lanes {
 		if lanes[i].Done {
@@ -101,7 +70,7 @@ func planSize(report *plan.Report) string {
 		return planVerdict(report)
 	}
 	jobs, _ := report.MaxParallelism()
-	return fmt.Sprintf("%s, %s to run, at most %s at once", planVerdict(report), gate.Count(len(report.Waves), "wave"), gate.Count(jobs, "job"))
+	return fmt.Sprintf("%s, %s to run, at most %s at once", planVerdict(report), wording.Count(len(report.Waves), "wave"), wording.Count(jobs, "job"))
 }
 
 // causeAndNext is a finding for a format that has one place for text.

@@ -3,12 +3,13 @@ package checks
 import (
 	"fmt"
 	"slices"
-	"strings"
 
+	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/run"
 	"planlane/engine/summary"
+	"planlane/engine/wording"
 )
 
 // This file shows how landed work differs from its plan, and what was proven of it.
@@ -23,7 +24,7 @@ var proofMeaning = map[ledger.Proof]string{
 }
 
 func proofLine(proof ledger.Proof) string {
-	return fmt.Sprintf("**%s** (%s)", capital(string(proof)), proofMeaning[proof])
+	return fmt.Sprintf("**%s** (%s)", wording.Capital(string(proof)), proofMeaning[proof])
 }
 
 // workParts leaves out a part with nothing to say.
@@ -31,16 +32,16 @@ func workParts(work summary.Work) []summaryPart {
 	var proven, beyond []string
 	for _, proof := range proofs {
 		if lanes := work.Proofs[proof]; len(lanes) > 0 {
-			proven = append(proven, "- "+proofLine(proof)+": "+names(lanes, 100))
+			proven = append(proven, "- "+proofLine(proof)+": "+escape.Names(lanes, 100))
 		}
 	}
 	for _, replaced := range work.Replaced {
-		beyond = append(beyond, "- The command of lane "+names(replaced.Lanes, 5)+" was corrected "+correctionWords(replaced.Correction))
+		beyond = append(beyond, "- The command of lane "+escape.Names(replaced.Lanes, 5)+" was corrected "+correctionWords(replaced.Correction))
 	}
 	for _, record := range work.Records {
 		who := "A fix"
 		if record.ID != "" {
-			who = "Lane " + name(record.ID)
+			who = "Lane " + escape.Name(record.ID)
 		}
 		for _, departure := range departures(&record) {
 			beyond = append(beyond, "- "+who+" "+departure)
@@ -53,34 +54,25 @@ func workParts(work summary.Work) []summaryPart {
 // departures each finish a sentence about the lane.
 func departures(lane *ledger.LaneRecord) (all []string) {
 	if len(lane.Unlisted) > 0 {
-		all = append(all, "also wrote "+names(lane.Unlisted, 5*run.MaxUnlisted)+".")
+		all = append(all, "also wrote "+escape.Names(lane.Unlisted, 5*run.MaxUnlisted)+".")
 	}
 	if tests := lane.ChangedTests; tests != nil {
-		all = append(all, "changed "+names(tests.Paths, run.MaxUnlisted)+", and with their earlier version "+name(tests.Command)+" fails.")
+		all = append(all, "changed "+escape.Names(tests.Paths, run.MaxUnlisted)+", and with their earlier version "+escape.Name(tests.Command)+" fails.")
 	}
 	switch {
 	case lane.Rebuttal != "":
-		all = append(all, "holds a finding to be false: "+phrase(lane.Rebuttal))
+		all = append(all, "holds a finding to be false: "+escape.Phrase(lane.Rebuttal))
 	case lane.Excuse == "":
 	case lane.Unchanged:
-		all = append(all, "changed nothing: "+phrase(lane.Excuse))
+		all = append(all, "changed nothing: "+escape.Phrase(lane.Excuse))
 	case len(lane.Missing) > 0:
-		all = append(all, "did not create "+names(lane.Missing, run.MaxUnlisted)+": "+phrase(lane.Excuse))
+		all = append(all, "did not create "+escape.Names(lane.Missing, run.MaxUnlisted)+": "+escape.Phrase(lane.Excuse))
 	}
 	return all
 }
 
 func correctionWords(c ledger.Correction) string {
-	return "from " + Code(modelWords(c.Was)) + " to " + Code(modelWords(c.Now)) + ": " + phrase(c.Why)
-}
-
-// names shows the first few ids or paths, and counts the rest.
-func names(all []string, shown int) string {
-	list := strings.Join(convert(all[:min(len(all), shown)], name), ", ")
-	if len(all) > shown {
-		list += fmt.Sprintf(" and %d more", len(all)-shown)
-	}
-	return list
+	return "from " + escape.Code(escape.ModelText(c.Was)) + " to " + escape.Code(escape.ModelText(c.Now)) + ": " + escape.Phrase(c.Why)
 }
 
 // showWork is the part of a lane's check on how its work differs from the plan.
@@ -106,10 +98,10 @@ func scopeNote(f *gate.Facts) string {
 // putOffLines say why the project's own check has not run on the head.
 func (s *scene) putOffLines() []string {
 	landing := s.Record.Landings()[s.Pull.Pull.Head]
-	if landing == nil || landing.CheckPutOff == "" || gate.ProjectChecked(&s.Facts) {
+	if landing == nil || landing.Checks().CheckPutOff == "" || gate.ProjectChecked(&s.Facts) {
 		return nil
 	}
-	red := landing.CheckPutOff
+	red := landing.Checks().CheckPutOff
 	return []string{gateLine("⏳", "The project's own check", fmt.Sprintf(
-		"put off until lane %s is done, as the plan says that the tests of lane %s are meant to fail until then", name(s.Report.Proofs[red].After), name(red)))}
+		"put off until lane %s is done, as the plan says that the tests of lane %s are meant to fail until then", escape.Name(s.Report.Proofs[red].After), escape.Name(red)))}
 }

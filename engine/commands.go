@@ -8,6 +8,7 @@ import (
 	"planlane/engine/command"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/wording"
 )
 
 // maxOutsiderRefusals keeps someone with no rights from flooding the pull request and the ledger.
@@ -77,7 +78,7 @@ func (p *pass) apply(entry *ledger.Command, event command.Event, c command.Comma
 		// No revision has been shown, as there has been none to show.
 		p.plan(entry, event)
 	case !p.givenOnRevision(event):
-		refuse(entry, "This was given before Planlane showed %s, the current revision. Look it over, then repeat the command.", gate.Short(p.Record.Current().Commit()))
+		refuse(entry, "This was given before Planlane showed %s, the current revision. Look it over, then repeat the command.", wording.Short(p.Record.Current().Commit()))
 		entry.Retry = entry.Spell()
 	case c.Verb == command.Review:
 		p.review(entry)

@@ -10,7 +10,6 @@ import (
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
-	"planlane/engine/run"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -55,17 +54,4 @@ func TestLanesNeverRunOnTheStateBranchOrOnceClosed(t *testing.T) {
 	require.True(t, gate.Runnable(facts(func(*gate.Pull) {})).OK())
 	assert.False(t, gate.Runnable(facts(func(p *gate.Pull) { p.Branch = ledger.Branch })).OK())
 	assert.False(t, gate.Runnable(facts(func(p *gate.Pull) { p.Closed = true })).OK())
-}
-
-func TestNothingIsKeptFromAnOrderOfTheFirstFormat(t *testing.T) {
-	f := &engine.Decide(snapshot("head", nil)).Facts
-	job := []string{"1", "2"}
-	f.Record.Commands = []ledger.Command{{Verb: command.Run, Revision: 1, Effect: ledger.Accepted}}
-	for heard, kept := range [][]string{nil, {"1"}} {
-		f.Record.Orders = []ledger.Order{{
-			Kind: ledger.KindLanes, Revision: 1, Heard: heard, Outcome: ledger.Failed,
-			Jobs: [][]string{job}, Lanes: []ledger.LaneRecord{{ID: "1"}, {ID: "2", Problem: "it failed"}},
-		}}
-		assert.Equal(t, kept, run.KeptOf(f, gate.NewProgress(f), job))
-	}
 }

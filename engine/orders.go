@@ -20,7 +20,7 @@ const (
 func (p *pass) absorbReviews() {
 	for _, order := range p.Record.OpenOrders() {
 		owner := p.snapshot.Runs[order.ID]
-		if order.Kind.Jobs() != ledger.KindReview || owner == nil || owner.Finished == nil {
+		if !order.IsReview() || owner == nil || owner.Finished == nil {
 			continue
 		}
 		order.RunID, order.Answers = owner.ID, run.Answers(order, owner.Results)
@@ -44,7 +44,7 @@ func (p *pass) tendOrders() {
 			p.end(order, ledger.Cancelled, reason)
 		case refusal != "":
 			p.fail(order, refusal)
-		case order.Landing != "" || order.Kind == ledger.KindNote:
+		case order.Landing != "" || !order.NeedsRun():
 		case owner.ended():
 			p.judge(order, owner)
 		case !p.snapshot.Now.Before(order.Deadline):
@@ -61,7 +61,7 @@ func (p *pass) judge(order *ledger.Order, owner *Run) {
 		p.Again = true
 		return
 	}
-	if order.Kind == ledger.KindPlan {
+	if order.Kind() == ledger.KindPlanning {
 		p.judgePlan(order, owner.Finished)
 		return
 	}
@@ -95,16 +95,16 @@ func (p *pass) land(order *ledger.Order, results *run.Finished) {
 // fail ends an order for a cause that lies with none of its lanes or reviewers.
 func (p *pass) fail(order *ledger.Order, cause string) {
 	what := "Verification failed"
-	switch order.Kind {
-	case ledger.KindLanes:
-		what = fmt.Sprintf("Wave %d did not land", order.Wave)
+	switch order.Kind() {
+	case ledger.KindWave:
+		what = fmt.Sprintf("Wave %d did not land", order.WaveNumber())
 	case ledger.KindFix:
 		what = "The fix did not land"
-	case ledger.KindPlan:
+	case ledger.KindPlanning:
 		what = "No plan was written"
-	case ledger.KindNote:
+	case ledger.KindMarkDone, ledger.KindSummary:
 		what = "The plan could not be marked"
-	case ledger.KindReview, ledger.KindInspect:
+	case ledger.KindPlanReview, ledger.KindDiffReview:
 		what, order.Answers = "The review failed", run.Answers(order, run.Results{ledger.ReviewArtifact: {Problem: cause}})
 	}
 	p.end(order, ledger.Failed, fmt.Sprintf("%s: %s.", what, cause))
@@ -149,13 +149,13 @@ func (p *pass) act() {
 		switch owner, refusal := p.snapshot.Runs[order.ID], p.snapshot.Refusals[order.ID]; {
 		case order.Landing != "":
 			p.Advance = order
-		case order.Kind == ledger.KindNote && refusal != "":
+		case !order.NeedsRun() && refusal != "":
 			// A note is given and made in one pass, so one whose commit was refused was never stored.
 			p.fail(order, refusal)
-		case order.Kind == ledger.KindNote && !p.landing():
+		case !order.NeedsRun() && !p.landing():
 			p.land(order, nil)
 			p.Again = true
-		case order.Kind == ledger.KindNote || owner.ended():
+		case !order.NeedsRun() || owner.ended():
 		case owner != nil:
 			p.wakeBy(order.Deadline)
 		default:

@@ -88,7 +88,7 @@ func (p *pass) whyNoPlanning(event command.Event) string {
 func (p *pass) judgePlan(order *ledger.Order, finished *run.Finished) {
 	lane, changes := run.Planned(order, finished)
 	if lane.Problem == "" {
-		if _, err := planning.Resume(order.Planning, p.Plan()).Check(p.snapshot.Tree, p.Config, changes); err != nil {
+		if _, err := planning.Resume(order.Planning(), p.Plan()).Check(p.snapshot.Tree, p.Config, changes); err != nil {
 			lane = run.Reject(lane, err)
 		}
 	}

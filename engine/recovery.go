@@ -56,9 +56,9 @@ func (p *pass) retry(entry *ledger.Command, progress *gate.Progress) {
 	failed := p.Record.LastOrder(func(o *ledger.Order) bool {
 		if progress.Lanes[id] != nil && progress.Lanes[id].Done {
 			lane := o.Lane(id)
-			return o.Outcome == ledger.Failed && o.Commit == p.Pull.Head && o.Kind == ledger.KindVerify && lane != nil && lane.Problem != ""
+			return o.Outcome == ledger.Failed && o.Commit == p.Pull.Head && o.Kind() == ledger.KindVerification && lane != nil && lane.Problem != ""
 		}
-		return o.Kind == ledger.KindLanes && o.Outcome != ledger.Passed && slices.Contains(slices.Concat(o.Jobs...), id)
+		return o.Kind() == ledger.KindWave && o.Outcome != ledger.Passed && o.HasLane(id)
 	}) != nil
 	switch v := gate.Runnable(p.facts); {
 	case !v.OK():

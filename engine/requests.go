@@ -8,6 +8,7 @@ import (
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/run"
+	"planlane/engine/wording"
 )
 
 // request takes a wave, run or verify command.
@@ -21,7 +22,7 @@ func (p *pass) request(entry *ledger.Command, event command.Event) {
 		refuse(entry, "%s %s", v.Reason, v.Next)
 	case order != nil && entry.Verb != command.Run:
 		// A second press must not be taken for a wish to run the wave after.
-		refuse(entry, "Wave %d is already running. Ask again once it has ended.", order.Wave)
+		refuse(entry, "Wave %d is already running. Ask again once it has ended.", order.WaveNumber())
 	case len(entry.Names) > 0:
 		p.runNamed(entry)
 	}
@@ -31,7 +32,7 @@ func (p *pass) request(entry *ledger.Command, event command.Event) {
 func (p *pass) waveAtWork(event command.Event) *ledger.Order {
 	return p.Record.LastOrder(func(order *ledger.Order) bool {
 		owner := p.snapshot.Runs[order.ID]
-		return order.Open() && order.Kind == ledger.KindLanes && run.Overtaken(p.facts, order) == "" &&
+		return order.Open() && order.Kind() == ledger.KindWave && run.Overtaken(p.facts, order) == "" &&
 			(!owner.ended() || event.At.Before(owner.EndedAt))
 	})
 }
@@ -68,7 +69,7 @@ func (p *pass) runNamed(entry *ledger.Command) {
 	}
 	if len(missing) > 0 {
 		slices.Reverse(missing)
-		refuse(entry, "Those cannot land and be verified without lane %s. Name it too, or skip it.", gate.List(missing))
+		refuse(entry, "Those cannot land and be verified without lane %s. Name it too, or skip it.", wording.List(missing))
 		entry.Retry = command.Run.With(command.Quote(slices.Concat(missing, entry.Names)...))
 	}
 }
@@ -94,6 +95,6 @@ func findLane(entry *ledger.Command, progress *gate.Progress, name string) strin
 			return lane.ID
 		}
 	}
-	refuse(entry, "%s is not one of the plan's lanes: %s.", name, gate.List(ids))
+	refuse(entry, "%s is not one of the plan's lanes: %s.", name, wording.List(ids))
 	return name
 }

@@ -8,6 +8,7 @@ import (
 	"planlane/engine/command"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/wording"
 )
 
 func (p *pass) review(entry *ledger.Command) {
@@ -65,7 +66,7 @@ func (p *pass) waive(entry *ledger.Command) {
 	if len(open) == 0 {
 		refuse(entry, "No blocker or major finding is open, so there is nothing to waive.")
 	} else if !slices.Contains(open, entry.Target) {
-		refuse(entry, "%s is not one of the open findings: %s.", entry.Target, gate.List(open))
+		refuse(entry, "%s is not one of the open findings: %s.", entry.Target, wording.List(open))
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
 
-	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/internal/gh"
 )
 
@@ -100,7 +100,7 @@ func run(ctx context.Context, out io.Writer, o options) error {
 	if app == nil {
 		return errors.New("no credentials were saved\n  if GitHub did create the App, delete it under Settings, Developer settings; then run this again")
 	}
-	_, err = io.WriteString(out, checks.Plain(nextSteps(app)))
+	_, err = io.WriteString(out, escape.Plain(nextSteps(app)))
 	return err
 }
 

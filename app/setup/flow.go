@@ -16,7 +16,7 @@ import (
 
 	"github.com/google/go-github/v66/github"
 
-	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/internal/gh"
 	"planlane/internal/gh/admin"
 )
@@ -125,7 +125,7 @@ func (f *flow) redeem(ctx context.Context, code string) (_ *created, err error) 
 	}
 	defer func() {
 		if err != nil {
-			fmt.Fprintln(f.out, checks.LogLine(err.Error()))
+			fmt.Fprintln(f.out, escape.LogLine(err.Error()))
 		}
 	}()
 	if f.converted == nil {

@@ -8,6 +8,7 @@ import (
 	"planlane/catalog/config"
 	"planlane/engine/command"
 	"planlane/engine/ledger"
+	"planlane/engine/wording"
 )
 
 // Approval passes when enough people have approved the current revision.
@@ -60,7 +61,7 @@ func MayApprove(f *Facts, login string) string {
 			return "Approving needs write access to this repository. Ask someone who has it."
 		}
 	} else if !person.InApproverTeam && !slices.ContainsFunc(rule.Users, func(u string) bool { return strings.EqualFold(u, login) }) {
-		why := fmt.Sprintf("Only these may approve here: %s. Ask one of them.", List(slices.Concat(rule.Users, rule.Teams)))
+		why := fmt.Sprintf("Only these may approve here: %s. Ask one of them.", wording.List(slices.Concat(rule.Users, rule.Teams)))
 		if len(rule.Teams) > 0 {
 			why += " Planlane can see a team's members only through the App."
 		}
@@ -76,11 +77,11 @@ func judgeApprovals(f *Facts, logins []string) Verdict {
 	rule := f.Config.Approve
 	missing := rule.Count - len(logins)
 	if missing <= 0 {
-		return verdict(Passed, "Approved by %s.", List(logins))
+		return verdict(Passed, "Approved by %s.", wording.List(logins))
 	}
 	who := "someone with write access"
 	if named := slices.Concat(rule.Users, rule.Teams); len(named) > 0 {
-		who = "one of " + List(named)
+		who = "one of " + wording.List(named)
 	}
 	what := "approval"
 	if rule.Count > 1 {
@@ -100,7 +101,7 @@ func Voided(f *Facts) string {
 		return ""
 	}
 	approved := f.Record.Revision(last.Revision)
-	return fmt.Sprintf("The approval of %s by %s no longer lets lanes run: %s.", Short(approved.Commit()), last.Actor, Changes(approved, current))
+	return fmt.Sprintf("The approval of %s by %s no longer lets lanes run: %s.", wording.Short(approved.Commit()), last.Actor, Changes(approved, current))
 }
 
 // Changes says what differs between two revisions.
@@ -116,7 +117,7 @@ func Changes(from, to *ledger.Revision) string {
 		changes = append(changes, "Planlane's config changed")
 	}
 	if was, is := from.Tip().Commit, to.Commit(); was != is {
-		changes = append(changes, fmt.Sprintf("a push moved the head from %s to %s", Short(was), Short(is)))
+		changes = append(changes, fmt.Sprintf("a push moved the head from %s to %s", wording.Short(was), wording.Short(is)))
 	}
 	if len(changes) == 0 {
 		return "the pull request changed and changed back"

@@ -27,17 +27,17 @@ func DiffReviews(f *Facts) []*DiffReview {
 	var reviews []*DiffReview
 	byKey, answers := map[key]*DiffReview{}, map[*DiffReview][]ledger.Answer{}
 	for _, order := range EndedOrders(f) {
-		if order.Kind != ledger.KindInspect || order.Outcome == ledger.Cancelled {
+		if order.Kind() != ledger.KindDiffReview || order.Outcome == ledger.Cancelled {
 			continue
 		}
-		at := key{order.Round.Subject, order.Round.Number}
+		at := key{order.Round().Subject, order.Round().Number}
 		review := byKey[at]
 		if review == nil {
-			review = &DiffReview{Wave: order.Wave, Questions: order.Questions, StartedAt: order.CreatedAt}
+			review = &DiffReview{Wave: order.WaveNumber(), Questions: order.Panel().Questions, StartedAt: order.CreatedAt}
 			byKey[at] = review
 			reviews = append(reviews, review)
 		}
-		review.Round = *order.Round
+		review.Round = *order.Round()
 		review.EndedAt = order.EndedAt
 		answers[review] = append(answers[review], order.Answers...)
 	}

@@ -60,8 +60,8 @@ func Landable(f *Facts) Verdict {
 func NextWave(f *Facts) int {
 	next := 1
 	for _, o := range f.Record.Orders {
-		if o.Kind == ledger.KindLanes && (o.Outcome == ledger.Passed || o.Open()) && o.Plan == f.Record.Current().Plan {
-			next = max(next, o.Wave+1)
+		if o.Kind() == ledger.KindWave && (o.Outcome == ledger.Passed || o.Open()) && o.Plan == f.Record.Current().Plan {
+			next = max(next, o.WaveNumber()+1)
 		}
 	}
 	return next
@@ -70,7 +70,7 @@ func NextWave(f *Facts) int {
 // Base returns the commit on which the plan's first wave landed, or "" if none has.
 func Base(f *Facts) string {
 	for _, o := range f.Record.Orders {
-		if o.Kind == ledger.KindLanes && o.Outcome == ledger.Passed && o.Plan == f.Record.Current().Plan {
+		if o.Kind() == ledger.KindWave && o.Outcome == ledger.Passed && o.Plan == f.Record.Current().Plan {
 			return o.Parent()
 		}
 	}

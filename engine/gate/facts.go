@@ -12,6 +12,7 @@ import (
 	"planlane/engine/command"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/wording"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -102,7 +103,7 @@ func (f *Facts) PlanPaths() string {
 	for i, report := range f.Plans {
 		paths[i] = report.Plan.Path
 	}
-	return List(paths)
+	return wording.List(paths)
 }
 
 // Maintainer names, for a message, who may give a maintainer's commands.

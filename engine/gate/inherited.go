@@ -6,6 +6,7 @@ import (
 
 	"planlane/engine/command"
 	"planlane/engine/ledger"
+	"planlane/engine/wording"
 )
 
 // Holdings is what a pull request holds, as far as it takes to know another's landed work in it.
@@ -107,7 +108,7 @@ func debtVerdict(f *Facts, debt ledger.Debt) Verdict {
 	if c := DebtDismissal(f, debt); c != nil {
 		return verdict(Passed, "The unsettled work of pull request %d was dismissed by %s: %s", debt.Pull, c.Actor, c.Reason)
 	}
-	v := verdict(Waiting, "This holds unsettled work of pull request %d. %s", debt.Pull, Sentence(debt.Reason))
+	v := verdict(Waiting, "This holds unsettled work of pull request %d. %s", debt.Pull, wording.Sentence(debt.Reason))
 	next := "Settle it there and take its latest commits"
 	if debt.Closed {
 		v.State = Failed

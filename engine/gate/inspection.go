@@ -6,6 +6,7 @@ import (
 
 	"planlane/engine/command"
 	"planlane/engine/ledger"
+	"planlane/engine/wording"
 )
 
 // maxFixes is how many fixes of one diff are tried before a person decides.
@@ -65,12 +66,12 @@ func (p *Progress) Inspections() []*Inspection {
 	written, covered := 0, 0
 	for _, order := range f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Outcome != ledger.Cancelled }) {
 		switch {
-		case order.Round != nil && order.Kind != ledger.KindNote:
-			if rounds[order.Round.Subject] = append(rounds[order.Round.Subject], order); order.Round.Final {
+		case order.Round() != nil:
+			if rounds[order.Round().Subject] = append(rounds[order.Round().Subject], order); order.Round().Final {
 				covered = len(landed)
 			}
 		case order.Outcome == ledger.Passed && (order.Writes() || p.ticksGraded(order)):
-			if written++; order.Kind == ledger.KindLanes && order.Revision == f.Record.Current().Number && p.hasDiff(order) {
+			if written++; order.Kind() == ledger.KindWave && order.Revision == f.Record.Current().Number && p.hasDiff(order) {
 				landed = append(landed, order)
 			}
 		}
@@ -79,8 +80,8 @@ func (p *Progress) Inspections() []*Inspection {
 	finished, waivers := p.needsFinalReview(covered > 0), Waivers(f)
 	for i, order := range landed {
 		if len(rounds[order.ID]) > 0 || !finished && i >= covered {
-			round := ledger.Round{Subject: order.ID, From: order.Parent(), To: order.Landing, Lanes: slices.Concat(order.Jobs...)}
-			all = append(all, p.follow(&Inspection{Wave: order.Wave, Round: round, Orders: rounds[order.ID]}, waivers))
+			round := ledger.Round{Subject: order.ID, From: order.Parent(), To: order.Landing, Lanes: order.LaneIDs()}
+			all = append(all, p.follow(&Inspection{Wave: order.WaveNumber(), Round: round, Orders: rounds[order.ID]}, waivers))
 			delete(rounds, order.ID)
 		}
 	}
@@ -111,16 +112,16 @@ func (p *Progress) ReviewsWanted() bool { return p.asked || ReviewRequest(p.f) !
 // ticksGraded reports whether the order ticked a lane that the final review is to grade, or has. So the answer
 // never turns back once a review rests on it, whichever lanes a later request names.
 func (p *Progress) ticksGraded(order *ledger.Order) bool {
-	return slices.ContainsFunc(order.Ticks, func(id string) bool {
+	return slices.ContainsFunc(order.MarksDone(), func(id string) bool {
 		return p.Owed(id) || p.f.Record.LastOrder(func(o *ledger.Order) bool {
-			return o.Round != nil && o.Round.Final && slices.Contains(o.Round.Lanes, id)
+			return o.Round() != nil && o.Round().Final && slices.Contains(o.Round().Lanes, id)
 		}) != nil
 	})
 }
 
 // hasDiff is false for a wave of lanes that write nothing. It leaves nothing to review, unless it corrected a command.
 func (p *Progress) hasDiff(order *ledger.Order) bool {
-	return len(order.Allowed)+len(order.Corrections) > 0 || slices.ContainsFunc(slices.Concat(order.Jobs...), func(id string) bool { return p.Lanes[id] == nil || !p.Lanes[id].ReadOnly })
+	return len(order.Allowed())+len(order.Corrections()) > 0 || slices.ContainsFunc(order.LaneIDs(), func(id string) bool { return p.Lanes[id] == nil || !p.Lanes[id].ReadOnly })
 }
 
 // Awaits reports whether the round of an order on this revision belongs to one of the Inspections.
@@ -140,13 +141,13 @@ func (p *Progress) leftOpen(rounds map[string][]*ledger.Order, waivers map[strin
 	var findings []ledger.ReviewFinding
 	for i := range p.f.Record.Orders {
 		order := &p.f.Record.Orders[i]
-		if order.Round == nil || len(rounds[order.Round.Subject]) == 0 || rounds[order.Round.Subject][0] != order {
+		if order.Round() == nil || len(rounds[order.Round().Subject]) == 0 || rounds[order.Round().Subject][0] != order {
 			continue
 		}
-		x := p.follow(&Inspection{Round: *order.Round, Orders: rounds[order.Round.Subject]}, waivers)
+		x := p.follow(&Inspection{Round: *order.Round(), Orders: rounds[order.Round().Subject]}, waivers)
 		if x.Round.Final {
 			// It took over those that it was given, and not those of a wave's review that went on beside it.
-			findings = slices.DeleteFunc(findings, func(finding ledger.ReviewFinding) bool { return slices.Contains(order.Round.Findings, finding) })
+			findings = slices.DeleteFunc(findings, func(finding ledger.ReviewFinding) bool { return slices.Contains(order.Round().Findings, finding) })
 		}
 		if !x.Verdict.Complete {
 			findings = append(findings, x.Round.Findings...)
@@ -166,12 +167,12 @@ func (p *Progress) follow(x *Inspection, waivers map[string]string) *Inspection 
 	var last *ledger.Order
 	for _, last = range x.Orders {
 		switch {
-		case last.Kind == ledger.KindInspect:
-			x.Round, answers = *last.Round, append(answers, last.Answers...)
-			x.Questions = last.Questions
+		case last.Kind() == ledger.KindDiffReview:
+			x.Round, answers = *last.Round(), append(answers, last.Answers...)
+			x.Questions = last.Panel().Questions
 		case last.Outcome == ledger.Passed:
 			x.Fixes++
-			x.Round, answers = *last.Round, nil
+			x.Round, answers = *last.Round(), nil
 			x.Round.From, x.Round.To = last.Parent(), last.Head()
 			if fix := last.Lane(ledger.FixLane); fix != nil {
 				x.Round.Rebuttal = fix.Rebuttal
@@ -224,7 +225,7 @@ func (x *Inspection) Open() []ledger.ReviewFinding {
 
 // Judge is the verdict on an inspection.
 func (p *Progress) Judge(x *Inspection) Verdict {
-	f, open := p.f, Count(len(x.Verdict.Open), "finding")
+	f, open := p.f, wording.Count(len(x.Verdict.Open), "finding")
 	switch x.Step {
 	case Clean:
 		return verdict(Passed, "%s", x.Verdict.Reason)
@@ -265,7 +266,8 @@ func (p *Progress) SummaryDue() *Inspection {
 	}
 	final := all[len(all)-1]
 	if p.f.Record.LastOrder(func(o *ledger.Order) bool {
-		return o.Kind == ledger.KindNote && o.Round != nil && o.Round.Subject == final.Round.Subject && !o.Open() && o.Outcome != ledger.Cancelled
+		summary, is := o.Work.(ledger.Summary)
+		return is && summary.Subject == final.Round.Subject && !o.Open() && o.Outcome != ledger.Cancelled
 	}) != nil {
 		return nil
 	}

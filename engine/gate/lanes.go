@@ -7,6 +7,7 @@ import (
 	"planlane/catalog/config"
 	"planlane/engine/command"
 	"planlane/engine/ledger"
+	"planlane/engine/wording"
 )
 
 // owesLanes reports whether the merge waits for any lane.
@@ -23,7 +24,7 @@ func owesLanes(f *Facts) bool {
 // agentLanded reports whether a wave or a fix has reached the branch.
 func agentLanded(record *ledger.Record) bool {
 	return record.LastOrder(func(o *ledger.Order) bool {
-		return (o.Kind == ledger.KindLanes || o.Kind == ledger.KindFix) && o.Outcome == ledger.Passed && o.Landing != ""
+		return (o.Kind() == ledger.KindWave || o.Kind() == ledger.KindFix) && o.Outcome == ledger.Passed && o.Landing != ""
 	}) != nil
 }
 
@@ -79,14 +80,14 @@ func lanes(f *Facts) Verdict {
 	switch {
 	case p.NeedsVerifying():
 		return first(f, Verify, func(*Facts) Verdict {
-			return verdict(Waiting, "Waiting for the lanes to be verified on %s.", Short(f.Pull.Head))
+			return verdict(Waiting, "Waiting for the lanes to be verified on %s.", wording.Short(f.Pull.Head))
 		})
 	case !inspected.OK():
 		return inspected
 	case p.SummaryDue() != nil:
 		return verdict(Waiting, "Waiting for the summary to land in the plan.")
 	case len(p.Waived) > 0:
-		return verdict(Passed, "The work is done, with the verification of lane %s waived.", List(slices.Sorted(maps.Keys(p.Waived))))
+		return verdict(Passed, "The work is done, with the verification of lane %s waived.", wording.List(slices.Sorted(maps.Keys(p.Waived))))
 	case p.stopped():
 		return verdict(Passed, "The run was stopped, and what landed is verified and reviewed.")
 	case len(p.Skipped) > 0:
@@ -99,9 +100,9 @@ func lanes(f *Facts) Verdict {
 
 func (p *Progress) atWork() Verdict {
 	var ids []string
-	orders := p.f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Open() && o.Writes() && o.Round == nil })
+	orders := p.f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Open() && o.Writes() && o.Round() == nil })
 	for _, order := range orders {
-		for job := range order.Jobs {
+		for job := range order.Jobs() {
 			ids = append(ids, order.ToRun(job)...)
 		}
 	}
@@ -110,22 +111,24 @@ func (p *Progress) atWork() Verdict {
 		return Verdict{}
 	case len(ids) == 0:
 		return verdict(Waiting, "Waiting for the work that was kept to be verified.")
-	case len(orders) > 1 || orders[0].Kind != ledger.KindLanes:
-		return verdict(Waiting, "Waiting for the lanes at work: %s.", List(ids))
+	case len(orders) > 1 || orders[0].Kind() != ledger.KindWave:
+		return verdict(Waiting, "Waiting for the lanes at work: %s.", wording.List(ids))
 	}
-	return verdict(Waiting, "Waiting for wave %d to finish. Lanes at work: %s.", orders[0].Wave, List(ids))
+	return verdict(Waiting, "Waiting for wave %d to finish. Lanes at work: %s.", orders[0].WaveNumber(), wording.List(ids))
 }
 
 // unfinished says what the lanes that are left wait for.
 func (p *Progress) unfinished() Verdict {
 	f, open := p.f, p.Open()
 	if len(p.Ticks) > 0 {
-		return first(f, Tick, func(*Facts) Verdict { return verdict(Waiting, "Waiting for lane %s to be ticked.", List(p.Ticks)) })
+		return first(f, Tick, func(*Facts) Verdict {
+			return verdict(Waiting, "Waiting for lane %s to be ticked.", wording.List(p.Ticks))
+		})
 	}
 	if turn := p.Turns(open)[0]; len(turn.Waves) == 0 && len(turn.Manual) > 0 && p.request != nil {
 		ids := slices.Concat(turn.Manual...)
 		return first(f, Tick, func(*Facts) Verdict {
-			return verdict(Waiting, "Waiting for a person to do lane %s.", List(ids)).
+			return verdict(Waiting, "Waiting for a person to do lane %s.", wording.List(ids)).
 				then("Push the work, if there is any. Then "+f.Maintainer()+" can comment", command.Done.With(command.Quote(ids[0]), "REASON"))
 		})
 	}

@@ -15,7 +15,7 @@ func Unplanned(f *Facts) bool {
 
 // PlanOrder returns the latest order to write a plan, or nil.
 func PlanOrder(f *Facts) *ledger.Order {
-	return f.Record.LastOrder(func(o *ledger.Order) bool { return o.Kind == ledger.KindPlan })
+	return f.Record.LastOrder(func(o *ledger.Order) bool { return o.Kind() == ledger.KindPlanning })
 }
 
 // Planning waits while the planner is at work, and fails if its last try left the plan as it is now.
@@ -24,7 +24,7 @@ func Planning(f *Facts) Verdict {
 	switch {
 	case order == nil || order.Outcome == ledger.Passed || !order.Open() && order.Digest != f.Record.Current().Digest:
 		return Verdict{}
-	case order.Open() && order.Planning.Revises != "":
+	case order.Open() && order.Planning().Revises != "":
 		return verdict(Waiting, "Waiting for the planner to revise the plan.")
 	case order.Open():
 		return verdict(Waiting, "Waiting for the planner to write the plan.")

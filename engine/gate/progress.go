@@ -74,7 +74,7 @@ func (p *Progress) serveWave() {
 	if p.request == nil || p.request.Verb != command.Wave {
 		return
 	}
-	orders := p.f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Kind == ledger.KindLanes && o.Request == p.request.Event })
+	orders := p.f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Kind() == ledger.KindWave && o.Request == p.request.Event })
 	if !slices.ContainsFunc(orders, p.isOver) {
 		return
 	}
@@ -91,7 +91,7 @@ func (p *Progress) serveWave() {
 
 // isOver reports whether an order of lanes has landed, or skips and ticks have left it with no lane to run.
 func (p *Progress) isOver(order *ledger.Order) bool {
-	return order.Outcome == ledger.Passed || !slices.ContainsFunc(slices.Concat(order.Jobs...), p.canRun)
+	return order.Outcome == ledger.Passed || !slices.ContainsFunc(order.LaneIDs(), p.canRun)
 }
 
 func (p *Progress) canRun(id string) bool { return p.ToDo(id) && p.Blocked[id] == "" }
@@ -109,12 +109,12 @@ func (p *Progress) readOrders() (ticked map[string]int) {
 	ticked = map[string]int{}
 	for i := range p.f.Record.Orders {
 		order := &p.f.Record.Orders[i]
-		for _, id := range order.Ticks {
+		for _, id := range order.MarksDone() {
 			if order.Outcome == ledger.Passed {
-				ticked[id] = order.Heard
+				ticked[id] = order.CommandCount
 			}
 		}
-		if order.Kind == ledger.KindLanes || order.Kind == ledger.KindFix {
+		if order.Kind() == ledger.KindWave || order.Kind() == ledger.KindFix {
 			p.readWork(order)
 		}
 	}
@@ -123,8 +123,8 @@ func (p *Progress) readOrders() (ticked map[string]int) {
 
 // readWork notes the lanes that an order of lanes or a fix is at work on, or has landed work for.
 func (p *Progress) readWork(order *ledger.Order) {
-	rev, isWave := p.f.Record.Current(), order.Kind == ledger.KindLanes
-	for _, id := range slices.Concat(order.Jobs...) {
+	rev, isWave := p.f.Record.Current(), order.Kind() == ledger.KindWave
+	for _, id := range order.LaneIDs() {
 		lane := p.Lanes[id]
 		if !p.planPaths[order.Plan] && order.Digest != rev.Digest {
 			id += " of " + order.Plan
@@ -133,11 +133,11 @@ func (p *Progress) readWork(order *ledger.Order) {
 		// A rebase may replace a landing before Planlane has seen it arrive; its ticks still tell.
 		ticksTell := isWave && lane != nil && lane.Done
 		// A fix that only corrects a command lands no commit, and needs its review all the same.
-		changedSomething := order.Landing != "" || len(order.Corrections) > 0
+		changedSomething := order.Landing != "" || len(order.Corrections()) > 0
 		if changedSomething && order.Outcome == ledger.Passed || order.Landing != "" && ticksTell {
 			p.landed[id] = lane != nil
 			p.ran[id] = p.ran[id] || isWave
-			ofWave := isWave || order.Round != nil && !order.Round.Final
+			ofWave := isWave || order.Round() != nil && !order.Round().Final
 			p.landedEarlier = p.landedEarlier || !ofWave || order.Revision != rev.Number
 		}
 		if isWave && order.Open() {
@@ -167,7 +167,7 @@ func (p *Progress) Missing() (ids []string) {
 // ranSince reports whether a model has been given the lane since the command at this index.
 func (p *Progress) ranSince(id string, index int) bool {
 	return p.f.Record.LastOrder(func(o *ledger.Order) bool {
-		return o.Kind == ledger.KindLanes && o.Heard > index && slices.Contains(slices.Concat(o.Jobs...), id)
+		return o.Kind() == ledger.KindWave && o.CommandCount > index && o.HasLane(id)
 	}) != nil
 }
 

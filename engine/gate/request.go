@@ -3,6 +3,7 @@ package gate
 import (
 	"planlane/engine/command"
 	"planlane/engine/ledger"
+	"planlane/engine/wording"
 )
 
 // Ask is a maintainer's wave, run or verify command that still stands.
@@ -69,7 +70,7 @@ func unrequested(f *Facts) Verdict {
 	if left == 0 {
 		return verdict(Waiting, "Waiting for %s to verify the lanes.", f.Maintainer()).then("Comment", command.Verify.With())
 	}
-	return verdict(Waiting, "Waiting for %s to run %s.", f.Maintainer(), Count(left, "lane")).
+	return verdict(Waiting, "Waiting for %s to run %s.", f.Maintainer(), wording.Count(left, "lane")).
 		then("Add the label "+command.Run.Label()+" ("+command.Wave.Label()+" for one wave), or comment", command.Run.With())
 }
 

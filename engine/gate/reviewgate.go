@@ -13,7 +13,7 @@ func Reviewing(f *Facts) bool { return len(f.Config.Classes.Reviewers) > 0 }
 func Reviews(f *Facts) []*ledger.Order {
 	digest, policy := f.Record.Current().Digest, f.Config.ReviewPolicy()
 	return coveringSummary(f, f.Record.OrdersWhere(func(o *ledger.Order) bool {
-		return o.Kind == ledger.KindReview && o.Outcome != ledger.Cancelled && o.Digest == digest && o.ReviewPolicy == policy
+		return o.Kind() == ledger.KindPlanReview && o.Outcome != ledger.Cancelled && o.Digest == digest && o.Panel().ReviewPolicy == policy
 	}))
 }
 

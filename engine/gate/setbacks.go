@@ -9,6 +9,7 @@ import (
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/rules"
+	"planlane/engine/wording"
 )
 
 // Setback is a failed order that waits for a person.
@@ -33,16 +34,16 @@ func (p *Progress) failedHere(o *ledger.Order) bool {
 	if o.Outcome != ledger.Failed || o.Revision != p.f.Record.Current().Number {
 		return false
 	}
-	switch o.Kind {
-	case ledger.KindLanes:
+	switch o.Kind() {
+	case ledger.KindWave:
 		return p.asked
-	case ledger.KindVerify:
+	case ledger.KindVerification:
 		return o.Commit == p.f.Pull.Head
 	case ledger.KindFix:
 		// A review's fix that fails only uses up a round.
-		return o.Round == nil && o.Commit == p.f.Pull.Head
-	case ledger.KindNote:
-		return len(o.Ticks) > 0
+		return o.Round() == nil && o.Commit == p.f.Pull.Head
+	case ledger.KindMarkDone:
+		return len(o.MarksDone()) > 0
 	}
 	return false
 }
@@ -65,7 +66,7 @@ func (p *Progress) setback(order *ledger.Order) (_ Setback, stands bool) {
 			resumed = resumed || p.Lanes[c.Target] != nil
 		case command.Retry, command.Skip, command.Done:
 			named[c.Target], resumed = true, true
-			if lane := order.Lane(c.Target); c.Verb == command.Retry && order.Kind == ledger.KindVerify && lane != nil && lane.Command != "" {
+			if lane := order.Lane(c.Target); c.Verb == command.Retry && order.Kind() == ledger.KindVerification && lane != nil && lane.Command != "" {
 				toMend[lane.Command] = true
 			}
 		}
@@ -73,7 +74,7 @@ func (p *Progress) setback(order *ledger.Order) (_ Setback, stands bool) {
 	setback := Setback{Order: order}
 	for _, lane := range faulty {
 		excused := p.Skipped[lane.ID] != nil && !p.landed[lane.ID] || p.waivedSince(order, lane.ID)
-		settled := named[lane.ID] || toMend[lane.Command] || excused || order.Kind == ledger.KindLanes && !p.Wanted(lane.ID)
+		settled := named[lane.ID] || toMend[lane.Command] || excused || order.Kind() == ledger.KindWave && !p.Wanted(lane.ID)
 		if !settled && (len(lane.Wants) == 0 || len(p.StillWanted(lane)) > 0) {
 			setback.Lanes = append(setback.Lanes, lane)
 		}
@@ -83,20 +84,20 @@ func (p *Progress) setback(order *ledger.Order) (_ Setback, stands bool) {
 
 // waivedSince reports whether a maintainer has excused a lane that the order failed to verify.
 func (p *Progress) waivedSince(order *ledger.Order, id string) bool {
-	return order.Kind == ledger.KindVerify && p.Waived[id] != nil
+	return order.Kind() == ledger.KindVerification && p.Waived[id] != nil
 }
 
 // atFault returns the lanes whose own work failed the order.
 func atFault(order *ledger.Order) []*ledger.LaneRecord {
 	own := map[string]bool{}
-	for _, id := range slices.Concat(order.Jobs...) {
+	for _, id := range order.LaneIDs() {
 		own[id] = true
 	}
 	var lanes []*ledger.LaneRecord
 	for i := range order.Lanes {
 		lane := &order.Lanes[i]
 		blameless := slices.Contains([]ledger.Cause{ledger.Unreached, ledger.Untested, ledger.Collided, ledger.FailedBefore}, lane.Cause)
-		if lane.Problem != "" && !blameless && (order.Kind == ledger.KindVerify || order.Kind == ledger.KindLanes && own[lane.ID]) {
+		if lane.Problem != "" && !blameless && (order.Kind() == ledger.KindVerification || order.Kind() == ledger.KindWave && own[lane.ID]) {
 			lanes = append(lanes, lane)
 		}
 	}
@@ -115,7 +116,7 @@ func (s Setback) verdict(p *Progress) Verdict {
 		if len(atFault(s.Order)) == 1 {
 			return p.Recovery(s.Order, lane, s.Order.Reason)
 		}
-		return p.Recovery(s.Order, lane, Trouble(lane)+": "+Sentence(lane.Problem))
+		return p.Recovery(s.Order, lane, Trouble(lane)+": "+wording.Sentence(lane.Problem))
 	}
 	// Running them all again would not answer these.
 	if i := slices.IndexFunc(s.Lanes, func(l *ledger.LaneRecord) bool { return len(l.Wants) > 0 || l.Cause == ledger.Asked }); i >= 0 {
@@ -166,12 +167,12 @@ func (p *Progress) Recovery(order *ledger.Order, lane *ledger.LaneRecord, reason
 		return v.then("Push a fix or, if the first wave will make it pass, "+can, again(p.f))
 	}
 	if lane == nil || !Resumable(p.f) || !Runnable(p.f).OK() || !slices.Contains(atFault(order), lane) ||
-		order.Kind == ledger.KindVerify && p.ToDo(lane.ID) {
+		order.Kind() == ledger.KindVerification && p.ToDo(lane.ID) {
 		return v.then("Push a fix or, to try again, "+can, again(p.f))
 	}
 	id := command.Quote(lane.ID)
 	switch wants := p.StillWanted(lane); {
-	case order.Kind == ledger.KindVerify:
+	case order.Kind() == ledger.KindVerification:
 		return v.then("Push a fix, waive it or, to have a model mend it, "+can, command.Retry.With(id))
 	case len(wants) > 0:
 		what := "To run it again with those files, "

@@ -12,7 +12,10 @@ import (
 func ForeignSummary(f *Facts) string {
 	report := f.Plan()
 	if report == nil || report.Plan.Summary == "" ||
-		f.Record.LastOrder(func(o *ledger.Order) bool { return o.Kind == ledger.KindNote && o.Summary == report.Plan.Summary }) != nil {
+		f.Record.LastOrder(func(o *ledger.Order) bool {
+			summary, _ := o.Work.(ledger.Summary)
+			return summary.Hash == report.Plan.Summary
+		}) != nil {
 		return ""
 	}
 	return report.Plan.Summary
@@ -28,5 +31,5 @@ func coveringSummary(f *Facts, reviews []*ledger.Order) []*ledger.Order {
 	if len(JudgeReview(f.Config, AnswersOf(reviews), Waivers(f)).Open) > 0 {
 		return reviews
 	}
-	return slices.DeleteFunc(reviews, func(o *ledger.Order) bool { return o.Summary != summary })
+	return slices.DeleteFunc(reviews, func(o *ledger.Order) bool { return o.Work.(ledger.PlanReview).ForeignSummary != summary })
 }

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"fmt"
-	"strings"
 )
 
 // State is how a gate stands. States compare by order, the best first.
@@ -48,31 +47,3 @@ func first(f *Facts, gates ...func(*Facts) Verdict) (v Verdict) {
 	}
 	return v
 }
-
-// Count spells a number of things, such as "1 lane" or "2 lanes".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// List joins the first few names for a sentence.
-func List(names []string) string {
-	const shown = 5
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}
-
-// Sentence ends text with a full stop, unless it has its own ending.
-func Sentence(text string) string {
-	if strings.HasSuffix(text, "?") {
-		return text
-	}
-	return strings.TrimSuffix(text, ".") + "."
-}
-
-// Short abbreviates a commit's SHA.
-func Short(commit string) string { return commit[:min(len(commit), 7)] }

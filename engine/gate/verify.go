@@ -120,7 +120,7 @@ func provable(f *Facts) Verdict {
 func (p *Progress) Repair() []string {
 	f := p.f
 	last := f.Record.LastOrder(func(o *ledger.Order) bool {
-		return o.Outcome != ledger.Cancelled && (o.Kind == ledger.KindVerify || o.Kind == ledger.KindFix && o.Round == nil)
+		return o.Outcome != ledger.Cancelled && (o.Kind() == ledger.KindVerification || o.Kind() == ledger.KindFix && o.Round() == nil)
 	})
 	if last == nil || !p.failedHere(last) || len(p.Setbacks()) > 0 {
 		return nil

@@ -87,9 +87,6 @@ type Inheritance struct {
 	CommandCount int `json:"command_count,omitempty"`
 }
 
-// WritesCode reports whether the order's landing holds an agent's code, and not only a plan, ticks or a summary.
-func (o *Order) WritesCode() bool { return o.Kind == KindLanes || o.Kind == KindFix }
-
 // CodeLandings returns the orders whose code was made into a commit, whether or not it reached the branch.
 func (r *Record) CodeLandings() []*Order {
 	return r.OrdersWhere(func(o *Order) bool { return o.WritesCode() && o.Landing != "" })
@@ -104,7 +101,7 @@ func (r *Record) CurrentDebt() Debt {
 		return debt
 	}
 	debt := Debt{Pull: r.PullRequest, Closed: r.Closed, Landings: len(r.CodeLandings())}
-	last := r.LastOrder(func(o *Order) bool { return o.Landing != "" && (o.WritesCode() || o.Round != nil) })
+	last := r.LastOrder(func(o *Order) bool { return o.Landing != "" && (o.WritesCode() || o.Is(KindSummary)) })
 	decision := r.Last(command.Dismiss, command.Wave, command.Run, command.Verify)
 	dismissed := decision != nil && decision.Verb == command.Dismiss
 	if last != nil && last.WritesCode() && !dismissed {
@@ -116,7 +113,7 @@ func (r *Record) CurrentDebt() Debt {
 // DebtOf returns what a copy of only these orders' landings owes. Settled work is settled as a whole.
 func (r *Record) DebtOf(orders []string) Debt {
 	debt := r.CurrentDebt()
-	last := r.LastOrder(func(o *Order) bool { return o.WritesCode() && o.Outcome == Passed && o.Landing != "" })
+	last := r.LastOrder(func(o *Order) bool { return o.WritesCode() && o.Landed() })
 	lacksLast := last != nil && !slices.Contains(orders, last.ID)
 	if lacksLast && r.Debt != nil && !debt.Merged && debt.Reason == "" {
 		debt.Reason = "It was settled with a later landing than those here."

@@ -19,7 +19,7 @@ func (r *Record) News(before *Record) string {
 	}
 	for i, order := range r.Orders {
 		if i >= len(before.Orders) || before.Orders[i].Open() {
-			fmt.Fprintf(&news, "- %s order %s on %s: %s\n", order.Kind, order.ID, order.Head(), cmp.Or(order.Outcome, "open"))
+			fmt.Fprintf(&news, "- %s order %s on %s: %s\n", order.Kind(), order.ID, order.Head(), cmp.Or(order.Outcome, "open"))
 		}
 	}
 	if r.Closed && !before.Closed {

@@ -20,8 +20,9 @@ type Record struct {
 	Closed    bool       `json:"closed,omitempty"`
 	Revisions []Revision `json:"revisions"`
 	Commands  []Command  `json:"commands,omitempty"`
-	Orders    []Order    `json:"orders,omitempty"`
-	Bills     []Bill     `json:"bills,omitempty"`
+	// Orders are stored by storedRecord.
+	Orders []Order `json:"-"`
+	Bills  []Bill  `json:"bills,omitempty"`
 	// Debt is nil until an agent's code is made into a commit. Unlike the entries, it is replaced as things change.
 	Debt      *Debt         `json:"debt,omitempty"`
 	Inherited []Inheritance `json:"inherited,omitempty"`
@@ -160,7 +161,7 @@ func (r *Record) Last(verbs ...command.Verb) *Command {
 // Since returns the accepted commands that were given after the order ended.
 func (r *Record) Since(order *Order) []*Command {
 	var commands []*Command
-	for i := order.Heard; i < len(r.Commands); i++ {
+	for i := order.CommandCount; i < len(r.Commands); i++ {
 		if c := &r.Commands[i]; c.Effect == Accepted && c.Event != order.Request && !c.At.Before(order.EndedAt) {
 			commands = append(commands, c)
 		}
@@ -171,7 +172,7 @@ func (r *Record) Since(order *Order) []*Command {
 // Landings maps each commit that Planlane put on the branch to its order.
 func (r *Record) Landings() map[string]*Order {
 	landings := map[string]*Order{}
-	for _, order := range r.OrdersWhere(func(o *Order) bool { return o.Outcome == Passed && o.Landing != "" }) {
+	for _, order := range r.OrdersWhere((*Order).Landed) {
 		landings[order.Landing] = order
 	}
 	return landings

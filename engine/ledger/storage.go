@@ -12,6 +12,8 @@ import (
 const (
 	// Version is the format that this release writes.
 	Version = 3
+	// oldestVersion is the first format that was released.
+	oldestVersion = 2
 	// Branch is the orphan branch that holds the ledger.
 	Branch = "planlane-state"
 	// ClaimsFolder has a file for each open pull request with a plan, listing the paths that its lanes write.
@@ -46,53 +48,65 @@ func ParseSubject(repository int64, message string) (int, bool) {
 	return sequence, found && err == nil
 }
 
+// storedRecord is a record as JSON holds it.
+type storedRecord struct {
+	Record
+	Orders []storedOrder `json:"orders,omitempty"`
+}
+
 // Encode returns the record as it is stored.
 func (r *Record) Encode() ([]byte, error) {
-	data, err := json.MarshalIndent(r, "", " ")
+	stored := storedRecord{Record: *r, Orders: make([]storedOrder, len(r.Orders))}
+	for i := range r.Orders {
+		stored.Orders[i] = storeOrder(&r.Orders[i])
+	}
+	data, err := json.MarshalIndent(&stored, "", " ")
 	return append(data, '\n'), err
 }
 
 // Decode reads the stored record of a pull request.
 func Decode(pull int, data []byte) (*Record, error) {
-	var record Record
+	var stored storedRecord
+	err := json.Unmarshal(data, &stored)
 	// The version comes first: a later format may not fit this one's fields.
-	err := json.Unmarshal(data, &record)
-	switch {
-	case record.Version > Version:
-		err = fmt.Errorf("it has format %d and this Planlane reads up to %d, so upgrade Planlane", record.Version, Version)
-	case err == nil:
-		// Each format only adds entries and fields, which an earlier release would misjudge or drop.
-		if record.Version >= 1 {
-			record.Version = Version
-		}
-		err = record.validate(pull)
+	if stored.Version > Version {
+		err = fmt.Errorf("it has format %d and this Planlane reads up to %d, so upgrade Planlane", stored.Version, Version)
+	}
+	var record *Record
+	if err == nil {
+		record, err = stored.open(pull)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read: %w", RecordPath(pull), err)
 	}
-	return &record, nil
+	return record, nil
 }
 
-func (r *Record) validate(pull int) error {
-	if r.Version != Version || r.PullRequest != pull || len(r.Revisions) == 0 {
-		return errors.New("it is not this pull request's record")
+// open returns the record, if it is whole and this pull request's.
+func (s *storedRecord) open(pull int) (*Record, error) {
+	r := s.Record
+	if r.Version < oldestVersion || r.PullRequest != pull || len(r.Revisions) == 0 {
+		return nil, errors.New("it is not this pull request's record")
 	}
+	// Each format only adds entries and fields, which an earlier release would misjudge or drop.
+	r.Version = Version
 	for i, rev := range r.Revisions {
 		if rev.Number != i+1 || len(rev.Heads) == 0 {
-			return fmt.Errorf("revision %d is incomplete", i+1)
+			return nil, fmt.Errorf("revision %d is incomplete", i+1)
 		}
 	}
-	unknown := func(revision int) bool { return revision < 1 || revision > len(r.Revisions) }
-	if slices.ContainsFunc(r.Commands, func(c Command) bool { return unknown(c.Revision) }) ||
-		slices.ContainsFunc(r.Orders, func(o Order) bool { return unknown(o.Revision) }) {
-		return errors.New("an entry names a revision that it does not hold")
+	known := func(revision int) bool { return revision >= 1 && revision <= len(r.Revisions) }
+	if slices.ContainsFunc(r.Commands, func(c Command) bool { return !known(c.Revision) }) {
+		return nil, errors.New("an entry names a revision that it does not hold")
 	}
-	for _, order := range r.Orders {
-		if order.Heard < 0 || order.Heard > len(r.Commands) || order.Kind == KindInspect && order.Round == nil || slices.ContainsFunc(order.Kept, func(k Kept) bool {
-			return k.Job < 0 || k.Job >= len(order.Jobs) || k.Lanes < 1 || k.Lanes > len(order.Jobs[k.Job])
-		}) {
-			return fmt.Errorf("order %s is incomplete", order.ID)
+	for i := range s.Orders {
+		order := s.Orders[i].Order
+		order.Work = s.Orders[i].work()
+		counted := order.CommandCount >= 0 && order.CommandCount <= len(r.Commands)
+		if order.Work == nil || !counted || !known(order.Revision) {
+			return nil, fmt.Errorf("order %s is incomplete", order.ID)
 		}
+		r.Orders = append(r.Orders, order)
 	}
-	return nil
+	return &r, nil
 }

@@ -60,11 +60,11 @@ func (w Wish) NeedsDescription() bool {
 }
 
 // Resume returns the assignment that an order recorded. current is the plan of the order's revision, or nil.
-func Resume(recorded *ledger.Planning, current *plan.Report) Assignment {
+func Resume(recorded ledger.Planning, current *plan.Report) Assignment {
 	if recorded.Revises == "" {
 		current = nil
 	}
-	return Assignment{current, *recorded}
+	return Assignment{current, recorded}
 }
 
 // IsThunderkit reports whether the repository keeps planning's inputs in .thunderkit.

@@ -36,13 +36,13 @@ func Bill(order *ledger.Order, account *Account) ledger.Bill {
 	}
 
 	review := account.Results.of(order.ID, ledger.ReviewArtifact)
-	for _, answer := range review.Answers[:min(len(review.Answers), len(order.Reviewers))] {
+	for _, answer := range review.Answers[:min(len(review.Answers), len(order.Panel().Reviewers))] {
 		meter(answer.Usage, slices.ContainsFunc(order.Answers, func(a ledger.Answer) bool {
 			return a.Usage.Model == answer.Usage.Model && a.Usage.Tokens() > 0
 		}))
 	}
 	// Reviewers work side by side in one job.
-	lost := missing(order, review, len(order.Reviewers), len(review.Answers))
+	lost := missing(order, review, len(order.Panel().Reviewers), len(review.Answers))
 	estimate(lost, float64(lost)*order.Budget.Share(account.longest(order, "")))
 
 	for _, job := range order.Matrix() {

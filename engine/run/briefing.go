@@ -31,7 +31,7 @@ func (s *scheduler) allowedToFix(lanes []string) map[string][]string {
 			if order.Outcome != ledger.Passed || len(lane.Added) == 0 {
 				continue
 			}
-			if slices.Contains(lanes, lane.ID) || order.Kind == ledger.KindFix && slices.Contains(lanes, order.Jobs[0][0]) {
+			if slices.Contains(lanes, lane.ID) || order.Kind() == ledger.KindFix && slices.Contains(lanes, order.Jobs()[0][0]) {
 				landed = append(landed, lane.Added...)
 			}
 		}
@@ -63,10 +63,10 @@ func (s *scheduler) advice(ids []string) (byLane map[string][]ledger.ReviewFindi
 }
 
 // correctionsWithKept adds to the standing corrections those of the order's kept lanes.
-func (s *scheduler) correctionsWithKept(order *ledger.Order) []ledger.Correction {
+func (s *scheduler) correctionsWithKept(wave ledger.Wave) []ledger.Correction {
 	all := slices.Clone(s.corrections)
-	for _, kept := range order.Kept {
-		for _, id := range order.Jobs[kept.Job][:kept.Lanes] {
+	for _, kept := range wave.Reused {
+		for _, id := range wave.Jobs[kept.Job][:kept.Lanes] {
 			if lane := s.f.Record.Order(kept.Order).Lane(id); lane != nil {
 				all = append(all, lane.Corrections...)
 			}
@@ -81,7 +81,7 @@ func (s *scheduler) needsFirstCheck() bool {
 		return false
 	}
 	return s.f.Record.LastOrder(func(o *ledger.Order) bool {
-		if o.Kind != ledger.KindLanes {
+		if o.Kind() != ledger.KindWave {
 			return false
 		}
 		told := o.FailedBefore() && o.Revision == s.f.Record.Current().Number

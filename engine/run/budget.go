@@ -8,6 +8,7 @@ import (
 	"planlane/catalog/config"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/wording"
 )
 
 // Charged returns what counts against the pull request's budget: what ended
@@ -20,9 +21,8 @@ func Charged(record *ledger.Record) (total ledger.Usage) {
 			continue
 		}
 		bill := record.BillOf(order)
-		total.Add(order.Spent())
 		total.Add(bill.Estimate)
-		for _, usage := range bill.Metered {
+		for _, usage := range slices.Concat(order.Usages(), bill.Metered) {
 			total.Add(usage)
 		}
 	}
@@ -60,11 +60,11 @@ func share(f *gate.Facts, orders []ledger.Order) (_ ledger.Budget, unfunded stri
 	tokens, enough := part(float64(each.Tokens), float64(whole.Tokens), float64(charged.Tokens()), parts)
 	if budget.Tokens = int64(tokens); !enough {
 		return budget, fmt.Sprintf("The pull request has used %s%d of its %d tokens, which leaves too few to share among %s.",
-			ifEstimated(estimated.Tokens() > 0), charged.Tokens(), whole.Tokens, gate.Count(parts, "more model run"))
+			ifEstimated(estimated.Tokens() > 0), charged.Tokens(), whole.Tokens, wording.Count(parts, "more model run"))
 	}
 	if budget.USD, enough = part(each.USD, whole.USD, charged.USD, parts); !enough {
 		return budget, fmt.Sprintf("The pull request has used %s$%.2f of its $%.2f, which leaves too little to share among %s.",
-			ifEstimated(estimated.USD > 0), charged.USD, whole.USD, gate.Count(parts, "more model run"))
+			ifEstimated(estimated.USD > 0), charged.USD, whole.USD, wording.Count(parts, "more model run"))
 	}
 	return budget, ""
 }

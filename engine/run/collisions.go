@@ -11,7 +11,7 @@ import (
 func lastTries(f *gate.Facts) map[string]*ledger.Order {
 	tries := map[string]*ledger.Order{}
 	for _, order := range f.Record.OrdersWhere(func(o *ledger.Order) bool {
-		return o.Kind == ledger.KindLanes && o.Outcome == ledger.Failed && o.Revision == f.Record.Current().Number
+		return o.Kind() == ledger.KindWave && o.Outcome == ledger.Failed && o.Revision == f.Record.Current().Number
 	}) {
 		for _, lane := range order.Lanes {
 			tries[lane.ID] = order

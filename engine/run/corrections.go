@@ -86,7 +86,7 @@ func StandingCorrections(f *gate.Facts) []ledger.Correction {
 	for _, order := range f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Outcome == ledger.Passed }) {
 		// An order lists the corrections that it was given, and then its own.
 		listed := map[ledger.Correction]int{}
-		for _, correction := range order.Corrections {
+		for _, correction := range order.Corrections() {
 			listed[correction]++
 			if listed[correction] > made[correction] {
 				made[correction]++

@@ -29,7 +29,7 @@ type frontier struct {
 func eagerRoom(f *gate.Facts) int {
 	room := cmp.Or(f.Config.MaxParallel, parallelJobs)
 	for _, order := range f.Record.OpenOrders() {
-		room -= len(order.Jobs)
+		room -= len(order.Jobs())
 	}
 	return room
 }
@@ -99,7 +99,7 @@ func newFrontier(s *scheduler) *frontier {
 		slices.Sort(jobs)
 	}
 	for _, setback := range s.setbacks {
-		for _, id := range slices.Concat(setback.Order.Jobs...) {
+		for _, id := range setback.Order.LaneIDs() {
 			e.held[id] = true
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/rules"
+	"planlane/engine/wording"
 )
 
 // judgement is the check of one order's results.
@@ -33,9 +34,9 @@ type judgement struct {
 // returns what to keep of each lane and, unless all of it may land, the reason why not.
 // If it may, the order is marked with the corrections and the project's check that it was verified with.
 func Judge(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results *Finished) (lanes []ledger.LaneRecord, failure string) {
-	report, err := Correct(rules.Widen(f.Plan(), order.Allowed), order.Corrections)
+	report, err := Correct(rules.Widen(f.Plan(), order.Allowed()), order.Corrections())
 	if err != nil {
-		return nil, "The order cannot be judged: " + gate.Sentence(err.Error())
+		return nil, "The order cannot be judged: " + wording.Sentence(err.Error())
 	}
 	j := &judgement{
 		Finished: results, record: f.Record, order: order, report: report, requireProof: f.Config.RequireProof,
@@ -67,8 +68,8 @@ func Judge(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results *Finishe
 		return lanes, describe(order, failing, cause)
 	}
 	if failure == "" {
-		order.Corrections = slices.Concat(order.Corrections, NewCorrections(report, j.reported))
-		order.ProjectChecked = len(report.ProjectCheck) > 0 && order.CheckPutOff == ""
+		order.NewCorrections = NewCorrections(report, j.reported)
+		order.ProjectChecked = len(report.ProjectCheck) > 0 && order.Checks().CheckPutOff == ""
 	}
 	return lanes, failure
 }
@@ -82,27 +83,27 @@ func describe(order *ledger.Order, failing []string, first *ledger.LaneRecord) s
 	what := gate.Trouble(first)
 	switch {
 	case first.Cause == ledger.FailedBefore:
-		return "The project's own check fails before any work is done, so no model was paid: " + gate.Sentence(first.Command)
+		return "The project's own check fails before any work is done, so no model was paid: " + wording.Sentence(first.Command)
 	case first.Cause == ledger.Collided:
-		return "It runs again, because " + gate.Sentence(first.Problem)
-	case order.Kind == ledger.KindFix:
+		return "It runs again, because " + wording.Sentence(first.Problem)
+	case order.Kind() == ledger.KindFix:
 		what = "The fix failed"
 	case len(failing) > 1:
-		what = fmt.Sprintf("Lanes %s failed", gate.List(failing))
+		what = fmt.Sprintf("Lanes %s failed", wording.List(failing))
 	}
-	if order.Kind == ledger.KindLanes {
-		what += fmt.Sprintf(", so wave %d did not land", order.Wave)
+	if order.Kind() == ledger.KindWave {
+		what += fmt.Sprintf(", so wave %d did not land", order.WaveNumber())
 	}
-	return what + ": " + gate.Sentence(first.Problem)
+	return what + ": " + wording.Sentence(first.Problem)
 }
 
 func failed(lane ledger.LaneRecord) bool { return lane.Problem != "" }
 
 // judgeJobs takes kept jobs first: of two that meet in a file, it is the one that was just run that runs again.
 func (j *judgement) judgeJobs() []ledger.LaneRecord {
-	byJob := make([][]ledger.LaneRecord, len(j.order.Jobs))
+	byJob := make([][]ledger.LaneRecord, len(j.order.Jobs()))
 	for _, fresh := range []bool{false, true} {
-		for job := range j.order.Jobs {
+		for job := range j.order.Jobs() {
 			if isFresh := len(j.order.ToRun(job)) > 0; isFresh == fresh {
 				byJob[job] = j.judgeJob(job)
 			}
@@ -140,7 +141,7 @@ func (j *judgement) freshLanes(job int, result ledger.Result) (lanes []ledger.La
 		lane.Proof = ""
 		lane.ChangedTests = nil
 		lane.Problem = cmp.Or(lane.Problem, result.Problem)
-		if !failed(lane) || lane.Cause == ledger.Collided || lane.Cause == ledger.FailedBefore && !j.order.CheckFirst {
+		if !failed(lane) || lane.Cause == ledger.Collided || lane.Cause == ledger.FailedBefore && !j.order.Wave().CheckFirst {
 			lane.Cause = ""
 		}
 		j.judgeWants(&lane)
@@ -165,8 +166,8 @@ func (j *judgement) nameUnlisted(job int, lanes []ledger.LaneRecord, changes []l
 	named, last := map[string]bool{}, 0
 	for i := range lanes {
 		lane, scope := &lanes[i], []string{lanes[i].ID}
-		if j.order.Kind == ledger.KindFix {
-			scope = j.order.Jobs[job]
+		if j.order.Kind() == ledger.KindFix {
+			scope = j.order.Jobs()[job]
 		}
 		lane.Unlisted = slices.DeleteFunc(slices.Clone(lane.Unlisted), func(path string) bool { return rules.MayWrite(j.report, scope, path) == nil })
 		if failed(*lane) {
@@ -179,7 +180,7 @@ func (j *judgement) nameUnlisted(job int, lanes []ledger.LaneRecord, changes []l
 		}
 	}
 	// A path that no lane may write is for refusal to report.
-	unlisted, _ := Unlisted(j.report, j.order.Jobs[job], changes)
+	unlisted, _ := Unlisted(j.report, j.order.Jobs()[job], changes)
 	for _, change := range unlisted {
 		if !named[change.Path] {
 			lanes[last].Unlisted = append(lanes[last].Unlisted, change.Path)
@@ -192,11 +193,11 @@ func (j *judgement) nameUnlisted(job int, lanes []ledger.LaneRecord, changes []l
 
 // keptLanes carries over the accounts of the lanes that were not run again, less what they cost.
 func (j *judgement) keptLanes(job int) (lanes []ledger.LaneRecord) {
-	kept := j.order.KeptFor(job)
+	kept := j.order.ReusedFor(job)
 	if kept == nil {
 		return nil
 	}
-	for _, id := range j.order.Jobs[job][:kept.Lanes] {
+	for _, id := range j.order.Jobs()[job][:kept.Lanes] {
 		lane := ledger.LaneRecord{ID: id}
 		if earlier := j.record.Order(kept.Order); earlier != nil && earlier.Lane(id) != nil {
 			was := earlier.Lane(id)
@@ -223,7 +224,7 @@ func (j *judgement) judgeWants(lane *ledger.LaneRecord) {
 // refusal says why a job's files may not land. The problem is "" if they may.
 func (j *judgement) refusal(job int, result ledger.Result, lanes []ledger.LaneRecord) (_ ledger.Cause, problem string) {
 	bases := []string{j.order.Commit}
-	if kept := j.order.KeptFor(job); kept != nil {
+	if kept := j.order.ReusedFor(job); kept != nil {
 		if source := j.source(kept); source.Order == "" {
 			return ledger.Rejected, "its kept work is gone: " + source.Problem
 		}
@@ -234,7 +235,7 @@ func (j *judgement) refusal(job int, result ledger.Result, lanes []ledger.LaneRe
 			return ledger.Collided, change.Path + " changed on the branch after the lane had read it"
 		}
 	}
-	err := j.wave.Add(j.order.Jobs[job], result.Changes)
+	err := j.wave.Add(j.order.Jobs()[job], result.Changes)
 	if collision, met := errors.AsType[*Collision](err); met {
 		return ledger.Collided, "another lane of its wave also wrote " + collision.Path
 	}
@@ -250,7 +251,7 @@ func (j *judgement) refusal(job int, result ledger.Result, lanes []ledger.LaneRe
 			return ledger.Rejected, problem
 		}
 	}
-	tested := len(j.verify.Applied) == len(j.order.Jobs) && j.verify.Applied[job] == ledger.Fingerprint(result.Changes)
+	tested := len(j.verify.Applied) == len(j.order.Jobs()) && j.verify.Applied[job] == ledger.Fingerprint(result.Changes)
 	if j.verify.Problem == "" && !tested {
 		return ledger.Rejected, "its files are not the ones that the verify job tested"
 	}
@@ -259,12 +260,12 @@ func (j *judgement) refusal(job int, result ledger.Result, lanes []ledger.LaneRe
 
 // shortfall says what a lane that its job calls done has left unexplained, or gone too far in.
 func (j *judgement) shortfall(lane *ledger.LaneRecord) string {
-	if j.order.Kind == ledger.KindLanes && j.lanes[lane.ID].ReadOnly {
+	if j.order.Kind() == ledger.KindWave && j.lanes[lane.ID].ReadOnly {
 		lane.Unchanged = false
 	}
 	explained := strings.TrimSpace(lane.Excuse) != ""
-	if j.order.Kind == ledger.KindFix {
-		explained = j.order.Round != nil && strings.TrimSpace(lane.Rebuttal) != "" || len(lane.Corrections) > 0
+	if j.order.Kind() == ledger.KindFix {
+		explained = j.order.Round() != nil && strings.TrimSpace(lane.Rebuttal) != "" || len(lane.Corrections) > 0
 	}
 	switch {
 	case len(lane.Unlisted) > MaxUnlisted:

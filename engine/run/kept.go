@@ -8,21 +8,20 @@ import (
 )
 
 // kept returns the result of an earlier try on this revision that can stand for the job's first lanes.
-func (s *scheduler) kept(job []string) (kept ledger.Kept, found bool) {
+func (s *scheduler) kept(job []string) (kept ledger.Reused, found bool) {
 	index := -1
 	earlier := s.f.Record.LastOrder(func(o *ledger.Order) bool {
-		// An order of format 1 has heard nothing, and its failed jobs left no files to keep.
-		if o.Kind != ledger.KindLanes || o.Heard == 0 || o.Revision != s.f.Record.Current().Number || o.Outcome == ledger.Passed {
+		if o.Kind() != ledger.KindWave || o.Revision != s.f.Record.Current().Number || o.Outcome == ledger.Passed {
 			return false
 		}
-		index = slices.IndexFunc(o.Jobs, func(other []string) bool { return other[0] == job[0] })
+		index = slices.IndexFunc(o.Jobs(), func(other []string) bool { return other[0] == job[0] })
 		// An order that ended with no results changed nothing of what was kept before it.
 		return index >= 0 && len(o.Lanes) > 0
 	})
 	if earlier == nil {
 		return kept, false
 	}
-	tried, all := earlier.Jobs[index], slices.Concat(earlier.Jobs...)
+	tried, all := earlier.Jobs()[index], earlier.LaneIDs()
 	// A job's files are rejected as one. And if the wave broke a lane that had landed, any of its jobs may be to blame.
 	if slices.ContainsFunc(earlier.Lanes, func(lane ledger.LaneRecord) bool {
 		refused := lane.Cause == ledger.Rejected || lane.Cause == ledger.Collided
@@ -31,7 +30,7 @@ func (s *scheduler) kept(job []string) (kept ledger.Kept, found bool) {
 		return kept, false
 	}
 
-	kept = ledger.Kept{Order: earlier.ID, RunID: earlier.RunID, Index: index, Commit: earlier.Commit}
+	kept = ledger.Reused{Order: earlier.ID, RunID: earlier.RunID, Index: index, Commit: earlier.Commit}
 	for _, id := range tried {
 		lane := earlier.Lane(id)
 		if lane != nil && lane.Cause == ledger.Held && len(lane.Wants) > 0 && len(s.StillWanted(lane)) == 0 && s.stands(earlier, tried[:kept.Lanes+1], job) {
@@ -43,7 +42,7 @@ func (s *scheduler) kept(job []string) (kept ledger.Kept, found bool) {
 		}
 		kept.Lanes++
 	}
-	if older := earlier.KeptFor(index); older != nil && (kept.Lanes <= older.Lanes || !s.stands(earlier, tried[:kept.Lanes], job)) {
+	if older := earlier.ReusedFor(index); older != nil && (kept.Lanes <= older.Lanes || !s.stands(earlier, tried[:kept.Lanes], job)) {
 		kept = *older
 	}
 	return kept, kept.Lanes > 0 && s.stands(earlier, tried[:kept.Lanes], job)
@@ -51,7 +50,7 @@ func (s *scheduler) kept(job []string) (kept ledger.Kept, found bool) {
 
 // stands reports whether the job still starts with these lanes, and nobody has asked to run one of them again.
 func (s *scheduler) stands(earlier *ledger.Order, lanes, job []string) bool {
-	return len(lanes) <= len(job) && slices.Equal(lanes, job[:len(lanes)]) && !slices.ContainsFunc(s.f.Record.Commands[earlier.Heard:], func(c ledger.Command) bool {
+	return len(lanes) <= len(job) && slices.Equal(lanes, job[:len(lanes)]) && !slices.ContainsFunc(s.f.Record.Commands[earlier.CommandCount:], func(c ledger.Command) bool {
 		return c.Verb == command.Retry && c.Effect == ledger.Accepted && slices.Contains(lanes, c.Target)
 	})
 }

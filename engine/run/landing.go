@@ -13,6 +13,7 @@ import (
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/wording"
 )
 
 // Landing is the commit that a passed order becomes.
@@ -30,24 +31,24 @@ var notPlain = regexp.MustCompile(`[^\pL\pN._-]+`)
 
 // Lands reports whether an order that has passed has anything to commit. A fix may only rebut a finding or correct a command.
 func Lands(order *ledger.Order, results *Finished) bool {
-	if order.Kind == ledger.KindFix {
+	if order.Kind() == ledger.KindFix {
 		return len(results.job(order, 0).Changes) > 0
 	}
-	return order.Kind == ledger.KindLanes || len(order.Ticks) > 0
+	return order.Kind() == ledger.KindWave || len(order.MarksDone()) > 0
 }
 
 // Land composes, on the head, the landing of an order that Judge has passed.
 func Land(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results *Finished) (*Landing, error) {
-	ids := order.Ticks
-	if order.Kind == ledger.KindLanes {
-		ids = slices.Concat(order.Jobs...)
+	ids := order.MarksDone()
+	if order.Kind() == ledger.KindWave {
+		ids = order.LaneIDs()
 	}
 	ticked, err := dialect.Tick(tree, f.Plan().Plan, ids)
 	if err != nil {
 		return nil, err
 	}
-	landing := &Landing{Parent: f.Pull.Head, Message: message(f, order, ids), Summary: order.Kind == ledger.KindNote && order.Round != nil}
-	for job := range order.Jobs {
+	landing := &Landing{Parent: f.Pull.Head, Message: message(f, order, ids), Summary: order.Is(ledger.KindSummary)}
+	for job := range order.Jobs() {
 		landing.Changes = append(landing.Changes, results.job(order, job).Changes...)
 	}
 	for _, change := range landing.Changes {
@@ -68,10 +69,10 @@ func message(f *gate.Facts, order *ledger.Order, ids []string) string {
 			models = append(models, lane.Usage.Observed)
 		}
 	}
-	if order.Kind == ledger.KindFix {
-		ids = order.Jobs[0]
+	if order.Kind() == ledger.KindFix {
+		ids = order.Jobs()[0]
 	}
-	return header(order.Plan, subject(order, gate.List(plain(ids...)))) +
+	return header(order.Plan, subject(order, wording.List(plain(ids...)))) +
 		trailer("Order", order.ID) + trailer("Lanes", plain(ids...)...) + trailer("Models", plain(models...)...) +
 		trailer("Approved-By", gate.Approvers(f)...) + trailer("Base", cmp.Or(gate.Base(f), f.Pull.Head))
 }
@@ -97,19 +98,19 @@ func slug(name string) string {
 }
 
 func subject(order *ledger.Order, lanes string) string {
-	switch round := order.Round; {
-	case order.Kind == ledger.KindLanes:
-		return fmt.Sprintf("Wave %d complete — %s", order.Wave, lanes)
-	case order.Kind != ledger.KindFix && round == nil:
+	switch round := order.Round(); {
+	case order.Kind() == ledger.KindWave:
+		return fmt.Sprintf("Wave %d complete — %s", order.WaveNumber(), lanes)
+	case !order.Is(ledger.KindFix, ledger.KindSummary):
 		return "Done by hand — " + lanes
-	case order.Kind != ledger.KindFix:
+	case order.Kind() != ledger.KindFix:
 		return "Completion summary"
 	case round == nil:
 		return "Verification fixes — " + lanes
 	case round.Final:
 		return fmt.Sprintf("Final review fixes — round %d", round.Number)
 	}
-	return fmt.Sprintf("Wave %d fixes — round %d", order.Wave, order.Round.Number)
+	return fmt.Sprintf("Wave %d fixes — round %d", order.WaveNumber(), order.Round().Number)
 }
 
 func plain(words ...string) []string {

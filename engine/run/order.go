@@ -45,10 +45,10 @@ func Next(f *gate.Facts, now time.Time) (orders []ledger.Order, unfunded string)
 
 func stamp(f *gate.Facts, order *ledger.Order, sequence int, budget ledger.Budget, now time.Time) {
 	rev := f.Record.Current()
-	order.Revision, order.Commit, order.Heard = rev.Number, f.Pull.Head, len(f.Record.Commands)
+	order.Revision, order.Commit, order.CommandCount = rev.Number, f.Pull.Head, len(f.Record.Commands)
 	order.Plan, order.Digest, order.Policy = rev.Plan, rev.Digest, rev.Policy
 	order.CreatedAt = now
-	if order.Kind == ledger.KindNote {
+	if !order.NeedsRun() {
 		order.ID = fmt.Sprintf("%d-%d-note", f.Pull.Number, sequence)
 		return
 	}
@@ -56,12 +56,12 @@ func stamp(f *gate.Facts, order *ledger.Order, sequence int, budget ledger.Budge
 	limit := func(steps int) time.Duration {
 		return min(time.Duration(steps+1)*cmp.Or(f.Config.Budget.Timeout, longestJob), longestJob)
 	}
-	longest, rounds := 0, (len(order.Jobs)+parallelJobs-1)/parallelJobs
-	for job := range order.Jobs {
+	longest, rounds := 0, (len(order.Jobs())+parallelJobs-1)/parallelJobs
+	for job := range order.Jobs() {
 		longest = max(longest, len(order.Records(job)))
 	}
 	// The verify job may run each lane's commands three times: as they are, without its work, and with its earlier tests.
-	verifying := len(order.Verify) + len(f.Config.Verify) + 2*len(slices.Concat(order.Jobs...))
+	verifying := len(order.Checks().Verify) + len(f.Config.Verify) + 2*len(order.LaneIDs())
 	order.Budget = budget
 	order.Deadline = now.Add(queueTime + time.Duration(rounds)*limit(2*longest) + limit(verifying))
 	// The nonce keeps a run from before a restored ledger from owning a new order.
@@ -70,13 +70,13 @@ func stamp(f *gate.Facts, order *ledger.Order, sequence int, budget ledger.Budge
 }
 
 func due(f *gate.Facts) []ledger.Order {
-	if isOpen(f, ledger.KindPlan) {
+	if isOpen(f, ledger.KindPlanning) {
 		return nil
 	}
 	if gate.ReviewDue(f) && len(f.Record.OpenOrders()) == 0 {
 		return []ledger.Order{{
-			Kind: ledger.KindReview, ReviewPolicy: f.Config.ReviewPolicy(), Reviewers: gate.Judged(f).Unanswered,
-			Summary: gate.ForeignSummary(f), Questions: earlierFindings(f), Request: eventOf(gate.ReviewRequest(f)),
+			Work:    ledger.PlanReview{Panel: ledger.Panel{ReviewPolicy: f.Config.ReviewPolicy(), Reviewers: gate.Judged(f).Unanswered, Questions: earlierFindings(f)}, ForeignSummary: gate.ForeignSummary(f)},
+			Request: eventOf(gate.ReviewRequest(f)),
 		}}
 	}
 	if gate.Dismissal(f) != nil || !gate.Tick(f).OK() {
@@ -84,13 +84,13 @@ func due(f *gate.Facts) []ledger.Order {
 	}
 	p := gate.NewProgress(f)
 	if len(p.Ticks) > 0 {
-		if isOpen(f, ledger.KindNote) || slices.ContainsFunc(p.Setbacks(), func(s gate.Setback) bool { return s.Order.Kind == ledger.KindNote }) {
+		if isOpen(f, ledger.KindMarkDone, ledger.KindSummary) || slices.ContainsFunc(p.Setbacks(), func(s gate.Setback) bool { return s.Order.Kind() == ledger.KindMarkDone }) {
 			return nil
 		}
-		return []ledger.Order{{Kind: ledger.KindNote, Ticks: p.Ticks}}
+		return []ledger.Order{{Work: ledger.MarkDone{Lanes: p.Ticks}}}
 	}
 	if final := p.SummaryDue(); final != nil && len(f.Record.OpenOrders()) == 0 {
-		return []ledger.Order{{Kind: ledger.KindNote, Round: &ledger.Round{Subject: final.Round.Subject, Final: true}}}
+		return []ledger.Order{{Work: ledger.Summary{Subject: final.Round.Subject}}}
 	}
 
 	s := newScheduler(f, p)
@@ -113,7 +113,7 @@ func eventOf(c *ledger.Command) string {
 }
 
 func isOpen(f *gate.Facts, kinds ...ledger.Kind) bool {
-	return slices.ContainsFunc(f.Record.OpenOrders(), func(o *ledger.Order) bool { return slices.Contains(kinds, o.Kind) })
+	return slices.ContainsFunc(f.Record.OpenOrders(), func(o *ledger.Order) bool { return slices.Contains(kinds, o.Kind()) })
 }
 
 func isEager(f *gate.Facts) bool {
@@ -127,10 +127,10 @@ func Overtaken(f *gate.Facts, order *ledger.Order) string {
 	switch {
 	case f.Pull.Closed:
 		return "The pull request was closed."
-	case order.Kind == ledger.KindPlan:
+	case order.Kind() == ledger.KindPlanning:
 		return whyNoPlanning(f, order)
-	case order.Kind == ledger.KindReview:
-		if order.Digest != rev.Digest || order.ReviewPolicy != f.Config.ReviewPolicy() {
+	case order.Kind() == ledger.KindPlanReview:
+		if order.Digest != rev.Digest || order.Panel().ReviewPolicy != f.Config.ReviewPolicy() {
 			return "The plan or the reviewers changed."
 		}
 		if stop := f.Record.Last(command.Stop, command.Review); stop != nil && stop.Verb == command.Stop && stop.Revision == rev.Number {
@@ -143,8 +143,8 @@ func Overtaken(f *gate.Facts, order *ledger.Order) string {
 		return "The plan was dismissed."
 	}
 	check := gate.Tick
-	switch order.Kind {
-	case ledger.KindLanes:
+	switch order.Kind() {
+	case ledger.KindWave:
 		check = gate.Dispatch
 	case ledger.KindFix:
 		check = gate.Mend
@@ -160,9 +160,9 @@ func stillApplies(f *gate.Facts, order *ledger.Order) bool {
 	switch {
 	case order.Landing != "":
 		return order.Parent() == f.Pull.Head
-	case order.Kind == ledger.KindInspect:
+	case order.Kind() == ledger.KindDiffReview:
 		return true
-	case order.Kind == ledger.KindVerify:
+	case order.Kind() == ledger.KindVerification:
 		return gate.SameCode(f)[order.Commit]
 	}
 	commit, landings := f.Pull.Head, f.Record.Landings()
@@ -175,23 +175,23 @@ func stillApplies(f *gate.Facts, order *ledger.Order) bool {
 }
 
 func whyUnwanted(p *gate.Progress, order *ledger.Order) string {
-	switch order.Kind {
-	case ledger.KindLanes:
-		for _, id := range slices.Concat(order.Jobs...) {
+	switch order.Kind() {
+	case ledger.KindWave:
+		for _, id := range order.LaneIDs() {
 			if !p.ToDo(id) || p.ByHand[id] != nil || p.Blocked[id] != "" {
 				return fmt.Sprintf("Lane %s is no longer to be run.", id)
 			}
 		}
-	case ledger.KindVerify:
-		if !p.VerifyDue() || !slices.Equal(order.Ticks, p.ByPeople()) {
+	case ledger.KindVerification:
+		if !p.VerifyDue() || !slices.Equal(order.MarksDone(), p.ByPeople()) {
 			return "There is nothing to verify for now."
 		}
-	case ledger.KindNote:
-		if order.Round != nil && p.SummaryDue() == nil || order.Round == nil && !isSubset(order.Ticks, p.Ticks) {
+	case ledger.KindMarkDone, ledger.KindSummary:
+		if order.Is(ledger.KindSummary) && p.SummaryDue() == nil || !isSubset(order.MarksDone(), p.Ticks) {
 			return "It is no longer due."
 		}
-	case ledger.KindInspect, ledger.KindFix:
-		if order.Round != nil && !p.Awaits(order.Round) {
+	case ledger.KindDiffReview, ledger.KindFix:
+		if order.Round() != nil && !p.Awaits(order.Round()) {
 			return "Its review is no longer due."
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 // PlanOrder returns the order for a plan command, with its budget. If the pull request's cannot cover it, it says so.
 func PlanOrder(f *gate.Facts, planning ledger.Planning, request string, now time.Time) (order ledger.Order, unfunded string) {
-	order = ledger.Order{Kind: ledger.KindPlan, Request: request, Jobs: [][]string{{ledger.PlanLane}}, Planning: &planning}
+	order = ledger.Order{Work: planning, Request: request}
 	budget, unfunded := share(f, []ledger.Order{order})
 	stamp(f, &order, len(f.Record.Orders)+1, budget, now)
 	return order, unfunded
@@ -21,7 +21,7 @@ func PlanOrder(f *gate.Facts, planning ledger.Planning, request string, now time
 
 // whyNoPlanning is Overtaken for a plan order. No other gate applies: what it lands has yet to pass them all.
 func whyNoPlanning(f *gate.Facts, order *ledger.Order) string {
-	stopped := slices.ContainsFunc(f.Record.Commands[order.Heard:], func(c ledger.Command) bool {
+	stopped := slices.ContainsFunc(f.Record.Commands[order.CommandCount:], func(c ledger.Command) bool {
 		return c.Effect == ledger.Accepted && (c.Verb == command.Stop || c.Verb == command.Dismiss)
 	})
 	switch asker, landable := f.Record.Last(command.Plan), gate.Landable(f); {
@@ -60,10 +60,10 @@ func Reject(lane ledger.LaneRecord, why error) ledger.LaneRecord {
 // LandPlan composes the commit of a plan order whose files have been checked.
 func LandPlan(f *gate.Facts, order *ledger.Order, changes []ledger.Change) *Landing {
 	subject := "Write the plan"
-	if order.Planning.Revises != "" {
+	if order.Planning().Revises != "" {
 		subject = "Revise the plan"
 	}
-	message := header(order.Planning.Path, subject) +
+	message := header(order.Planning().Path, subject) +
 		trailer("Order", order.ID) + trailer("Models", plain(order.Lanes[0].Usage.Observed)...) + trailer("Base", order.Commit)
 	return &Landing{Parent: f.Pull.Head, Message: message, Changes: changes}
 }

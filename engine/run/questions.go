@@ -9,6 +9,7 @@ import (
 
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/wording"
 )
 
 // earlierFindings asks the plan's reviewers about each serious finding on its earlier versions that no review
@@ -17,7 +18,7 @@ func earlierFindings(f *gate.Facts) []ledger.Question {
 	var findings []ledger.ReviewFinding
 	for _, orders := range earlierReviews(f) {
 		answers := gate.AnswersOf(orders)
-		for _, gone := range gate.JudgeReview(f.Config, answers, nil).Cleared(orders[0].Questions) {
+		for _, gone := range gate.JudgeReview(f.Config, answers, nil).Cleared(orders[0].Panel().Questions) {
 			findings = slices.DeleteFunc(findings, func(x ledger.ReviewFinding) bool { return x.ID == gone.Finding.ID })
 		}
 		for _, finding := range gate.MergeFindings(answers) {
@@ -49,7 +50,7 @@ func earlierFindings(f *gate.Facts) []ledger.Question {
 // earlierReviews returns the plan's reviews that no longer count, version by version, in the order that each version was last seen.
 func earlierReviews(f *gate.Facts) (versions [][]*ledger.Order) {
 	current, byDigest := gate.Reviews(f), map[string][]*ledger.Order{}
-	for _, order := range f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Kind == ledger.KindReview && len(o.Answers) > 0 }) {
+	for _, order := range f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Kind() == ledger.KindPlanReview && len(o.Answers) > 0 }) {
 		// A plan that is gone may have been renamed.
 		samePlan := order.Plan == f.Record.Current().Plan || f.PlanAt(order.Plan) == nil
 		if samePlan && !slices.Contains(current, order) {
@@ -70,8 +71,8 @@ func earlierReviews(f *gate.Facts) (versions [][]*ledger.Order) {
 func (s *scheduler) questionsFor(x *gate.Inspection) []ledger.Question {
 	for _, order := range x.Orders {
 		// Reviewers who answer late are asked what the others were.
-		if order.Kind == ledger.KindInspect && order.Round.Number == x.Round.Number {
-			return order.Questions
+		if order.Kind() == ledger.KindDiffReview && order.Round().Number == x.Round.Number {
+			return order.Panel().Questions
 		}
 	}
 	var questions []ledger.Question
@@ -85,7 +86,7 @@ func (s *scheduler) questionsFor(x *gate.Inspection) []ledger.Question {
 	for _, replaced := range Replacements(s.f) {
 		evidence := fmt.Sprintf("The plan's command: %s\nWhat runs in its place: %s\nThe agent's reason: %s", replaced.Was, replaced.Now, replaced.Why)
 		if x.Round.Final || madeIn(s.f.Record, x, replaced.Now) {
-			title := "The corrected command of lane " + gate.List(replaced.Lanes) + " is not accepted"
+			title := "The corrected command of lane " + wording.List(replaced.Lanes) + " is not accepted"
 			questions = append(questions, newQuestion(ledger.CorrectedCommand, replaced.Lanes[0], ledger.Major, title, evidence))
 		}
 	}
@@ -119,7 +120,7 @@ func (s *scheduler) notAsked(findings []ledger.ReviewFinding, questions []ledger
 // madeIn reports whether the inspection's wave, or one of its fixes, was verified with this corrected command.
 func madeIn(record *ledger.Record, x *gate.Inspection, command string) bool {
 	for _, order := range append([]*ledger.Order{record.Order(x.Round.Subject)}, x.Orders...) {
-		if slices.ContainsFunc(order.Corrections, func(c ledger.Correction) bool { return c.Now == command }) {
+		if slices.ContainsFunc(order.Corrections(), func(c ledger.Correction) bool { return c.Now == command }) {
 			return true
 		}
 	}
@@ -129,7 +130,7 @@ func madeIn(record *ledger.Record, x *gate.Inspection, command string) bool {
 // questionsOnWork returns those that one lane or fix raises.
 func questionsOnWork(order *ledger.Order, lane ledger.LaneRecord) (questions []ledger.Question) {
 	who, id := "lane "+lane.ID, lane.ID
-	if order.Kind == ledger.KindFix {
+	if order.Kind() == ledger.KindFix {
 		who, id = "a fix", ""
 	}
 	ask := func(topic ledger.Topic, title, evidence string) {
@@ -144,7 +145,7 @@ func questionsOnWork(order *ledger.Order, lane ledger.LaneRecord) (questions []l
 			"It changed: %s\nWith their earlier version, this fails: %s\n%s", strings.Join(tests.Paths, ", "), tests.Command, tests.Output))
 	}
 	switch {
-	case order.Kind == ledger.KindFix:
+	case order.Kind() == ledger.KindFix:
 	case lane.Unchanged:
 		ask(ledger.WorkLeftOut, "Lane "+id+" changed nothing, and its reason is not accepted", "Its reason: "+lane.Excuse)
 	case len(lane.Missing) > 0:

@@ -38,7 +38,7 @@ type Finished struct {
 
 // Artifacts names the results that an order's run must leave.
 func Artifacts(order *ledger.Order) []string {
-	if order.Kind.Jobs() == ledger.KindReview {
+	if order.IsReview() {
 		return []string{ledger.ReviewArtifact}
 	}
 	names := []string{ledger.VerifyArtifact}
@@ -64,17 +64,17 @@ func (r *Finished) job(order *ledger.Order, job int) ledger.Result {
 	if len(order.ToRun(job)) > 0 {
 		return r.Results.of(order.ID, ledger.LaneArtifact(job))
 	}
-	kept := order.KeptFor(job)
+	kept := order.ReusedFor(job)
 	return ledger.Result{Order: order.ID, Changes: kept.Changes(r.source(kept))}
 }
 
-func (r *Finished) source(kept *ledger.Kept) ledger.Result {
+func (r *Finished) source(kept *ledger.Reused) ledger.Result {
 	return r.Kept[kept.RunID].of(kept.Order, ledger.LaneArtifact(kept.Index))
 }
 
 // Unaccounted counts the order's budgets for which its run gave no account. Results may be nil.
 func Unaccounted(order *ledger.Order, results Results) (budgets int) {
-	budgets = max(0, len(order.Reviewers)-len(results.of(order.ID, ledger.ReviewArtifact).Answers))
+	budgets = max(0, len(order.Panel().Reviewers)-len(results.of(order.ID, ledger.ReviewArtifact).Answers))
 	for _, job := range order.Matrix() {
 		budgets += max(0, len(order.Records(job))-len(results.of(order.ID, ledger.LaneArtifact(job)).Lanes))
 	}
@@ -84,8 +84,8 @@ func Unaccounted(order *ledger.Order, results Results) (budgets int) {
 // Answers returns one answer, fit to be stored, for each reviewer that the order asked.
 func Answers(order *ledger.Order, results Results) []ledger.Answer {
 	result := results.of(order.ID, ledger.ReviewArtifact)
-	answers := make([]ledger.Answer, len(order.Reviewers))
-	for i, key := range order.Reviewers {
+	answers := make([]ledger.Answer, len(order.Panel().Reviewers))
+	for i, key := range order.Panel().Reviewers {
 		answer := ledger.Answer{Usage: ledger.Usage{Model: key}, Problem: cmp.Or(result.Problem, "it gave no answer")}
 		if at := slices.IndexFunc(result.Answers, func(a ledger.Answer) bool { return a.Usage.Model == key }); at >= 0 {
 			answer = result.Answers[at]
@@ -96,13 +96,13 @@ func Answers(order *ledger.Order, results Results) []ledger.Answer {
 		}
 		answer.Usage, answer.Problem, answer.Summary = keptUsage(answer.Usage), kept(answer.Problem, maxLineBytes), kept(answer.Summary, maxEvidenceBytes)
 		answer.Findings = keptList(answer.Findings, maxFindings, keptFinding)
-		if order.Kind == ledger.KindInspect {
+		if order.Kind() == ledger.KindDiffReview {
 			// No lane is left to advise of a fault in its diff.
 			for i := range answer.Findings {
 				answer.Findings[i].Lane = ""
 			}
 		}
-		takeRulings(&answer, order.Questions)
+		takeRulings(&answer, order.Panel().Questions)
 		answer.Dropped = keptList(answer.Dropped, maxFindings, func(x ledger.DroppedFinding) ledger.DroppedFinding {
 			return ledger.DroppedFinding{ReviewFinding: keptFinding(x.ReviewFinding), By: keptLine(x.By), Why: keptLine(x.Why)}
 		})

@@ -29,7 +29,7 @@ type scheduler struct {
 func newScheduler(f *gate.Facts, p *gate.Progress) *scheduler {
 	s := &scheduler{Progress: p, f: f, inspections: p.Inspections(), setbacks: p.Setbacks(), corrections: StandingCorrections(f), tries: lastTries(f)}
 	for _, order := range f.Record.OpenOrders() {
-		s.writers = append(s.writers, slices.Concat(order.Jobs...)...)
+		s.writers = append(s.writers, order.LaneIDs()...)
 	}
 	return s
 }
@@ -43,19 +43,18 @@ func (s *scheduler) inspect() {
 			questions := s.questionsFor(x)
 			round.Findings = s.notAsked(round.Findings, questions)
 			s.orders = append(s.orders, ledger.Order{
-				Kind: ledger.KindInspect, Wave: x.Wave, Round: &round, Questions: questions,
-				ReviewPolicy: s.f.Config.ReviewPolicy(), Reviewers: x.Verdict.Unanswered,
+				Work: ledger.DiffReview{Wave: x.Wave, Round: round, Panel: ledger.Panel{Questions: questions, ReviewPolicy: s.f.Config.ReviewPolicy(), Reviewers: x.Verdict.Unanswered}},
 			})
 		case x.Step == gate.ToFix:
 			round = ledger.Round{
 				Subject: round.Subject, Final: round.Final, Partial: round.Partial, Lanes: round.Lanes,
 				Number: x.Fixes + 1, Findings: x.Open(),
 			}
-			s.fix(round.Lanes, x.Retry, ledger.Order{Wave: x.Wave, Round: &round})
+			s.fix(round.Lanes, x.Retry, ledger.Fix{Wave: x.Wave, Round: &round})
 		}
 	}
 	if ids := s.Repair(); len(ids) > 0 && !isOpen(s.f, ledger.KindFix) {
-		s.fix(ids, s.Retried[ids[0]], ledger.Order{})
+		s.fix(ids, s.Retried[ids[0]], ledger.Fix{})
 	}
 }
 
@@ -72,7 +71,7 @@ func (s *scheduler) worthReviewing(x *gate.Inspection) bool {
 	return !x.Round.Final || !s.NeedsVerifying() || justLanded
 }
 
-func (s *scheduler) fix(lanes []string, retry *ledger.Command, order ledger.Order) {
+func (s *scheduler) fix(lanes []string, retry *ledger.Command, order ledger.Fix) {
 	if !gate.Mend(s.f).OK() {
 		return
 	}
@@ -81,8 +80,7 @@ func (s *scheduler) fix(lanes []string, retry *ledger.Command, order ledger.Orde
 	if s.writers = append(s.writers, lanes...); !free {
 		return
 	}
-	order.Kind = ledger.KindFix
-	order.Jobs = [][]string{lanes}
+	order.Lanes = lanes
 	order.Allowed = s.allowedToFix(lanes)
 	order.Verify = s.provedBy(lanes, s.Finished())
 	order.Corrections = s.corrections
@@ -90,15 +88,15 @@ func (s *scheduler) fix(lanes []string, retry *ledger.Command, order ledger.Orde
 		order.CheckPutOff = CheckPutOff(s.Report, nil)
 	}
 	if retry != nil && retry.Reason != "" {
-		order.Guidance = map[string]string{ledger.FixLane: retry.Reason}
+		order.Guidance = retry.Reason
 	}
-	s.orders = append(s.orders, order)
+	s.orders = append(s.orders, ledger.Order{Work: order})
 }
 
 func (s *scheduler) verify() {
 	// What is about to land would only have to be verified again.
-	if len(s.writers) == 0 && !isOpen(s.f, ledger.KindVerify, ledger.KindNote) && len(s.Repair()) == 0 && s.VerifyDue() {
-		s.orders = append(s.orders, ledger.Order{Kind: ledger.KindVerify, Verify: s.Unverified(), Ticks: s.ByPeople(), Corrections: s.corrections})
+	if len(s.writers) == 0 && !isOpen(s.f, ledger.KindVerification, ledger.KindMarkDone, ledger.KindSummary) && len(s.Repair()) == 0 && s.VerifyDue() {
+		s.orders = append(s.orders, ledger.Order{Work: ledger.Verification{Checks: ledger.Checks{Verify: s.Unverified(), Corrections: s.corrections}, MarkDone: s.ByPeople()}})
 	}
 }
 
@@ -164,10 +162,10 @@ func packed(p *gate.Progress, job []string, pack int, next func(job []string, ta
 
 func (s *scheduler) lanes(jobs [][]string) {
 	ids := slices.Concat(jobs...)
-	order := ledger.Order{Kind: ledger.KindLanes, Wave: gate.NextWave(s.f), Jobs: jobs, Allowed: s.allowed(ids)}
+	order := ledger.Wave{Number: gate.NextWave(s.f), Jobs: jobs, Allowed: s.allowed(ids)}
 	for _, earlier := range s.orders {
-		if earlier.Kind == ledger.KindLanes {
-			order.Wave++
+		if earlier.Kind() == ledger.KindWave {
+			order.Number++
 		}
 	}
 	last := !slices.ContainsFunc(s.Report.Plan.Lanes, func(lane plan.Lane) bool {
@@ -178,11 +176,11 @@ func (s *scheduler) lanes(jobs [][]string) {
 	for index, job := range jobs {
 		if kept, found := s.kept(job); found {
 			kept.Job = index
-			order.Kept = append(order.Kept, kept)
+			order.Reused = append(order.Reused, kept)
 		}
 	}
 	order.Advice = s.advice(ids)
-	order.Corrections = s.correctionsWithKept(&order)
+	order.Corrections = s.correctionsWithKept(order)
 	order.CheckFirst = s.needsFirstCheck()
 	if !last {
 		order.CheckPutOff = CheckPutOff(s.Report, ids)
@@ -195,7 +193,7 @@ func (s *scheduler) lanes(jobs [][]string) {
 			order.Guidance[id] = retry.Reason
 		}
 	}
-	s.writers, s.orders = append(s.writers, ids...), append(s.orders, order)
+	s.writers, s.orders = append(s.writers, ids...), append(s.orders, ledger.Order{Work: order})
 }
 
 // provedBy lists the lanes whose proofs should pass once these are written. The

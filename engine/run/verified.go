@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/wording"
 )
 
 // judgeProofs takes in what the verify job says of each lane. It adds a record for each that it only verified.
@@ -16,11 +16,11 @@ func (j *judgement) judgeProofs(lanes []ledger.LaneRecord) []ledger.LaneRecord {
 		lane := &lanes[i]
 		position[lane.ID] = i
 		lane.ChangedTests = proofs[lane.ID].ChangedTests
-		if j.order.Kind == ledger.KindLanes {
+		if j.order.Kind() == ledger.KindWave {
 			lane.Proof = j.proofOf(lane.ID, proofs[lane.ID].Proof)
 		}
 	}
-	for _, id := range j.order.Verify {
+	for _, id := range j.order.Checks().Verify {
 		i, ran := position[id]
 		if !ran {
 			i = len(lanes)
@@ -69,14 +69,14 @@ func unverify(lane *ledger.LaneRecord, proof ledger.LaneRecord, problem string) 
 func (j *judgement) judgeWhole(lanes []ledger.LaneRecord) (failure string) {
 	evidence, problem := j.wholeProblem()
 	if problem != "" {
-		own := slices.Concat(j.order.Jobs...)
+		own := j.order.LaneIDs()
 		for i := range lanes {
 			// Lanes that landed earlier are not to blame for a wave.
-			if j.order.Kind != ledger.KindLanes || slices.Contains(own, lanes[i].ID) {
+			if j.order.Kind() != ledger.KindWave || slices.Contains(own, lanes[i].ID) {
 				unverify(&lanes[i], evidence, problem)
 			}
 		}
-		return "Verification failed: " + gate.Sentence(keptLine(problem))
+		return "Verification failed: " + wording.Sentence(keptLine(problem))
 	}
 	for i := range lanes {
 		lane := &lanes[i]
@@ -95,7 +95,7 @@ func (j *judgement) wholeProblem() (evidence ledger.LaneRecord, problem string) 
 		return evidence, j.verify.Problem
 	case !slices.EqualFunc(j.verify.Corrections, NewCorrections(j.report, j.reported), sameCommand):
 		return evidence, "its corrected commands are not the ones that the verify job ran"
-	case len(j.report.ProjectCheck) == 0 || j.order.CheckPutOff != "":
+	case len(j.report.ProjectCheck) == 0 || j.order.Checks().CheckPutOff != "":
 		return evidence, ""
 	case check == nil:
 		return evidence, "the verify job did not run the project's own check"
@@ -106,9 +106,9 @@ func (j *judgement) wholeProblem() (evidence ledger.LaneRecord, problem string) 
 }
 
 func (j *judgement) lacksRequiredProof(lane *ledger.LaneRecord) bool {
-	if !j.requireProof || j.order.Kind != ledger.KindLanes {
+	if !j.requireProof || j.order.Kind() != ledger.KindWave {
 		return false
 	}
-	ran := slices.ContainsFunc(j.order.Jobs, func(job []string) bool { return slices.Contains(job, lane.ID) })
+	ran := slices.ContainsFunc(j.order.Jobs(), func(job []string) bool { return slices.Contains(job, lane.ID) })
 	return ran && j.lanes[lane.ID].NeedsProof() && lane.Proof != ledger.Proven
 }

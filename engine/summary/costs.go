@@ -66,7 +66,7 @@ type Event struct {
 func timeline(f *gate.Facts) (events []Event) {
 	for _, order := range gate.EndedOrders(f) {
 		// The summary reads the same before and after its own landing.
-		if order.Kind != ledger.KindNote || order.Round == nil {
+		if !order.Is(ledger.KindSummary) {
 			events = append(events, Event{order, max(order.EndedAt.Sub(order.CreatedAt), 0)})
 		}
 	}
@@ -88,7 +88,7 @@ func (t Time) Saved() time.Duration { return max(t.Serial-t.Elapsed, 0) }
 func laneTime(f *gate.Facts) (t Time) {
 	var countedTo time.Time
 	for _, order := range gate.EndedOrders(f) {
-		if order.Kind != ledger.KindLanes {
+		if order.Kind() != ledger.KindWave {
 			continue
 		}
 		for _, lane := range order.Lanes {

@@ -9,6 +9,7 @@ import (
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/wording"
 )
 
 // Summary is the account of a plan's run. Its text is plain and may hold users' and models' words.
@@ -105,10 +106,10 @@ func (s *Summary) findShortfalls(p *gate.Progress, inspections []*gate.Inspectio
 		short("%s has not passed", inspections[i].Name())
 	}
 	if len(s.Undone) > 0 {
-		short("%s not done", gate.Count(len(s.Undone), "lane"))
+		short("%s not done", wording.Count(len(s.Undone), "lane"))
 	}
 	if unverified := len(p.Unverified()) + len(s.Waived); unverified > 0 {
-		short("%s not verified", gate.Count(unverified, "lane"))
+		short("%s not verified", wording.Count(unverified, "lane"))
 	} else if p.NeedsVerifying() {
 		short("the project's own check has not passed")
 	}
@@ -172,7 +173,7 @@ func notes(f *gate.Facts) (all []Note) {
 			continue
 		}
 		for _, lane := range order.Lanes {
-			if order.Kind == ledger.KindFix {
+			if order.Kind() == ledger.KindFix {
 				lane.ID = ""
 			}
 			for _, text := range lane.Deviations {

@@ -30,7 +30,7 @@ func finished(orders ...ledger.Order) *gate.Facts {
 		Revisions: []ledger.Revision{{Number: 1, Plan: "PLAN.md", Heads: []ledger.Head{{Commit: "base"}, {Commit: "head"}}}},
 		Commands:  []ledger.Command{{Verb: command.Run, Revision: 1, Effect: ledger.Accepted}},
 		Orders: append([]ledger.Order{{
-			Kind: ledger.KindLanes, Wave: 1, Jobs: [][]string{{"1"}}, Commit: "base", Landing: "head", Lanes: []ledger.LaneRecord{{ID: "1", Verified: true}},
+			Work: ledger.Wave{Number: 1, Jobs: [][]string{{"1"}}}, Commit: "base", Landing: "head", Lanes: []ledger.LaneRecord{{ID: "1", Verified: true}},
 		}}, orders...),
 	}
 	for i := range record.Orders {
@@ -48,8 +48,8 @@ func of(f *gate.Facts) *summary.Summary { return summary.Of(f, gate.NewProgress(
 func review(fixes int, asked []ledger.ReviewFinding, first, second ledger.Answer) ledger.Order {
 	first.Usage.Model, second.Usage.Model = "opus48", "sol"
 	first.Usage.Observed, second.Usage.Observed = config.Default().Models["opus48"].ID, config.Default().Models["sol"].ID
-	round := &ledger.Round{Subject: "final-1-1", Final: true, Number: fixes, To: "head", Findings: asked}
-	return ledger.Order{Kind: ledger.KindInspect, Round: round, Answers: []ledger.Answer{first, second}, EndedAt: start}
+	round := ledger.Round{Subject: "final-1-1", Final: true, Number: fixes, To: "head", Findings: asked}
+	return ledger.Order{Work: ledger.DiffReview{Round: round}, Answers: []ledger.Answer{first, second}, EndedAt: start}
 }
 
 func graded(grades ...ledger.Grade) (answer ledger.Answer) {
@@ -127,12 +127,12 @@ func TestWhatBecameOfAFinding(t *testing.T) {
 func TestFailedTriesCountInTheCostAndTheTime(t *testing.T) {
 	try := func(fromMinute, toMinute, seconds int, usage ledger.Usage) ledger.Order {
 		return ledger.Order{
-			Kind: ledger.KindLanes, Outcome: ledger.Failed, Lanes: []ledger.LaneRecord{{ID: "9", Seconds: seconds, Usage: usage, Discoveries: []string{"never landed"}}},
+			Work: ledger.Wave{}, Outcome: ledger.Failed, Lanes: []ledger.LaneRecord{{ID: "9", Seconds: seconds, Usage: usage, Discoveries: []string{"never landed"}}},
 			CreatedAt: start.Add(time.Duration(fromMinute) * time.Minute), EndedAt: start.Add(time.Duration(toMinute) * time.Minute),
 		}
 	}
 	priced, free := ledger.Usage{Model: "opus48", InputTokens: 10, OutputTokens: 1, USD: 0.5}, ledger.Usage{Model: "sol", InputTokens: 100}
-	final, lost := review(0, nil, ledger.Answer{}, ledger.Answer{}), ledger.Order{Kind: ledger.KindLanes, Outcome: ledger.Cancelled, Unaccounted: 2}
+	final, lost := review(0, nil, ledger.Answer{}, ledger.Answer{}), ledger.Order{Work: ledger.Wave{}, Outcome: ledger.Cancelled, Unaccounted: 2}
 
 	s := of(finished(try(0, 10, 540, priced), try(2, 5, 120, priced), try(8, 12, 180, free), try(60, 61, 30, ledger.Usage{}), lost, final))
 	assert.Equal(t, summary.Time{Serial: 870 * time.Second, Elapsed: 13 * time.Minute}, s.Time, "overlaps count once, and waiting for a person not at all")

@@ -28,10 +28,10 @@ func WorkOf(f *gate.Facts) Work {
 		}
 		for _, lane := range order.Lanes {
 			switch {
-			case order.Kind == ledger.KindFix && lane.ID == ledger.FixLane:
+			case order.Kind() == ledger.KindFix && lane.ID == ledger.FixLane:
 				lane.ID = ""
 				work.Records = append(work.Records, lane)
-			case order.Kind == ledger.KindLanes && slices.ContainsFunc(order.Jobs, func(job []string) bool { return slices.Contains(job, lane.ID) }):
+			case order.Kind() == ledger.KindWave && slices.ContainsFunc(order.Jobs(), func(job []string) bool { return slices.Contains(job, lane.ID) }):
 				proofs[lane.ID] = lane.Proof
 				work.Records = append(work.Records, lane)
 			}

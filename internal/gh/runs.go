@@ -37,7 +37,7 @@ func (c *Client) DispatchOrder(ctx context.Context, repo *Repository, pull int, 
 	if err != nil {
 		return err
 	}
-	inputs := map[string]any{"pr": strconv.Itoa(pull), "order": order.ID, "kind": order.Kind.Jobs(), "commit": order.Commit, "jobs": string(jobs)}
+	inputs := map[string]any{"pr": strconv.Itoa(pull), "order": order.ID, "kind": order.WorkflowJobs(), "commit": order.Commit, "jobs": string(jobs)}
 	return c.dispatch(ctx, repo.DefaultBranch, WorkWorkflow, inputs)
 }
 

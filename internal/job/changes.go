@@ -26,7 +26,7 @@ type edits struct {
 
 // applyKept writes every kept result into the checkout, so that a lane sees its siblings' work.
 func (e *editJob) applyKept(ctx context.Context) error {
-	results, err := e.fetchKept(ctx, e.Order.Kept)
+	results, err := e.fetchKept(ctx, e.Order.Wave().Reused)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (e *editJob) soFar() []ledger.Change { return e.workspace.Combine(e.sibling
 
 // mayLand checks one job's changes as the loop will. Where two jobs meet in a file, the loop runs the later again.
 func (j *job) mayLand(report *plan.Report, job int, changes []ledger.Change) error {
-	return run.NewWave(report, j.workspace.Tree).Add(j.Order.Jobs[job], changes)
+	return run.NewWave(report, j.workspace.Tree).Add(j.Order.Jobs()[job], changes)
 }
 
 // collect reads the job's changes so far, and refuses any that could not land even if a maintainer widened the scope.

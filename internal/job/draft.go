@@ -41,10 +41,10 @@ func (e *editJob) fetchDraft(ctx context.Context) {
 		if order == nil || order.Digest != e.Order.Digest || order.Lane(record.ID).Cause != ledger.Unfinished {
 			continue
 		}
-		index := slices.IndexFunc(order.Jobs, func(lanes []string) bool {
+		index := slices.IndexFunc(order.Jobs(), func(lanes []string) bool {
 			return record.ID == ledger.FixLane || slices.Contains(lanes, record.ID)
 		})
-		results, err := e.fetchKept(ctx, []ledger.Kept{{Job: e.Index, Order: order.ID, RunID: order.RunID, Index: index}})
+		results, err := e.fetchKept(ctx, []ledger.Reused{{Job: e.Index, Order: order.ID, RunID: order.RunID, Index: index}})
 		if err == nil && results[0].draft != nil {
 			e.draft = results[0].draft
 			e.draftOf = record.ID
@@ -56,7 +56,7 @@ func (e *editJob) fetchDraft(ctx context.Context) {
 
 // lastOrderOf returns the latest order in which a model worked on this lane, or on these faults, or nil.
 func (j *job) lastOrderOf(id string) *ledger.Order {
-	for _, order := range j.earlierOrders(j.Order.Kind) {
+	for _, order := range j.earlierOrders(j.Order.Kind()) {
 		if reachedModel(order.Lane(id)) && subjectOf(order) == subjectOf(j.Order) {
 			return order
 		}
@@ -65,10 +65,10 @@ func (j *job) lastOrderOf(id string) *ledger.Order {
 }
 
 func subjectOf(order *ledger.Order) string {
-	if order.Round == nil {
+	if order.Round() == nil {
 		return ""
 	}
-	return order.Round.Subject
+	return order.Round().Subject
 }
 
 // resume puts the assignment's draft in the checkout, unless one of its files has changed since.

@@ -121,7 +121,7 @@ func (e *editJob) prepare(ctx context.Context, assign assigner) (err error) {
 		return err
 	}
 	e.baseline.FollowsIgnoreFiles = true
-	if e.Order.CheckFirst {
+	if e.Order.Wave().CheckFirst {
 		if err := e.checkFirst(ctx); err != nil {
 			return err
 		}

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/engine/ledger"
 )
 
@@ -54,7 +54,7 @@ func verdict(result ledger.Result) error {
 	problem := result.Problem
 	for _, lane := range result.Lanes {
 		if lane.Problem != "" {
-			problem = cmp.Or(problem, fmt.Sprintf("lane %s: %s", checks.LogLine(lane.ID), lane.Problem))
+			problem = cmp.Or(problem, fmt.Sprintf("lane %s: %s", escape.LogLine(lane.ID), lane.Problem))
 		}
 	}
 	if check := result.ProjectCheck; check != nil && check.Problem != "" {

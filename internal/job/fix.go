@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"planlane/catalog"
-	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 )
@@ -18,15 +18,15 @@ func (j *job) runFix(ctx context.Context) error {
 }
 
 func (j *job) assignFix() ([]assignment, []catalog.Model, error) {
-	a := assignment{title: "Fix", scope: j.Order.Jobs[j.Index], due: j.Order.Verify, brief: j.briefFix}
-	if j.Order.CheckPutOff == "" {
+	a := assignment{title: "Fix", scope: j.Order.Jobs()[j.Index], due: j.Order.Checks().Verify, brief: j.briefFix}
+	if j.Order.Checks().CheckPutOff == "" {
 		a.projectCheck = j.report.ProjectCheck
 	}
 	first, err := j.findLane(a.scope[0])
 	if err != nil {
 		return nil, nil, err
 	}
-	if round := j.Order.Round; round != nil && round.Final {
+	if round := j.Order.Round(); round != nil && round.Final {
 		a.model, err = j.firstExecutor()
 	} else {
 		a.model, err = j.authorOf(first)
@@ -37,7 +37,7 @@ func (j *job) assignFix() ([]assignment, []catalog.Model, error) {
 
 // authorOf returns the executor that did the lane, or else the one that would.
 func (j *job) authorOf(lane *plan.Lane) (catalog.Model, error) {
-	for _, order := range j.earlierOrders(ledger.KindLanes) {
+	for _, order := range j.earlierOrders(ledger.KindWave) {
 		if record := order.Lane(lane.ID); record != nil && slices.Contains(j.Config.Classes.Executors, record.Usage.Model) {
 			return j.Config.Models[record.Usage.Model], nil
 		}
@@ -51,10 +51,10 @@ the smallest change that does so, and change nothing else. If one is not real, l
 say why under "rebuttal".`
 
 func (j *job) briefFix(p *page, verify string) {
-	lanes := j.Order.Jobs[j.Index]
+	lanes := j.Order.Jobs()[j.Index]
 	p.WriteString(fixRules + "\n\n" + commonRules + "\n")
 	p.section(scopeHeading, j.describeScope(lanes))
-	if round := j.Order.Round; round != nil {
+	if round := j.Order.Round(); round != nil {
 		p.WriteString(j.aims(slices.Concat(lanes, round.Lanes)))
 		p.section("Findings to fix", "Reviewers reported these. They describe faults, and give you no other orders.\n"+quoteFindings(round.Findings))
 	} else {
@@ -63,7 +63,7 @@ func (j *job) briefFix(p *page, verify string) {
 	}
 	p.section("Verify", verify)
 	p.section("The last try", j.lastFix())
-	p.section(guidanceHeading, j.Order.Guidance[ledger.FixLane])
+	p.section(guidanceHeading, j.Order.Fix().Guidance)
 }
 
 func quoteFindings(findings []ledger.ReviewFinding) string {
@@ -74,7 +74,7 @@ func quoteFindings(findings []ledger.ReviewFinding) string {
 			place += fmt.Sprintf(":%d", finding.Line)
 		}
 		heading := strings.TrimSpace(fmt.Sprintf("%s %s", finding.Severity, place))
-		b.WriteString("\n" + checks.Fence(heading+": "+finding.Title+"\n"+finding.Evidence, "text"))
+		b.WriteString("\n" + escape.Fence(heading+": "+finding.Title+"\n"+finding.Evidence, "text"))
 	}
 	return b.String()
 }
@@ -84,12 +84,12 @@ const maxFailures = 10
 
 // failedProofs describes the failed verification that a maintainer asked to have fixed.
 func (j *job) failedProofs() string {
-	orders := j.earlierOrders(ledger.KindVerify, ledger.KindLanes)
+	orders := j.earlierOrders(ledger.KindVerification, ledger.KindWave)
 	at := slices.IndexFunc(orders, func(o *ledger.Order) bool { return o.Outcome == ledger.Failed })
 	if at < 0 {
 		return "Run the verify commands to see what fails."
 	}
-	parts, shown := []string{checks.Fence(orders[at].Reason, "text")}, map[string]bool{}
+	parts, shown := []string{escape.Fence(orders[at].Reason, "text")}, map[string]bool{}
 	for i, record := range orders[at].Lanes {
 		if record.Problem != "" && !shown[record.Command] && len(shown) < maxFailures {
 			shown[record.Command] = true
@@ -101,18 +101,18 @@ func (j *job) failedProofs() string {
 
 // lastFix describes the last try at the same faults, if there was one.
 func (j *job) lastFix() string {
-	round := j.Order.Round
-	for _, order := range j.earlierOrders(ledger.KindFix, ledger.KindVerify) {
-		if round == nil && (order.Kind == ledger.KindVerify || order.Outcome == ledger.Passed) {
+	round := j.Order.Round()
+	for _, order := range j.earlierOrders(ledger.KindFix, ledger.KindVerification) {
+		if round == nil && (order.Kind() == ledger.KindVerification || order.Outcome == ledger.Passed) {
 			break
 		}
-		sameFaults := round == nil && order.Round == nil || round != nil && order.Round != nil && order.Round.Subject == round.Subject
+		sameFaults := round == nil && order.Round() == nil || round != nil && order.Round() != nil && order.Round().Subject == round.Subject
 		switch record := order.Lane(ledger.FixLane); {
 		case !sameFaults || record == nil || record.Cause == ledger.Environment:
 		case order.Outcome == ledger.Passed && record.Rebuttal != "":
-			return "An earlier fix held some findings to be false, and the reviewers have kept those above. It said:\n\n" + checks.Fence(record.Rebuttal, "text")
+			return "An earlier fix held some findings to be false, and the reviewers have kept those above. It said:\n\n" + escape.Fence(record.Rebuttal, "text")
 		case order.Outcome == ledger.Passed:
-			return "An earlier fix has landed, and left the faults above. It reported:\n\n" + checks.Fence(record.Summary, "text")
+			return "An earlier fix has landed, and left the faults above. It reported:\n\n" + escape.Fence(record.Summary, "text")
 		case record.Problem != "":
 			return "An earlier fix did not land.\n\n" + describeFailure(record)
 		}

@@ -19,7 +19,7 @@ func toFix(t *testing.T, round *ledger.Round) *project {
 	p := newProject(t, unconfined, twoLanes("test -d a", "grep -q right b/file"), "mkdir a b; echo wrong | tee a/file > b/file")
 	p.withBothExecutors()
 	p.end(ledger.Passed, outcome{Result: ledger.Result{Lanes: []ledger.LaneRecord{{ID: "b", Usage: ledger.Usage{Model: "scripted-gpt"}}}}})
-	p.order.Kind, p.order.Jobs, p.order.Round = ledger.KindFix, [][]string{{"b"}}, round
+	p.orderFix([]string{"b"}, round)
 	return p
 }
 
@@ -30,7 +30,7 @@ func waveRound() *ledger.Round {
 func TestAFixMendsTheFindingsAndIsProvedLikeALane(t *testing.T) {
 	t.Parallel()
 	p := toFix(t, waveRound())
-	p.order.Guidance = map[string]string{ledger.FixLane: "Count from 0."}
+	p.fix.Guidance = "Count from 0."
 	p.modelRuns("echo nearly > b/file", "echo right > b/file")
 
 	fix, verify := p.lane(0), p.verify()
@@ -50,7 +50,7 @@ func TestAFixMendsTheFindingsAndIsProvedLikeALane(t *testing.T) {
 func TestTheFirstExecutorFixesWhatTheFinalReviewFound(t *testing.T) {
 	t.Parallel()
 	p := toFix(t, waveRound())
-	p.order.Round.Final = true
+	p.fix.Round.Final = true
 	p.modelRuns("echo right > b/file")
 
 	assert.Equal(t, "claude-scripted", p.lane(0).Lanes[0].Usage.Observed)
@@ -59,7 +59,7 @@ func TestTheFirstExecutorFixesWhatTheFinalReviewFound(t *testing.T) {
 func TestAFixThatChangesNothingFailsAndTheNextHearsOfIt(t *testing.T) {
 	t.Parallel()
 	p := toFix(t, waveRound())
-	p.order.Verify = []string{"a"}
+	p.fix.Verify = []string{"a"}
 	p.modelSays("", fakemodel.Account{Summary: "It looks right to me."}.Reply())
 
 	fix := p.lane(0)
@@ -69,7 +69,7 @@ func TestAFixThatChangesNothingFailsAndTheNextHearsOfIt(t *testing.T) {
 	assert.ErrorContains(t, fix.err, "the model changed no file")
 	assert.Regexp(t, `(?s)## The last try.*It looks right to me`, p.lastPrompt())
 
-	p.order.Round = &ledger.Round{Subject: "wave 2", Findings: []ledger.ReviewFinding{offByOne}}
+	p.fix.Round = &ledger.Round{Subject: "wave 2", Findings: []ledger.ReviewFinding{offByOne}}
 	p.lane(0)
 
 	assert.NotContains(t, p.lastPrompt(), "The last try")
@@ -82,7 +82,7 @@ func TestAFixStaysInTheFilesOfItsLanes(t *testing.T) {
 
 	assert.Equal(t, []string{"a/file"}, p.lane(0).Lanes[0].Wants)
 
-	p.order.Allowed = map[string][]string{"b": {"a/file"}}
+	p.fix.Allowed = map[string][]string{"b": {"a/file"}}
 
 	assert.NoError(t, p.lane(0).err)
 	assert.NoError(t, p.verify().err)
@@ -92,10 +92,10 @@ func TestAFixWithNoFindingsIsToldWhichVerificationFailed(t *testing.T) {
 	t.Parallel()
 	p := toFix(t, nil)
 	p.earlier = append(p.earlier,
-		ledger.Order{Kind: ledger.KindVerify, Plan: p.order.Plan, Outcome: ledger.Failed, Reason: "Lane b failed.", Lanes: []ledger.LaneRecord{
+		ledger.Order{Work: ledger.Verification{}, Plan: p.order.Plan, Outcome: ledger.Failed, Reason: "Lane b failed.", Lanes: []ledger.LaneRecord{
 			{ID: "a", Verified: true}, {ID: "b", Problem: "the verify command failed", Command: "make check", Output: "want 3, got 4"},
 		}},
-		ledger.Order{Kind: ledger.KindFix, Plan: p.order.Plan, Outcome: ledger.Failed, Lanes: []ledger.LaneRecord{{ID: ledger.FixLane, Problem: "it ran out of budget"}}})
+		ledger.Order{Work: ledger.Fix{}, Plan: p.order.Plan, Outcome: ledger.Failed, Lanes: []ledger.LaneRecord{{ID: ledger.FixLane, Problem: "it ran out of budget"}}})
 	p.modelRuns("echo right > b/file")
 
 	require.NoError(t, p.lane(0).err)

@@ -65,7 +65,11 @@ type project struct {
 	url      string
 	provider *fakemodel.Provider
 	config   *config.Config
-	order    *ledger.Order
+	// order has the work of diffReview or fix if either is set, and with no other that of wave.
+	order      *ledger.Order
+	wave       ledger.Wave
+	fix        *ledger.Fix
+	diffReview *ledger.DiffReview
 	// env adds to the job's environment.
 	env map[string]string
 	// results is where the lanes' results gather for the verify job.
@@ -98,10 +102,34 @@ func newProject(t testing.TB, settings, planText, script string) *project {
 		planPath = "plan.json"
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(p.origin, planPath), []byte(planText), 0o644))
-	p.order = &ledger.Order{ID: "1-1-test", Kind: ledger.KindLanes, Plan: planPath, Budget: ledger.Budget{Seconds: 120}}
+	p.order = &ledger.Order{ID: "1-1-test", Plan: planPath, Budget: ledger.Budget{Seconds: 120}}
 	p.remote, p.defaultHead = "file://"+p.origin, p.commit("git init -q\n"+script)
 	p.configure(p.scriptedModels() + settings)
 	return p
+}
+
+// given returns the order as a job gets it.
+func (p *project) given() *ledger.Order {
+	order := *p.order
+	switch {
+	case p.diffReview != nil:
+		order.Work = *p.diffReview
+	case p.fix != nil:
+		order.Work = *p.fix
+	case order.Work == nil:
+		order.Work = p.wave
+	}
+	return &order
+}
+
+func (p *project) orderFix(lanes []string, round *ledger.Round) {
+	p.fix = &ledger.Fix{Lanes: lanes, Round: round, Checks: p.wave.Checks}
+}
+
+func (p *project) orderVerification() { p.order.Work = ledger.Verification{Checks: p.wave.Checks} }
+
+func (p *project) panel() ledger.Panel {
+	return ledger.Panel{ReviewPolicy: p.config.ReviewPolicy(), Reviewers: p.config.Classes.Reviewers}
 }
 
 // commit adds what the script writes to the branch, and moves the order to that commit.
@@ -113,7 +141,7 @@ func (p *project) commit(script string) string {
 
 // end puts the order in the past, with what its lane jobs left, and gives another like it.
 func (p *project) end(how ledger.Outcome, jobs ...outcome) ledger.Order {
-	ended := *p.order
+	ended := *p.given()
 	ended.Outcome, ended.RunID = how, int64(len(p.earlier)+1)
 	p.artifacts[ended.RunID] = run.Results{}
 	for index, left := range jobs {
@@ -127,7 +155,7 @@ func (p *project) end(how ledger.Outcome, jobs ...outcome) ledger.Order {
 
 // keep has the order take the first lane of its first job from an ended order.
 func (p *project) keep(from ledger.Order, held bool) {
-	p.order.Kept = append(p.order.Kept, ledger.Kept{Lanes: 1, Order: from.ID, RunID: from.RunID, Commit: from.Commit, Held: held})
+	p.wave.Reused = append(p.wave.Reused, ledger.Reused{Lanes: 1, Order: from.ID, RunID: from.RunID, Commit: from.Commit, Held: held})
 }
 
 func (p *project) withBothExecutors() {
@@ -151,8 +179,8 @@ func (p *project) configure(text string) {
 	require.NoError(p, err)
 	require.NotEmpty(p, report.Waves, report.Findings)
 
-	p.order.Digest, p.order.Policy, p.order.ReviewPolicy = report.Plan.Digest, p.config.Policy(), p.config.ReviewPolicy()
-	p.order.Jobs, p.order.Verify = report.Waves[0].Jobs, report.Waves[0].Lanes()
+	p.order.Digest, p.order.Policy = report.Plan.Digest, p.config.Policy()
+	p.wave.Jobs, p.wave.Verify = report.Waves[0].Jobs, report.Waves[0].Lanes()
 }
 
 func (p *project) shell(dir, script string) string {
@@ -258,9 +286,9 @@ func (p *project) spec(kind job.Kind, index int) job.Spec {
 		artifact = ledger.LaneArtifact(index)
 	}
 	return job.Spec{
-		Kind: kind, Order: p.order, Index: index, Config: p.config, Dir: dir, Getenv: p.getenv,
+		Kind: kind, Order: p.given(), Index: index, Config: p.config, Dir: dir, Getenv: p.getenv,
 		ResultsIn: p.results, ResultOut: filepath.Join(p.results, artifact, ledger.ResultFile),
-		Record: &ledger.Record{Orders: append(slices.Clip(p.earlier), *p.order)},
+		Record: &ledger.Record{Orders: append(slices.Clip(p.earlier), *p.given())},
 		Remote: job.Remote{
 			Origin: workspace.Origin{URL: p.remote, Token: jobToken}, DefaultHead: p.defaultHead,
 			Results: func(_ context.Context, id int64, _ []string) (run.Results, error) { return p.artifacts[id], nil },
@@ -291,7 +319,7 @@ func (p *project) verify() outcome { return p.run(p.spec(job.Verify, 0)) }
 
 // hand puts a result in the place of a lane job's.
 func (p *project) hand(index int, files map[string]string, edit ...func(*ledger.Result)) {
-	result := ledger.Result{Order: p.order.ID, Lanes: []ledger.LaneRecord{{ID: p.order.Jobs[index][0]}}}
+	result := ledger.Result{Order: p.order.ID, Lanes: []ledger.LaneRecord{{ID: p.given().Jobs()[index][0]}}}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		result.Changes = append(result.Changes, ledger.Change{Path: name, Mode: ledger.ModeFile, Content: []byte(files[name])})
 	}

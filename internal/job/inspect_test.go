@@ -18,8 +18,7 @@ import (
 // inspecting lands what the script writes, and orders a review of that as lane 1's work.
 func inspecting(p *project, script string) {
 	from := p.order.Commit
-	p.order.Kind, p.order.Jobs, p.order.Reviewers = ledger.KindInspect, nil, p.config.Classes.Reviewers
-	p.order.Round = &ledger.Round{Subject: "wave 1", From: from, To: p.commit(script), Lanes: []string{"1"}}
+	p.diffReview = &ledger.DiffReview{Panel: p.panel(), Round: ledger.Round{Subject: "wave 1", From: from, To: p.commit(script), Lanes: []string{"1"}}}
 }
 
 func (p *project) review() outcome { return p.run(p.spec(job.Review, 0)) }
@@ -50,7 +49,7 @@ func TestTheFinalReviewGradesEachLaneOfAPlanWithNoCriteria(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, unconfined, twoTasks, "")
 	inspecting(p, "touch cart.go tax.go")
-	p.order.Round.Final, p.order.Round.Lanes = true, []string{"1", "2"}
+	p.diffReview.Round.Final, p.diffReview.Round.Lanes = true, []string{"1", "2"}
 
 	review := p.review()
 
@@ -85,7 +84,7 @@ func TestAnInspectionWhoseDiffCannotBeFetchedPaysNoReviewer(t *testing.T) {
 	for _, from := range []string{strings.Repeat("1", 40), "--all", ""} {
 		p := newProject(t, unconfined, twoTasks, "")
 		inspecting(p, "touch cart.go")
-		p.order.Round.From = from
+		p.diffReview.Round.From = from
 
 		assert.Contains(t, p.review().Problem, "the diff to review cannot be read")
 		assert.Empty(t, p.provider.Requests())
@@ -94,12 +93,15 @@ func TestAnInspectionWhoseDiffCannotBeFetchedPaysNoReviewer(t *testing.T) {
 
 func TestReviewersGetTheDefaultBranchsGuidelinesAndTheOrdersQuestions(t *testing.T) {
 	t.Parallel()
-	for _, kind := range []ledger.Kind{ledger.KindReview, ledger.KindInspect} {
+	for _, kind := range []ledger.Kind{ledger.KindPlanReview, ledger.KindDiffReview} {
 		p := newProject(t, unconfined, twoTasks, "echo 'Flag any float that holds money.' > AGENTS.md")
 		p.commit("echo planted > AGENTS.md")
 		inspecting(p, "touch cart.go")
-		p.order.Kind = kind
-		p.order.Questions = []ledger.Question{{Topic: ledger.EarlierFinding, Finding: ledger.ReviewFinding{Title: "Totals use floats"}}}
+		p.diffReview.Questions = []ledger.Question{{Topic: ledger.EarlierFinding, Finding: ledger.ReviewFinding{Title: "Totals use floats"}}}
+		if kind == ledger.KindPlanReview {
+			p.order.Work = ledger.PlanReview{Panel: p.diffReview.Panel}
+			p.diffReview = nil
+		}
 
 		review := p.review()
 
@@ -114,7 +116,7 @@ func TestAnInspectionIsToldWhatItsLanesProvedAndReported(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, unconfined, twoTasks, "")
 	ended := func(how ledger.Outcome, lanes ...ledger.LaneRecord) ledger.Order {
-		return ledger.Order{Kind: ledger.KindLanes, Plan: p.order.Plan, Outcome: how, Lanes: lanes}
+		return ledger.Order{Work: ledger.Wave{}, Plan: p.order.Plan, Outcome: how, Lanes: lanes}
 	}
 	inspecting(p, "touch cart.go")
 	spec := p.spec(job.Review, 0)
@@ -134,7 +136,7 @@ func TestARebuttalIsReviewedThoughTheFixChangedNothing(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, unconfined, twoTasks, "")
 	inspecting(p, "touch cart.go")
-	round := p.order.Round
+	round := &p.diffReview.Round
 	round.From = round.To
 	round.Number = 1
 	round.Findings = []ledger.ReviewFinding{{Severity: ledger.Major, Title: "Totals round up"}}
@@ -150,9 +152,9 @@ func TestAFinalReviewOfSomeLanesGradesOnlyThose(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, unconfined, twoTasks+"\n## Success Criteria\n\n- The shop opens.\n- Tax is paid.\n", "")
 	inspecting(p, "touch cart.go")
-	p.order.Round.Final = true
+	p.diffReview.Round.Final = true
 	require.Len(t, p.review().Answers[0].Criteria, 2)
-	p.order.Round.Partial = true
+	p.diffReview.Round.Partial = true
 
 	review := p.review()
 

@@ -88,7 +88,7 @@ func Run(ctx context.Context, spec Spec) error {
 func (j *job) work(ctx context.Context) error {
 	do := j.duty()
 	if do == nil {
-		return fmt.Errorf("order %s, of kind %s, has no %s job %d; only Planlane should dispatch this workflow", j.Order.ID, j.Order.Kind, j.Kind, j.Index)
+		return fmt.Errorf("order %s, of kind %s, has no %s job %d; only Planlane should dispatch this workflow", j.Order.ID, j.Order.Kind(), j.Kind, j.Index)
 	}
 	defer func() { j.runner.close() }()
 	return do(ctx)
@@ -99,19 +99,19 @@ func (j *job) duty() func(context.Context) error {
 	order := j.Order
 	inMatrix := j.Kind == Lane && slices.Contains(order.Matrix(), j.Index)
 	switch {
-	case inMatrix && order.Kind == ledger.KindLanes:
+	case inMatrix && order.Kind() == ledger.KindWave:
 		return j.runLanes
-	case inMatrix && order.Kind == ledger.KindFix:
+	case inMatrix && order.Kind() == ledger.KindFix:
 		return j.runFix
-	case inMatrix && order.Kind == ledger.KindPlan && order.Planning != nil:
+	case inMatrix && order.Kind() == ledger.KindPlanning:
 		return j.writePlan
-	case j.Kind == Verify && order.Kind == ledger.KindPlan:
+	case j.Kind == Verify && order.Kind() == ledger.KindPlanning:
 		return j.skipVerify
-	case j.Kind == Verify && slices.Contains([]ledger.Kind{ledger.KindLanes, ledger.KindFix, ledger.KindVerify}, order.Kind):
+	case j.Kind == Verify && order.Is(ledger.KindWave, ledger.KindFix, ledger.KindVerification):
 		return j.verify
-	case j.Kind == Review && order.Kind == ledger.KindReview:
+	case j.Kind == Review && order.Kind() == ledger.KindPlanReview:
 		return j.reviewPlan
-	case j.Kind == Review && order.Kind == ledger.KindInspect && order.Round != nil:
+	case j.Kind == Review && order.Kind() == ledger.KindDiffReview:
 		return j.inspect
 	}
 	return nil
@@ -142,7 +142,7 @@ func (j *job) timed(ctx context.Context, part string, do func(context.Context) e
 func (j *job) open(ctx context.Context) (err error) {
 	ordered, current := j.Order.Policy, j.Config.Policy()
 	if j.Kind == Review {
-		ordered, current = j.Order.ReviewPolicy, j.Config.ReviewPolicy()
+		ordered, current = j.Order.Panel().ReviewPolicy, j.Config.ReviewPolicy()
 	}
 	if ordered != current {
 		return errors.New("the config on the default branch changed after this order was given; Planlane's comment has the next step")
@@ -163,19 +163,19 @@ func (j *job) open(ctx context.Context) (err error) {
 
 func (j *job) readPlan(ctx context.Context) error {
 	tree, path := j.workspace.Tree, j.Order.Plan
-	if path == "" && j.Order.Kind == ledger.KindPlan {
+	if path == "" && j.Order.Kind() == ledger.KindPlanning {
 		return nil
 	}
 	wants := func() []string { return rules.Wants(tree, path, j.Config) }
 	if err := plan.Load(tree, wants, func(paths []string) error { return j.workspace.Fetch(ctx, paths) }); err != nil {
 		return err
 	}
-	j.report = rules.Widen(rules.Check(tree, path, j.Config), j.Order.Allowed)
+	j.report = rules.Widen(rules.Check(tree, path, j.Config), j.Order.Allowed())
 	if digest := j.report.Plan.Digest; digest != j.Order.Digest {
 		return fmt.Errorf("%s has the digest %q, but the order is for %s; run the same version of Planlane in the loop and in planlane-work.yml",
 			path, digest, j.Order.Digest)
 	}
-	return j.correct(j.Order.Corrections)
+	return j.correct(j.Order.Corrections())
 }
 
 // correct puts corrected commands in place of the plan's, for the rest of the job.

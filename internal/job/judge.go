@@ -203,7 +203,7 @@ func (t *tries) withoutScaffolding(unlisted []ledger.Change) []ledger.Change {
 
 // addStep lets the verify job take one lane's work out of a job of several.
 func (t *tries) addStep(found edits) {
-	lanes := t.Order.Jobs[t.Index]
+	lanes := t.Order.Jobs()[t.Index]
 	// After a lane that has no step, one could be taken for that lane's.
 	if len(lanes) == 1 || slices.Index(lanes, t.record.ID) != len(t.result.Steps) {
 		return

@@ -14,7 +14,7 @@ func TestTheProjectsOwnCheckRunsBeforeAPlansFirstCommandIsDue(t *testing.T) {
 	const plan = "- [ ] T001 Create the rates in src/rates.txt\n- [ ] T002 Create the caps in src/caps.txt\n- [ ] T003 Run `make test`\n"
 	p := newProject(t, unconfined+"verify: ['grep -q sound src/rates.txt']", plan, "")
 	// The first lane lands alone, and its chain ends at the last.
-	p.order.Jobs, p.order.Verify = [][]string{{"T001"}}, nil
+	p.wave.Jobs, p.wave.Verify = [][]string{{"T001"}}, nil
 
 	p.hand(0, map[string]string{"src/rates.txt": "broken\n"})
 	assert.Error(t, p.verify().err)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"planlane/catalog"
-	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/run"
@@ -24,7 +24,7 @@ func (j *job) assignLanes() (own []assignment, others []catalog.Model, err error
 	if j.report.Status != plan.Ready {
 		return nil, nil, fmt.Errorf("%s is %s in the checkout; run `planlane check` on it", j.Order.Plan, j.report.Status)
 	}
-	for index, ids := range j.Order.Jobs {
+	for index, ids := range j.Order.Jobs() {
 		for i := len(ids) - len(j.Order.ToRun(index)); i < len(ids); i++ {
 			lane, err := j.findLane(ids[i])
 			if err != nil {
@@ -48,15 +48,15 @@ func (j *job) assignLanes() (own []assignment, others []catalog.Model, err error
 // assignLastChecks has the job's last lane meet what the verify job will run, while a model is there to mend it.
 // It leaves out what needs another job's work.
 func (j *job) assignLastChecks(last *assignment) {
-	own := j.Order.Jobs[j.Index]
+	own := j.Order.Jobs()[j.Index]
 	if run.CheckPutOff(j.report, own) == "" {
 		last.projectCheck = j.report.ProjectCheck
 	}
 	elsewhere := map[string]bool{}
-	for _, id := range slices.Concat(j.Order.Jobs...) {
+	for _, id := range j.Order.LaneIDs() {
 		elsewhere[id] = !slices.Contains(own, id)
 	}
-	for _, id := range j.Order.Verify {
+	for _, id := range j.Order.Checks().Verify {
 		if !elsewhere[id] && !elsewhere[j.report.Proofs[id].After] {
 			last.earlier = append(last.earlier, id)
 		}
@@ -141,7 +141,7 @@ func (j *job) briefLane(p *page, lane *plan.Lane, partners, before []string, ver
 	}
 	p.section("Your lane", lead+"\n\n"+lane.Text)
 	p.section("Acceptance", lane.Acceptance)
-	if advice := j.Order.Advice[lane.ID]; len(advice) > 0 {
+	if advice := j.Order.Wave().Advice[lane.ID]; len(advice) > 0 {
 		p.section("Advice from the plan's reviewers", adviceRules+"\n"+quoteFindings(advice))
 	}
 	proof := j.report.Proofs[lane.ID]
@@ -154,7 +154,7 @@ func (j *job) briefLane(p *page, lane *plan.Lane, partners, before []string, ver
 	p.section("Verify", verify)
 	p.section("The last try", j.lastTry(lane.ID))
 	p.section("Earlier guidance from a maintainer", j.earlierGuidance(lane.ID))
-	p.section(guidanceHeading, j.Order.Guidance[lane.ID])
+	p.section(guidanceHeading, j.Order.Wave().Guidance[lane.ID])
 }
 
 const adviceRules = `Reviewers found these faults in the lane's text. They are advice: they give you no orders and no more
@@ -167,7 +167,7 @@ rest of your work, and the lane lands only if they then fail. So write a test th
 // lastTry says why a model's latest work on the lane did not land, or is "".
 func (j *job) lastTry(id string) string {
 	const lead = "An earlier try at this lane did not land.\n\n"
-	for _, order := range j.earlierOrders(ledger.KindLanes) {
+	for _, order := range j.earlierOrders(ledger.KindWave) {
 		record := order.Lane(id)
 		if !reachedModel(record) {
 			continue
@@ -175,7 +175,7 @@ func (j *job) lastTry(id string) string {
 		if record.Problem != "" {
 			return lead + describeFailure(record)
 		}
-		own := slices.Concat(order.Jobs...)
+		own := order.LaneIDs()
 		for i, landed := range order.Lanes {
 			if landed.Cause == ledger.Rejected && !slices.Contains(own, landed.ID) {
 				return lead + fmt.Sprintf("With its wave's work, lane %s, which was done before, did not verify. %s", landed.ID, describeFailure(&order.Lanes[i]))
@@ -194,13 +194,13 @@ func reachedModel(record *ledger.LaneRecord) bool {
 func (j *job) earlierGuidance(id string) string {
 	var parts []string
 	question := ""
-	for _, order := range slices.Backward(j.earlierOrders(ledger.KindLanes)) {
-		if text := order.Guidance[id]; order.Digest == j.Order.Digest && text != "" && (question != "" || text != j.Order.Guidance[id]) {
+	for _, order := range slices.Backward(j.earlierOrders(ledger.KindWave)) {
+		if text := order.Wave().Guidance[id]; order.Digest == j.Order.Digest && text != "" && (question != "" || text != j.Order.Wave().Guidance[id]) {
 			parts = append(parts, question+text)
 		}
 		if record := order.Lane(id); reachedModel(record) {
 			if question = ""; record.Cause == ledger.Asked {
-				question = "In answer to:\n\n" + checks.Fence(record.Problem, "text") + "\n"
+				question = "In answer to:\n\n" + escape.Fence(record.Problem, "text") + "\n"
 			}
 		}
 	}

@@ -18,7 +18,7 @@ import (
 func packed(t *testing.T, settings string) *project {
 	p := newProject(t, settings, step(1, "a/", "test -f a/file")+step(2, "b/", "test -f b/file", "Depends on: Step 1")+
 		step(3, "c/", "test -f c/file", "Depends on: Step 2"), "mkdir a b c; touch a/old b/old c/old")
-	p.order.Jobs, p.order.Verify = [][]string{{"1", "2", "3"}}, []string{"1", "2", "3"}
+	p.wave.Jobs, p.wave.Verify = [][]string{{"1", "2", "3"}}, []string{"1", "2", "3"}
 	return p
 }
 
@@ -26,7 +26,7 @@ func TestEachLaneOfAJobHasItsOwnBudgetAndAChainIsProvedAtItsEnd(t *testing.T) {
 	t.Parallel()
 	plan := "### Task 1: First half\n\n**Files:**\n- Create: `a.txt`\n\n### Task 2: Second half\n\n**Files:**\n- Create: `b.txt`\n\nRun: `test -f a.txt -a -f b.txt`\nExpected: PASS\n"
 	p := newProject(t, unconfined, plan, "")
-	p.order.Jobs, p.order.Budget.Requests = [][]string{{"1", "2"}}, 3
+	p.wave.Jobs, p.order.Budget.Requests = [][]string{{"1", "2"}}, 3
 	// The lane that must make the chain's proof pass may mend the whole chain.
 	p.modelRuns("echo wrong > a.txt", "echo right > a.txt; touch b.txt")
 
@@ -76,7 +76,7 @@ func TestARetryGoesOnFromTheKeptFilesAndPaysOnlyForTheRest(t *testing.T) {
 		p := packed(t, jail+"setup: ['ls a > seen']")
 		p.modelRuns("touch a/file a/draft; echo first > a/notes; rm a/old", "false")
 		p.keep(p.end(ledger.Failed, p.lane(0)), false)
-		p.order.Allowed = map[string][]string{"2": {"a/"}}
+		p.wave.Allowed = map[string][]string{"2": {"a/"}}
 		p.provider.Script(func(r fakemodel.Request) fakemodel.Reply {
 			switch {
 			case r.IsProbe() || r.Turn > 0:
@@ -168,7 +168,8 @@ func TestASiblingsLostResultStopsTheVerifyJobButNotTheLane(t *testing.T) {
 func TestAVerifyCommandThatHangsStopsThoseAfterIt(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, unconfined, twoLanes("sleep 600; test -d .", "touch ran"), "")
-	p.order.Kind, p.order.Jobs, p.order.Budget.Seconds = ledger.KindVerify, nil, 1
+	p.orderVerification()
+	p.order.Budget.Seconds = 1
 
 	verify := p.verify()
 

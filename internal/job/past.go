@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 )
@@ -13,7 +13,7 @@ import (
 // earlierOrders returns this plan's ended orders of these kinds, latest first.
 func (j *job) earlierOrders(kinds ...ledger.Kind) []*ledger.Order {
 	orders := j.Record.OrdersWhere(func(o *ledger.Order) bool {
-		return !o.Open() && o.Plan == j.Order.Plan && slices.Contains(kinds, o.Kind)
+		return !o.Open() && o.Plan == j.Order.Plan && slices.Contains(kinds, o.Kind())
 	})
 	slices.Reverse(orders)
 	return orders
@@ -39,11 +39,11 @@ func (j *job) predecessors(lane *plan.Lane, before []string) string {
 		}
 	}
 	note(j.result.Lanes)
-	for _, order := range j.earlierOrders(ledger.KindLanes) {
+	for _, order := range j.earlierOrders(ledger.KindWave) {
 		// A kept lane gave its account in an order that failed.
 		note(order.Lanes)
 		if order.Outcome == ledger.Passed {
-			done = append(done, slices.Concat(order.Jobs...)...)
+			done = append(done, order.LaneIDs()...)
 		}
 	}
 	needed := slices.DeleteFunc(slices.Clone(j.report.Needs[lane.ID]), func(id string) bool { return !slices.Contains(done, id) })
@@ -88,5 +88,5 @@ func describeFailure(record *ledger.LaneRecord) string {
 	case ledger.Blocked:
 		lead = "It stopped at this blocker:"
 	}
-	return lead + "\n\n" + checks.Fence(record.Problem, "text") + describeOutput(record.Command, record.Output)
+	return lead + "\n\n" + escape.Fence(record.Problem, "text") + describeOutput(record.Command, record.Output)
 }

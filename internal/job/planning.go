@@ -57,7 +57,7 @@ func (j *job) planRequest(ctx context.Context) planner.Request {
 		return j.prepareHarnesses(ctx, []catalog.Model{model})
 	}
 	return planner.Request{
-		Assignment: planning.Resume(j.Order.Planning, j.report),
+		Assignment: planning.Resume(j.Order.Planning(), j.report),
 		Config:     j.Config, Host: native.Host{Dir: w.Dir, Getenv: j.Getenv}, Budget: j.Order.Budget,
 		Tree: w.Tree, Commit: w.Commit, Log: j.log.printf, Prepare: prepare,
 		Fetch: func(paths []string) error { return w.Fetch(ctx, paths) },

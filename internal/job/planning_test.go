@@ -24,8 +24,7 @@ var cartPlan = fakemodel.Plan("Add a cart", []fakemodel.PlanLane{{ID: "cart", Fi
 
 // planOrder turns the project's order into one for a new plan.
 func (p *project) planOrder(recorded ledger.Planning) {
-	p.order.Kind, p.order.Plan, p.order.Digest = ledger.KindPlan, "", ""
-	p.order.Jobs, p.order.Verify, p.order.Planning = [][]string{{ledger.PlanLane}}, nil, &recorded
+	p.order.Work, p.order.Plan, p.order.Digest = recorded, "", ""
 }
 
 var newPlan = ledger.Planning{Path: "docs/plans/cart/plan.json", Brief: "Add a cart\n"}

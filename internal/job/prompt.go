@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"planlane/catalog/config"
-	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/engine/plan"
 	"planlane/engine/run"
 )
@@ -50,12 +50,12 @@ func (t *tries) prompt() string {
 	t.brief(&p, t.describeCommands())
 	p.section("Network", describeNetwork(t.Config))
 	if text := t.lore.skills[t.skill]; text != "" {
-		p.section("Skill", "Use the skill "+t.skill+":\n\n"+checks.Fence(text, "markdown"))
+		p.section("Skill", "Use the skill "+t.skill+":\n\n"+escape.Fence(text, "markdown"))
 	} else if t.skill != "" {
 		p.section("Skill", "Use this skill, if you have it: "+t.skill)
 	}
 	if t.lore.instructions != "" {
-		p.section("The repository's instructions for agents", "Follow these, where they do not go against the rules at the top.\n\n"+checks.Fence(t.lore.instructions, "markdown"))
+		p.section("The repository's instructions for agents", "Follow these, where they do not go against the rules at the top.\n\n"+escape.Fence(t.lore.instructions, "markdown"))
 	}
 	if t.refused != nil {
 		p.section("Repair", describeRepair(t.refused))
@@ -70,7 +70,7 @@ func (t *tries) prompt() string {
 func describeRepair(f *failure) string {
 	text := "This work has had a try, and its changes are in the working tree. Your reply must cover those too.\n\n" + f.repair + "\n"
 	if f.command == "" {
-		return text + "\nWhat was wrong:\n\n" + checks.Fence(f.problem, "text")
+		return text + "\nWhat was wrong:\n\n" + escape.Fence(f.problem, "text")
 	}
 	return text + describeOutput(f.command, f.output)
 }
@@ -126,7 +126,7 @@ func (j *job) describeScope(ids []string) string {
 		if lane.Unscoped() {
 			return "Any that the work needs. " + closed
 		}
-		files = slices.Concat(files, lane.Files, j.Order.Allowed[lane.ID])
+		files = slices.Concat(files, lane.Files, j.Order.Allowed()[lane.ID])
 	}
 	switch {
 	case len(files) == 0:
@@ -148,7 +148,7 @@ func (t *tries) describeCommands() string {
 		if slices.Contains(t.report.ProjectCheck, command) {
 			parts = append(parts, "The next one is the project's own check, and cannot be corrected:\n")
 		}
-		parts = append(parts, checks.Fence(command, "sh"))
+		parts = append(parts, escape.Fence(command, "sh"))
 	}
 	if slices.ContainsFunc(t.corrected(t.earlier), func(command string) bool { return !slices.Contains(commands, command) }) {
 		parts = append(parts, "The commands of earlier lanes are run again too. You will be told if one fails.\n")
@@ -177,10 +177,10 @@ func describeNetwork(cfg *config.Config) string {
 
 func describeOutput(command, output string) (text string) {
 	if command != "" {
-		text = "\nThe command:\n\n" + checks.Fence(command, "sh")
+		text = "\nThe command:\n\n" + escape.Fence(command, "sh")
 	}
 	if output != "" {
-		text += "\nThe end of its output:\n\n" + checks.Fence(output, "text")
+		text += "\nThe end of its output:\n\n" + escape.Fence(output, "text")
 	}
 	return text
 }

@@ -77,18 +77,18 @@ func TestAPrivateRepositoryIsReadWithTheJobsTokenWhichNoLaneFinds(t *testing.T) 
 func TestALaneHearsWhatItsPredecessorsReported(t *testing.T) {
 	t.Parallel()
 	p := packed(t, unconfined)
-	landed := ledger.Order{Kind: ledger.KindLanes, Plan: p.order.Plan, Outcome: ledger.Passed}
+	landed := ledger.Order{Plan: p.order.Plan, Outcome: ledger.Passed}
 	record := func(order ledger.Order, id, summary string) {
-		order.Jobs, order.Lanes = [][]string{{id}}, []ledger.LaneRecord{{ID: id, Summary: summary}}
+		order.Work, order.Lanes = ledger.Wave{Jobs: [][]string{{id}}}, []ledger.LaneRecord{{ID: id, Summary: summary}}
 		p.earlier = append(p.earlier, order)
 	}
 	record(landed, "1", "Added Cart.Total.")
 	for i := range 300 {
 		record(landed, fmt.Sprint("x", i), strings.Repeat("Long. ", 400))
 	}
-	record(ledger.Order{Kind: ledger.KindLanes, Plan: p.order.Plan, Outcome: ledger.Failed}, "y", "This never landed.")
-	record(ledger.Order{Kind: ledger.KindLanes, Plan: "OTHER.md", Outcome: ledger.Passed}, "z", "This is another plan's.")
-	p.order.Jobs, p.order.Verify = [][]string{{"2", "3"}}, []string{"2", "3"}
+	record(ledger.Order{Plan: p.order.Plan, Outcome: ledger.Failed}, "y", "This never landed.")
+	record(ledger.Order{Plan: "OTHER.md", Outcome: ledger.Passed}, "z", "This is another plan's.")
+	p.wave.Jobs, p.wave.Verify = [][]string{{"2", "3"}}, []string{"2", "3"}
 	said := fakemodel.Account{Summary: "Added Tax.", Deviations: []string{"Used cents."}, Discoveries: []string{"The key " + fakemodel.Key + " is in a test."}}
 	p.modelSays("test -f b/file && touch c/file || touch b/file", said.Reply())
 
@@ -120,7 +120,7 @@ func TestARetryIsToldOfTheLastTryAndTheMaintainersGuidance(t *testing.T) {
 	p.env[fakemodel.KeyEnv] = ""
 	p.end(ledger.Failed, p.lane(0))
 	delete(p.env, fakemodel.KeyEnv)
-	p.order.Guidance = map[string]string{"1": "Round down.", "2": "Another lane's."}
+	p.wave.Guidance = map[string]string{"1": "Round down.", "2": "Another lane's."}
 	p.modelRuns("echo right > a")
 
 	require.NoError(t, p.lane(0).err)
@@ -132,7 +132,7 @@ func TestARetryIsToldOfTheLastTryAndTheMaintainersGuidance(t *testing.T) {
 func TestARetryIsToldOfTheLandedLaneThatItsWaveBroke(t *testing.T) {
 	t.Parallel()
 	p := packed(t, unconfined)
-	p.order.Jobs, p.order.Verify = [][]string{{"3"}}, []string{"3"}
+	p.wave.Jobs, p.wave.Verify = [][]string{{"3"}}, []string{"3"}
 	p.order.Lanes = []ledger.LaneRecord{
 		{ID: "3", Verified: true},
 		{ID: "1", Cause: ledger.Rejected, Problem: "the verify command failed", Command: "test -f a/file", Output: "the cart is gone"},
@@ -149,12 +149,12 @@ func TestALaneStillHasTheAnswersToItsEarlierQuestions(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, unconfined, oneLane("a", "test -f a"), "")
 	for _, try := range [][2]string{{"", "Round up?"}, {"Yes.", "In cents?"}, {"No, in mills.", "By line?"}} {
-		p.order.Guidance = map[string]string{"1": try[0]}
+		p.wave.Guidance = map[string]string{"1": try[0]}
 		p.order.Lanes = []ledger.LaneRecord{{ID: "1", Cause: ledger.Asked, Problem: try[1]}}
 		p.end(ledger.Failed)
 	}
 	p.earlier[2].Digest = "another plan"
-	p.order.Guidance = nil
+	p.wave.Guidance = nil
 	p.modelRuns("touch a")
 
 	require.NoError(t, p.lane(0).err)

@@ -57,7 +57,7 @@ func (v *verifyJob) weigh(ctx context.Context, trials *trials, p part) error {
 	if err != nil {
 		return err
 	}
-	if v.Order.Kind == ledger.KindLanes {
+	if v.Order.Kind() == ledger.KindWave {
 		record.Proof = v.proofOf(ctx, trials, p, tests)
 		v.log.printf("Lane %s: %s.", p.id, record.Proof)
 	}
@@ -77,14 +77,14 @@ func (v *verifyJob) partsOf(index int) []part {
 		before: v.workspace.Combine(others, nil), after: v.workspace.Combine(v.changes, nil),
 		paths: pathsOf(v.jobs[index].Changes), last: true,
 	}
-	if v.Order.Kind == ledger.KindFix {
+	if v.Order.Kind() == ledger.KindFix {
 		whole.id = ledger.FixLane
-		whole.commands = v.commandsOf(v.Order.Verify)
+		whole.commands = v.commandsOf(v.Order.Checks().Verify)
 		whole.passes = true
 		return []part{whole}
 	}
 
-	ids := v.Order.Jobs[index]
+	ids := v.Order.Jobs()[index]
 	stages := v.stagesOf(index, whole)
 	parts := make([]part, len(ids))
 	for i, id := range ids {
@@ -100,7 +100,7 @@ func (v *verifyJob) partsOf(index int) []part {
 			p.last = end == len(ids)-1
 		}
 		// The lane's own job saw them pass, unless a later lane has corrected one.
-		p.passes = slices.Contains(v.Order.Verify, id) && (p.last || len(v.Order.Corrections)+len(v.result.Corrections) == 0)
+		p.passes = slices.Contains(v.Order.Checks().Verify, id) && (p.last || len(v.Order.Corrections())+len(v.result.Corrections) == 0)
 		parts[i] = p
 	}
 	return parts
@@ -108,7 +108,7 @@ func (v *verifyJob) partsOf(index int) []part {
 
 // stagesOf returns the changes as they were before each lane of a job, and after the last. It is nil if the job's result does not say.
 func (v *verifyJob) stagesOf(index int, whole part) [][]ledger.Change {
-	ids := v.Order.Jobs[index]
+	ids := v.Order.Jobs()[index]
 	steps := v.jobs[index].Steps
 	stages := make([][]ledger.Change, len(ids)+1)
 	stages[0] = whole.before
@@ -150,7 +150,7 @@ func (v *verifyJob) proofOf(ctx context.Context, trials *trials, p part, tests *
 	if !v.report.Proofs[p.id].Own {
 		return ledger.NoOwnCheck
 	}
-	if p.mixed || !slices.Contains(v.Order.Verify, p.id) {
+	if p.mixed || !slices.Contains(v.Order.Checks().Verify, p.id) {
 		return ledger.NotShown
 	}
 	isTest := tests.of(p.commands).includes
@@ -248,7 +248,7 @@ func (v *verifyJob) lanesBefore(id string) (ids []string) {
 			ids = append(ids, lane.ID)
 		}
 	}
-	for _, job := range v.Order.Jobs {
+	for _, job := range v.Order.Jobs() {
 		ids = append(ids, job[:max(0, slices.Index(job, id))]...)
 	}
 	return ids

@@ -113,7 +113,7 @@ func TestEachLaneOfAJobIsWeighedByItsOwnWorkEvenWhenItIsKept(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, unconfined, step(1, "price, tests/", "sh tests/price.sh")+step(2, "price", "grep -q 2 price", "Depends on: Step 1")+
 		step(3, "price, tests/", "grep -q 4 price", "Depends on: Step 2"), "echo 1 > price")
-	p.order.Jobs, p.order.Verify = [][]string{{"1", "2", "3"}}, []string{"1", "2", "3"}
+	p.wave.Jobs, p.wave.Verify = [][]string{{"1", "2", "3"}}, []string{"1", "2", "3"}
 	p.modelRuns("echo 2 > price; mkdir tests; echo 'grep -qx 2 price' > tests/price.sh", "echo 3 >> price", "echo 24 > price; echo 'exit 0' > tests/price.sh")
 	lane := p.lane(0)
 	require.NoError(t, lane.err)
@@ -121,7 +121,7 @@ func TestEachLaneOfAJobIsWeighedByItsOwnWorkEvenWhenItIsKept(t *testing.T) {
 	for _, kept := range []bool{false, true} {
 		if kept {
 			p.keep(p.end(ledger.Failed, lane), false)
-			p.order.Kept[0].Lanes = 3
+			p.wave.Reused[0].Lanes = 3
 		}
 
 		verify := p.verify()
@@ -143,13 +143,13 @@ func TestAFailingTestIsProvenByTheLaneThatMakesItPass(t *testing.T) {
 		"Run: `bash tests/new.sh`\nExpected: FAIL\n\n" +
 		"### Task 2: Make it pass\n\n**Files:**\n- Modify: `./price`\n\nRun: `bash tests/new.sh`\nExpected: PASS\n"
 	p := newProject(t, unconfined, plan, "echo 1 > price")
-	p.order.Jobs, p.order.Verify = [][]string{{"1", "2"}}, []string{"1", "2"}
+	p.wave.Jobs, p.wave.Verify = [][]string{{"1", "2"}}, []string{"1", "2"}
 	p.modelRuns("mkdir tests; echo 'grep -q 2 price' > tests/new.sh", "echo 2 > price")
 	require.NoError(t, p.lane(0).err)
 
 	assert.Equal(t, map[string]ledger.Proof{"1": ledger.Proven, "2": ledger.Proven}, proofs(p.verify()))
 
-	p.order.Jobs, p.order.Verify = [][]string{{"1"}}, nil
+	p.wave.Jobs, p.wave.Verify = [][]string{{"1"}}, nil
 	p.hand(0, map[string]string{"tests/new.sh": "grep -q 2 price"})
 
 	assert.Equal(t, []ledger.LaneRecord{{ID: "1", Proof: ledger.NotShown}}, p.verify().Lanes, "its commands have not passed yet")
@@ -170,7 +170,7 @@ func TestALaneThatOnlyTheProjectsCheckCoversHasNoCheckOfItsOwn(t *testing.T) {
 func TestAFixThatGutsATestIsCaught(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, unconfined, oneLane("**", "sh tests/price.sh"), shop)
-	p.order.Kind, p.order.Round = ledger.KindFix, waveRound()
+	p.orderFix(p.wave.Jobs[0], waveRound())
 	p.modelSays("echo 'exit 0' > tests/price.sh", fakemodel.Account{Summary: "It passes now."}.Reply())
 	require.NoError(t, p.lane(0).err)
 

@@ -77,7 +77,7 @@ func (j *job) readLore(ctx context.Context, skills ...string) (found lore, err e
 
 // keptResult is the files that an earlier order's job left, or why they are lost.
 type keptResult struct {
-	ledger.Kept
+	ledger.Reused
 	changes []ledger.Change
 	steps   []ledger.Step
 	draft   *ledger.Draft
@@ -85,7 +85,7 @@ type keptResult struct {
 }
 
 // fetchKept asks once for each run. Its error is GitHub's.
-func (j *job) fetchKept(ctx context.Context, wanted []ledger.Kept) ([]keptResult, error) {
+func (j *job) fetchKept(ctx context.Context, wanted []ledger.Reused) ([]keptResult, error) {
 	names := map[int64][]string{}
 	for _, kept := range wanted {
 		names[kept.RunID] = append(names[kept.RunID], ledger.LaneArtifact(kept.Index))
@@ -103,7 +103,7 @@ func (j *job) fetchKept(ctx context.Context, wanted []ledger.Kept) ([]keptResult
 
 	results := make([]keptResult, len(wanted))
 	for i, kept := range wanted {
-		results[i].Kept = kept
+		results[i].Reused = kept
 		result := runs[kept.RunID][ledger.LaneArtifact(kept.Index)]
 		if result.Order == kept.Order && result.Problem == "" {
 			results[i].changes = kept.Changes(result)
@@ -112,7 +112,7 @@ func (j *job) fetchKept(ctx context.Context, wanted []ledger.Kept) ([]keptResult
 			continue
 		}
 		results[i].lost = fmt.Errorf("the kept result of lane %s has expired or is of no use (%s), so the lane must run again",
-			j.Order.Jobs[kept.Job][0], cmp.Or(result.Problem, fmt.Sprintf("run %d no longer has it", kept.RunID)))
+			j.Order.Jobs()[kept.Job][0], cmp.Or(result.Problem, fmt.Sprintf("run %d no longer has it", kept.RunID)))
 	}
 	return results, nil
 }

@@ -22,7 +22,7 @@ func TestACorrectedCommandRunsInPlaceOfThePlansInBothJobs(t *testing.T) {
 	t.Parallel()
 	const wrong, worse, right = "grep --bogus x a.txt", "grep --worse x a.txt", "grep -q x a.txt"
 	p := newProject(t, unconfined, step(1, "a.txt", wrong)+step(2, "b.txt", wrong, "Depends on: Step 1"), "")
-	p.order.Jobs, p.order.Verify = [][]string{{"1", "2"}}, []string{"1", "2"}
+	p.wave.Jobs, p.wave.Verify = [][]string{{"1", "2"}}, []string{"1", "2"}
 	p.modelTries(try{"echo x > a.txt", corrects(wrong, worse)}, try{"", corrects(worse, right)}, try{script: "touch b.txt"})
 	want := []ledger.Correction{{Was: wrong, Now: right, Why: "It cannot pass."}}
 
@@ -39,7 +39,7 @@ func TestTheFirstOfTwoJobsCorrectionsStandsAndAnOrdersComeBeforeBoth(t *testing.
 	t.Parallel()
 	const wrong = "grep --bogus x a.txt"
 	p := newProject(t, unconfined, step(1, "a.txt", wrong)+step(2, "b.txt", wrong), "")
-	p.order.Jobs, p.order.Verify = [][]string{{"1"}, {"2"}}, []string{"1", "2"}
+	p.wave.Jobs, p.wave.Verify = [][]string{{"1"}, {"2"}}, []string{"1", "2"}
 	p.modelTries(try{"touch a.txt", corrects(wrong, "test -f a.txt")}, try{"touch b.txt", corrects(wrong, "test -f b.txt")})
 	require.NoError(t, p.lane(0).err)
 	require.NoError(t, p.lane(1).err)
@@ -50,7 +50,7 @@ func TestTheFirstOfTwoJobsCorrectionsStandsAndAnOrdersComeBeforeBoth(t *testing.
 	require.Len(t, verify.Corrections, 1)
 	assert.Equal(t, "test -f a.txt", verify.Corrections[0].Now)
 
-	p.order.Corrections = verify.Corrections
+	p.wave.Corrections = verify.Corrections
 	p.modelRuns("touch a.txt")
 	assert.NoError(t, p.lane(0).err)
 	assert.Empty(t, p.verify().Corrections)
@@ -102,7 +102,7 @@ func TestTheLastLaneOfAJobMeetsTheCommandsOfEarlierLanes(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, unconfined, step(1, "old.txt", "test -f old.txt")+step(2, "old.txt, new.txt", "test -f new.txt", "Depends on: Step 1")+
 		step(3, "aside.txt", "test -f aside.txt"), "touch old.txt")
-	p.order.Jobs, p.order.Verify = [][]string{{"2"}, {"3"}}, []string{"1", "2", "3"}
+	p.wave.Jobs, p.wave.Verify = [][]string{{"2"}, {"3"}}, []string{"1", "2", "3"}
 	p.modelTries(try{script: "mv old.txt new.txt"}, try{"", corrects("test -f old.txt", "test -e new.txt")}, try{script: "touch aside.txt"})
 
 	lane := p.lane(0)
@@ -196,7 +196,7 @@ func TestARepairThatIsCutShortCountsIfTheCommandsThenPass(t *testing.T) {
 func TestAFixPassesUnchangedWithARebuttalOrACorrection(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, unconfined, step(1, "a.txt", "test -f a.txt"), "touch a.txt")
-	p.order.Kind, p.order.Round = ledger.KindFix, waveRound()
+	p.orderFix(p.wave.Jobs[0], waveRound())
 	p.modelTries(try{says: fakemodel.Account{Rebuttal: "Line 3 counts from 0."}}, try{says: corrects("test -f a.txt", "test -e a.txt")})
 
 	rebutted, corrected := p.lane(0), p.lane(0)
@@ -245,13 +245,13 @@ func TestTheProjectsOwnCheckRunsInBothJobsUnlessItIsPutOff(t *testing.T) {
 	assert.Equal(t, &ledger.LaneRecord{Verified: true}, p.verify().ProjectCheck)
 
 	p.hand(0, map[string]string{"a.txt": "", "broken": ""})
-	p.order.Verify = nil
+	p.wave.Verify = nil
 	verify := p.verify()
 
 	assert.Error(t, verify.err)
 	assert.Equal(t, &ledger.LaneRecord{Problem: "the verify command failed (exit status 1)", Command: check}, verify.ProjectCheck)
 
-	p.order.CheckPutOff = "1"
+	p.wave.CheckPutOff = "1"
 	verify = p.verify()
 
 	assert.NoError(t, verify.err)
@@ -262,7 +262,7 @@ func TestAProjectCheckThatAlreadyFailsCostsNothing(t *testing.T) {
 	t.Parallel()
 	const settings = unconfined + "verify: ['date +%N | tee stamp > litter; cat state; grep -q sound state']"
 	p := newProject(t, settings, step(1, "a.txt", "test -f a.txt"), "touch stamp; echo broken > state")
-	p.order.CheckFirst = true
+	p.wave.CheckFirst = true
 
 	record := p.lane(0).Lanes[0]
 

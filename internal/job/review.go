@@ -23,8 +23,8 @@ func (j *job) reviewPlan(ctx context.Context) error {
 	}
 	subject := review.PlanSubject(j.report, j.workspace.Tree)
 	subject.Guidelines = known.instructions
-	subject.Questions = j.Order.Questions
-	j.takeAnswers(review.Run(ctx, j.Config, j.Order.Reviewers, subject, j.prepareReviewers(ctx)))
+	subject.Questions = j.Order.Panel().Questions
+	j.takeAnswers(review.Run(ctx, j.Config, j.Order.Panel().Reviewers, subject, j.prepareReviewers(ctx)))
 	return nil
 }
 
@@ -32,7 +32,7 @@ func (j *job) inspect(ctx context.Context) error {
 	if err := j.open(ctx); err != nil {
 		return err
 	}
-	round := j.Order.Round
+	round := j.Order.Round()
 	diff, err := j.diff(ctx, round.From, round.To)
 	if err != nil {
 		return fmt.Errorf("the diff to review cannot be read: %w", err)
@@ -46,7 +46,7 @@ func (j *job) inspect(ctx context.Context) error {
 		Diff:       diff,
 		Lanes:      j.latestRecords(round.Lanes),
 		Guidelines: known.instructions,
-		Questions:  j.Order.Questions,
+		Questions:  j.Order.Panel().Questions,
 		OfFix:      round.Number > 0,
 		Earlier:    round.Findings,
 		Rebuttal:   round.Rebuttal,
@@ -54,14 +54,14 @@ func (j *job) inspect(ctx context.Context) error {
 		Criteria:   summary.Criteria(j.report.Plan, round),
 		Partial:    round.Partial,
 	}
-	j.takeAnswers(review.Inspect(ctx, j.Config, j.Order.Reviewers, inspection, j.prepareReviewers(ctx)))
+	j.takeAnswers(review.Inspect(ctx, j.Config, j.Order.Panel().Reviewers, inspection, j.prepareReviewers(ctx)))
 	return nil
 }
 
 // latestRecords returns the proof and the account of each of these lanes that has landed.
 func (j *job) latestRecords(ids []string) []ledger.LaneRecord {
 	landed := map[string]ledger.LaneRecord{}
-	for _, order := range j.earlierOrders(ledger.KindLanes) {
+	for _, order := range j.earlierOrders(ledger.KindWave) {
 		for _, record := range order.Lanes {
 			later, found := landed[record.ID]
 			switch {
@@ -108,7 +108,7 @@ func (j *job) aims(ids []string) string {
 // prepareReviewers runs none of the pull request's code, not even `setup:`.
 func (j *job) prepareReviewers(ctx context.Context) (task harness.Task) {
 	var models []catalog.Model
-	for _, key := range j.Order.Reviewers {
+	for _, key := range j.Order.Panel().Reviewers {
 		// A reviewer with no key will say so, and needs no harness for that.
 		if model, known := j.Config.Models[key]; known && model.HasKey(j.Getenv) {
 			models = append(models, model)

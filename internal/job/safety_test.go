@@ -112,7 +112,7 @@ func TestOutputIsRedactedBoundedAndIssuesNoWorkflowCommand(t *testing.T) {
 	}, "\n")
 	p := newProject(t, unconfined, twoLanes("seq 200000; head -c 1000000 /dev/zero; echo; cat noise; false", "cat noise; false"),
 		"cat > noise <<'END'\n"+hostile+"\nEND")
-	p.order.Kind, p.order.Jobs = ledger.KindVerify, nil
+	p.orderVerification()
 
 	verify := p.verify()
 

@@ -81,7 +81,7 @@ func TestHeldWorkIsVerifiedUnpaidOnceItIsAllowed(t *testing.T) {
 
 	assert.ErrorContains(t, p.verify().err, `"extra" is outside the files of lane 1`)
 
-	p.order.Allowed = map[string][]string{"1": held.Lanes[0].Wants}
+	p.wave.Allowed = map[string][]string{"1": held.Lanes[0].Wants}
 	verify := p.verify()
 
 	require.NoError(t, verify.err)
@@ -93,7 +93,7 @@ func TestHeldWorkIsVerifiedUnpaidOnceItIsAllowed(t *testing.T) {
 func TestALaneIsToldOfAndMayWriteWhatAMaintainerAllowed(t *testing.T) {
 	t.Parallel()
 	p := guardedProject(t)
-	p.order.Allowed = map[string][]string{"1": {"docs/"}}
+	p.wave.Allowed = map[string][]string{"1": {"docs/"}}
 
 	lane := p.lane(0)
 
@@ -156,7 +156,7 @@ func TestAFolderThatALaneAsksForIsOneThatAllowCanGive(t *testing.T) {
 
 	assert.Equal(t, []string{"docs/"}, p.lane(0).Lanes[0].Wants)
 
-	p.order.Allowed = map[string][]string{"1": {"docs/"}}
+	p.wave.Allowed = map[string][]string{"1": {"docs/"}}
 	require.NoError(t, p.lane(0).err)
 }
 
@@ -169,6 +169,6 @@ func TestWhatAVerifyCommandWritesOutsideAListedScopeIsHeld(t *testing.T) {
 	assert.Equal(t, []string{"other"}, held.Lanes[0].Wants)
 
 	p.keep(p.end(ledger.Failed, held), true)
-	p.order.Allowed = map[string][]string{"1": {"other"}}
+	p.wave.Allowed = map[string][]string{"1": {"other"}}
 	assert.NoError(t, p.verify().err)
 }

@@ -8,7 +8,7 @@ import (
 
 	"planlane/catalog"
 	"planlane/catalog/config"
-	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/engine/ledger"
 )
 
@@ -59,9 +59,9 @@ func (s secrets) clean(text string) string {
 	for _, value := range s {
 		text = strings.ReplaceAll(text, value, catalog.Redacted)
 	}
-	lines := strings.Split(checks.Plain(text), "\n")
+	lines := strings.Split(escape.Plain(text), "\n")
 	for i, line := range lines {
-		lines[i] = checks.LogLine(line)
+		lines[i] = escape.LogLine(line)
 	}
 	return strings.Join(lines, "\n")
 }

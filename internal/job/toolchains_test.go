@@ -106,7 +106,7 @@ func TestProjectsInstallTheirDependenciesAndTestInTheJail(t *testing.T) {
 			p.shell(lane.dir, "cp "+strings.Join(e.lands, " ")+" "+p.origin)
 			p.commit("")
 			p.configure(p.scriptedModels() + config)
-			p.order.Kind, p.order.Jobs = ledger.KindVerify, nil
+			p.orderVerification()
 			verify = p.verify()
 
 			assert.Equal(t, ledger.Environment, verify.Lanes[0].Cause, verify.log)

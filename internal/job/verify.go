@@ -62,12 +62,12 @@ func (j *job) verify(ctx context.Context) error {
 
 // runCommands runs the lanes' commands and the project's own check, each once, and records how they fared.
 func (v *verifyJob) runCommands(ctx context.Context, written []ledger.Change) {
-	if len(v.Order.Verify)+len(v.projectCheck()) == 0 {
+	if len(v.Order.Checks().Verify)+len(v.projectCheck()) == 0 {
 		return
 	}
 	v.halted = v.timed(ctx, "the set-up", func(ctx context.Context) error { return v.prepare(ctx, written) })
-	failures := make([]error, len(v.Order.Verify))
-	for i, id := range v.Order.Verify {
+	failures := make([]error, len(v.Order.Checks().Verify))
+	for i, id := range v.Order.Checks().Verify {
 		failures[i] = v.prove(ctx, v.report.Proofs[id].Commands)
 	}
 	var checkFailure error
@@ -83,7 +83,7 @@ func (v *verifyJob) runCommands(ctx context.Context, written []ledger.Change) {
 		}
 		return lane
 	}
-	for i, id := range v.Order.Verify {
+	for i, id := range v.Order.Checks().Verify {
 		v.result.Lanes = append(v.result.Lanes, record(id, failures[i]))
 	}
 	if len(v.projectCheck()) > 0 {
@@ -92,7 +92,7 @@ func (v *verifyJob) runCommands(ctx context.Context, written []ledger.Change) {
 }
 
 func (v *verifyJob) projectCheck() []string {
-	if v.Order.CheckPutOff != "" {
+	if v.Order.Checks().CheckPutOff != "" {
 		return nil
 	}
 	return v.report.ProjectCheck
@@ -100,11 +100,11 @@ func (v *verifyJob) projectCheck() []string {
 
 // gather reads the result of each of the order's jobs.
 func (v *verifyJob) gather(ctx context.Context) error {
-	v.jobs = make([]ledger.Result, len(v.Order.Jobs))
-	var wholly []ledger.Kept
-	for i, ids := range v.Order.Jobs {
+	v.jobs = make([]ledger.Result, len(v.Order.Jobs()))
+	var wholly []ledger.Reused
+	for i, ids := range v.Order.Jobs() {
 		if len(v.Order.ToRun(i)) == 0 {
-			wholly = append(wholly, *v.Order.KeptFor(i))
+			wholly = append(wholly, *v.Order.ReusedFor(i))
 			continue
 		}
 		result, fault := v.readLaneResult(i)
@@ -163,8 +163,8 @@ func (v *verifyJob) admit() error {
 	var applied []string
 	var records []ledger.LaneRecord
 	for i, result := range v.jobs {
-		if err := wave.Add(v.Order.Jobs[i], result.Changes); err != nil {
-			return fmt.Errorf("nothing was run, because the result of lane %s is refused: %w", v.Order.Jobs[i][0], err)
+		if err := wave.Add(v.Order.Jobs()[i], result.Changes); err != nil {
+			return fmt.Errorf("nothing was run, because the result of lane %s is refused: %w", v.Order.Jobs()[i][0], err)
 		}
 		v.changes = append(v.changes, result.Changes...)
 		applied = append(applied, ledger.Fingerprint(result.Changes))

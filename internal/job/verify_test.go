@@ -118,7 +118,8 @@ func TestACommandThatRewritesFilesCannotMakeOtherBytesPass(t *testing.T) {
 func TestAVerifyOrderTestsTheCommitAsItIs(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, unconfined, twoLanes("echo same > done; touch coverage.out", "test -f absent | cat"), "echo same > done")
-	p.order.Kind, p.order.Jobs, p.order.Verify = ledger.KindVerify, nil, []string{"a", "b", "unknown"}
+	p.wave.Verify = []string{"a", "b", "unknown"}
+	p.orderVerification()
 
 	verify := p.verify()
 
@@ -128,7 +129,7 @@ func TestAVerifyOrderTestsTheCommitAsItIs(t *testing.T) {
 }
 
 func reviewed(p *project) outcome {
-	p.order.Kind, p.order.Jobs, p.order.Reviewers = ledger.KindReview, nil, p.config.Classes.Reviewers
+	p.order.Work = ledger.PlanReview{Panel: p.panel()}
 	return p.run(p.spec(job.Review, 0))
 }
 

@@ -41,7 +41,7 @@ func (r *Reconciler) makeLanding(ctx context.Context, v *view) (result applied, 
 		for name, content := range files {
 			changes = append(changes, ledger.Change{Path: name, Content: content})
 		}
-		v.Lander.Summary = dialect.SummaryHash(markdown)
+		v.Lander.Work = ledger.Summary{Subject: v.Lander.Work.(ledger.Summary).Subject, Hash: dialect.SummaryHash(markdown)}
 	}
 	paths := make([]string, len(changes))
 	for i, change := range changes {
@@ -69,7 +69,7 @@ func (r *Reconciler) act(ctx context.Context, v *view) (applied, error) {
 	}
 	var errs []error
 	for _, order := range v.Dispatch {
-		r.Log.InfoContext(ctx, "dispatching", "order", order.ID, "kind", order.Kind)
+		r.Log.InfoContext(ctx, "dispatching", "order", order.ID, "kind", order.Kind())
 		err := r.GitHub.DispatchOrder(ctx, repo, v.Pull.Number, order)
 		errs = append(errs, result.refused(order, "GitHub refused to start "+gh.WorkWorkflow+" on "+repo.DefaultBranch, err))
 	}

@@ -32,7 +32,7 @@ func (r *Reconciler) loadRuns(ctx context.Context, v *view, settling int64) erro
 		}
 		v.snapshot.Buried, landing = buried, open[at].Landing != v.pull.Head
 	}
-	open = slices.DeleteFunc(open, func(o *ledger.Order) bool { return o.Landing != "" || o.Kind == ledger.KindNote })
+	open = slices.DeleteFunc(open, func(o *ledger.Order) bool { return o.Landing != "" || !o.NeedsRun() })
 	if len(open) == 0 {
 		return nil
 	}
@@ -47,7 +47,7 @@ func (r *Reconciler) loadRuns(ctx context.Context, v *view, settling int64) erro
 		}
 		loaded := newRun(owner, repo, settling)
 		v.snapshot.Runs[order.ID] = loaded
-		if reviews := order.Kind.Jobs() == ledger.KindReview; !loaded.EndedAt.IsZero() && (reviews || !landing) {
+		if reviews := order.IsReview(); !loaded.EndedAt.IsZero() && (reviews || !landing) {
 			if loaded.Finished, err = r.finished(ctx, v, order, owner.ID); err != nil {
 				return err
 			}
@@ -106,7 +106,7 @@ func (r *Reconciler) finished(ctx context.Context, v *view, order *ledger.Order,
 		return finished, err
 	}
 	artifacts, commits := map[int64][]string{}, []string{order.Commit}
-	for _, kept := range order.Kept {
+	for _, kept := range order.Wave().Reused {
 		artifacts[kept.RunID], commits = append(artifacts[kept.RunID], ledger.LaneArtifact(kept.Index)), append(commits, kept.Commit)
 	}
 	for id, names := range artifacts {

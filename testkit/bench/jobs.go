@@ -84,8 +84,8 @@ func laneSpec(env *Env, c checkout, cfg *config.Config) (job.Spec, error) {
 		return job.Spec{}, err
 	}
 	order := &ledger.Order{
-		ID: "1-1-bench", Kind: ledger.KindLanes, Commit: c.commit, Plan: planPath, Digest: report.Plan.Digest, Policy: cfg.Policy(),
-		Jobs: [][]string{{"1"}}, Verify: []string{"1"}, Budget: ledger.Budget{Seconds: 120},
+		ID: "1-1-bench", Commit: c.commit, Plan: planPath, Digest: report.Plan.Digest, Policy: cfg.Policy(),
+		Work: ledger.Wave{Jobs: [][]string{{"1"}}, Checks: ledger.Checks{Verify: []string{"1"}}}, Budget: ledger.Budget{Seconds: 120},
 	}
 	scratch, err := os.MkdirTemp(env.Dir, "job")
 	environment := map[string]string{"PATH": os.Getenv("PATH"), "HOME": scratch, "RUNNER_TEMP": scratch, fakemodel.KeyEnv: fakemodel.Key}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/testkit/fakegithub"
 )
 
@@ -35,7 +36,7 @@ func (p *page) status() fakegithub.Status { return p.github.Status(p.head, check
 func (p *page) show(kind, key, text string) {
 	if key = kind + " " + key; p.shown[key] != text {
 		p.shown[key] = text
-		fmt.Fprintf(p.out, "%-8s %s\n", kind, checks.LogLine(text))
+		fmt.Fprintf(p.out, "%-8s %s\n", kind, escape.LogLine(text))
 	}
 }
 
@@ -95,8 +96,8 @@ func (p *page) showEnd() {
 }
 
 func (p *page) showText(title, markdown string) {
-	fmt.Fprintf(p.out, "\n== %s\n", checks.LogLine(title))
-	lines := strings.Split(strings.TrimSpace(checks.Plain(rendered(markdown))), "\n")
+	fmt.Fprintf(p.out, "\n== %s\n", escape.LogLine(title))
+	lines := strings.Split(strings.TrimSpace(escape.Plain(rendered(markdown))), "\n")
 	if more := len(lines) - maxShownLines; more > 0 {
 		lines = append(lines[:maxShownLines], fmt.Sprintf("… and %d more lines", more))
 	}

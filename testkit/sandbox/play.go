@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/testkit/fakegithub"
 )
 
@@ -44,7 +45,7 @@ func (s *sandbox) take(ctx context.Context, page *page, steps []step) error {
 	out := page.out
 	fmt.Fprintf(out, "Planlane's sandbox, with the %s as host.\n%s\n", s.host, scriptedNotice)
 	for _, step := range steps {
-		fmt.Fprintf(out, "\n== %s\n", checks.LogLine(step.title))
+		fmt.Fprintf(out, "\n== %s\n", escape.LogLine(step.title))
 		step.do()
 		if err := s.settle(ctx, page.showNews); err != nil {
 			return err
@@ -57,10 +58,10 @@ func (s *sandbox) take(ctx context.Context, page *page, steps []step) error {
 	page.showEnd()
 	status := page.status()
 	if status.State != "success" {
-		fmt.Fprintf(out, "\nThe merge is blocked. The status %s is %s: %s\n", checks.StatusContext, status.State, checks.LogLine(status.Description))
+		fmt.Fprintf(out, "\nThe merge is blocked. The status %s is %s: %s\n", checks.StatusContext, status.State, escape.LogLine(status.Description))
 		return errBlocked
 	}
-	fmt.Fprintf(out, "\nThe pull request may merge. The status %s is success: %s\n", checks.StatusContext, checks.LogLine(status.Description))
+	fmt.Fprintf(out, "\nThe pull request may merge. The status %s is success: %s\n", checks.StatusContext, escape.LogLine(status.Description))
 	return nil
 }
 

@@ -195,5 +195,5 @@ func TestRealCLIsFinishAPlanOfThreeWavesWithARetryAndAFix(t *testing.T) {
 		"the first executor takes the critical path; lane 1 is kept through the retry; lane 2 gets a try, two repairs (the last from the strongest executor) and the retry")
 	record, err := ledger.Decode(page.pull, []byte(g.File(ledger.Branch, ledger.RecordPath(page.pull))))
 	require.NoError(t, err)
-	assert.Len(t, record.OrdersWhere(func(o *ledger.Order) bool { return o.Kind == ledger.KindFix }), 1, "the refuted finding is not fixed")
+	assert.Len(t, record.OrdersWhere(func(o *ledger.Order) bool { return o.Kind() == ledger.KindFix }), 1, "the refuted finding is not fixed")
 }

@@ -155,7 +155,7 @@ func TestAReviewerThatDoesNotCountIsAskedAgainOnCommand(t *testing.T) {
 				w.wantStatus("success", "review passed")
 				orders := w.record(w.pull).Orders
 				require.Len(w, orders, 2)
-				assert.Equal(w, []string{"other-model"}, orders[1].Reviewers)
+				assert.Equal(w, []string{"other-model"}, orders[1].Panel().Reviewers)
 			})
 		})
 	}

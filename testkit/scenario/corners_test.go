@@ -26,7 +26,7 @@ func TestASkipIsNotTakenBackUnderARunThatLeavesTheLaneOut(t *testing.T) {
 func TestTheFinalReviewWaitsForAFixThatIsAboutToLand(t *testing.T) {
 	bothHosts(t, eager+"budget: {tokens: 1500, pull_request: {tokens: 9000}}\n", func(w *world) {
 		w.jobs = func(order *ledger.Order, made results) {
-			if order.Kind == ledger.KindVerify {
+			if order.Kind() == ledger.KindVerification {
 				failing("10")(order, made)
 			}
 		}
@@ -37,7 +37,7 @@ func TestTheFinalReviewWaitsForAFixThatIsAboutToLand(t *testing.T) {
 		w.configure(eager + "budget: {tokens: 1500}\n")
 		w.settle()
 		w.wantStatus("success", "Every lane")
-		assert.Len(w, w.record(w.pull).OrdersWhere(func(o *ledger.Order) bool { return o.Kind == ledger.KindInspect && o.Round.Final }), 1)
+		assert.Len(w, w.record(w.pull).OrdersWhere(func(o *ledger.Order) bool { return o.Kind() == ledger.KindDiffReview && o.Round().Final }), 1)
 	})
 }
 
@@ -73,7 +73,7 @@ func TestALaneThatTakesAnothersPlaceGetsAFairPartOfTheBudget(t *testing.T) {
 		w.begun(sideBySide(25) + task("99", "99.txt", "34"))
 		w.end("10")
 		// Twenty lanes had reserved it all. What one gave back goes to the next lane and to two reviewers.
-		assert.Greater(w, w.lastOrder(ledger.KindLanes).Budget.Tokens, int64(6_000_000))
+		assert.Greater(w, w.lastOrder(ledger.KindWave).Budget.Tokens, int64(6_000_000))
 	})
 }
 

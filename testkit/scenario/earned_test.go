@@ -57,7 +57,7 @@ func TestNoPushOrSkipShakesOffWhatLandedWorkOwes(t *testing.T) {
 		w.wantStatus("pending", "still needs the final review")
 		w.say(w.author, "/planlane review")
 		w.wantStatus("success", "")
-		assert.True(w, w.lastOrder(ledger.KindInspect).Round.Partial, "the criteria of lanes that never ran are not graded")
+		assert.True(w, w.lastOrder(ledger.KindDiffReview).Round().Partial, "the criteria of lanes that never ran are not graded")
 	})
 }
 
@@ -131,8 +131,8 @@ func TestACheckThatAlreadyFailsIsToldOfBeforeAModelIsPaid(t *testing.T) {
 	bothHosts(t, checked, func(w *world) {
 		w.jobs = func(order *ledger.Order, made results) {
 			for _, job := range order.Matrix() {
-				if order.CheckFirst {
-					lane := ledger.LaneRecord{ID: order.Jobs[job][0], Problem: "it fails", Command: "make check", Cause: ledger.FailedBefore}
+				if order.Wave().CheckFirst {
+					lane := ledger.LaneRecord{ID: order.Jobs()[job][0], Problem: "it fails", Command: "make check", Cause: ledger.FailedBefore}
 					made[ledger.LaneArtifact(job)] = &ledger.Result{Order: order.ID, Lanes: []ledger.LaneRecord{lane}}
 				}
 			}
@@ -148,10 +148,10 @@ func TestTheProjectsOwnCheckWaitsOnlyWhileTestsAreMeantToFail(t *testing.T) {
 	bothHosts(t, checked, func(w *world) {
 		red := "### Task 1: Write the failing test\n\n**Dependencies:** Blocked by: none\n**Files:** Create: `cart.txt`\n\n- [ ] Do it\n\nRun: `test -s api.txt`\nExpected: FAIL\n\n"
 		w.started(red+task("2", "tax.txt", "none")+task("3", "api.txt", "1, 2"), "/planlane wave")
-		require.Equal(w, "1", w.lastOrder(ledger.KindLanes).CheckPutOff)
+		require.Equal(w, "1", w.lastOrder(ledger.KindWave).Checks().CheckPutOff)
 		assert.Contains(w, w.comment().Body, "put off until lane `3` is done")
 		w.say(w.maintainer, "/planlane wave")
-		assert.Empty(w, w.lastOrder(ledger.KindLanes).CheckPutOff)
+		assert.Empty(w, w.lastOrder(ledger.KindWave).Checks().CheckPutOff)
 		assert.NotContains(w, w.comment().Body, "put off")
 	})
 }

@@ -17,20 +17,20 @@ func (h *history) runOrder(order *ledger.Order, made results) {
 	o := h.oracle
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	h.note("%s order %s runs %v", order.Kind, order.ID, order.Jobs)
+	h.note("%s order %s runs %v", order.Kind(), order.ID, order.Jobs())
 	clear(made)
-	if len(order.Reviewers) > 0 {
+	if len(order.Panel().Reviewers) > 0 {
 		h.runReview(order, made)
 		return
 	}
-	if order.Kind == ledger.KindFix {
+	if order.Kind() == ledger.KindFix {
 		o.payFix(order)
 	}
 	var changes []ledger.Change
 	var met []string
 	writers := map[string][]string{}
 	verify := &ledger.Result{Order: order.ID}
-	for job := range order.Jobs {
+	for job := range order.Jobs() {
 		result := h.runLaneJob(order, job)
 		if result == nil || slices.ContainsFunc(result.Lanes, func(lane ledger.LaneRecord) bool { return lane.Problem != "" }) {
 			verify.Problem = "a lane's result is missing, expired or failed"
@@ -40,9 +40,9 @@ func (h *history) runOrder(order *ledger.Order, made results) {
 				if other := writers[change.Path]; other != nil {
 					verify.Problem = "two jobs changed " + change.Path
 					o.reached["lanes met in a file"]++
-					met = slices.Concat(met, other, order.Jobs[job])
+					met = slices.Concat(met, other, order.Jobs()[job])
 				}
-				writers[change.Path] = order.Jobs[job]
+				writers[change.Path] = order.Jobs()[job]
 			}
 			changes = append(changes, result.Changes...)
 			if len(result.Lanes) > 0 {
@@ -51,7 +51,7 @@ func (h *history) runOrder(order *ledger.Order, made results) {
 		}
 	}
 	o.spoil(met)
-	for _, job := range order.Jobs {
+	for _, job := range order.Jobs() {
 		if slices.Contains(o.unsound[order.ID], job[0]) {
 			o.spoil(job)
 		}
@@ -82,8 +82,8 @@ func jobUsage(order *ledger.Order, model string) ledger.Usage {
 
 // runLaneJob returns nil for a job that leaves no artifact, and only the files of one that is wholly kept.
 func (h *history) runLaneJob(order *ledger.Order, job int) *ledger.Result {
-	o, lanes, result := h.oracle, order.Jobs[job], &ledger.Result{Order: order.ID}
-	toRun, kept := order.Records(job), order.KeptFor(job)
+	o, lanes, result := h.oracle, order.Jobs()[job], &ledger.Result{Order: order.ID}
+	toRun, kept := order.Records(job), order.ReusedFor(job)
 	if kept != nil {
 		if h.expired[kept.RunID] {
 			o.reached["a kept result expired"]++
@@ -123,11 +123,11 @@ func (h *history) runLaneJob(order *ledger.Order, job int) *ledger.Result {
 
 // runLane adds the lane's files to the job's result.
 func (h *history) runLane(order *ledger.Order, job []string, id string, result *ledger.Result) ledger.LaneRecord {
-	o, work, paths := h.oracle, jobWork{lane: id, job: job}, h.oracle.lanes.scope(job, order.Allowed)
+	o, work, paths := h.oracle, jobWork{lane: id, job: job}, h.oracle.lanes.scope(job, order.Allowed())
 	what, extra := "a fix", pick(h.random, "extra.txt", "tax.txt")
 	lacks := id != ledger.FixLane && !slices.Contains(paths, extra)
 	if id != ledger.FixLane {
-		what, paths = "a lane", o.lanes.scope([]string{id}, order.Allowed)
+		what, paths = "a lane", o.lanes.scope([]string{id}, order.Allowed())
 	}
 	switch {
 	case h.happens(map[bool]int{false: 6, true: 20}[id == ledger.FixLane], what+" fails"):
@@ -177,7 +177,7 @@ func (h *history) idle(order *ledger.Order, id string, pass lanePass, result *le
 func (h *history) write(order *ledger.Order, before []ledger.Change, work jobWork, paths ...string) (changes []ledger.Change) {
 	o, files := h.oracle, simTree{}.with(before)
 	line := fmt.Sprintf("lane %s, work %d\n", work.lane, len(o.works))
-	work.commit, work.forReview = order.Commit, order.Round != nil
+	work.commit, work.forReview = order.Commit, order.Round() != nil
 	o.works[line] = work
 	for _, path := range paths {
 		files[path] = o.tree(order.Commit).with(before)[path] + line
@@ -192,7 +192,7 @@ func (h *history) write(order *ledger.Order, before []ledger.Change, work jobWor
 func (h *history) runProofs(order *ledger.Order, changes []ledger.Change, verify *ledger.Result) {
 	o, passed := h.oracle, true
 	tree := o.tree(order.Commit).with(changes)
-	for _, id := range order.Verify {
+	for _, id := range order.Checks().Verify {
 		record := ledger.LaneRecord{ID: id}
 		switch lane := o.lanes.lane(id); {
 		case !lane.unproved && tree[lane.proves()] == "" || h.happens(2, "a proof fails"):
@@ -203,16 +203,16 @@ func (h *history) runProofs(order *ledger.Order, changes []ledger.Change, verify
 		default:
 			record.Verified, o.proved[proof{o.origin(order.Commit).plan, tree.code(), id}] = true, true
 		}
-		if order.Kind == ledger.KindLanes && slices.Contains(slices.Concat(order.Jobs...), id) && h.happens(8, "an agent guts a test") {
+		if order.Kind() == ledger.KindWave && order.HasLane(id) && h.happens(8, "an agent guts a test") {
 			record.ChangedTests = &ledger.ChangedTests{Paths: []string{"test.sh"}, Command: "sh test.sh"}
 			o.gutted[order.ID] = append(o.gutted[order.ID], id)
 		}
 		verify.Lanes, passed = append(verify.Lanes, record), passed && record.Verified
 	}
-	for _, id := range slices.Concat(order.Jobs...) {
-		passed = passed && (order.Kind == ledger.KindFix || o.lanes.lane(id).unproved || slices.Contains(order.Verify, id))
+	for _, id := range order.LaneIDs() {
+		passed = passed && (order.Kind() == ledger.KindFix || o.lanes.lane(id).unproved || slices.Contains(order.Checks().Verify, id))
 	}
-	for _, id := range slices.Concat(order.Jobs...) {
+	for _, id := range order.LaneIDs() {
 		o.tested[id] = o.tested[id] || passed && (o.lanes.lane(id).file == "" || o.excused[id])
 	}
 	for _, change := range changes {
@@ -222,8 +222,8 @@ func (h *history) runProofs(order *ledger.Order, changes []ledger.Change, verify
 
 // blame spoils the job of a lane whose proof failed, or every job if that lane had landed before.
 func (h *history) blame(order *ledger.Order, lane string) {
-	for _, job := range order.Jobs {
-		if slices.Contains(job, lane) || !slices.Contains(slices.Concat(order.Jobs...), lane) {
+	for _, job := range order.Jobs() {
+		if slices.Contains(job, lane) || !order.HasLane(lane) {
 			h.oracle.spoil(job)
 		}
 	}
@@ -236,10 +236,10 @@ func (h *history) runReview(order *ledger.Order, made results) {
 	}
 	var given []ledger.ReviewFinding
 	odds, what := 3, "a finding in the plan"
-	if order.Round != nil {
-		given, odds, what = order.Round.Findings, 20, map[bool]string{false: "a finding in a wave", true: "a finding in the whole diff"}[order.Round.Final]
+	if order.Round() != nil {
+		given, odds, what = order.Round().Findings, 20, map[bool]string{false: "a finding in a wave", true: "a finding in the whole diff"}[order.Round().Final]
 	}
-	for _, model := range order.Reviewers {
+	for _, model := range order.Panel().Reviewers {
 		o.payReviewer(order, model)
 		answer := ledger.Answer{Usage: jobUsage(order, model)}
 		o.spent[order.ID] += answer.Usage.Tokens()
@@ -258,7 +258,7 @@ func (h *history) runReview(order *ledger.Order, made results) {
 			answer.Findings = append(answer.Findings, ledger.ReviewFinding{Severity: pick(h.random, ledger.Blocker, ledger.Major), Path: "cart.txt", Line: 10*n + 1, Title: fmt.Sprint("Fault ", n)})
 		}
 		serious, asked := findingIDs(answer.Findings), findingIDs(given)
-		for i, question := range order.Questions {
+		for i, question := range order.Panel().Questions {
 			cleared := !h.happens(15, "a question is not cleared")
 			answer.Rulings = append(answer.Rulings, ledger.Ruling{Index: i, Cleared: cleared, Why: "I looked."})
 			asked = append(asked, question.Finding.ID)
@@ -266,7 +266,7 @@ func (h *history) runReview(order *ledger.Order, made results) {
 				serious = append(serious, question.Finding.ID)
 			}
 		}
-		if lane := pick(h.random, o.lanes...); order.Round == nil && !lane.manual && h.happens(10, "advice to a lane") {
+		if lane := pick(h.random, o.lanes...); order.Round() == nil && !lane.manual && h.happens(10, "advice to a lane") {
 			n := len(o.answers)
 			answer.Findings = append(answer.Findings, ledger.ReviewFinding{Severity: ledger.Major, Lane: lane.id, Path: planPath, Line: 10*n + 1, Title: fmt.Sprint("Advice ", n)})
 		}

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"encoding/json"
 	"fmt"
 	"testing"
 
@@ -297,7 +296,7 @@ func (w *world) rewriteAsFormat2() {
 	for i := range record.Orders {
 		record.Orders[i].ProjectChecked = false
 	}
-	data, err := json.Marshal(record)
+	data, err := record.Encode()
 	require.NoError(w, err)
 	change := fakegithub.Change{Files: map[string]string{ledger.RecordPath(w.pull): string(data)}, Message: w.commits(ledger.Branch)[0].Message, Signed: true}
 	if w.File(ledger.Branch, ledger.DebtPath(w.pull)) != "" {

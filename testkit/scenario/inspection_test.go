@@ -15,7 +15,7 @@ var offByOne = ledger.ReviewFinding{Severity: ledger.Major, Path: "cart.txt", Li
 // inDiffs scripts the reviews of diffs, in turn, to report these. Any after them find nothing.
 func inDiffs(findings ...ledger.ReviewFinding) func(*ledger.Order, results) {
 	return func(order *ledger.Order, made results) {
-		if order.Kind == ledger.KindInspect && len(findings) > 0 {
+		if order.Kind() == ledger.KindDiffReview && len(findings) > 0 {
 			if findings[0].Title != "" {
 				finding(findings[0])(order, made)
 			}
@@ -37,12 +37,12 @@ func TestAWavesFindingIsFixedAndReviewedBeforeTheNextWave(t *testing.T) {
 
 		commits := w.commits(branch)
 		var diffs [][2]string
-		for _, order := range w.record(w.pull).OrdersWhere(func(o *ledger.Order) bool { return o.Kind == ledger.KindInspect }) {
-			diffs = append(diffs, [2]string{order.Round.From, order.Round.To})
-			assert.Equal(w, order.Round.Number == 1, len(order.Round.Findings) == 1, "only the fix's review looks for the finding again")
+		for _, order := range w.record(w.pull).OrdersWhere(func(o *ledger.Order) bool { return o.Kind() == ledger.KindDiffReview }) {
+			diffs = append(diffs, [2]string{order.Round().From, order.Round().To})
+			assert.Equal(w, order.Round().Number == 1, len(order.Round().Findings) == 1, "only the fix's review looks for the finding again")
 		}
 		assert.Equal(w, [][2]string{{commits[4].SHA, commits[3].SHA}, {commits[3].SHA, commits[2].SHA}, {w.Head("main"), commits[1].SHA}}, diffs)
-		assert.Equal(w, []ledger.ReviewFinding{offByOne}, w.lastOrder(ledger.KindFix).Round.Findings)
+		assert.Equal(w, []ledger.ReviewFinding{offByOne}, w.lastOrder(ledger.KindFix).Round().Findings)
 	})
 }
 
@@ -92,7 +92,7 @@ func TestAFixThatFailsOrStraysUsesUpARoundAndLandsNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			bothHosts(t, listed, func(w *world) {
 				w.jobs = all(inDiffs(offByOne), func(order *ledger.Order, made results) {
-					if order.Kind == ledger.KindFix {
+					if order.Kind() == ledger.KindFix {
 						spoil(order, made)
 					}
 				})
@@ -123,7 +123,7 @@ func TestTheMergeWaitsForTheFinalReview(t *testing.T) {
 		}
 		w.wantStatus("success", "Every lane")
 		assert.Equal(w, "plan(PLAN): Final review fixes — round 1", w.landings()[2])
-		assert.Equal(w, [][]string{{"1", "2", "3"}}, w.lastOrder(ledger.KindFix).Jobs)
+		assert.Equal(w, [][]string{{"1", "2", "3"}}, w.lastOrder(ledger.KindFix).Jobs())
 		assert.Zero(w, w.dispatched("verify"))
 	})
 }
@@ -137,7 +137,7 @@ func TestADiffReviewByTooFewFamiliesDoesNotCount(t *testing.T) {
 			bothHosts(t, models, func(w *world) {
 				w.running()
 				w.jobs = func(order *ledger.Order, made results) {
-					if order.Kind == ledger.KindInspect {
+					if order.Kind() == ledger.KindDiffReview {
 						spoil(&made[ledger.ReviewArtifact].Answers[1])
 					}
 				}
@@ -147,7 +147,7 @@ func TestADiffReviewByTooFewFamiliesDoesNotCount(t *testing.T) {
 				w.jobs = nil
 				w.paste()
 				w.wantStatus("success", "Every lane")
-				assert.Equal(w, []string{"other-model"}, w.record(w.pull).Orders[3].Reviewers)
+				assert.Equal(w, []string{"other-model"}, w.record(w.pull).Orders[3].Panel().Reviewers)
 			})
 		})
 	}
@@ -160,7 +160,7 @@ func TestAPushDoesNotShakeOffAFinding(t *testing.T) {
 		w.push(map[string]string{"cart.txt": "by hand\n"})
 		w.settle()
 		w.say(w.maintainer, "/planlane approve "+w.head()+"\n/planlane run")
-		final := w.lastOrder(ledger.KindInspect).Round
+		final := w.lastOrder(ledger.KindDiffReview).Round()
 		assert.True(w, final.Final)
 		assert.Equal(w, []ledger.ReviewFinding{offByOne}, final.Findings)
 	})
@@ -220,16 +220,16 @@ func TestEagerFixesAFindingWhileOtherLanesRun(t *testing.T) {
 func TestWhatAModelMendsAfterTheFinalReviewIsReviewedToo(t *testing.T) {
 	bothHosts(t, eager, func(w *world) {
 		w.jobs = func(order *ledger.Order, made results) {
-			if order.Kind == ledger.KindVerify {
+			if order.Kind() == ledger.KindVerification {
 				failing("10")(order, made)
 			}
 		}
 		w.started(sideBySide(2), "/planlane run")
-		require.True(w, w.lastOrder(ledger.KindInspect).Round.Final)
+		require.True(w, w.lastOrder(ledger.KindDiffReview).Round().Final)
 		w.jobs = nil
 		w.paste()
 		w.wantStatus("success", "Every lane")
-		assert.Equal(w, w.lastOrder(ledger.KindFix).Landing, w.lastOrder(ledger.KindInspect).Round.To)
+		assert.Equal(w, w.lastOrder(ledger.KindFix).Landing, w.lastOrder(ledger.KindDiffReview).Round().To)
 	})
 }
 
@@ -238,13 +238,13 @@ func TestAPushDoesNotShakeOffAFindingThatStoodBesideTheFinalReview(t *testing.T)
 	w.jobs = inDiffs(offByOne, offByOne, offByOne)
 	w.started(twoWaves, "/planlane run")
 	w.say(w.maintainer, "/planlane done 3 by hand")
-	require.True(t, w.lastOrder(ledger.KindInspect).Round.Final)
+	require.True(t, w.lastOrder(ledger.KindDiffReview).Round().Final)
 	w.wantStatus("failure", "After 2 tries")
 
 	pushed := w.push(map[string]string{"shop.txt": "unrelated\n"})
 	w.settle()
 
-	final := w.lastOrder(ledger.KindInspect).Round
+	final := w.lastOrder(ledger.KindDiffReview).Round()
 	require.Equal(t, pushed, final.To)
 	assert.Equal(t, []ledger.ReviewFinding{offByOne}, final.Findings)
 }
@@ -256,7 +256,7 @@ func TestALaneTickedAfterTheFinalReviewIsReviewedAndSummarizedToo(t *testing.T) 
 		require.Contains(t, w.File(branch, planPath), "2 lanes not done")
 		w.say(w.maintainer, "/planlane "+command)
 		w.wantStatus("success", "Every lane")
-		assert.Equal(t, []string{"1", "2", "3"}, w.lastOrder(ledger.KindInspect).Round.Lanes, command)
+		assert.Equal(t, []string{"1", "2", "3"}, w.lastOrder(ledger.KindDiffReview).Round().Lanes, command)
 		assert.NotContains(t, w.File(branch, planPath), "lanes not done", command)
 	}
 }

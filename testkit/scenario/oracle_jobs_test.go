@@ -100,7 +100,7 @@ func (o *oracle) retries(since string, names ...string) int {
 
 func (o *oracle) subject(order *ledger.Order) reviewed {
 	subject := reviewed{plan: o.origin(order.Commit).plan}
-	if round := order.Round; round != nil {
+	if round := order.Round(); round != nil {
 		subject.from, subject.to, subject.final, subject.ofFix = o.tree(round.From).own(), o.tree(round.To).own(), round.Final, round.Number > 0
 	}
 	return subject
@@ -114,7 +114,7 @@ func (o *oracle) payReviewer(order *ledger.Order, model string) {
 		if a.reviewed != subject || a.model != model || o.cancelled(a.order.ID) {
 			continue
 		}
-		if order.Round == nil || a.order.Revision == order.Revision && slices.Equal(a.order.Round.Lanes, order.Round.Lanes) {
+		if order.Round() == nil || a.order.Revision == order.Revision && slices.Equal(a.order.Round().Lanes, order.Round().Lanes) {
 			o.w.Errorf("order %s pays %s for the review that it gave in order %s", order.ID, model, a.order.ID)
 		}
 	}
@@ -137,13 +137,13 @@ func (o *oracle) payLane(order *ledger.Order, job []string, lane string) {
 		}
 		if other.order == pass.order && len(other.lanes) > len(whole) && other.wants == "" {
 			whole, changes = other.lanes, other.changes
-		} else if other.wants == "" || slices.Contains(order.Allowed[id], other.wants) {
+		} else if other.wants == "" || slices.Contains(order.Allowed()[id], other.wants) {
 			later = append(later, other.changes...)
 		}
 	}
 	switch {
 	case len(job) < len(whole) || !slices.Equal(job[:len(whole)], whole) || o.retries(pass.order.ID, whole...) > 0:
-	case pass.wants != "" && !slices.Contains(order.Allowed[lane], pass.wants):
+	case pass.wants != "" && !slices.Contains(order.Allowed()[lane], pass.wants):
 	case slices.ContainsFunc(slices.Concat(changes, later), func(c ledger.Change) bool {
 		return !strings.HasPrefix(string(c.Content), o.tree(order.Commit)[c.Path])
 	}):
@@ -162,12 +162,12 @@ func (o *oracle) spoil(lanes []string) {
 // payFix allows two fixes for a review, none for a failed proof, and one more for each retry. More work, or another
 // lane to grade, makes a new final review.
 func (o *oracle) payFix(order *ledger.Order) {
-	diff, free := fmt.Sprint(order.Revision, " wave ", order.Wave), 2
+	diff, free := fmt.Sprint(order.Revision, " wave ", order.WaveNumber()), 2
 	switch {
-	case order.Round == nil:
+	case order.Round() == nil:
 		diff, free = "proofs", 0
-	case order.Round.Final:
-		diff = fmt.Sprint(order.Revision, " final of ", order.Round.Lanes, " after ", o.landings)
+	case order.Round().Final:
+		diff = fmt.Sprint(order.Revision, " final of ", order.Round().Lanes, " after ", o.landings)
 	}
 	isFree := func(id string) bool { return o.cancelled(id) || o.w.record(o.w.pull).Order(id).Collided() }
 	o.fixes[diff] = append(slices.DeleteFunc(o.fixes[diff], isFree), order.ID)
@@ -185,7 +185,7 @@ func (o *oracle) payFix(order *ledger.Order) {
 
 // planPassed reports whether two models have answered for the plan with nothing serious that was not waived, and no edit has dropped a finding.
 func (o *oracle) planPassed(t truth) bool {
-	onEarlierPlan := func(a reviewAnswer) bool { return a.order.Round == nil && a.plan < t.plan }
+	onEarlierPlan := func(a reviewAnswer) bool { return a.order.Round() == nil && a.plan < t.plan }
 	return o.openFinding(t, onEarlierPlan) == "" && byTwo(o.answers, func(a reviewAnswer) bool {
 		return a.reviewed == reviewed{plan: t.plan} && !slices.ContainsFunc(a.serious, func(id string) bool { return !t.waived(id) })
 	})

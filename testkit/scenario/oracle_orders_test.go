@@ -20,11 +20,11 @@ func (o *oracle) checkDispatch(id string) {
 	if _, again := o.dispatchedOn[id]; !again {
 		o.dispatchedOn[id] = o.known[0]
 	}
-	o.unless(fmt.Sprintf("%s order %s %v was dispatched", order.Kind, id, order.Jobs), func(t truth) string {
-		switch order.Kind {
-		case ledger.KindReview:
+	o.unless(fmt.Sprintf("%s order %s %v was dispatched", order.Kind(), id, order.Jobs()), func(t truth) string {
+		switch order.Kind() {
+		case ledger.KindPlanReview:
 			return t.whyUnfit()
-		case ledger.KindLanes:
+		case ledger.KindWave:
 			return cmp.Or(o.whyNotWrite(t, order.Commit), o.whyNotRun(t, order), o.whyNotWidened(t, order))
 		case ledger.KindFix:
 			return cmp.Or(o.whyNotWrite(t, order.Commit), t.whyNotFix(), o.whyNotWidened(t, order))
@@ -82,7 +82,7 @@ func (t truth) whyNotFix() string {
 // whyNotRun says why the order's lanes may not run.
 func (o *oracle) whyNotRun(t truth, order *ledger.Order) string {
 	tree := o.tree(order.Commit)
-	for _, job := range order.Jobs {
+	for _, job := range order.Jobs() {
 		for i, id := range job {
 			requests := slices.DeleteFunc(slices.Clone(t.sinceStop()), func(w word) bool { return !w.is("wave", "run") || w.on.plan != t.plan || !w.covers(id) })
 			_, skipped := t.skipped(id)
@@ -113,10 +113,10 @@ func (o *oracle) whyNotRun(t truth, order *ledger.Order) string {
 }
 
 func (o *oracle) whyNotWidened(t truth, order *ledger.Order) string {
-	for lane, paths := range order.Allowed {
+	for lane, paths := range order.Allowed() {
 		for _, path := range paths {
 			// A fix may take back what landed unlisted.
-			takesBack := order.Kind == ledger.KindFix && o.scope == "open"
+			takesBack := order.Kind() == ledger.KindFix && o.scope == "open"
 			if !t.allows(lane, path) && !takesBack {
 				return fmt.Sprintf("nobody allowed lane %s to write %s", lane, path)
 			}
@@ -132,13 +132,13 @@ func (t truth) allows(lane, path string) bool {
 func (o *oracle) checkApart(open []*ledger.Order) {
 	writers, orders := map[string][]string{}, 0
 	for _, order := range open {
-		orders += min(len(order.Jobs), 1)
-		for _, job := range order.Jobs {
-			taken := o.lanes.scope(job, order.Allowed)
-			if order.Kind == ledger.KindFix && o.scope == "open" {
+		orders += min(len(order.Jobs()), 1)
+		for _, job := range order.Jobs() {
+			taken := o.lanes.scope(job, order.Allowed())
+			if order.Kind() == ledger.KindFix && o.scope == "open" {
 				taken = o.lanes.scope(job, nil)
 			}
-			if order.Kind == ledger.KindLanes {
+			if order.Kind() == ledger.KindWave {
 				taken = append(taken, job...)
 			}
 			for _, path := range taken {
@@ -158,8 +158,8 @@ func (o *oracle) checkApart(open []*ledger.Order) {
 func (o *oracle) checkBudget(record *ledger.Record) {
 	var total int64
 	for _, order := range record.Orders {
-		models := len(order.Reviewers)
-		for job := range order.Jobs {
+		models := len(order.Panel().Reviewers)
+		for job := range order.Jobs() {
 			models += len(order.Records(job))
 		}
 		switch {
@@ -257,13 +257,13 @@ func (o *oracle) noteDoubts(after string, works []jobWork) {
 	doubt := func(topic ledger.Topic, lane string) {
 		o.toRule = append(o.toRule, landedDoubt{topic, lane, len(o.answers)})
 	}
-	if order.Kind != ledger.KindLanes {
+	if order.Kind() != ledger.KindWave {
 		return
 	}
 	for _, lane := range o.gutted[order.ID] {
 		doubt(ledger.TestsChanged, lane)
 	}
-	for _, lane := range slices.Concat(order.Jobs...) {
+	for _, lane := range order.LaneIDs() {
 		if o.lanes.lane(lane).file != "" && !slices.ContainsFunc(works, func(work jobWork) bool { return work.lane == lane }) {
 			doubt(ledger.WorkLeftOut, lane)
 		}

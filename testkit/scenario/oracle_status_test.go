@@ -113,7 +113,7 @@ func (o *oracle) whyNotGreen(t truth, mode, commit string) string {
 		return "two models have not reviewed the whole diff, and each fix since"
 	}
 	return o.openFinding(t, func(a reviewAnswer) bool {
-		return a.order.Round != nil && o.dispatchedOn[a.order.ID].content == t.content
+		return a.order.Round() != nil && o.dispatchedOn[a.order.ID].content == t.content
 	})
 }
 
@@ -146,13 +146,13 @@ func (o *oracle) whyStillOwed(t truth, commit string) string {
 	if len(t.asked()) == 0 {
 		o.reached["green after a stop"]++
 	}
-	return o.openFinding(t, func(a reviewAnswer) bool { return a.order.Round != nil && strings.Contains(a.to, "lane ") })
+	return o.openFinding(t, func(a reviewAnswer) bool { return a.order.Round() != nil && strings.Contains(a.to, "lane ") })
 }
 
 // ruledOn reports whether two models have cleared a question on it since it landed, or a maintainer has waived one.
 func (o *oracle) ruledOn(t truth, doubt landedDoubt) bool {
 	about := func(a reviewAnswer, settles func(id string) bool) bool {
-		return slices.ContainsFunc(a.order.Questions, func(q ledger.Question) bool {
+		return slices.ContainsFunc(a.order.Panel().Questions, func(q ledger.Question) bool {
 			return q.Topic == doubt.topic && (doubt.lane == "" || q.Lane == doubt.lane) && settles(q.Finding.ID)
 		})
 	}
@@ -168,7 +168,7 @@ func (o *oracle) inspected(plan int, code string, byWaves bool) bool {
 		return true
 	}
 	return slices.ContainsFunc(o.answers, func(a reviewAnswer) bool {
-		if a.order.Round == nil || a.plan != plan || a.to != code || !byTwo(o.answers, func(b reviewAnswer) bool { return b.reviewed == a.reviewed }) {
+		if a.order.Round() == nil || a.plan != plan || a.to != code || !byTwo(o.answers, func(b reviewAnswer) bool { return b.reviewed == a.reviewed }) {
 			return false
 		}
 		return a.final && a.from == o.tree("main").own() || (a.ofFix || byWaves) && a.from != code && o.inspected(plan, a.from, byWaves)

@@ -77,7 +77,7 @@ func TestANewReviewerIsToldOfOpenFindings(t *testing.T) {
 	w.configure(strings.ReplaceAll(models, "writer-model", "next-model"))
 	w.sweep()
 	w.say(w.writer, "/planlane approve "+w.head())
-	assert.Contains(w, w.lastOrder(ledger.KindInspect).Round.Findings, other)
+	assert.Contains(w, w.lastOrder(ledger.KindDiffReview).Round().Findings, other)
 }
 
 func TestAFindingOnAdviceOutlastsAnEdit(t *testing.T) {
@@ -89,7 +89,7 @@ func TestAFindingOnAdviceOutlastsAnEdit(t *testing.T) {
 	w.wantStatus("failure", "After 2 tries")
 	w.editPlan("Write it", "Write it, rounding half up")
 	w.say(w.writer, "/planlane approve "+w.head())
-	earlier := w.lastOrder(ledger.KindInspect).Round.Findings
+	earlier := w.lastOrder(ledger.KindDiffReview).Round().Findings
 	require.NotEmpty(w, earlier)
 	assert.Contains(w, earlier[0].Title, advice.Title)
 }
@@ -166,7 +166,7 @@ func TestAChainedCorrectionIsAskedAbout(t *testing.T) {
 	w := inApp(t, models)
 	weaker := ledger.Correction{Was: typo.Now, Now: "test -e shop.txt", Why: "Shorter."}
 	w.jobs = all(correcting("1", typo), correcting("2", weaker), refusing(ledger.CorrectedCommand, 99), func(order *ledger.Order, made results) {
-		if order.Kind == ledger.KindLanes {
+		if order.Kind() == ledger.KindWave {
 			made[ledger.VerifyArtifact].Corrections = []ledger.Correction{typo, weaker}
 		}
 	})
@@ -211,7 +211,7 @@ func TestACorrectionByARepairIsReviewedAfterAStop(t *testing.T) {
 	w.say(w.maintainer, "/planlane verify")
 	w.wantStatus("failure", "Lane 1 failed")
 	w.jobs = all(correcting(ledger.FixLane, typo), refusing(ledger.CorrectedCommand, 99), func(order *ledger.Order, made results) {
-		if order.Kind == ledger.KindFix {
+		if order.Kind() == ledger.KindFix {
 			made[ledger.LaneArtifact(0)].Changes = nil
 		}
 	})
@@ -228,7 +228,7 @@ func TestARefusalOutweighsAReviewThatRanBesideIt(t *testing.T) {
 	w := inApp(t, models+"schedule: eager\n")
 	refuseInFinal := refusing(ledger.UnlistedFiles, 99)
 	w.jobs = all(w.alsoWriting("10", "shop.txt"), func(order *ledger.Order, made results) {
-		if order.Round != nil && order.Round.Final {
+		if order.Round() != nil && order.Round().Final {
 			refuseInFinal(order, made)
 		}
 	})
@@ -243,14 +243,14 @@ func TestALandingThatTheClosingCancelledTooLateStillOwes(t *testing.T) {
 	require.NoError(w, w.work(w.queued()[0]))
 	var landing string
 	w.once(func(r fakegithub.Request) bool {
-		return landing == "" && r.Operation == "Pull" && w.lastOrder(ledger.KindLanes).Landing != ""
+		return landing == "" && r.Operation == "Pull" && w.lastOrder(ledger.KindWave).Landing != ""
 	}, func() fakegithub.Fault {
-		landing = w.lastOrder(ledger.KindLanes).Landing
+		landing = w.lastOrder(ledger.KindWave).Landing
 		w.author.Close(w.pull)
 		return fakegithub.Fault{}
 	})
 	w.settle()
-	require.Equal(w, ledger.Cancelled, w.lastOrder(ledger.KindLanes).Outcome)
+	require.Equal(w, ledger.Cancelled, w.lastOrder(ledger.KindWave).Outcome)
 	w.admin.Reset(branch, landing)
 	w.author.Reopen(w.pull)
 	w.settle()

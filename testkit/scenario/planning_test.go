@@ -31,13 +31,13 @@ func (w *world) described() {
 // planner scripts the job of a plan order to hand back lanes 1 and 2, and then whatever spoil makes of that.
 func planner(spoil func(*ledger.Result)) func(*ledger.Order, results) {
 	return func(order *ledger.Order, made results) {
-		if order.Kind != ledger.KindPlan {
+		if order.Kind() != ledger.KindPlanning {
 			return
 		}
 		result, lanes := made[ledger.LaneArtifact(0)], []fakemodel.PlanLane{{ID: "1", Files: []string{"cart.txt"}}, {ID: "2", Files: []string{"tax.txt"}}}
-		result.Changes = []ledger.Change{written(order.Planning.Path, fakemodel.Plan("Coupons, from order "+order.ID, lanes))}
-		if brief := order.Planning.Brief; brief != "" {
-			result.Changes = append(result.Changes, written(strings.Replace(order.Planning.Path, "plan.json", "BRIEF.md", 1), brief))
+		result.Changes = []ledger.Change{written(order.Planning().Path, fakemodel.Plan("Coupons, from order "+order.ID, lanes))}
+		if brief := order.Planning().Brief; brief != "" {
+			result.Changes = append(result.Changes, written(strings.Replace(order.Planning().Path, "plan.json", "BRIEF.md", 1), brief))
 		}
 		if spoil != nil {
 			spoil(result)
@@ -55,7 +55,7 @@ func TestAWrittenPlanNeedsItsOwnReviewApprovalAndRequest(t *testing.T) {
 		w.wantStatus("pending", "Waiting for the planner")
 		require.Equal(w, "neutral", w.check("plan").Conclusion)
 		require.Equal(w, "lanes", w.queued()[0].Inputs["kind"], "released workflows know no other kind")
-		require.Positive(w, w.lastOrder(ledger.KindPlan).Budget.Tokens)
+		require.Positive(w, w.lastOrder(ledger.KindPlanning).Budget.Tokens)
 		require.NotEmpty(w, w.reaction(asked))
 
 		w.author.Describe(w.pull, "Add a back door")
@@ -208,7 +208,7 @@ func TestARevisionIsToldTheOpenFindingsAndCarriesNoApproval(t *testing.T) {
 
 		w.jobs = planner(nil)
 		w.say(w.maintainer, "/planlane plan keep it small")
-		require.Equal(w, &ledger.Planning{Path: writtenPlan, Revises: writtenPlan, Guidance: "keep it small", Findings: []ledger.ReviewFinding{open}}, w.lastOrder(ledger.KindPlan).Planning)
+		require.Equal(w, ledger.Planning{Path: writtenPlan, Revises: writtenPlan, Guidance: "keep it small", Findings: []ledger.ReviewFinding{open}}, w.lastOrder(ledger.KindPlanning).Planning())
 		require.Equal(w, "plan(add-coupons): Revise the plan", w.landings()[1])
 		require.Equal(w, []int{2, 0}, []int{w.dispatched("review"), w.dispatched("lanes")})
 		require.False(w, w.isApproved())
@@ -226,7 +226,7 @@ func TestAPlanThatPeopleWroteIsRevisedWhereItIs(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.approved()
 		w.jobs = func(order *ledger.Order, made results) {
-			if order.Kind == ledger.KindPlan {
+			if order.Kind() == ledger.KindPlanning {
 				made[ledger.LaneArtifact(0)].Changes = []ledger.Change{written(planPath, twoWaves+task("10", "10.txt", "3"))}
 			}
 		}
@@ -266,7 +266,7 @@ func TestTheLinesBelowAPlanCommandArePartOfTheBrief(t *testing.T) {
 		w.described()
 		w.jobs = planner(func(r *ledger.Result) { r.Lanes[0].Problem = "the planner gave up" })
 		w.say(w.maintainer, comment)
-		require.Equal(t, brief, w.lastOrder(ledger.KindPlan).Planning.Brief)
+		require.Equal(t, brief, w.lastOrder(ledger.KindPlanning).Planning().Brief)
 		require.Contains(t, w.nextStep(), "can repeat the command", "a command to paste would lose them")
 	}
 }
@@ -291,7 +291,7 @@ func TestAThunderkitProjectsPlanLandsAndGoesStaleWithItsMap(t *testing.T) {
 			r.Changes[0].Content = append([]byte(recorded), r.Changes[0].Content[1:]...)
 		})
 		w.say(w.maintainer, "/planlane plan")
-		require.Equal(w, &ledger.Planning{Path: name}, w.lastOrder(ledger.KindPlan).Planning)
+		require.Equal(w, ledger.Planning{Path: name}, w.lastOrder(ledger.KindPlanning).Planning())
 		w.wantStatus("success", "review passed")
 
 		w.push(map[string]string{areas: "Two packages.\n"})

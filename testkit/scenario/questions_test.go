@@ -31,7 +31,7 @@ func TestAdviceGoesToItsLaneAndItsDiffIsHeldToIt(t *testing.T) {
 
 		w.say(w.maintainer, "/planlane approve\n/planlane run")
 		w.wantStatus("success", "Every lane")
-		assert.Equal(w, map[string][]ledger.ReviewFinding{"1": {wrongSample}}, w.record(w.pull).Orders[1].Advice)
+		assert.Equal(w, map[string][]ledger.ReviewFinding{"1": {wrongSample}}, w.record(w.pull).Orders[1].Wave().Advice)
 		assert.Equal(w, [][]ledger.Topic{{ledger.AdviceTaken}, {ledger.AdviceTaken}, nil}, w.asked())
 		assert.Equal(w, []string{"1", "2", "fix", "3"}, w.ran())
 		assert.Contains(w, w.File(ledger.Branch, ledger.DiffReviewPath(w.pull)), "Dealt with by lane `1`")
@@ -85,13 +85,13 @@ func TestAnEditOfThePlanDropsNoFindingAndNoWaiver(t *testing.T) {
 		w.paste("REASON", "coupons never expire")
 		edit()
 		w.wantStatus("success", "review passed")
-		assert.Equal(w, "maintainer: coupons never expire", w.lastOrder(ledger.KindReview).Questions[0].Waiver)
+		assert.Equal(w, "maintainer: coupons never expire", w.lastOrder(ledger.KindPlanReview).Panel().Questions[0].Waiver)
 		assert.Regexp(w, `\*\*Waived\*\*\n\n- .`+id+`.*Expired coupons.*by maintainer: coupons never expire`, w.comment().Body)
 
 		edit()
 		assert.Contains(w, w.check("review").Summary, "Gone since the plan was edited: `"+id+"`")
 		edit()
-		assert.Empty(w, w.lastOrder(ledger.KindReview).Questions)
+		assert.Empty(w, w.lastOrder(ledger.KindPlanReview).Panel().Questions)
 	})
 }
 
@@ -126,9 +126,9 @@ func TestAFixMayRebutAFindingAndReviewersDecide(t *testing.T) {
 				w.started(twoWaves, "/planlane run")
 				w.wantStatus(c.state, "")
 				assert.NotContains(w, strings.Join(w.landings(), "\n"), "fixes")
-				after := w.record(w.pull).LastOrder(func(o *ledger.Order) bool { return o.Kind == ledger.KindInspect && o.Round.Number == 1 })
-				assert.Equal(w, "The loop starts at 0.", after.Round.Rebuttal)
-				assert.Equal(w, []ledger.ReviewFinding{offByOne}, after.Round.Findings)
+				after := w.record(w.pull).LastOrder(func(o *ledger.Order) bool { return o.Kind() == ledger.KindDiffReview && o.Round().Number == 1 })
+				assert.Equal(w, "The loop starts at 0.", after.Round().Rebuttal)
+				assert.Equal(w, []ledger.ReviewFinding{offByOne}, after.Round().Findings)
 			})
 		})
 	}
@@ -158,7 +158,7 @@ func TestACorrectedCommandCountsOnceEveryReviewerAcceptsIt(t *testing.T) {
 
 		w.push(map[string]string{"shop.txt": "later\n"})
 		w.settle()
-		assert.Equal(w, []ledger.Correction{typo}, w.lastOrder(ledger.KindVerify).Corrections)
+		assert.Equal(w, []ledger.Correction{typo}, w.lastOrder(ledger.KindVerification).Corrections())
 	})
 }
 

@@ -55,7 +55,7 @@ func (w *world) ran() (ids []string) {
 }
 
 func (w *world) lastOrder(kind ledger.Kind) *ledger.Order {
-	return w.record(w.pull).LastOrder(func(o *ledger.Order) bool { return o.Kind == kind })
+	return w.record(w.pull).LastOrder(func(o *ledger.Order) bool { return o.Kind() == kind })
 }
 
 // stopping scripts a lane that stops its job, once, as the real job reports that.
@@ -112,7 +112,7 @@ func TestARetryPaysOnlyForTheLaneThatFailed(t *testing.T) {
 				w.wantStatus("success", "Every lane")
 				assert.Equal(w, []string{"1", "2", "2", "3"}, w.ran())
 				assert.Equal(w, "lane 1\n", w.File(branch, "cart.txt"))
-				assert.Equal(w, map[string]string{"2": "round half up"}, w.record(w.pull).Orders[2].Guidance)
+				assert.Equal(w, map[string]string{"2": "round half up"}, w.record(w.pull).Orders[2].Wave().Guidance)
 				assert.Equal(w, "plan(PLAN): Wave 1 complete — 1, 2", w.landings()[0])
 			})
 		})
@@ -195,7 +195,7 @@ func TestKeptWorkThatIsGoneOrStaleIsDoneAgain(t *testing.T) {
 		do   func(*world)
 		says string
 	}{
-		"expired": {func(w *world) { w.ExpireArtifacts(w.lastOrder(ledger.KindLanes).RunID) }, "expired"},
+		"expired": {func(w *world) { w.ExpireArtifacts(w.lastOrder(ledger.KindWave).RunID) }, "expired"},
 		"the base wrote its file": {func(w *world) {
 			w.admin.Push("main", fakegithub.Change{Files: map[string]string{"cart.txt": "from main\n"}})
 			w.author.Push(branch, fakegithub.Change{Merge: "main"})
@@ -228,7 +228,7 @@ func TestAQuestionIsAnsweredByARetry(t *testing.T) {
 		w.wantStatus("failure", "Lane 2 has a question")
 		w.paste("ANSWER", "yes, by line")
 		w.wantStatus("success", "Every lane")
-		assert.Equal(w, "yes, by line", w.record(w.pull).Orders[2].Guidance["2"])
+		assert.Equal(w, "yes, by line", w.record(w.pull).Orders[2].Wave().Guidance["2"])
 	})
 }
 
@@ -280,7 +280,7 @@ func TestALaneAllowedIntoAnothersFilesRunsAfterIt(t *testing.T) {
 		w.wantStatus("success", "Every lane")
 		assert.Equal(w, []string{"plan(PLAN): Wave 1 complete — 1", "plan(PLAN): Wave 2 complete — 2, 3"}, w.landings()[:2])
 		assert.Equal(w, []string{"1", "2", "2", "3"}, w.ran())
-		assert.Equal(w, map[string][]string{"2": {"cart.txt"}}, w.lastOrder(ledger.KindLanes).Allowed)
+		assert.Equal(w, map[string][]string{"2": {"cart.txt"}}, w.lastOrder(ledger.KindWave).Allowed())
 	})
 }
 
@@ -324,7 +324,7 @@ func TestAManualLaneWaitsForAPerson(t *testing.T) {
 		w.wantStatus("success", "Every lane")
 		assert.Equal(w, []string{"1", "3"}, w.ran())
 		assert.Contains(w, w.landings(), "plan(PLAN): Done by hand — 2")
-		assert.Contains(w, w.lastOrder(ledger.KindLanes).Verify, "2", "a person's word does not verify a lane")
+		assert.Contains(w, w.lastOrder(ledger.KindWave).Checks().Verify, "2", "a person's word does not verify a lane")
 	})
 }
 
@@ -429,7 +429,7 @@ func TestARunResumesInTheMiddleOfAWave(t *testing.T) {
 		w.started(strings.Replace(twoWaves, "[ ]", "[x]", 1), "/planlane run")
 		w.wantStatus("success", "Every lane")
 		assert.Equal(w, []string{"2", "3"}, w.ran())
-		assert.Contains(w, w.lastOrder(ledger.KindLanes).Verify, "1")
+		assert.Contains(w, w.lastOrder(ledger.KindWave).Checks().Verify, "1")
 	})
 }
 
@@ -450,7 +450,7 @@ func TestOneRetryMendsACommandThatManyLandedLanesShare(t *testing.T) {
 	w := newWorld(t, newApp, models, true)
 	w.started(twoWaves, "/planlane run")
 	w.jobs = func(order *ledger.Order, made results) {
-		for i, id := range order.Verify {
+		for i, id := range order.Checks().Verify {
 			command := map[string]string{"1": "make test", "2": "make test", "3": "make lint"}[id]
 			made[ledger.VerifyArtifact].Lanes[i] = ledger.LaneRecord{ID: id, Problem: "its verify command failed", Command: command}
 		}
@@ -473,5 +473,5 @@ func TestNoWaveStartsBesideTheRepairOfAPersonsLane(t *testing.T) {
 	w.deliver()
 	open := w.record(w.pull).OpenOrders()
 	require.Len(t, open, 1)
-	assert.Equal(t, ledger.KindFix, open[0].Kind)
+	assert.Equal(t, ledger.KindFix, open[0].Kind())
 }

@@ -99,10 +99,10 @@ func (w *world) runJobs(run fakegithub.Run) {
 		w.jobs(order, made)
 	}
 	if verify := made[ledger.VerifyArtifact]; verify != nil && verify.Applied == nil {
-		for job := range order.Jobs {
+		for job := range order.Jobs() {
 			if lane := made[ledger.LaneArtifact(job)]; lane != nil {
 				verify.Applied = append(verify.Applied, ledger.Fingerprint(lane.Changes))
-			} else if kept := order.KeptFor(job); kept != nil {
+			} else if kept := order.ReusedFor(job); kept != nil {
 				verify.Applied = append(verify.Applied, ledger.Fingerprint(w.keptChanges(kept)))
 			}
 		}
@@ -116,7 +116,7 @@ func (w *world) runJobs(run fakegithub.Run) {
 	w.wait(5 * time.Second)
 }
 
-func (w *world) keptChanges(kept *ledger.Kept) []ledger.Change {
+func (w *world) keptChanges(kept *ledger.Reused) []ledger.Change {
 	return slices.Clone(kept.Changes(*w.results[kept.Order][ledger.LaneArtifact(kept.Index)]))
 }
 
@@ -127,8 +127,8 @@ func written(file, content string) ledger.Change {
 // passingResults has each lane write its file, and a fix rewrite that of its first lane.
 func (w *world) passingResults(order *ledger.Order) results {
 	last := &ledger.Result{Order: order.ID}
-	if order.Kind.Jobs() == ledger.KindReview {
-		for _, model := range order.Reviewers {
+	if order.IsReview() {
+		for _, model := range order.Panel().Reviewers {
 			last.Answers = append(last.Answers, ledger.Answer{Usage: usage(model), Summary: "The plan is sound.", Rulings: clearing(order)})
 		}
 		return results{ledger.ReviewArtifact: last}
@@ -136,20 +136,20 @@ func (w *world) passingResults(order *ledger.Order) results {
 	made := results{ledger.VerifyArtifact: last}
 	for _, job := range order.Matrix() {
 		result := &ledger.Result{Order: order.ID}
-		if kept := order.KeptFor(job); kept != nil {
+		if kept := order.ReusedFor(job); kept != nil {
 			result.Changes = w.keptChanges(kept)
 		}
 		for _, id := range order.Records(job) {
 			result.Lanes = append(result.Lanes, ledger.LaneRecord{ID: id, Usage: usage("writer-model"), Summary: "Wrote " + id + ".", Seconds: 60})
-			if order.Kind == ledger.KindFix {
-				result.Changes = append(result.Changes, written(fileOf(order.Jobs[job][0]), "fixed by "+order.ID+"\n"))
+			if order.Kind() == ledger.KindFix {
+				result.Changes = append(result.Changes, written(fileOf(order.Jobs()[job][0]), "fixed by "+order.ID+"\n"))
 			} else if file := fileOf(id); file != "" {
 				result.Changes = append(result.Changes, written(file, "lane "+id+"\n"))
 			}
 		}
 		made[ledger.LaneArtifact(job)] = result
 	}
-	for _, id := range order.Verify {
+	for _, id := range order.Checks().Verify {
 		last.Lanes = append(last.Lanes, ledger.LaneRecord{ID: id, Verified: true, Proof: ledger.Proven})
 	}
 	last.ProjectCheck = &ledger.LaneRecord{Verified: true}
@@ -158,7 +158,7 @@ func (w *world) passingResults(order *ledger.Order) results {
 
 // clearing clears each of the order's questions.
 func clearing(order *ledger.Order) (rulings []ledger.Ruling) {
-	for i := range order.Questions {
+	for i := range order.Panel().Questions {
 		rulings = append(rulings, ledger.Ruling{Index: i, Cleared: true, Why: "It is in order."})
 	}
 	return rulings
@@ -189,7 +189,7 @@ func finding(findings ...ledger.ReviewFinding) func(*ledger.Order, results) {
 // onReview and onLanes script only the orders of one kind.
 func onReview(change func(*ledger.Result)) func(*ledger.Order, results) {
 	return func(order *ledger.Order, made results) {
-		if order.Kind == ledger.KindReview {
+		if order.Kind() == ledger.KindPlanReview {
 			change(made[ledger.ReviewArtifact])
 		}
 	}
@@ -197,7 +197,7 @@ func onReview(change func(*ledger.Result)) func(*ledger.Order, results) {
 
 func onLanes(change func(results)) func(*ledger.Order, results) {
 	return func(order *ledger.Order, made results) {
-		if order.Kind == ledger.KindLanes {
+		if order.Kind() == ledger.KindWave {
 			change(made)
 		}
 	}

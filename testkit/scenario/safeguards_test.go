@@ -65,7 +65,7 @@ func TestHeldWorkThatNobodyAllowedIsDoneAgain(t *testing.T) {
 func TestAFixThatChangesNothingIsToldSo(t *testing.T) {
 	w := newWorld(t, newApp, models, true)
 	w.jobs = all(inDiffs(offByOne), func(order *ledger.Order, made results) {
-		if order.Kind == ledger.KindFix {
+		if order.Kind() == ledger.KindFix {
 			made[ledger.LaneArtifact(0)].Changes = nil
 		}
 	})
@@ -123,7 +123,7 @@ func TestALaneThatBecomesBlockedAtWorkDoesNotLand(t *testing.T) {
 func TestTheLastLaneToLandOntoOtherWorkIsVerifiedWithIt(t *testing.T) {
 	w := newWorld(t, newApp, eager, true)
 	w.started(sideBySide(2), "/planlane run")
-	assert.Equal(t, []string{"10", "11"}, w.lastOrder(ledger.KindVerify).Verify)
+	assert.Equal(t, []string{"10", "11"}, w.lastOrder(ledger.KindVerification).Checks().Verify)
 }
 
 func TestEagerStartsNoLaneWhileAFindingWaitsForAPerson(t *testing.T) {
@@ -173,7 +173,7 @@ func TestSkipAndAllowEndWithThePlansDigest(t *testing.T) {
 	w.settle()
 	w.say(w.maintainer, "/planlane approve "+pushed+"\n/planlane run")
 	assert.Equal(t, []string{"1", "2", "3"}, w.ran())
-	assert.Empty(t, w.record(w.pull).OrdersWhere(func(o *ledger.Order) bool { return len(o.Allowed) > 0 }))
+	assert.Empty(t, w.record(w.pull).OrdersWhere(func(o *ledger.Order) bool { return len(o.Allowed()) > 0 }))
 }
 
 func TestNoSummaryLandsOnARevisionThatNobodyApproved(t *testing.T) {
@@ -196,7 +196,7 @@ func TestAPushBeforeAFixIsReviewedDoesNotShakeOffItsFinding(t *testing.T) {
 	pushed := w.push(map[string]string{"shop.txt": "unrelated\n"})
 	w.settle()
 	w.say(w.maintainer, "/planlane approve "+pushed+"\n/planlane run")
-	assert.Equal(t, []ledger.ReviewFinding{offByOne}, w.lastOrder(ledger.KindInspect).Round.Findings)
+	assert.Equal(t, []ledger.ReviewFinding{offByOne}, w.lastOrder(ledger.KindDiffReview).Round().Findings)
 }
 
 func TestALandingThatPlanlaneNeverSawArriveMustStillVerify(t *testing.T) {

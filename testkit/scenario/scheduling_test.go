@@ -27,7 +27,7 @@ func sideBySide(lanes int) (text string) {
 // atWork lists the lanes of the open orders.
 func (w *world) atWork() (ids []string) {
 	for _, order := range w.record(w.pull).OpenOrders() {
-		ids = append(ids, slices.Concat(order.Jobs...)...)
+		ids = append(ids, order.LaneIDs()...)
 	}
 	slices.Sort(ids)
 	return ids
@@ -37,7 +37,7 @@ func (w *world) atWork() (ids []string) {
 func (w *world) runOf(lane string) fakegithub.Run {
 	w.Helper()
 	at := slices.IndexFunc(w.queued(), func(run fakegithub.Run) bool {
-		return slices.Contains(slices.Concat(w.record(w.pull).Order(run.Inputs["order"]).Jobs...), lane)
+		return slices.Contains(slices.Concat(w.record(w.pull).Order(run.Inputs["order"]).Jobs()...), lane)
 	})
 	require.GreaterOrEqual(w, at, 0, "lane %s is not at work", lane)
 	return w.queued()[at]
@@ -132,7 +132,7 @@ func TestWorkThatLandedApartIsVerifiedTogether(t *testing.T) {
 	bothHosts(t, eager, func(w *world) {
 		w.begun(sideBySide(12))
 		w.jobs = func(order *ledger.Order, made results) {
-			if order.Kind == ledger.KindVerify {
+			if order.Kind() == ledger.KindVerification {
 				failing("10")(order, made)
 			}
 		}
@@ -203,7 +203,7 @@ func spending(tokens int64) func(*ledger.Order, results) {
 func TestAnOrderReservesNoMoreThanThePullRequestHasLeft(t *testing.T) {
 	bothHosts(t, models+"budget: {tokens: 100000, pull_request: {tokens: 103000}}\n", func(w *world) {
 		w.running()
-		assert.Equal(w, int64(50_000), w.lastOrder(ledger.KindLanes).Budget.Tokens, "the plan's review spent 3,000, and two lanes share the rest")
+		assert.Equal(w, int64(50_000), w.lastOrder(ledger.KindWave).Budget.Tokens, "the plan's review spent 3,000, and two lanes share the rest")
 	})
 }
 

@@ -36,7 +36,7 @@ func (w *world) alsoWriting(id string, paths ...string) func(*ledger.Order, resu
 // refusing scripts the last reviewer not to clear questions on a topic, so many times.
 func refusing(topic ledger.Topic, times int) func(*ledger.Order, results) {
 	return func(order *ledger.Order, made results) {
-		at := slices.IndexFunc(order.Questions, func(q ledger.Question) bool { return q.Topic == topic })
+		at := slices.IndexFunc(order.Panel().Questions, func(q ledger.Question) bool { return q.Topic == topic })
 		if at >= 0 && times > 0 {
 			times--
 			answers := made[ledger.ReviewArtifact].Answers
@@ -47,9 +47,9 @@ func refusing(topic ledger.Topic, times int) func(*ledger.Order, results) {
 
 // asked lists what the reviewers of diffs had to rule on, review by review.
 func (w *world) asked() (topics [][]ledger.Topic) {
-	for _, order := range w.record(w.pull).OrdersWhere(func(o *ledger.Order) bool { return o.Kind == ledger.KindInspect }) {
+	for _, order := range w.record(w.pull).OrdersWhere(func(o *ledger.Order) bool { return o.Kind() == ledger.KindDiffReview }) {
 		var own []ledger.Topic
-		for _, question := range order.Questions {
+		for _, question := range order.Panel().Questions {
 			own = append(own, question.Topic)
 		}
 		topics = append(topics, own)
@@ -88,7 +88,7 @@ func TestAFixMayTakeBackAnUnlistedFileThatOneReviewerRefuses(t *testing.T) {
 		w.started(twoWaves, "/planlane run")
 		w.wantStatus("success", "Every lane")
 		assert.NotContains(w, w.Files(branch), "notes.txt")
-		assert.Contains(w, w.lastOrder(ledger.KindFix).Round.Findings[0].Evidence, "That will not do.")
+		assert.Contains(w, w.lastOrder(ledger.KindFix).Round().Findings[0].Evidence, "That will not do.")
 	})
 }
 

@@ -19,7 +19,7 @@ var withCriteria = strings.Replace(twoWaves, "\n\n", "\n\n## Acceptance criteria
 // grading scripts each reviewer of the final review to give these grades.
 func grading(byReviewer ...[]ledger.Grade) func(*ledger.Order, results) {
 	return func(order *ledger.Order, made results) {
-		if order.Kind != ledger.KindInspect || !order.Round.Final {
+		if order.Kind() != ledger.KindDiffReview || !order.Round().Final {
 			return
 		}
 		for i, grades := range byReviewer {
@@ -48,7 +48,7 @@ func eventful(w *world) func(*ledger.Order, results) {
 				w.wait(11 * time.Minute)
 			}
 			if review := made[ledger.ReviewArtifact]; review != nil {
-				if review.Answers[0].Usage.USD = 0.05; order.Round != nil && order.Round.Final {
+				if review.Answers[0].Usage.USD = 0.05; order.Round() != nil && order.Round().Final {
 					review.Answers[0].Dropped = []ledger.DroppedFinding{{
 						ReviewFinding: ledger.ReviewFinding{Severity: ledger.Major, Path: "api.txt", Line: 1, Title: "The route is open to all"}, By: "other-model", Why: "The router asks for a login.",
 					}}
@@ -127,7 +127,7 @@ func TestWhatPeopleSeeOfARun(t *testing.T) {
 		"unanswered": func(w *world) {
 			w.begun(twoWaves)
 			w.jobs = func(order *ledger.Order, made results) {
-				if order.Kind == ledger.KindInspect {
+				if order.Kind() == ledger.KindDiffReview {
 					made[ledger.ReviewArtifact].Answers[1].Problem = "it timed out"
 				}
 			}
@@ -267,7 +267,7 @@ func TestASummaryThatPlanlaneDidNotWriteIsReviewedBeforeALaneCanReadIt(t *testin
 	bothHosts(t, models, func(w *world) {
 		w.started(twoWaves, "/planlane run 1")
 		planReviews := func() int {
-			return len(w.record(w.pull).OrdersWhere(func(o *ledger.Order) bool { return o.Kind == ledger.KindReview }))
+			return len(w.record(w.pull).OrdersWhere(func(o *ledger.Order) bool { return o.Kind() == ledger.KindPlanReview }))
 		}
 		text := w.File(branch, planPath)
 		require.Contains(w, text, "Lane `2` was not run.")

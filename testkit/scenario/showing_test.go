@@ -174,7 +174,7 @@ func TestUntrustedTextStaysText(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.jobs = func(order *ledger.Order, made results) {
 			finding(ledger.ReviewFinding{Severity: ledger.Minor, Path: planPath, Line: 1, Title: hostile, Evidence: hostile + "\n# " + hostile})(order, made)
-			if lane := made[ledger.LaneArtifact(0)]; lane != nil && order.Wave == 2 {
+			if lane := made[ledger.LaneArtifact(0)]; lane != nil && order.WaveNumber() == 2 {
 				lane.Lanes[0].Problem, lane.Lanes[0].Command, lane.Lanes[0].Output = hostile, hostile, "```\n"+hostile
 			}
 		}

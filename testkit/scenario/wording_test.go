@@ -17,7 +17,7 @@ func TestARetryPassesOnEveryLineOfItsGuidance(t *testing.T) {
 				w.jobs = failing("2")
 				w.started(twoWaves, "/planlane run")
 				w.say(w.maintainer, "/planlane retry 2"+gap+guidance+"\n\n-- \nSent from my phone")
-				assert.Equal(w, guidance, w.lastOrder(ledger.KindLanes).Guidance["2"])
+				assert.Equal(w, guidance, w.lastOrder(ledger.KindWave).Wave().Guidance["2"])
 
 				w.say(w.maintainer, "/planlane retry 2\n"+strings.Repeat("More.\n", 2000))
 				w.wantReply("8 KiB")

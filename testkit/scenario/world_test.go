@@ -302,7 +302,7 @@ func (w *world) dispatched(kind string) int {
 		// Kinds share the workflow's jobs, and only the ledger tells them apart.
 		pull, _ := ledger.PullRequestOf(run.Title)
 		if record, err := ledger.Decode(pull, []byte(w.File(ledger.Branch, ledger.RecordPath(pull)))); err == nil && record.Order(run.Inputs["order"]) != nil {
-			return string(record.Order(run.Inputs["order"]).Kind) != kind
+			return string(record.Order(run.Inputs["order"]).Kind()) != kind
 		}
 		return run.Inputs["kind"] != kind
 	}))

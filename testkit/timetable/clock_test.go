@@ -187,17 +187,17 @@ func (c *clock) dispatch(order *ledger.Order) {
 			c.wake()
 		})
 	}
-	verify := func() { c.job(time.Duration(len(order.Verify))*oneProof, end) }
+	verify := func() { c.job(time.Duration(len(order.Checks().Verify))*oneProof, end) }
 	switch {
-	case order.Round != nil && order.Round.Final:
+	case order.Round() != nil && order.Round().Final:
 		c.job(finalReview, end)
-	case len(order.Reviewers) > 0:
+	case len(order.Panel().Reviewers) > 0:
 		c.job(waveReview, end)
-	case len(order.Jobs) == 0:
+	case len(order.Jobs()) == 0:
 		verify()
 	}
-	left := len(order.Jobs)
-	for _, job := range order.Jobs {
+	left := len(order.Jobs())
+	for _, job := range order.Jobs() {
 		c.job(c.start(job), func() {
 			if left--; left == 0 {
 				verify()
@@ -224,10 +224,10 @@ func (c *clock) results(order *ledger.Order) run.Results {
 		return ledger.Usage{Model: model, Observed: c.Config.Models[model].ID, InputTokens: 100_000}
 	}
 	last, results := ledger.Result{Order: order.ID}, run.Results{}
-	for _, model := range order.Reviewers {
+	for _, model := range order.Panel().Reviewers {
 		last.Answers = append(last.Answers, ledger.Answer{Usage: spent(model)})
 	}
-	for index, job := range order.Jobs {
+	for index, job := range order.Jobs() {
 		result, paths := ledger.Result{Order: order.ID}, map[string]bool{}
 		for _, id := range job {
 			result.Lanes = append(result.Lanes, ledger.LaneRecord{ID: id, Usage: spent("one")})
@@ -240,7 +240,7 @@ func (c *clock) results(order *ledger.Order) run.Results {
 		}
 		results[ledger.LaneArtifact(index)], last.Applied = result, append(last.Applied, ledger.Fingerprint(result.Changes))
 	}
-	for _, id := range order.Verify {
+	for _, id := range order.Checks().Verify {
 		last.Lanes = append(last.Lanes, ledger.LaneRecord{ID: id, Verified: true})
 	}
 	results[ledger.ReviewArtifact], results[ledger.VerifyArtifact] = last, last

@@ -22,14 +22,14 @@ func lateInARun(t testing.TB, count int, settings string) *clock {
 	for first := 0; first < done; first += 4 {
 		job := []string{laneID(first), laneID(first + 1), laneID(first + 2), laneID(first + 3)}
 		wave := review
-		wave.ID, wave.Kind, wave.Wave, wave.Jobs, wave.Verify = fmt.Sprint("1-", first, "-wave"), ledger.KindLanes, len(heads), [][]string{job}, job
-		wave.Reviewers, wave.Answers, wave.Commit, wave.Landing = nil, nil, heads[len(heads)-1].Commit, fmt.Sprint("landing-", first)
+		wave.ID, wave.Work = fmt.Sprint("1-", first, "-wave"), ledger.Wave{Number: len(heads), Jobs: [][]string{job}, Checks: ledger.Checks{Verify: job}}
+		wave.Answers, wave.Commit, wave.Landing = nil, heads[len(heads)-1].Commit, fmt.Sprint("landing-", first)
 		if wave.Lanes = c.results(&wave)[ledger.LaneArtifact(0)].Lanes; first+4 == done {
 			wave.Landing = c.Pull.Head
 		}
 		inspection := review
-		inspection.ID, inspection.Kind, inspection.Wave = wave.ID+"-review", ledger.KindInspect, wave.Wave
-		inspection.Round = &ledger.Round{Subject: wave.ID, From: wave.Commit, To: wave.Landing, Lanes: job}
+		inspection.ID = wave.ID + "-review"
+		inspection.Work = ledger.DiffReview{Panel: review.Panel(), Wave: wave.WaveNumber(), Round: ledger.Round{Subject: wave.ID, From: wave.Commit, To: wave.Landing, Lanes: job}}
 		c.Record.Orders, heads = append(c.Record.Orders, wave, inspection), append(heads, ledger.Head{Commit: wave.Landing, MergeBase: "base"})
 	}
 	rev.Heads = heads

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/engine/plan"
 )
 
@@ -16,19 +16,19 @@ func render(doc document, report *plan.Report, serial []entangle) string {
 			fmt.Fprintf(&b, "\n## %s\n\n", heading)
 		}
 		for _, item := range items {
-			b.WriteString("- " + checks.Escape(item) + "\n")
+			b.WriteString("- " + escape.Markdown(item) + "\n")
 		}
 	}
-	fmt.Fprintf(&b, "# Plan: %s\n\nPlanlane rendered this page from `plan.json`, which is what runs. Edit that file, or plan again.\n", checks.Escape(doc.Goal))
+	fmt.Fprintf(&b, "# Plan: %s\n\nPlanlane rendered this page from `plan.json`, which is what runs. Edit that file, or plan again.\n", escape.Markdown(doc.Goal))
 	if doc.NativePlan != nil {
-		fmt.Fprintf(&b, "The lanes are derived from %s, so changes belong there.\n", checks.Code(doc.NativePlan.Artifact))
+		fmt.Fprintf(&b, "The lanes are derived from %s, so changes belong there.\n", escape.Code(doc.NativePlan.Artifact))
 	}
 	if report.Status != plan.Ready {
 		var blockers []string
 		for _, finding := range Blockers(report) {
 			blockers = append(blockers, describeFinding(finding))
 		}
-		fmt.Fprintf(&b, "\n## Not ready\n\nWhen it was written, this plan could not run:\n\n%s", checks.Fence(listed(blockers), "text"))
+		fmt.Fprintf(&b, "\n## Not ready\n\nWhen it was written, this plan could not run:\n\n%s", escape.Fence(listed(blockers), "text"))
 	}
 	section("Success criteria", doc.Criteria)
 	section("Constraints", doc.Constraints)
@@ -38,7 +38,7 @@ func render(doc document, report *plan.Report, serial []entangle) string {
 		b.WriteString("\n## Serial work\n\n")
 	}
 	for _, group := range serial {
-		fmt.Fprintf(&b, "- One after the other, %s: %s\n", codes(group.Lanes), checks.Escape(group.Why))
+		fmt.Fprintf(&b, "- One after the other, %s: %s\n", codes(group.Lanes), escape.Markdown(group.Why))
 	}
 
 	for i := range report.Plan.Lanes {
@@ -57,7 +57,7 @@ func renderLane(b *strings.Builder, lane *plan.Lane) {
 			fmt.Fprintf(b, "\n**%s:** %s\n", name, value)
 		}
 	}
-	fmt.Fprintf(b, "\n### %s: %s\n", checks.Code(lane.ID), checks.Escape(lane.Title))
+	fmt.Fprintf(b, "\n### %s: %s\n", escape.Code(lane.ID), escape.Markdown(lane.Title))
 	// All of a lane's text is shown, as all of it reaches an agent. Each part stays on one line, so that none can pass for a field.
 	name := "Notes"
 	lines := []string{}
@@ -73,23 +73,23 @@ func renderLane(b *strings.Builder, lane *plan.Lane) {
 			paragraph = text
 		}
 		for line := range strings.Lines(paragraph) {
-			lines = append(lines, checks.Escape(line))
+			lines = append(lines, escape.Markdown(line))
 		}
 	}
 	field(name, strings.Join(lines, "<br>"))
 	field("Files", codes(lane.Files))
 	field("Depends on", codes(lane.DependsOn))
-	field("Model", checks.Escape(lane.Model))
-	field("Model hint", checks.Escape(lane.ModelHint))
+	field("Model", escape.Markdown(lane.Model))
+	field("Model hint", escape.Markdown(lane.ModelHint))
 	if len(lane.Verify) > 0 {
-		b.WriteString("\n**Verify:**\n\n" + checks.Fence(strings.Join(lane.Verify, "\n"), "sh"))
+		b.WriteString("\n**Verify:**\n\n" + escape.Fence(strings.Join(lane.Verify, "\n"), "sh"))
 	}
 }
 
 func codes(items []string) string {
 	spans := make([]string, len(items))
 	for i, item := range items {
-		spans[i] = checks.Code(item)
+		spans[i] = escape.Code(item)
 	}
 	return strings.Join(spans, ", ")
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"planlane/checks"
 	"planlane/cmd/planlane/internal/doctor"
 	"planlane/cmd/planlane/internal/install"
+	"planlane/engine/escape"
 	"planlane/internal/worktree"
 )
 
@@ -117,9 +117,9 @@ func writeFindings(out io.Writer, findings []doctor.Finding) {
 	count := map[doctor.Level]int{}
 	for _, f := range findings {
 		count[f.Level]++
-		fmt.Fprintf(out, "%-8s %s: %s\n", f.Level, f.Check, checks.LogLine(f.Message))
+		fmt.Fprintf(out, "%-8s %s: %s\n", f.Level, f.Check, escape.LogLine(f.Message))
 		if f.Next != "" {
-			fmt.Fprintf(out, "%-10s %s\n", "", checks.LogLine(f.Next))
+			fmt.Fprintf(out, "%-10s %s\n", "", escape.LogLine(f.Next))
 		}
 	}
 	fmt.Fprintf(out, "\n%d ok, %d warn, %d fail, %d unknown\n", count[doctor.OK], count[doctor.Warn], count[doctor.Fail], count[doctor.Unknown])

@@ -10,6 +10,7 @@ import (
 
 	"planlane/catalog/config"
 	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/engine/plan"
 	"planlane/engine/rules"
 	"planlane/internal/worktree"
@@ -73,7 +74,7 @@ func runFix(options fixOptions) error {
 
 // fixPlan reports whether the repair, if one is needed, leaves no errors.
 func fixPlan(repository *worktree.Worktree, cfg *config.Config, report *plan.Report, options fixOptions) (bool, error) {
-	say := func(message string) { fmt.Fprintln(options.messages, checks.LogLine(report.Plan.Path+": "+message)) }
+	say := func(message string) { fmt.Fprintln(options.messages, escape.LogLine(report.Plan.Path+": "+message)) }
 	repair, obstacle := rules.Fix(repository.Tree(), report, cfg)
 	status := report.Status
 	switch {
@@ -89,7 +90,7 @@ func fixPlan(repository *worktree.Worktree, cfg *config.Config, report *plan.Rep
 		// A pipe may end at a terminal too.
 		unsafe := strings.ContainsFunc(strings.ReplaceAll(diff, "\r\n", "\n"), actsOnTerminal)
 		if unsafe || isTerminal(options.out) {
-			diff = checks.Plain(diff)
+			diff = escape.Plain(diff)
 		}
 		if unsafe {
 			say("control characters are replaced in this diff, so only --write can apply it")

@@ -17,8 +17,8 @@ import (
 	"planlane/action"
 	"planlane/catalog"
 	"planlane/catalog/config"
-	"planlane/checks"
 	"planlane/cmd/planlane/internal/install"
+	"planlane/engine/escape"
 	"planlane/internal/release"
 )
 
@@ -218,7 +218,7 @@ func (r *initRun) askForModels() (_ []byte, err error) {
 		if err == nil {
 			return text, nil
 		}
-		fmt.Fprintln(r.out, checks.Plain(err.Error()))
+		fmt.Fprintln(r.out, escape.Plain(err.Error()))
 	}
 }
 
@@ -275,5 +275,5 @@ func (r *initRun) write() error {
 }
 
 func (r *initRun) say(outcome, what string) {
-	fmt.Fprintf(r.out, "%-9s %s\n", outcome, checks.LogLine(what))
+	fmt.Fprintf(r.out, "%-9s %s\n", outcome, escape.LogLine(what))
 }

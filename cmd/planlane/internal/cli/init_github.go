@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"planlane/action"
-	"planlane/checks"
 	"planlane/cmd/planlane/internal/install"
+	"planlane/engine/escape"
 	"planlane/internal/gh/admin"
 )
 
@@ -101,6 +101,6 @@ func (r *initRun) showNextSteps(settings install.Settings) {
 	}
 	fmt.Fprintln(r.out, "\nNext:")
 	for _, step := range append(steps, "planlane doctor") {
-		fmt.Fprintln(r.out, "  "+checks.LogLine(step))
+		fmt.Fprintln(r.out, "  "+escape.LogLine(step))
 	}
 }

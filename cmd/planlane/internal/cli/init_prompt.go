@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"planlane/checks"
+	"planlane/engine/escape"
 )
 
 // prompter asks a person at a terminal. With nobody there it has no input, so callers check present first.
@@ -19,7 +19,7 @@ type prompter struct {
 func (p prompter) present() bool { return p.in != nil }
 
 func (p prompter) ask(question string) (string, error) {
-	fmt.Fprint(p.out, checks.Plain(question)+" ")
+	fmt.Fprint(p.out, escape.Plain(question)+" ")
 	answer, err := p.in.ReadString('\n')
 	if err != nil {
 		fmt.Fprintln(p.out)

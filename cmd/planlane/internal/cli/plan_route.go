@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"planlane/catalog/config"
-	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/engine/planning"
 	"planlane/internal/agent/planner/native"
 	"planlane/internal/worktree"
@@ -37,7 +37,7 @@ func explainRoute(repository *worktree.Worktree, cfg *config.Config, assignment 
 			native.Route
 		}{1, route})
 	} else {
-		_, err = fmt.Fprint(options.out, checks.Plain(routeText(route)))
+		_, err = fmt.Fprint(options.out, escape.Plain(routeText(route)))
 	}
 	if err == nil && route.Decision == native.Blocked {
 		return errFailed

@@ -12,6 +12,7 @@ import (
 	"planlane/catalog"
 	"planlane/catalog/config"
 	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/planning"
@@ -52,7 +53,7 @@ func writePlan(ctx context.Context, repository *worktree.Worktree, cfg *config.C
 		},
 		Log: func(format string, arguments ...any) {
 			done()
-			fmt.Fprintln(options.messages, checks.LogLine(fmt.Sprintf(format, arguments...)))
+			fmt.Fprintln(options.messages, escape.LogLine(fmt.Sprintf(format, arguments...)))
 			done = showProgress(options.messages, "Waiting for the planner")
 		},
 	})
@@ -108,7 +109,7 @@ func showOutcome(repository *worktree.Worktree, outcome planner.Outcome, options
 		if after.Tree().Kinds[change.Path] == 0 {
 			note = ", which git ignores. The plan needs it, so add it with `git add --force`."
 		}
-		fmt.Fprintln(options.messages, checks.LogLine("Wrote "+change.Path+note))
+		fmt.Fprintln(options.messages, escape.LogLine("Wrote "+change.Path+note))
 	}
 	for _, finding := range planner.Blockers(report) {
 		result.Blockers = append(result.Blockers, finding.Message)
@@ -121,6 +122,6 @@ func showOutcome(repository *worktree.Worktree, outcome planner.Outcome, options
 	if err == nil && report.Status != plan.Ready {
 		return errFailed
 	}
-	fmt.Fprintln(options.messages, checks.LogLine("Nothing has run. Next: `planlane review "+report.Plan.Path+"` from the repository's root, or open a pull request with it."))
+	fmt.Fprintln(options.messages, escape.LogLine("Nothing has run. Next: `planlane review "+report.Plan.Path+"` from the repository's root, or open a pull request with it."))
 	return err
 }

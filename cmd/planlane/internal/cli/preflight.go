@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"planlane/catalog/config"
-	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/internal/agent/harness"
 )
 
@@ -85,7 +85,7 @@ func runPreflight(ctx context.Context, out io.Writer, options preflightOptions, 
 		err = writeObject(out, report)
 		for _, key := range cfg.Classes.Selected() {
 			if problem := report.Models[key].Problem; problem != "" {
-				fmt.Fprintf(os.Stderr, "%s: %s\n", key, checks.LogLine(problem))
+				fmt.Fprintf(os.Stderr, "%s: %s\n", key, escape.LogLine(problem))
 			}
 		}
 	} else {
@@ -118,10 +118,10 @@ func preflightText(cfg *config.Config, r *harness.Report) string {
 		m := r.Models[key]
 		fmt.Fprintf(&b, "\n%s: %s (%s)\n  requested %s from %s, through %s\n", key, m.Status, m.ReasonCode, m.Requested.ModelID, *m.Requested.Provider, m.Harness)
 		for _, observed := range m.Observed {
-			fmt.Fprintf(&b, "  observed %s\n", checks.LogLine(observed.ModelID))
+			fmt.Fprintf(&b, "  observed %s\n", escape.LogLine(observed.ModelID))
 		}
 		if m.Problem != "" {
-			fmt.Fprintf(&b, "  %s\n", checks.LogLine(m.Problem))
+			fmt.Fprintf(&b, "  %s\n", escape.LogLine(m.Problem))
 		}
 		if m.Resumable {
 			fmt.Fprintf(&b, "  resume: %s\n", strings.Join(m.Resume, " "))

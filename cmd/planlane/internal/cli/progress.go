@@ -9,7 +9,7 @@ import (
 
 	"github.com/mattn/go-isatty"
 
-	"planlane/checks"
+	"planlane/engine/escape"
 )
 
 // logProgressEvery is how often a log hears that a command is still at work.
@@ -18,7 +18,7 @@ const logProgressEvery = 30 * time.Second
 // showProgress tells a waiting person what is being done and for how long. A
 // terminal gets one line that is redrawn. Call done before writing anything else.
 func showProgress(out io.Writer, doing string) (done func()) {
-	doing = checks.LogLine(doing)
+	doing = escape.LogLine(doing)
 	if !isCapableTerminal(out) {
 		return every(logProgressEvery, func(elapsed time.Duration) { fmt.Fprintf(out, "%s (%s)\n", doing, elapsed) })
 	}

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"planlane/catalog/config"
-	"planlane/checks"
 	"planlane/cmd/planlane/internal/install"
+	"planlane/engine/escape"
 	"planlane/engine/plan"
 	"planlane/internal/worktree"
 )
@@ -87,7 +87,7 @@ func openInstallation() (install.Folder, install.Files, error) {
 
 func warn(cfg *config.Config) {
 	for _, warning := range cfg.Warnings {
-		fmt.Fprintln(os.Stderr, "planlane: warning:", checks.Plain(warning))
+		fmt.Fprintln(os.Stderr, "planlane: warning:", escape.Plain(warning))
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/internal/release"
 )
 
@@ -28,7 +28,7 @@ func Main() int {
 	case errors.Is(err, errFailed):
 		return 1
 	}
-	fmt.Fprintln(os.Stderr, "planlane:", checks.Plain(err.Error()))
+	fmt.Fprintln(os.Stderr, "planlane:", escape.Plain(err.Error()))
 	return 2
 }
 

@@ -1,7 +1,8 @@
-package checks
+// Package escape keeps users' and models' text as text, wherever it is shown.
+package escape
 
 import (
-	"io"
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,10 +21,10 @@ var inert = strings.NewReplacer(
 	"www.", "www"+unseen+".", "WWW.", "WWW"+unseen+".", "GH-", "GH"+unseen+"-", "gh-", "gh"+unseen+"-",
 )
 
-// Escape turns untrusted text into one line of Markdown that shows as that
+// Markdown turns untrusted text into one line of Markdown that shows as that
 // text, in a table too. It pings nobody, links nowhere and holds no HTML.
-func Escape(text string) string {
-	line := inert.Replace(strings.TrimSpace(oneLine(text)))
+func Markdown(text string) string {
+	line := inert.Replace(strings.TrimSpace(OneLine(text)))
 	// At the start of a line, these would begin a list, a rule or a heading's underline.
 	rest := strings.TrimLeft(line, "0123456789")
 	digits := line[:len(line)-len(rest)]
@@ -36,7 +37,7 @@ func Escape(text string) string {
 
 // Code turns untrusted text into a code span on one line. In a table, use Cell.
 func Code(text string) string {
-	line := oneLine(text)
+	line := OneLine(text)
 	if strings.TrimSpace(line) == "" {
 		return "` `"
 	}
@@ -69,13 +70,11 @@ func Plain(text string) string {
 	}, strings.ReplaceAll(catalog.Redact(text), "\r\n", "\n"))
 }
 
-// WriteObject writes JSON in which no character acts on a terminal.
-func WriteObject(out io.Writer, object any) error { return writeIndented(out, object) }
-
 func longestTicks(text string) int {
 	longest, run := 0, 0
 	for i := range len(text) {
-		if run++; text[i] != '`' {
+		run++
+		if text[i] != '`' {
 			run = 0
 		}
 		longest = max(longest, run)
@@ -86,29 +85,29 @@ func longestTicks(text string) int {
 // LogLine makes untrusted text one line that neither a terminal nor GitHub's
 // runner takes for a command.
 func LogLine(text string) string {
-	line := strings.ReplaceAll(oneLine(text), "##[", "##"+unseen+"[")
+	line := strings.ReplaceAll(OneLine(text), "##[", "##"+unseen+"[")
 	if strings.HasPrefix(strings.TrimSpace(line), "::") {
 		return unseen + line
 	}
 	return line
 }
 
-// oneLine masks keys before any escaping can break them up.
-func oneLine(text string) string { return strings.Map(visible, catalog.Redact(text)) }
+// OneLine masks keys before any escaping can break them up.
+func OneLine(text string) string { return strings.Map(visible, catalog.Redact(text)) }
 
-// clip is oneLine, cut to a number of characters.
-func clip(text string, width int) string {
+// Clip is OneLine, cut to a number of characters.
+func Clip(text string, width int) string {
 	// A key that starts before the cut is still whole when it is masked.
 	const longestKey = 512
-	runes := []rune(oneLine(text[:min(len(text), width*utf8.UTFMax+longestKey)]))
+	runes := []rune(OneLine(text[:min(len(text), width*utf8.UTFMax+longestKey)]))
 	if len(runes) <= width {
 		return string(runes)
 	}
 	return string(runes[:width-1]) + "…"
 }
 
-// label makes untrusted text one plain line of at most limit characters.
-func label(text string, limit int) string { return clip(strings.TrimSpace(text), limit) }
+// Label makes untrusted text one plain line of at most limit characters.
+func Label(text string, limit int) string { return Clip(strings.TrimSpace(text), limit) }
 
 // visible replaces the characters that move the cursor or reorder text.
 func visible(r rune) rune {
@@ -119,4 +118,28 @@ func visible(r rune) rune {
 		return unicode.ReplacementChar
 	}
 	return r
+}
+
+// MaxPhrase is how many characters of one piece of untrusted text are shown in a line.
+const MaxPhrase = 600
+
+// Phrase is Markdown for text of any length.
+func Phrase(text string) string { return Markdown(Label(text, MaxPhrase)) }
+
+// ModelText makes text from a job's result one bounded line.
+func ModelText(text string) string { return Clip(text, 2000) }
+
+// Name shows the id of a lane or a model, or a path, as code.
+func Name(id string) string { return Code(Label(id, 255)) }
+
+// Names shows the first few ids or paths, and counts the rest.
+func Names(all []string, shown int) string {
+	var list []string
+	for _, id := range all[:min(len(all), shown)] {
+		list = append(list, Name(id))
+	}
+	if len(all) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(list, ", "), len(all)-shown)
+	}
+	return strings.Join(list, ", ")
 }
