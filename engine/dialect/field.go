@@ -42,7 +42,7 @@ var fieldKinds = func() map[string]fieldKind {
 		filesField: `files,file,file(s,files touched,files affected,affected files,files changed,changed files,files involved,files likely touched,target files,
 			target file,output files,file changes,file path,location,paths,writes,write scope,owns,touches,文件,涉及文件,修改文件,文件列表,目标文件,檔案,
 			ファイル,対象ファイル,파일,archivos,arquivos,fichiers,dateien,файлы`,
-		needsField: `depends on,depends,dependency,dependencies,deps,blocked by,blockedby,blocked-by,depends-on,requires,prerequisite,prerequisites,
+		needsField: `depends on,dependson,depends,dependency,dependencies,deps,blocked by,blockedby,blocked-by,depends-on,requires,prerequisite,prerequisites,
 			after,依赖,前置,前置任务,前置依赖,依賴,依存,의존성,depende de,зависит от`,
 		blocksField:   `blocks,unblocks,阻塞`,
 		togetherField: `must land together with,must land together,must land with,land together with,lands with,land with`,

@@ -153,21 +153,24 @@ func subtaskNeeds(task *jsondoc.Value, prefix string) []string {
 	return needs
 }
 
-// unlabelledNeeds returns the earlier tasks in the lists that the format has no place for, such as "dependsOn".
+// unlabelledNeeds returns the tasks in the lists that the format has no place for. A later
+// task counts only under a key that means a dependency, such as "dependsOn".
 func unlabelledNeeds(task *jsondoc.Value, own, prefix string) []string {
 	var needs []string
 	var visit func(part *jsondoc.Value, depth int)
 	visit = func(part *jsondoc.Value, depth int) {
 		for _, member := range part.Items {
 			isRead := depth < 2 && strings.EqualFold(member.Key, "dependencies")
-			if member.Kind != jsondoc.Array || isRead {
+			meansNeeds := kindOf(strings.ReplaceAll(strings.ToLower(member.Key), "_", " ")) == needsField
+			if isRead || member.Kind != jsondoc.Array && !meansNeeds {
 				continue
 			}
-			for _, item := range member.Items {
+			for _, item := range member.List() {
 				id, _, isSubtask := strings.Cut(item.String(), ".")
 				// In a subtask, a bare number is a sibling's.
 				isTask := id != "" && strings.Trim(id, digits) == "" && (depth == 0 || isSubtask)
-				if isTask && compareNaturally(id, own) < 0 {
+				isEarlier := compareNaturally(id, own) < 0
+				if isTask && (isEarlier || meansNeeds && id != own) {
 					needs = append(needs, prefix+id)
 				}
 				visit(item, depth+1)
