@@ -38,7 +38,7 @@ linters:
         dialect:
           list-mode: lax
           files: ["${base-path}/engine/dialect/**", "!$test"]
-          allow: [planlane/engine/plan$, planlane/engine/plan/, planlane/engine/dialect]
+          allow: [planlane/catalog/textfile, planlane/engine/plan$, planlane/engine/plan/, planlane/engine/dialect]
           deny: *other-floors
         rules:
           list-mode: lax

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"planlane/app/queue"
+	"planlane/catalog/textfile"
 	"planlane/internal/gh"
 
 	"github.com/spf13/pflag"
@@ -90,7 +91,7 @@ func (s *settings) readSecrets() (err error) {
 		if err != nil {
 			return fmt.Errorf("--webhook-secret-file: %w", err)
 		}
-		s.WebhookSecret = strings.TrimRight(strings.TrimPrefix(string(secret), "\uFEFF"), "\r\n")
+		s.WebhookSecret = strings.TrimRight(textfile.Decode(secret), "\r\n")
 	}
 	if len(s.PrivateKey) == 0 && s.keyFile != "" {
 		if s.PrivateKey, err = os.ReadFile(s.keyFile); err != nil {

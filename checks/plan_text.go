@@ -7,9 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"planlane/catalog/textfile"
 	"planlane/engine/escape"
 	"planlane/engine/plan"
 	"planlane/engine/wording"
@@ -129,14 +127,11 @@ func (t terminal) finding(f plan.Finding) {
 	fmt.Fprintf(t, "  %s\n\n", escape.LogLine(f.Next))
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 func (t terminal) sourceLine(path string, number int) string {
 	lines, split := t.lines[path]
 	if !split {
-		// The decoder replaces what it cannot read, so it does not fail.
-		text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), t.tree.Content[path])
-		lines = strings.Split(lineEnds.Replace(string(text)), "\n")
+		// The readers count a lone carriage return as the end of a line too.
+		lines = strings.Split(strings.ReplaceAll(textfile.Text(t.tree.Content[path]), "\r", "\n"), "\n")
 		t.lines[path] = lines
 	}
 	if number < 1 || number > len(lines) {

@@ -9,10 +9,9 @@ import (
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"planlane/catalog"
+	"planlane/catalog/textfile"
 )
 
 // MaxBytes is the size of the largest config that is read.
@@ -62,11 +61,7 @@ func load(path string, data []byte, parse func([]byte) (*yaml.Node, *Error), rea
 	if len(data) > MaxBytes {
 		return fail(&Error{Message: fmt.Sprintf("the config is larger than %d KiB", MaxBytes>>10), Next: "shorten it; globs can replace long lists of paths"})
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil {
-		return fail(&Error{Message: "the config is not text", Next: "save it as UTF-8"})
-	}
-	root, fault := parse(text)
+	root, fault := parse([]byte(textfile.Text(data)))
 	if fault != nil {
 		return fail(fault)
 	}

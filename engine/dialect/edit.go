@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"planlane/catalog/textfile"
 	"planlane/engine/plan"
 )
 
@@ -166,7 +167,7 @@ func (r *reading) apply(edits []edit) (map[string][]byte, error) {
 		if !ok {
 			return nil, fmt.Errorf("%w: two changes to %s overlap", ErrNoEdit, name)
 		}
-		content, err := encode(r.tree.Content[name], r.summaries[name].appendTo(text))
+		content, err := textfile.Encode(r.tree.Content[name], r.summaries[name].appendTo(text))
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrNoEdit, err)
 		}
@@ -194,4 +195,18 @@ func splice(text string, edits []edit) (string, bool) {
 
 func compareEdits(a, b edit) int {
 	return cmp.Or(cmp.Compare(a.source, b.source), cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end))
+}
+
+// Replace puts new text in the place of old text that occurs exactly once in textfile.Text.
+// The file keeps its encoding and its line endings.
+func Replace(content []byte, old, replacement string) ([]byte, error) {
+	text := textfile.Decode(content)
+	if strings.Contains(text, "\r\n") {
+		windows := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
+		old, replacement = windows.Replace(old), windows.Replace(replacement)
+	}
+	if count := strings.Count(text, old); count != 1 || old == "" {
+		return nil, fmt.Errorf("the old text occurs %d times, and must occur once", count)
+	}
+	return textfile.Encode(content, strings.Replace(text, old, replacement, 1))
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"planlane/catalog/textfile"
 	"planlane/engine/dialect/internal/prose"
 	"planlane/engine/plan"
 )
@@ -52,7 +53,7 @@ func (r *reading) readSummaryStatus(lane *draft, summary string) {
 		r.fault(summary, 1, "the file could not be loaded", "run the check again")
 		return
 	}
-	text := decode(content)
+	text := textfile.Decode(content)
 	// A section's status is that of a task or a deviation.
 	head := text[:min(len(text), maxSummaryHead)]
 	first, _, _ := strings.Cut(strings.ReplaceAll(head, "\n## Status", " ## Status"), "\n## ")

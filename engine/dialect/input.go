@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"planlane/catalog/textfile"
 	"planlane/engine/dialect/internal/markdown"
 )
 
@@ -51,7 +52,7 @@ var (
 
 // ReadInput reads a document in Markdown. Code blocks and HTML comments say nothing.
 func ReadInput(content []byte) (Input, error) {
-	in := Input{Text: decode(content), Skipped: map[string]string{}}
+	in := Input{Text: textfile.Decode(content), Skipped: map[string]string{}}
 	if strings.ContainsRune(in.Text, 0) {
 		return in, fmt.Errorf("line %d holds a NUL byte; save it as UTF-8", lineAt(in.Text, strings.IndexByte(in.Text, 0)))
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"planlane/catalog/textfile"
 	"planlane/engine/dialect/internal/markdown"
 	"planlane/engine/plan"
 )
@@ -55,7 +56,7 @@ func (r *reading) text(name string) (string, bool) {
 	case !loaded:
 		r.fault(name, 1, "the file could not be loaded", "run the check again")
 	default:
-		r.texts[name] = decode(content)
+		r.texts[name] = textfile.Decode(content)
 		return r.texts[name], true
 	}
 	return "", false

@@ -10,6 +10,7 @@ import (
 	"sort"
 	"strings"
 
+	"planlane/catalog/textfile"
 	"planlane/engine/plan"
 )
 
@@ -32,7 +33,7 @@ func Summarize(tree *plan.Tree, p *plan.Plan, markdown string) (map[string][]byt
 		if kind := tree.Kinds[name]; name == "" || kind != 0 && (kind != plan.File || !loaded || len(content) > plan.MaxFileBytes) {
 			return nil, fmt.Errorf("%w: %s is no file that could hold its summary", ErrNoEdit, cmp.Or(name, p.Path))
 		}
-		r.texts[name], _ = cutSummaries(decode(content))
+		r.texts[name], _ = cutSummaries(textfile.Decode(content))
 	}
 	if slices.Contains(r.plan.Inputs, name) {
 		return nil, fmt.Errorf("%w: it records %s as an input, which must not change", ErrNoEdit, name)

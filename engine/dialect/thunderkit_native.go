@@ -3,6 +3,7 @@ package dialect
 import (
 	"strings"
 
+	"planlane/catalog/textfile"
 	"planlane/engine/dialect/internal/jsondoc"
 	"planlane/engine/dialect/internal/markdown"
 	"planlane/engine/plan"
@@ -19,7 +20,7 @@ type Native struct {
 // ReadNative reads a native planner's plan or draft.
 func ReadNative(content []byte) (Native, error) {
 	native := Native{Front: map[string]string{}}
-	doc, err := markdown.Parse(decode(content), nil)
+	doc, err := markdown.Parse(textfile.Decode(content), nil)
 	if err != nil {
 		return native, err
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"planlane/catalog/textfile"
 	"planlane/engine/dialect/internal/jsondoc"
 	"planlane/engine/plan"
 )
@@ -55,7 +56,7 @@ func recordedPaths(name string, content []byte) []string {
 	if len(content) == 0 || len(content) > plan.MaxFileBytes || linesOf(name, content) > maxLines {
 		return nil
 	}
-	text := decode(content)
+	text := textfile.Decode(content)
 	if lower := strings.ToLower(text); !strings.Contains(lower, `"inputs"`) && !strings.Contains(lower, `"native_plan"`) {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"planlane/catalog/textfile"
 	"planlane/engine/dialect/internal/markdown"
 	"planlane/engine/plan"
 )
@@ -74,7 +75,7 @@ func (u *usage) addLines(lines int) string {
 }
 
 func linesOf(name string, content []byte) int {
-	text := decode(content)
+	text := textfile.Decode(content)
 	if !isJSON(name) {
 		return markdown.Weight(text)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"planlane/catalog"
 	"planlane/catalog/config"
+	"planlane/catalog/textfile"
 	"planlane/engine/dialect"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
@@ -119,7 +120,7 @@ func (a *Assignment) place(tree *plan.Tree, cfg *config.Config, wish Wish) error
 	}
 	brief := a.Guidance
 	if a.Guidance = ""; wish.NeedsDescription() {
-		description := catalog.Redact(strings.TrimSpace(dialect.Text([]byte(wish.Description))))
+		description := catalog.Redact(strings.TrimSpace(textfile.Text([]byte(wish.Description))))
 		brief = strings.TrimSpace(description + "\n\n" + brief)
 	}
 	switch {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"planlane/catalog"
+	"planlane/catalog/textfile"
 	"planlane/engine/dialect"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
@@ -142,7 +143,7 @@ func (s *session) repeats(answer draft) bool {
 	}
 	drifted := slices.ContainsFunc(s.Previous.Findings, func(f plan.Finding) bool { return f.Rule == "plan-drift" })
 	var previous draft
-	err := json.Unmarshal([]byte(dialect.Text(s.Tree.Content[s.Revises])), &previous)
+	err := json.Unmarshal([]byte(textfile.Text(s.Tree.Content[s.Revises])), &previous)
 	return err == nil && !drifted && bytes.Equal(encode(previous), encode(answer))
 }
 

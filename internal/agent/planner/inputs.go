@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"planlane/catalog/config"
+	"planlane/catalog/textfile"
 	"planlane/engine/dialect"
 	"planlane/engine/plan"
 	"planlane/engine/planning"
@@ -159,7 +160,7 @@ func (s *session) previousFiles() []string {
 func (s *session) readInput(in *inputs, name string, content []byte) (read dialect.Input, err error) {
 	switch {
 	case path.Ext(name) != ".md":
-		return dialect.Input{Text: dialect.Text(content)}, nil
+		return dialect.Input{Text: textfile.Text(content)}, nil
 	case name == s.Beside(planning.BriefFile):
 		read, err = planning.ReadBrief(name, content)
 	default:

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"planlane/engine/dialect"
+	"planlane/catalog/textfile"
 )
 
 const task = `Plan the work that the brief below asks for. Coding agents will carry out the plan's lanes, several
@@ -94,7 +94,7 @@ func (s *session) prompt(last *feedback, ending string) string {
 		quote("the maintainer's guidance", s.Guidance)
 	}
 	for _, name := range s.previousFiles() {
-		quote(fmt.Sprintf("file %q of the plan to revise", name), dialect.Text(s.Tree.Content[name]))
+		quote(fmt.Sprintf("file %q of the plan to revise", name), textfile.Text(s.Tree.Content[name]))
 	}
 	if findings := s.openFindings(); len(findings) > 0 {
 		quote("open findings", listed(findings))

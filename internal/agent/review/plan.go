@@ -1,13 +1,13 @@
 package review
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"planlane/catalog/config"
+	"planlane/catalog/textfile"
 	"planlane/engine/plan"
 	"planlane/engine/run"
 )
@@ -199,9 +199,9 @@ func quotePlanFiles(l *letter, planPath string, files map[string][]byte) {
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		var text strings.Builder
 		number := 0
-		for line := range bytes.Lines(files[path]) {
+		for line := range strings.Lines(textfile.Text(files[path])) {
 			number++
-			fmt.Fprintf(&text, "%d| %s\n", number, bytes.TrimRight(line, "\r\n"))
+			fmt.Fprintf(&text, "%d| %s\n", number, strings.TrimRight(line, "\r\n"))
 		}
 		l.quote(fmt.Sprintf("file %q of the plan %q, with line numbers", path, planPath), text.String())
 	}

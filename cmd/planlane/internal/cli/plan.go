@@ -16,7 +16,7 @@ import (
 
 	"planlane/catalog"
 	"planlane/catalog/config"
-	"planlane/engine/dialect"
+	"planlane/catalog/textfile"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/planning"
@@ -111,7 +111,7 @@ func readWish(repository *worktree.Worktree, cfg *config.Config, options planOpt
 		if err != nil {
 			return wish, err
 		}
-		if wish.Goal = strings.TrimSpace(dialect.Text(content)); wish.Goal == "" {
+		if wish.Goal = strings.TrimSpace(textfile.Text(content)); wish.Goal == "" {
 			return wish, fmt.Errorf("--brief %s is empty\n  write the goal in it", options.brief)
 		}
 	}
@@ -164,7 +164,7 @@ func planFor(repository *worktree.Worktree, cfg *config.Config, goal string) (*p
 
 func isMadeFor(repository *worktree.Worktree, report *plan.Report, goal string) bool {
 	brief := repository.Tree().Content[path.Join(path.Dir(report.Plan.Path), planning.BriefFile)]
-	return strings.TrimSpace(dialect.Text(brief)) == catalog.Redact(strings.TrimSpace(goal))
+	return strings.TrimSpace(textfile.Text(brief)) == catalog.Redact(strings.TrimSpace(goal))
 }
 
 // planIn returns the plan that a folder's plan.json or PLAN.md holds, or nil.
@@ -199,7 +199,7 @@ func readFindings(options planOptions) ([]ledger.ReviewFinding, error) {
 		return nil, err
 	}
 	var review reviewJSON
-	if json.Unmarshal([]byte(dialect.Text(content)), &review) != nil || review.Findings == nil {
+	if json.Unmarshal([]byte(textfile.Text(content)), &review) != nil || review.Findings == nil {
 		return nil, fmt.Errorf("--findings %s holds no list of findings\n  give the output of `planlane review --format json`", options.findings)
 	}
 	var open []ledger.ReviewFinding

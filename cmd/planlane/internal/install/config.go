@@ -14,6 +14,7 @@ import (
 
 	"planlane/catalog"
 	"planlane/catalog/config"
+	"planlane/catalog/textfile"
 )
 
 // Models are the keys that a user chose for each class.
@@ -117,7 +118,7 @@ func WithModels(text []byte, models Models) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	old, classes := plainText(text), models.over(before.Classes).text()
+	old, classes := textfile.Text(text), models.over(before.Classes).text()
 	edited := classesKey.ReplaceAllLiteralString(old, classes)
 	if !classesKey.MatchString(old) {
 		head, tail, _ := strings.Cut(strings.TrimSuffix(old, "\n")+"\n", exampleClasses)

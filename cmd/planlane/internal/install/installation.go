@@ -15,11 +15,10 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"planlane/action"
 	"planlane/catalog/config"
+	"planlane/catalog/textfile"
 )
 
 // maxFileBytes is above GitHub's own limit on a workflow.
@@ -58,18 +57,12 @@ func (f Files) Config() (*config.Config, error) {
 
 // Same reports whether the file has this content, in either kind of line ending.
 func (f Files) Same(path string, content []byte) bool {
-	return (f[path] == nil) == (content == nil) && plainText(f[path]) == plainText(content)
+	return (f[path] == nil) == (content == nil) && textfile.Text(f[path]) == textfile.Text(content)
 }
 
 // Diff shows how the file would change with this content.
 func (f Files) Diff(path string, content []byte) string {
-	return udiff.Unified("a/"+path, "b/"+path, plainText(f[path]), plainText(content))
-}
-
-// plainText drops what editors and git add on Windows.
-func plainText(content []byte) string {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
-	return strings.ReplaceAll(string(text), "\r\n", "\n")
+	return udiff.Unified("a/"+path, "b/"+path, textfile.Text(f[path]), textfile.Text(content))
 }
 
 // Options works out the choices that the workflows were written with. What they do not show is left empty.
@@ -172,5 +165,5 @@ func (f Folder) has(path string) bool {
 // text is "" for a file that cannot be read, which then only goes undetected.
 func (f Folder) text(path string) string {
 	content, _ := f.read(path)
-	return plainText(content)
+	return textfile.Text(content)
 }
