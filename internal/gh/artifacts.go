@@ -27,7 +27,7 @@ const maxRunBytes = 4 * ledger.MaxResultBytes
 func (c *Client) Results(ctx context.Context, runID int64, names []string) (run.Results, error) {
 	artifacts, err := c.artifacts(ctx, runID)
 	if err != nil {
-		return nil, unlessGone(err)
+		return nil, IgnoreNotFound(err)
 	}
 	var mu sync.Mutex
 	var unpacked atomic.Uint64

@@ -20,17 +20,33 @@ const (
 // ErrTooMuchText means that the files to read are over MaxTextBytes.
 var ErrTooMuchText = plan.LimitError(fmt.Sprintf("its plans and their inputs are over %d MiB together", MaxTextBytes>>20))
 
-type blobNode struct {
+type blobSize struct {
 	OID      string
 	ByteSize int
-	Text     string
 }
+
+type blobText struct {
+	blobSize
+	Text string
+}
+
+// sizeObject and blobObject are zero for an object that is missing, or is no blob.
+type (
+	sizeObject struct {
+		blobSize `graphql:"... on Blob"`
+	}
+	blobObject struct {
+		blobText `graphql:"... on Blob"`
+	}
+)
+
+func (b blobSize) size() int { return b.ByteSize }
 
 // content returns a blob's exact bytes, or nil if there is no blob. One over the
 // limit is not fetched: blanks one byte past the limit stand for it, which its reader refuses.
-func (c *Client) content(ctx context.Context, blob *blobNode, limit int) ([]byte, error) {
+func (c *Client) content(ctx context.Context, blob blobObject, limit int) ([]byte, error) {
 	switch {
-	case blob == nil || blob.OID == "":
+	case blob.OID == "":
 		return nil, nil
 	case blob.ByteSize > limit:
 		return make([]byte, limit+1), nil
@@ -76,11 +92,11 @@ func byPaths(commit string, paths []string) []string {
 // blobs reads files of up to limit bytes each, unless they are over total together.
 func (c *Client) blobs(ctx context.Context, selectors []string, limit, total int) (map[string][]byte, error) {
 	if len(selectors) > maxUnsizedBlobs {
-		if _, err := c.blobNodes(ctx, "BlobSizes", "Size", selectors, limit, total); err != nil {
+		if _, err := queryBlobs[sizeObject](ctx, c, "BlobSizes", selectors, limit, total); err != nil {
 			return nil, err
 		}
 	}
-	nodes, err := c.blobNodes(ctx, "Blobs", "Text", selectors, limit, total)
+	nodes, err := queryBlobs[blobObject](ctx, c, "Blobs", selectors, limit, total)
 	if err != nil {
 		return nil, err
 	}
@@ -101,14 +117,12 @@ func (c *Client) blobs(ctx context.Context, selectors []string, limit, total int
 	return contents, group.Wait()
 }
 
-// blobNodes asks for a fragment of each blob, and fails if they are over total together.
-func (c *Client) blobNodes(ctx context.Context, operation, fragment string, selectors []string, limit, total int) ([]*blobNode, error) {
-	nodes, err := queryManyObjects[*blobNode](ctx, c, operation, fragment, selectors)
+// queryBlobs reads T of each blob, and fails if they are over total together.
+func queryBlobs[T interface{ size() int }](ctx context.Context, c *Client, name string, selectors []string, limit, total int) ([]T, error) {
+	nodes, err := queryManyObjects[T](ctx, c, name, selectors)
 	size := 0
 	for _, blob := range nodes {
-		if blob != nil {
-			size += min(blob.ByteSize, limit)
-		}
+		size += min(blob.size(), limit)
 	}
 	if err == nil && size > total {
 		return nil, ErrTooMuchText
@@ -117,12 +131,12 @@ func (c *Client) blobNodes(ctx context.Context, operation, fragment string, sele
 }
 
 // queryManyObjects is queryObjects in as many requests as it takes.
-func queryManyObjects[T any](ctx context.Context, c *Client, operation, fragment string, selectors []string) ([]T, error) {
+func queryManyObjects[T any](ctx context.Context, c *Client, name string, selectors []string) ([]T, error) {
 	objects := make([]T, len(selectors))
 	group, ctx := newGroup(ctx)
 	for start := 0; start < len(selectors); start += blobsPerQuery {
 		group.Go(func() error {
-			batch, err := queryObjects[T](ctx, c, operation, fragment, selectors[start:min(start+blobsPerQuery, len(selectors))])
+			batch, err := queryObjects[T](ctx, c, name, selectors[start:min(start+blobsPerQuery, len(selectors))])
 			copy(objects[start:], batch)
 			return err
 		})

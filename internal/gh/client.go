@@ -86,7 +86,8 @@ func restClient(api string, t *transport) (*github.Client, error) {
 		}
 		return nil
 	}})
-	rest.BaseURL, rest.UserAgent = base, "planlane"
+	rest.BaseURL = base
+	rest.UserAgent = "planlane"
 	return rest, nil
 }
 
@@ -99,9 +100,10 @@ func Pages[T any](list func(*github.ListOptions) ([]T, *github.Response, error))
 			return nil, err
 		}
 		all = append(all, items...)
-		if page.Page = response.NextPage; page.Page == 0 {
+		if response.NextPage == 0 {
 			return all, nil
 		}
+		page.Page = response.NextPage
 	}
 }
 
@@ -115,7 +117,7 @@ func Token(token string, next http.RoundTripper) http.RoundTripper {
 
 // actor is GraphQL's Actor. It is empty for a deleted account.
 type actor struct {
-	Type  string `json:"__typename"`
+	Type  string `graphql:"__typename" json:"__typename"`
 	Login string
 }
 

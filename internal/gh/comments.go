@@ -21,17 +21,17 @@ func (c *Client) EditComment(ctx context.Context, id int64, body string) error {
 // DeleteComment removes a comment.
 func (c *Client) DeleteComment(ctx context.Context, id int64) error {
 	_, err := c.rest.Issues.DeleteComment(ctx, c.owner, c.name, id)
-	return unlessGone(err)
+	return IgnoreNotFound(err)
 }
 
 // React puts a reaction, such as "+1", on a comment.
 func (c *Client) React(ctx context.Context, id int64, reaction string) error {
 	_, _, err := c.rest.Reactions.CreateIssueCommentReaction(ctx, c.owner, c.name, id, reaction)
-	return unlessGone(err)
+	return IgnoreNotFound(err)
 }
 
 // RemoveLabel takes a label off a pull request.
 func (c *Client) RemoveLabel(ctx context.Context, pull int, label string) error {
 	_, err := c.rest.Issues.RemoveLabelForIssue(ctx, c.owner, c.name, pull, label)
-	return unlessGone(err)
+	return IgnoreNotFound(err)
 }

@@ -9,6 +9,7 @@ import (
 	"planlane/engine/ledger"
 
 	"github.com/google/go-github/v66/github"
+	"github.com/shurcooL/githubv4"
 )
 
 // maxInlineBytes is how much text goes into the tree's own request. The rest goes as blobs.
@@ -48,8 +49,10 @@ func (c *Client) treeEntries(ctx context.Context, changes []ledger.Change) ([]*g
 			continue
 		}
 		writes = append(writes, entry)
-		if inline+len(change.Content) <= maxInlineBytes && len(change.Content) > 0 && utf8.Valid(change.Content) && !bytes.ContainsAny(change.Content, "\x00\r") {
-			entry.Content, inline = github.String(string(change.Content)), inline+len(change.Content)
+		plainText := len(change.Content) > 0 && utf8.Valid(change.Content) && !bytes.ContainsAny(change.Content, "\x00\r")
+		if plainText && inline+len(change.Content) <= maxInlineBytes {
+			entry.Content = github.String(string(change.Content))
+			inline += len(change.Content)
 			continue
 		}
 		group.Go(func() error {
@@ -66,22 +69,18 @@ func (c *Client) treeEntries(ctx context.Context, changes []ledger.Change) ([]*g
 // MoveBranch moves a branch only if it is still at from. REST's update is no
 // compare-and-swap: it also passes after the branch was rewound.
 func (c *Client) MoveBranch(ctx context.Context, repo *Repository, branch, from, to string) error {
-	return c.updateRef(ctx, repo, refUpdate{Name: "refs/heads/" + branch, BeforeOID: from, AfterOID: to})
+	return c.updateBranch(ctx, repo, branch, from, to, nil)
 }
 
-type refUpdate struct {
-	Name      string `json:"name"`
-	BeforeOID string `json:"beforeOid"`
-	AfterOID  string `json:"afterOid"`
-	Force     bool   `json:"force,omitempty"`
-}
-
-func (c *Client) updateRef(ctx context.Context, repo *Repository, update refUpdate) error {
-	input := struct {
-		RepositoryID string      `json:"repositoryId"`
-		RefUpdates   []refUpdate `json:"refUpdates"`
-	}{repo.nodeID, []refUpdate{update}}
-	_, _, err := post[struct{}](ctx, c, "MoveBranch", documents()["MoveBranch"], variables{Input: input})
+func (c *Client) updateBranch(ctx context.Context, repo *Repository, branch, from, to string, force *githubv4.Boolean) error {
+	type reply struct {
+		UpdateRefs struct{ ClientMutationID string } `graphql:"updateRefs(input: $input)"`
+	}
+	update := githubv4.RefUpdate{
+		Name: githubv4.GitRefname("refs/heads/" + branch), Force: force,
+		BeforeOid: new(githubv4.GitObjectID(from)), AfterOid: githubv4.GitObjectID(to),
+	}
+	_, err := mutate[reply](ctx, c, "MoveBranch", githubv4.UpdateRefsInput{RepositoryID: repo.nodeID, RefUpdates: []githubv4.RefUpdate{update}})
 	return err
 }
 

@@ -17,19 +17,23 @@ const (
 	maxRecordsBytes = 32 << 20
 )
 
-// folderNode is a folder of the ledger, with the text of its files.
+// folderObject is a folder of the ledger, with the text of its files.
+type folderObject struct {
+	folderNode `graphql:"... on Tree"`
+}
+
 type folderNode struct {
 	Entries []struct {
 		Name   string
-		Object blobNode
+		Object blobObject
 	}
 }
 
-// debts reads the ledger's folder of outstanding debts. Even a damaged ledger's can only hold a pull request back.
-func (c *Client) debts(ctx context.Context, folder folderNode, state Ledger) (map[int]ledger.Debt, error) {
+// debts reads the ledger's folder of outstanding debts. It reads a damaged ledger's too, as a debt can only hold a pull request back.
+func (c *Client) debts(ctx context.Context, folder folderObject, state Ledger) (map[int]ledger.Debt, error) {
 	debts := map[int]ledger.Debt{}
 	for _, file := range folder.Entries {
-		data, err := c.content(ctx, &file.Object, maxReplyBytes)
+		data, err := c.content(ctx, file.Object, maxReplyBytes)
 		if err != nil {
 			return nil, err
 		}
@@ -92,7 +96,7 @@ func (c *Client) RecordsOf(ctx context.Context, state Ledger, pulls []int) (map[
 
 // BlobIDs returns the id of each of the paths that is a file in the commit.
 func (c *Client) BlobIDs(ctx context.Context, commit string, paths []string) (map[string]string, error) {
-	blobs, err := queryManyObjects[object](ctx, c, "BlobSizes", "Size", byPaths(commit, paths))
+	blobs, err := queryManyObjects[sizeObject](ctx, c, "BlobSizes", byPaths(commit, paths))
 	ids := make(map[string]string, len(paths))
 	for i, path := range paths {
 		ids[path] = blobs[i].OID

@@ -55,9 +55,10 @@ func (e *graphQLError) harmless() bool {
 		return false
 	}
 	field, _ := e.Path[len(e.Path)-1].(string)
-	ledgerFile := strings.HasPrefix(field, "record") || field == "debts"
-	// The ledger has no such file yet, or a check run is that of someone else's private App.
-	return e.Type == "NOT_FOUND" && ledgerFile || e.Type == "FORBIDDEN" && field == "app"
+	missingLedgerFile := e.Type == "NOT_FOUND" && (strings.HasPrefix(field, "record") || field == "debts")
+	// A check run may be that of someone else's private App.
+	hiddenApp := e.Type == "FORBIDDEN" && field == "app"
+	return missingLedgerFile || hiddenApp
 }
 
 // lostRace reports whether a commit failed because its branch had moved. GitHub
@@ -86,9 +87,12 @@ func hasStatus(err error, statuses ...int) bool {
 	return ok && slices.Contains(statuses, rest.Response.StatusCode)
 }
 
-// unlessGone drops the error that says that what was to be removed is not there.
-func unlessGone(err error) error {
-	if hasStatus(err, http.StatusNotFound) {
+// NotFound reports whether GitHub answered 404.
+func NotFound(err error) bool { return hasStatus(err, http.StatusNotFound) }
+
+// IgnoreNotFound returns err unless it is a 404.
+func IgnoreNotFound(err error) error {
+	if NotFound(err) {
 		return nil
 	}
 	return err

@@ -3,164 +3,143 @@ package gh
 import (
 	"bytes"
 	"context"
-	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
-	"regexp"
-	"slices"
+	"reflect"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/google/go-github/v66/github"
+	"github.com/shurcooL/githubv4"
 )
 
-//go:embed queries/*.graphql
-var queryFiles embed.FS
+// A query is the type of its reply: githubv4 writes the text from the type's fields and their
+// `graphql` tags. It does not send the request or read the reply, as it would drop each error's
+// type and path, which tell a missing file from a failure, and its decoder is several times slower.
 
-var (
-	definition = regexp.MustCompile(`(?ms)^(?:query|mutation|fragment) (\w+).*?^}$`)
-	spread     = regexp.MustCompile(`\.\.\.(\w+)`)
-)
+// variables hold githubv4's types, which give each variable its type in the query. A pointer may be null.
+type variables = map[string]any
 
-// documents holds each operation and fragment by name, followed by the fragments that it uses.
-var documents = sync.OnceValue(func() map[string]string {
-	texts := map[string]string{}
-	files, _ := fs.Glob(queryFiles, "queries/*")
-	for _, file := range files {
-		source, _ := queryFiles.ReadFile(file)
-		for _, match := range definition.FindAllStringSubmatch(string(source), -1) {
-			texts[match[1]] = strings.Join(strings.Fields(match[0]), " ")
-		}
+// documents caches what document returns, by type.
+var documents sync.Map
+
+// document returns the declaration of the variables, if there are any, and the selection of T's fields.
+func document[T any](v variables) string {
+	if text, found := documents.Load(reflect.TypeFor[T]()); found {
+		return text.(string)
 	}
-	whole := map[string]string{}
-	for name := range texts {
-		for used, i := []string{name}, 0; i < len(used); i++ {
-			whole[name] += texts[used[i]] + "\n"
-			for _, match := range spread.FindAllStringSubmatch(texts[used[i]], -1) {
-				if !slices.Contains(used, match[1]) {
-					used = append(used, match[1])
-				}
-			}
-		}
-	}
-	return whole
-})
-
-// variables are those of every operation. Each sets the ones that it declares.
-type variables struct {
-	Owner  string `json:"owner,omitempty"`
-	Name   string `json:"name,omitempty"`
-	Number int    `json:"number,omitempty"`
-	Record string `json:"record,omitempty"`
-	Claims bool   `json:"claims,omitempty"`
-	Skip   int    `json:"skip,omitempty"`
-	Branch string `json:"branch,omitempty"`
-	Commit string `json:"commit,omitempty"`
-	After  string `json:"after,omitempty"`
-	Input  any    `json:"input,omitempty"`
+	var recorder queryRecorder
+	// The error is the recorder's own.
+	_ = githubv4.NewClient(&http.Client{Transport: &recorder}).Query(context.Background(), new(T), v)
+	text := strings.TrimPrefix(recorder.Query, "query")
+	documents.Store(reflect.TypeFor[T](), text)
+	return text
 }
 
-// connection is one page of a GraphQL list.
-type connection[T any] struct {
-	PageInfo struct {
-		HasNextPage bool
-		EndCursor   string
-	}
-	Nodes []T
+// queryRecorder takes the text of a query from githubv4, which has no other way to hand it over.
+type queryRecorder struct{ Query string }
+
+func (r *queryRecorder) RoundTrip(request *http.Request) (*http.Response, error) {
+	return nil, errors.Join(errors.New("not sent"), json.NewDecoder(request.Body).Decode(r))
 }
 
-// all returns the page's nodes and those of the pages that follow.
-func (page connection[T]) all(next func(after string) (connection[T], error)) ([]T, error) {
-	nodes := page.Nodes
-	for page.PageInfo.HasNextPage {
-		var err error
-		if page, err = next(page.PageInfo.EndCursor); err != nil {
-			return nil, err
-		}
-		nodes = append(nodes, page.Nodes...)
-	}
-	return nodes, nil
+// inRepository is a reply whose fields are those of the client's repository.
+type inRepository[T any] struct {
+	Repository *T `graphql:"repository(owner: $owner, name: $name)"`
 }
 
-type object struct{ OID string }
-
-// query runs a named query and returns its repository, with GitHub's time.
+// query reads T's fields of the repository. It also returns GitHub's time.
 func query[T any](ctx context.Context, c *Client, name string, v variables) (T, time.Time, error) {
-	return queryText[T](ctx, c, name, documents()[name], v)
+	v["owner"], v["name"] = githubv4.String(c.owner), githubv4.String(c.name)
+	return queryText[T](ctx, c, name, document[inRepository[T]](v), v)
+}
+
+// queryAliases reads fields of the repository whose aliases vary, so that no type can stand for them.
+func queryAliases[T any](ctx context.Context, c *Client, name, fields string) (T, error) {
+	text := "($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { " + fields + " } }"
+	repository, _, err := queryText[T](ctx, c, name, text, variables{"owner": c.owner, "name": c.name})
+	return repository, err
 }
 
 func queryText[T any](ctx context.Context, c *Client, name, text string, v variables) (repository T, now time.Time, err error) {
-	v.Owner, v.Name = c.owner, c.name
-	data, now, err := post[struct{ Repository *T }](ctx, c, name, text, v)
-	if data.Repository != nil {
-		repository = *data.Repository
-	} else if err == nil {
-		err = fmt.Errorf("%s: GitHub's reply has no repository", name)
+	var data inRepository[T]
+	now, err = c.post(ctx, operation{name, "query " + name + text, v}, &data)
+	if err != nil {
+		return repository, now, fmt.Errorf("%s: %w", name, err)
 	}
-	return repository, now, err
+	if data.Repository == nil {
+		return repository, now, fmt.Errorf("%s: GitHub's reply has no repository", name)
+	}
+	return *data.Repository, now, nil
 }
 
-func post[T any](ctx context.Context, c *Client, name, text string, v variables) (data T, now time.Time, err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("%s: %w", name, err)
-		}
-	}()
-	body, err := json.Marshal(struct {
-		OperationName string    `json:"operationName"`
-		Query         string    `json:"query"`
-		Variables     variables `json:"variables"`
-	}{name, text, v})
+// mutate runs the mutation that T's field names, with $input.
+func mutate[T any](ctx context.Context, c *Client, name string, input githubv4.Input) (data T, err error) {
+	v := variables{"input": input}
+	if _, err := c.post(ctx, operation{name, "mutation " + name + document[T](v), v}, &data); err != nil {
+		return data, fmt.Errorf("%s: %w", name, err)
+	}
+	return data, nil
+}
+
+type operation struct {
+	Name      string    `json:"operationName"`
+	Text      string    `json:"query"`
+	Variables variables `json:"variables"`
+}
+
+// post decodes the reply into data, and returns GitHub's time.
+func (c *Client) post(ctx context.Context, op operation, data any) (now time.Time, err error) {
+	body, err := json.Marshal(op)
 	if err != nil {
-		return data, now, err
+		return now, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.graphQLURL, bytes.NewReader(body))
 	if err != nil {
-		return data, now, err
+		return now, err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", c.rest.UserAgent)
-	if strings.HasPrefix(text, "query") {
+	if strings.HasPrefix(op.Text, "query") {
 		request.Header[repeatable] = nil
 	}
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {
-		return data, now, err
+		return now, err
 	}
 	defer response.Body.Close()
 	if err := github.CheckResponse(response); err != nil {
-		return data, now, err
+		return now, err
 	}
-	var reply struct {
-		Data   T
+	reply := struct {
+		Data   any
 		Errors []graphQLError
-	}
+	}{Data: data}
 	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil {
-		return data, now, err
+		return now, err
 	}
 	for _, fault := range reply.Errors {
 		if !fault.harmless() {
-			return reply.Data, now, &fault
+			return now, &fault
 		}
 	}
-	if now, err = http.ParseTime(response.Header.Get("Date")); err != nil {
-		return reply.Data, now, errors.New("GitHub's reply has no date")
+	now, err = http.ParseTime(response.Header.Get("Date"))
+	if err != nil {
+		return now, errors.New("GitHub's reply has no date")
 	}
-	return reply.Data, now, nil
+	return now, nil
 }
 
 // queryObjects reads the objects that the selectors (such as `oid: "…"`) name, in their order. One that does not exist is zero.
-func queryObjects[T any](ctx context.Context, c *Client, operation, fragment string, selectors []string) ([]T, error) {
+func queryObjects[T any](ctx context.Context, c *Client, name string, selectors []string) ([]T, error) {
 	var fields strings.Builder
 	for i, selector := range selectors {
-		fmt.Fprintf(&fields, "o%d: object(%s) { ...%s } ", i, selector, fragment)
+		fmt.Fprintf(&fields, "o%d: object(%s) %s ", i, selector, document[T](nil))
 	}
-	text := fmt.Sprintf("query %s($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { %s} }\n%s", operation, &fields, documents()[fragment])
-	byAlias, _, err := queryText[map[string]T](ctx, c, operation, text, variables{})
+	byAlias, err := queryAliases[map[string]T](ctx, c, name, fields.String())
 	objects := make([]T, len(selectors))
 	for i := range objects {
 		objects[i] = byAlias[fmt.Sprint("o", i)]
@@ -178,8 +157,38 @@ func quote(text string) string {
 	return string(quoted)
 }
 
-func allPages[T any](page func(after string) (connection[T], error)) ([]T, error) {
+type object struct{ OID string }
+
+// list is the start of a GraphQL list whose rest is never read.
+type list[T any] struct{ Nodes []T }
+
+// connection is one page of a GraphQL list.
+type connection[T any] struct {
+	PageInfo struct {
+		HasNextPage bool
+		EndCursor   *githubv4.String
+	}
+	Nodes []T
+}
+
+// pageReader reads the page after a cursor, or the first page for nil.
+type pageReader[T any] func(after *githubv4.String) (connection[T], error)
+
+// all returns the page's nodes and those of the pages that follow.
+func (page connection[T]) all(read pageReader[T]) (nodes []T, err error) {
+	nodes = page.Nodes
+	for page.PageInfo.HasNextPage {
+		page, err = read(page.PageInfo.EndCursor)
+		if err != nil {
+			return nil, err
+		}
+		nodes = append(nodes, page.Nodes...)
+	}
+	return nodes, nil
+}
+
+func allPages[T any](read pageReader[T]) ([]T, error) {
 	var start connection[T]
 	start.PageInfo.HasNextPage = true
-	return start.all(page)
+	return start.all(read)
 }

@@ -11,6 +11,7 @@ import (
 	"planlane/engine/ledger"
 
 	"github.com/google/go-github/v66/github"
+	"github.com/shurcooL/githubv4"
 )
 
 const ledgerReadme = "Planlane keeps its records on this branch. `git log` here is the audit trail. Do not push to it or delete it.\n"
@@ -32,19 +33,40 @@ type Ledger struct {
 	recordID string
 }
 
-type ledgerCommit struct {
+// signedCommit is what says whether a commit is one of the ledger's.
+type signedCommit struct {
 	OID       string
 	Message   string
 	Author    struct{ User struct{ Login string } }
 	Signature struct{ IsValid, WasSignedByGitHub bool }
-	Record    struct{ Object *blobNode }
-	Debts     struct{ Object folderNode }
 }
 
-func (c *Client) ledger(ctx context.Context, repository int64, head *ledgerCommit, pull int) (Ledger, error) {
-	sequence, ledgerOnly := ledger.ParseSubject(repository, head.Message)
+func (s signedCommit) signedFor(app string) bool {
+	return s.Signature.IsValid && s.Signature.WasSignedByGitHub && s.Author.User.Login == app+"[bot]"
+}
+
+type ledgerCommit struct {
+	signedCommit
+	Record struct{ Object blobObject }   `graphql:"record: file(path: $record)"`
+	Debts  struct{ Object folderObject } `graphql:"debts: file(path: \"unsettled\")"`
+}
+
+type ledgerObject struct {
+	ledgerCommit `graphql:"... on Commit"`
+}
+
+const claimsFolder = githubv4.String("refs/heads/" + ledger.Branch + ":" + ledger.ClaimsFolder)
+
+func recordPath(pull int) githubv4.String { return githubv4.String(ledger.RecordPath(pull)) }
+
+// ledger checks that head is Planlane's, and decodes the record in it. head is zero if there is no such commit.
+func (c *Client) ledger(ctx context.Context, repository int64, head ledgerCommit, pull int) (Ledger, error) {
+	if head.OID == "" {
+		return Ledger{}, nil
+	}
+	sequence, hasLedgerSubject := ledger.ParseSubject(repository, head.Message)
 	state := Ledger{Head: head.OID, sequence: sequence}
-	if !ledgerOnly || !head.Signature.IsValid || !head.Signature.WasSignedByGitHub || head.Author.User.Login != c.app+"[bot]" {
+	if !hasLedgerSubject || !head.signedFor(c.app) {
 		state.Damage = fmt.Sprintf("the head of %s, %.7s, is not a ledger commit that GitHub signed for %s[bot]", ledger.Branch, head.OID, c.app)
 		return state, nil
 	}
@@ -53,7 +75,8 @@ func (c *Client) ledger(ctx context.Context, repository int64, head *ledgerCommi
 		return state, err
 	}
 	state.recordID = head.Record.Object.OID
-	if state.Record, err = ledger.Decode(pull, data); err != nil {
+	state.Record, err = ledger.Decode(pull, data)
+	if err != nil {
 		state.Damage = err.Error()
 	}
 	return state, nil
@@ -86,7 +109,7 @@ func (c *Client) createLedger(ctx context.Context, repo *Repository) (string, er
 	return root, nil
 }
 
-func (folder folderNode) claims(state Ledger) map[int]string {
+func (folder folderObject) claims(state Ledger) map[int]string {
 	claims := map[int]string{}
 	for _, file := range folder.Entries {
 		if pull, err := strconv.Atoi(file.Name); err == nil && state.Damage == "" {
@@ -101,6 +124,9 @@ func (c *Client) Claims(ctx context.Context, state Ledger) (map[int]string, erro
 	if state.Head == "" || state.Damage != "" {
 		return map[int]string{}, nil
 	}
-	data, _, err := query[struct{ Claims folderNode }](ctx, c, "Claims", variables{})
+	type reply struct {
+		Claims folderObject `graphql:"claims: object(expression: $claimsFolder)"`
+	}
+	data, _, err := query[reply](ctx, c, "Claims", variables{"claimsFolder": claimsFolder})
 	return data.Claims.claims(state), err
 }

@@ -2,6 +2,7 @@ package gh
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,80 +12,87 @@ import (
 	"time"
 
 	"planlane/engine/ledger"
+
+	"github.com/shurcooL/githubv4"
 )
 
 const (
 	maxRaces = 20
-	// racePause is about what a write takes. From the second lost race on, a random multiple of it parts the rivals.
+	// racePause is about what a write takes. From the second lost race on, a random multiple of it keeps the rivals from meeting again.
 	racePause    = 100 * time.Millisecond
 	maxRacePause = 2 * time.Second
-	maxTrail     = 32
+	maxHistory   = 32
 )
 
-// trail is a head of the ledger that was trusted, and the commits that this process has put on it.
+// history is a head of the ledger that was trusted, and the commits that this process has put on it.
 // It lets a write that was read a few commits ago go on the newest without reading again.
-type trail []step
+type history []knownCommit
 
-type step struct {
+type knownCommit struct {
 	head     string
 	sequence int
 	// pulls are those whose records the commit changed.
 	pulls []int
 }
 
-// vouches reports whether the write's record is known to be the same at the trail's end.
-func (t trail) vouches(write *ledgerWrite) bool {
-	at := slices.IndexFunc(t, func(s step) bool { return s.head == write.repo.Ledger.Head })
-	return at >= 0 && !slices.ContainsFunc(t[at+1:], func(s step) bool { return slices.Contains(s.pulls, write.pull) })
+// mayBeStale is false only if the write's record is known to be the same at the history's end.
+func (h history) mayBeStale(write *ledgerWrite) bool {
+	at := slices.IndexFunc(h, func(s knownCommit) bool { return s.head == write.repo.Ledger.Head })
+	return at < 0 || slices.ContainsFunc(h[at+1:], func(s knownCommit) bool { return slices.Contains(s.pulls, write.pull) })
 }
 
 // commit makes one commit of the batch, and tells each write how it ended.
-func (t *trail) commit(ctx context.Context, batch []*ledgerWrite) {
-	c, repo := batch[0].client, batch[0].repo
-	doubted := func(write *ledgerWrite) bool { return !t.vouches(write) }
-	if doubted(batch[0]) {
-		*t = trail{{head: repo.Ledger.Head, sequence: repo.Ledger.sequence}}
-	}
-	var err error
-	for races := 0; ; races++ {
-		if races > 0 || slices.ContainsFunc(batch, doubted) {
-			if batch, err = t.catchUp(ctx, c, repo, batch); err != nil || len(batch) == 0 {
-				break
-			}
-		}
-		if err = t.extend(ctx, c, repo, batch); !lostRace(err) && !errors.Is(err, errLedgerExists) {
-			break
-		}
-		if err = ErrRecordMoved; races == maxRaces {
-			break
-		} else if races > 0 {
-			// Nothing cancels ctx.
-			_ = c.transport.sleep(ctx, rand.N(min(racePause<<races, maxRacePause)))
-		}
-	}
+func (h *history) commit(ctx context.Context, batch []*ledgerWrite) {
+	batch, err := h.commitWithRetries(ctx, batch)
 	if err != nil {
 		// Nobody knows where the branch is now.
-		*t = nil
+		*h = nil
 	}
 	_, refused := Refusal(err)
 	for _, write := range batch {
 		if refused && len(batch) > 1 {
 			// What GitHub will not take from one pull request must not fail the others.
-			t.commit(ctx, []*ledgerWrite{write})
+			h.commit(ctx, []*ledgerWrite{write})
 		} else {
 			write.done <- err
 		}
 	}
 }
 
-// catchUp starts the trail anew at the branch's head. It ends the writes whose records have changed, and returns the others.
-func (t *trail) catchUp(ctx context.Context, c *Client, repo *Repository, batch []*ledgerWrite) ([]*ledgerWrite, error) {
+// commitWithRetries tries again each time that another process wins the branch. It returns the writes that it has not ended.
+func (h *history) commitWithRetries(ctx context.Context, batch []*ledgerWrite) (_ []*ledgerWrite, err error) {
+	c, repo := batch[0].client, batch[0].repo
+	if h.mayBeStale(batch[0]) {
+		*h = history{{head: repo.Ledger.Head, sequence: repo.Ledger.sequence}}
+	}
+	for races := range maxRaces + 1 {
+		if races > 1 {
+			// Nothing cancels ctx.
+			_ = c.transport.sleep(ctx, rand.N(min(racePause<<(races-1), maxRacePause)))
+		}
+		if races > 0 || slices.ContainsFunc(batch, h.mayBeStale) {
+			batch, err = h.catchUp(ctx, c, repo, batch)
+			if err != nil || len(batch) == 0 {
+				return batch, err
+			}
+		}
+		err = h.extend(ctx, c, repo, batch)
+		if !lostRace(err) && !errors.Is(err, errLedgerExists) {
+			return batch, err
+		}
+	}
+	return batch, ErrRecordMoved
+}
+
+// catchUp starts the history anew at the branch's head. It ends the writes whose records have changed, and returns the others.
+func (h *history) catchUp(ctx context.Context, c *Client, repo *Repository, batch []*ledgerWrite) ([]*ledgerWrite, error) {
 	state, records, err := c.recordIDs(ctx, repo, batch)
 	if err != nil {
 		return batch, err
 	}
-	if *t = nil; state.Damage == "" {
-		*t = trail{{head: state.Head, sequence: state.sequence}}
+	*h = nil
+	if state.Damage == "" {
+		*h = history{{head: state.Head, sequence: state.sequence}}
 	}
 	return slices.DeleteFunc(batch, func(write *ledgerWrite) bool {
 		moved := state.Damage != "" || records[write.pull] != write.repo.Ledger.recordID
@@ -97,99 +105,72 @@ func (t *trail) catchUp(ctx context.Context, c *Client, repo *Repository, batch 
 
 // recordIDs reads the ledger's head and, by pull request, the blob id of each write's record there.
 func (c *Client) recordIDs(ctx context.Context, repo *Repository, batch []*ledgerWrite) (Ledger, map[int]string, error) {
-	var fields strings.Builder
-	for _, write := range batch {
-		fmt.Fprintf(&fields, "record%d: file(path: %s) { oid } ", write.pull, quote(ledger.RecordPath(write.pull)))
+	type commitObject struct {
+		signedCommit `graphql:"... on Commit"`
 	}
-	text := fmt.Sprintf("query Records($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { "+
-		"ref(qualifiedName: %s) { head: target { ...Signed } records: target { ... on Commit { %s} } } } }\n%s",
-		quote("refs/heads/"+ledger.Branch), &fields, documents()["Signed"])
 	type reply struct {
-		Ref *struct {
-			Head    ledgerCommit
+		Ref struct {
+			Head    commitObject
 			Records map[string]object
 		}
 	}
-	data, _, err := queryText[reply](ctx, c, "Records", text, variables{})
-	if err != nil || data.Ref == nil {
+	var records strings.Builder
+	for _, write := range batch {
+		fmt.Fprintf(&records, "record%d: file(path: %s) { oid } ", write.pull, quote(ledger.RecordPath(write.pull)))
+	}
+	fields := fmt.Sprintf("ref(qualifiedName: %s) { head: target %s records: target { ... on Commit { %s} } }",
+		quote("refs/heads/"+ledger.Branch), document[commitObject](nil), &records)
+	data, err := queryAliases[reply](ctx, c, "Records", fields)
+	if err != nil {
 		return Ledger{}, nil, err
 	}
 	ids := map[int]string{}
 	for _, write := range batch {
 		ids[write.pull] = data.Ref.Records[fmt.Sprint("record", write.pull)].OID
 	}
-	state, err := c.ledger(ctx, repo.id, &data.Ref.Head, 0)
+	state, err := c.ledger(ctx, repo.id, ledgerCommit{signedCommit: data.Ref.Head.signedCommit}, 0)
 	return state, ids, err
 }
 
-// extend puts the batch on the trail's end, if the branch is still there.
-func (t *trail) extend(ctx context.Context, c *Client, repo *Repository, batch []*ledgerWrite) (err error) {
-	last := &(*t)[len(*t)-1]
+// extend puts the batch on the history's end, if the branch is still there.
+func (h *history) extend(ctx context.Context, c *Client, repo *Repository, batch []*ledgerWrite) error {
+	last := &(*h)[len(*h)-1]
 	if last.head == "" {
 		root, err := c.createLedger(ctx, repo)
 		if err != nil {
 			return err
 		}
-		*t = append(*t, step{head: root})
-		last = &(*t)[len(*t)-1]
+		*h = append(*h, knownCommit{head: root})
+		last = &(*h)[len(*h)-1]
 	}
-	next := step{sequence: last.sequence + 1}
-	input := &commitInput{ExpectedHeadOID: last.head}
-	input.Branch.Repository, input.Branch.Name = c.FullName(), ledger.Branch
+	next := knownCommit{sequence: last.sequence + 1}
+	additions, deletions := []githubv4.FileAddition{}, []githubv4.FileDeletion{}
 	var notes []string
 	for _, write := range batch {
-		input.FileChanges.Additions = append(input.FileChanges.Additions, write.changes.Additions...)
-		input.FileChanges.Deletions = append(input.FileChanges.Deletions, write.changes.Deletions...)
-		next.pulls, notes = append(next.pulls, write.pull), append(notes, write.note)
-	}
-	input.Message.Headline, input.Message.Body = ledger.Subject(repo.id, next.sequence), strings.Join(notes, "\n")
-	type reply struct{ CreateCommitOnBranch struct{ Commit object } }
-	made, _, err := post[reply](ctx, c, "WriteLedger", documents()["WriteLedger"], variables{Input: input})
-	if next.head = made.CreateCommitOnBranch.Commit.OID; err == nil {
-		*t = append((*t)[max(len(*t)-maxTrail, 0):], next)
-	}
-	return err
-}
-
-type commitInput struct {
-	Branch struct {
-		Repository string `json:"repositoryNameWithOwner"`
-		Name       string `json:"branchName"`
-	} `json:"branch"`
-	ExpectedHeadOID string `json:"expectedHeadOid"`
-	Message         struct {
-		Headline string `json:"headline"`
-		Body     string `json:"body"`
-	} `json:"message"`
-	FileChanges fileChanges `json:"fileChanges"`
-}
-
-type fileChanges struct {
-	Additions []fileChange `json:"additions"`
-	Deletions []fileChange `json:"deletions,omitempty"`
-}
-
-type fileChange struct {
-	Path     string `json:"path"`
-	Contents []byte `json:"contents,omitempty"`
-}
-
-func newFileChanges(record *ledger.Record, files map[string][]byte) (fileChanges, error) {
-	encoded, err := record.Encode()
-	changes := fileChanges{Additions: []fileChange{{ledger.RecordPath(record.PullRequest), encoded}}}
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		if files[path] == nil {
-			changes.Deletions = append(changes.Deletions, fileChange{Path: path})
-		} else {
-			changes.Additions = append(changes.Additions, fileChange{path, files[path]})
+		for _, path := range slices.Sorted(maps.Keys(write.files)) {
+			if content := write.files[path]; content == nil {
+				deletions = append(deletions, githubv4.FileDeletion{Path: githubv4.String(path)})
+			} else {
+				encoded := githubv4.Base64String(base64.StdEncoding.EncodeToString(content))
+				additions = append(additions, githubv4.FileAddition{Path: githubv4.String(path), Contents: encoded})
+			}
 		}
+		next.pulls = append(next.pulls, write.pull)
+		notes = append(notes, write.note)
 	}
-	return changes, err
-}
-
-func (f fileChanges) size() (bytes int) {
-	for _, file := range f.Additions {
-		bytes += len(file.Contents)
+	type reply struct {
+		CreateCommitOnBranch struct{ Commit object } `graphql:"createCommitOnBranch(input: $input)"`
 	}
-	return bytes
+	made, err := mutate[reply](ctx, c, "WriteLedger", githubv4.CreateCommitOnBranchInput{
+		Branch:          githubv4.CommittableBranch{RepositoryNameWithOwner: new(githubv4.String(c.FullName())), BranchName: new(githubv4.String(ledger.Branch))},
+		ExpectedHeadOid: githubv4.GitObjectID(last.head),
+		Message:         githubv4.CommitMessage{Headline: githubv4.String(ledger.Subject(repo.id, next.sequence)), Body: new(githubv4.String(strings.Join(notes, "\n")))},
+		FileChanges:     &githubv4.FileChanges{Additions: &additions, Deletions: &deletions},
+	})
+	if err != nil {
+		return err
+	}
+	next.head = made.CreateCommitOnBranch.Commit.OID
+	*h = append((*h)[max(len(*h)-maxHistory, 0):], next)
+	return nil
 }

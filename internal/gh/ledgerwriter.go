@@ -2,6 +2,7 @@ package gh
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -21,31 +22,39 @@ type LedgerWriter struct {
 	mu      sync.Mutex
 	waiting []*ledgerWrite
 	busy    bool
-	// trail belongs to whoever set busy.
-	trail trail
+	// history belongs to whoever set busy.
+	history history
 }
 
 // ledgerWrite is one pull request's change, and the ledger as it was read for it.
 type ledgerWrite struct {
-	client  *Client
-	repo    *Repository
-	pull    int
-	changes fileChanges
-	note    string
-	done    chan error
+	client *Client
+	repo   *Repository
+	pull   int
+	// files are the record and the other files, of which nil ones are deleted. size is their bytes.
+	files map[string][]byte
+	size  int
+	note  string
+	done  chan error
 }
 
 // Write stores a record that follows the one in repo, together with other
 // files, of which nil ones are deleted. It is a compare-and-swap on the record:
 // other pull requests' writes do not fail it. After an error it may yet take effect.
 func (w *LedgerWriter) Write(ctx context.Context, c *Client, repo *Repository, record *ledger.Record, files map[string][]byte, note string) error {
-	changes, err := newFileChanges(record, files)
+	encoded, err := record.Encode()
 	if err != nil {
 		return err
 	}
-	write := &ledgerWrite{client: c, repo: repo, pull: record.PullRequest, changes: changes, note: note, done: make(chan error, 1)}
+	write := &ledgerWrite{client: c, repo: repo, pull: record.PullRequest, note: note, done: make(chan error, 1)}
+	write.files = map[string][]byte{ledger.RecordPath(write.pull): encoded}
+	maps.Copy(write.files, files)
+	for _, content := range write.files {
+		write.size += len(content)
+	}
 	w.mu.Lock()
-	if w.waiting = append(w.waiting, write); !w.busy {
+	w.waiting = append(w.waiting, write)
+	if !w.busy {
 		w.busy = true
 		// A commit holds other callers' writes too, so no one caller may cancel it.
 		go w.drain(context.WithoutCancel(ctx))
@@ -65,7 +74,7 @@ func (w *LedgerWriter) Write(ctx context.Context, c *Client, repo *Repository, r
 
 func (w *LedgerWriter) drain(ctx context.Context) {
 	for batch := w.take(); len(batch) > 0; batch = w.take() {
-		w.trail.commit(ctx, batch)
+		w.history.commit(ctx, batch)
 	}
 }
 
@@ -75,11 +84,12 @@ func (w *LedgerWriter) take() (batch []*ledgerWrite) {
 	defer w.mu.Unlock()
 	size := 0
 	w.waiting = slices.DeleteFunc(w.waiting, func(write *ledgerWrite) bool {
-		fits := len(batch) == 0 || len(batch) < maxBatchWrites && size+write.changes.size() <= maxBatchBytes
+		fits := len(batch) == 0 || len(batch) < maxBatchWrites && size+write.size <= maxBatchBytes
 		if !fits || slices.ContainsFunc(batch, func(other *ledgerWrite) bool { return other.pull == write.pull }) {
 			return false
 		}
-		batch, size = append(batch, write), size+write.changes.size()
+		batch = append(batch, write)
+		size += write.size
 		return true
 	})
 	w.busy = len(batch) > 0

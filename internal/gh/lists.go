@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/google/go-github/v66/github"
+	"github.com/shurcooL/githubv4"
 
 	"planlane/checks"
 )
@@ -18,11 +19,6 @@ type OpenPull struct {
 	Status    checks.Status
 }
 
-type commitNode struct {
-	statusNode
-	OID string
-}
-
 // OpenPulls lists the open pull requests, a hundred to a request.
 func (c *Client) OpenPulls(ctx context.Context) ([]OpenPull, error) {
 	type node struct {
@@ -30,17 +26,20 @@ func (c *Client) OpenPulls(ctx context.Context) ([]OpenPull, error) {
 		UpdatedAt      time.Time
 		BaseRefName    string
 		IsInMergeQueue bool
-		Commits        connection[struct{ Commit commitNode }]
+		Commits        list[struct{ Commit statusNode }] `graphql:"commits(last: 1)"`
 	}
-	nodes, err := allPages(func(after string) (connection[node], error) {
-		data, _, err := query[struct{ PullRequests connection[node] }](ctx, c, "OpenPulls", variables{After: after})
+	type reply struct {
+		PullRequests connection[node] `graphql:"pullRequests(states: OPEN, first: 100, after: $after)"`
+	}
+	nodes, err := allPages(func(after *githubv4.String) (connection[node], error) {
+		data, _, err := query[reply](ctx, c, "OpenPulls", variables{"after": after})
 		return data.PullRequests, err
 	})
 	pulls := make([]OpenPull, len(nodes))
 	for i, n := range nodes {
 		pulls[i] = OpenPull{Number: n.Number, Base: n.BaseRefName, UpdatedAt: n.UpdatedAt, Queued: n.IsInMergeQueue}
 		for _, last := range n.Commits.Nodes {
-			pulls[i].Status = c.status(last.Commit.statusNode)
+			pulls[i].Status = c.status(last.Commit)
 		}
 	}
 	return pulls, err
@@ -50,7 +49,8 @@ func (c *Client) OpenPulls(ctx context.Context) ([]OpenPull, error) {
 func (c *Client) PullsAt(ctx context.Context, branch, commit string) ([]int, error) {
 	// A review's run may name the base repository's owner for a fork's branch. The review has just updated its pull request.
 	for _, options := range []github.PullRequestListOptions{{Head: branch}, {Sort: "updated", Direction: "desc"}} {
-		options.State, options.PerPage = "open", pageSize
+		options.State = "open"
+		options.PerPage = pageSize
 		pulls, _, err := c.rest.PullRequests.List(ctx, c.owner, c.name, &options)
 		var numbers []int
 		for _, pull := range pulls {
@@ -79,18 +79,20 @@ func (c *Client) MergeQueue(ctx context.Context, branch string) ([]QueueEntry, e
 	type node struct {
 		Position    int
 		PullRequest struct{ Number int }
-		HeadCommit  commitNode
+		HeadCommit  statusNode
 	}
 	type reply struct {
-		MergeQueue struct{ Entries connection[node] }
+		MergeQueue struct {
+			Entries connection[node] `graphql:"entries(first: 100, after: $after)"`
+		} `graphql:"mergeQueue(branch: $branch)"`
 	}
-	nodes, err := allPages(func(after string) (connection[node], error) {
-		data, _, err := query[reply](ctx, c, "MergeQueue", variables{Branch: branch, After: after})
+	nodes, err := allPages(func(after *githubv4.String) (connection[node], error) {
+		data, _, err := query[reply](ctx, c, "MergeQueue", variables{"branch": githubv4.String(branch), "after": after})
 		return data.MergeQueue.Entries, err
 	})
 	entries := make([]QueueEntry, len(nodes))
 	for i, n := range nodes {
-		entries[i] = QueueEntry{n.Position, n.PullRequest.Number, n.HeadCommit.OID, c.status(n.HeadCommit.statusNode)}
+		entries[i] = QueueEntry{n.Position, n.PullRequest.Number, n.HeadCommit.OID, c.status(n.HeadCommit)}
 	}
 	return entries, err
 }

@@ -19,7 +19,7 @@ func (c *Client) Role(ctx context.Context, login string) (role config.Role, err 
 	case level.GetPermission() == "write":
 		role = config.RoleWrite
 	}
-	return role, unlessGone(err)
+	return role, IgnoreNotFound(err)
 }
 
 // InTeam reports whether someone is an active member of a team ("org/slug").

@@ -12,6 +12,7 @@ import (
 	"planlane/engine/ledger"
 
 	"github.com/google/go-github/v66/github"
+	"github.com/shurcooL/githubv4"
 )
 
 // Pull is a pull request, and all that Planlane has put on it.
@@ -33,7 +34,7 @@ type Pull struct {
 	Orders           []string
 	AllCommitsListed bool
 	Timeline
-	Marks
+	CommitState
 }
 
 // Expect is what a pull request is likely to hold. A good guess saves time, and a bad one changes nothing.
@@ -57,24 +58,24 @@ type pullNode struct {
 	HeadRefOID        string
 	HeadRef           struct {
 		Target                 object
-		AssociatedPullRequests connection[struct {
+		AssociatedPullRequests list[struct {
 			Number         int
 			BaseRepository struct{ DatabaseID int64 }
-		}]
+		}] `graphql:"associatedPullRequests(states: OPEN, first: 100)"`
 	}
 	ChangedFiles  int
-	Files         connection[struct{ Path string }]
-	Labels        connection[struct{ Name string }]
-	TimelineItems timelinePage
-	Commits       connection[struct{ Commit marksNode }]
-	Messages      connection[struct{ Commit struct{ Message string } }]
+	Files         list[struct{ Path string }]                           `graphql:"files(first: 100)"`
+	Labels        list[struct{ Name string }]                           `graphql:"labels(first: 100)"`
+	Commits       list[struct{ Commit commitStateNode }]                `graphql:"commits(last: 1)"`
+	Messages      connection[struct{ Commit struct{ Message string } }] `graphql:"messages: commits(first: 100)"`
+	TimelineItems timelinePage                                          `graphql:"timelineItems(first: 100, itemTypes: [ISSUE_COMMENT, LABELED_EVENT, PULL_REQUEST_REVIEW, BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT])"`
 }
 
 type pullReply struct {
 	repositoryNode
-	Claims      folderNode
-	Recent      connection[openHead]
-	PullRequest *pullNode
+	Claims      folderObject         `graphql:"claims: object(expression: $claimsFolder) @include(if: $withClaims)"`
+	Recent      connection[openHead] `graphql:"recent: pullRequests(states: OPEN, first: 100, orderBy: {field: UPDATED_AT, direction: DESC})"`
+	PullRequest *pullNode            `graphql:"pullRequest(number: $number)"`
 }
 
 // Pull loads a pull request, as a rule in one request.
@@ -88,7 +89,8 @@ func (c *Client) Pull(ctx context.Context, number int, expect Expect) (*Pull, er
 		}
 	})
 	data, now, err := query[pullReply](ctx, c, "Pull", variables{
-		Number: number, Record: ledger.RecordPath(number), Claims: expect.Plan,
+		"number": githubv4.Int(number), "record": recordPath(number),
+		"claimsFolder": claimsFolder, "withClaims": githubv4.Boolean(expect.Plan),
 	})
 	early.Wait()
 	node := data.PullRequest
@@ -97,9 +99,9 @@ func (c *Client) Pull(ctx context.Context, number int, expect Expect) (*Pull, er
 	}
 	pull := newPull(data.DatabaseID, number, node)
 	pull.DefaultBranch = data.DefaultBranchRef.Name
-	var marks marksNode
+	var head commitStateNode
 	if commits := node.Commits.Nodes; len(commits) == 1 && commits[0].Commit.OID == pull.Head {
-		marks = commits[0].Commit
+		head = commits[0].Commit
 	}
 	group, groupCtx := newGroup(ctx)
 	group.Go(func() (err error) {
@@ -111,9 +113,11 @@ func (c *Client) Pull(ctx context.Context, number int, expect Expect) (*Pull, er
 		return err
 	})
 	group.Go(func() (err error) {
-		if pull.Marks, err = c.marks(groupCtx, data.DatabaseID, pull.Head, marks); err == nil {
-			pull.Sharers, err = c.sharers(groupCtx, pull, data.Recent)
+		pull.CommitState, err = c.commitState(groupCtx, data.DatabaseID, pull.Head, head)
+		if err != nil {
+			return err
 		}
+		pull.Sharers, err = c.sharers(groupCtx, pull, data.Recent)
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -122,11 +126,7 @@ func (c *Client) Pull(ctx context.Context, number int, expect Expect) (*Pull, er
 	if expect.Plan {
 		pull.Claims = data.Claims.claims(pull.Repository.Ledger)
 	}
-	var debts folderNode
-	if data.Ledger != nil {
-		debts = data.Ledger.Target.Debts.Object
-	}
-	pull.Debts, err = c.debts(ctx, debts, pull.Repository.Ledger)
+	pull.Debts, err = c.debts(ctx, data.Ledger.Target.Debts.Object, pull.Repository.Ledger)
 	return pull, err
 }
 

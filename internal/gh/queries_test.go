@@ -20,18 +20,20 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// declaredOperations finds the name of each query and mutation in the package's source.
 func declaredOperations(t *testing.T) []string {
-	files, err := filepath.Glob("queries/*.graphql")
+	files, err := filepath.Glob("*.go")
 	require.NoError(t, err)
 	var names []string
 	for _, file := range files {
 		source, err := os.ReadFile(file)
 		require.NoError(t, err)
-		for _, match := range regexp.MustCompile(`(?m)^(?:query|mutation) (\w+)`).FindAllSubmatch(source, -1) {
+		for _, match := range regexp.MustCompile(`(?:query\w*|mutate)\[.*\]\(ctx, [\w.]+, "(\w+)"`).FindAllSubmatch(source, -1) {
 			names = append(names, string(match[1]))
 		}
 	}
-	return names
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
@@ -83,7 +85,7 @@ func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
 		sent[request.Operation] = true
 	}
 	delete(sent, "")
-	assert.ElementsMatch(t, append(declaredOperations(t), "BlobSizes", "Blobs", "Directories", "Records"), slices.Collect(maps.Keys(sent)))
+	assert.ElementsMatch(t, declaredOperations(t), slices.Collect(maps.Keys(sent)))
 }
 
 func openMany(f *fixture, pulls int) {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"planlane/catalog/config"
-	"planlane/engine/ledger"
 )
 
 // Repository is what every decision needs from the repository, read at one moment.
@@ -31,8 +30,10 @@ type repositoryNode struct {
 		Name   string
 		Target object
 	}
-	Config, LongConfig, Thunderkit *blobNode
-	Ledger                         *struct{ Target ledgerCommit }
+	Config     blobObject                    `graphql:"config: object(expression: \"HEAD:.github/planlane.yml\")"`
+	LongConfig blobObject                    `graphql:"longConfig: object(expression: \"HEAD:.github/planlane.yaml\")"`
+	Thunderkit blobObject                    `graphql:"thunderkit: object(expression: \"HEAD:.thunderkit/config.json\")"`
+	Ledger     struct{ Target ledgerObject } `graphql:"ledger: ref(qualifiedName: \"refs/heads/planlane-state\")"`
 }
 
 // FullName is the repository's OWNER/NAME.
@@ -40,7 +41,7 @@ func (c *Client) FullName() string { return c.owner + "/" + c.name }
 
 // Repository reads the config, and the ledger with one pull request's record.
 func (c *Client) Repository(ctx context.Context, pull int) (*Repository, error) {
-	node, now, err := query[repositoryNode](ctx, c, "State", variables{Record: ledger.RecordPath(pull)})
+	node, now, err := query[repositoryNode](ctx, c, "State", variables{"record": recordPath(pull)})
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +54,7 @@ func (c *Client) repository(ctx context.Context, node *repositoryNode, pull int,
 		DefaultBranch: node.DefaultBranchRef.Name, DefaultHead: node.DefaultBranchRef.Target.OID,
 	}
 	repo.ConfigFiles = map[string][]byte{}
-	for path, blob := range map[string]*blobNode{config.Path: node.Config, config.LongPath: node.LongConfig, config.ThunderkitPath: node.Thunderkit} {
+	for path, blob := range map[string]blobObject{config.Path: node.Config, config.LongPath: node.LongConfig, config.ThunderkitPath: node.Thunderkit} {
 		content, err := c.content(ctx, blob, config.MaxBytes)
 		if err != nil {
 			return nil, err
@@ -63,8 +64,6 @@ func (c *Client) repository(ctx context.Context, node *repositoryNode, pull int,
 		}
 	}
 	var err error
-	if node.Ledger != nil {
-		repo.Ledger, err = c.ledger(ctx, node.DatabaseID, &node.Ledger.Target, pull)
-	}
+	repo.Ledger, err = c.ledger(ctx, node.DatabaseID, node.Ledger.Target.ledgerCommit, pull)
 	return repo, err
 }

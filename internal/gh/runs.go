@@ -87,7 +87,7 @@ func (c *Client) runByID(ctx context.Context, repo *Repository, listed []*github
 		return newRun(listed[i]), nil
 	}
 	run, _, err := c.rest.Actions.GetWorkflowRunByID(ctx, c.owner, c.name, id)
-	if hasStatus(err, http.StatusNotFound) {
+	if NotFound(err) {
 		return &Run{ID: id, EndedAt: repo.Now}, nil
 	}
 	return newRun(run), err
@@ -95,13 +95,14 @@ func (c *Client) runByID(ctx context.Context, repo *Repository, listed []*github
 
 func (c *Client) firstRun(ctx context.Context, repo *Repository, listed []*github.WorkflowRun, order *ledger.Order) (*Run, error) {
 	for _, run := range listed {
-		if predates(run, order) || run.GetEvent() != "workflow_dispatch" || run.GetHeadBranch() != repo.DefaultBranch || run.GetDisplayTitle() != ledger.RunName(order.ID) {
+		dispatched := run.GetEvent() == "workflow_dispatch" && run.GetHeadBranch() == repo.DefaultBranch
+		if !dispatched || predates(run, order) || run.GetDisplayTitle() != ledger.RunName(order.ID) {
 			continue
 		}
 		// A tag may bear the default branch's name, and hold any workflow.
 		if run.GetHeadSHA() != repo.DefaultHead {
 			comparison, err := c.Compare(ctx, "refs/heads/"+repo.DefaultBranch, run.GetHeadSHA())
-			if unlessGone(err) != nil {
+			if IgnoreNotFound(err) != nil {
 				return nil, err
 			} else if err != nil || comparison.MergeBase != run.GetHeadSHA() {
 				continue
@@ -131,7 +132,7 @@ func (c *Client) runsSince(ctx context.Context, order *ledger.Order) ([]*github.
 		return list.WorkflowRuns, response, nil
 	})
 	slices.SortFunc(runs, func(a, b *github.WorkflowRun) int { return cmp.Compare(a.GetID(), b.GetID()) })
-	return runs, unlessGone(err)
+	return runs, IgnoreNotFound(err)
 }
 
 func newRun(run *github.WorkflowRun) *Run {
@@ -147,7 +148,7 @@ func (c *Client) CancelRun(ctx context.Context, id int64) error {
 	if _, accepted := errors.AsType[*github.AcceptedError](err); accepted || hasStatus(err, http.StatusConflict) {
 		return nil
 	}
-	return unlessGone(err)
+	return IgnoreNotFound(err)
 }
 
 // JobTimes says, by name, for how long each job of a run's first attempt has had a runner. It is nil if the run was deleted.
@@ -160,7 +161,7 @@ func (c *Client) JobTimes(ctx context.Context, repo *Repository, runID int64) (m
 		return list.Jobs, response, nil
 	})
 	if err != nil {
-		return nil, unlessGone(err)
+		return nil, IgnoreNotFound(err)
 	}
 	times := map[string]time.Duration{}
 	for _, job := range jobs {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"planlane/checks"
+
+	"github.com/shurcooL/githubv4"
 )
 
 type openHead struct {
@@ -21,8 +23,11 @@ func (c *Client) sharers(ctx context.Context, pull *Pull, recent connection[open
 	case !recent.PageInfo.HasNextPage:
 	case pull.Fork:
 		// Anyone can open a fork's pull request on any commit, so it is held against every other.
-		heads, err = allPages(func(after string) (connection[openHead], error) {
-			data, _, err := query[struct{ PullRequests connection[openHead] }](ctx, c, "OpenHeads", variables{After: after})
+		type reply struct {
+			PullRequests connection[openHead] `graphql:"pullRequests(states: OPEN, first: 100, after: $after)"`
+		}
+		heads, err = allPages(func(after *githubv4.String) (connection[openHead], error) {
+			data, _, err := query[reply](ctx, c, "OpenHeads", variables{"after": after})
 			return data.PullRequests, err
 		})
 	default:
@@ -54,7 +59,10 @@ func (c *Client) withCheckOwners(ctx context.Context, pull *Pull, heads []openHe
 			continue
 		}
 		known[number] = true
-		data, _, err := query[struct{ PullRequest pullNode }](ctx, c, "PullHead", variables{Number: number})
+		type reply struct {
+			PullRequest struct{ State, HeadRefOID string } `graphql:"pullRequest(number: $number)"`
+		}
+		data, _, err := query[reply](ctx, c, "PullHead", variables{"number": githubv4.Int(number)})
 		// A pull request is gone with its author's account.
 		if fault, ok := errors.AsType[*graphQLError](err); err != nil && (!ok || fault.Type != "NOT_FOUND") {
 			return nil, err

@@ -35,83 +35,117 @@ type Comment struct {
 	Tampered bool
 }
 
+// timelineNode is one item of any type. Fields that two types share have aliases, so that each is decoded into one place.
 type timelineNode struct {
-	Type           string `json:"__typename"`
-	ID             string
+	Type        string `graphql:"__typename" json:"__typename"`
+	ID          string `graphql:"... on Node { id }"`
+	commentNode `graphql:"... on IssueComment"`
+	labelNode   `graphql:"... on LabeledEvent"`
+	reviewNode  `graphql:"... on PullRequestReview"`
+}
+
+type commentNode struct {
 	FullDatabaseID json.Number
 	Author, Editor actor
 	Body           string
 	CreatedAt      time.Time
 	LastEditedAt   *time.Time
 	ReactionGroups []reactionGroup
-	Label          struct{ Name string }
+}
+
+type reactionGroup struct{ ViewerHasReacted bool }
+
+type labelNode struct {
+	Actor      actor
+	LabelledAt time.Time `graphql:"labelledAt: createdAt"`
+	Label      struct{ Name string }
+}
+
+type reviewNode struct {
+	Reviewer       actor      `graphql:"reviewer: author"`
+	ReviewBody     string     `graphql:"reviewBody: body"`
+	ReviewEditedAt *time.Time `graphql:"reviewEditedAt: lastEditedAt"`
 	State          string
 	SubmittedAt    time.Time
 	Commit         object
 }
 
-type reactionGroup struct{ ViewerHasReacted bool }
-
 func (c *Client) timeline(ctx context.Context, number int, first timelinePage, ahead []timelinePage) (Timeline, error) {
 	nodes, err := c.timelineNodes(ctx, number, first, ahead)
 	t := Timeline{Items: len(nodes), Unanswered: map[string]int64{}, LastLabelled: map[command.Verb]string{}, DismissedReviews: map[string]bool{}}
-	retargeted := 0
+	beforeBaseChange := 0
 	for _, node := range nodes {
-		event := command.Event{ID: node.ID, Actor: node.Author.person(), At: node.CreatedAt}
 		switch node.Type {
 		case "IssueComment":
-			id, _ := node.FullDatabaseID.Int64()
-			if c.isSelf(node.Author) {
-				t.Own = append(t.Own, Comment{ID: id, Body: node.Body, WrittenAt: *cmp.Or(node.LastEditedAt, &node.CreatedAt), Tampered: node.LastEditedAt != nil && !c.isSelf(node.Editor)})
-			}
-			// Any writer can edit anyone's comment, so an edited one speaks for nobody.
-			if event.Actor != "" && node.LastEditedAt == nil {
-				event.Via, event.Commands = command.ViaComment, command.ParseComment(node.Body)
-			}
-			if len(event.Commands) > 0 && !slices.Contains(node.ReactionGroups, reactionGroup{true}) {
-				t.Unanswered[node.ID] = id
-			}
-		case "BaseRefChangedEvent", "AutomaticBaseChangeSucceededEvent":
-			retargeted = len(t.Events)
+			c.addComment(&t, node.ID, node.commentNode)
 		case "LabeledEvent":
-			if given, ok := command.ParseLabel(node.Label.Name); ok {
-				event.Via, event.Commands, t.LastLabelled[given.Verb] = command.ViaLabel, []command.Command{given}, node.ID
-			}
+			t.addLabel(node.ID, node.labelNode)
 		case "PullRequestReview":
-			event.Via, event.At, event.Commit = command.ViaReview, node.SubmittedAt, node.Commit.OID
-			switch {
-			case node.State == "APPROVED" && event.Commit != "":
-				event.Commands = []command.Command{{Verb: command.Approve}}
-			case node.State == "CHANGES_REQUESTED":
-				event.Commands = []command.Command{{Verb: command.Revoke}}
-			case node.State == "DISMISSED":
-				t.DismissedReviews[node.ID] = true
-			}
-		}
-		if event.Actor != "" && len(event.Commands) > 0 {
-			t.Events = append(t.Events, event)
-		}
-		if node.Type == "PullRequestReview" {
-			t.addReviewBody(node)
+			t.addReview(node.ID, node.reviewNode)
+		case "BaseRefChangedEvent", "AutomaticBaseChangeSucceededEvent":
+			beforeBaseChange = len(t.Events)
 		}
 	}
-	for i := range retargeted {
+	for i := range beforeBaseChange {
 		t.Events[i].OnEarlierBase = true
 	}
 	return t, err
 }
 
-// addReviewBody takes the body of a submitted review as a comment on the reviewed commit.
-func (t *Timeline) addReviewBody(node timelineNode) {
-	event := command.Event{
-		ID: node.ID + "-body", Via: command.ViaComment, Actor: node.Author.person(), At: node.SubmittedAt,
-		Commit: node.Commit.OID, Commands: command.ParseComment(node.Body),
-	}
-	speaks := event.Actor != "" && node.State != "PENDING" && node.LastEditedAt == nil
-	if !speaks || len(event.Commands) == 0 {
-		return
+// add records an event only if it holds a command and a person gave it. It reports whether it did.
+func (t *Timeline) add(event command.Event) bool {
+	if event.Actor == "" || len(event.Commands) == 0 {
+		return false
 	}
 	t.Events = append(t.Events, event)
-	t.InReviews = append(t.InReviews, event.ID)
-	t.DismissedReviews[event.ID] = node.State == "DISMISSED"
+	return true
+}
+
+func (c *Client) addComment(t *Timeline, id string, comment commentNode) {
+	databaseID, _ := comment.FullDatabaseID.Int64()
+	edited := comment.LastEditedAt != nil
+	if c.isSelf(comment.Author) {
+		writtenAt := *cmp.Or(comment.LastEditedAt, &comment.CreatedAt)
+		t.Own = append(t.Own, Comment{ID: databaseID, Body: comment.Body, WrittenAt: writtenAt, Tampered: edited && !c.isSelf(comment.Editor)})
+	}
+	// Any writer can edit anyone's comment, so an edited one gives no command.
+	if edited || comment.Author.person() == "" {
+		return
+	}
+	event := command.Event{ID: id, Via: command.ViaComment, Actor: comment.Author.person(), At: comment.CreatedAt, Commands: command.ParseComment(comment.Body)}
+	if t.add(event) && !slices.Contains(comment.ReactionGroups, reactionGroup{true}) {
+		t.Unanswered[id] = databaseID
+	}
+}
+
+func (t *Timeline) addLabel(id string, label labelNode) {
+	if given, ok := command.ParseLabel(label.Label.Name); ok {
+		t.LastLabelled[given.Verb] = id
+		t.add(command.Event{ID: id, Via: command.ViaLabel, Actor: label.Actor.person(), At: label.LabelledAt, Commands: []command.Command{given}})
+	}
+}
+
+func (t *Timeline) addReview(id string, review reviewNode) {
+	event := command.Event{ID: id, Via: command.ViaReview, Actor: review.Reviewer.person(), At: review.SubmittedAt, Commit: review.Commit.OID}
+	switch {
+	case review.State == "APPROVED" && event.Commit != "":
+		event.Commands = []command.Command{{Verb: command.Approve}}
+	case review.State == "CHANGES_REQUESTED":
+		event.Commands = []command.Command{{Verb: command.Revoke}}
+	case review.State == "DISMISSED":
+		t.DismissedReviews[id] = true
+	}
+	t.add(event)
+
+	// The body of a submitted review counts as a comment on the reviewed commit.
+	if review.State == "PENDING" || review.ReviewEditedAt != nil {
+		return
+	}
+	event.ID += "-body"
+	event.Via = command.ViaComment
+	event.Commands = command.ParseComment(review.ReviewBody)
+	if t.add(event) {
+		t.InReviews = append(t.InReviews, event.ID)
+		t.DismissedReviews[event.ID] = review.State == "DISMISSED"
+	}
 }

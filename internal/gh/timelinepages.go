@@ -3,6 +3,8 @@ package gh
 import (
 	"context"
 	"slices"
+
+	"github.com/shurcooL/githubv4"
 )
 
 const (
@@ -17,8 +19,14 @@ type timelinePage struct {
 	FilteredCount int
 }
 
-func (c *Client) timelinePage(ctx context.Context, v variables) (timelinePage, error) {
-	data, _, err := query[struct{ PullRequest pullNode }](ctx, c, "PullTimeline", v)
+// timelinePage reads a page by its cursor or by its offset. The other is nil.
+func (c *Client) timelinePage(ctx context.Context, number int, after *githubv4.String, skip *githubv4.Int) (timelinePage, error) {
+	type reply struct {
+		PullRequest struct {
+			TimelineItems timelinePage `graphql:"timelineItems(first: 100, after: $after, skip: $skip, itemTypes: [ISSUE_COMMENT, LABELED_EVENT, PULL_REQUEST_REVIEW, BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT])"`
+		} `graphql:"pullRequest(number: $number)"`
+	}
+	data, _, err := query[reply](ctx, c, "PullTimeline", variables{"number": githubv4.Int(number), "after": after, "skip": skip})
 	return data.PullRequest.TimelineItems, err
 }
 
@@ -32,7 +40,7 @@ func (c *Client) pagesAhead(ctx context.Context, number int, pages []timelinePag
 	group, ctx := newGroup(ctx)
 	for i := len(pages); i < needed; i++ {
 		group.Go(func() (err error) {
-			all[i], err = c.timelinePage(ctx, variables{Number: number, Skip: (i + 1) * pageStep})
+			all[i], err = c.timelinePage(ctx, number, nil, new(githubv4.Int((i+1)*pageStep)))
 			return err
 		})
 	}
@@ -47,20 +55,24 @@ func (c *Client) timelineNodes(ctx context.Context, number int, first timelinePa
 			return nodes, err
 		}
 	}
-	return first.all(func(after string) (connection[timelineNode], error) {
-		page, err := c.timelinePage(ctx, variables{Number: number, After: after})
+	return first.all(func(after *githubv4.String) (connection[timelineNode], error) {
+		page, err := c.timelinePage(ctx, number, after, nil)
 		return page.connection, err
 	})
 }
 
 // stitch joins pages that overlap by one item. A comment that is deleted between two reads
-// shifts the offsets and could hide a command, so the result counts only if every seam matches.
+// shifts the offsets and could hide a command, so the result counts only if every overlap matches.
 func stitch(nodes []timelineNode, ahead []timelinePage) (_ []timelineNode, whole bool) {
 	for _, page := range ahead {
-		if len(nodes) == 0 || len(page.Nodes) == 0 || page.Nodes[0].ID == "" || page.Nodes[0].ID != nodes[len(nodes)-1].ID {
+		if len(nodes) == 0 || len(page.Nodes) == 0 {
 			break
 		}
-		if nodes = append(nodes, page.Nodes[1:]...); len(page.Nodes) < pageSize && !page.PageInfo.HasNextPage {
+		if overlap := page.Nodes[0].ID; overlap == "" || overlap != nodes[len(nodes)-1].ID {
+			break
+		}
+		nodes = append(nodes, page.Nodes[1:]...)
+		if len(page.Nodes) < pageSize && !page.PageInfo.HasNextPage {
 			return nodes, true
 		}
 	}

@@ -62,10 +62,13 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	reads = reads || request.Method == http.MethodGet
 	for try := 1; ; try++ {
 		response, body, err := t.send(request)
-		wait, limited, failed := firstBackoff<<(try-1), false, err != nil && !lasting(err)
+		wait := firstBackoff << (try - 1)
+		failed := err != nil && !lasting(err)
+		limited := false
 		if err == nil {
 			faults := graphQLFaults(request, body)
-			if limited = isLimit(response, body) || slices.Contains(faults, "RATE_LIMITED") || slices.Contains(faults, "RATE_LIMIT"); limited {
+			limited = isLimit(response, body) || slices.Contains(faults, "RATE_LIMITED") || slices.Contains(faults, "RATE_LIMIT")
+			if limited {
 				wait = limitWait(response.Header)
 			}
 			failed = response.StatusCode >= http.StatusInternalServerError || slices.Contains(faults, "")
@@ -73,10 +76,11 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 			response.Header.Del("X-RateLimit-Remaining")
 			response.Header.Del("X-RateLimit-Reset")
 		}
-		switch {
-		case limited && (wait > t.maxWait || try == maxTries):
+		if limited && (wait > t.maxWait || try == maxTries) {
 			return nil, &LimitError{Wait: wait}
-		case !limited && (!failed || !reads || try == maxTries):
+		}
+		repeat := limited || failed && reads
+		if !repeat || try == maxTries {
 			return response, err
 		}
 		if err := t.sleep(request.Context(), wait); err != nil {
@@ -115,9 +119,11 @@ func readAtMost(body io.ReadCloser, limit int64) ([]byte, error) {
 }
 
 func isLimit(response *http.Response, body []byte) bool {
-	return response.StatusCode == http.StatusTooManyRequests || response.StatusCode == http.StatusForbidden &&
-		(response.Header.Get("Retry-After") != "" || response.Header.Get("X-RateLimit-Remaining") == "0" ||
-			bytes.Contains(bytes.ToLower(body), []byte("rate limit")))
+	if response.StatusCode != http.StatusForbidden {
+		return response.StatusCode == http.StatusTooManyRequests
+	}
+	return response.Header.Get("Retry-After") != "" || response.Header.Get("X-RateLimit-Remaining") == "0" ||
+		bytes.Contains(bytes.ToLower(body), []byte("rate limit"))
 }
 
 func limitWait(header http.Header) time.Duration {

@@ -38,7 +38,8 @@ func (d Directory) children() iter.Seq[child] {
 			var c child
 			c.mode, rest, _ = strings.Cut(rest, " ")
 			c.name, rest, _ = strings.Cut(rest, "\x00")
-			if c.id = rest[:idBytes]; !yield(c) {
+			c.id = rest[:idBytes]
+			if !yield(c) {
 				return
 			}
 		}
@@ -62,7 +63,11 @@ func (t *Tree) Modes() iter.Seq2[string, string] {
 
 func (t *Tree) walk(id, prefix string, yield func(path, mode string) bool) bool {
 	for c := range t.directories[id].children() {
-		if c.isDirectory() && !t.walk(c.sha(), prefix+c.name+"/", yield) || !c.isDirectory() && !yield(prefix+c.name, c.mode) {
+		if c.isDirectory() {
+			if !t.walk(c.sha(), prefix+c.name+"/", yield) {
+				return false
+			}
+		} else if !yield(prefix+c.name, c.mode) {
 			return false
 		}
 	}
@@ -71,7 +76,7 @@ func (t *Tree) walk(id, prefix string, yield func(path, mode string) bool) bool 
 
 // Entries returns the entries of those paths that are in the tree. It reads only the directories that lead to them.
 func (t *Tree) Entries(paths []string) map[string]Entry {
-	entries, onTheWay := make(map[string]Entry, len(paths)), map[string]bool{}
+	onTheWay := map[string]bool{}
 	wanted := make(map[string]bool, len(paths))
 	for _, name := range paths {
 		wanted[name] = true
@@ -79,6 +84,7 @@ func (t *Tree) Entries(paths []string) map[string]Entry {
 			onTheWay[dir] = true
 		}
 	}
+	entries := make(map[string]Entry, len(paths))
 	var visit func(id, prefix string)
 	visit = func(id, prefix string) {
 		for c := range t.directories[id].children() {

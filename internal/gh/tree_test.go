@@ -25,7 +25,7 @@ func (c *treeCache) Directory(id string) (gh.Directory, bool) {
 	return directory, found
 }
 
-func (c *treeCache) KeepDirectory(id string, directory gh.Directory) { c.Store(id, directory) }
+func (c *treeCache) PutDirectory(id string, directory gh.Directory) { c.Store(id, directory) }
 
 // readTree returns a commit's tree, once it has checked its paths, and how many requests it took.
 func readTree(t *testing.T, f *fixture, commit string, cache *treeCache, guess gh.TreeGuess) (*gh.Tree, int) {
@@ -130,7 +130,7 @@ func TestATreeThatUnfoldsToBillionsOfPathsIsRefused(t *testing.T) {
 		for name := range 10 {
 			fmt.Fprintf(&entries, "%s %d\x00%s", map[bool]string{true: "100644", false: "40000"}[level == 11], name, id(level+1))
 		}
-		cache.KeepDirectory(fmt.Sprintf("%x", id(level)), gh.Directory(entries.String()))
+		cache.PutDirectory(fmt.Sprintf("%x", id(level)), gh.Directory(entries.String()))
 	}
 	_, err := failing(t).client.Tree(t.Context(), fmt.Sprintf("%x", id(0)), cache, gh.TreeGuess{})
 	assert.ErrorContains(t, err, "more than about half a million paths")

@@ -29,7 +29,7 @@ const (
 // TreeCache keeps directories by their ids, and a commit's root by the commit's.
 type TreeCache interface {
 	Directory(id string) (Directory, bool)
-	KeepDirectory(id string, directory Directory)
+	PutDirectory(id string, directory Directory)
 }
 
 // TreeGuess is what is known of a commit before it is read. A wrong guess costs only time.
@@ -56,14 +56,18 @@ type treeReader struct {
 func (c *Client) Tree(ctx context.Context, commit string, cache TreeCache, guess TreeGuess) (*Tree, error) {
 	r := &treeReader{Client: c, cache: cache, commit: commit, read: map[string]Directory{}}
 	tree := &Tree{commit: commit, directories: map[string]Directory{}}
-	walking, likely := guess.MostlyCached, guess.Changed
-	for level, missing := 0, r.gather(tree, commit); len(missing) > 0; level, missing = level+1, r.gather(tree, missing...) {
+	walking := guess.MostlyCached
+	likely := guess.Changed
+	missing := r.gather(tree, commit)
+	for level := 0; len(missing) > 0; level++ {
 		var err error
 		switch {
 		case walking && (len(missing) > maxWalkWidth || level == maxWalkDepth):
-			walking, err = false, r.list(ctx, []string{commit})
+			err = r.list(ctx, []string{commit})
+			walking = false
 		case walking:
-			likely, err = nil, r.open(ctx, missing, likely)
+			err = r.open(ctx, missing, likely)
+			likely = nil
 		case len(missing) > concurrentRequests:
 			err = r.listMany(ctx, missing)
 		default:
@@ -72,9 +76,11 @@ func (c *Client) Tree(ctx context.Context, commit string, cache TreeCache, guess
 		if err != nil {
 			return nil, err
 		}
+		missing = r.gather(tree, missing...)
 	}
 	whole := tree.measure(commit, map[string]extent{})
-	if tree.Files = whole.files; whole.weight > maxTreeWeight {
+	tree.Files = whole.files
+	if whole.weight > maxTreeWeight {
 		return nil, plan.LimitError(fmt.Sprintf("commit %.7s has more than about half a million paths", commit))
 	}
 	return tree, nil
@@ -120,8 +126,10 @@ func (t *Tree) measure(id string, known map[string]extent) extent {
 		if c.isDirectory() {
 			below = t.measure(c.sha(), known)
 		}
-		e.files, e.paths = e.files+below.files, e.paths+below.paths+1
-		if e.weight += below.weight + (below.paths+1)*(len(c.name)+1) + pathWeight; e.weight > maxTreeWeight {
+		e.files += below.files
+		e.paths += below.paths + 1
+		e.weight += below.weight + (below.paths+1)*(len(c.name)+1) + pathWeight
+		if e.weight > maxTreeWeight {
 			break
 		}
 	}
@@ -129,9 +137,9 @@ func (t *Tree) measure(id string, known map[string]extent) extent {
 	return e
 }
 
-func (r *treeReader) keep(id string, encoded []byte) {
+func (r *treeReader) store(id string, encoded []byte) {
 	directory := Directory(encoded)
-	r.cache.KeepDirectory(id, directory)
+	r.cache.PutDirectory(id, directory)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.read[id] = directory
@@ -169,7 +177,7 @@ func (r *treeReader) listMany(ctx context.Context, ids []string) error {
 	return r.list(ctx, branching)
 }
 
-// listOne keeps the directories that came whole, and returns those that the end of the reply cut through.
+// listOne stores the directories that came whole, and returns those that the end of the reply cut through.
 func (r *treeReader) listOne(ctx context.Context, id string, recursive bool) (cut []string, err error) {
 	url := fmt.Sprintf("repos/%s/git/trees/%s", r.FullName(), id)
 	if recursive {
@@ -179,6 +187,7 @@ func (r *treeReader) listOne(ctx context.Context, id string, recursive bool) (cu
 	if err != nil {
 		return nil, err
 	}
+	// go-github's own type would also hold a URL and six pointers for each of up to 100,000 entries.
 	var reply struct {
 		Tree      []struct{ Path, Mode, Type, SHA string }
 		Truncated bool
@@ -190,10 +199,14 @@ func (r *treeReader) listOne(ctx context.Context, id string, recursive bool) (cu
 	} else if reply.Truncated && !recursive {
 		return nil, fmt.Errorf("a directory in %s has more entries than GitHub will list", r.commit)
 	}
-	ids, encoded, twice := map[string]string{"": id}, map[string][]byte{}, map[string]bool{}
+	// These are by the directory's path. twice is set for a path that the reply lists more than once.
+	ids := map[string]string{"": id}
+	encoded := map[string][]byte{}
+	twice := map[string]bool{}
 	for _, entry := range reply.Tree {
 		dir, name := path.Split(entry.Path)
-		if encoded[dir] = appendChild(encoded[dir], entry.Mode, name, entry.SHA); entry.Type == "tree" && recursive {
+		encoded[dir] = appendChild(encoded[dir], entry.Mode, name, entry.SHA)
+		if entry.Type == "tree" && recursive {
 			twice[entry.Path+"/"] = ids[entry.Path+"/"] != ""
 			ids[entry.Path+"/"] = entry.SHA
 		}
@@ -204,7 +217,7 @@ func (r *treeReader) listOne(ctx context.Context, id string, recursive bool) (cu
 			// Names that are not UTF-8 can look alike in JSON, and their entries are then mixed.
 		case !reply.Truncated, ledger.ObjectID("tree", encoded[dir]) == id:
 			// GitHub does not say where it cut, but a directory's id is the hash of its entries.
-			r.keep(id, encoded[dir])
+			r.store(id, encoded[dir])
 		case dir == "" || encoded[dir] != nil:
 			cut = append(cut, id)
 		}
@@ -236,14 +249,17 @@ func (r *treeReader) open(ctx context.Context, ids, likely []string) error {
 }
 
 func (r *treeReader) openBatch(ctx context.Context, batch []string, neededAs map[string]string) error {
-	type node struct {
+	type directory struct {
 		OID     string
 		Entries []struct {
 			Name, OID string
 			Mode      int64
 		}
 	}
-	nodes, err := queryObjects[node](ctx, r.Client, "Directories", "Children", batch)
+	type node struct {
+		directory `graphql:"... on Tree"`
+	}
+	nodes, err := queryObjects[node](ctx, r.Client, "Directories", batch)
 	for i := 0; i < len(batch) && err == nil; i++ {
 		var encoded []byte
 		for _, entry := range nodes[i].Entries {
@@ -251,7 +267,7 @@ func (r *treeReader) openBatch(ctx context.Context, batch []string, neededAs map
 		}
 		switch id := neededAs[batch[i]]; {
 		case ledger.ObjectID("tree", encoded) == nodes[i].OID:
-			r.keep(cmp.Or(id, nodes[i].OID), encoded)
+			r.store(cmp.Or(id, nodes[i].OID), encoded)
 		case id != "":
 			// GraphQL does not say when it leaves something out, and REST does.
 			_, err = r.listOne(ctx, id, false)

@@ -18,12 +18,12 @@ func (l *reads) key(kind, id string) objectKey {
 	return objectKey{repository: l.github.FullName(), kind: kind, id: id}
 }
 
-// Directory and KeepDirectory make the reads a gh.TreeCache.
+// Directory and PutDirectory make the reads a gh.TreeCache.
 func (l *reads) Directory(id string) (gh.Directory, bool) {
 	return cached[gh.Directory](l.cache, l.key("directory", id))
 }
 
-func (l *reads) KeepDirectory(id string, directory gh.Directory) {
+func (l *reads) PutDirectory(id string, directory gh.Directory) {
 	l.cache.keep(l.key("directory", id), directory, len(directory))
 }
 

@@ -15,7 +15,7 @@ func (r *Reconciler) keptRecord(ctx context.Context, v *view) (*gh.Ledger, error
 	if v.snapshot.LedgerDamage == "" || repo.Ledger.Damage != "" || repo.Ledger.Head == "" {
 		return nil, nil
 	}
-	commit, err := r.GitHub.Ref(ctx, gh.KeptRecordRef(v.Pull.Number))
+	commit, err := r.GitHub.Ref(ctx, gh.RecordBackupRef(v.Pull.Number))
 	if commit == "" {
 		return nil, err
 	}

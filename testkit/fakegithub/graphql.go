@@ -171,7 +171,8 @@ func (c *call) collect(typeName string, selections ast.SelectionSet, asked []*as
 				asked = addField(asked, s)
 			}
 		case *ast.InlineFragment:
-			if cmp.Or(s.TypeCondition, typeName) == typeName {
+			// Every type that Planlane asks this of implements the interface Node.
+			if cmp.Or(s.TypeCondition, typeName) == typeName || s.TypeCondition == "Node" {
 				asked = c.collect(typeName, s.SelectionSet, asked, path)
 			}
 		case *ast.FragmentSpread:

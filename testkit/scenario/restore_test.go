@@ -160,7 +160,7 @@ func TestDoctorRestoresExactlyWhatPlanlaneLastWrote(t *testing.T) {
 				w.restore()
 
 				assert.Equal(w, good, w.Head(ledger.Branch))
-				assert.Equal(w, damaged, w.Head(gh.KeptCommitRef(damaged)), "what was taken off is kept")
+				assert.Equal(w, damaged, w.Head(gh.CommitBackupRef(damaged)), "what was taken off is kept")
 				after, err := github.RulesetsOn(w.Context(), ledger.Branch)
 				require.NoError(w, err)
 				assert.Equal(w, rules, after)
@@ -217,7 +217,7 @@ func TestAKeptRecordCountsOnlyIfItIsPlanlanesAndWhole(t *testing.T) {
 		require.NoError(w, err)
 
 		for _, commit := range []string{forged, history[2].SHA, w.head()} {
-			require.NoError(w, writer.SetRef(w.Context(), gh.KeptRecordRef(w.pull), commit))
+			require.NoError(w, writer.SetRef(w.Context(), gh.RecordBackupRef(w.pull), commit))
 			w.reconcile()
 
 			w.wantStatus("error", "ledger cannot be trusted")

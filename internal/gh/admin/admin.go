@@ -39,7 +39,7 @@ func Open(ctx context.Context, options gh.Options, repository string) (*Client, 
 	switch {
 	case gh.Unauthorized(err):
 		return nil, fmt.Errorf("%s does not accept the token\n  set GH_TOKEN, or for your own server GH_ENTERPRISE_TOKEN, to a valid one; or run `gh auth login`", options.URL)
-	case isMissing(err):
+	case gh.NotFound(err):
 		return nil, fmt.Errorf("%s has no repository %s that the token can see\n  create it first, or name it with --repo", options.URL, repository)
 	case err != nil:
 		return nil, err
@@ -54,7 +54,7 @@ func Open(ctx context.Context, options gh.Options, repository string) (*Client, 
 func (c *Client) File(ctx context.Context, path string) ([]byte, error) {
 	file, _, _, err := c.rest.Repositories.GetContents(ctx, c.Owner, c.Name, path, nil)
 	if file == nil {
-		return nil, unlessMissing(err)
+		return nil, gh.IgnoreNotFound(err)
 	}
 	content, err := file.GetContent()
 	return []byte(content), err
@@ -63,7 +63,7 @@ func (c *Client) File(ctx context.Context, path string) ([]byte, error) {
 // WorkflowState returns "active", or how the workflow was disabled. It is "" for one that GitHub does not know.
 func (c *Client) WorkflowState(ctx context.Context, file string) (string, error) {
 	workflow, _, err := c.rest.Actions.GetWorkflowByFileName(ctx, c.Owner, c.Name, file)
-	return workflow.GetState(), unlessMissing(err)
+	return workflow.GetState(), gh.IgnoreNotFound(err)
 }
 
 // Branches lists the names of all branches.
@@ -125,18 +125,6 @@ func pageQuery(page *github.ListOptions) string {
 }
 
 func below(folder, name string) string { return folder + "/" + url.PathEscape(name) }
-
-func isMissing(err error) bool {
-	refusal, ok := errors.AsType[*github.ErrorResponse](err)
-	return ok && refusal.Response.StatusCode == http.StatusNotFound
-}
-
-func unlessMissing(err error) error {
-	if isMissing(err) {
-		return nil
-	}
-	return err
-}
 
 // NeedsPaidPlan reports whether GitHub refused because the feature is not on the owner's plan.
 func NeedsPaidPlan(err error) bool {

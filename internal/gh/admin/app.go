@@ -30,7 +30,10 @@ var AppEvents = []string{"check_run", "check_suite", "issue_comment", "merge_gro
 
 // Allows reports whether the permission is held at this level or a higher one.
 func (p Permissions) Allows(name, level string) bool {
-	return p[name] != "" && p[name] != "none" && (p[name] != "read" || level == "read")
+	if p[name] == "read" {
+		return level == "read"
+	}
+	return p[name] != "" && p[name] != "none"
 }
 
 // App is an App's registration, or its installation.

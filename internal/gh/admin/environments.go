@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -38,29 +39,21 @@ func (e *Environment) Admits(branch string) bool {
 	return slices.ContainsFunc(e.Patterns, func(p Pattern) bool { return p.Type != "tag" && doublestar.MatchUnvalidated(p.Name, branch) })
 }
 
-type branchPolicy struct {
-	Protected bool `json:"protected_branches"`
-	Listed    bool `json:"custom_branch_policies"`
-}
-
 // Environment returns nil if there is none of that name.
 func (c *Client) Environment(ctx context.Context, name string) (*Environment, error) {
-	type rule struct{ Type string }
-	var reply struct {
-		Rules  []rule       `json:"protection_rules"`
-		Policy branchPolicy `json:"deployment_branch_policy"`
+	reply, _, err := c.rest.Repositories.GetEnvironment(ctx, c.Owner, c.Name, url.PathEscape(name))
+	if err != nil {
+		return nil, gh.IgnoreNotFound(err)
 	}
-	if _, err := c.call(ctx, http.MethodGet, below("environments", name), nil, &reply); err != nil {
-		return nil, unlessMissing(err)
-	}
-	e := &Environment{
-		Listed: reply.Policy.Listed, Bare: len(reply.Rules) == 0 && reply.Policy == branchPolicy{},
-		Delays: slices.ContainsFunc(reply.Rules, func(r rule) bool { return r.Type == "wait_timer" || r.Type == "required_reviewers" }),
-	}
+	policy := reply.GetDeploymentBranchPolicy()
+	e := &Environment{Listed: policy.GetCustomBranchPolicies()}
+	e.Bare = len(reply.ProtectionRules) == 0 && !e.Listed && !policy.GetProtectedBranches()
+	e.Delays = slices.ContainsFunc(reply.ProtectionRules, func(rule *github.ProtectionRule) bool {
+		return rule.GetType() == "wait_timer" || rule.GetType() == "required_reviewers"
+	})
 	if !e.Listed {
 		return e, nil
 	}
-	var err error
 	e.Patterns, err = gh.Pages(func(page *github.ListOptions) ([]Pattern, *github.Response, error) {
 		var reply struct {
 			Patterns []Pattern `json:"branch_policies"`
@@ -78,8 +71,8 @@ func patternsOf(environment string) string {
 // CloseEnvironment creates or resets an environment, so that only listed branches may use it.
 func (c *Client) CloseEnvironment(ctx context.Context, name string) error {
 	body := struct {
-		Policy branchPolicy `json:"deployment_branch_policy"`
-	}{branchPolicy{Listed: true}}
+		Policy github.BranchPolicy `json:"deployment_branch_policy"`
+	}{github.BranchPolicy{ProtectedBranches: new(false), CustomBranchPolicies: new(true)}}
 	_, err := c.call(ctx, http.MethodPut, below("environments", name), body, nil)
 	return err
 }
@@ -93,7 +86,7 @@ func (c *Client) AdmitBranch(ctx context.Context, environment, branch string) er
 // EnvironmentSecrets lists the names of an environment's secrets.
 func (c *Client) EnvironmentSecrets(ctx context.Context, environment string) ([]string, error) {
 	found, err := c.secrets(ctx, below("environments", environment)+"/secrets")
-	return found, unlessMissing(err)
+	return found, gh.IgnoreNotFound(err)
 }
 
 // SharedSecrets lists the names of the secrets that a workflow on any branch can read.

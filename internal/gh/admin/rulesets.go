@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+
+	"planlane/internal/gh"
 )
 
 // RuleType is a kind of rule in a ruleset.
@@ -192,7 +194,7 @@ func (c *Client) Protection(ctx context.Context, branch string) (p Protection, e
 		// Classic protection writes -1 for any App.
 		p.Checks = append(p.Checks, Check{check.Context, max(check.App, 0)})
 	}
-	return p, unlessMissing(err)
+	return p, gh.IgnoreNotFound(err)
 }
 
 // ClassicApprovals is how many approvals a branch's classic protection asks for. Only an admin may read it.

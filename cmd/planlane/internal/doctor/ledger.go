@@ -27,7 +27,7 @@ func (r *Repository) checkLedger(ctx context.Context, report *report) error {
 		report.add(Fail, s.damage, next)
 	}
 	for _, commit := range s.gone {
-		report.add(Warn, fmt.Sprintf("GitHub no longer has Planlane's commit %s, which was taken off %s", commit, ledger.Branch), "if a clone has it, run there `git push origin "+commit+":"+gh.KeptCommitRef(commit)+"`")
+		report.add(Warn, fmt.Sprintf("GitHub no longer has Planlane's commit %s, which was taken off %s", commit, ledger.Branch), "if a clone has it, run there `git push origin "+commit+":"+gh.CommitBackupRef(commit)+"`")
 	}
 	claims, err := r.ledger.Claims(ctx, s.repo.Ledger)
 	if err != nil {
@@ -90,14 +90,14 @@ func (r *Repository) keep(ctx context.Context, s *survey, target line) (done []s
 		if commit == "" || commit == target.commit {
 			continue
 		}
-		if err := r.ledger.SetRef(ctx, gh.KeptCommitRef(commit), commit); err != nil {
+		if err := r.ledger.SetRef(ctx, gh.CommitBackupRef(commit), commit); err != nil {
 			return done, err
 		}
-		done = append(done, fmt.Sprintf("Kept %.7s as %s.", commit, gh.KeptCommitRef(commit)))
+		done = append(done, fmt.Sprintf("Kept %.7s as %s.", commit, gh.CommitBackupRef(commit)))
 	}
 	lacking := s.lacking(target.records)
 	for _, pull := range lacking {
-		if err := r.ledger.SetRef(ctx, gh.KeptRecordRef(pull), s.latest[pull].commit); err != nil {
+		if err := r.ledger.SetRef(ctx, gh.RecordBackupRef(pull), s.latest[pull].commit); err != nil {
 			return done, err
 		}
 	}

@@ -191,7 +191,7 @@ func (r *Repository) findLoss(ctx context.Context, s *survey) error {
 	}
 	lacking := s.lacking(records)
 	for _, pull := range lacking {
-		kept, err := r.ledger.Ref(ctx, gh.KeptRecordRef(pull))
+		kept, err := r.ledger.Ref(ctx, gh.RecordBackupRef(pull))
 		if err != nil {
 			return err
 		}

@@ -11,27 +11,31 @@ import (
 	"planlane/engine/ledger"
 
 	"github.com/google/go-github/v66/github"
+	"github.com/shurcooL/githubv4"
 )
 
-// A restore keeps what it takes off the state branch under refs that are no branches, and so start no workflow.
+// A restore backs up what it takes off the state branch under refs that are no branches, and so start no workflow.
 const (
-	keptCommits = "refs/planlane/commits/"
-	keptRecords = "refs/planlane/records/"
+	commitBackups = "refs/planlane/commits/"
+	recordBackups = "refs/planlane/records/"
 )
 
-// KeptCommitRef is where a restore keeps a commit that is no longer on the state branch.
-func KeptCommitRef(commit string) string { return keptCommits + commit }
+// CommitBackupRef is where a restore keeps a commit that is no longer on the state branch.
+func CommitBackupRef(commit string) string { return commitBackups + commit }
 
-// KeptRecordRef is where a restore leaves the commit with a pull request's latest record, if the state branch lacks it.
-func KeptRecordRef(pull int) string { return keptRecords + strconv.Itoa(pull) }
+// RecordBackupRef is where a restore leaves the commit with a pull request's latest record, if the state branch lacks it.
+func RecordBackupRef(pull int) string { return recordBackups + strconv.Itoa(pull) }
 
 // LedgerAt reads a commit as if it were the head of the state branch. Head is empty if GitHub does not have it.
 func (c *Client) LedgerAt(ctx context.Context, repo *Repository, commit string, pull int) (Ledger, error) {
-	reply, _, err := query[struct{ Object *ledgerCommit }](ctx, c, "LedgerAt", variables{Commit: commit, Record: ledger.RecordPath(pull)})
-	if err != nil || reply.Object == nil {
+	type reply struct {
+		Object ledgerObject `graphql:"object(expression: $commit)"`
+	}
+	data, _, err := query[reply](ctx, c, "LedgerAt", variables{"commit": githubv4.String(commit), "record": recordPath(pull)})
+	if err != nil {
 		return Ledger{}, err
 	}
-	return c.ledger(ctx, repo.id, reply.Object, pull)
+	return c.ledger(ctx, repo.id, data.Object.ledgerCommit, pull)
 }
 
 // ledgerFiles returns the blob of each file in a ledger commit, by path.
@@ -63,8 +67,8 @@ func (c *Client) Records(ctx context.Context, commit string) (map[int]string, er
 	return records, err
 }
 
-// FilesBeside returns what makes a pull request's files, other than its record, in the
-// ledger commit to as they are in from. A nil file is one to delete.
+// FilesBeside returns a pull request's files other than its record, as the ledger commit from
+// has them. A file that only the commit to has is nil, which deletes it.
 func (c *Client) FilesBeside(ctx context.Context, from, to string, pull int) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for _, commit := range []string{to, from} {
@@ -78,7 +82,8 @@ func (c *Client) FilesBeside(ctx context.Context, from, to string, pull int) (ma
 			if name == record || !ofPull {
 				continue
 			}
-			if files[name] = nil; commit == from {
+			files[name] = nil
+			if commit == from {
 				content, _, err := c.rest.Git.GetBlobRaw(ctx, c.owner, c.name, blob)
 				if err != nil {
 					return nil, err
@@ -93,7 +98,7 @@ func (c *Client) FilesBeside(ctx context.Context, from, to string, pull int) (ma
 // Ref returns the commit of a full ref, or "" if there is no such ref.
 func (c *Client) Ref(ctx context.Context, name string) (string, error) {
 	ref, _, err := c.rest.Git.GetRef(ctx, c.owner, c.name, name)
-	return ref.GetObject().GetSHA(), unlessGone(err)
+	return ref.GetObject().GetSHA(), IgnoreNotFound(err)
 }
 
 // SetRef points a full ref at a commit, wherever it was.
@@ -109,5 +114,5 @@ func (c *Client) SetRef(ctx context.Context, name, commit string) error {
 // ResetLedger forces the state branch to a commit, only if it is still as repo has it.
 func (c *Client) ResetLedger(ctx context.Context, repo *Repository, commit string) error {
 	const absent = "0000000000000000000000000000000000000000"
-	return c.updateRef(ctx, repo, refUpdate{"refs/heads/" + ledger.Branch, cmp.Or(repo.Ledger.Head, absent), commit, true})
+	return c.updateBranch(ctx, repo, ledger.Branch, cmp.Or(repo.Ledger.Head, absent), commit, new(githubv4.Boolean(true)))
 }

@@ -11,13 +11,14 @@ import (
 	"planlane/checks"
 
 	"github.com/google/go-github/v66/github"
+	"github.com/shurcooL/githubv4"
 )
 
 // annotationsPerRequest is GitHub's limit. Later requests append.
 const annotationsPerRequest = 50
 
-// Marks is what Planlane has put on a commit.
-type Marks struct {
+// CommitState is what Planlane has put on a commit.
+type CommitState struct {
 	// Status is the commit's planlane status. It has no State unless Planlane posted the latest.
 	Status checks.Status
 	// Checks are Planlane's check runs, oldest first.
@@ -35,31 +36,39 @@ type CheckRun struct {
 	StartedAt  time.Time
 }
 
+// statusNode is a commit with its planlane status.
 type statusNode struct {
+	OID    string
 	Status struct {
 		Context struct {
 			State, Description string
 			Creator            actor
-		}
+		} `graphql:"context(name: \"planlane\")"`
 	}
 }
 
+// checkNode is zero for a status, which GitHub lists among a commit's check runs.
 type checkNode struct {
+	checkRunNode `graphql:"... on CheckRun"`
+}
+
+type checkRunNode struct {
 	DatabaseID               int64
 	Name, ExternalID, Status string
 	StartedAt                time.Time
 	CheckSuite               struct{ App struct{ Slug string } }
 }
 
-type marksNode struct {
+type commitStateNode struct {
 	statusNode
-	OID                    string
-	StatusCheckRollup      struct{ Contexts connection[checkNode] }
+	StatusCheckRollup struct {
+		Contexts connection[checkNode] `graphql:"contexts(first: 100)"`
+	}
 	AssociatedPullRequests connection[struct {
 		Number            int
 		State, HeadRefOID string
 		BaseRepository    struct{ DatabaseID int64 }
-	}]
+	}] `graphql:"associatedPullRequests(first: 100)"`
 }
 
 func (c *Client) status(node statusNode) checks.Status {
@@ -69,45 +78,60 @@ func (c *Client) status(node statusNode) checks.Status {
 	return checks.Status{}
 }
 
-// marks completes node, or loads the commit anew if node is empty.
-func (c *Client) marks(ctx context.Context, repository int64, commit string, node marksNode) (Marks, error) {
+// commitState completes node, or loads the commit anew if node is empty.
+func (c *Client) commitState(ctx context.Context, repository int64, commit string, node commitStateNode) (CommitState, error) {
 	if node.OID == "" {
-		data, _, err := query[struct{ Object marksNode }](ctx, c, "CommitMarks", variables{Commit: commit})
-		if err != nil {
-			return Marks{}, err
+		type reply struct {
+			Object struct {
+				commitStateNode `graphql:"... on Commit"`
+			} `graphql:"object(oid: $commit)"`
 		}
-		node = data.Object
+		data, _, err := query[reply](ctx, c, "CommitState", variables{"commit": githubv4.GitObjectID(commit)})
+		if err != nil {
+			return CommitState{}, err
+		}
+		node = data.Object.commitStateNode
 	}
 	if node.AssociatedPullRequests.PageInfo.HasNextPage {
-		return Marks{}, fmt.Errorf("more than %d pull requests hold commit %.7s: close some, or push another commit", pageSize, commit)
+		return CommitState{}, fmt.Errorf("more than %d pull requests hold commit %.7s: close some, or push another commit", pageSize, commit)
 	}
-	marks := Marks{Status: c.status(node.statusNode)}
+	state := CommitState{Status: c.status(node.statusNode)}
 	for _, pull := range node.AssociatedPullRequests.Nodes {
 		if pull.State == "OPEN" && pull.HeadRefOID == commit && pull.BaseRepository.DatabaseID == repository {
-			marks.Sharers = append(marks.Sharers, pull.Number)
+			state.Sharers = append(state.Sharers, pull.Number)
 		}
 	}
 	var err error
-	marks.Checks, err = c.checkRuns(ctx, commit, node.StatusCheckRollup.Contexts)
-	return marks, err
+	state.Checks, err = c.checkRuns(ctx, commit, node.StatusCheckRollup.Contexts)
+	return state, err
 }
 
 // ChecksOn returns Planlane's check runs on a commit, oldest first.
 func (c *Client) ChecksOn(ctx context.Context, commit string) ([]CheckRun, error) {
-	first, err := c.checkPage(ctx, commit, "")
+	first, err := c.checkPage(ctx, commit, nil)
 	if err != nil {
 		return nil, err
 	}
 	return c.checkRuns(ctx, commit, first)
 }
 
-func (c *Client) checkPage(ctx context.Context, commit, after string) (connection[checkNode], error) {
-	data, _, err := query[struct{ Object marksNode }](ctx, c, "CommitChecks", variables{Commit: commit, After: after})
+func (c *Client) checkPage(ctx context.Context, commit string, after *githubv4.String) (connection[checkNode], error) {
+	type checksPage struct {
+		StatusCheckRollup struct {
+			Contexts connection[checkNode] `graphql:"contexts(first: 100, after: $after)"`
+		}
+	}
+	type reply struct {
+		Object struct {
+			checksPage `graphql:"... on Commit"`
+		} `graphql:"object(oid: $commit)"`
+	}
+	data, _, err := query[reply](ctx, c, "CommitChecks", variables{"commit": githubv4.GitObjectID(commit), "after": after})
 	return data.Object.StatusCheckRollup.Contexts, err
 }
 
 func (c *Client) checkRuns(ctx context.Context, commit string, first connection[checkNode]) (own []CheckRun, err error) {
-	runs, err := first.all(func(after string) (connection[checkNode], error) { return c.checkPage(ctx, commit, after) })
+	runs, err := first.all(func(after *githubv4.String) (connection[checkNode], error) { return c.checkPage(ctx, commit, after) })
 	for _, run := range runs {
 		if run.CheckSuite.App.Slug == c.app {
 			own = append(own, CheckRun{run.DatabaseID, run.Name, run.ExternalID, run.Status == "COMPLETED", run.StartedAt})
@@ -163,7 +187,8 @@ func checkUpdate(check *checks.Check, annotations []checks.Annotation) github.Up
 		Output: &github.CheckRunOutput{Title: &check.Title, Summary: &check.Summary},
 	}
 	if check.Conclusion != "" {
-		update.Status, update.Conclusion = github.String("completed"), &check.Conclusion
+		update.Status = github.String("completed")
+		update.Conclusion = &check.Conclusion
 	}
 	for _, a := range annotations {
 		update.Output.Annotations = append(update.Output.Annotations, &github.CheckRunAnnotation{
