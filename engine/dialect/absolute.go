@@ -56,7 +56,7 @@ func (r *reading) readAbsolutePaths() {
 }
 
 // isFromRoot reports whether a path's leading slash stands for the repository's root.
-func isFromRoot(file string, known map[string]bool, listed bool) bool {
+func isFromRoot(file string, known pathSet, listed bool) bool {
 	rest, rooted := strings.CutPrefix(file, "/")
 	if !rooted || rest == "" || homeFolder.MatchString(file) {
 		return false
@@ -67,21 +67,33 @@ func isFromRoot(file string, known map[string]bool, listed bool) bool {
 	return listed || knownDepth(rest, known) > 0
 }
 
-// knownPaths holds the files and folders of the tree, and those that the plan names from the root.
-func (r *reading) knownPaths() map[string]bool {
-	known := make(map[string]bool, len(r.tree.Kinds))
-	add := func(name string) {
-		for ; name != "." && !known[name]; name = path.Dir(name) {
-			known[name] = true
-		}
+// pathSet holds paths, and the folders above them.
+type pathSet map[string]bool
+
+func (s pathSet) add(name string) {
+	if len(name) > scope.MaxPathBytes {
+		return
 	}
+	for ; name != "." && !s[name]; name = path.Dir(name) {
+		s[name] = true
+	}
+}
+
+func (r *reading) treePaths() pathSet {
+	known := make(pathSet, len(r.tree.Kinds))
 	for name := range r.tree.Kinds {
-		add(name)
+		known.add(name)
 	}
+	return known
+}
+
+// knownPaths holds the files and folders of the tree, and those that the plan names from the root.
+func (r *reading) knownPaths() pathSet {
+	known := r.treePaths()
 	for _, lane := range r.lanes {
 		for _, file := range lane.Files {
-			if !isAbsolute(file) && len(file) <= scope.MaxPathBytes {
-				add(path.Clean(file))
+			if !isAbsolute(file) {
+				known.add(path.Clean(file))
 			}
 		}
 	}
@@ -89,7 +101,7 @@ func (r *reading) knownPaths() map[string]bool {
 }
 
 // knownDepth counts the leading segments of a path that are known.
-func knownDepth(name string, known map[string]bool) int {
+func knownDepth(name string, known pathSet) int {
 	depth, end := 0, 0
 	for segment := range strings.SplitSeq(name, "/") {
 		end += len(segment)
@@ -104,7 +116,7 @@ func knownDepth(name string, known map[string]bool) int {
 
 // writersCheckout returns the folder, with its last slash, below which the
 // plan's absolute paths best match this repository. It is empty if none does.
-func (r *reading) writersCheckout(known map[string]bool) string {
+func (r *reading) writersCheckout(known pathSet) string {
 	matches := map[string]int{}
 	for _, lane := range r.lanes {
 		for _, file := range lane.Files {
@@ -123,7 +135,7 @@ func (r *reading) writersCheckout(known map[string]bool) string {
 }
 
 // possibleCheckouts leaves out a home itself, its hidden folders and the system's.
-func possibleCheckouts(file string, known map[string]bool) []string {
+func possibleCheckouts(file string, known pathSet) []string {
 	if !isAbsolute(file) || systemFolder.MatchString(file) && !homeFolder.MatchString(file) || isFromRoot(file, known, false) {
 		return nil
 	}

@@ -28,6 +28,8 @@ type draft struct {
 	cited []citation
 	// fileEntries is the text of its lists of files, notes included.
 	fileEntries []string
+	// unknownNames are what its sentences say to write, and were not taken for files.
+	unknownNames []mention
 	// inferred is set when the lane has no list of files.
 	inferred bool
 	// beside is set when it may run with its neighbours in the same section.

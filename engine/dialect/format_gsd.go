@@ -266,6 +266,10 @@ func (r *reading) addPhaseDependency(lane *draft, text string) {
 			return
 		}
 	}
+	if !strings.ContainsAny(text, digits) {
+		// Words with no number may mean a plan of this phase as well as an earlier one.
+		lane.unclearLine = lane.DependsLine
+	}
 	lane.DependsOn = append(lane.DependsOn, text)
 	if id == nil || looseID(id[1]) != looseID(phase) {
 		lane.External = append(lane.External, text)

@@ -103,12 +103,18 @@ func (r *reading) readHeadings(p page, candidates []candidate, exact bool) []can
 			c.end = candidates[i+1].start
 		}
 		c.end = p.trimRules(c.start, endOfTask(p, c))
-		p.unmarkSamples(p.Blocks[c.start:c.end])
+		lanes = append(lanes, c)
+	}
+	endInStatus := p.endInStatus(lanes)
+	for _, c := range lanes {
+		doubtfulLine := p.unmarkSamples(p.Blocks[c.start:c.end], endInStatus)
 		lane := r.adopt(p, c)
 		lane.StatesNeeds = exact
 		r.describe(lane, p.Document, p.Blocks[c.start+1:c.end], style{exact: exact, defersFiles: true}).inferWithTitle()
 		r.markHeading(p, lane, p.Blocks[c.start:c.end])
-		lanes = append(lanes, c)
+		if doubtfulLine > 0 && !lane.Done {
+			r.reportDoubtfulStatus(lane, doubtfulLine)
+		}
 	}
 	return lanes
 }

@@ -110,6 +110,9 @@ func (r *reading) describeEmbedded(lane *draft, text string, setting prose.Setti
 		for _, file := range inner.Files {
 			lane.addFile(file, lane.Line, false)
 		}
+		for _, name := range inner.unknownNames {
+			lane.unknownNames = append(lane.unknownNames, mention{name.File, lane.Line})
+		}
 	}
 	lane.takeChecks(inner)
 }

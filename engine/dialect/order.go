@@ -44,10 +44,14 @@ func (r *reading) order() {
 	switch {
 	case slices.ContainsFunc(r.lanes, func(l *draft) bool { return l.wave != nil }):
 		r.stageByWave(sequence)
-		r.reportUnclearInWaves()
+		r.followUnclearInWaves(sequence)
 	case slices.ContainsFunc(r.lanes, func(l *draft) bool { return l.StatesNeeds }):
 		followEarlier(sequence)
-		r.reportUnclearOrder()
+		for _, lane := range r.lanes[1:] {
+			if lane.unclearLine > 0 {
+				r.reportUnclearOrder(lane)
+			}
+		}
 	default:
 		stageInSequence(sequence)
 	}
@@ -116,26 +120,25 @@ func (r *reading) resolveHints(lane *draft) {
 	}
 }
 
-func (r *reading) reportUnclearOrder() {
-	for _, lane := range r.lanes[1:] {
-		if lane.unclearLine > 0 {
-			r.passedOver(lane.Source, lane.unclearLine, "what lane "+lane.ID+" waits for was not fully understood, so it follows every lane above it",
-				"to let it start sooner, write `Depends on:` with only ids, or `none`")
-		}
-	}
+func (r *reading) reportUnclearOrder(lane *draft) {
+	r.passedOver(lane.Source, lane.unclearLine, "what lane "+lane.ID+" waits for was not fully understood, so it follows every lane above it",
+		"to let it start sooner, write `Depends on:` with only ids, or `none`")
 }
 
-// reportUnclearInWaves reports a lane whose unclear words may mean a lane above it in its own wave, where it waits for none.
-func (r *reading) reportUnclearInWaves() {
-	begun := map[int]bool{}
-	for _, lane := range r.lanes {
-		mayStartEarly := lane.wave != nil && begun[lane.Stage]
-		r.eachAwaited(lane, func(other *draft) { mayStartEarly = mayStartEarly && other.Stage != lane.Stage })
-		if mayStartEarly && lane.unclearLine > 0 {
-			r.passedOver(lane.Source, lane.unclearLine, "what lane "+lane.ID+" waits for was not fully understood, so it may start beside the other lanes of its wave",
-				"write `Depends on:` with only ids, or `none`")
+// followUnclearInWaves puts a lane whose needs were not understood after the lanes above it in its own wave.
+// Naming only those since the last such lane keeps the edges linear.
+func (r *reading) followUnclearInWaves(sequence []*draft) {
+	since := map[int][]string{}
+	for _, lane := range sequence {
+		if lane.wave != nil && lane.unclearLine > 0 && len(since[lane.Stage]) > 0 {
+			awaited := len(plan.Distinct(slices.Concat(lane.DependsOn, lane.After)))
+			lane.After = append(lane.After, since[lane.Stage]...)
+			since[lane.Stage] = nil
+			if len(plan.Distinct(slices.Concat(lane.DependsOn, lane.After))) > awaited {
+				r.reportUnclearOrder(lane)
+			}
 		}
-		begun[lane.Stage] = true
+		since[lane.Stage] = append(since[lane.Stage], lane.ID)
 	}
 }
 

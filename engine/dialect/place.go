@@ -19,6 +19,9 @@ func (r *reading) placeFiles() {
 		r.startAt(r.plan.Folder)
 	}
 	r.readAbsolutePaths()
+	if r.folders != nil && r.folders.reading != "" {
+		r.noteRoot(r.folders.reading)
+	}
 	for _, lane := range r.lanes {
 		lane.Guessed = lane.inferred && len(lane.Files) > 0
 	}

@@ -15,7 +15,7 @@ import (
 func (r *reading) markHeading(p page, lane *draft, blocks []markdown.Block) {
 	own := slices.Clone(blocks[0].Marks)
 	for i := range blocks {
-		if hasStatus(&blocks[i]) {
+		if blocks[i].HasStatus() {
 			own = append(own, blocks[i].Marks...)
 		}
 	}
@@ -86,34 +86,64 @@ func (r *reading) reportWordedBox(lane *draft, blocks []markdown.Block) {
 	}
 }
 
-func hasStatus(b *markdown.Block) bool { return len(b.Marks) > 0 && b.Marks[0].Status }
+// endInStatus reports whether there are several lanes, and each has a "Status:" line as its last.
+func (p page) endInStatus(lanes []candidate) bool {
+	lacksStatus := func(c candidate) bool { return !p.Blocks[c.end-1].HasStatus() }
+	return len(lanes) > 1 && !slices.ContainsFunc(lanes, lacksStatus)
+}
 
-// unmarkSamples takes the mark off each "Status:" line that is only something the lane speaks of.
-// A lane's own status is among the fields below its heading, or is the last line of a lane that has no boxes.
-func (p page) unmarkSamples(blocks []markdown.Block) {
-	inFields, inSample := true, false
+// unmarkSamples takes the mark off each "Status:" line that may be only something the lane speaks of. A lane's own
+// status is among the fields that open it or, with mayEndInStatus, is the last line of a lane that has no boxes.
+// It returns the line of a status that says "done" and is neither the lane's own nor plainly a sample, or 0.
+func (p page) unmarkSamples(blocks []markdown.Block, mayEndInStatus bool) (doubtfulLine int) {
 	hasBoxes := slices.ContainsFunc(blocks, func(b markdown.Block) bool { return b.IsCheckbox() })
+	inFields := true
+	// listEnd is the index after the list that a field such as "Files:" introduces.
+	listEnd := 0
 	for i := 1; i < len(blocks); i++ {
 		b := &blocks[i]
-		isKnownField := kindOf(b.Label) != otherField && kindOf(b.Label) != expectedField
-		switch {
-		case hasStatus(b):
-			isInPlace := inFields || i == len(blocks)-1 && !hasBoxes
-			// A quotation that opens the lane may hold its fields.
-			isQuoted := p.isSetOff(b) && !p.isSetOff(&blocks[1])
-			if inSample || isQuoted || b.Depth > 1 || !isInPlace {
-				b.Marks = nil
+		inList := i < listEnd && (b.Item || p.isIndented(b))
+		if !b.HasStatus() {
+			opensList := b.Value == "" && kindOf(b.Label) != otherField
+			inFields = inFields && isFieldLine(b, opensList || inList)
+			if opensList && !inList {
+				listEnd = markdown.End(blocks, i)
 			}
-		case b.Kind != markdown.Text, b.IsCheckbox(), isStep(*b):
-			inFields = false
-			inSample = strings.HasSuffix(b.Text, ":")
-		case isKnownField:
-			inSample = false
-		case b.Label == "" && b.Depth == 0 || b.Label != "" && b.Value == "" || kindOf(b.Label) == expectedField:
-			inFields = inFields && b.Label != ""
-			inSample = b.Label != "" || strings.HasSuffix(b.Text, ":")
+			continue
 		}
+		// A quotation that opens the lane may hold its fields.
+		isSetOff := p.isSetOff(b) && !p.isSetOff(&blocks[1])
+		isSample := isSetOff || inList || b.Depth > 1 || i > 1 && strings.HasSuffix(strings.TrimRight(blocks[i-1].Text, "*_"), ":")
+		isLast := mayEndInStatus && !hasBoxes && i == len(blocks)-1
+		if !isSample && (inFields || isLast) {
+			continue
+		}
+		if !isSample && b.Marks[0].Done {
+			doubtfulLine = b.Line
+		}
+		b.Marks = nil
 	}
+	return doubtfulLine
+}
+
+// isFieldLine reports whether a block is one line such as "Owner: mail team", or is part of a field's list.
+func isFieldLine(b *markdown.Block, isOfList bool) bool {
+	if b.Kind != markdown.Text || b.IsCheckbox() || isStep(*b) || kindOf(b.Label) == expectedField {
+		return false
+	}
+	return isOfList || b.Value != "" && b.Line == b.LastLine && !strings.HasSuffix(b.Value, ":")
+}
+
+func (r *reading) reportDoubtfulStatus(lane *draft, line int) {
+	r.report(plan.Finding{
+		Rule: "unread", Severity: plan.Warning, Lanes: []string{lane.ID}, Path: lane.Source, Line: line,
+		Message: fmt.Sprintf("this status comes after the text of lane %s and may be a sample, so the lane is still to do", lane.ID),
+		Next:    "if the work is done, move the line directly below the heading; if it is a sample, put it in a code block",
+	})
+}
+
+func (p page) isIndented(b *markdown.Block) bool {
+	return strings.ContainsAny(p.Source[p.LineStart(b.Line):][:1], " \t")
 }
 
 // isSetOff reports whether a block is in a quotation, or is indented as code is.

@@ -125,7 +125,7 @@ func (d *describer) commandContext(i int, intro *markdown.Block) prose.Context {
 	if outcome == prose.Unstated && (isFailingStep(intro) || isFailingStep(d.step)) {
 		outcome = prose.Fails
 	}
-	return prose.Context{Expected: expected, Outcome: outcome, ForPerson: d.isForPerson(i)}
+	return prose.Context{Expected: expected, Outcome: outcome, ForPerson: d.isForPerson(i), FolderOf: d.folderOf}
 }
 
 // maxTitleDistance is how many blocks above a command its title is looked for.
@@ -220,6 +220,6 @@ func (r *reading) readAutomated(lane *draft, text string) {
 		return
 	}
 	if r.countCommands(lane, lane.Line, []prose.Command{command}, prose.Context{}) {
-		lane.addCheck(lane.Line, command.Check(prose.Context{}))
+		lane.addCheck(lane.Line, command.Check(prose.Context{FolderOf: r.folderOf}))
 	}
 }

@@ -33,6 +33,9 @@ type reading struct {
 	// serialWaves holds the ranks of the waves whose lanes are said to run one by one.
 	serialWaves map[int]bool
 
+	// folders is what folderOf has found, once it is needed.
+	folders *writersFolders
+
 	// wholePlan holds the commands that the plan gives outside its lanes.
 	wholePlan draft
 
@@ -143,6 +146,7 @@ func (r *reading) finish() *reading {
 	}
 	if !p.Oversized && !p.Traits.Strict && len(r.lanes) > 0 {
 		r.placeFiles()
+		r.reportUnknownNames()
 	}
 	r.admitCommands()
 	if p.Oversized {

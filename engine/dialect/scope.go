@@ -8,6 +8,7 @@ import (
 
 	"planlane/engine/dialect/internal/markdown"
 	"planlane/engine/dialect/internal/prose"
+	"planlane/engine/plan"
 )
 
 // readFileList reads a "Files" field and the entries below it, and returns the
@@ -144,6 +145,7 @@ func (d *describer) inferFiles(inherits bool, parent []prose.File) {
 	}
 	if !lane.ReadOnly && !onlyChecks {
 		mentions = append(mentions, d.entries...)
+		mentions = append(mentions, d.rareFiles()...)
 	}
 	if lane.ReadOnly || onlyChecks || slices.ContainsFunc(mentions, func(m mention) bool { return !m.Passing }) {
 		mentions = slices.DeleteFunc(mentions, func(m mention) bool { return m.Passing })
@@ -169,6 +171,41 @@ func (d *describer) inferFiles(inherits bool, parent []prose.File) {
 		d.addFiles(lane, lane.Line, parent)
 	}
 	lane.ReadOnly = lane.ReadOnly && len(lane.Files) == 0
+}
+
+// rareFiles returns the files of the repository that the lane's sentences write under a name such as `Tiltfile`.
+// One that does not exist yet may as well be a symbol, and is kept to be reported.
+func (d *describer) rareFiles() []mention {
+	var files []mention
+	for _, s := range d.work {
+		for _, name := range prose.WrittenNames(s.text) {
+			found := mention{prose.File{Path: name.Text}, s.line}
+			if d.tree.Kinds[name.Text] != 0 {
+				files = append(files, found)
+			} else if name.MayBeNewFile {
+				d.lane.unknownNames = append(d.lane.unknownNames, found)
+			}
+		}
+	}
+	return files
+}
+
+// reportUnknownNames gives one note for the lanes that may write more files than were read.
+func (r *reading) reportUnknownNames() {
+	// A lane with no files runs alone and may write any.
+	lanes := filter(r.lanes, func(l *draft) bool { return len(l.unknownNames) > 0 && len(l.Files) > 0 && !l.Done })
+	if len(lanes) == 0 {
+		return
+	}
+	var names []string
+	for _, lane := range lanes {
+		for _, name := range lane.unknownNames {
+			names = append(names, name.Path+" (lane "+lane.ID+")")
+		}
+	}
+	r.passedOver(lanes[0].Source, lanes[0].unknownNames[0].line,
+		fmt.Sprintf("these names may be files or symbols, and were not taken for files: %.300s", strings.Join(plan.Distinct(names), ", ")),
+		"if one is a file, give its lane a `Files:` list")
 }
 
 // maxSingleFiles bounds the "File:" lines that are taken to leave other files open.
@@ -197,6 +234,9 @@ func (d *describer) addUnlisted() {
 			for _, file := range prose.WrittenFiles(s.text, false) {
 				add(mention{file, s.line})
 			}
+		}
+		for _, m := range d.rareFiles() {
+			add(m)
 		}
 	}
 	if len(lane.Files) > listed {

@@ -136,6 +136,7 @@ func (r *reading) readTaskTable(p page, t table, waves, tasks int) {
 			lane := lanes[0]
 			lane.forgetFiles()
 			lane.inferred = false
+			lane.unknownNames = nil
 			r.addFiles(lane, line, listed)
 		}
 	}
@@ -149,6 +150,11 @@ func (r *reading) stateNeeds(lanes []*draft, value string, line int) {
 		lanes[0].addHints(value, references)
 	}
 	if len(references) == 0 && !prose.SaysNone(value) && value != "" {
+		for _, lane := range lanes {
+			if lane.DependsLine == 0 && !lane.StatesNeeds {
+				lane.unclearLine = line
+			}
+		}
 		return
 	}
 	var awaited []string

@@ -95,10 +95,11 @@ func boxWidth(s string) int {
 
 func isTick(state byte) bool { return state == 'x' || state == 'X' }
 
-func (b *Block) hasStatus() bool { return len(b.Marks) > 0 && b.Marks[0].Status }
+// HasStatus reports whether the block is a "Status:" line.
+func (b *Block) HasStatus() bool { return len(b.Marks) > 0 && b.Marks[0].Status }
 
 // IsCheckbox reports whether the block is a list item with a box.
-func (b *Block) IsCheckbox() bool { return b.Kind == Text && len(b.Marks) > 0 && !b.hasStatus() }
+func (b *Block) IsCheckbox() bool { return b.Kind == Text && len(b.Marks) > 0 && !b.HasStatus() }
 
 // Unmarked returns the source from start to end with Unix line endings and
 // with the marks of blocks, which must lie in that range, undone.

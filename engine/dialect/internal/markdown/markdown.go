@@ -235,7 +235,7 @@ func (f *flattener) add(block Block, start, end int) {
 }
 
 func (b *Block) continues(previous *Block) bool {
-	if b.Kind != Text || previous.Kind != Text || b.Item || b.Text == "" || b.Text[0] == '<' || previous.hasStatus() {
+	if b.Kind != Text || previous.Kind != Text || b.Item || b.Text == "" || b.Text[0] == '<' || previous.HasStatus() {
 		return false
 	}
 	label, _ := SplitLabel(b.Text)

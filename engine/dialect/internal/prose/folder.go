@@ -15,7 +15,8 @@ type scriptWriter struct {
 	// folder is where the script is, from the root.
 	folder string
 	// pending is a folder that only a statement which was left out went to.
-	pending string
+	pending  string
+	folderOf func(target, statement string) string
 }
 
 func (w *scriptWriter) add(gap, text string) {
@@ -30,15 +31,23 @@ func (w *scriptWriter) follow(s *statement, text string) {
 	target, rest := leadingCD(s)
 	isRelative := target != "" && !strings.ContainsAny(target[:1], `/~$"'-`) && !strings.Contains(target, ":")
 	w.skipped = text == ""
+	isWriters := isWritersFolder(target, w.text.String())
 	switch {
 	case text == "":
 		if isRelative {
 			w.pending = target
+		} else if isWriters {
+			w.pending = w.folderOf(target, s.text)
 		}
 		return
-	case isWritersCheckout(target, w.text.String()):
+	case isWriters:
 		w.moveTo("")
-		text = rest(text)
+		w.folder = w.folderOf(target, s.text)
+		if w.folder == "" {
+			text = rest(text)
+		} else {
+			text = strings.Replace(text, target, w.folder, 1)
+		}
 	case isRelative && !strings.HasPrefix(target, ".."):
 		// Plans write each cd as if from the root.
 		w.moveTo("")
@@ -92,9 +101,9 @@ func leadingCD(s *statement) (target string, rest func(text string) string) {
 	}
 }
 
-// isWritersCheckout reports whether a cd names a folder on the writer's
-// machine, which can only have been the checkout.
-func isWritersCheckout(target, scriptSoFar string) bool {
+// isWritersFolder reports whether a cd names a folder on the writer's
+// machine, which can only have been the checkout or a folder in it.
+func isWritersFolder(target, scriptSoFar string) bool {
 	bare := strings.Trim(target, `"'`)
 	if variable, ok := strings.CutPrefix(bare, "$"); ok {
 		name, _, _ := strings.Cut(strings.TrimPrefix(variable, "{"), "/")

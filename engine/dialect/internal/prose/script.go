@@ -17,6 +17,8 @@ type Context struct {
 	Outcome  Outcome
 	// ForPerson is set under a title that asks for a person.
 	ForPerson bool
+	// FolderOf returns the repository's folder that a statement means by one on the writer's machine, or "" for the root.
+	FolderOf func(target, statement string) string
 }
 
 // Check is a command as it will run.
@@ -67,7 +69,7 @@ func (c *Command) Check(context Context) Check {
 		}
 	}
 	if lastCheck >= 0 || c.onlyPretends() {
-		check.Script = c.write(kept, context.Expected)
+		check.Script = c.write(kept, context)
 	}
 	return check
 }
@@ -148,8 +150,8 @@ func mentionsServer(outcome string) bool {
 var trimmedOutput = regexp.MustCompile(` ?\| ?head(?: -n)?(?: ?-?\d+)?( &&|$)`)
 
 // write joins the statements that are kept. Jobs run the result under bash's -e and pipefail.
-func (c *Command) write(kept []bool, expected string) string {
-	w := scriptWriter{}
+func (c *Command) write(kept []bool, context Context) string {
+	w := scriptWriter{folderOf: context.FolderOf}
 	lenient := c.readsStatuses(kept)
 	if lenient {
 		w.add("", "set +e")
@@ -165,7 +167,7 @@ func (c *Command) write(kept []bool, expected string) string {
 		}
 		text := s.text
 		if s.worth >= c.least {
-			text = s.checking(s.expected + " " + expected)
+			text = s.checking(s.expected + " " + context.Expected)
 		}
 		if s.worth == proof && strings.Contains(text, "head") {
 			text = trimmedOutput.ReplaceAllString(text, "$1")

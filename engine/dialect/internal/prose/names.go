@@ -1,0 +1,59 @@
+package prose
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Name is a word that a sentence says to write, and whose spelling does not tell a file from a symbol.
+type Name struct {
+	Text string
+	// MayBeNewFile is set where it is what the verb writes, the sentence gives no file to write it in, and it is spelt as files are.
+	MayBeNewFile bool
+}
+
+// fileSpelling matches schema.cue, .swift-format, tools/gen, Tiltfile and BUILD, but not addTotal, add_total or Cart.total.
+var fileSpelling = regexp.MustCompile(`^[^A-Z]*\.[a-z][\w-]*$|/|^[A-Z]([a-z]+|[A-Z]+)$`)
+
+// WrittenNames returns what WrittenFiles passes over for its spelling alone, as in "Create `Tiltfile`" or "Add schema.cue".
+func WrittenNames(text string) []Name {
+	if !strings.ContainsAny(text, "`.") {
+		return nil
+	}
+	var names []Name
+	for _, sentence := range sentences(tokenize(text)) {
+		names = append(names, namesIn(sentence)...)
+	}
+	return names
+}
+
+func namesIn(sentence []token) []Name {
+	var names []Name
+	meaning := unknown
+	// atObject is set from a verb until a word that is no part of the list that follows it.
+	atObject := false
+	for i, t := range sentence {
+		switch verb := verbAt(sentence, i); {
+		case t.aside, meaning == forbids:
+		case verb != unknown:
+			meaning = verb
+			atObject = true
+		case pathOf(t, false) != "":
+			for j := range names {
+				// In "Add `Total` to cart.go" it is a part of that file.
+				names[j].MayBeNewFile = names[j].MayBeNewFile && atObject
+			}
+		case meaning.writes() && couldBeFile(t) && (atObject || targetCues[sentence[i-1].lower] && !isCited(sentence, i-1)):
+			names = append(names, Name{CleanPath(t.text), atObject && fileSpelling.MatchString(t.text)})
+		case t.kind != comma && !joiners[t.lower] && !articles[t.lower] && t.lower != "file":
+			atObject = false
+		}
+	}
+	return names
+}
+
+func couldBeFile(t token) bool {
+	isSetOff := t.kind == quoted || t.kind == word && lowerExtension.MatchString(t.text)
+	isWord := len(t.text) <= maxName && !strings.Contains(t.text, " ")
+	return isSetOff && isWord && anyName.MatchString(t.text) && !abbreviations[t.lower] && !lookalikes[strings.ToLower(t.text)]
+}
