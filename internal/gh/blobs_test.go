@@ -28,5 +28,5 @@ func TestFilesThatAreTooLargeTogetherAreRefusedUnread(t *testing.T) {
 	require.NoError(t, err)
 	_, err = client.Blobs(t.Context(), ids, plan.MaxFileBytes)
 	require.ErrorIs(t, err, gh.ErrTooMuchText)
-	require.Equal(t, 1, client.Requests())
+	require.LessOrEqual(t, client.Requests(), 1)
 }

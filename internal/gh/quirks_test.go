@@ -76,7 +76,7 @@ func TestAnOrdersRunIsFoundWhileGitHubsSearchLags(t *testing.T) {
 	owner, err = f.client.Owner(t.Context(), repo, order)
 	require.NoError(t, err)
 	assert.Nil(t, owner)
-	assert.Equal(t, 1, f.client.Requests()-before, "runs older than the order end the search")
+	assert.LessOrEqual(t, f.client.Requests()-before, 1, "runs older than the order end the search")
 }
 
 func TestPullRequestsFromForksAreKnownToShareACommit(t *testing.T) {

@@ -4,12 +4,14 @@ package bench
 import (
 	"context"
 	"fmt"
-	"os/exec"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"sync"
 	"time"
+
+	"planlane/testkit/gobuild"
 )
 
 // Row is a figure that has a target.
@@ -49,13 +51,16 @@ func (e *Env) Binary(ctx context.Context, name string) (string, error) {
 
 func (e *Env) build(ctx context.Context, pkg string) (string, error) {
 	program := filepath.Join(e.Dir, "bin", path.Base(pkg))
-	if found, err := exec.LookPath(program); err == nil {
-		return found, nil
+	if _, err := os.Stat(program); err == nil {
+		return program, nil
 	}
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", filepath.Dir(program)+"/", pkg).CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building %s, which needs Go and Planlane's source as the current folder: %w\n%s", pkg, err, output)
+	if err := os.MkdirAll(filepath.Dir(program), 0o700); err != nil {
+		return "", err
 	}
-	return exec.LookPath(program)
+	if err := gobuild.Program(ctx, ".", pkg, program); err != nil {
+		return "", fmt.Errorf("the benchmark needs Go, and Planlane's source as the current folder: %w", err)
+	}
+	return program, nil
 }
 
 // Errorf hears of requests that a stand-in does not know. They fail the run.

@@ -12,6 +12,9 @@ import (
 )
 
 func TestEveryPartRuns(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds programs and starts servers")
+	}
 	if runtime.GOOS != "linux" {
 		t.Skip("lanes need Linux")
 	}

@@ -40,6 +40,10 @@ func (e *encoder) value(value any) {
 		e.WriteString("null")
 	case bool:
 		e.WriteString(strconv.FormatBool(value))
+	case string:
+		e.text(value)
+	case json.RawMessage:
+		e.Write(value)
 	case fields:
 		e.object(value)
 	case []fields:
@@ -51,6 +55,18 @@ func (e *encoder) value(value any) {
 	default:
 		e.other(value)
 	}
+}
+
+func (e *encoder) text(text string) {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			e.other(text)
+			return
+		}
+	}
+	e.WriteByte('"')
+	e.WriteString(text)
+	e.WriteByte('"')
 }
 
 func (e *encoder) other(value any) {

@@ -56,7 +56,7 @@ func (g *GitHub) emit(e Event, body func() fields) {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		payload := body().with(fields{
-			"repository":   g.repoJSON(Owner),
+			"repository":   g.nestedRepoJSON(Owner),
 			"sender":       g.userJSON(e.Sender),
 			"installation": fields{"id": InstallationID, "node_id": nodeID("IN", InstallationID)},
 		})

@@ -9,6 +9,7 @@ package fakegithub
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -96,6 +97,8 @@ type GitHub struct {
 	searchLag time.Duration
 	artifacts map[int64]*Artifact
 
+	encodedRepos map[repoState]json.RawMessage
+
 	subscribers []func(Event)
 	unsent      []Event
 	deliveries  int
@@ -132,6 +135,8 @@ func New(reporter Reporter, options Options) *GitHub {
 		checksOn:  map[plumbing.Hash][]*Check{},
 		checks:    map[int64]*Check{},
 		artifacts: map[int64]*Artifact{},
+
+		encodedRepos: map[repoState]json.RawMessage{},
 	}
 	g.created = g.now()
 	if !options.Empty {

@@ -63,17 +63,36 @@ func (g *GitHub) userJSON(login string) fields {
 		"avatar_url html_url followers_url following_url gists_url starred_url subscriptions_url organizations_url repos_url events_url received_events_url")
 }
 
-func (g *GitHub) repoJSON(owner string) fields {
-	id, open := RepoID, 0
-	if owner != Owner {
-		id = idOf(owner)
-	}
-	repo := fields{"id": id, "node_id": nodeID("R", id), "name": Name, "full_name": owner + "/" + Name, "owner": g.userJSON(owner), "default_branch": DefaultBranch}
+func (g *GitHub) openPulls() (open int) {
 	for _, pr := range g.pulls {
 		if pr.State == stateOpen {
 			open++
 		}
 	}
+	return open
+}
+
+// repoState is all that a repository's JSON varies by.
+type repoState struct {
+	owner     string
+	openPulls int
+}
+
+// nestedRepoJSON is repoJSON encoded once, for it is wide and most replies and events hold it.
+func (g *GitHub) nestedRepoJSON(owner string) json.RawMessage {
+	state := repoState{owner, g.openPulls()}
+	if g.encodedRepos[state] == nil {
+		g.encodedRepos[state] = marshal(g.repoJSON(owner))
+	}
+	return g.encodedRepos[state]
+}
+
+func (g *GitHub) repoJSON(owner string) fields {
+	id, open := RepoID, g.openPulls()
+	if owner != Owner {
+		id = idOf(owner)
+	}
+	repo := fields{"id": id, "node_id": nodeID("R", id), "name": Name, "full_name": owner + "/" + Name, "owner": g.userJSON(owner), "default_branch": DefaultBranch}
 	repo["open_issues_count"] = open
 	if g.options.Terse {
 		return repo
@@ -132,7 +151,7 @@ func (pr *pull) mergedAt() time.Time {
 
 func (g *GitHub) pullJSON(pr *pull) fields {
 	side := func(owner, branch, sha string) fields {
-		return fields{"label": owner + ":" + branch, "ref": branch, "sha": sha, "user": g.userJSON(owner), "repo": g.repoJSON(owner)}
+		return fields{"label": owner + ":" + branch, "ref": branch, "sha": sha, "user": g.userJSON(owner), "repo": g.nestedRepoJSON(owner)}
 	}
 	self := g.repoURL("/pulls/%d", pr.Number)
 	if g.options.Terse {

@@ -33,7 +33,7 @@ func (g *GitHub) runJSON(run *Run) fields {
 		"node_id": nodeID("WFR", run.ID), "run_number": run.number, "workflow_id": idOf(run.Path), "run_started_at": run.StartedAt,
 		"check_suite_id": run.ID, "check_suite_node_id": nodeID("CS", run.ID), "previous_attempt_url": nil,
 		"actor": g.userJSON(run.Actor), "triggering_actor": g.userJSON(run.Actor), "pull_requests": g.pullRefsJSON(run.Commit),
-		"repository": g.repoJSON(Owner), "head_repository": g.repoJSON(cmp.Or(run.Fork, Owner)), "head_commit": g.simpleCommitJSON(plumbing.NewHash(run.Commit)),
+		"repository": g.nestedRepoJSON(Owner), "head_repository": g.nestedRepoJSON(cmp.Or(run.Fork, Owner)), "head_commit": g.simpleCommitJSON(plumbing.NewHash(run.Commit)),
 	})
 }
 

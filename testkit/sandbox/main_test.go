@@ -25,6 +25,9 @@ func TestMain(m *testing.M) {
 
 // command is the sandbox as a process of its own. It must leave no files behind.
 func command(t *testing.T, args ...string) *exec.Cmd {
+	if testing.Short() {
+		t.Skip("it builds programs and runs act")
+	}
 	if runtime.GOOS != "linux" {
 		t.Skip("lanes need Linux")
 	}

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"mvdan.cc/sh/v3/syntax"
 
-	"planlane/internal/agent/harness"
+	"planlane/testkit/gobuild"
 )
 
 // slowBuild is how long the builds may take before the sandbox says why it is quiet.
@@ -49,23 +48,12 @@ func buildTools(ctx context.Context, source, dir string, progress io.Writer) (to
 
 	t := tools{filepath.Join(dir, "act"), filepath.Join(dir, "planlane"), filepath.Join(dir, "scripted-agent")}
 	builds, ctx := errgroup.WithContext(ctx)
-	builds.Go(func() error { return build(ctx, filepath.Join(source, "tools"), "github.com/nektos/act", t.act) })
-	builds.Go(func() error { return build(ctx, source, "./cmd/planlane", t.planlane) })
-	builds.Go(func() error { return build(ctx, source, "./testkit/fakemodel/cmd/scripted-agent", t.agent) })
+	builds.Go(func() error {
+		return gobuild.Program(ctx, filepath.Join(source, "tools"), "github.com/nektos/act", t.act)
+	})
+	builds.Go(func() error { return gobuild.Program(ctx, source, "./cmd/planlane", t.planlane) })
+	builds.Go(func() error { return gobuild.Program(ctx, source, "./testkit/fakemodel/cmd/scripted-agent", t.agent) })
 	return t, builds.Wait()
-}
-
-// build copies the program out of `go run`, which keeps linked programs in
-// Go's cache where `go build` would link them again each time.
-func build(ctx context.Context, module, pkg, program string) error {
-	cmd := exec.Command("go", "run", "-exec", "cp", pkg, program)
-	var output bytes.Buffer
-	cmd.Dir, cmd.Stdout, cmd.Stderr = module, &output, &output
-	cmd.Env = append(cmd.Environ(), "GOWORK=off", "GOTMPDIR="+filepath.Dir(program))
-	if err := harness.RunGroup(ctx, cmd); err != nil {
-		return fmt.Errorf("building %s: %w\n%s", pkg, err, &output)
-	}
-	return nil
 }
 
 // stepEnvironment is all that steps, and through them verify commands, get

@@ -307,6 +307,9 @@ func TestPullRequestsShareTheLedgerWithoutLosingWrites(t *testing.T) {
 }
 
 func TestASweepOfAThousandPullRequestsStaysWithinAWorkflowsLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it opens a thousand pull requests")
+	}
 	w := newWorld(t, newAction, "merge: approved\n", true)
 	var pulls []int
 	for i := range 1000 {

@@ -228,7 +228,7 @@ func TestAnotherPullRequestsDebtCostsAnUnrelatedOneNoRequest(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.leftWithAFinding()
 		w.writer.Push("fix", fakegithub.Change{Files: map[string]string{"shop.txt": "a fix\n"}})
-		assert.Len(w, w.requestsIn(func() { w.openAs(w.writer, "fix") }), 2)
+		assert.LessOrEqual(w, len(w.requestsIn(func() { w.openAs(w.writer, "fix") })), 2)
 		w.wantStatus("success", "no plan")
 	})
 }

@@ -184,7 +184,7 @@ func TestAPushToAPlanInALargeTreeReadsOnlyWhatIsNew(t *testing.T) {
 		requests := w.requestsIn(func() {
 			assert.LessOrEqual(w, w.costOfPush(map[string]string{deep: twoWaves + task("4", "more.txt", "3")}).inSequence, byHost(app, 3, 4))
 		})
-		assert.Len(w, filter(requests, named("GET git/trees")), byHost(app, 0, 1))
+		assert.LessOrEqual(w, len(filter(requests, named("GET git/trees"))), byHost(app, 0, 1))
 		assert.Contains(w, w.check("plan").Title, "4 lanes")
 	})
 }

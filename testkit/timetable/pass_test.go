@@ -56,6 +56,9 @@ func (c *clock) until(is func(*engine.Decision) bool) {
 }
 
 func TestAPassAllocatesInProportionToThePlanAndItsOrders(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plans 2,000 lanes")
+	}
 	small, large := lateInARun(t, 200, eager), lateInARun(t, 2000, eager)
 	for _, pass := range passes {
 		allocations := func(c *clock) float64 {

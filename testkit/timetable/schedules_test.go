@@ -24,10 +24,15 @@ func crowded(s shape, scale int) bool {
 }
 
 // eachPlan runs a test on three small plans of each shape, and on one of ten times the size if it has at most 120 lanes.
+// A short test takes only the first.
 func eachPlan(t *testing.T, isCrowded bool, test func(t *testing.T, s shape, lanes []lane, b bounds)) {
 	t.Parallel()
+	scales := []int{1, 1, 1, 10}
+	if testing.Short() {
+		scales = scales[:1]
+	}
 	for _, s := range shapes {
-		for seed, scale := range []int{1, 1, 1, 10} {
+		for seed, scale := range scales {
 			if lanes := s.plan(scale, uint64(seed)); crowded(s, scale) == isCrowded && len(lanes) <= 120 {
 				t.Run(fmt.Sprint(s.name, "/", len(lanes), "/", seed), func(t *testing.T) {
 					t.Parallel()

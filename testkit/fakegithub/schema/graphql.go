@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +18,13 @@ type graphQL struct {
 	*ast.Schema
 	// valid holds the documents that have passed, by their text.
 	valid sync.Map
+	// passed holds each exchange whose reply fits. Scenarios repeat most of their traffic.
+	passed sync.Map
+}
+
+type exchange struct {
+	operation *ast.OperationDefinition
+	reply     [sha256.Size]byte
 }
 
 func newGraphQL(source []byte) (*graphQL, error) {
@@ -69,7 +77,15 @@ func (api *graphQL) checkRequest(body []byte) (replyCheck, error) {
 			}
 			return nil
 		}
-		return api.checkReply(operation, body)
+		key := exchange{operation, sha256.Sum256(body)}
+		if _, seen := api.passed.Load(key); seen {
+			return nil
+		}
+		err := api.checkReply(operation, body)
+		if err == nil {
+			api.passed.Store(key, true)
+		}
+		return err
 	}
 	return checkReply, api.checkInputs(operation.Name+" variables", declared, request.Variables)
 }

@@ -75,10 +75,13 @@ func (e *endpoint) parameter(in, name string) (parameter, bool) {
 
 // match returns the route's path parameters, if these are the segments of its path.
 func (r route) match(given []string) (url.Values, bool) {
-	values, spare := url.Values{}, len(given)-len(r.segments)
-	if spare < 0 {
+	spare := len(given) - len(r.segments)
+	// Most routes are ruled out here, before their parameters are read.
+	lastIsWord := !strings.HasPrefix(r.segments[len(r.segments)-1], "{")
+	if spare < 0 || lastIsWord && r.segments[len(r.segments)-1] != given[len(given)-1] {
 		return nil, false
 	}
+	values := url.Values{}
 	for _, segment := range r.segments {
 		taken := 1
 		if name, isParameter := strings.CutPrefix(strings.TrimSuffix(segment, "}"), "{"); isParameter {

@@ -45,9 +45,12 @@ func once[T any](file string, parse func([]byte) (T, error)) func() (T, error) {
 // Validator fails a test for whatever does not fit the schemas. A nil Validator checks nothing.
 type Validator struct{ t testing.TB }
 
-// Load returns a Validator, or skips the test if the schemas are not installed.
+// Load returns a Validator, or skips the test if it is short or the schemas are not installed.
 func Load(t testing.TB) *Validator {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("GitHub's schemas are slow to read")
+	}
 	v := Optional(t)
 	if v == nil {
 		t.Skipf("needs GitHub's schemas: run `npm ci --ignore-scripts --prefix tools/schemas`, and set %s to its node_modules", folderVariable)
@@ -55,9 +58,9 @@ func Load(t testing.TB) *Validator {
 	return v
 }
 
-// Optional returns a Validator, which checks nothing if the schemas are not installed.
+// Optional returns a Validator, which checks nothing if the test is short or the schemas are not installed.
 func Optional(t testing.TB) *Validator {
-	if os.Getenv(folderVariable) == "" {
+	if testing.Short() || os.Getenv(folderVariable) == "" {
 		return nil
 	}
 	return &Validator{t}

@@ -4,7 +4,6 @@ import (
 	"log/slog"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"planlane/testkit/fakegithub"
+	"planlane/testkit/gobuild"
 	"planlane/testkit/sandbox/runner"
 )
 
@@ -27,14 +27,16 @@ type world struct {
 }
 
 func newWorld(t *testing.T, jobs string) world {
+	if testing.Short() {
+		t.Skip("it builds and runs act")
+	}
 	if runtime.GOOS != "linux" {
 		t.Skip("the runner is tested on Linux")
 	}
 	t.Parallel()
 	dir := t.TempDir()
 	act := filepath.Join(dir, "act")
-	output, err := exec.Command("go", "-C", "../../../tools", "run", "-exec", "cp", "github.com/nektos/act", act).CombinedOutput()
-	require.NoError(t, err, string(output))
+	require.NoError(t, gobuild.Program(t.Context(), "../../../tools", "github.com/nektos/act", act))
 
 	const path = ".github/workflows/test.yml"
 	server := httptest.NewUnstartedServer(nil)
@@ -46,6 +48,7 @@ func newWorld(t *testing.T, jobs string) world {
 	server.Config.Handler = w.GitHub
 	server.Start()
 	t.Cleanup(server.Close)
+	var err error
 	w.runner, err = runner.Start(runner.Options{
 		GitHub: w.GitHub, Workflows: []string{path}, Act: act, Dir: filepath.Join(dir, "runs"),
 		Env: []string{"PATH=/usr/bin:/bin", "NOTES=" + w.notes}, Log: slog.New(slog.NewTextHandler(t.Output(), nil)), Output: t.Output(),
