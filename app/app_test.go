@@ -33,7 +33,8 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
 		os.Exit(app.Main())
 	}
-	os.Exit(m.Run())
+	m.Run()
+	apptest.StopShared()
 }
 
 func newGitHub(t testing.TB, now func() time.Time) *fakegithub.GitHub {
@@ -43,7 +44,7 @@ func newGitHub(t testing.TB, now func() time.Time) *fakegithub.GitHub {
 func newOptions(t *testing.T, github *fakegithub.GitHub) app.Options {
 	return app.Options{
 		AppID: fakegithub.AppID, PrivateKey: fakegithub.AppKey(), WebhookSecret: secret, GitHubURL: github.URL() + "/api/v3/",
-		Database: filepath.Join(t.TempDir(), "queue.db"), Log: slog.New(slog.DiscardHandler), Transport: schema.Optional(t).Transport(github),
+		Database: newFile(t), Log: slog.New(slog.DiscardHandler), Transport: schema.Optional(t).Transport(github),
 	}
 }
 
@@ -88,7 +89,7 @@ func subscribe(t *testing.T, github *fakegithub.GitHub, a *app.App) {
 
 func openPlan(github *fakegithub.GitHub, branch string) int {
 	author := github.As("author")
-	author.Push(branch, fakegithub.Change{Files: map[string]string{"PLAN.md": "# " + branch + "\n\n" + plan}})
+	author.Push(branch, fakegithub.Change{Message: branch, Files: map[string]string{"PLAN.md": "# " + branch + "\n\n" + plan}})
 	return author.Open(fakegithub.NewPull{Head: branch})
 }
 
@@ -244,3 +245,5 @@ func TestWorkIsDroppedOnceTheAppIsUninstalled(t *testing.T) {
 	assert.Contains(t, metrics(a), `planlane_tasks_total{outcome="no_access",task="pull"} 1`)
 	assert.LessOrEqual(t, len(github.Requests())-before, 3)
 }
+
+func newFile(t testing.TB) string { return filepath.Join(t.TempDir(), "queue.db") }

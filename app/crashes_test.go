@@ -2,7 +2,6 @@ package app_test
 
 import (
 	"net/http"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -84,9 +83,9 @@ func (d *deadly) forwardEvents() {
 
 func TestATaskThatKeepsKillingTheServerIsSetAside(t *testing.T) {
 	t.Parallel()
-	for name, newDatabase := range map[string]func(*testing.T) string{
-		"sqlite":   func(t *testing.T) string { return filepath.Join(t.TempDir(), "queue.db") },
-		"postgres": func(t *testing.T) string { return apptest.StartPostgres(t).NewDatabase(t) },
+	for name, newDatabase := range map[string]func(testing.TB) string{
+		"sqlite":   newFile,
+		"postgres": apptest.NewDatabase,
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDeadly(t, newDatabase(t))
@@ -120,7 +119,7 @@ func TestATaskThatKeepsKillingTheServerIsSetAside(t *testing.T) {
 
 func TestASweepThatDiesLeavesThePullRequestToItsOwnTask(t *testing.T) {
 	t.Parallel()
-	d := newDeadly(t, filepath.Join(t.TempDir(), "queue.db"))
+	d := newDeadly(t, newFile(t))
 	d.As("stranger").Open(fakegithub.NewPull{Head: "stranger:bomb"})
 	d.start()
 	assert.Equal(t, 1+queue.MaxCrashes, d.outlast())

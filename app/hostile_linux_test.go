@@ -3,7 +3,6 @@ package app_test
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -76,7 +75,7 @@ func BenchmarkAStrangersPullRequest(b *testing.B) {
 func measureServer(b *testing.B, pushed map[string]string) {
 	github := newGitHub(b, nil)
 	github.Intercept(withoutSweeps)
-	server := serve(b, listen(b, github), filepath.Join(b.TempDir(), "queue.db"))
+	server := serve(b, listen(b, github), newFile(b))
 	github.Subscribe(func(e fakegithub.Event) {
 		if e.Name == "pull_request" {
 			server.Deliver(b.Context(), e)

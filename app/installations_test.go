@@ -34,7 +34,7 @@ func startOnFleet(t *testing.T, fleet *fakegithub.Fleet, url string, accounts ..
 func openPlain(github *fakegithub.GitHub, count int) {
 	for i := range count {
 		branch := fmt.Sprint("plain-", i)
-		github.As("author").Push(branch, fakegithub.Change{Files: map[string]string{"code": branch}})
+		github.As("author").Push(branch, fakegithub.Change{Message: branch, Files: map[string]string{"code": branch}})
 		github.As("author").Open(fakegithub.NewPull{Head: branch})
 	}
 }

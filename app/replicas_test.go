@@ -29,8 +29,7 @@ classes: {planner: writer-model, executors: [writer-model], reviewers: [writer-m
 func TestTwoReplicasLoseNothingAndPayOnceWhenOneIsKilled(t *testing.T) {
 	t.Parallel()
 	const installations, plans = 6, 10
-	postgres := apptest.StartPostgres(t)
-	database := postgres.NewDatabase(t)
+	database := apptest.NewDatabase(t)
 	workflows, err := action.Workflows(action.WorkflowOptions{Uses: "example/planlane@v1"})
 	require.NoError(t, err)
 	files := map[string]string{".github/planlane.yml": reviewed}

@@ -1,7 +1,6 @@
 package app_test
 
 import (
-	"path/filepath"
 	"testing"
 
 	"planlane/testkit/apptest"
@@ -20,5 +19,5 @@ func TestAFullDiskGetsA503(t *testing.T) {
 			require.NoError(t, unix.Prlimit(server.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: bytes, Max: usual.Max}, nil))
 		}
 	}
-	outage(t, filepath.Join(t.TempDir(), "queue.db"), limit(0), limit(usual.Cur))
+	outage(t, newFile(t), limit(0), limit(usual.Cur))
 }

@@ -77,7 +77,7 @@ func TestStoppingFinishesTheWorkAndLogsItByDelivery(t *testing.T) {
 	t.Parallel()
 	github := newGitHub(t, nil)
 	github.Intercept(withoutSweeps)
-	server := serve(t, listen(t, github), filepath.Join(t.TempDir(), "queue.db"), "PLANLANE_LOG_LEVEL=debug")
+	server := serve(t, listen(t, github), newFile(t), "PLANLANE_LOG_LEVEL=debug")
 	assert.Equal(t, http.StatusOK, server.Get(t.Context(), "/healthz"))
 	assert.Equal(t, http.StatusOK, server.Get(t.Context(), "/readyz"))
 	assert.Equal(t, http.StatusNotFound, server.Get(t.Context(), "/metrics"), "metrics have their own address")
@@ -119,7 +119,7 @@ func TestStoppingFinishesTheWorkAndLogsItByDelivery(t *testing.T) {
 
 func TestNoEventThatWasAnsweredIsLostToAKill(t *testing.T) {
 	t.Parallel()
-	github, database := newGitHub(t, nil), filepath.Join(t.TempDir(), "queue.db")
+	github, database := newGitHub(t, nil), newFile(t)
 	github.Intercept(withoutSweeps)
 	// The first server hangs in its work.
 	var working atomic.Bool
@@ -187,7 +187,7 @@ func outage(t *testing.T, database string, begin, end func(*apptest.Server)) *ap
 func TestADatabaseThatIsDownGetsA503(t *testing.T) {
 	t.Parallel()
 	postgres := apptest.StartPostgres(t)
-	server := outage(t, postgres.NewDatabase(t), func(*apptest.Server) { postgres.Crash() }, func(*apptest.Server) { postgres.Start() })
+	server := outage(t, postgres.NewDatabase(t), func(*apptest.Server) { postgres.Crash() }, func(*apptest.Server) { require.NoError(t, postgres.Start()) })
 	assert.Contains(t, server.Log(), "could not queue an event")
 	assert.NotContains(t, server.Log(), apptest.Password)
 }

@@ -123,7 +123,7 @@ func TestWorkStopsWhenItsLeaseCannotBeRenewedAndResumesWithTheDatabase(t *testin
 	require.ErrorContains(t, err, "the server must be up")
 	assert.NotContains(t, err.Error(), apptest.Password)
 
-	server.Start()
+	require.NoError(t, server.Start())
 	cut.Crashes++
 	assert.Equal(t, cut.Work, next(t, calls).Work)
 }
