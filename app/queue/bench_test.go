@@ -11,15 +11,15 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// BenchmarkTurn times the queue's own work for one key, which must not grow with the backlog. Give it a -benchtime such as 5000x.
-func BenchmarkTurn(b *testing.B) {
+// BenchmarkAttempt times the queue's own work for one key, which must not grow with the backlog. Give it a -benchtime such as 5000x.
+func BenchmarkAttempt(b *testing.B) {
 	for _, backlog := range []int{10_000, 100_000} {
-		b.Run(fmt.Sprint("sqlite/", backlog), func(b *testing.B) { timeTurns(b, newFile(b), backlog) })
-		b.Run(fmt.Sprint("postgres/", backlog), func(b *testing.B) { timeTurns(b, apptest.StartPostgres(b).NewDatabase(b), backlog) })
+		b.Run(fmt.Sprint("sqlite/", backlog), func(b *testing.B) { timeAttempts(b, newFile(b), backlog) })
+		b.Run(fmt.Sprint("postgres/", backlog), func(b *testing.B) { timeAttempts(b, apptest.StartPostgres(b).NewDatabase(b), backlog) })
 	}
 }
 
-func timeTurns(b *testing.B, database string, backlog int) {
+func timeAttempts(b *testing.B, database string, backlog int) {
 	settings := options(database)
 	settings.Workers = queue.DefaultWorkers
 	q := open(b, settings)
@@ -34,8 +34,8 @@ func timeTurns(b *testing.B, database string, backlog int) {
 		}
 		return queue.Result{}
 	}))
-	for turns := 0; b.Loop(); turns++ {
-		require.Less(b, turns, backlog, "the queue is empty")
+	for attempts := 0; b.Loop(); attempts++ {
+		require.Less(b, attempts, backlog, "the queue is empty")
 		<-served
 	}
 }

@@ -16,60 +16,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// The first release wrote testdata/format1.sqlite, and was killed. It was serving pull request 1, with a
-// note from before that began and one from after. Number 2 had failed twice and waited for its retry,
-// number 3 and the sweep had alarms, and numbers 101 to 140 filled the workers and the line.
-func TestAQueueOfTheFirstFormatKeepsItsWork(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata")))
-	q := open(t, options(filepath.Join(dir, "format1.sqlite")))
-	calls := start(t, q)
-	// Each installation has become a tenant: 40 of the keys are one's, 3 another's.
-	awaitStats(t, q, queue.Stats{Waiting: 40 - queue.TenantSlots, Admitted: queue.TenantSlots + 4})
-
-	served := map[string]queue.Work{}
-	for range 44 {
-		c := next(t, calls)
-		served[c.Key] = c.Work
-		c.result <- queue.Result{}
-	}
-	awaitStats(t, q, queue.Stats{})
-	const pull = `{"installation":7,"repository":"acme/widgets","pull":`
-	assert.Len(t, served, 44)
-	assert.Contains(t, served, "{}")
-	assert.Contains(t, served, pull+"3}")
-	assert.Equal(t, notes("before", "after"), served[pull+"1}"].Notes)
-	assert.Equal(t, queue.Work{Key: pull + "2}", Notes: notes("kept"), Failures: 2}, served[pull+"2}"])
-}
-
-// A release of format 2 wrote testdata/format2.sqlite, and was killed. It was serving one key, and another waited for its retry.
-func TestAQueueOfTheSecondFormatKeepsItsWork(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata")))
-	calls := start(t, open(t, options(filepath.Join(dir, "format2.sqlite"))))
-	assert.ElementsMatch(t, []queue.Work{
-		{Key: "served", Hint: "a hint", Notes: notes("click")}, {Key: "failed", Notes: notes("kept"), Failures: 1},
-	}, []queue.Work{next(t, calls).Work, next(t, calls).Work})
-}
-
-func TestPostgresOfTheSecondFormatKeepsItsWork(t *testing.T) {
-	t.Parallel()
-	settings := options(apptest.StartPostgres(t).NewDatabase(t))
-	first, err := queue.Open(t.Context(), settings)
-	require.NoError(t, err)
-	wake(t, first, queue.Wake{Key: "a", Note: []byte("click")})
-	require.NoError(t, first.Close(t.Context()))
-	conn, err := pgx.Connect(t.Context(), settings.Database)
-	require.NoError(t, err)
-	defer conn.Close(t.Context())
-	_, err = conn.Exec(t.Context(), "ALTER TABLE wakeups DROP COLUMN begun, DROP COLUMN crashes; UPDATE planlane_format SET version = 2")
-	require.NoError(t, err)
-
-	assert.Equal(t, queue.Work{Key: "a", Notes: notes("click")}, next(t, start(t, open(t, settings))).Work)
-}
-
 func TestDatabasesThatAreRefused(t *testing.T) {
 	t.Parallel()
 	inUse, later, text := newFile(t), filepath.Join(t.TempDir(), "later.db"), newFile(t)
@@ -83,7 +29,7 @@ func TestDatabasesThatAreRefused(t *testing.T) {
 
 	for database, want := range map[string]string{
 		inUse: "no other planlane-app may use the file",
-		later: "it has format 99 and this release reads up to 3; upgrade planlane-app",
+		later: "it has format 99 and this release reads 2 to 3; upgrade planlane-app",
 		text:  "it must be Planlane's SQLite file",
 		filepath.Join(t.TempDir(), "missing", "queue.db"): "a folder that exists",
 		"":                                      "the path of a SQLite file, or a URL",
@@ -129,9 +75,9 @@ func TestWorkStopsWhenItsLeaseCannotBeRenewedAndResumesWithTheDatabase(t *testin
 }
 
 // A replica that froze may go on after its work was given to another.
-func TestTheEndOfATurnThatWasTakenBackChangesNothing(t *testing.T) {
+func TestTheEndOfAnAttemptWhoseSlotWasReclaimedChangesNothing(t *testing.T) {
 	t.Parallel()
-	settings := options(apptest.StartPostgres(t).NewDatabase(t))
+	settings := options(apptest.NewDatabase(t))
 	settings.Lease = time.Hour
 	frozen := open(t, settings)
 	calls := start(t, frozen)

@@ -2,16 +2,16 @@ package queue
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-	"github.com/riverqueue/river/rivertype"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 )
 
 // Advisory locks. The first spells "planlane" in ASCII.
@@ -20,31 +20,17 @@ const (
 	migrationLock       = writeLock + 1
 )
 
-// postgresBegin holds each transaction to what the queue relies on, whatever the server's defaults.
+// postgresSettings hold each transaction to what the queue relies on, whatever the server's defaults.
 // A replica that freezes must not keep the write lock. The table can grow a thousandfold before
 // PostgreSQL analyses it again, so a plan that suits it when empty will not do.
-const postgresBegin = `BEGIN ISOLATION LEVEL READ COMMITTED;
+const postgresSettings = `SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 	SET LOCAL synchronous_commit = on;
 	SET LOCAL idle_in_transaction_session_timeout = '5s';
 	SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`
 
-// postgresMigrations take the database from each format to the next. Format 2 is the first that PostgreSQL has had.
-var postgresMigrations = [format]string{
-	``,
-	tables + `
-	CREATE TABLE notes (id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY, key TEXT NOT NULL, note BYTEA NOT NULL);
-	CREATE INDEX notes_by_key ON notes (key, id);`,
-	addCrashes,
-}
+const postgresNotes = `CREATE TABLE notes (id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY, key TEXT NOT NULL, note BYTEA NOT NULL);`
 
-var postgresDialect = strings.NewReplacer("{each}", "jsonb_array_elements($1::text::jsonb)", "{array}", "json_agg")
-
-type postgres struct {
-	*river.Client[pgx.Tx]
-	pool *pgxpool.Pool
-}
-
-func openPostgres(ctx context.Context, url string, config *river.Config) (database, error) {
+func openPostgres(ctx context.Context, url string, config river.Config) (*database, error) {
 	settings, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// pgx hides the password only in a URL that it can make sense of.
@@ -56,24 +42,34 @@ func openPostgres(ctx context.Context, url string, config *river.Config) (databa
 	}
 	// One each for the writer and for River's fetches, completions and upkeep.
 	settings.MaxConns = max(settings.MaxConns, 4)
-	p := &postgres{}
-	if p.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), settings); err != nil {
+	connections, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), settings)
+	if err != nil {
 		return nil, err
 	}
-	if err = p.migrate(ctx); err == nil {
-		p.Client, err = river.NewClient(riverpgxv5.New(p.pool), config)
+	pool := stdlib.OpenDBFromPool(connections)
+	db := &database{
+		pool: pool, lock: lockPostgres, remote: true,
+		dialect: strings.NewReplacer("{each}", "jsonb_array_elements($1::text::jsonb)", "{array}", "json_agg"),
+		close: func() error {
+			defer connections.Close()
+			return pool.Close()
+		},
+	}
+	driver := riverdatabasesql.NewWithPgxListener(pool, connections)
+	db.river, err = river.NewClient(driver, &config)
+	if err == nil {
+		err = preparePostgres(ctx, connections, driver)
 	}
 	if err != nil {
-		p.pool.Close()
-		return nil, fmt.Errorf("opening the queue in PostgreSQL at %s: %w; the server must be up, and the user must be able to create tables in the database",
-			settings.ConnConfig.Host, err)
+		return nil, errors.Join(fmt.Errorf("opening the queue in PostgreSQL at %s: %w; the server must be up, and the user must be able to create tables in the database",
+			settings.ConnConfig.Host, err), db.close())
 	}
-	return p, nil
+	return db, nil
 }
 
-// migrate lets replicas that start together take turns.
-func (p *postgres) migrate(ctx context.Context) error {
-	pooled, err := p.pool.Acquire(ctx)
+// preparePostgres lets replicas that start together migrate one after another.
+func preparePostgres(ctx context.Context, connections *pgxpool.Pool, driver *riverdatabasesql.Driver) error {
+	pooled, err := connections.Acquire(ctx)
 	if err != nil {
 		return err
 	}
@@ -90,53 +86,21 @@ func (p *postgres) migrate(ctx context.Context) error {
 	if err := conn.QueryRow(ctx, `SELECT coalesce(max(version), 0) FROM planlane_format`).Scan(&found); err != nil {
 		return err
 	}
-	if err := prepareRiver(ctx, riverpgxv5.New(p.pool), found); err != nil || found == format {
+	statements, err := migrate(ctx, driver, found, postgresNotes)
+	if err != nil || found == format {
 		return err
 	}
 	// Statements that are sent together are one transaction.
-	_, err = conn.Exec(ctx, fmt.Sprintf("%s INSERT INTO planlane_format VALUES (%d)", strings.Join(postgresMigrations[found:], "\n"), format))
+	_, err = conn.Exec(ctx, fmt.Sprintf("%s INSERT INTO planlane_format VALUES (%d)", statements, format))
 	return err
 }
 
-// write takes one lock for the whole queue, as SQLite does. Since commits are grouped, that costs little.
-func (p *postgres) write(ctx context.Context, do func(transaction, int64) error) error {
-	return pgx.BeginTxFunc(ctx, p.pool, pgx.TxOptions{BeginQuery: postgresBegin}, func(tx pgx.Tx) error {
-		var now time.Time
-		if err := tx.QueryRow(ctx, `SELECT clock_timestamp() FROM pg_advisory_xact_lock($1)`, writeLock).Scan(&now); err != nil {
-			return err
-		}
-		return do(postgresTx{tx, p.Client}, now.UnixMilli())
-	})
-}
-
-func (p *postgres) close() error {
-	p.pool.Close()
-	return nil
-}
-
-type postgresTx struct {
-	pgx.Tx
-	river *river.Client[pgx.Tx]
-}
-
-func (t postgresTx) exec(ctx context.Context, statement string, arguments ...any) error {
-	_, err := t.Exec(ctx, postgresDialect.Replace(statement), arguments...)
-	return err
-}
-
-func (t postgresTx) query(ctx context.Context, each func(scanner) error, statement string, arguments ...any) error {
-	rows, err := t.Query(ctx, postgresDialect.Replace(statement), arguments...)
-	if err != nil {
-		return err
+// lockPostgres takes one lock for the whole queue, as SQLite does. Since commits are grouped, that costs little.
+func lockPostgres(ctx context.Context, tx *sql.Tx) (int64, error) {
+	if _, err := tx.ExecContext(ctx, postgresSettings); err != nil {
+		return 0, err
 	}
-	defer rows.Close()
-	return scanAll(rows, each)
-}
-
-func (t postgresTx) insertJobs(ctx context.Context, jobs []river.InsertManyParams) ([]*rivertype.JobInsertResult, error) {
-	return t.river.InsertManyTx(ctx, t.Tx, jobs)
-}
-
-func (t postgresTx) getJob(ctx context.Context, id int64) (*rivertype.JobRow, error) {
-	return t.river.JobGetTx(ctx, t.Tx, id)
+	var now time.Time
+	err := tx.QueryRowContext(ctx, `SELECT clock_timestamp() FROM pg_advisory_xact_lock($1)`, writeLock).Scan(&now)
+	return now.UnixMilli(), err
 }

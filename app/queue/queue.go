@@ -1,13 +1,21 @@
 // Package queue keeps wake-ups on disk until they are served. Those for one
 // key are served one at a time, by one replica, and any number that wait become one.
 //
-// The backlog is a table with a row for each key. River is given only a few keys
-// of each tenant at a time, so that no tenant's backlog stands in another's way.
+// A key's row in the table wakeups is in one of three states: waiting in its tenant's line,
+// admitted to one of the tenant's slots, or set for later. River has a job for each admitted
+// key. It hands those to the replicas' workers, times them out, and stops them at shutdown.
+//
+// The rest is in the row, because River's API cannot do it:
+//   - It has no limit for a tenant over all replicas.
+//   - Its unique jobs drop a wake-up that comes while the job runs.
+//   - It has no lease. It rescues a dead replica's job only after the job's whole timeout.
+//   - Its retries and snoozes start without a slot, and are stored apart from the result, so a crash can come between.
 package queue
 
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -23,10 +31,12 @@ const (
 	DefaultLease   = 20 * time.Second
 	// TenantSlots is how many keys of one tenant are served at once, over all replicas.
 	TenantSlots = 8
-	// MaxCrashes is how many turns of a key in a row may end with their process, before it is set aside.
+	// MaxCrashes is how many attempts at a key in a row may end with their process, before it is set aside.
 	MaxCrashes = 3
 	// maxWork bounds one call of the handler.
 	maxWork = 10 * time.Minute
+	// upkeepInterval is how late an alarm, the end of a pause or the end of a lease may be noticed.
+	upkeepInterval = 250 * time.Millisecond
 	// maxKeyBytes is within what PostgreSQL can index.
 	maxKeyBytes = 2000
 )
@@ -90,13 +100,13 @@ type Options struct {
 
 // Queue is one replica's hold on a queue.
 type Queue struct {
-	db     database
+	db     *database
 	writer *writer
 	lease  time.Duration
 	log    *slog.Logger
 	handle Handler
-	// suspect holds a token while a key that has crashed before is being served.
-	suspect chan struct{}
+	// afterCrash holds a token while a key that has crashed before is being served.
+	afterCrash chan struct{}
 
 	stopUpkeep context.CancelFunc
 	upkeep     sync.WaitGroup
@@ -104,15 +114,16 @@ type Queue struct {
 
 // Open brings the database up to date. The queue takes wake-ups at once, and serves them after Start.
 func Open(ctx context.Context, options Options) (*Queue, error) {
-	q := &Queue{lease: cmp.Or(options.Lease, DefaultLease), log: cmp.Or(options.Log, slog.Default()), stopUpkeep: func() {}}
-	q.suspect = make(chan struct{}, 1)
+	q := &Queue{
+		lease: cmp.Or(options.Lease, DefaultLease), log: cmp.Or(options.Log, slog.Default()),
+		afterCrash: make(chan struct{}, 1), stopUpkeep: func() {},
+	}
 	workers := river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(q.serve))
+	river.AddWorker(workers, river.WorkFunc(q.work))
 	var err error
-	q.db, err = openDatabase(ctx, options.Database, &river.Config{
+	q.db, err = openDatabase(ctx, options.Database, river.Config{
 		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: cmp.Or(options.Workers, DefaultWorkers)}},
 		Workers: workers, Logger: slog.New(warnings{q.log.Handler()}), JobTimeout: maxWork,
-		// A job that River retried or snoozed would hold its tenant's slot. The lease brings the key back instead.
 		MaxAttempts:   1,
 		FetchCooldown: time.Millisecond, FetchPollInterval: 500 * time.Millisecond,
 		CompletedJobRetentionPeriod: time.Second, DiscardedJobRetentionPeriod: time.Hour,
@@ -127,16 +138,15 @@ func Open(ctx context.Context, options Options) (*Queue, error) {
 // Start serves the queue, beginning with what was left in it, until Close.
 func (q *Queue) Start(ctx context.Context, handle Handler) error {
 	q.handle = handle
-	if err := q.writer.step(ctx, (*change).resume); err != nil {
+	if err := q.writer.do(ctx, (*transaction).admitAll); err != nil {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
-	if err := q.db.Start(ctx); err != nil {
+	if err := q.db.river.Start(ctx); err != nil {
 		return err
 	}
 	ctx, q.stopUpkeep = context.WithCancel(ctx)
-	q.upkeep.Go(func() { q.every(ctx, alarmPrecision, (*change).ringAlarms) })
-	q.upkeep.Go(func() { q.every(ctx, q.lease/8, (*change).takeBack) })
+	q.upkeep.Go(func() { q.runUpkeep(ctx) })
 	return nil
 }
 
@@ -144,12 +154,12 @@ func (q *Queue) Start(ctx context.Context, handle Handler) error {
 func (q *Queue) Close(ctx context.Context) error {
 	q.stopUpkeep()
 	q.upkeep.Wait()
-	if q.db.Stop(ctx) != nil {
+	if q.db.river.Stop(ctx) != nil {
 		const handBack = 3 * time.Second
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handBack)
 		defer cancel()
-		// Work that cannot be handed back in time is taken back when its lease ends.
-		_ = q.db.StopAndCancel(ctx)
+		// Work that cannot be handed back in time is reclaimed when its lease ends.
+		_ = q.db.river.StopAndCancel(ctx)
 	}
 	q.writer.stop()
 	return q.db.close()
@@ -158,24 +168,24 @@ func (q *Queue) Close(ctx context.Context) error {
 // Wake returns once it is on disk that each key must be served again.
 func (q *Queue) Wake(ctx context.Context, wakes ...Wake) error {
 	for _, wake := range wakes {
-		if len(wake.Key) > maxKeyBytes {
-			return fmt.Errorf("a key has %d bytes, and the most is %d", len(wake.Key), maxKeyBytes)
+		if wake.Key == "" || len(wake.Key) > maxKeyBytes {
+			return fmt.Errorf("a key has %d bytes; the least is 1 and the most is %d", len(wake.Key), maxKeyBytes)
 		}
 	}
-	return q.writer.submit(ctx, func(b *batch) { b.wakes = append(b.wakes, wakes...) })
+	return q.writer.submit(ctx, wakes)
 }
 
 // Ensure wakes a key unless it is already waiting, being served or set for later.
 func (q *Queue) Ensure(ctx context.Context, tenant int64, key string) error {
-	return q.writer.step(ctx, func(c *change, ctx context.Context) error {
-		return c.touch(ctx, `INSERT INTO wakeups (key, tenant, since, place) VALUES ($1, $2, $3, $3) ON CONFLICT DO NOTHING RETURNING tenant`, key, tenant, c.now)
+	return q.writer.do(ctx, func(tx *transaction) error {
+		return tx.markToAdmit(`INSERT INTO wakeups (key, tenant, since, place) VALUES ($1, $2, $3, $3) ON CONFLICT DO NOTHING RETURNING tenant`, key, tenant, tx.now)
 	})
 }
 
 // Probe reports whether the database takes a write.
 func (q *Queue) Probe(ctx context.Context) error {
-	return q.writer.step(ctx, func(c *change, ctx context.Context) error {
-		return c.exec(ctx, `UPDATE probes SET count = count + 1`)
+	return q.writer.do(ctx, func(tx *transaction) error {
+		return tx.exec(`UPDATE probes SET count = count + 1`)
 	})
 }
 
@@ -189,8 +199,8 @@ type Stats struct {
 // Stats counts what is in the queue.
 func (q *Queue) Stats(ctx context.Context) (Stats, error) {
 	var s Stats
-	err := q.writer.step(ctx, func(c *change, ctx context.Context) error {
-		return c.query(ctx, func(row scanner) error { return row.Scan(&s.Waiting, &s.Admitted, &s.Later, &s.PausedTenants) }, `SELECT
+	err := q.writer.do(ctx, func(tx *transaction) error {
+		return tx.query(func(row *sql.Rows) error { return row.Scan(&s.Waiting, &s.Admitted, &s.Later, &s.PausedTenants) }, `SELECT
 			(SELECT count(*) FROM wakeups WHERE woken = 1 AND job = 0), (SELECT count(*) FROM wakeups WHERE job <> 0),
 			(SELECT count(*) FROM wakeups WHERE alarm <> 0), (SELECT count(*) FROM pauses)`)
 	})
@@ -200,17 +210,11 @@ func (q *Queue) Stats(ctx context.Context) (Stats, error) {
 	return s, nil
 }
 
-// every repeats a step until ctx ends, and logs when it starts and stops failing.
-func (q *Queue) every(ctx context.Context, interval time.Duration, do step) {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	for failing := false; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		err := q.writer.step(ctx, do)
+// runUpkeep does what falls due with time, until ctx ends. It logs when the database starts and stops failing.
+func (q *Queue) runUpkeep(ctx context.Context) {
+	failing := false
+	for sleep(ctx, upkeepInterval) {
+		err := q.writer.do(ctx, (*transaction).wakeDue, (*transaction).endPauses, (*transaction).reclaimSlots)
 		switch {
 		case errors.Is(err, context.Canceled):
 		case err != nil && !failing:

@@ -18,6 +18,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func TestMain(m *testing.M) {
+	m.Run()
+	apptest.StopShared()
+}
+
 // TestQueue holds both databases to the same behaviour.
 func TestQueue(t *testing.T) {
 	t.Parallel()
@@ -46,9 +51,11 @@ func TestQueue(t *testing.T) {
 	})
 	t.Run("postgres", func(t *testing.T) {
 		t.Parallel()
-		server := apptest.StartPostgres(t)
-		run(t, server.NewDatabase)
-		t.Run("no wake-up is lost among replicas", func(t *testing.T) { noWakeUpIsLost(t, server.NewDatabase(t), 3) })
+		run(t, apptest.NewDatabase)
+		t.Run("no wake-up is lost among replicas", func(t *testing.T) {
+			t.Parallel()
+			noWakeUpIsLost(t, apptest.NewDatabase(t), 3)
+		})
 	})
 }
 
@@ -147,8 +154,11 @@ func wakeUpsDuringWork(t *testing.T, database string) {
 	assert.Empty(t, calls)
 }
 
-// noWakeUpIsLost wakes keys at every moment of their turns. A key's last wake-up has no later one to make good its loss.
+// noWakeUpIsLost wakes keys at every moment of their attempts. A key's last wake-up has no later one to make good its loss.
 func noWakeUpIsLost(t *testing.T, database string, replicas int) {
+	if testing.Short() {
+		t.Skip("makes 1,600 wake-ups")
+	}
 	const count, each = 200, 4
 	var woken, seen, noted [count]atomic.Int64
 	var busy [count]atomic.Bool
@@ -282,6 +292,9 @@ func noteForLater(t *testing.T, database string) {
 
 // longWork also keeps a key waiting for the one worker for longer than a lease.
 func longWork(t *testing.T, database string) {
+	if testing.Short() {
+		t.Skip("outlasts a lease")
+	}
 	settings := options(database)
 	settings.Workers, settings.Lease = 1, 3*time.Second
 	q := open(t, settings)

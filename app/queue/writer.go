@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"sync"
 	"time"
@@ -15,7 +14,7 @@ var errClosed = errors.New("the queue is closed")
 
 // writer groups commits: all that is asked for during one transaction goes into the next.
 type writer struct {
-	db     database
+	db     *database
 	lease  time.Duration
 	cancel context.CancelFunc
 	// pending holds the batch that is being filled, from its first entry until the writer takes it.
@@ -27,28 +26,18 @@ type writer struct {
 	stopped bool
 }
 
-// batch is what one transaction is to do. What comes with every event takes one statement for the whole batch.
+// batch is what one transaction is to do. Wake-ups come in floods, so they all share one statement.
 type batch struct {
-	wakes      []Wake
-	ends       []*turn
-	beginnings []*turn
-	steps      []step
+	wakes []Wake
+	steps []step
 
 	done chan struct{}
 	err  error
 }
 
-type step func(*change, context.Context) error
+type step func(*transaction) error
 
-// change is a transaction under way.
-type change struct {
-	transaction
-	now, leaseEnd int64
-	// touched are the tenants that may have both a free slot and a key in line.
-	touched map[int64]bool
-}
-
-func startWriter(db database, lease time.Duration) *writer {
+func startWriter(db *database, lease time.Duration) *writer {
 	ctx, cancel := context.WithCancel(context.Background())
 	w := &writer{db: db, lease: lease, cancel: cancel, pending: make(chan *batch, 1)}
 	w.running.Go(func() {
@@ -60,8 +49,8 @@ func startWriter(db database, lease time.Duration) *writer {
 	return w
 }
 
-// submit returns once what add put in the batch is on disk. After an error, it may or may not be.
-func (w *writer) submit(ctx context.Context, add func(*batch)) error {
+// submit returns once the wake-ups and steps are on disk. After an error, they may or may not be, and a step may still run.
+func (w *writer) submit(ctx context.Context, wakes []Wake, steps ...step) error {
 	w.mu.Lock()
 	if w.stopped {
 		w.mu.Unlock()
@@ -72,7 +61,8 @@ func (w *writer) submit(ctx context.Context, add func(*batch)) error {
 		w.pending <- w.filling
 	}
 	b := w.filling
-	add(b)
+	b.wakes = append(b.wakes, wakes...)
+	b.steps = append(b.steps, steps...)
 	w.mu.Unlock()
 	select {
 	case <-b.done:
@@ -82,39 +72,32 @@ func (w *writer) submit(ctx context.Context, add func(*batch)) error {
 	}
 }
 
-func (w *writer) step(ctx context.Context, do step) error {
-	return w.submit(ctx, func(b *batch) { b.steps = append(b.steps, do) })
-}
+func (w *writer) do(ctx context.Context, steps ...step) error { return w.submit(ctx, nil, steps...) }
 
 func (w *writer) commit(ctx context.Context, b *batch) error {
-	// The batch stays open while the transaction waits for its lock.
-	seal := sync.OnceFunc(func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.filling = nil
-	})
-	defer seal()
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	return w.db.write(ctx, func(tx transaction, now int64) error {
-		seal()
-		c := &change{transaction: tx, now: now, leaseEnd: now + w.lease.Milliseconds(), touched: map[int64]bool{}}
-		if err := c.wake(ctx, b.wakes); err != nil {
+	// The batch keeps filling while the transaction waits for its lock.
+	tx, err := w.db.begin(ctx, w.lease)
+	w.mu.Lock()
+	w.filling = nil
+	w.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.sql.Rollback() }()
+	if err := tx.wake(b.wakes); err != nil {
+		return err
+	}
+	for _, do := range b.steps {
+		if err := do(tx); err != nil {
 			return err
 		}
-		if err := c.end(ctx, b.ends); err != nil {
-			return err
-		}
-		if err := c.begin(ctx, b.beginnings); err != nil {
-			return err
-		}
-		for _, do := range b.steps {
-			if err := do(c, ctx); err != nil {
-				return err
-			}
-		}
-		return c.admit(ctx)
-	})
+	}
+	if err := tx.admit(); err != nil {
+		return err
+	}
+	return tx.sql.Commit()
 }
 
 func (w *writer) stop() {
@@ -126,21 +109,4 @@ func (w *writer) stop() {
 	w.mu.Unlock()
 	w.cancel()
 	w.running.Wait()
-}
-
-// touch runs a statement that returns tenants, and marks them as touched.
-func (c *change) touch(ctx context.Context, statement string, arguments ...any) error {
-	return c.query(ctx, func(row scanner) error {
-		var tenant int64
-		err := row.Scan(&tenant)
-		c.touched[tenant] = true
-		return err
-	}, statement, arguments...)
-}
-
-// list is the argument that {each} reads.
-func list[T any](items []T) string {
-	// These are structs of strings and numbers, which always encode.
-	encoded, _ := json.Marshal(items)
-	return string(encoded)
 }
