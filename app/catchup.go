@@ -31,6 +31,10 @@ func (a *App) catchUp(ctx context.Context, try *attempt) (queue.Result, error) {
 			return queue.Result{}, err
 		}
 	}
+	// A new queue starts with a sweep, and has missed nothing else.
+	tooOld := func(d *github.HookDelivery) bool {
+		return last.IsZero() || d.GetDeliveredAt().Before(last.Add(-catchUpOverlap))
+	}
 	// The log is newest first, and a redelivery has the id of the first attempt.
 	seen := map[string]bool{}
 	page := &github.ListCursorOptions{PerPage: 100}
@@ -42,11 +46,11 @@ func (a *App) catchUp(ctx context.Context, try *attempt) (queue.Result, error) {
 		if err != nil {
 			return queue.Result{}, fmt.Errorf("listing the App's deliveries: %w", err)
 		}
-		// A new queue starts with a sweep, and has missed nothing else.
-		over := last.IsZero()
+		page.Cursor = response.Cursor
 		var missed []queue.Wake
 		for _, d := range deliveries {
-			if over = over || d.GetDeliveredAt().Before(last.Add(-catchUpOverlap)); over {
+			if tooOld(d) {
+				page.Cursor = ""
 				break
 			}
 			if !seen[d.GetGUID()] && d.GetStatusCode()/100 != 2 && reconcile.MayConcern(d.GetEvent(), d.GetAction()) {
@@ -57,7 +61,7 @@ func (a *App) catchUp(ctx context.Context, try *attempt) (queue.Result, error) {
 		if err := a.queue.Wake(ctx, missed...); err != nil {
 			return queue.Result{}, err
 		}
-		if page.Cursor = response.Cursor; over || page.Cursor == "" {
+		if page.Cursor == "" {
 			break
 		} else if pages == maxDeliveryPages {
 			try.log.WarnContext(ctx, "there are more deliveries than one look reads; sweeps make good the older ones", "read", len(seen))

@@ -88,6 +88,7 @@ func TestATaskThatKeepsKillingTheServerIsSetAside(t *testing.T) {
 		"postgres": apptest.NewDatabase,
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			d := newDeadly(t, newDatabase(t))
 			d.Intercept(withoutSweeps)
 			d.start()

@@ -36,7 +36,8 @@ func connect(ctx context.Context, options Options, m *metrics) (*installations, 
 	base := options.Transport
 	if base == nil {
 		pooled := http.DefaultTransport.(*http.Transport).Clone()
-		pooled.MaxIdleConns, pooled.MaxIdleConnsPerHost = idleConnections, idleConnections
+		pooled.MaxIdleConns = idleConnections
+		pooled.MaxIdleConnsPerHost = idleConnections
 		base = pooled
 	}
 	signer, err := ghinstallation.NewAppsTransport(m.countRequests(base), options.AppID, options.PrivateKey)

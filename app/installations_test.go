@@ -66,6 +66,7 @@ func TestOneInstallationsFloodOrRateLimitStallsNoOther(t *testing.T) {
 }
 
 func TestEachInstallationHasItsOwnSweepBudget(t *testing.T) {
+	skipIfShort(t, "opens 400 pull requests")
 	t.Parallel()
 	fleet, url := newFleet(t, 2, "merge: approved\n")
 	large, small := fleet.Members[0], fleet.Members[1]
@@ -78,6 +79,7 @@ func TestEachInstallationHasItsOwnSweepBudget(t *testing.T) {
 }
 
 func TestAnInstallationsRepositoriesShareItsSweepBudget(t *testing.T) {
+	skipIfShort(t, "opens 400 pull requests")
 	t.Parallel()
 	github := fakegithub.New(t, fakegithub.Options{Files: map[string]string{"README.md": "A shop.\n"}, Terse: true})
 	openPlain(github, 400)

@@ -33,7 +33,9 @@ func newHistory(t *testing.T) *history {
 	h := &history{}
 	h.Fleet = fakegithub.NewFleet(t, 4, fakegithub.Options{
 		Files: map[string]string{".github/planlane.yml": "merge: approved\n"},
-		Now:   func() time.Time { return time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(h.skipped.Load())) },
+		Now: func() time.Time {
+			return time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(h.skipped.Load()))
+		},
 	})
 	openPlan(h.Members[0], "running")
 	openPlan(h.Members[0], "clicked")

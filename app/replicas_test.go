@@ -61,7 +61,7 @@ func TestTwoReplicasLoseNothingAndPayOnceWhenOneIsKilled(t *testing.T) {
 		<-dead
 	})), database, "PLANLANE_LEASE=3s")
 	// The survivor has few workers, so that the victim gets its share.
-	survivor := serve(t, listen(t, fleet), database, "PLANLANE_WORKERS=8")
+	survivor := serve(t, listen(t, fleet), database, "PLANLANE_WORKERS=8", "PLANLANE_LEASE=3s")
 
 	// As a load balancer does, events go to both replicas, and to the survivor when the victim does not answer.
 	var turn atomic.Int64

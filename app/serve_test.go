@@ -22,10 +22,17 @@ import (
 )
 
 func serve(t testing.TB, githubURL, database string, environment ...string) *apptest.Server {
+	skipIfShort(t, "starts a server")
 	server, err := apptest.Start(t.Context(), os.Args[0], githubURL, database, append(environment, asProgram+"=1")...)
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
 	return server
+}
+
+func skipIfShort(t testing.TB, reason string) {
+	if testing.Short() {
+		t.Skip(reason)
+	}
 }
 
 func listen(t testing.TB, handler http.Handler) string {
@@ -43,6 +50,7 @@ func withoutSweeps(r fakegithub.Request) fakegithub.Fault {
 }
 
 func TestSettingsThatAreRefused(t *testing.T) {
+	skipIfShort(t, "starts the program many times")
 	t.Parallel()
 	secretFile := filepath.Join(t.TempDir(), "secret")
 	require.NoError(t, os.WriteFile(secretFile, []byte("\r\n"), 0o600))
@@ -193,6 +201,7 @@ func TestADatabaseThatIsDownGetsA503(t *testing.T) {
 }
 
 func TestTheCLILinksNoSQLDriver(t *testing.T) {
+	skipIfShort(t, "runs the go command")
 	t.Parallel()
 	imports, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "planlane/cmd/planlane").Output()
 	require.NoError(t, err)

@@ -73,7 +73,8 @@ func (s *settings) complete(flags *pflag.FlagSet) error {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		// An empty variable counts as none, unless that would open the App to everyone.
 		value, set := os.LookupEnv(variableOf(flag.Name))
-		if (value != "" || set && flag.Name == "allow-accounts") && !flag.Changed {
+		given := value != "" || set && flag.Name == "allow-accounts"
+		if given && !flag.Changed {
 			if err := flags.Set(flag.Name, value); err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", variableOf(flag.Name), err))
 			}
@@ -103,7 +104,8 @@ func (s *settings) readSecrets() (err error) {
 
 func (s *settings) check(flags *pflag.FlagSet) error {
 	for i, account := range s.Accounts {
-		if s.Accounts[i] = strings.TrimSpace(account); !accountName.MatchString(s.Accounts[i]) {
+		s.Accounts[i] = strings.TrimSpace(account)
+		if !accountName.MatchString(s.Accounts[i]) {
 			return fmt.Errorf("--allow-accounts: %q is not a login; give users and organizations, such as acme,acme-labs", account)
 		}
 	}

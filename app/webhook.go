@@ -80,7 +80,7 @@ func (a *App) receive(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// withPayload lends use the request's body, if GitHub signed it.
+// withPayload calls use with the request's body, if GitHub signed it. The bytes are reused once use returns.
 func (a *App) withPayload(ctx context.Context, w http.ResponseWriter, r *http.Request, use func([]byte) error) error {
 	signature := r.Header.Get(github.SHA256SignatureHeader)
 	if r.ContentLength > maxPayloadBytes {
@@ -88,7 +88,8 @@ func (a *App) withPayload(ctx context.Context, w http.ResponseWriter, r *http.Re
 	} else if signature == "" {
 		return errUnsigned
 	}
-	source, body := http.MaxBytesReader(w, r.Body, maxPayloadBytes), bodies.Get().(*bytes.Buffer)
+	source := http.MaxBytesReader(w, r.Body, maxPayloadBytes)
+	body := bodies.Get().(*bytes.Buffer)
 	body.Reset()
 	_, err := body.ReadFrom(io.LimitReader(source, usualBytes))
 	if body.Len() < usualBytes {

@@ -44,7 +44,8 @@ type attempt struct {
 }
 
 func (a *App) work(ctx context.Context, work queue.Work) queue.Result {
-	started, try := time.Now(), &attempt{notes: work.Notes, crashed: work.Crashes > 0}
+	started := time.Now()
+	try := &attempt{notes: work.Notes, crashed: work.Crashes > 0}
 	if err := json.Unmarshal([]byte(work.Key), &try.task); err != nil {
 		a.log.ErrorContext(ctx, "dropped a task that cannot be read", "key", work.Key, "error", err)
 		return queue.Result{}
@@ -61,7 +62,8 @@ func (a *App) work(ctx context.Context, work queue.Work) queue.Result {
 	if gh.Unauthorized(err) || errors.Is(err, gh.ErrNoAccess) {
 		a.github.forget(try.Installation)
 	}
-	end, took := done, time.Since(started)
+	took := time.Since(started)
+	end := done
 	switch {
 	case err != nil:
 		result, end = try.afterFailure(ctx, err, work.Failures+1)
@@ -95,6 +97,8 @@ func (try *attempt) attributes() []any {
 
 func (try *attempt) afterFailure(ctx context.Context, err error, failures int) (queue.Result, outcome) {
 	limit, isLimit := errors.AsType[*gh.LimitError](err)
+	tooManyFailures := !try.recurs() && failures >= maxFailures
+	neverQueued := errors.Is(err, reconcile.ErrNotQueued) && failures >= maxQueueFailures
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
 		return queue.Result{Failed: true}, interrupted
@@ -102,7 +106,7 @@ func (try *attempt) afterFailure(ctx context.Context, err error, failures int) (
 		return queue.Result{Pause: max(limit.Wait, time.Second)}, limited
 	case errors.Is(err, gh.ErrNoAccess):
 		return queue.Result{}, noAccess
-	case !try.recurs() && failures >= maxFailures, errors.Is(err, reconcile.ErrNotQueued) && failures >= maxQueueFailures:
+	case tooManyFailures || neverQueued:
 		return queue.Result{Failed: true}, abandoned
 	}
 	return queue.Result{Failed: true, Again: reconcile.Backoff(err, failures)}, failed

@@ -26,6 +26,9 @@ type chromium struct {
 }
 
 func startChromium(t *testing.T) *chromium {
+	if testing.Short() {
+		t.Skip("starts a browser")
+	}
 	program, err := exec.LookPath("chromedriver")
 	if err != nil && os.Getenv("CI") == "" {
 		t.Skip("needs Chromium and chromedriver: apt-get install chromium chromium-driver")

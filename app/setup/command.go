@@ -4,7 +4,6 @@ package setup
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -20,8 +19,8 @@ import (
 	"planlane/internal/gh"
 )
 
-// patience is how long GitHub keeps a manifest's code.
-const patience = time.Hour
+// codeLifetime is how long GitHub keeps a manifest's code.
+const codeLifetime = time.Hour
 
 type options struct {
 	url, organization, name string
@@ -60,7 +59,7 @@ This serves one page on 127.0.0.1, which sends you to GitHub to confirm.`,
 }
 
 func run(ctx context.Context, out io.Writer, o options) error {
-	f, err := newFlow(o)
+	f, err := newFlow(o, out)
 	if err != nil {
 		return err
 	}
@@ -75,7 +74,7 @@ func run(ctx context.Context, out io.Writer, o options) error {
 	}
 	defer f.folder.releaseIfUnused()
 
-	f.host, f.state, f.out = listener.Addr().String(), rand.Text(), out
+	f.host = listener.Addr().String()
 	server := &http.Server{Handler: f.handler(), ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = server.Serve(listener) }()
 	fmt.Fprintf(out, "Open this page to create the App:\n\n  %s\n\n", f.startURL())
@@ -87,7 +86,7 @@ func run(ctx context.Context, out io.Writer, o options) error {
 	select {
 	case <-f.done:
 	case <-ctx.Done():
-	case <-time.After(patience):
+	case <-time.After(codeLifetime):
 	}
 	// A conversion under way gets to save its key.
 	app := f.end()

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/subtle"
 	_ "embed"
 	"encoding/json"
@@ -51,7 +52,7 @@ type flow struct {
 	saved     *created
 }
 
-func newFlow(o options) (*flow, error) {
+func newFlow(o options, out io.Writer) (*flow, error) {
 	m, err := newManifest(o)
 	if err != nil {
 		return nil, err
@@ -61,7 +62,10 @@ func newFlow(o options) (*flow, error) {
 		return nil, fmt.Errorf("--github-url: %w", err)
 	}
 	rest, err := gh.REST(gh.Options{URL: o.githubURL, Authenticated: http.DefaultTransport})
-	return &flow{manifest: m, registration: registrationURL(site, o.organization), githubURL: o.githubURL, rest: rest, done: make(chan struct{})}, err
+	return &flow{
+		manifest: m, registration: registrationURL(site, o.organization), githubURL: o.githubURL, rest: rest,
+		out: out, state: rand.Text(), done: make(chan struct{}),
+	}, err
 }
 
 func (f *flow) startURL() string { return "http://" + f.host + "/?state=" + f.state }

@@ -35,7 +35,7 @@ func newManifest(o options) (manifest, error) {
 	switch {
 	case o.url == "":
 		return manifest{}, errors.New("GitHub needs an address for its webhooks\n  give --url https://HOST; you can change it later in the App's settings")
-	case err != nil || server.Hostname() == "" || server.Scheme != "https" && server.Scheme != "http" || server.User != nil || server.RawQuery+server.Fragment != "":
+	case err != nil || !isServerAddress(server):
 		return manifest{}, fmt.Errorf("--url %q is not a server's address\n  give one such as https://planlane.example.com", o.url)
 	case admin.IsLoopback(server) && o.githubURL == gh.PublicAPI:
 		return manifest{}, fmt.Errorf("GitHub cannot reach --url %q\n  give the server's public address, or that of a tunnel to it", o.url)
@@ -49,12 +49,19 @@ func newManifest(o options) (manifest, error) {
 		Homepage:    strings.TrimSuffix(strings.TrimRight(server.String(), "/"), webhookPath),
 		Permissions: admin.AppPermissions(o.teams), Events: admin.AppEvents,
 	}
-	m.Hook.URL, m.Hook.Active = m.Homepage+webhookPath, true
+	m.Hook.URL = m.Homepage + webhookPath
+	m.Hook.Active = true
 	if m.Name == "" && o.organization != "" {
 		// Names are unique across GitHub.
 		m.Name = "planlane-" + o.organization
 	}
 	return m, nil
+}
+
+func isServerAddress(u *url.URL) bool {
+	isWeb := u.Scheme == "https" || u.Scheme == "http"
+	hasExtras := u.User != nil || u.RawQuery != "" || u.Fragment != ""
+	return isWeb && u.Hostname() != "" && !hasExtras
 }
 
 // registrationURL is GitHub's page that takes a manifest.

@@ -24,6 +24,9 @@ func TestMain(m *testing.M) {
 }
 
 func TestTheServerStartsWithWhatWasSaved(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts a server")
+	}
 	s := start(t)
 	s.get(s.confirm())
 	output, err := s.wait()

@@ -83,7 +83,8 @@ func (s *Server) readLog(log io.Reader, listening chan<- struct{}) {
 		}
 		var entry struct{ Address, Metrics string }
 		if s.URL == "" && json.Unmarshal(line, &entry) == nil && entry.Address != "" {
-			s.URL, s.metrics = "http://"+entry.Address, "http://"+entry.Metrics+"/metrics"
+			s.URL = "http://" + entry.Address
+			s.metrics = "http://" + entry.Metrics + "/metrics"
 			close(listening)
 		}
 	}
