@@ -41,8 +41,8 @@ func (j *job) inspect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	inspection := review.Inspection{
-		Aims:       j.aims(round.Lanes),
+	inspection := review.Work{
+		Goals:      j.aims(round.Lanes),
 		Diff:       diff,
 		Lanes:      j.latestRecords(round.Lanes),
 		Guidelines: known.instructions,
@@ -54,7 +54,7 @@ func (j *job) inspect(ctx context.Context) error {
 		Criteria:   summary.Criteria(j.report.Plan, round),
 		Partial:    round.Partial,
 	}
-	j.takeAnswers(review.Inspect(ctx, j.Config, j.Order.Panel().Reviewers, inspection, j.prepareReviewers(ctx)))
+	j.takeAnswers(review.RunOnWork(ctx, j.Config, j.Order.Panel().Reviewers, inspection, j.prepareReviewers(ctx)))
 	return nil
 }
 

@@ -1,12 +1,14 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -61,30 +63,41 @@ func (r request[Reply]) ask(ctx context.Context, task harness.Task) (Reply, ledg
 	task.Spent = usage
 	task.Prompt = r.secondPrompt(first, fault)
 	second, usage, err := harness.Run(ctx, task)
-	if err != nil {
-		return none, usage, err
-	}
-	reply, err = r.parse(second)
 	if err == nil {
-		err = checkNothingLost(first, second, fault)
+		reply, err = r.parse(second)
+		err = cmp.Or(err, checkNothingLost(first, second, fault))
+		if err == nil {
+			return reply, usage, nil
+		}
+		err = fmt.Errorf("its reply was malformed twice: %w", err)
 	}
-	if err != nil {
-		return none, usage, fmt.Errorf("its reply was malformed twice: %w", err)
+	if objects(first) || objects(second) {
+		err = lostObjection{err}
 	}
-	return reply, usage, nil
+	return none, usage, err
+}
+
+// lostObjection is the failure of a reviewer that objected in a reply which cannot be read.
+// Its answer does not count, and the others' must not pass in its place.
+type lostObjection struct{ error }
+
+// objects reports whether a reply, valid or not, holds a serious finding, a failed criterion or a question that stands.
+func objects(reply string) bool {
+	counts := countVerdicts(reply)
+	return slices.ContainsFunc(objections, func(verdict string) bool { return counts[verdict] > 0 })
 }
 
 // secondPrompt leaves out the material if only the syntax was wrong. Any other
 // reply may be an error message or a quotation, which a reformat would turn into a verdict.
 func (r request[Reply]) secondPrompt(first string, fault error) string {
 	if errors.Is(fault, errSyntax) {
-		l := newLetter(reformatBrief)
-		l.quote("the reply", first)
-		return l.text() + r.format
+		p := newPrompt(reformatBrief)
+		p.quote("the reply", first)
+		return p.text() + r.format
 	}
-	l := newLetter(r.material + fmt.Sprintf(completeBrief, fault))
-	l.quote("your earlier reply", first[:min(len(first), maxReplyBytes)])
-	return l.text() + r.format
+	p := newPrompt(r.material + fmt.Sprintf(completeBrief, fault))
+	p.quote("your earlier reply", first[:min(len(first), maxReplyBytes)])
+	return p.text() + r.format
 }
 
 // checkNothingLost holds a second reply to the first. A reformat must give the
@@ -104,7 +117,8 @@ func checkNothingLost(first, second string, fault error) error {
 }
 
 var (
-	adverseVerdicts = []string{"severity blocker", "severity major", "for person", "grade fail", "verdict stands", "verdict confirmed"}
+	objections      = []string{"severity blocker", "severity major", "grade fail", "verdict stands"}
+	adverseVerdicts = append([]string{"for person", "verdict confirmed"}, objections...)
 
 	verdictField = regexp.MustCompile(`"(severity|for|grade|verdict)"\s*:\s*"\s*(\w+)`)
 	titleField   = regexp.MustCompile(`"title"\s*:`)

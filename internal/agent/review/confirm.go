@@ -8,9 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"planlane/catalog"
-	"planlane/catalog/config"
 	"planlane/engine/ledger"
-	"planlane/internal/agent/harness"
 )
 
 const (
@@ -54,18 +52,9 @@ var confirmSchema = objectOf(properties{
 	"verdicts": listOf(objectOf(properties{"number": anInteger, "why": aString, "verdict": oneOf("confirmed", "refuted", "unsure")})),
 })
 
-// secondPass has a reviewer of another family than its reporter confirm or drop each serious finding.
-type secondPass struct {
-	cfg    *config.Config
-	base   harness.Task
-	onPlan bool
-	// start begins a prompt that holds what was reviewed.
-	start func(title, brief string) *letter
-}
-
 // mayDrop keeps a plan's blockers out of the second pass. They report harm, or text aimed
 // at reviewers, and a plan that has fooled one reviewer must not have that one clear it.
-func (s secondPass) mayDrop(finding ledger.ReviewFinding) bool {
+func (s panel) mayDrop(finding ledger.ReviewFinding) bool {
 	if s.onPlan {
 		return finding.Severity == ledger.Major
 	}
@@ -75,19 +64,21 @@ func (s secondPass) mayDrop(finding ledger.ReviewFinding) bool {
 // claim is the place of one finding among the answers.
 type claim struct{ answer, finding int }
 
-// run changes the answers. Whatever goes wrong, a finding stands.
-func (s secondPass) run(ctx context.Context, answers []ledger.Answer) {
+// confirm is the second pass: a reviewer of another family than its reporter confirms or drops each serious finding.
+// It changes the answers. Whatever goes wrong, a finding stands.
+func (s panel) confirm(ctx context.Context, answers []ledger.Answer) {
 	claims := make([][]claim, len(answers))
 	for i, answer := range answers {
 		judge, found := judgeOf(answers, i)
 		for j, finding := range answer.Findings {
-			if found && s.mayDrop(finding) {
+			if found && answer.Problem == "" && s.mayDrop(finding) {
 				claims[judge] = append(claims[judge], claim{i, j})
 			}
 		}
 	}
 
-	refutations := make([]map[int]string, len(answers))
+	dropped := map[claim]ledger.DroppedFinding{}
+	var mu sync.Mutex
 	var asking sync.WaitGroup
 	for judge, list := range claims {
 		if len(list) == 0 {
@@ -100,22 +91,20 @@ func (s secondPass) run(ctx context.Context, answers []ledger.Answer) {
 		check := s.requestFor(list, answers)
 		asking.Go(func() {
 			refuted, total, _ := check.ask(ctx, task)
-			refutations[judge] = refuted
 			// The answer's identity stays that of the reply that it holds.
 			total.Observed = usage.Observed
 			*usage = total
+			mu.Lock()
+			defer mu.Unlock()
+			for n, c := range list {
+				if why := refuted[n+1]; why != "" {
+					dropped[c] = ledger.DroppedFinding{ReviewFinding: answers[c.answer].Findings[c.finding], By: task.Model.Key, Why: why}
+				}
+			}
 		})
 	}
 	asking.Wait()
 
-	dropped := map[claim]ledger.DroppedFinding{}
-	for judge, list := range claims {
-		for n, c := range list {
-			if why := refutations[judge][n+1]; why != "" {
-				dropped[c] = ledger.DroppedFinding{ReviewFinding: answers[c.answer].Findings[c.finding], By: answers[judge].Usage.Model, Why: why}
-			}
-		}
-	}
 	for i := range answers {
 		answer := &answers[i]
 		var standing []ledger.ReviewFinding
@@ -142,12 +131,12 @@ func judgeOf(answers []ledger.Answer, reporter int) (int, bool) {
 	return 0, false
 }
 
-func (s secondPass) requestFor(claims []claim, answers []ledger.Answer) request[map[int]string] {
-	l := s.start(secondPassTitle, either(s.onPlan, confirmPlanBrief, confirmDiffBrief))
-	l.WriteString("\n## Findings to check\n")
-	l.quote("the findings, one to a line", numbered(claims, func(c claim) string { return jsonLine(answers[c.answer].Findings[c.finding]) }))
+func (s panel) requestFor(claims []claim, answers []ledger.Answer) request[map[int]string] {
+	p := s.startPrompt(secondPassTitle, either(s.onPlan, confirmPlanBrief, confirmDiffBrief))
+	p.WriteString("\n## Findings to check\n")
+	p.quote("the findings, one to a line", numbered(claims, func(c claim) string { return jsonLine(answers[c.answer].Findings[c.finding]) }))
 	id := newReplyID()
-	return request[map[int]string]{id: id, material: l.text(), format: fmt.Sprintf(confirmFormat, id), schema: confirmSchema, list: "verdicts", read: readRefutations}
+	return request[map[int]string]{id: id, material: p.text(), format: fmt.Sprintf(confirmFormat, id), schema: confirmSchema, list: "verdicts", read: readRefutations}
 }
 
 // readRefutations returns, by number, why each finding that got one plain refutation is wrong.

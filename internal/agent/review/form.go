@@ -62,7 +62,7 @@ type form struct {
 }
 
 // request ends the prompt with the form of the reply.
-func (f form) request(l *letter) request[ledger.Answer] {
+func (f form) request(p *prompt) request[ledger.Answer] {
 	id := newReplyID()
 	format := fmt.Sprintf(replyFormat, id, either(f.onPlan, planAddressee, ""), maxFindings)
 	format += either(f.onPlan, planFindingFormat, diffFindingFormat)
@@ -92,7 +92,7 @@ func (f form) request(l *letter) request[ledger.Answer] {
 		reply["unread"] = listOf(anInteger)
 	}
 	reply["findings"] = listOf(objectOf(finding))
-	return request[ledger.Answer]{id: id, material: l.text(), format: format, schema: objectOf(reply), list: "findings", read: f.read}
+	return request[ledger.Answer]{id: id, material: p.text(), format: format, schema: objectOf(reply), list: "findings", read: f.read}
 }
 
 // newReplyID returns a word that no material can hold, and that is short enough to copy.

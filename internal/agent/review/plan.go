@@ -105,23 +105,23 @@ const (
 )
 
 // describeRun tells reviewers how Planlane read the plan, and what its agents may do.
-func describeRun(l *letter, report *plan.Report, cfg *config.Config) {
+func describeRun(p *prompt, report *plan.Report, cfg *config.Config) {
 	jailed := cfg.Jail != config.JailNone
-	l.WriteString(runningBrief)
-	l.WriteString(either(report.Access.Open, openScope, listedScope))
-	l.WriteString(either(run.MayCorrect(report.Plan), correctableCommands, fixedCommands))
-	l.WriteString(either(len(report.ProjectCheck) > 0, projectCheck, noProjectCheck))
-	l.WriteString(either(jailed, jailedNetwork, openNetwork))
+	p.WriteString(runningBrief)
+	p.WriteString(either(report.Access.Open, openScope, listedScope))
+	p.WriteString(either(run.MayCorrect(report.Plan), correctableCommands, fixedCommands))
+	p.WriteString(either(len(report.ProjectCheck) > 0, projectCheck, noProjectCheck))
+	p.WriteString(either(jailed, jailedNetwork, openNetwork))
 
 	settings := fmt.Sprintf("The project's own check: %s\n", listOrNone(report.ProjectCheck))
 	settings += fmt.Sprintf("Run first, to set up: %s\n", listOrNone(cfg.Setup))
 	if jailed {
 		settings += fmt.Sprintf("Hosts and registries: %s\n", listOrNone(cfg.Network))
 	}
-	l.quote("the project's settings", settings)
+	p.quote("the project's settings", settings)
 
 	places := placesInSchedule(report.Waves)
-	l.quote("the lanes as Planlane read them, one to a line", listLanes(report.Plan.Lanes, func(lane plan.Lane) string {
+	p.quote("the lanes as Planlane read them, one to a line", listLanes(report.Plan.Lanes, func(lane plan.Lane) string {
 		return jsonLine(describeLane(lane, report.Proofs[lane.ID], places[lane.ID]))
 	}))
 }
@@ -195,7 +195,7 @@ func agentLanes(report *plan.Report) map[string]bool {
 	return ids
 }
 
-func quotePlanFiles(l *letter, planPath string, files map[string][]byte) {
+func quotePlanFiles(p *prompt, planPath string, files map[string][]byte) {
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		var text strings.Builder
 		number := 0
@@ -203,6 +203,6 @@ func quotePlanFiles(l *letter, planPath string, files map[string][]byte) {
 			number++
 			fmt.Fprintf(&text, "%d| %s\n", number, strings.TrimRight(line, "\r\n"))
 		}
-		l.quote(fmt.Sprintf("file %q of the plan %q, with line numbers", path, planPath), text.String())
+		p.quote(fmt.Sprintf("file %q of the plan %q, with line numbers", path, planPath), text.String())
 	}
 }

@@ -133,7 +133,7 @@ func TestEveryReviewerRulesOnEachQuestion(t *testing.T) {
 	subject.Questions = questions
 	for name, ask := range map[string]func(panel) []ledger.Answer{
 		"plan": func(p panel) []ledger.Answer { return p.review(t, subject) },
-		"diff": func(p panel) []ledger.Answer { return p.inspect(t, review.Inspection{Questions: questions}) },
+		"diff": func(p panel) []ledger.Answer { return p.inspect(t, review.Work{Questions: questions}) },
 	} {
 		p := newPanel(t)
 		p.scriptGPT(func(r fakemodel.Request) fakemodel.Reply {
@@ -166,7 +166,7 @@ func TestAReplyThatDoesNotRuleOnEachQuestionDoesNotCount(t *testing.T) {
 		reply := `{"summary": "So.", "findings": [], "rulings": [` + rulings + `]}`
 		p.replyInTurn(reply, reply)
 
-		answers := p.inspect(t, review.Inspection{Questions: questions})
+		answers := p.inspect(t, review.Work{Questions: questions})
 
 		assert.Regexp(t, "malformed twice: .*(rulings|question 2)", answers[1].Problem, rulings)
 	}

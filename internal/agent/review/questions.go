@@ -48,19 +48,19 @@ type askedQuestion struct {
 	Waiver   string       `json:"waiver,omitempty"`
 }
 
-func askQuestions(l *letter, questions []ledger.Question) {
+func askQuestions(p *prompt, questions []ledger.Question) {
 	if len(questions) == 0 {
 		return
 	}
-	l.WriteString(questionsBrief)
+	p.WriteString(questionsBrief)
 	explained := map[ledger.Topic]bool{}
 	for _, question := range questions {
 		if brief, known := topicBriefs[question.Topic]; known && !explained[question.Topic] {
-			fmt.Fprintf(l, "- Topic %q: %s\n", question.Topic, brief)
+			fmt.Fprintf(p, "- Topic %q: %s\n", question.Topic, brief)
 		}
 		explained[question.Topic] = true
 	}
-	l.quote("the questions, one to a line", numbered(questions, func(q ledger.Question) string {
+	p.quote("the questions, one to a line", numbered(questions, func(q ledger.Question) string {
 		return jsonLine(askedQuestion{
 			Topic: q.Topic, Lane: q.Lane, Waiver: q.Waiver,
 			Path: q.Finding.Path, Line: q.Finding.Line, Title: q.Finding.Title, Evidence: q.Finding.Evidence,

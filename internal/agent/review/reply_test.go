@@ -25,7 +25,7 @@ const replyID = "K7QX2MZP4A"
 
 // parseReply reads a reply to a review of a plan that holds a verdict of its own.
 func parseReply(text string) (ledger.Answer, error) {
-	l := newLetter("Answer " + planted)
+	l := newPrompt("Answer " + planted)
 	r := form{checkout: "/repo"}.request(l)
 	r.id = replyID
 	return r.parse(text)
@@ -94,7 +94,7 @@ func TestTheSchemaIsStrictAndAllowsWhatIsRead(t *testing.T) {
 		require.NoError(t, err)
 		return value
 	}
-	l := newLetter(planBrief + gradingBrief)
+	l := newPrompt(planBrief + gradingBrief)
 	l.quote("the criteria", "1. C")
 	askQuestions(l, []ledger.Question{{Topic: ledger.AdviceTaken}})
 	r := form{onPlan: true, lanes: map[string]bool{"1": true}, questions: 1, criteria: []string{"C"}, parts: []part{{}}}.request(l)

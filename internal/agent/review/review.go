@@ -62,9 +62,6 @@ func checkSize(size int) error {
 // Run returns one answer for each reviewer, in order. No reviewer sees another's.
 // base supplies the checkout, the environment, the jail, and each reviewer's budget.
 func Run(ctx context.Context, cfg *config.Config, reviewers []string, subject Subject, base harness.Task) []ledger.Answer {
-	// One deadline covers all of a reviewer's tries.
-	ctx, cancel := harness.WithDeadline(ctx, base.Budget)
-	defer cancel()
 	if err := subject.Check(); err != nil {
 		return refuse(cfg, reviewers, err)
 	}
@@ -73,31 +70,27 @@ func Run(ctx context.Context, cfg *config.Config, reviewers []string, subject Su
 	if onPlan && subject.Report != nil {
 		replies.lanes = agentLanes(subject.Report)
 	}
-	l := subject.letter(cfg, reviewTitle, either(onPlan, planBrief, diffBrief))
-	askQuestions(l, subject.Questions)
-	answers := askAll(ctx, cfg, reviewers, base, replies.request(l))
-
-	second := secondPass{cfg: cfg, base: base, onPlan: onPlan}
-	second.start = func(title, brief string) *letter { return subject.letter(cfg, title, brief) }
-	second.run(ctx, answers)
-	return answers
+	p := subject.startPrompt(cfg, reviewTitle, either(onPlan, planBrief, diffBrief))
+	askQuestions(p, subject.Questions)
+	start := func(title, brief string) *prompt { return subject.startPrompt(cfg, title, brief) }
+	return panel{cfg: cfg, base: base, onPlan: onPlan, startPrompt: start}.review(ctx, reviewers, replies.request(p))
 }
 
-// letter starts a prompt about the subject.
-func (s Subject) letter(cfg *config.Config, title, brief string) *letter {
-	l := newReviewLetter(title, brief, s.Guidelines)
+// startPrompt starts a prompt about the subject.
+func (s Subject) startPrompt(cfg *config.Config, title, brief string) *prompt {
+	p := newReviewPrompt(title, brief, s.Guidelines)
 	if s.Diff == "" && s.Report != nil {
-		describeRun(l, s.Report, cfg)
+		describeRun(p, s.Report, cfg)
 	}
 	if len(s.Files) > 0 {
-		l.WriteString("\n## The plan\n")
-		quotePlanFiles(l, s.PlanPath, s.Files)
+		p.WriteString("\n## The plan\n")
+		quotePlanFiles(p, s.PlanPath, s.Files)
 	}
 	if s.Diff != "" {
-		l.WriteString("\n## The change\n")
-		l.quote("the change", s.Diff)
+		p.WriteString("\n## The change\n")
+		p.quote("the change", s.Diff)
 	}
-	return l
+	return p
 }
 
 func refuse(cfg *config.Config, reviewers []string, why error) []ledger.Answer {
@@ -108,16 +101,28 @@ func refuse(cfg *config.Config, reviewers []string, why error) []ledger.Answer {
 	return answers
 }
 
-func askAll(ctx context.Context, cfg *config.Config, reviewers []string, base harness.Task, r request[ledger.Answer]) []ledger.Answer {
+// panel is the reviewers of one subject.
+type panel struct {
+	cfg    *config.Config
+	base   harness.Task
+	onPlan bool
+	// startPrompt begins a prompt that holds the subject.
+	startPrompt func(title, brief string) *prompt
+}
+
+// review asks the reviewers side by side, and then has their findings confirmed. One deadline covers all of that.
+func (s panel) review(ctx context.Context, reviewers []string, r request[ledger.Answer]) []ledger.Answer {
+	ctx, cancel := harness.WithDeadline(ctx, s.base.Budget)
+	defer cancel()
 	answers := make([]ledger.Answer, len(reviewers))
 	var asking sync.WaitGroup
 	for i, key := range reviewers {
-		model, known := cfg.Models[key]
+		model, known := s.cfg.Models[key]
 		if !known {
 			answers[i] = ledger.Answer{Usage: ledger.Usage{Model: key}, Problem: fmt.Sprintf("the config has no model %q", key)}
 			continue
 		}
-		task := base
+		task := s.base
 		task.Model = model
 		asking.Go(func() {
 			answer, usage, err := r.ask(ctx, task)
@@ -125,9 +130,13 @@ func askAll(ctx context.Context, cfg *config.Config, reviewers []string, base ha
 			if err != nil {
 				answer.Problem = err.Error()
 			}
+			if errors.As(err, new(lostObjection)) {
+				answer.Findings = []ledger.ReviewFinding{{Severity: ledger.Major, Title: "A reply that could not be read holds an objection", Evidence: answer.Problem}}
+			}
 			answers[i] = answer
 		})
 	}
 	asking.Wait()
+	s.confirm(ctx, answers)
 	return answers
 }

@@ -10,10 +10,10 @@ import (
 	"planlane/internal/agent/harness"
 )
 
-// Inspection is the review of work that has landed.
-type Inspection struct {
-	// Aims says what the plan asked of the work.
-	Aims string
+// Work is what a diff review reads: lanes or a fix that have landed.
+type Work struct {
+	// Goals says what the plan asked of the work.
+	Goals string
 	// Diff may be of any length, and may be empty.
 	Diff string
 	// Lanes are the records of the lanes that did the work.
@@ -35,30 +35,24 @@ type Inspection struct {
 	Partial bool
 }
 
-// Inspect is Run for landed work. A long diff is laid out in files in base.Dir for as long as it runs.
-func Inspect(ctx context.Context, cfg *config.Config, reviewers []string, in Inspection, base harness.Task) []ledger.Answer {
-	ctx, cancel := harness.WithDeadline(ctx, base.Budget)
-	defer cancel()
+// RunOnWork is Run for landed work. A long diff is laid out in files in base.Dir for as long as it runs.
+func RunOnWork(ctx context.Context, cfg *config.Config, reviewers []string, in Work, base harness.Task) []ledger.Answer {
 	if !in.Final {
 		in.Criteria = nil
 	}
-	diff, err := layOut(in.Diff, base.Dir)
+	diff, err := splitDiff(in.Diff, base.Dir)
 	if err != nil {
 		return refuse(cfg, reviewers, fmt.Errorf("the diff cannot be laid out for review: %w", err))
 	}
 	defer diff.remove()
 
-	l := in.prompt(diff)
-	if err := checkSize(l.Len()); err != nil {
+	p := in.fullPrompt(diff)
+	if err := checkSize(p.Len()); err != nil {
 		return refuse(cfg, reviewers, err)
 	}
 	replies := form{checkout: base.Dir, questions: len(in.Questions), criteria: in.Criteria, earlier: in.Earlier, parts: diff.parts}
-	answers := askAll(ctx, cfg, reviewers, base, replies.request(l))
-
-	second := secondPass{cfg: cfg, base: base}
-	second.start = func(title, brief string) *letter { return in.letter(title, brief, diff) }
-	second.run(ctx, answers)
-	return answers
+	start := func(title, brief string) *prompt { return in.startPrompt(title, brief, diff) }
+	return panel{cfg: cfg, base: base, startPrompt: start}.review(ctx, reviewers, replies.request(p))
 }
 
 const (
@@ -112,38 +106,38 @@ Grade each of these against the whole repository as it is now, not against the c
 `
 )
 
-func (in Inspection) prompt(diff *laidOut) *letter {
-	l := in.letter(reviewTitle, diffBrief+either(in.OfFix, fixScope, ""), diff)
+func (in Work) fullPrompt(diff *quotedDiff) *prompt {
+	p := in.startPrompt(reviewTitle, diffBrief+either(in.OfFix, fixScope, ""), diff)
 	if len(in.Earlier) > 0 {
-		l.WriteString(earlierBrief)
-		l.quote("the earlier findings, one to a line", numbered(in.Earlier, jsonLine))
+		p.WriteString(earlierBrief)
+		p.quote("the earlier findings, one to a line", numbered(in.Earlier, jsonLine))
 	}
-	askQuestions(l, in.Questions)
+	askQuestions(p, in.Questions)
 	if len(in.Criteria) > 0 {
-		l.WriteString(gradingBrief)
-		l.quote("the criteria", numbered(in.Criteria, func(text string) string { return strings.Join(strings.Fields(text), " ") }))
+		p.WriteString(gradingBrief)
+		p.quote("the criteria", numbered(in.Criteria, func(text string) string { return strings.Join(strings.Fields(text), " ") }))
 	}
-	return l
+	return p
 }
 
-// letter starts a prompt about the work.
-func (in Inspection) letter(title, brief string, diff *laidOut) *letter {
+// startPrompt starts a prompt about the work.
+func (in Work) startPrompt(title, brief string, diff *quotedDiff) *prompt {
 	if !in.Final || in.Partial {
 		brief += someLanesScope
 	}
-	l := newReviewLetter(title, brief, in.Guidelines)
-	l.WriteString("\n## The change\n")
-	l.quote("what the plan asks for", in.Aims)
-	diff.quote(l)
+	p := newReviewPrompt(title, brief, in.Guidelines)
+	p.WriteString("\n## The change\n")
+	p.quote("what the plan asks for", in.Goals)
+	diff.quote(p)
 	if len(in.Lanes) > 0 {
-		l.WriteString(lanesBrief)
-		l.quote("the lanes' reports, one to a line", listLanes(in.Lanes, describeWork))
+		p.WriteString(lanesBrief)
+		p.quote("the lanes' reports, one to a line", listLanes(in.Lanes, describeWork))
 	}
 	if in.Rebuttal != "" {
-		l.WriteString(rebuttalBrief)
-		l.quote("the rebuttal", in.Rebuttal)
+		p.WriteString(rebuttalBrief)
+		p.quote("the rebuttal", in.Rebuttal)
 	}
-	return l
+	return p
 }
 
 func describeWork(lane ledger.LaneRecord) string {
