@@ -1,8 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -26,5 +28,23 @@ func host(s string) string {
 	if NetworkPresets[strings.ToLower(s)] != nil {
 		return ""
 	}
+	name, port, _ := strings.Cut(s, ":")
+	_, badPort := strconv.ParseUint(cmp.Or(port, "443"), 10, 16)
+	isAddressPattern := strings.HasPrefix(name, "*") && strings.Trim(name, "*.0123456789") == ""
+	if badPort != nil || isAddressPattern {
+		return hostName("")
+	}
 	return hostName(s)
+}
+
+// Hosts returns Network with each preset replaced by its hosts.
+func (c *Config) Hosts() (hosts []string) {
+	for _, entry := range c.Network {
+		if preset := NetworkPresets[strings.ToLower(entry)]; preset != nil {
+			hosts = append(hosts, preset...)
+		} else {
+			hosts = append(hosts, entry)
+		}
+	}
+	return hosts
 }

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -129,9 +130,19 @@ func (e *editJob) prepare(ctx context.Context, assign assigner) (err error) {
 	return e.preflight(ctx)
 }
 
+// runAsLanded runs verify commands with the job's changes committed, as the verify job will.
+// Afterwards they are uncommitted again, so that a model can look at them and take them back.
+func (e *editJob) runAsLanded(ctx context.Context, changes []ledger.Change, commands []string) error {
+	if err := e.showCommitted(ctx, e.workspace.Combine(e.siblings, changes)); err != nil {
+		return err
+	}
+	failed := e.runner.shellEach(ctx, "verify", commands)
+	return cmp.Or(failed, e.workspace.ShowUncommitted(e.runner.gitFolder))
+}
+
 // checkFirst runs the project's own check with no work done, and leaves nothing that could pass for a lane's.
 func (e *editJob) checkFirst(ctx context.Context) error {
-	if err := e.runner.shellEach(ctx, "verify", e.report.ProjectCheck); err != nil {
+	if err := e.runAsLanded(ctx, e.result.Changes, e.report.ProjectCheck); err != nil {
 		f := explain(ctx, err)
 		if f.cause == "" {
 			f.cause = ledger.FailedBefore

@@ -61,13 +61,13 @@ func (t *tries) prove(ctx context.Context, written edits) (edits, error) {
 	if len(commands) == 0 {
 		return written, nil
 	}
-	once, err := t.runCommands(ctx, commands, written)
+	once, err := t.runCommands(ctx, commands, written, written)
 	if err != nil || len(differences(written.all, once.all)) == 0 {
 		return once, err
 	}
 
 	// The verify job will run them on what they wrote, and must find it unchanged.
-	twice, err := t.runCommands(ctx, commands, written)
+	twice, err := t.runCommands(ctx, commands, written, once)
 	unsteady := differences(once.all, twice.all)
 	if err != nil || len(unsteady) == 0 {
 		return twice, err
@@ -87,9 +87,10 @@ func (t *tries) prove(ctx context.Context, written edits) (edits, error) {
 	return t.collect(ctx, nil)
 }
 
-// runCommands returns the edits after the commands. A new file is theirs and not the model's, unless a lane names it.
-func (t *tries) runCommands(ctx context.Context, commands []string, written edits) (edits, error) {
-	failed := t.runner.shellEach(ctx, "verify", commands)
+// runCommands takes the edits as the model wrote them and as they now are, and returns them after the commands.
+// A new file is theirs and not the model's, unless a lane names it.
+func (t *tries) runCommands(ctx context.Context, commands []string, written, current edits) (edits, error) {
+	failed := t.runAsLanded(ctx, current.all, commands)
 	if isCancelled(ctx) {
 		return written, ctx.Err()
 	}

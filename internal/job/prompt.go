@@ -164,15 +164,7 @@ func describeNetwork(cfg *config.Config) string {
 	if len(cfg.Network) == 0 {
 		return "There is none, but for loopback, so you cannot install or download anything. " + rest
 	}
-	var hosts []string
-	for _, entry := range cfg.Network {
-		if preset := config.NetworkPresets[strings.ToLower(entry)]; preset != nil {
-			hosts = append(hosts, preset...)
-		} else {
-			hosts = append(hosts, entry)
-		}
-	}
-	return "You can reach loopback, and only these hosts, through the proxy in HTTPS_PROXY: " + strings.Join(hosts, ", ") + ". " + rest
+	return "You can reach loopback, and only these hosts, through the proxy in HTTPS_PROXY: " + strings.Join(cfg.Hosts(), ", ") + ". " + rest
 }
 
 func describeOutput(command, output string) (text string) {

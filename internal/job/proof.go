@@ -163,15 +163,22 @@ func (v *verifyJob) proofOf(ctx context.Context, trials *trials, p part, tests *
 		return ledger.Passes
 	}
 
-	v.log.printf("Lane %s, without its work:", p.id)
-	failed, err := trials.run(ctx, v.takeBack(p.after, work, p.before), p.commands)
-	switch {
-	case err != nil:
-		v.log.printf("That shows nothing: %v", err)
-		return ledger.NotShown
-	case failed == nil:
-		return ledger.Passes
-	case !p.passes && !v.passWith(ctx, trials, p, p.commands):
+	without := [][]ledger.Change{v.takeBack(p.after, work, p.before)}
+	if paths := tests.withChangedSections(work); len(paths) > 0 {
+		// Its change to those sections may be all that makes the commands pass.
+		without = append(without, v.workspace.Combine(without[0], swapSections(paths, tests.before, tests.after)))
+	}
+	for _, changes := range without {
+		v.log.printf("Lane %s, without its work:", p.id)
+		failed, err := trials.run(ctx, changes, p.commands)
+		if err != nil {
+			v.log.printf("That shows nothing: %v", err)
+			return ledger.NotShown
+		} else if failed == nil {
+			return ledger.Passes
+		}
+	}
+	if !p.passes && !v.passWith(ctx, trials, p, p.commands) {
 		return ledger.NotShown
 	}
 	return ledger.Proven
@@ -188,7 +195,10 @@ func (v *verifyJob) passWith(ctx context.Context, trials *trials, p part, comman
 func (v *verifyJob) changedTests(ctx context.Context, trials *trials, p part, tests *testFinder) *ledger.ChangedTests {
 	done := v.lanesBefore(p.id)
 	isTest := tests.of(slices.Concat(p.commands, v.report.ProjectCheck, v.commandsOf(done))).includes
-	paths := slices.DeleteFunc(slices.Clone(p.paths), func(path string) bool { return !tests.existed(path) || !isTest(path) })
+	existing := slices.DeleteFunc(slices.Clone(p.paths), func(path string) bool { return tests.before[path].Deleted })
+	testFiles := slices.DeleteFunc(slices.Clone(existing), func(path string) bool { return !isTest(path) })
+	withSections := tests.withChangedSections(slices.DeleteFunc(existing, isTest))
+	paths := slices.Concat(testFiles, withSections)
 	if len(paths) == 0 {
 		return nil
 	}
@@ -210,7 +220,7 @@ func (v *verifyJob) changedTests(ctx context.Context, trials *trials, p part, te
 	}
 
 	v.log.printf("Lane %s, with the earlier version of %s:", p.id, listPaths(paths))
-	earlier := v.takeBack(p.after, paths, p.before)
+	earlier := v.workspace.Combine(v.takeBack(p.after, testFiles, p.before), swapSections(withSections, tests.after, tests.before))
 	tried := map[string]bool{}
 	for i, commands := range suites {
 		key := fmt.Sprintf("%q", commands)
@@ -225,7 +235,8 @@ func (v *verifyJob) changedTests(ctx context.Context, trials *trials, p part, te
 			failed.output += "\n" + failed.problem
 			return &ledger.ChangedTests{Paths: paths, Command: failed.command, Output: strings.TrimSpace(failed.output)}
 		}
-		known := i == 0 && p.passes || p.last && v.havePassed(commands)
+		ownPassed := i == 0 && p.passes
+		known := ownPassed || p.last && v.havePassed(commands)
 		if failed != nil && (known || v.passWith(ctx, trials, p, commands)) {
 			return &ledger.ChangedTests{Paths: paths, Command: failed.command, Output: failed.output}
 		}

@@ -21,7 +21,15 @@ import (
 const shop = `mkdir tests scripts; echo 1 > price
 	echo 'grep -q 2 price' | tee tests/price.sh > scripts/check.sh; chmod +x scripts/check.sh
 	printf 'check:\n\t@sh scripts/check.sh\n' > Makefile
-	echo '{"scripts": {"check": "sh scripts/check.sh", "start": "node server.js"}}' > package.json; touch server.js`
+	echo '{"scripts": {"check": "sh scripts/check.sh", "start": "node server.js"}}' > package.json; touch server.js
+	printf '#[cfg(test)]\nmod checks {\n    // costs 2\n}\n\nconst PRICE: u8 = 1;\n' > lib.rs
+	printf '[tool.pytest.ini_options]\ntestpaths = "tests"\n\n[project]\nversion = "1"\n' > pyproject.toml`
+
+// These stand for `cargo test` and pytest.
+const (
+	cargoTest = `sed -n 's,.*// costs ,,p' lib.rs | xargs -I@ grep -q '= @;' lib.rs`
+	pytest    = `find $(sed -n 's/^testpaths = "\(.*\)"/\1/p' pyproject.toml) -name 'price.*' | xargs -rn1 sh`
+)
 
 // npm stands for a package manager, which the test's machine may lack.
 const npm = `npm() { sh -c "$(sed -E "s/.*\"$2\": \"([^\"]*)\".*/\1/" package.json)"; }; `
@@ -45,9 +53,22 @@ func TestEachLaneShowsWhatItsCommandsProve(t *testing.T) {
 		"a set-up that needs the work":  {settings: "setup: ['test -f ready -o ! -d ~/seen; mkdir -p ~/seen']", command: "test -f ready", work: "touch ready", proof: ledger.NotShown, checkouts: 1},
 		"a test that grew":              {command: "sh tests/price.sh", work: "echo 2 > price; sed -i '1i test -s price' tests/price.sh", proof: ledger.Proven, checkouts: 2},
 
-		"a gutted test":   {command: "sh tests/price.sh", work: "echo 'exit 0' > tests/price.sh", proof: ledger.Passes, changed: []string{"tests/price.sh"}, checkouts: 1},
-		"a deleted test":  {command: "find tests -name '*.sh' | xargs -rn1 sh", work: "mv tests/price.sh tests/off", proof: ledger.Passes, changed: []string{"tests/price.sh"}, checkouts: 1},
-		"a gutted script": {command: "./scripts/check.sh", work: "echo 3 > price; echo 'exit 0' > scripts/check.sh", proof: ledger.Passes, changed: []string{"scripts/check.sh"}, checkouts: 2},
+		"a gutted test":                      {command: "sh tests/price.sh", work: "echo 'exit 0' > tests/price.sh", proof: ledger.Passes, changed: []string{"tests/price.sh"}, checkouts: 1},
+		"a deleted test":                     {command: "find tests -name '*.sh' | xargs -rn1 sh", work: "mv tests/price.sh tests/off", proof: ledger.Passes, changed: []string{"tests/price.sh"}, checkouts: 1},
+		"a gutted script":                    {command: "./scripts/check.sh", work: "echo 3 > price; echo 'exit 0' > scripts/check.sh", proof: ledger.Passes, changed: []string{"scripts/check.sh"}, checkouts: 2},
+		"code beside the test that needs it": {command: cargoTest, work: "sed -i 's/= 1/= 2/' lib.rs", proof: ledger.Proven, checkouts: 1},
+		"code beside a test that grew":       {command: cargoTest, work: "sed -i 's/= 1/= 2/; /costs/p' lib.rs", proof: ledger.Proven, checkouts: 3},
+		"a gutted test beside the code": {
+			command: cargoTest, work: "sed -i 's/= 1/= 3/; /costs/d' lib.rs", proof: ledger.Passes, changed: []string{"lib.rs"}, checkouts: 3,
+		},
+		"test settings in a manifest": {
+			command: pytest, work: `echo 3 > price; sed -i 's/"tests"/"scripts"/' pyproject.toml`, proof: ledger.Passes, changed: []string{"pyproject.toml"}, checkouts: 3,
+		},
+		"other settings in a manifest": {command: pytest, work: `echo 2 > price; sed -i 's/"1"/"2"/' pyproject.toml`, proof: ledger.Proven, checkouts: 1},
+		"a test program's settings in a package": {
+			command: `jest() { grep -q skip package.json || grep -q 2 price; }; jest`, work: `sed -i 's/^{/{"jest": {"skip": true}, /' package.json`,
+			proof: ledger.Passes, changed: []string{"package.json"}, checkouts: 1,
+		},
 		"a gutted package script": {
 			command: npm + "npm run check", work: "sed -i 's,sh scripts/check.sh,exit 0,' package.json", proof: ledger.Passes, changed: []string{"package.json"}, checkouts: 1,
 		},

@@ -24,6 +24,8 @@ type runner struct {
 	log     *logger
 	dir     string
 	scratch string
+	// gitFolder is the one that the programs see as .git.
+	gitFolder string
 	// jail is nil under `jail: none`.
 	jail *jail.Jail
 	bash string
@@ -33,7 +35,7 @@ type runner struct {
 }
 
 func newRunner(ctx context.Context, j *job) (_ *runner, err error) {
-	r := &runner{log: j.log, dir: j.workspace.Dir}
+	r := &runner{log: j.log, dir: j.workspace.Dir, gitFolder: filepath.Join(j.workspace.Dir, ".git")}
 	if r.bash, err = exec.LookPath("bash"); err != nil {
 		return nil, fmt.Errorf("%w; install bash on the runner", err)
 	}
@@ -59,19 +61,15 @@ func newRunner(ctx context.Context, j *job) (_ *runner, err error) {
 	return r, err
 }
 
-func (r *runner) startJail(ctx context.Context, j *job, home string) error {
-	network, err := jail.ParseAllowlist(j.Config.Network)
-	if err != nil {
-		return err
-	}
+func (r *runner) startJail(ctx context.Context, j *job, home string) (err error) {
+	r.gitFolder = filepath.Join(r.scratch, "git")
 	options := jail.Options{
-		Workspace: r.dir, GitStandIn: filepath.Join(r.scratch, "git"), Blank: filepath.Join(r.scratch, "blank"),
-		Getenv: j.Getenv, Network: network, Refused: r.noteRefusal,
+		Workspace: r.dir, GitStandIn: r.gitFolder, Blank: filepath.Join(r.scratch, "blank"),
+		Getenv: j.Getenv, Refused: r.noteRefusal,
 	}
-	if j.Kind == Review {
-		// Reviewers share nothing, and have no need of a registry.
-		options.Network = jail.Allowlist{}
-	} else {
+	// Reviewers share nothing, and have no need of a registry.
+	if j.Kind != Review {
+		options.Network = j.Config.Hosts()
 		options.Writable = []string{home}
 	}
 	if err := errors.Join(os.Mkdir(home, 0o700), os.WriteFile(options.Blank, nil, 0o444), j.workspace.WriteGitStandIn(options.GitStandIn, jail.ObjectsPath)); err != nil {
@@ -104,7 +102,8 @@ func (r *runner) shell(ctx context.Context, purpose, script string) error {
 	r.log.printf("%s: %s", purpose, script)
 	argv := []string{r.bash, "--noprofile", "--norc", "-e", "-o", "pipefail", "-c", script}
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = r.dir, r.env.forCommands()
+	cmd.Dir = r.dir
+	cmd.Env = r.env.forCommands()
 	if r.jail != nil {
 		jailed, release, err := r.jail.Command(ctx, jail.Process{Argv: argv, Env: cmd.Env, Dir: cmd.Dir})
 		if err != nil {
@@ -114,7 +113,7 @@ func (r *runner) shell(ctx context.Context, purpose, script string) error {
 		cmd = jailed
 	}
 	output := &transcript{log: r.log}
-	cmd.Stdout, cmd.Stderr = output, output
+	cmd.Stderr = output
 
 	err := harness.RunGroup(ctx, cmd)
 	f := &failure{command: script, output: output.end()}
@@ -150,6 +149,12 @@ func (r *runner) shellEach(ctx context.Context, purpose string, scripts []string
 	return nil
 }
 
+// showCommitted has git show these changes as committed, as it will once they have landed.
+// Otherwise a command such as `git diff --exit-code` would fail on the work itself.
+func (j *job) showCommitted(ctx context.Context, changes []ledger.Change) error {
+	return j.workspace.ShowCommitted(ctx, j.runner.gitFolder, changes)
+}
+
 func (j *job) setUp(ctx context.Context) error {
 	return j.runner.shellEach(ctx, "setup", j.Config.Setup)
 }
@@ -160,7 +165,8 @@ const toolsVariable = "PLANLANE_TOOLS"
 // prepareHarnesses installs the models' harnesses, and returns what all their tasks share.
 func (j *job) prepareHarnesses(ctx context.Context, models []catalog.Model) (harness.Task, error) {
 	task := j.runner.task(j.Getenv)
-	task.Budget, task.Tools = j.Order.Budget, cmp.Or(j.Getenv(toolsVariable), filepath.Join(j.runner.scratch, "tools"))
+	task.Budget = j.Order.Budget
+	task.Tools = cmp.Or(j.Getenv(toolsVariable), filepath.Join(j.runner.scratch, "tools"))
 	return task, harness.Install(ctx, task.Tools, j.Getenv, models...)
 }
 

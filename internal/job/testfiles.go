@@ -93,8 +93,6 @@ func tasksIn(file ledger.Change) map[string]string {
 	return tasks
 }
 
-func (f *testFinder) existed(name string) bool { return !f.before[name].Deleted }
-
 // selectsNew reports whether the command names a test that one of the files has only after the lane's work.
 func (f *testFinder) selectsNew(command string, paths []string) bool {
 	for _, name := range testName.FindAll([]byte(command), -1) {
@@ -172,7 +170,11 @@ func (s testSet) runs(name string) bool {
 	before := tasksIn(s.before[name])
 	after := tasksIn(s.after[name])
 	for word := range s.words {
-		if before[word] != after[word] {
+		// A program such as jest has its settings under its own name.
+		settings := gjson.Escape(word) + "|@pretty"
+		was, is := gjson.GetBytes(s.before[name].Content, settings), gjson.GetBytes(s.after[name].Content, settings)
+		settingsChanged := (was.IsObject() || is.IsObject()) && was.Raw != is.Raw
+		if settingsChanged || before[word] != after[word] {
 			return true
 		}
 	}

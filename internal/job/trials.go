@@ -73,6 +73,9 @@ func (t *trials) checkOut(ctx context.Context, changes []ledger.Change) error {
 	if err := t.clean.Reset(ctx, changes); err != nil {
 		return err
 	}
+	if err := t.showCommitted(ctx, changes); err != nil {
+		return err
+	}
 	if err := t.setUp(ctx); err != nil {
 		return err
 	}

@@ -177,6 +177,9 @@ func (v *verifyJob) admit() error {
 
 // prepare comes after the lanes' files, which may ask for new dependencies.
 func (v *verifyJob) prepare(ctx context.Context, written []ledger.Change) (err error) {
+	if err := v.showCommitted(ctx, v.changes); err != nil {
+		return err
+	}
 	if err := v.setUp(ctx); err != nil {
 		f := explain(ctx, err)
 		if len(v.changes) == 0 {
@@ -185,11 +188,13 @@ func (v *verifyJob) prepare(ctx context.Context, written []ledger.Change) (err e
 		}
 		return f
 	}
-	if path := v.workspace.Departs(written); path != "" {
+	if v.baseline, err = v.workspace.Baseline(v.discards); err != nil {
+		return err
+	}
+	if path := v.baseline.FirstMissing(written); path != "" {
 		return fmt.Errorf("`setup:` rewrote %q, so the lanes' own bytes cannot be tested; use commands that leave it alone, such as `npm ci`", path)
 	}
-	v.baseline, err = v.workspace.Baseline(v.discards)
-	return err
+	return nil
 }
 
 // prove returns the first failure of these commands.

@@ -170,3 +170,31 @@ func TestAReviewerThatFailsLeavesTheOthersAnswers(t *testing.T) {
 	assert.Empty(t, review.Problem+review.Answers[0].Problem)
 	assert.NotRegexp(t, `(?m)^\s*::|`+fakemodel.Key, review.log+review.err.Error()+review.Answers[1].Problem)
 }
+
+func TestCommandsSeeTheWorkAsCommittedAndARepairSeesItAsItsOwn(t *testing.T) {
+	eachJail(t, func(t *testing.T, jail string) {
+		const command = `test -z "$(git status --porcelain)"; git diff-index --quiet HEAD; git show HEAD:a/count | grep 2; git diff --name-only HEAD^ | grep gone`
+		p := newProject(t, jail, oneLane("a/", command), "mkdir a; echo 0 > a/count; touch a/gone; echo '*.bat eol=crlf' > .gitattributes")
+		p.modelRuns(`echo 1 > a/count; rm a/gone; printf 'x\r\n' > 'a/"odd é.bat'; ln -s count a/link`, "echo 2 > a/count; git status --short")
+
+		lane := p.lane(0)
+		verify := p.verify()
+
+		require.NoError(t, lane.err, lane.log)
+		assert.Contains(t, p.modelSaw(), ` M a/count\n D a/gone\n`)
+		require.NoError(t, verify.err, verify.log)
+		assert.Equal(t, ledger.Proven, verify.Lanes[0].Proof)
+	})
+}
+
+func TestACleanTreeProvesNothingAndAStaleFileIsCaught(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, unconfined, oneLane("**", "cp input generated; git diff --exit-code"), "echo 1 | tee input > generated")
+	p.hand(0, map[string]string{"input": "2\n", "generated": "2\n"})
+	verify := p.verify()
+	require.NoError(t, verify.err, verify.log)
+	assert.Equal(t, ledger.Passes, verify.Lanes[0].Proof)
+
+	p.hand(0, map[string]string{"input": "2\n"})
+	assert.Contains(t, p.verify().Lanes[0].Output, "+++ b/generated")
+}

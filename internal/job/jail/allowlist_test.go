@@ -1,6 +1,7 @@
 package jail
 
 import (
+	"fmt"
 	"net"
 	"strings"
 	"testing"
@@ -12,8 +13,7 @@ import (
 )
 
 func TestAllowlistMatchesWholeNamesAndPorts(t *testing.T) {
-	list, err := ParseAllowlist([]string{"NPM", "Files.Example.com", "*.cdn.example", "db.example:5432"})
-	require.NoError(t, err)
+	list := Allowlist((&config.Config{Network: []string{"NPM", "Files.Example.com", "*.cdn.example", "db.example:5432", "*.2.1"}}).Hosts())
 
 	for address, want := range map[string]bool{
 		config.NetworkPresets["npm"][0] + ":443":  true,
@@ -29,6 +29,7 @@ func TestAllowlistMatchesWholeNamesAndPorts(t *testing.T) {
 		"cdn.example:443":                         false,
 		"evilcdn.example:443":                     false,
 		"[::1%.cdn.example]:443":                  false,
+		"192.0.2.1:443":                           false,
 		"db.example:443":                          false,
 	} {
 		host, port, err := net.SplitHostPort(address)
@@ -37,10 +38,10 @@ func TestAllowlistMatchesWholeNamesAndPorts(t *testing.T) {
 	}
 }
 
-func TestAllowlistRefusesWhatIsNeitherHostNorPreset(t *testing.T) {
+func TestTheConfigRefusesWhatIsNeitherHostNorPreset(t *testing.T) {
 	for _, entry := range []string{"", "*", "pip", "*.com", "*.0.1", "https://example.com", "example.com/path", "example.com:0", "example.com:70000"} {
-		_, err := ParseAllowlist([]string{entry})
-		assert.ErrorContains(t, err, "or a preset: crates, github, go,", entry)
+		_, err := config.Load(fmt.Appendf(nil, "network: [%q]", entry), nil)
+		assert.ErrorContains(t, err, "or use one of: crates, github, go,", entry)
 	}
 }
 
@@ -48,8 +49,7 @@ func FuzzAllowlist(f *testing.F) {
 	f.Add("*.example.com:8443", "a.example.com", "8443")
 	f.Add("example.com", "EXAMPLE.com.", "443")
 	f.Fuzz(func(t *testing.T, entry, host, port string) {
-		list, err := ParseAllowlist([]string{entry})
-		if err != nil || config.NetworkPresets[strings.ToLower(entry)] != nil || !list.allows(host, port) {
+		if !(Allowlist{entry}).allows(host, port) {
 			return
 		}
 		name, listedPort, _ := strings.Cut(strings.ToLower(entry), ":")

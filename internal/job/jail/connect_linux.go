@@ -24,7 +24,8 @@ func connect(ctx context.Context, argv, env []string, services []service) (contr
 	if err != nil {
 		return nil, nil, err
 	}
-	outside, inside := os.NewFile(uintptr(pair[0]), "jail"), os.NewFile(uintptr(pair[1]), "job")
+	outside := os.NewFile(uintptr(pair[0]), "jail")
+	inside := os.NewFile(uintptr(pair[1]), "job")
 	defer outside.Close()
 	conn, err := net.FileConn(outside)
 	if err != nil {

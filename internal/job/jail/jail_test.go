@@ -234,9 +234,7 @@ func TestTheProxyReachesOnlyListedHosts(t *testing.T) {
 			listed, _ := serve(t, start)
 			other, hits := serve(t, start)
 			_, otherPort, _ := net.SplitHostPort(other.Listener.Addr().String())
-			var err error
-			r.options.Network, err = jail.ParseAllowlist([]string{listed.Listener.Addr().String(), "localhost:" + otherPort})
-			require.NoError(t, err)
+			r.options.Network = jail.Allowlist{listed.Listener.Addr().String(), "localhost:" + otherPort}
 
 			assert.Equal(t, "reached", r.fetch("proxied", listed.URL, ""))
 			assert.Regexp(t, "Forbidden|`network:`", r.fetch("proxied", other.URL, ""))

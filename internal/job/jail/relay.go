@@ -2,6 +2,7 @@ package jail
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 )
@@ -32,7 +33,7 @@ func relayTo(address string) func(context.Context, net.Listener) {
 
 // join copies both ways until the server has finished or ctx ends, and closes both sides.
 func join(ctx context.Context, client net.Conn, fromClient io.Reader, server net.Conn) {
-	hangUp := func() { _, _ = client.Close(), server.Close() }
+	hangUp := func() { _ = errors.Join(client.Close(), server.Close()) }
 	defer hangUp()
 	defer context.AfterFunc(ctx, hangUp)()
 	go func() {

@@ -77,8 +77,10 @@ func newView(workspace string, getenv func(string) string) (view, error) {
 		// Programs need what lies beside their bin folder. But a folder straight
 		// under the home, such as ~/.cargo, is also where credentials are kept.
 		folder = filepath.Clean(folder)
-		prefix, name := filepath.Dir(folder), filepath.Base(folder)
-		if (name == "bin" || name == ".bin") && filepath.Dir(resolve(prefix)) != home && filepath.Dir(prefix) != "/" {
+		prefix := filepath.Dir(folder)
+		name := filepath.Base(folder)
+		isTopFolder := filepath.Dir(resolve(prefix)) == home || filepath.Dir(prefix) == "/"
+		if (name == "bin" || name == ".bin") && !isTopFolder {
 			v.show(prefix)
 		}
 		v.show(folder)
@@ -107,7 +109,8 @@ func privateFolders(getenv func(string) string) []string {
 func (v *view) show(folder string) bool {
 	source := resolve(folder)
 	holds := func(other string) bool { return within(other, source) }
-	if source == "" || within(source, v.workspace) || holds(v.workspace) || slices.ContainsFunc(v.private, holds) {
+	meetsWorkspace := within(source, v.workspace) || holds(v.workspace)
+	if source == "" || meetsWorkspace || slices.ContainsFunc(v.private, holds) {
 		return false
 	}
 	for _, place := range []string{source, filepath.Clean(folder)} {
@@ -120,7 +123,8 @@ func (v *view) show(folder string) bool {
 }
 
 func (v *view) shows(path string) bool {
-	return within(path, v.workspace) || withinAny(path, v.shown) || withinAny(path, systemFolders) && !withinAny(path, v.private)
+	inSystem := withinAny(path, systemFolders) && !withinAny(path, v.private)
+	return inSystem || within(path, v.workspace) || withinAny(path, v.shown)
 }
 
 // resolve returns the real path, or "" for one that is relative or does not exist.

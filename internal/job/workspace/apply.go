@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"bytes"
 	"crypto/sha1"
 	"encoding/hex"
 	"errors"
@@ -110,32 +109,4 @@ func blobID(content []byte) string {
 	_, _ = fmt.Fprintf(hash, "blob %d\x00", len(content))
 	hash.Write(content)
 	return hex.EncodeToString(hash.Sum(nil))
-}
-
-// Departs returns the path of the first change that the workspace no longer
-// holds byte for byte, or "".
-func (w *Workspace) Departs(changes []ledger.Change) string {
-	for _, change := range changes {
-		if !w.holds(change) {
-			return change.Path
-		}
-	}
-	return ""
-}
-
-func (w *Workspace) holds(change ledger.Change) bool {
-	for dir := path.Dir(change.Path); dir != "."; dir = path.Dir(dir) {
-		if info, err := os.Lstat(w.path(dir)); err != nil || !info.IsDir() {
-			return change.Deleted
-		}
-	}
-	info, err := os.Lstat(w.path(change.Path))
-	if err != nil || info.IsDir() {
-		return change.Deleted
-	}
-	if change.Deleted || gitMode(info.Mode()) != change.Mode || info.Size() != int64(len(change.Content)) {
-		return false
-	}
-	content, err := w.read(change.Path, change.Mode)
-	return err == nil && bytes.Equal(content, change.Content)
 }

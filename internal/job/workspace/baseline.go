@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"runtime"
@@ -73,6 +74,18 @@ func (w *Workspace) tracks(name string) bool {
 	return kind == plan.File || kind == plan.Symlink
 }
 
+// FirstMissing returns the path of the first change that the baseline does not hold byte for byte, or "".
+func (b *Baseline) FirstMissing(changes []ledger.Change) string {
+	for _, change := range changes {
+		found, exists := b.stamps[change.Path]
+		sameFile := found.mode == change.Mode && b.sums[change.Path] == sha256.Sum256(change.Content)
+		if exists == change.Deleted || exists && !sameFile {
+			return change.Path
+		}
+	}
+	return ""
+}
+
 // Rewritten returns those files of the commit, and of the changes applied to it, that are no longer as they were.
 func (b *Baseline) Rewritten() ([]ledger.Change, error) {
 	now, err := b.workspace.scan()
@@ -92,7 +105,8 @@ func (b *Baseline) differing(now map[string]stamp) ([]string, error) {
 	var names []string
 	h := hasher{workspace: b.workspace}
 	for name := range b.workspace.known {
-		before, after := b.stamps[name], now[name]
+		before := b.stamps[name]
+		after := now[name]
 		if before == after || b.discard(name) {
 			continue
 		}
@@ -113,9 +127,9 @@ func (b *Baseline) differing(now map[string]stamp) ([]string, error) {
 // Changes returns what was written and deleted since the baseline, sorted by
 // path, less the new files that git ignores.
 //
-// A new file for which litter is true is left out too, now and later, unless
-// it is written again. litter may be nil.
-func (b *Baseline) Changes(ctx context.Context, litter func(path string) bool) ([]ledger.Change, error) {
+// A new file for which isByproduct is true is left out too, now and later, unless
+// it is written again. isByproduct may be nil.
+func (b *Baseline) Changes(ctx context.Context, isByproduct func(path string) bool) ([]ledger.Change, error) {
 	now, err := b.workspace.scan()
 	if err != nil {
 		return nil, err
@@ -141,7 +155,7 @@ func (b *Baseline) Changes(ctx context.Context, litter func(path string) bool) (
 	for _, name := range added {
 		switch {
 		case ignored[name]:
-		case litter != nil && litter(name):
+		case isByproduct != nil && isByproduct(name):
 			b.stamps[name] = now[name]
 		default:
 			names = append(names, name)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 )
 
@@ -28,17 +27,12 @@ func copyInto(ctx context.Context, dir, from string, names []string) (*Workspace
 			return nil, err
 		}
 	}
-	git, err := exec.LookPath("git")
-	if err != nil {
-		return nil, err
-	}
-	w := &Workspace{git: git}
 	for _, args := range [][]string{
 		{"init", "--quiet", "--template="},
 		{"add", "--all", "--force"},
 		{"-c", "user.name=planlane", "-c", "user.email=planlane@localhost", "commit", "--quiet", "--allow-empty", "--message=Copy"},
 	} {
-		if _, err := w.runGit(ctx, dir, "", args...); err != nil {
+		if _, err := repository(dir).git(ctx, "", args...); err != nil {
 			return nil, err
 		}
 	}

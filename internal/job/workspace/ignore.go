@@ -3,10 +3,8 @@ package workspace
 import (
 	"context"
 	"errors"
-	"os"
 	"os/exec"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"planlane/engine/ledger"
@@ -37,21 +35,18 @@ func (w *Workspace) ignoredAmong(ctx context.Context, paths []string, rules map[
 	if len(paths) == 0 || len(rules) == 0 {
 		return ignored, nil
 	}
-	dir, err := os.MkdirTemp("", "planlane-ignore-")
+	r, err := w.scratch(rules)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
-	if err := errors.Join(w.writeGitFolder(filepath.Join(dir, ".git")), writeFiles(dir, rules)); err != nil {
-		return nil, err
-	}
+	defer r.remove()
 
 	var question strings.Builder
 	for _, name := range paths {
 		// The prefix keeps a leading colon from being read as pathspec magic.
 		question.WriteString("./" + name + "\x00")
 	}
-	answer, err := w.runGit(ctx, dir, question.String(), "check-ignore", "--no-index", "--stdin", "-z")
+	answer, err := r.git(ctx, question.String(), "check-ignore", "--no-index", "--stdin", "-z")
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
 		return ignored, nil // None is ignored.
 	}

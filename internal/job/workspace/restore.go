@@ -37,12 +37,12 @@ func (w *Workspace) Versions(ctx context.Context, changes []ledger.Change, paths
 		return versions, nil
 	}
 
-	dir, err := w.scratchRepository(ctx)
+	r, err := w.scratch(nil)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
-	contents, err := w.catFiles(ctx, dir, ids)
+	defer r.remove()
+	contents, err := r.catFiles(ctx, ids)
 	for i, content := range contents {
 		unchanged[i].Content = content
 	}
@@ -63,7 +63,7 @@ func (w *Workspace) Restore(ctx context.Context, changes []ledger.Change, paths 
 type Snapshot struct {
 	workspace *Workspace
 	stamps    map[string]stamp
-	folders   map[string]bool
+	isFolder  map[string]bool
 }
 
 // Snapshot notes what the workspace holds, which must be the commit and whatever the workflow added to it.
@@ -72,14 +72,11 @@ func (w *Workspace) Snapshot() (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{workspace: w, stamps: stamps, folders: map[string]bool{}}
-	err = w.walk(func(name string, entry fs.DirEntry) error {
-		if entry.IsDir() {
-			s.folders[name] = true
-		}
+	s := &Snapshot{workspace: w, stamps: stamps, isFolder: map[string]bool{}}
+	return s, w.walk(func(name string, entry fs.DirEntry) error {
+		s.isFolder[name] = entry.IsDir()
 		return nil
 	})
-	return s, err
 }
 
 // Reset removes all that has been made since the snapshot, puts the commit's files back, and checks these changes out.
@@ -111,7 +108,7 @@ func (s *Snapshot) removeIfNew(name string, entry fs.DirEntry) error {
 	switch {
 	case !entry.IsDir() && !wasFile:
 		return os.Remove(s.workspace.path(name))
-	case entry.IsDir() && !s.folders[name]:
+	case entry.IsDir() && !s.isFolder[name]:
 		if err := folder.Remove(s.workspace.path(name)); err != nil {
 			return err
 		}

@@ -156,12 +156,13 @@ func TestAppliedChangesReproduceAnyEdits(t *testing.T) {
 
 		changes, err := baseline.Changes(t.Context(), nil)
 		require.NoError(r, err)
-		clean, err := workspace.Open(t.Context(), dir+"/clean")
-		require.NoError(r, err)
-		require.Equal(r, len(changes) == 0, clean.Departs(changes) == "")
+		clean, before := open(t, dir+"/clean")
+		require.Equal(r, len(changes) == 0, before.FirstMissing(changes) == "")
 		require.NoError(r, clean.Apply(changes))
 
 		require.Equal(r, describe(r, edited.Dir), describe(r, clean.Dir))
-		require.Empty(r, clean.Departs(changes))
+		after, err := clean.Baseline(nil)
+		require.NoError(r, err)
+		require.Empty(r, after.FirstMissing(changes))
 	})
 }

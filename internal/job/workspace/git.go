@@ -1,0 +1,135 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"planlane/engine/ledger"
+)
+
+const pipeGrace = 10 * time.Second
+
+var subcommand = regexp.MustCompile(`^\w[\w-]*$`)
+
+// repository is a folder that has a .git folder.
+type repository string
+
+// scratch returns a new repository, for the caller to remove. It is at the commit and borrows the checkout's objects,
+// but has none of its config, hooks or index, and no files but these.
+func (w *Workspace) scratch(files map[string][]byte) (repository, error) {
+	dir, err := os.MkdirTemp("", "planlane-git-")
+	if err != nil {
+		return "", err
+	}
+	r := repository(dir)
+	if err := errors.Join(w.writeGitFolder(r.path(".git"), w.path(".git/objects")), writeFiles(dir, files)); err != nil {
+		r.remove()
+		return "", err
+	}
+	return r, nil
+}
+
+// writeGitFolder writes the least that git accepts as one. It borrows its objects from the folder objects.
+func (w *Workspace) writeGitFolder(dir, objects string) error {
+	files := map[string][]byte{"HEAD": []byte(w.Commit + "\n"), "objects/info/alternates": []byte(objects + "\n")}
+	if w.shallow != nil {
+		files["shallow"] = w.shallow
+	}
+	return errors.Join(os.MkdirAll(filepath.Join(dir, "refs"), 0o755), writeFiles(dir, files))
+}
+
+func (r repository) remove() { _ = os.RemoveAll(string(r)) }
+
+func (r repository) path(name string) string { return filepath.Join(string(r), name) }
+
+// git runs git without the job's environment or the machine's config.
+func (r repository) git(ctx context.Context, input string, args ...string) (string, error) {
+	return r.gitWithEnv(ctx, []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_FLUSH=0"}, input, args...)
+}
+
+func (r repository) gitWithEnv(ctx context.Context, env []string, input string, args ...string) (string, error) {
+	var stdout, stderr strings.Builder
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = string(r)
+	cmd.Env = append(env, "GIT_DIR=.git")
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	// Git's transport is a child, which may hold the pipes open after git is killed.
+	cmd.WaitDelay = pipeGrace
+	if err := cmd.Run(); errors.Is(err, exec.ErrNotFound) {
+		return "", fmt.Errorf("%w; install git on the runner", err)
+	} else if err != nil {
+		return "", fmt.Errorf("git %s: %s: %w", args[slices.IndexFunc(args, subcommand.MatchString)], strings.TrimSpace(stderr.String()), err)
+	}
+	return stdout.String(), nil
+}
+
+// catFiles returns the content of each object.
+func (r repository) catFiles(ctx context.Context, objects []string) ([][]byte, error) {
+	if len(objects) == 0 {
+		return nil, nil
+	}
+	rest, err := r.git(ctx, strings.Join(objects, "\n")+"\n", "cat-file", "--batch=%(objectsize)")
+	if err != nil {
+		return nil, err
+	}
+	contents := make([][]byte, len(objects))
+	for i, object := range objects {
+		header, body, _ := strings.Cut(rest, "\n")
+		size, err := strconv.Atoi(header)
+		if err != nil {
+			return nil, fmt.Errorf("the checkout lacks the content of %q; check out the whole commit, with no filter", object)
+		}
+		contents[i] = []byte(body[:size])
+		rest = body[size+1:]
+	}
+	return contents, nil
+}
+
+var quotePath = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+// commit moves HEAD to a new commit of the changes, byte for byte. Its objects are in one pack.
+func (r repository) commit(ctx context.Context, parent string, changes []ledger.Change) error {
+	// Deletions go first, because a file may take the place of a folder, or a folder that of a file.
+	var deletions, writes strings.Builder
+	for _, change := range changes {
+		if change.Deleted {
+			fmt.Fprintf(&deletions, "D \"%s\"\n", quotePath.Replace(change.Path))
+		} else {
+			fmt.Fprintf(&writes, "M %s inline \"%s\"\ndata %d\n%s\n", change.Mode, quotePath.Replace(change.Path), len(change.Content), change.Content)
+		}
+	}
+	header := "commit HEAD\ncommitter Planlane <planlane@localhost> now\ndata <<END\nThe work under test\nEND\nfrom " + parent + "\n"
+	_, err := r.git(ctx, header+deletions.String()+writes.String(), "-c", "fastimport.unpackLimit=0", "fast-import", "--quiet", "--date-format=now")
+	return err
+}
+
+func isNUL(r rune) bool { return r == 0 }
+
+func joinNUL(names []string) string { return strings.Join(names, "\x00") + "\x00" }
+
+// writeFiles replaces whatever has a file's name, which untrusted code may have made a pipe or a link.
+func writeFiles(dir string, files map[string][]byte) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for name, content := range files {
+		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o755), root.RemoveAll(name), root.WriteFile(name, content, 0o644)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
