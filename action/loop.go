@@ -24,7 +24,8 @@ func (s *step) retry(ctx context.Context, try func() error) error {
 			return nil
 		}
 		wait := reconcile.Backoff(err, failures)
-		if waited += wait; failures == maxTries || waited > maxWait {
+		waited += wait
+		if failures == maxTries || waited > maxWait {
 			return err
 		}
 		s.loop.Log.WarnContext(ctx, "trying again", "in", wait, "error", err)
@@ -81,13 +82,14 @@ func (s *step) reconcilePull(ctx context.Context, trigger reconcile.Trigger) err
 	failed := false
 	return s.retry(ctx, func() error {
 		outcome, err := s.loop.Pull(ctx, trigger)
-		// What failed may have been a dispatch, and no event would tell that its run never came.
+		// The earlier failure may have been a dispatch. No event says that a run never started, so this job waits to look again.
 		if err == nil && failed && outcome.AwaitsRun {
 			if err = s.Sleep(ctx, outcome.Wait); err == nil {
 				outcome, err = s.loop.Pull(ctx, trigger)
 			}
 		}
-		if failed = err != nil; !failed {
+		failed = err != nil
+		if !failed {
 			s.loop.Log.InfoContext(ctx, outcome.Status.Reason, "pull", trigger.Pull)
 			s.summary = checks.PullSummary(outcome.Status, trigger.Pull, s.pullURL(trigger.Pull))
 			s.output("state", checks.StatusOf(outcome.Status, 0).State)

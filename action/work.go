@@ -30,7 +30,8 @@ func (s *step) claim(ctx context.Context) (spec job.Spec, err error) {
 		if repo, err = s.github.Repository(ctx, pull); err != nil {
 			return err
 		}
-		if spec.Order, refusal = s.openOrder(repo); spec.Order == nil {
+		spec.Order, refusal = s.openOrder(repo)
+		if spec.Order == nil {
 			return nil
 		}
 		if owner, err = s.github.Owner(ctx, repo, spec.Order); err == nil && owner == nil {
@@ -44,7 +45,8 @@ func (s *step) claim(ctx context.Context) (spec job.Spec, err error) {
 	if owner.ID != s.context.RunID {
 		return spec, fmt.Errorf("run %d owns order %s, so this one stops", owner.ID, spec.Order.ID)
 	}
-	spec.Record, spec.Remote = repo.Ledger.Record, job.Remote{
+	spec.Record = repo.Ledger.Record
+	spec.Remote = job.Remote{
 		Origin:      workspace.Origin{URL: s.repositoryURL() + ".git", Token: s.runner.GetInput("token")},
 		DefaultHead: repo.DefaultHead, Results: s.github.Results, Retry: s.retry,
 	}
@@ -58,12 +60,13 @@ func (s *step) openOrder(repo *gh.Repository) (*ledger.Order, error) {
 	if repo.Ledger.Record != nil {
 		order = repo.Ledger.Record.Order(id)
 	}
+	awaitsWork := order != nil && order.Open() && order.Landing == ""
 	switch {
 	case repo.Ledger.Damage != "":
 		return nil, fmt.Errorf("the ledger cannot be trusted: %s; with the App, the input app must be its slug", repo.Ledger.Damage)
 	case s.context.Ref != "refs/heads/"+repo.DefaultBranch:
 		return nil, fmt.Errorf("orders run only from the default branch, and this run is on %s", s.context.Ref)
-	case order == nil || !order.Open() || order.Landing != "" || !repo.Now.Before(order.Deadline):
+	case !awaitsWork || !repo.Now.Before(order.Deadline):
 		return nil, fmt.Errorf("order %s is over, or was never given; Planlane's comment on the pull request has the next step", id)
 	case s.runner.GetInput("commit") != order.Commit:
 		return nil, fmt.Errorf("order %s is for commit %s, and the input commit names another", id, order.Commit)
@@ -85,7 +88,11 @@ func (s *step) work(ctx context.Context, kind job.Kind) error {
 			return errors.New("the input index must be the lane job's number, from 0")
 		}
 	}
-	spec.Kind, spec.Dir, spec.Getenv, spec.Log = kind, s.context.Workspace, s.Getenv, s.Log
-	spec.ResultsIn, spec.ResultOut = filepath.Join(results, "in"), filepath.Join(results, "out", ledger.ResultFile)
+	spec.Kind = kind
+	spec.Dir = s.context.Workspace
+	spec.Getenv = s.Getenv
+	spec.Log = s.Log
+	spec.ResultsIn = filepath.Join(results, "in")
+	spec.ResultOut = filepath.Join(results, "out", ledger.ResultFile)
 	return job.Run(ctx, spec)
 }

@@ -20,6 +20,9 @@ const (
 	recordBackups = "refs/planlane/records/"
 )
 
+// NoCommit is how git and GitHub write the head of a branch that does not exist.
+const NoCommit = "0000000000000000000000000000000000000000"
+
 // CommitBackupRef is where a restore keeps a commit that is no longer on the state branch.
 func CommitBackupRef(commit string) string { return commitBackups + commit }
 
@@ -113,6 +116,5 @@ func (c *Client) SetRef(ctx context.Context, name, commit string) error {
 
 // ResetLedger forces the state branch to a commit, only if it is still as repo has it.
 func (c *Client) ResetLedger(ctx context.Context, repo *Repository, commit string) error {
-	const absent = "0000000000000000000000000000000000000000"
-	return c.updateBranch(ctx, repo, ledger.Branch, cmp.Or(repo.Ledger.Head, absent), commit, new(githubv4.Boolean(true)))
+	return c.updateBranch(ctx, repo, ledger.Branch, cmp.Or(repo.Ledger.Head, NoCommit), commit, new(githubv4.Boolean(true)))
 }

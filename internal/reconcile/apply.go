@@ -39,25 +39,26 @@ func (r *Reconciler) apply(ctx context.Context, v *view, d *difference) (applied
 		return applied{}, err
 	}
 	// Whoever is shown a revision can approve it, so a new one is stored first.
-	// Otherwise the marks need not wait: they follow from facts that a later pass would find again.
-	early, late := d.marks, d.words
+	// Otherwise the status and checks need not wait: they follow from facts that a later pass would find again.
+	var writing errgroup.Group
+	afterStore := d.commentWrites
 	if v.NewRevision {
-		early, late = nil, slices.Concat(d.marks, d.words)
+		afterStore = slices.Concat(d.statusWrites, d.commentWrites)
+	} else {
+		writing.Go(func() error { return writeAll(ctx, d.statusWrites) })
 	}
-	var marks errgroup.Group
-	marks.Go(func() error { return writeAll(ctx, early) })
 	if err := r.store(ctx, v); err != nil {
-		_ = marks.Wait()
+		_ = writing.Wait()
 		if !errors.Is(err, gh.ErrRecordMoved) {
-			// The early marks may have changed the status since it was read.
+			// This pass may have changed the status since it read it.
 			v.pull.Status.State = ""
 			r.markUnreachable(ctx, v.Pull.Number, v)
 		}
 		return applied{}, err
 	}
-	marks.Go(func() error { return writeAll(ctx, late) })
+	writing.Go(func() error { return writeAll(ctx, afterStore) })
 	result, err := r.act(ctx, v)
-	shownErr := marks.Wait()
+	shownErr := writing.Wait()
 	if result.again && shownErr != nil {
 		// The next pass writes whatever is still missing.
 		r.Log.WarnContext(ctx, "could not show a decision", "pull", v.Pull.Number, "error", shownErr)
@@ -81,7 +82,8 @@ func (r *Reconciler) store(ctx context.Context, v *view) error {
 	if !v.Changed {
 		return nil
 	}
-	number, stored := v.Pull.Number, cmp.Or(v.snapshot.Record, &ledger.Record{})
+	number := v.Pull.Number
+	stored := cmp.Or(v.snapshot.Record, &ledger.Record{})
 	files := map[string][]byte{}
 	if !v.Record.Closed {
 		files[ledger.ClaimPath(number)] = claim(v)

@@ -16,7 +16,7 @@ const (
 	pathBytes  = 100
 	// planOverhead is what a byte of a plan takes once it is read.
 	planOverhead = 10
-	// What is kept of each pull request and repository is small, and is counted instead.
+	// maxRemembered bounds the pull requests and the repositories, whose entries are too small to weigh.
 	maxRemembered = 2048
 )
 
@@ -26,7 +26,7 @@ type Cache struct {
 	mu      sync.Mutex
 	objects *simplelru.LRU[objectKey, sized]
 	bytes   int
-	pulls   *simplelru.LRU[pullKey, memory]
+	pulls   *simplelru.LRU[pullKey, passSummary]
 	writers *simplelru.LRU[string, *gh.LedgerWriter]
 }
 
@@ -48,13 +48,13 @@ func (c *Cache) lock() (unlock func()) {
 	if c.objects == nil {
 		// These fail only for a size below one.
 		c.objects, _ = simplelru.NewLRU(math.MaxInt, func(_ objectKey, evicted sized) { c.bytes -= evicted.bytes })
-		c.pulls, _ = simplelru.NewLRU[pullKey, memory](maxRemembered, nil)
+		c.pulls, _ = simplelru.NewLRU[pullKey, passSummary](maxRemembered, nil)
 		c.writers, _ = simplelru.NewLRU[string, *gh.LedgerWriter](maxRemembered, nil)
 	}
 	return c.mu.Unlock
 }
 
-// cached returns what keep was given. It is shared between reconciles, and so is never changed.
+// cached returns what put was given. It is shared between reconciles, and so is never changed.
 func cached[T any](c *Cache, key objectKey) (T, bool) {
 	defer c.lock()()
 	entry, _ := c.objects.Get(key)
@@ -62,24 +62,25 @@ func cached[T any](c *Cache, key objectKey) (T, bool) {
 	return value, found
 }
 
-// keep holds the newest value however large, as the next pass will want it.
-func (c *Cache) keep(key objectKey, value any, bytes int) {
+// put keeps the newest value however large, as the next pass will want it.
+func (c *Cache) put(key objectKey, value any, bytes int) {
 	defer c.lock()()
 	c.objects.Remove(key)
 	c.objects.Add(key, sized{value, entryBytes + bytes})
-	for c.bytes += entryBytes + bytes; c.bytes > cacheBytes && c.objects.Len() > 1; {
+	c.bytes += entryBytes + bytes
+	for c.bytes > cacheBytes && c.objects.Len() > 1 {
 		c.objects.RemoveOldest()
 	}
 }
 
-func (c *Cache) recall(key pullKey) (memory, bool) {
+func (c *Cache) lastPass(key pullKey) (passSummary, bool) {
 	defer c.lock()()
 	return c.pulls.Get(key)
 }
 
-func (c *Cache) remember(key pullKey, m memory) {
+func (c *Cache) setLastPass(key pullKey, last passSummary) {
 	defer c.lock()()
-	c.pulls.Add(key, m)
+	c.pulls.Add(key, last)
 }
 
 // writer returns the one writer of a repository's ledger.

@@ -47,7 +47,7 @@ func planFiles(paths []string, cfg *config.Config) []string {
 }
 
 // content returns what the head holds: from the cache, or else from GitHub.
-func (l *reads) content(pull *gh.Pull, cfg *config.Config) (*content, error) {
+func (l *loader) content(pull *gh.Pull, cfg *config.Config) (*content, error) {
 	c, _ := cached[*content](l.cache, l.key("content", pull.Head))
 	if c != nil && c.settings != settingsOf(pull.Repository) {
 		c = nil
@@ -69,16 +69,16 @@ func (l *reads) content(pull *gh.Pull, cfg *config.Config) (*content, error) {
 	case c != nil && c.head.MergeBase == comparison.MergeBase:
 		return c, nil
 	}
-	// Finding that a limit is passed can take seconds, so that is remembered too.
-	refusal := l.key("limit", fmt.Sprint(pull.Head, comparison.MergeBase, settingsOf(pull.Repository)))
-	if limit, refused := cached[plan.LimitError](l.cache, refusal); refused {
+	// Finding that a limit is passed can take seconds, so that is cached too.
+	limitKey := l.key("limit", fmt.Sprint(pull.Head, comparison.MergeBase, settingsOf(pull.Repository)))
+	if limit, found := cached[plan.LimitError](l.cache, limitKey); found {
 		return nil, limit
 	}
 	c, err = l.readContent(pull, cfg, comparison.MergeBase)
 	if limit, past := errors.AsType[plan.LimitError](err); past {
-		l.cache.keep(refusal, limit, len(limit))
+		l.cache.put(limitKey, limit, len(limit))
 	} else if err == nil {
-		l.cache.keep(l.key("content", pull.Head), c, c.size())
+		l.cache.put(l.key("content", pull.Head), c, c.size())
 	}
 	return c, err
 }
@@ -93,12 +93,12 @@ func (c *content) size() int {
 }
 
 // changesNoPlan reports whether no changed path could belong to a plan, where the pull request does not list them all.
-func (l *reads) changesNoPlan(pull *gh.Pull, cfg *config.Config) (bool, error) {
+func (l *loader) changesNoPlan(pull *gh.Pull, cfg *config.Config) (bool, error) {
 	changes, err := l.changes(pull)
 	return err == nil && len(planFiles(slices.Collect(maps.Keys(changes)), cfg)) == 0, err
 }
 
-func (l *reads) readContent(pull *gh.Pull, cfg *config.Config, mergeBase string) (*content, error) {
+func (l *loader) readContent(pull *gh.Pull, cfg *config.Config, mergeBase string) (*content, error) {
 	added, err := l.changes(pull)
 	if err != nil {
 		return nil, err
@@ -132,7 +132,8 @@ func (l *reads) readContent(pull *gh.Pull, cfg *config.Config, mergeBase string)
 	if err := l.dropMoved(c, oldPlanFiles(added, cfg)); err != nil {
 		return nil, err
 	}
-	if c.plans = rules.WithoutBound(c.plans); len(c.plans) == 0 || allNew(c.plans, added, cfg) {
+	c.plans = rules.WithoutBound(c.plans)
+	if len(c.plans) == 0 || allNew(c.plans, added, cfg) {
 		return c, nil
 	}
 	known, err := l.digests(mergeBase, changed, cfg)
@@ -141,7 +142,7 @@ func (l *reads) readContent(pull *gh.Pull, cfg *config.Config, mergeBase string)
 }
 
 // dropMoved forgets each unread file that is only one of the old paths under a new name.
-func (l *reads) dropMoved(c *content, oldPaths []string) error {
+func (l *loader) dropMoved(c *content, oldPaths []string) error {
 	if len(c.unread) == 0 || len(oldPaths) == 0 {
 		return nil
 	}
@@ -172,7 +173,7 @@ func allNew(plans []*plan.Report, added map[string]bool, cfg *config.Config) boo
 }
 
 // digests returns the digests of the plans that the changed paths belonged to at a commit.
-func (l *reads) digests(commit string, changed []string, cfg *config.Config) (map[string]bool, error) {
+func (l *loader) digests(commit string, changed []string, cfg *config.Config) (map[string]bool, error) {
 	listing, err := l.tree(commit)()
 	if err != nil {
 		return nil, err

@@ -36,7 +36,7 @@ func (v *view) loadInherited(unstored *ledger.Record) error {
 	if len(debts) == 0 {
 		return nil
 	}
-	holdings.Changed, err = v.reads.changedPaths(v.pull)
+	holdings.Changed, err = v.loader.changedPaths(v.pull)
 	if err != nil {
 		return err
 	}
@@ -54,12 +54,12 @@ func (v *view) loadInherited(unstored *ledger.Record) error {
 
 // debtsByTrailer returns the debt of each other pull request whose landed code a commit here names.
 func (v *view) debtsByTrailer(unstored *ledger.Record) (map[int]ledger.Debt, error) {
-	named, err := v.reads.foreignOrders(v.pull)
+	named, err := v.loader.foreignOrders(v.pull)
 	if err != nil || len(named) == 0 {
 		return nil, err
 	}
 	numbers := slices.Sorted(maps.Keys(named))
-	records, err := v.reads.github.RecordsOf(v.reads.ctx, v.pull.Repository.Ledger, numbers[:min(len(numbers), maxNamedPulls)])
+	records, err := v.loader.github.RecordsOf(v.loader.ctx, v.pull.Repository.Ledger, numbers[:min(len(numbers), maxNamedPulls)])
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (v *view) debtsByTrailer(unstored *ledger.Record) (map[int]ledger.Debt, err
 }
 
 // foreignOrders returns, by pull request, the orders of others that this one's commits name.
-func (l *reads) foreignOrders(pull *gh.Pull) (map[int][]string, error) {
+func (l *loader) foreignOrders(pull *gh.Pull) (map[int][]string, error) {
 	if pull.AllCommitsListed && len(ordersOfOthers(pull.Orders, pull.Number)) == 0 {
 		return nil, nil
 	}
@@ -95,7 +95,7 @@ func (l *reads) foreignOrders(pull *gh.Pull) (map[int][]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		l.cache.keep(key, orders, pathBytes*len(orders))
+		l.cache.put(key, orders, pathBytes*len(orders))
 	}
 	return ordersOfOthers(orders, pull.Number), nil
 }
@@ -111,7 +111,7 @@ func ordersOfOthers(ids []string, own int) map[int][]string {
 }
 
 // changedPaths returns the set of paths that a pull request changes.
-func (l *reads) changedPaths(pull *gh.Pull) (map[string]bool, error) {
+func (l *loader) changedPaths(pull *gh.Pull) (map[string]bool, error) {
 	paths := pull.Files
 	if paths == nil {
 		changes, err := l.changes(pull)
@@ -136,11 +136,11 @@ func (v *view) loadBlobs(holdings *gate.Holdings, debts map[int]ledger.Debt) err
 	paths = distinct(paths)
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		holdings.Head, err = v.reads.github.BlobIDs(v.reads.ctx, v.pull.Head, paths)
+		holdings.Head, err = v.loader.github.BlobIDs(v.loader.ctx, v.pull.Head, paths)
 		return err
 	})
 	group.Go(func() (err error) {
-		holdings.Base, err = v.reads.github.BlobIDs(v.reads.ctx, v.pull.BaseHead, paths)
+		holdings.Base, err = v.loader.github.BlobIDs(v.loader.ctx, v.pull.BaseHead, paths)
 		return err
 	})
 	return group.Wait()

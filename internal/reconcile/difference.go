@@ -17,15 +17,15 @@ type write func(context.Context) error
 
 // difference is the writes that make GitHub show a decision.
 type difference struct {
-	// marks are the status and the checks.
-	marks []write
-	// words are the comment, replies, reactions and label removals. They speak of the record, so it must be stored first.
-	words []write
+	// statusWrites set the status and the checks.
+	statusWrites []write
+	// commentWrites are the comment, replies, reactions and label removals. They report what the record holds, so it is stored first.
+	commentWrites []write
 }
 
 // idle reports whether a pass would write nothing at all.
 func (d *difference) idle(v *view) bool {
-	return len(d.marks)+len(d.words) == 0 && !v.Changed && v.Advance == nil
+	return len(d.statusWrites)+len(d.commentWrites) == 0 && !v.Changed && v.Advance == nil
 }
 
 func (r *Reconciler) difference(ctx context.Context, v *view) (*difference, error) {
@@ -35,14 +35,14 @@ func (r *Reconciler) difference(ctx context.Context, v *view) (*difference, erro
 		return nil, err
 	}
 	if status.State != "" && status != v.pull.Status {
-		d.marks = append(d.marks, func(ctx context.Context) error { return r.GitHub.PostStatus(ctx, v.pull.Head, status, link) })
+		d.statusWrites = append(d.statusWrites, func(ctx context.Context) error { return r.GitHub.PostStatus(ctx, v.pull.Head, status, link) })
 	}
 	if v.Pull.Closed {
-		d.marks = append(d.marks, r.endUnwanted(v, nil)...)
+		d.statusWrites = append(d.statusWrites, r.endUnwanted(v, nil)...)
 	} else if v.Record != nil {
-		d.marks = append(d.marks, r.checkWrites(v)...)
+		d.statusWrites = append(d.statusWrites, r.checkWrites(v)...)
 	}
-	d.words = slices.Concat(r.commentWrites(v), r.answerWrites(v))
+	d.commentWrites = slices.Concat(r.mainCommentWrites(v), r.answerWrites(v))
 	return d, nil
 }
 
@@ -66,7 +66,8 @@ func (r *Reconciler) checkWrites(v *view) []write {
 	writes := r.endUnwanted(v, wanted)
 	for _, check := range wanted {
 		run := latest[check.Name]
-		// A commit shows one check of a name, so pull requests that share it do not take turns for ever.
+		// A commit shows one check of each name. One that belongs to another pull request on this commit
+		// is replaced only when the record changes, or the two would overwrite each other for ever.
 		owner := checks.PullOf(run.ExternalID)
 		foreign := owner != v.Pull.Number && slices.Contains(v.pull.Sharers, owner)
 		if run.ExternalID == check.ExternalID() || foreign && !v.Changed {
@@ -81,7 +82,7 @@ func (r *Reconciler) checkWrites(v *view) []write {
 	return writes
 }
 
-func (r *Reconciler) commentWrites(v *view) []write {
+func (r *Reconciler) mainCommentWrites(v *view) []write {
 	own := slices.DeleteFunc(slices.Clone(v.pull.Own), func(c gh.Comment) bool {
 		_, marked := checks.CommentSequence(c.Body)
 		return !marked

@@ -33,7 +33,8 @@ func (e *Event) Hint() Hint {
 	pull := e.PullRequest
 	hint := Hint{Head: pull.Head.SHA, Base: pull.Base.Ref, Comments: max(pull.Comments, e.Issue.Comments), Files: pull.ChangedFiles}
 	if slices.Contains([]string{"created", "labeled", "submitted", "requested_action"}, e.Action) {
-		hint.Actor, hint.Author = e.Sender.person(), cmp.Or(pull.User, e.Issue.User).person()
+		hint.Actor = e.Sender.person()
+		hint.Author = cmp.Or(pull.User, e.Issue.User).person()
 	}
 	return hint
 }
@@ -45,8 +46,8 @@ func (a account) person() string {
 	return ""
 }
 
-// memory is what the last pass over a pull request read. The next is likely to need the same.
-type memory struct {
+// passSummary is what the last pass over a pull request read. The next is likely to need the same.
+type passSummary struct {
 	timelineItems int
 	// The rest is set only for an open pull request with a plan.
 	hasPlan    bool
@@ -56,51 +57,51 @@ type memory struct {
 	people, teams, files []string
 }
 
-func (v *view) memory() memory {
-	m := memory{timelineItems: v.pull.Items}
+func (v *view) summary() passSummary {
 	if v.Record == nil || v.Pull.Closed {
-		return m
+		return passSummary{timelineItems: v.pull.Items}
 	}
-	m.hasPlan, m.head, m.base, m.teams = true, v.Pull.Head, v.Pull.Base, v.Config.Approve.Teams
+	last := passSummary{timelineItems: v.pull.Items, hasPlan: true, head: v.Pull.Head, base: v.Pull.Base, teams: v.Config.Approve.Teams}
 	if v.mayLand() {
-		m.branch = v.Pull.Branch
+		last.branch = v.Pull.Branch
 	}
 	after := *v.snapshot
 	after.Record = v.Record
-	m.people = firstOf(distinct(engine.People(&after)), maxRememberedPeople)
+	last.people = firstOf(distinct(engine.People(&after)), maxRememberedPeople)
 	files := slices.Collect(maps.Keys(v.content.tree.Content))
 	for _, report := range v.Plans {
 		files = append(files, report.Plan.Sources...)
 	}
-	m.files = firstOf(distinct(files), maxGuessedFiles)
-	return m
+	last.files = firstOf(distinct(files), maxGuessedFiles)
+	return last
 }
 
 func firstOf(names []string, n int) []string { return slices.Clone(names[:min(len(names), n)]) }
 
-// anticipate starts the reads that the pass will probably need, and says what to expect of the pull request.
+// prefetch starts the reads that the pass will probably need, and says what to expect of the pull request.
 // It spends nothing on a push to a pull request that has shown no plan, as most never will.
-func (l *reads) anticipate(number int, hint Hint) gh.Expect {
-	m, seen := l.cache.recall(pullKey{l.github.FullName(), number})
-	expect := gh.Expect{Plan: m.hasPlan || !seen && hint.Actor != "", TimelineItems: max(m.timelineItems, hint.Comments)}
+func (l *loader) prefetch(number int, hint Hint) gh.Expect {
+	last, seen := l.cache.lastPass(pullKey{l.github.FullName(), number})
+	expect := gh.Expect{Plan: last.hasPlan || !seen && hint.Actor != "", TimelineItems: max(last.timelineItems, hint.Comments)}
 	if expect.Plan {
-		for _, login := range distinct(append([]string{hint.Actor, hint.Author}, m.people...)) {
-			l.person(login, m.teams)
+		for _, login := range distinct(append([]string{hint.Actor, hint.Author}, last.people...)) {
+			l.person(login, last.teams)
 		}
 	}
-	if m.branch != "" {
-		l.protected(m.branch)
+	if last.branch != "" {
+		l.protected(last.branch)
 	}
-	head, base := cmp.Or(hint.Head, m.head), cmp.Or(hint.Base, m.base)
+	head := cmp.Or(hint.Head, last.head)
+	base := cmp.Or(hint.Base, last.base)
 	switch {
-	case m.hasPlan && head != m.head:
+	case last.hasPlan && head != last.head:
 		l.compareEarly(base, head)
-		l.open(head, m.files)
-	case m.hasPlan && hint.Actor != "", !m.hasPlan && hint.Files > listedFiles:
+		l.open(head, last.files)
+	case last.hasPlan && hint.Actor != "", !last.hasPlan && hint.Files > listedFiles:
 		// The base may have moved since the last pass, or the pull request's own list of files will not do.
 		l.compareEarly(base, head)
 	}
-	if hint.Files >= gh.ComparedFiles && head != m.head {
+	if hint.Files >= gh.ComparedFiles && head != last.head {
 		l.tree(head)
 	}
 	return expect

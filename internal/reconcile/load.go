@@ -22,19 +22,19 @@ import (
 
 // view loads a pull request and decides on it. With an error, the view has no decision, or is nil.
 func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals) (*view, error) {
-	reads := r.newReads(ctx)
-	defer reads.stop()
-	pull, err := r.GitHub.Pull(ctx, trigger.Pull, reads.anticipate(trigger.Pull, trigger.Hint))
+	l := r.newLoader(ctx)
+	defer l.stop()
+	pull, err := r.GitHub.Pull(ctx, trigger.Pull, l.prefetch(trigger.Pull, trigger.Hint))
 	if err != nil {
 		return nil, err
 	}
-	v := &view{pull: pull, reads: reads, snapshot: newSnapshot(pull, trigger.Clicks), content: &content{}, clicks: trigger.Clicks}
+	v := &view{pull: pull, loader: l, snapshot: newSnapshot(pull, trigger.Clicks), content: &content{}, clicks: trigger.Clicks}
 	s := v.snapshot
 	s.Refusals = refused
 	posted := v.postedSequence()
 	if s.ConfigError == nil && s.Record == nil {
 		// As a rule nobody has asked for a plan, and nothing is read.
-		if s.People, err = reads.people(engine.PlanAskers(s), nil); err != nil {
+		if s.People, err = l.people(engine.PlanAskers(s), nil); err != nil {
 			return v, err
 		}
 	}
@@ -42,7 +42,9 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals
 	if s.ConfigError == nil && !s.SetAside {
 		err := r.loadRest(ctx, v, trigger)
 		if limit, past := errors.AsType[plan.LimitError](err); past {
-			s.TooLarge, s.Tree, s.Plans, v.content = string(limit), nil, nil, &content{}
+			s.TooLarge = string(limit)
+			s.Tree, s.Plans = nil, nil
+			v.content = &content{}
 		} else if err != nil {
 			return v, err
 		}
@@ -55,7 +57,7 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals
 		s.ConfigError = nil
 	}
 	v.Decision = engine.Decide(s)
-	r.Cache.remember(pullKey{r.GitHub.FullName(), trigger.Pull}, v.memory())
+	r.Cache.setLastPass(pullKey{r.GitHub.FullName(), trigger.Pull}, v.summary())
 	return v, nil
 }
 
@@ -68,7 +70,8 @@ func newSnapshot(pull *gh.Pull, clicks []command.Event) *engine.Snapshot {
 	slices.SortStableFunc(s.Events, func(a, b command.Event) int { return a.At.Compare(b.At) })
 	var err error
 	if s.Config, err = config.LoadFiles(repo.ConfigFiles); err != nil {
-		s.Config, s.ConfigError = config.Default(), &config.Error{Path: config.Path, Line: 1, Message: err.Error()}
+		s.Config = config.Default()
+		s.ConfigError = &config.Error{Path: config.Path, Line: 1, Message: err.Error()}
 		errors.As(err, &s.ConfigError)
 	}
 	if s.Record != nil {
@@ -109,19 +112,19 @@ func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) err
 	}
 	if !engine.NeedsRecord(s) && pull.Files == nil {
 		// Most pull requests whose files GitHub has not listed hold no plan, and need no more than this.
-		if none, err := v.reads.changesNoPlan(pull, s.Config); none || err != nil {
+		if none, err := v.loader.changesNoPlan(pull, s.Config); none || err != nil {
 			return err
 		}
 	}
-	// The content is not loaded yet, so this holds whether or not there is a plan.
-	followed := engine.NeedsRecord(s)
+	// The content is not loaded yet, so this is true only if the pull request needs a record even without a plan.
+	needsRecord := engine.NeedsRecord(s)
 	var group errgroup.Group
 	if !pull.Closed {
 		group.Go(v.loadContent)
 	}
-	if !followed {
+	if !needsRecord {
 		if pull.Files != nil {
-			// A file is named as plans are, so the rest is worth starting.
+			// A changed file has the name of a plan, so the other reads will probably be needed.
 			v.startRest(trigger)
 		}
 		if err := group.Wait(); err != nil || !engine.NeedsRecord(s) {
@@ -130,7 +133,7 @@ func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) err
 	}
 	claims, protected := v.startRest(trigger)
 	group.Go(func() (err error) {
-		s.People, err = v.reads.people(engine.People(s), s.Config.Approve.Teams)
+		s.People, err = v.loader.people(engine.People(s), s.Config.Approve.Teams)
 		return err
 	})
 	group.Go(func() error { return r.loadRuns(ctx, v, trigger.Settling) })
@@ -146,17 +149,21 @@ func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) err
 	return group.Wait()
 }
 
-// loadContent reads anyone's text, as a rule in a goroutine of its own, where a panic would end the process.
+// loadContent parses untrusted text in a goroutine of its own, where a panic would otherwise end the process.
 func (v *view) loadContent() (err error) {
 	defer Recover(&err)
-	s := v.snapshot
-	c, err := v.reads.content(v.pull, s.Config)
-	if err == nil {
-		v.content, s.Head, s.Tree, s.Plans = c, c.head, c.tree, c.plans
-		s.Unread = c.unread
-		s.LandedBlobs = landedBlobs(s.Record, c.listing)
+	c, err := v.loader.content(v.pull, v.snapshot.Config)
+	if err != nil {
+		return err
 	}
-	return err
+	v.content = c
+	s := v.snapshot
+	s.Head = c.head
+	s.Tree = c.tree
+	s.Plans = c.plans
+	s.Unread = c.unread
+	s.LandedBlobs = landedBlobs(s.Record, c.listing)
+	return nil
 }
 
 // startRest starts the small reads that a pull request with a plan needs.
@@ -164,13 +171,13 @@ func (v *view) startRest(trigger Trigger) (claims pending[map[int]string], prote
 	pull, cfg := v.pull, v.snapshot.Config
 	claims, protected = unneeded, unneeded
 	if pull.Author != "" {
-		v.reads.person(pull.Author, cfg.Approve.Teams)
+		v.loader.person(pull.Author, cfg.Approve.Teams)
 	}
-	if !pull.Closed && !trigger.verdictOnly {
-		claims = v.reads.claims(pull)
+	if !pull.Closed && !trigger.statusOnly {
+		claims = v.loader.claims(pull)
 	}
 	if v.mayLand() {
-		protected = v.reads.protected(pull.Branch)
+		protected = v.loader.protected(pull.Branch)
 	}
 	return claims, protected
 }
@@ -183,8 +190,10 @@ func (v *view) mayLand() bool {
 	asks := func(event command.Event) bool {
 		return slices.ContainsFunc(event.Commands, func(c command.Command) bool { return c.Verb == command.Verify || c.Verb == command.Done })
 	}
-	return !v.pull.Closed && !v.pull.Fork && (len(s.Config.Classes.Executors) > 0 || s.Config.Classes.Planner != "" ||
-		s.Record != nil && gate.LastRequest(s.Record) != nil || slices.ContainsFunc(s.Events, asks))
+	hasWritingModel := len(s.Config.Classes.Executors) > 0 || s.Config.Classes.Planner != ""
+	requested := s.Record != nil && gate.LastRequest(s.Record) != nil || slices.ContainsFunc(s.Events, asks)
+	writable := !v.pull.Closed && !v.pull.Fork
+	return writable && (hasWritingModel || requested)
 }
 
 // claimedPaths returns the paths that the plans of pull requests other than own write.

@@ -43,22 +43,24 @@ func (r *Reconciler) queueDifference(ctx context.Context, branch string, changed
 	for len(entries) > 0 && entries[len(entries)-1].Commit == "" {
 		entries = entries[:len(entries)-1]
 	}
-	var held []judged
+	var blocking []judged
 	var writes []write
 	for _, entry := range entries {
 		if (changed(entry) || entry.Status != groupPasses) && err == nil {
 			var v *view
-			if v, err = r.view(ctx, Trigger{Pull: entry.Pull, verdictOnly: true}, nil); err == nil && !v.gatesHead() {
+			v, err = r.view(ctx, Trigger{Pull: entry.Pull, statusOnly: true}, nil)
+			if err == nil && !v.gatesHead() {
 				continue
-			} else if err == nil && !v.Status.OK() {
-				held = append(held, v.judged())
+			}
+			if err == nil && !v.Status.OK() {
+				blocking = append(blocking, v.judged())
 			}
 		}
 		status, link := groupPasses, ""
 		if err != nil {
 			status = checks.Unreachable
-		} else if len(held) > 0 {
-			status, link = worst(held, true)
+		} else if len(blocking) > 0 {
+			status, link = worst(blocking, true)
 		}
 		if entry.Commit != "" && status != entry.Status {
 			writes = append(writes, func(ctx context.Context) error { return r.GitHub.PostStatus(ctx, entry.Commit, status, link) })

@@ -14,44 +14,44 @@ const (
 	largeTree = 10_000
 )
 
-func (l *reads) key(kind, id string) objectKey {
+func (l *loader) key(kind, id string) objectKey {
 	return objectKey{repository: l.github.FullName(), kind: kind, id: id}
 }
 
-// Directory and PutDirectory make the reads a gh.TreeCache.
-func (l *reads) Directory(id string) (gh.Directory, bool) {
+// Directory and PutDirectory make the loader a gh.TreeCache.
+func (l *loader) Directory(id string) (gh.Directory, bool) {
 	return cached[gh.Directory](l.cache, l.key("directory", id))
 }
 
-func (l *reads) PutDirectory(id string, directory gh.Directory) {
-	l.cache.keep(l.key("directory", id), directory, len(directory))
+func (l *loader) PutDirectory(id string, directory gh.Directory) {
+	l.cache.put(l.key("directory", id), directory, len(directory))
 }
 
 // tree reads a commit's tree. changed are paths in which it probably differs from those that were read before.
-func (l *reads) tree(commit string, changed ...string) pending[*gh.Tree] {
+func (l *loader) tree(commit string, changed ...string) pending[*gh.Tree] {
 	return start(l, readKey{kind: "tree", of: commit}, func() (*gh.Tree, error) {
 		files, _ := cached[int](l.cache, l.key("files", ""))
 		tree, err := l.github.Tree(l.ctx, commit, l, gh.TreeGuess{MostlyCached: files >= largeTree, Changed: changed})
 		if err == nil {
-			l.cache.keep(l.key("files", ""), tree.Files, 0)
+			l.cache.put(l.key("files", ""), tree.Files, 0)
 		}
 		return tree, err
 	})
 }
 
 // open begins to read a commit: its tree and, beside that, the files that are likely to be wanted.
-func (l *reads) open(commit string, likely []string) {
+func (l *loader) open(commit string, likely []string) {
 	likely = firstOf(likely, maxGuessedFiles)
 	if _, known := l.Directory(commit); !known && len(likely) > 0 {
 		start(l, readKey{kind: "files", of: commit}, func() (map[string][]byte, error) {
-			return l.keepBlobs(l.github.BlobsAt(l.ctx, commit, likely, plan.MaxFileBytes))
+			return l.cacheBlobs(l.github.BlobsAt(l.ctx, commit, likely, plan.MaxFileBytes))
 		})
 	}
 	l.tree(commit, likely...)
 }
 
 // differing maps each path that differs between two commits to whether it is new.
-func (l *reads) differing(from, to string) (map[string]bool, error) {
+func (l *loader) differing(from, to string) (map[string]bool, error) {
 	before, after := l.tree(from), l.tree(to)
 	old, err := before()
 	if err != nil {
@@ -65,7 +65,7 @@ func (l *reads) differing(from, to string) (map[string]bool, error) {
 }
 
 // changes maps each path that a pull request changes to whether it is new.
-func (l *reads) changes(pull *gh.Pull) (map[string]bool, error) {
+func (l *loader) changes(pull *gh.Pull) (map[string]bool, error) {
 	return start(l, readKey{kind: "changes"}, func() (map[string]bool, error) {
 		comparison, err := l.comparison(pull)
 		if err != nil {
@@ -78,7 +78,7 @@ func (l *reads) changes(pull *gh.Pull) (map[string]bool, error) {
 }
 
 // blobs returns, by id, the content of blobs of a commit.
-func (l *reads) blobs(commit string, ids []string) (map[string][]byte, error) {
+func (l *loader) blobs(commit string, ids []string) (map[string][]byte, error) {
 	var guessed map[string][]byte
 	if guess, found := underWay[map[string][]byte](l, readKey{kind: "files", of: commit}); found {
 		// What a failed guess lacks is asked for by id.
@@ -87,45 +87,46 @@ func (l *reads) blobs(commit string, ids []string) (map[string][]byte, error) {
 	contents := map[string][]byte{}
 	var missing []string
 	for _, id := range distinct(ids) {
-		if contents[id] = guessed[id]; contents[id] == nil {
+		contents[id] = guessed[id]
+		if contents[id] == nil {
 			contents[id], _ = cached[[]byte](l.cache, l.key("blob", id))
 		}
 		if contents[id] == nil {
 			missing = append(missing, id)
 		}
 	}
-	read, err := l.keepBlobs(l.github.Blobs(l.ctx, missing, plan.MaxFileBytes))
+	read, err := l.cacheBlobs(l.github.Blobs(l.ctx, missing, plan.MaxFileBytes))
 	maps.Copy(contents, read)
 	return contents, err
 }
 
-func (l *reads) keepBlobs(contents map[string][]byte, err error) (map[string][]byte, error) {
+func (l *loader) cacheBlobs(contents map[string][]byte, err error) (map[string][]byte, error) {
 	for id, content := range contents {
-		l.cache.keep(l.key("blob", id), content, len(content))
+		l.cache.put(l.key("blob", id), content, len(content))
 	}
 	return contents, err
 }
 
 // compareEarly compares a head with a base branch whose tip is not known yet.
-func (l *reads) compareEarly(branch, head string) {
+func (l *loader) compareEarly(branch, head string) {
 	l.compare("refs/heads/"+branch, head)
 }
 
-func (l *reads) compare(base, head string) pending[*gh.Comparison] {
+func (l *loader) compare(base, head string) pending[*gh.Comparison] {
 	return start(l, readKey{"comparison", head, base}, func() (*gh.Comparison, error) {
 		if known, found := cached[*gh.Comparison](l.cache, l.key("comparison", base+"..."+head)); found {
 			return known, nil
 		}
 		comparison, err := l.github.Compare(l.ctx, base, head)
 		if err == nil {
-			l.cache.keep(l.key("comparison", comparison.Base+"..."+head), comparison, pathBytes*len(comparison.Paths))
+			l.cache.put(l.key("comparison", comparison.Base+"..."+head), comparison, pathBytes*len(comparison.Paths))
 		}
 		return comparison, err
 	})
 }
 
 // comparison says how a pull request's head differs from its base.
-func (l *reads) comparison(pull *gh.Pull) (*gh.Comparison, error) {
+func (l *loader) comparison(pull *gh.Pull) (*gh.Comparison, error) {
 	if early, found := underWay[*gh.Comparison](l, readKey{"comparison", pull.Head, "refs/heads/" + pull.Base}); found {
 		if comparison, err := early(); err == nil && comparison.Base == pull.BaseHead {
 			return comparison, nil

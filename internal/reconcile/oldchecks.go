@@ -9,10 +9,11 @@ import (
 )
 
 // endOldChecks completes the checks that were in progress when the branch moved, as no later pass looks
-// at that commit. It comes before the record is stored, which is what would make the next pass skip it.
+// at that commit. It runs before the record is stored, after which no pass would know of that commit.
 func (r *Reconciler) endOldChecks(ctx context.Context, v *view) error {
 	stored := v.snapshot.Record
-	if stored == nil || !v.Changed || len(stored.OpenOrders()) == 0 || stored.Current().Tip().Commit == v.Pull.Head {
+	hadOpenOrders := stored != nil && len(stored.OpenOrders()) > 0
+	if !hadOpenOrders || !v.Changed || stored.Current().Tip().Commit == v.Pull.Head {
 		return nil
 	}
 	commits := []string{stored.Current().Tip().Commit}
@@ -41,7 +42,8 @@ func (r *Reconciler) endings(v *view, commit string, runs []gh.CheckRun, ending 
 	for _, run := range runs {
 		if !run.Completed && checks.PullOf(run.ExternalID) == v.Pull.Number {
 			check := ending
-			check.Name, check.Revision = run.Name, checks.RevisionOf(run.ExternalID)
+			check.Name = run.Name
+			check.Revision = checks.RevisionOf(run.ExternalID)
 			writes = append(writes, func(ctx context.Context) error { return r.GitHub.PutCheck(ctx, commit, run.ID, &check) })
 		}
 	}

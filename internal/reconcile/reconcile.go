@@ -44,8 +44,8 @@ type Trigger struct {
 	Settling int64
 	// Hint is what the event said, if one is at hand.
 	Hint Hint
-	// verdictOnly spares what is loaded only to be shown.
-	verdictOnly bool
+	// statusOnly skips the reads that only the checks and the comment need.
+	statusOnly bool
 	// unstored is the record of another pull request, as this pass is about to write it.
 	unstored *ledger.Record
 }
@@ -68,11 +68,11 @@ func (r *Reconciler) Pull(ctx context.Context, trigger Trigger) (Outcome, error)
 		if err == nil && v.Advance != nil && v.Advance.ID == last.advanced {
 			err = errors.New("GitHub does not show the landing on the branch yet")
 		}
-		var rescued bool
+		var restored bool
 		if err == nil {
-			rescued, err = r.rescue(ctx, v)
+			restored, err = r.restoreRecord(ctx, v)
 		}
-		if rescued && (err == nil || errors.Is(err, gh.ErrRecordMoved)) {
+		if restored && (err == nil || errors.Is(err, gh.ErrRecordMoved)) {
 			trigger.Hint = Hint{}
 			continue
 		}
@@ -108,8 +108,8 @@ type view struct {
 	pull     *gh.Pull
 	snapshot *engine.Snapshot
 	content  *content
-	// reads serve only while the view is loaded.
-	reads  *reads
+	// loader is stopped once the view is loaded.
+	loader *loader
 	clicks []command.Event
 	// elsewhere holds the paths that other pull requests' plans write.
 	elsewhere map[int][]string
@@ -118,12 +118,13 @@ type view struct {
 func (v *view) outcome() Outcome {
 	outcome := Outcome{Status: v.Status}
 	if !v.WakeAt.IsZero() {
-		outcome.Wait, outcome.AwaitsRun = v.WakeAt.Sub(v.snapshot.Now), slices.ContainsFunc(v.Record.OpenOrders(), func(o *ledger.Order) bool { return o.RunID == 0 && len(o.Dispatches) > 0 })
+		outcome.Wait = v.WakeAt.Sub(v.snapshot.Now)
+		outcome.AwaitsRun = slices.ContainsFunc(v.Record.OpenOrders(), func(o *ledger.Order) bool { return o.RunID == 0 && len(o.Dispatches) > 0 })
 	}
 	return outcome
 }
 
-// SetAside marks a pull request's head as one that its host keeps dying of. The mark is the
+// SetAside marks a pull request's head as one that keeps crashing its host. The mark is the
 // commit's status, so every later pass and sweep leaves that commit unread, and a push ends it.
 func (r *Reconciler) SetAside(ctx context.Context, number int) error {
 	pull, err := r.GitHub.Glance(ctx, number)
@@ -136,15 +137,19 @@ func (r *Reconciler) SetAside(ctx context.Context, number int) error {
 // markUnreachable keeps a commit that could not be judged from staying green. v may be partial, or nil.
 func (r *Reconciler) markUnreachable(ctx context.Context, number int, v *view) {
 	var pull *gh.Pull
+	var gated bool
 	var err error
-	cfg := config.Default()
 	if v != nil {
-		pull, cfg = v.pull, v.snapshot.Config
-	} else {
-		pull, err = r.GitHub.Glance(ctx, number)
+		pull = v.pull
+		gated = pull.Gated(v.snapshot.Config)
+	} else if pull, err = r.GitHub.Glance(ctx, number); err == nil {
+		// The config is unknown, but a status of Planlane's shows that the base is gated.
+		gated = pull.Gated(config.Default()) || pull.Status.State != ""
 	}
-	if err == nil && !pull.Closed && pull.Status != checks.Unreachable && !pull.Status.SetsAside() && (pull.Gated(cfg) || v == nil && pull.Status.State != "") {
-		err = r.GitHub.PostStatus(ctx, pull.Head, checks.Unreachable, "")
+	if gated && !pull.Closed {
+		if marked := pull.Status == checks.Unreachable || pull.Status.SetsAside(); !marked {
+			err = r.GitHub.PostStatus(ctx, pull.Head, checks.Unreachable, "")
+		}
 	}
 	if err != nil {
 		r.Log.WarnContext(ctx, "could not mark the head as pending", "pull", number, "error", err)

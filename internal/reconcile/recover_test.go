@@ -16,7 +16,7 @@ func TestABugInReadingAPlanFailsOnlyItsPass(t *testing.T) {
 	// With no cache, the first look at the head's content panics.
 	r := &Reconciler{GitHub: &gh.Client{}}
 	v := &view{
-		reads:    r.newReads(t.Context()),
+		loader:   r.newLoader(t.Context()),
 		pull:     &gh.Pull{Repository: &gh.Repository{}, AllCommitsListed: true},
 		snapshot: &engine.Snapshot{Facts: gate.Facts{Config: config.Default(), Record: &ledger.Record{}}},
 	}

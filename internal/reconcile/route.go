@@ -102,17 +102,26 @@ func (e *Event) Target(name, app string) (Target, bool) {
 	if !MayConcern(name, e.Action) {
 		return Target{}, false
 	}
-	pull, ours := 0, true
+	var pull int
+	ours := true
 	switch name {
 	case "pull_request":
-		_, labelled := command.ParseLabel(e.Label.Name)
-		pull, ours = e.PullRequest.Number, (e.Action != "edited" || e.Changes.Base != nil) && (e.Action != "labeled" || labelled)
+		pull = e.PullRequest.Number
+		switch e.Action {
+		case "edited":
+			ours = e.Changes.Base != nil
+		case "labeled":
+			_, ours = command.ParseLabel(e.Label.Name)
+		}
 	case "pull_request_review":
-		pull, ours = e.PullRequest.Number, e.Review.State != "commented" || len(command.ParseComment(e.Review.Body)) > 0
+		pull = e.PullRequest.Number
+		ours = e.Review.State != "commented" || len(command.ParseComment(e.Review.Body)) > 0
 	case "issue_comment":
-		pull, ours = e.Issue.Number, e.Issue.PullRequest != nil && e.concernsComment(app+"[bot]")
+		pull = e.Issue.Number
+		ours = e.Issue.PullRequest != nil && e.concernsComment(app+"[bot]")
 	case "check_run":
-		pull, ours = checks.PullOf(e.CheckRun.ExternalID), e.CheckRun.App.Slug == app
+		pull = checks.PullOf(e.CheckRun.ExternalID)
+		ours = e.CheckRun.App.Slug == app
 	case "check_suite":
 		if len(e.CheckSuite.PullRequests) > 0 {
 			pull = e.CheckSuite.PullRequests[0].Number

@@ -26,7 +26,7 @@ func (r *Reconciler) loadRuns(ctx context.Context, v *view, settling int64) erro
 	// One order lands at a time, so until it has, the files of the others are not fetched.
 	landing := false
 	if at := slices.IndexFunc(open, func(o *ledger.Order) bool { return o.Landing != "" }); at >= 0 {
-		buried, err := v.reads.isBuried(open[at], v.pull.Head)
+		buried, err := v.loader.isBuried(open[at], v.pull.Head)
 		if err != nil {
 			return err
 		}
@@ -88,7 +88,7 @@ func (r *Reconciler) loadAccount(ctx context.Context, v *view, order *ledger.Ord
 }
 
 // isBuried reports whether the order's landing is an ancestor of the head.
-func (l *reads) isBuried(order *ledger.Order, head string) (bool, error) {
+func (l *loader) isBuried(order *ledger.Order, head string) (bool, error) {
 	if head == order.Landing || head == order.Parent() {
 		return false, nil
 	}
@@ -116,7 +116,7 @@ func (r *Reconciler) finished(ctx context.Context, v *view, order *ledger.Order,
 	}
 	for _, commit := range commits {
 		if commit != pull.Head && finished.Moved[commit] == nil {
-			if finished.Moved[commit], err = v.reads.moved(commit, pull.Head); err != nil {
+			if finished.Moved[commit], err = v.loader.moved(commit, pull.Head); err != nil {
 				return nil, err
 			}
 		}
@@ -125,7 +125,7 @@ func (r *Reconciler) finished(ctx context.Context, v *view, order *ledger.Order,
 }
 
 // moved returns the paths that differ between two commits.
-func (l *reads) moved(from, to string) (map[string]bool, error) {
+func (l *loader) moved(from, to string) (map[string]bool, error) {
 	paths, err := l.differing(from, to)
 	for path := range paths {
 		paths[path] = true

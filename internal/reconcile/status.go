@@ -20,7 +20,7 @@ func (v *view) judged() judged {
 	return judged{v.Pull.Number, v.Status, fmt.Sprintf("%s/pull/%d", v.pull.Repository.URL, v.Pull.Number)}
 }
 
-// worst returns the status of the worst verdict, and the first such. It may name the pull request.
+// worst returns the status of the worst verdict, and the first such. With named, the description names its pull request.
 func worst(all []judged, named bool) (status checks.Status, link string) {
 	if len(all) == 0 {
 		return status, ""
@@ -33,9 +33,10 @@ func worst(all []judged, named bool) (status checks.Status, link string) {
 }
 
 // gatesHead reports whether the pull request has a say in the status of its head. With a
-// broken config nobody knows which branches are gated, so a status that is there is kept honest.
+// broken config nobody knows which branches are gated, so any status that is there is kept up to date.
 func (v *view) gatesHead() bool {
-	return !v.Pull.Closed && (v.Pull.Gated(v.Config) || v.snapshot.ConfigError != nil && v.pull.Status.State != "")
+	mayBeGated := v.snapshot.ConfigError != nil && v.pull.Status.State != ""
+	return !v.Pull.Closed && (v.Pull.Gated(v.Config) || mayBeGated)
 }
 
 // commitStatus returns the status that the head should have, or none. A status
@@ -45,7 +46,7 @@ func (r *Reconciler) commitStatus(ctx context.Context, v *view) (status checks.S
 	for _, number := range slices.Compact(slices.Sorted(slices.Values(append(v.pull.Sharers, v.Pull.Number)))) {
 		other := v
 		if number != v.Pull.Number {
-			if other, err = r.view(ctx, Trigger{Pull: number, verdictOnly: true, unstored: v.Record}, nil); err != nil {
+			if other, err = r.view(ctx, Trigger{Pull: number, statusOnly: true, unstored: v.Record}, nil); err != nil {
 				return status, "", err
 			}
 		}

@@ -55,7 +55,7 @@ func (r *Reconciler) Sweep(ctx context.Context, budget int, configChanged bool, 
 		}
 		cost, err := r.cost(ctx, number)
 		if _, limited := errors.AsType[*gh.LimitError](err); err != nil && !limited && configChanged {
-			// Its own reconcile keeps it from staying green, and is tried again without the whole sweep's cost.
+			// Wake it all the same: its own reconcile takes a stale green status away, and is retried without a new sweep.
 			cost, err = PlanCost, nil
 		}
 		if err == nil && cost > 0 {
@@ -80,14 +80,14 @@ func (r *Reconciler) cost(ctx context.Context, number int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if kept, err := r.keptRecord(ctx, v); kept != nil || err != nil {
+	if backup, err := r.backupRecord(ctx, v); backup != nil || err != nil {
 		return PlanCost, err
 	}
 	d, err := r.difference(ctx, v)
 	if err == nil && v.pull.Queued {
 		var queue []write
 		queue, err = r.queueDifference(ctx, v.Pull.Base, v.isEntry)
-		d.marks = append(d.marks, queue...)
+		d.statusWrites = append(d.statusWrites, queue...)
 	}
 	switch {
 	case err != nil || d.idle(v):
@@ -120,12 +120,16 @@ func suspects(repo *gh.Repository, pulls []gh.OpenPull, claims map[int]string, c
 		_, hasPlan := claims[pull.Number]
 		gated := gate.Pull{Base: pull.Base, DefaultBranch: repo.DefaultBranch}.Gated(cfg)
 		fresh := repo.Now.Sub(pull.UpdatedAt) < recently
-		switch state := pull.Status.State; {
-		case gated && (state == "" || pull.Status == checks.Unreachable || (state == "error") != (badConfig != nil)):
+		state := pull.Status.State
+		wrongStatus := state == "" || pull.Status == checks.Unreachable || (state == "error") != (badConfig != nil)
+		planUnderWay := hasPlan && (fresh || state == "pending" || configChanged)
+		statusMayChange := gated && (state != "success" || configChanged)
+		switch {
+		case gated && wrongStatus:
 			ranks[pull.Number] = certain
-		case pull.Queued || hasPlan && (fresh || state == "pending" || configChanged):
+		case pull.Queued || planUnderWay:
 			ranks[pull.Number] = likely
-		case hasPlan || fresh || gated && (state != "success" || configChanged):
+		case hasPlan || fresh || statusMayChange:
 			ranks[pull.Number] = possible
 		case gated:
 			ranks[pull.Number] = unlikely

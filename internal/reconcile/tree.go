@@ -24,7 +24,7 @@ func newTree(listing *gh.Tree) *plan.Tree {
 }
 
 // fetcher returns what loads files of a commit into its tree, for plan.Load.
-func (l *reads) fetcher(tree *plan.Tree, listing *gh.Tree, commit string) func(paths []string) error {
+func (l *loader) fetcher(tree *plan.Tree, listing *gh.Tree, commit string) func(paths []string) error {
 	size := 0
 	return func(paths []string) error {
 		entries := listing.Entries(paths)

@@ -132,7 +132,7 @@ func (s *sandbox) firstCommit(ctx context.Context, built tools, modelsURL string
 		s.newcomer = welcome(built, modelsURL)
 		return nil, nil
 	}
-	project, err := folder.Read(filepath.Join(s.source, exampleProject))
+	project, err := runner.ReadFolder(filepath.Join(s.source, exampleProject))
 	if err != nil {
 		return nil, err
 	}
@@ -232,5 +232,5 @@ func (s *sandbox) initialize(ctx context.Context, planlane, settings string) (ma
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("planlane init: %w\n%s", err, output)
 	}
-	return folder.Read(project)
+	return runner.ReadFolder(project)
 }

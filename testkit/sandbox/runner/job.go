@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"planlane/internal/folder"
 	"planlane/testkit/fakegithub"
 )
 
@@ -139,7 +138,7 @@ func (r *run) attachArtifacts() error {
 		if attached[kept.Name()] {
 			continue
 		}
-		files, err := folder.Read(filepath.Join(r.artifactsDir(), kept.Name()))
+		files, err := ReadFolder(filepath.Join(r.artifactsDir(), kept.Name()))
 		if err != nil {
 			return err
 		}

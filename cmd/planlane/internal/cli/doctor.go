@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"planlane/checks"
 	"planlane/cmd/planlane/internal/doctor"
 	"planlane/cmd/planlane/internal/install"
 	"planlane/engine/escape"
@@ -81,7 +82,7 @@ func runDoctor(ctx context.Context, out io.Writer, options doctorOptions) error 
 		done()
 	}
 	if options.format == "json" {
-		err = writeObject(out, findings)
+		err = checks.WriteObject(out, findings)
 	} else {
 		writeFindings(out, findings)
 	}

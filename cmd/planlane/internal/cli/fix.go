@@ -36,7 +36,8 @@ other errors remain; 2 wrong usage, a bad config, or a file that is unreadable
 or too big.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			options.paths, options.out, options.messages = args, command.OutOrStdout(), command.ErrOrStderr()
+			options.paths = args
+			options.out, options.messages = command.OutOrStdout(), command.ErrOrStderr()
 			return runFix(options)
 		},
 	}

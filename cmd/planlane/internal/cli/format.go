@@ -2,13 +2,10 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"planlane/checks"
 )
 
 // formats are the values that a command's --format takes. The first is the default.
@@ -25,8 +22,4 @@ func (f formats) check(value string) error {
 		return fmt.Errorf("unknown format %q; choose one of %s", value, strings.Join(f, ", "))
 	}
 	return nil
-}
-
-func writeObject(out io.Writer, object any) error {
-	return checks.WriteObject(out, object)
 }

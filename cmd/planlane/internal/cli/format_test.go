@@ -1,4 +1,4 @@
-package cli
+package cli_test
 
 import (
 	"encoding/json"
@@ -7,12 +7,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"planlane/checks"
 )
 
 func TestJSONHoldsNoCharacterThatActsOnATerminal(t *testing.T) {
 	const title = "a\u202eb\u009b2J\x1b[0m"
 	var out strings.Builder
-	require.NoError(t, writeObject(&out, []string{title}))
+	require.NoError(t, checks.WriteObject(&out, []string{title}))
 	assert.False(t, strings.ContainsAny(out.String(), "\u202e\u009b\x1b"), "%q", out.String())
 
 	var read []string

@@ -93,8 +93,9 @@ func runInit(ctx context.Context, out io.Writer, options initOptions) (err error
 	if r.root, r.found, err = openInstallation(); err != nil {
 		return err
 	}
-	r.files, r.stack = maps.Clone(r.found), install.Detect(r.root)
-	if err := r.settleWorkflowOptions(); err != nil {
+	r.files = maps.Clone(r.found)
+	r.stack = install.Detect(r.root)
+	if err := r.resolveWorkflowOptions(); err != nil {
 		return err
 	}
 	if options.github {
@@ -142,9 +143,10 @@ func (r *initRun) unmet(cfg *config.Config, has action.WorkflowOptions) bool {
 	return !r.models.In(cfg)
 }
 
-// settleWorkflowOptions takes each choice from its flag, else from the workflows that are there.
-func (r *initRun) settleWorkflowOptions() error {
-	before, now := r.found.Options(), &r.workflow
+// resolveWorkflowOptions takes each choice from its flag, else from the workflows that are there.
+func (r *initRun) resolveWorkflowOptions() error {
+	before := r.found.Options()
+	now := &r.workflow
 	keepUnless := func(flag string, value *string, old string) {
 		if !r.given(flag) {
 			*value = old
@@ -162,7 +164,8 @@ func (r *initRun) settleWorkflowOptions() error {
 	}
 	now.Setup = r.stack.Steps
 	// A release downloads its binary. Whoever deleted the build workflow does not get it back.
-	now.Cache = now.Binary == "" && (r.found[action.BuildWorkflowPath] != nil || before.Uses != now.Uses && now.Uses != release.Action())
+	newlyFromSource := before.Uses != now.Uses && now.Uses != release.Action()
+	now.Cache = now.Binary == "" && (r.found[action.BuildWorkflowPath] != nil || newlyFromSource)
 
 	switch {
 	case strings.HasPrefix(now.AppSlug, "-"):
@@ -223,7 +226,8 @@ func (r *initRun) askForModels() (_ []byte, err error) {
 }
 
 func (r *initRun) proposeWorkflows(cfg *config.Config) error {
-	if r.workflow.Secrets = cfg.KeyEnvs(); len(r.workflow.Secrets) == 0 {
+	r.workflow.Secrets = cfg.KeyEnvs()
+	if len(r.workflow.Secrets) == 0 {
 		r.workflow.Environment = ""
 	}
 	workflows, err := action.Workflows(r.workflow)
@@ -242,15 +246,18 @@ func (r *initRun) propose(path string, content []byte) (err error) {
 		r.outcomes[path] = "unchanged"
 		return nil
 	case r.found[path] == nil:
-		r.outcomes[path], r.files[path] = "created", content
+		r.outcomes[path] = "created"
+		r.files[path] = content
 		return nil
 	}
 	replace := r.force
 	if !replace && r.present() {
 		replace, err = r.confirm(r.found.Diff(path, content) + "Replace " + path + "?")
 	}
-	if r.outcomes[path] = "kept"; replace {
-		r.outcomes[path], r.files[path] = "replaced", content
+	r.outcomes[path] = "kept"
+	if replace {
+		r.outcomes[path] = "replaced"
+		r.files[path] = content
 	}
 	return err
 }

@@ -82,13 +82,15 @@ func runPlan(ctx context.Context, options planOptions) error {
 		return err
 	}
 	assignment, err := planning.Assign(repository.Tree(), cfg, wish)
-	noBrief, nothing := errors.Is(err, planning.ErrNoBrief), errors.Is(err, planning.ErrNothingToRevise)
+	noBrief := errors.Is(err, planning.ErrNoBrief)
+	nothingToRevise := errors.Is(err, planning.ErrNothingToRevise)
+	hasRoute := err == nil || noBrief || nothingToRevise
 	switch {
-	case options.explain && (err == nil || noBrief || nothing):
+	case options.explain && hasRoute:
 		return explainRoute(repository, cfg, assignment, options)
 	case noBrief:
 		return fmt.Errorf("%w\n  give one, as in `planlane plan \"Add coupons\"`, or name a plan with --revise", err)
-	case nothing:
+	case nothingToRevise:
 		return fmt.Errorf("%s: %w\n  say what to change, as in `planlane plan --revise %[1]s \"…\"`, or give --findings", assignment.Path, err)
 	case err != nil:
 		return err
@@ -111,7 +113,8 @@ func readWish(repository *worktree.Worktree, cfg *config.Config, options planOpt
 		if err != nil {
 			return wish, err
 		}
-		if wish.Goal = strings.TrimSpace(textfile.Text(content)); wish.Goal == "" {
+		wish.Goal = strings.TrimSpace(textfile.Text(content))
+		if wish.Goal == "" {
 			return wish, fmt.Errorf("--brief %s is empty\n  write the goal in it", options.brief)
 		}
 	}
@@ -120,7 +123,8 @@ func readWish(repository *worktree.Worktree, cfg *config.Config, options planOpt
 			return wish, err
 		}
 	}
-	if wish.Existing, err = existingPlan(repository, cfg, wish.Goal, options); err == nil && wish.Existing == nil && options.findings != "" {
+	wish.Existing, err = existingPlan(repository, cfg, wish.Goal, options)
+	if err == nil && wish.Existing == nil && options.findings != "" {
 		err = errors.New("there are findings, but no plan to revise\n  name it with --revise")
 	}
 	// The goal that a plan was made for, given again, asks for no change.
@@ -182,8 +186,10 @@ func planIn(repository *worktree.Worktree, cfg *config.Config, folder string) (*
 func onlyPlan(repository *worktree.Worktree, cfg *config.Config, options planOptions) (*plan.Report, error) {
 	reports, err := plansToWorkOn(repository, cfg, slices.DeleteFunc([]string{options.revise}, func(name string) bool { return name == "" }))
 	switch {
-	case err != nil || len(reports) == 0 || len(reports) > 1 && options.explain:
+	case err != nil || len(reports) == 0:
 		return nil, err
+	case len(reports) > 1 && options.explain:
+		return nil, nil
 	case len(reports) > 1:
 		return nil, fmt.Errorf("there are %d plans\n  name one, as in `planlane plan --revise %s`, or give a goal for a new one", len(reports), reports[0].Plan.Path)
 	case reports[0].Status == plan.NotAPlan:

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"planlane/catalog/config"
+	"planlane/checks"
 	"planlane/engine/escape"
 	"planlane/engine/planning"
 	"planlane/internal/agent/planner/native"
@@ -32,7 +33,7 @@ func localHost(root string, cfg *config.Config) native.Host {
 func explainRoute(repository *worktree.Worktree, cfg *config.Config, assignment planning.Assignment, options planOptions) (err error) {
 	route := native.Resolve(cfg, localHost(repository.Root, cfg), assignment)
 	if options.format == "json" {
-		err = writeObject(options.out, struct {
+		err = checks.WriteObject(options.out, struct {
 			SchemaVersion int `json:"schema_version"`
 			native.Route
 		}{1, route})
@@ -68,9 +69,10 @@ func printPin(options planOptions) error {
 	}
 	if !strings.HasPrefix(root, "~/") {
 		absolute, err := filepath.Abs(root)
-		if root = absolute; err != nil {
+		if err != nil {
 			return err
 		}
+		root = absolute
 		// The same config then serves a runner, whose home is another.
 		if rest, err := filepath.Rel(os.Getenv("HOME"), root); err == nil && filepath.IsLocal(rest) {
 			root = "~/" + filepath.ToSlash(rest)

@@ -28,7 +28,9 @@ import (
 func writePlan(ctx context.Context, repository *worktree.Worktree, cfg *config.Config, assignment planning.Assignment, options planOptions) error {
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	tree, done, release := repository.Tree(), func() {}, func() {}
+	tree := repository.Tree()
+	// The planner's callbacks replace these: done ends the progress line, and release removes the copy of the checkout.
+	done, release := func() {}, func() {}
 	defer func() { release() }()
 	outcome, err := planner.Run(ctx, planner.Request{
 		Assignment: assignment, Config: cfg, Host: localHost(repository.Root, cfg), Budget: run.FullBudget(cfg),
@@ -57,7 +59,8 @@ func writePlan(ctx context.Context, repository *worktree.Worktree, cfg *config.C
 			done = showProgress(options.messages, "Waiting for the planner")
 		},
 	})
-	if done(); err != nil {
+	done()
+	if err != nil {
 		return err
 	}
 	if err := repository.Save(outcome.Changes); err != nil {
@@ -101,7 +104,7 @@ func showOutcome(repository *worktree.Worktree, outcome planner.Outcome, options
 	if err != nil {
 		return err
 	}
-	report, tree := outcome.Report, repository.Tree()
+	report := outcome.Report
 	result := planJSON{1, report.Plan.Path, report.Status, nil, []string{}, outcome.Repairs, outcome.Route, outcome.Usage}
 	for _, change := range outcome.Changes {
 		result.Written = append(result.Written, change.Path)
@@ -115,9 +118,9 @@ func showOutcome(repository *worktree.Worktree, outcome planner.Outcome, options
 		result.Blockers = append(result.Blockers, finding.Message)
 	}
 	if options.format == "json" {
-		err = writeObject(options.out, result)
+		err = checks.WriteObject(options.out, result)
 	} else {
-		err = checks.WriteText(options.out, tree, []checks.CheckedPlan{{Report: report}}, false)
+		err = checks.WriteText(options.out, repository.Tree(), []checks.CheckedPlan{{Report: report}}, false)
 	}
 	if err == nil && report.Status != plan.Ready {
 		return errFailed

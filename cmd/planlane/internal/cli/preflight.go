@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"planlane/catalog/config"
+	"planlane/checks"
 	"planlane/engine/escape"
 	"planlane/internal/agent/harness"
 )
@@ -55,7 +56,7 @@ were verified; 2 wrong usage or a bad config.`,
 			command.Root().HelpFunc()(command, args)
 			return
 		}
-		_ = writeObject(command.OutOrStdout(), map[string]string{"usage": command.UsageString()})
+		_ = checks.WriteObject(command.OutOrStdout(), map[string]string{"usage": command.UsageString()})
 	})
 	return command
 }
@@ -82,7 +83,7 @@ func runPreflight(ctx context.Context, out io.Writer, options preflightOptions, 
 	report := harness.Preflight(ctx, cfg, task, time.Duration(options.timeout*float64(time.Second)))
 	done()
 	if options.json {
-		err = writeObject(out, report)
+		err = checks.WriteObject(out, report)
 		for _, key := range cfg.Classes.Selected() {
 			if problem := report.Models[key].Problem; problem != "" {
 				fmt.Fprintf(os.Stderr, "%s: %s\n", key, escape.LogLine(problem))

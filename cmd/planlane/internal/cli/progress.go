@@ -35,7 +35,9 @@ func showProgress(out io.Writer, doing string) (done func()) {
 
 // every calls tick at each interval until stop, which waits for a call under way.
 func every(interval time.Duration, tick func(elapsed time.Duration)) (stop func()) {
-	start, ticker, stopped := time.Now(), time.NewTicker(interval), make(chan struct{})
+	start := time.Now()
+	ticker := time.NewTicker(interval)
+	stopped := make(chan struct{})
 	var ticking sync.WaitGroup
 	ticking.Go(func() {
 		for {

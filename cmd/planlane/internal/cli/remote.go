@@ -84,7 +84,8 @@ func (o remoteOptions) connect(ctx context.Context, root install.Folder) (remote
 		stored, _ := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname", site.Host).Output()
 		token = string(stored)
 	}
-	if token = strings.TrimSpace(token); token == "" {
+	token = strings.TrimSpace(token)
+	if token == "" {
 		return r, fmt.Errorf("there is no token for %s\n  set %s, or run `gh auth login`", site.Host, variables[0])
 	}
 	r.Authenticated = gh.Token(token, http.DefaultTransport)

@@ -95,7 +95,7 @@ func runReview(ctx context.Context, out io.Writer, options reviewOptions) error 
 	done()
 	switch options.format {
 	case "json":
-		err = writeObject(out, reviewReport(verdict))
+		err = checks.WriteObject(out, reviewReport(verdict))
 	case "markdown":
 		_, err = io.WriteString(out, checks.ReviewMarkdown(verdict, nil))
 	default:

@@ -52,7 +52,8 @@ func (r *report) add(level Level, message, next string) {
 		r.seen = map[Finding]bool{}
 	}
 	if finding := (Finding{r.check, level, message, next}); !r.seen[finding] {
-		r.findings, r.seen[finding] = append(r.findings, finding), true
+		r.findings = append(r.findings, finding)
+		r.seen[finding] = true
 	}
 }
 

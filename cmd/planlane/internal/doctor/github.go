@@ -48,7 +48,8 @@ func Open(ctx context.Context, options gh.Options, repository string, local inst
 		r.files = r.pushed
 	}
 	cfg, err := r.files.Config()
-	if r.badConfig = err != nil; r.badConfig {
+	if err != nil {
+		r.badConfig = true
 		cfg = config.Default()
 	}
 	r.settings = install.Settings{Config: cfg, App: r.files.Options().AppSlug, AppID: appID}

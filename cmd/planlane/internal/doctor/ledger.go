@@ -21,7 +21,7 @@ func (r *Repository) checkLedger(ctx context.Context, report *report) error {
 	}
 	if s.damage != "" {
 		next := "an admin can run `planlane doctor --restore-ledger`"
-		if len(s.lines) == 0 {
+		if len(s.tips) == 0 {
 			next = "GitHub has no commit of " + r.settings.Bot() + "'s to restore; " + startAfresh
 		}
 		report.add(Fail, s.damage, next)
@@ -61,12 +61,12 @@ func (r *Repository) RestoreLedger(ctx context.Context) ([]string, error) {
 		return nil, fmt.Errorf("nothing was changed: %w\n  run this again", err)
 	case s.damage == "":
 		return []string{"The ledger needs no restoring."}, nil
-	case len(s.lines) == 0:
+	case len(s.tips) == 0:
 		return nil, fmt.Errorf("%s, and GitHub has no commit of %s's to restore\n  %s", s.damage, r.settings.Bot(), startAfresh)
 	}
 	// Of equals, the first is the newest.
-	target := slices.MinFunc(s.lines, func(a, b line) int { return len(s.lacking(a.records)) - len(s.lacking(b.records)) })
-	done, err := r.keep(ctx, s, target)
+	target := slices.MinFunc(s.tips, func(a, b tip) int { return len(s.lacking(a.records)) - len(s.lacking(b.records)) })
+	done, err := r.backUp(ctx, s, target)
 	if err != nil || target.commit == s.repo.Ledger.Head {
 		return done, err
 	}
@@ -80,11 +80,11 @@ func (r *Repository) RestoreLedger(ctx context.Context) ([]string, error) {
 	return done, err
 }
 
-// keep makes refs for all that the target lacks, before anything is taken off the branch.
-func (r *Repository) keep(ctx context.Context, s *survey, target line) (done []string, _ error) {
+// backUp makes refs for all that the target lacks, before anything is taken off the branch.
+func (r *Repository) backUp(ctx context.Context, s *survey, target tip) (done []string, _ error) {
 	displaced := []string{s.repo.Ledger.Head}
-	for _, l := range s.lines {
-		displaced = append(displaced, l.commit)
+	for _, t := range s.tips {
+		displaced = append(displaced, t.commit)
 	}
 	for _, commit := range slices.Compact(slices.Sorted(slices.Values(displaced))) {
 		if commit == "" || commit == target.commit {

@@ -70,7 +70,8 @@ func (r *Repository) checkStatus(ctx context.Context, report *report) error {
 }
 
 func (r *Repository) checkRequired(report *report, branch string, protection admin.Protection) {
-	status, bot := "the status "+checks.StatusContext, r.settings.Bot()
+	status := "the status " + checks.StatusContext
+	bot := r.settings.Bot()
 	var required, pinned bool
 	for _, check := range protection.Checks {
 		if strings.HasPrefix(check.Context, checks.StatusContext+" / ") {
@@ -79,7 +80,8 @@ func (r *Repository) checkRequired(report *report, branch string, protection adm
 		if check.Context != checks.StatusContext {
 			continue
 		}
-		required, pinned = true, pinned || check.App != 0
+		required = true
+		pinned = pinned || check.App != 0
 		if check.App != 0 && r.settings.AppID == 0 {
 			report.add(Unknown, fmt.Sprintf("not checked: whether App %d, to which %s is pinned, is %s", check.App, status, bot), giveAppID)
 		} else if check.App != 0 && check.App != r.settings.AppID {
@@ -161,7 +163,8 @@ func (r *Repository) checkLedgerRules(ctx context.Context, report *report) error
 
 // mayBeBot gives any App the benefit of the doubt while the bot's id is unknown, which the checks report.
 func (r *Repository) mayBeBot(actor admin.Actor) bool {
-	return actor.AppID() != 0 && (actor.AppID() == r.settings.AppID || r.settings.AppID == 0 && r.settings.App != "")
+	idUnknown := r.settings.AppID == 0 && r.settings.App != ""
+	return actor.AppID() != 0 && (actor.AppID() == r.settings.AppID || idUnknown)
 }
 
 // letsOthersBy passes over admins, who could turn the ruleset off anyway.

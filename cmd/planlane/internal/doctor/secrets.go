@@ -11,7 +11,8 @@ import (
 
 func (r *Repository) checkSecrets(ctx context.Context, report *report) error {
 	work, err := install.ParseWorkflow(r.files[action.WorkWorkflowPath])
-	keys, landing := r.settings.Config.KeyEnvs(), r.files.Options().LandingApp
+	keys := r.settings.Config.KeyEnvs()
+	landing := r.files.Options().LandingApp
 	if len(keys) == 0 && !landing {
 		report.passed("no selected model needs a key")
 		return nil
@@ -25,22 +26,22 @@ func (r *Repository) checkSecrets(ctx context.Context, report *report) error {
 	if landing && !slices.Contains(shared, install.LandingAppKey) {
 		report.add(Warn, "there is no secret "+install.LandingAppKey+", so landings will not start your CI", "run `"+install.SecretCommand(install.LandingAppKey, "")+" < private-key.pem`")
 	}
-	kept := map[string][]string{"": nil}
+	inEnvironment := map[string][]string{"": nil}
 	var names []string
 	for _, use := range secretsOf(work, keys) {
 		if strings.Contains(use.environment, "${{") {
 			report.add(Unknown, "not checked: the name of the environment is an expression", "see that it holds "+use.name+", and admits only the default branch")
 			continue
 		}
-		if _, read := kept[use.environment]; !read {
-			if kept[use.environment], err = r.checkEnvironment(ctx, report, use.environment); err != nil {
+		if _, read := inEnvironment[use.environment]; !read {
+			if inEnvironment[use.environment], err = r.checkEnvironment(ctx, report, use.environment); err != nil {
 				return err
 			}
 		}
 		names = append(names, use.name)
 		store := "`" + install.SecretCommand(use.name, use.environment) + "`"
 		switch isShared := slices.Contains(shared, use.name); {
-		case !isShared && !slices.Contains(kept[use.environment], use.name):
+		case !isShared && !slices.Contains(inEnvironment[use.environment], use.name):
 			report.add(Fail, "there is no secret "+use.name, "run "+store)
 		case isShared && use.environment != "":
 			report.add(Warn, use.name+" is a secret of the repository or its organization, which a workflow on any branch can read", "run "+store+", and delete that one")
@@ -48,7 +49,8 @@ func (r *Repository) checkSecrets(ctx context.Context, report *report) error {
 			report.add(Warn, use.name+" is in no environment, so a workflow on any branch can read it", "run `planlane init --environment "+install.DefaultEnvironment+" --github`, and move the secret there")
 		}
 	}
-	if slices.Sort(names); len(names) > 0 {
+	slices.Sort(names)
+	if len(names) > 0 {
 		report.passed("GitHub has %s; `planlane preflight` tries keys", strings.Join(slices.Compact(names), ", "))
 	}
 	return nil
@@ -60,7 +62,8 @@ func (r *Repository) checkEnvironment(ctx context.Context, report *report, name 
 	if err != nil {
 		return nil, err
 	}
-	branch, page := r.admin.DefaultBranch, " at "+r.admin.URL+"/settings/environments"
+	branch := r.admin.DefaultBranch
+	page := " at " + r.admin.URL + "/settings/environments"
 	switch {
 	case environment == nil:
 		report.add(r.openToWriters(), "there is no environment "+name, runInit+"; on a plan without environments, `planlane init --environment \"\"`")

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,24 +28,22 @@ const (
 // Parents prove nothing, since a forged commit can name any.
 type survey struct {
 	repo *gh.Repository
-	// lines are the last commits of Planlane's histories, the newest first. There is more
+	// tips are the last commits of Planlane's histories, the newest first. There is more
 	// than one if it went on writing after the branch was deleted or rewound.
-	lines []line
-	// latest has, for each pull request, a line with its latest record.
-	latest map[int]line
+	tips []tip
+	// latest has, for each pull request, a tip with its latest record.
+	latest map[int]tip
 	// gone are commits of Planlane's that GitHub no longer has.
 	gone []string
 	// damage is empty if the branch can be trusted and has lost nothing.
 	damage string
 }
 
-type line struct {
+type tip struct {
 	commit string
 	// records has the blob of each pull request's record.
 	records map[int]string
 }
-
-func isZero(commit string) bool { return strings.Trim(commit, "0") == "" }
 
 func (r *Repository) byBot(move admin.Move) bool { return move.Actor.Login == r.settings.Bot()+"[bot]" }
 
@@ -62,7 +61,8 @@ func (r *Repository) survey(ctx context.Context) (*survey, error) {
 		return nil, err
 	}
 	head := repo.Ledger.Head
-	if len(moves) > 0 && moves[0].After != head && (head != "" || !isZero(moves[0].After)) {
+	// The log writes a deleted branch's head as zeros.
+	if len(moves) > 0 && moves[0].After != cmp.Or(head, gh.NoCommit) {
 		return nil, errors.New("the activity log does not end at the head of " + ledger.Branch + ", which has just moved")
 	}
 	if s.damage == "" && head != "" && !slices.ContainsFunc(moves, func(m admin.Move) bool { return m.After == head && r.byBot(m) }) {
@@ -72,7 +72,7 @@ func (r *Repository) survey(ctx context.Context) (*survey, error) {
 		}
 		s.damage = fmt.Sprintf("the head of %s, %.7s, was never pushed by Planlane", ledger.Branch, head)
 	}
-	if err := r.findLines(ctx, s, moves); err != nil {
+	if err := r.findTips(ctx, s, moves); err != nil {
 		return nil, err
 	}
 	if err := r.findLatest(ctx, s); err != nil || s.damage != "" {
@@ -89,7 +89,8 @@ func (r *Repository) disturbed(ctx context.Context) (bool, error) {
 			if err != nil || kind != "" || !r.byBot(move) {
 				return true, err
 			}
-			if read++; read == recentMoves {
+			read++
+			if read == recentMoves {
 				break
 			}
 		}
@@ -103,18 +104,19 @@ func (r *Repository) allMoves(ctx context.Context) ([]admin.Move, error) {
 		if err != nil {
 			return nil, err
 		}
-		if moves = append(moves, move); len(moves) > maxMoves {
+		moves = append(moves, move)
+		if len(moves) > maxMoves {
 			return nil, fmt.Errorf("%s has moved more than %d times, which is more than doctor reads", ledger.Branch, maxMoves)
 		}
 	}
 	return moves, nil
 }
 
-// findLines goes back through the bot's pushes, and checks each that no later one of Planlane's was built on.
-func (r *Repository) findLines(ctx context.Context, s *survey, moves []admin.Move) error {
+// findTips goes back through the bot's pushes, and checks each that no later one of Planlane's was built on.
+func (r *Repository) findTips(ctx context.Context, s *survey, moves []admin.Move) error {
 	covered := map[string]bool{}
 	for _, move := range moves {
-		if !r.byBot(move) || isZero(move.After) {
+		if !r.byBot(move) || move.After == gh.NoCommit {
 			continue
 		}
 		if !covered[move.After] {
@@ -132,31 +134,32 @@ func (r *Repository) findLines(ctx context.Context, s *survey, moves []admin.Mov
 				if err != nil {
 					return err
 				}
-				s.lines = append(s.lines, line{move.After, records})
+				s.tips = append(s.tips, tip{move.After, records})
 			}
 		}
-		if covered[move.After] = true; move.Kind == admin.Push {
+		covered[move.After] = true
+		if move.Kind == admin.Push {
 			covered[move.Before] = true
 		}
 	}
 	return nil
 }
 
-// findLatest reads a record only where the lines disagree on it.
+// findLatest reads a record only where the tips disagree on it.
 func (r *Repository) findLatest(ctx context.Context, s *survey) error {
-	s.latest = map[int]line{}
-	for _, l := range s.lines {
-		for pull, blob := range l.records {
+	s.latest = map[int]tip{}
+	for _, t := range s.tips {
+		for pull, blob := range t.records {
 			best, found := s.latest[pull]
 			if !found {
-				s.latest[pull] = l
+				s.latest[pull] = t
 			} else if best.records[pull] != blob {
-				ours, badOurs := r.writes(ctx, s, l, pull)
-				theirs, badTheirs := r.writes(ctx, s, best, pull)
+				ours, badOurs := r.recordSequence(ctx, s, t, pull)
+				theirs, badTheirs := r.recordSequence(ctx, s, best, pull)
 				if err := errors.Join(badOurs, badTheirs); err != nil {
 					return err
 				} else if ours > theirs {
-					s.latest[pull] = l
+					s.latest[pull] = t
 				}
 			}
 		}
@@ -164,8 +167,8 @@ func (r *Repository) findLatest(ctx context.Context, s *survey) error {
 	return nil
 }
 
-func (r *Repository) writes(ctx context.Context, s *survey, l line, pull int) (int, error) {
-	state, err := r.ledger.LedgerAt(ctx, s.repo, l.commit, pull)
+func (r *Repository) recordSequence(ctx context.Context, s *survey, t tip, pull int) (int, error) {
+	state, err := r.ledger.LedgerAt(ctx, s.repo, t.commit, pull)
 	if err == nil && state.Damage != "" {
 		err = errors.New(state.Damage)
 	}
@@ -177,7 +180,7 @@ func (s *survey) lacking(records map[int]string) []int {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.latest)), func(pull int) bool { return records[pull] == s.latest[pull].records[pull] })
 }
 
-// findLoss looks for records that a trusted head lacks, and that no earlier restore has kept.
+// findLoss looks for records that a trusted head lacks, and that no earlier restore has backed up.
 func (r *Repository) findLoss(ctx context.Context, s *survey) error {
 	if s.repo.Ledger.Head == "" {
 		if len(s.latest) > 0 {
@@ -191,11 +194,11 @@ func (r *Repository) findLoss(ctx context.Context, s *survey) error {
 	}
 	lacking := s.lacking(records)
 	for _, pull := range lacking {
-		kept, err := r.ledger.Ref(ctx, gh.RecordBackupRef(pull))
+		backup, err := r.ledger.Ref(ctx, gh.RecordBackupRef(pull))
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(s.lines, func(l line) bool { return l.commit == kept && l.records[pull] == s.latest[pull].records[pull] }) {
+		if !slices.ContainsFunc(s.tips, func(t tip) bool { return t.commit == backup && t.records[pull] == s.latest[pull].records[pull] }) {
 			s.damage = ledger.Branch + " was rewound or started anew, and lacks the latest records of " + pullList(lacking)
 			break
 		}

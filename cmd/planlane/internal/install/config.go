@@ -118,7 +118,8 @@ func WithModels(text []byte, models Models) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	old, classes := textfile.Text(text), models.over(before.Classes).text()
+	old := textfile.Text(text)
+	classes := models.over(before.Classes).text()
 	edited := classesKey.ReplaceAllLiteralString(old, classes)
 	if !classesKey.MatchString(old) {
 		head, tail, _ := strings.Cut(strings.TrimSuffix(old, "\n")+"\n", exampleClasses)
@@ -129,7 +130,8 @@ func WithModels(text []byte, models Models) ([]byte, error) {
 	}
 	after, err := loadChosen([]byte(edited))
 	if err == nil {
-		if before.Classes = after.Classes; models.In(after) && reflect.DeepEqual(before, after) {
+		before.Classes = after.Classes
+		if models.In(after) && reflect.DeepEqual(before, after) {
 			return []byte(edited), nil
 		}
 		err = errors.New("its layout is not one that init can edit")

@@ -79,7 +79,9 @@ func (f Files) Options() action.WorkflowOptions {
 			if step.Duty() != "lane" {
 				continue
 			}
-			options.Uses, options.AppSlug, options.Binary = filledIn(step.Uses), filledIn(step.With["app"]), literal(step.With["binary"])
+			options.Uses = filledIn(step.Uses)
+			options.AppSlug = filledIn(step.With["app"])
+			options.Binary = literal(step.With["binary"])
 			options.Environment = literal(job.Environment.Name)
 			options.Secrets = slices.DeleteFunc(slices.Sorted(maps.Keys(step.Env)), func(name string) bool { return !strings.Contains(step.Env[name], "secrets.") })
 			if len(job.RunsOn) == 1 {

@@ -90,7 +90,8 @@ func ensureLabels(ctx context.Context, github *admin.Client) (created bool, err 
 	present, err := github.Labels(ctx)
 	for _, spec := range command.Specs {
 		if err == nil && spec.Labelled && !slices.Contains(present, spec.Verb.Label()) {
-			created, err = true, github.CreateLabel(ctx, spec.Verb.Label(), labelColour, spec.Summary)
+			created = true
+			err = github.CreateLabel(ctx, spec.Verb.Label(), labelColour, spec.Summary)
 		}
 	}
 	return created, err

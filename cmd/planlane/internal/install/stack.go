@@ -29,7 +29,9 @@ func Detect(root Folder) Stack {
 }
 
 func (s *Stack) add(name, network string, step action.SetupStep) {
-	s.Names, s.Network, s.Steps = append(s.Names, name), append(s.Network, network), append(s.Steps, step)
+	s.Names = append(s.Names, name)
+	s.Network = append(s.Network, network)
+	s.Steps = append(s.Steps, step)
 }
 
 func (s *Stack) installTool(command string) {
@@ -70,12 +72,13 @@ func detectNode(s *Stack, root Folder) {
 	s.add("Node", "npm", action.SetupStep{Uses: "actions/setup-node@v6", With: map[string]string{"node-version": version, "package-manager-cache": "false"}})
 
 	pinned := func(tool string) string { return find(`^`+tool+`@(\d[\w.-]*)`, manifest.PackageManager) }
+	modernYarn := root.has(".yarnrc.yml") || pinned("yarn") != "" && !strings.HasPrefix(pinned("yarn"), "1.")
 	install, test := "npm install --no-package-lock", "npm test"
 	switch {
 	case root.has("pnpm-lock.yaml"):
 		s.installTool("npm install --global pnpm@" + cmp.Or(pinned("pnpm"), "latest"))
 		install, test = "pnpm install --frozen-lockfile", "pnpm test"
-	case root.has("yarn.lock") && (root.has(".yarnrc.yml") || pinned("yarn") != "" && !strings.HasPrefix(pinned("yarn"), "1.")):
+	case root.has("yarn.lock") && modernYarn:
 		s.installTool("npm install --global @yarnpkg/cli-dist@" + cmp.Or(pinned("yarn"), "latest"))
 		// From version 2 on, Yarn finds a proxy only in its own settings.
 		install, test = `YARN_HTTPS_PROXY="$HTTPS_PROXY" yarn install --immutable`, "yarn test"
@@ -102,17 +105,20 @@ func detectPython(s *Stack, root Folder) {
 	version := cmp.Or(find(`(?m)^(3\.\d+)`, root.text(".python-version")), "3.x")
 	s.add("Python", "pypi", action.SetupStep{Uses: "actions/setup-python@v6", With: map[string]string{"python-version": version}})
 
-	pytest := root.has("pytest.ini") || root.has("conftest.py") || root.has("tests/conftest.py") ||
-		slices.ContainsFunc(append(requirements, "pyproject.toml", "setup.cfg", "tox.ini"), func(name string) bool { return strings.Contains(root.text(name), "pytest") })
+	namesPytest := func(name string) bool { return strings.Contains(root.text(name), "pytest") }
+	pytest := slices.ContainsFunc([]string{"pytest.ini", "conftest.py", "tests/conftest.py"}, root.has) ||
+		slices.ContainsFunc(append(requirements, "pyproject.toml", "setup.cfg", "tox.ini"), namesPytest)
 	var runner string
 	switch {
 	case root.has("uv.lock"):
 		s.installTool("python -m pip install uv")
-		s.Setup, runner = append(s.Setup, "uv sync --locked"), "uv run "
+		s.Setup = append(s.Setup, "uv sync --locked")
+		runner = "uv run "
 	case root.has("poetry.lock"):
 		s.installTool("python -m pip install poetry")
 		// A harness has a home of its own, and finds the environment only in the checkout.
-		s.Setup, runner = append(s.Setup, "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install"), "poetry run "
+		s.Setup = append(s.Setup, "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install")
+		runner = "poetry run "
 	default:
 		s.Setup = append(s.Setup, pipInstall(root, requirements, pytest)...)
 	}
@@ -151,5 +157,6 @@ func detectRust(s *Stack, root Folder) {
 	if root.has("Cargo.lock") {
 		locked = " --locked"
 	}
-	s.Setup, s.Verify = append(s.Setup, "cargo fetch"+locked), append(s.Verify, "cargo test")
+	s.Setup = append(s.Setup, "cargo fetch"+locked)
+	s.Verify = append(s.Verify, "cargo test")
 }

@@ -15,9 +15,9 @@ import (
 
 const concurrentLoads = 12
 
-// reads are one pass's requests to GitHub. Each is sent once, and may be started before it is known to be needed.
-// Only its arguments name a read, so one that was started on a wrong guess is never asked for.
-type reads struct {
+// loader makes one pass's reads from GitHub. Each is sent once, and may be started before it is known to be needed.
+// A read's key holds its arguments, so the result of one that was started on a wrong guess is never used.
+type loader struct {
 	github *gh.Client
 	cache  *Cache
 	ctx    context.Context
@@ -34,20 +34,20 @@ type readKey struct{ kind, of, in string }
 // pending waits for a read to end.
 type pending[T any] func() (T, error)
 
-func (r *Reconciler) newReads(ctx context.Context) *reads {
-	l := &reads{github: r.GitHub, cache: r.Cache, started: map[readKey]any{}}
+func (r *Reconciler) newLoader(ctx context.Context) *loader {
+	l := &loader{github: r.GitHub, cache: r.Cache, started: map[readKey]any{}}
 	l.ctx, l.cancel = context.WithCancel(ctx)
 	return l
 }
 
-// stop ends the reads that nobody came to need.
-func (l *reads) stop() {
+// stop cancels the reads whose results were not needed.
+func (l *loader) stop() {
 	l.cancel()
 	l.running.Wait()
 }
 
 // start begins a read, unless this pass has begun it already.
-func start[T any](l *reads, key readKey, read func() (T, error)) pending[T] {
+func start[T any](l *loader, key readKey, read func() (T, error)) pending[T] {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if wait, found := l.started[key].(pending[T]); found {
@@ -69,18 +69,18 @@ func start[T any](l *reads, key readKey, read func() (T, error)) pending[T] {
 }
 
 // underWay returns a read only if this pass has begun it.
-func underWay[T any](l *reads, key readKey) (pending[T], bool) {
+func underWay[T any](l *loader, key readKey) (pending[T], bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	wait, found := l.started[key].(pending[T])
 	return wait, found
 }
 
-func (l *reads) protected(branch string) pending[bool] {
+func (l *loader) protected(branch string) pending[bool] {
 	return start(l, readKey{kind: "protected", of: branch}, func() (bool, error) { return l.github.Protected(l.ctx, branch) })
 }
 
-func (l *reads) claims(pull *gh.Pull) pending[map[int]string] {
+func (l *loader) claims(pull *gh.Pull) pending[map[int]string] {
 	return start(l, readKey{kind: "claims"}, func() (map[int]string, error) {
 		if pull.Claims != nil {
 			return pull.Claims, nil
@@ -90,7 +90,7 @@ func (l *reads) claims(pull *gh.Pull) pending[map[int]string] {
 }
 
 // person reads someone's role, and whether they are in one of the teams.
-func (l *reads) person(login string, teams []string) pending[gate.Person] {
+func (l *loader) person(login string, teams []string) pending[gate.Person] {
 	role := start(l, readKey{kind: "role", of: login}, func() (config.Role, error) { return l.github.Role(l.ctx, login) })
 	memberships := make([]pending[bool], len(teams))
 	for i, team := range teams {
@@ -100,13 +100,14 @@ func (l *reads) person(login string, teams []string) pending[gate.Person] {
 		person.Role, err = role()
 		for _, membership := range memberships {
 			member, failed := membership()
-			person.InApproverTeam, err = person.InApproverTeam || member, cmp.Or(err, failed)
+			person.InApproverTeam = person.InApproverTeam || member
+			err = cmp.Or(err, failed)
 		}
 		return person, err
 	}
 }
 
-func (l *reads) people(logins, teams []string) (map[string]gate.Person, error) {
+func (l *loader) people(logins, teams []string) (map[string]gate.Person, error) {
 	var mu sync.Mutex
 	people := map[string]gate.Person{}
 	group, failed := errgroup.WithContext(l.ctx)
