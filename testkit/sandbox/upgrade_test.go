@@ -48,6 +48,9 @@ func strayAndRude(r fakemodel.Request) fakemodel.Reply {
 // onReleasedWorkflows opens a sandbox with testdata/released-workflows, which `planlane init --binary /PLANLANE` wrote at commit 33cd318.
 // Its scope is listed, as it was then, so that stray work is held.
 func onReleasedWorkflows(t *testing.T) (*sandbox, *fakemodel.Provider) {
+	if testing.Short() {
+		t.Skip("it builds programs and runs act")
+	}
 	s := &sandbox{options: options{host: hostAction}, source: "../..", log: newLog(t.Output(), false), jobOutput: io.Discard}
 	t.Cleanup(func() { assert.NoError(t, s.close()) })
 	require.NoError(t, s.makeFolders())

@@ -186,6 +186,7 @@ func TestCommandsAreFoundPastTheFirstPage(t *testing.T) {
 }
 
 func TestThePlanIsFoundWhereGitHubCutsItsAnswers(t *testing.T) {
+	largeInput(t)
 	for name, arrange := range map[string]func(*world){
 		"past the list of files": func(w *world) {
 			files := map[string]string{"zz/" + planPath: twoWaves}
@@ -219,6 +220,7 @@ func TestThePlanIsFoundWhereGitHubCutsItsAnswers(t *testing.T) {
 }
 
 func TestAnOversizedPlanIsRefusedUnread(t *testing.T) {
+	largeInput(t)
 	bothHosts(t, "", func(w *world) {
 		w.open(map[string]string{planPath: twoWaves + strings.Repeat("padding\n", 1<<20)})
 		assert.Empty(w, filter(w.requestsIn(w.settle), named("GET git/blobs")))
@@ -307,9 +309,7 @@ func TestPullRequestsShareTheLedgerWithoutLosingWrites(t *testing.T) {
 }
 
 func TestASweepOfAThousandPullRequestsStaysWithinAWorkflowsLimit(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it opens a thousand pull requests")
-	}
+	largeInput(t)
 	w := newWorld(t, newAction, "merge: approved\n", true)
 	var pulls []int
 	for i := range 1000 {

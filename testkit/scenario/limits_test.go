@@ -26,6 +26,7 @@ func TestTheLimitsHoldForAllPlansOfAPullRequestTogether(t *testing.T) {
 }
 
 func TestOnlyAPullRequestWithAPlanIsRefusedForItsManyFiles(t *testing.T) {
+	largeInput(t)
 	w := newWorld(t, newApp, approvalGate, true)
 	files := map[string]string{}
 	for i := range 51_000 {

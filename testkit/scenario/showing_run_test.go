@@ -211,6 +211,7 @@ func TestALaneIsGreenOnlyOnACommitThatHoldsItsWork(t *testing.T) {
 }
 
 func TestALargePlanPaysForEachLanesCheckOnlyAFewTimes(t *testing.T) {
+	largeInput(t)
 	t.Parallel()
 	const lanes = 48
 	w := newWorld(t, newApp, models, true)

@@ -138,6 +138,7 @@ func render(t testing.TB, markdown string) string {
 }
 
 func TestAHugePlanShrinksToGitHubsLimits(t *testing.T) {
+	largeInput(t)
 	bothHosts(t, models, func(w *world) {
 		var plan strings.Builder
 		for i := range 500 {

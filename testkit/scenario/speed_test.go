@@ -22,7 +22,7 @@ const approvalGate = "merge: approved\n"
 // counted plays a scenario on a simulated clock, on which only requests take time. What
 // does not wait for another starts at the same instant, however busy the machine is.
 func counted(t *testing.T, settings string, play func(w *world, app bool)) {
-	for name, newHost := range map[string]func(*world) host{"app": newApp, "action": newAction} {
+	for name, newHost := range scenarioHosts() {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				files := map[string]string{config.Path: settings, "shop.txt": "shop\n"}
@@ -176,6 +176,7 @@ func TestRequestsForAPushToAPlanThatTheBaseHolds(t *testing.T) {
 }
 
 func TestAPushToAPlanInALargeTreeReadsOnlyWhatIsNew(t *testing.T) {
+	largeInput(t)
 	counted(t, approvalGate, func(w *world, app bool) {
 		const deep = "docs/plans/coupons.md"
 		w.admin.Push("main", fakegithub.Change{Files: manyFiles(10_000)})
@@ -256,6 +257,7 @@ func TestAForksPlanHoldsBackAPullRequestOnTheSameCommit(t *testing.T) {
 }
 
 func TestManyCopiesOfALargePlanAreRefusedUnparsed(t *testing.T) {
+	largeInput(t)
 	w := newWorld(t, newApp, approvalGate, false)
 	files, large := map[string]string{}, twoWaves+strings.Repeat("\n", gh.MaxTextBytes/64)
 	for i := range 64 {

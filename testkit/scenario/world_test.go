@@ -76,13 +76,26 @@ type world struct {
 
 var hosts = map[string]func(*world) host{"app": newApp, "action": newAction}
 
-// bothHosts plays a scenario once through the App's loop and, unless tests are short, once through the Action.
+// scenarioHosts are both hosts, or the App alone in short tests.
+func scenarioHosts() map[string]func(*world) host {
+	if testing.Short() {
+		return map[string]func(*world) host{"app": newApp}
+	}
+	return hosts
+}
+
+// bothHosts plays a scenario once through the App's loop and once through the Action.
 func bothHosts(t *testing.T, settings string, play func(*world)) {
 	t.Parallel()
-	for name, host := range hosts {
-		if name == "app" || !testing.Short() {
-			t.Run(name, func(t *testing.T) { play(newWorld(t, host, settings, false)) })
-		}
+	for name, host := range scenarioHosts() {
+		t.Run(name, func(t *testing.T) { play(newWorld(t, host, settings, false)) })
+	}
+}
+
+// largeInput leaves a scenario out of short tests.
+func largeInput(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its input is large")
 	}
 }
 
