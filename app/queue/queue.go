@@ -124,6 +124,7 @@ func Open(ctx context.Context, options Options) (*Queue, error) {
 	q.db, err = openDatabase(ctx, options.Database, river.Config{
 		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: cmp.Or(options.Workers, DefaultWorkers)}},
 		Workers: workers, Logger: slog.New(warnings{q.log.Handler()}), JobTimeout: maxWork,
+		// The key of a job that fails comes back when its lease ends, with a new job.
 		MaxAttempts:   1,
 		FetchCooldown: time.Millisecond, FetchPollInterval: 500 * time.Millisecond,
 		CompletedJobRetentionPeriod: time.Second, DiscardedJobRetentionPeriod: time.Hour,
