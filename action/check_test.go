@@ -42,6 +42,9 @@ type privateRepository struct {
 }
 
 func newPrivateRepository(t *testing.T, files map[string]string) *privateRepository {
+	if testing.Short() {
+		t.Skip("it starts a server")
+	}
 	r := &privateRepository{T: t}
 	r.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if _, password, _ := request.BasicAuth(); strings.Contains(request.URL.Path, ".git/") && !strings.HasPrefix(password, "ghs_") {

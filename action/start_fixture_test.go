@@ -52,6 +52,9 @@ type upload struct {
 }
 
 func newStartUp(t testing.TB) *startUp {
+	if testing.Short() {
+		t.Skip("it starts servers")
+	}
 	for _, tool := range []string{"bash", "curl", "jq", "unzip"} {
 		if _, err := exec.LookPath(tool); err != nil && os.Getenv("CI") == "" {
 			t.Skipf("%s is not on PATH", tool)

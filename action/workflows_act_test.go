@@ -24,6 +24,9 @@ type actRun struct {
 }
 
 func newActRun(t *testing.T) actRun {
+	if testing.Short() {
+		t.Skip("it runs act")
+	}
 	requireTool(t, "act")
 	jailtest.Require(t)
 	r := actRun{t, t.TempDir()}

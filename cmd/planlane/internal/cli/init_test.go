@@ -17,6 +17,9 @@ import (
 // TestSetUp gives each script an empty repository on a stand-in of its own.
 // $ORIGIN is where its admin pushes, and $ADMIN and $WRITER are tokens.
 func TestSetUp(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts servers")
+	}
 	type key struct{}
 	params := scriptParams()
 	params.Dir = "testdata/setup"

@@ -16,6 +16,9 @@ import (
 )
 
 func TestANativePlannerWorksOnACopyInTheJail(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a server and a jail")
+	}
 	t.Parallel()
 	jailtest.Require(t)
 	home := t.TempDir()
@@ -53,6 +56,9 @@ func TestANativePlannerWorksOnACopyInTheJail(t *testing.T) {
 }
 
 func TestAPlannerThatIgnoresReadOnlyCannotChangeTheCheckout(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a server")
+	}
 	t.Parallel()
 	m := &machine{T: t, Provider: fakemodel.New(), dir: t.TempDir(), env: []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), fakemodel.KeyEnv + "=" + fakemodel.Key}}
 	server := httptest.NewServer(m.Provider)

@@ -29,6 +29,9 @@ type modelsKey struct{}
 // TestModelScripts runs the scripts that call models. Each starts with the
 // scripted models in $WORK/.github/planlane.yml and no real agent CLI on PATH.
 func TestModelScripts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts servers")
+	}
 	params := scriptParams()
 	params.Dir, params.UpdateScripts, params.Setup = "testdata/models", os.Getenv("UPDATE_SCRIPTS") != "", setUpModels
 	// model ID says FILE | model ID is OTHER | model ID fails STATUS
