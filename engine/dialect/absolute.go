@@ -136,7 +136,8 @@ func (r *reading) writersCheckout(known pathSet) string {
 
 // possibleCheckouts leaves out a home itself, its hidden folders and the system's.
 func possibleCheckouts(file string, known pathSet) []string {
-	if !isAbsolute(file) || systemFolder.MatchString(file) && !homeFolder.MatchString(file) || isFromRoot(file, known, false) {
+	isSystems := systemFolder.MatchString(file) && !homeFolder.MatchString(file)
+	if !isAbsolute(file) || isSystems || isFromRoot(file, known, false) {
 		return nil
 	}
 	var folders []string

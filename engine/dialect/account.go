@@ -48,13 +48,13 @@ func (r *reading) account(p page, groups, lanes []candidate) {
 	a.titles()
 }
 
-// lost reports work that no lane would do, and keeps the plan from running.
-func (r *reading) lost(name string, line int, message, next string) {
+// blockUnread reports work that no lane would do, and keeps the plan from running.
+func (r *reading) blockUnread(name string, line int, message, next string) {
 	r.report(plan.Finding{Rule: "unread", Severity: plan.Warning, Blocks: true, Path: name, Line: line, Message: message, Next: next})
 }
 
-// passedOver reports text that was not used, where no work is lost by that.
-func (r *reading) passedOver(name string, line int, message, next string) {
+// noteUnread reports text that was not used, where no work is lost by that.
+func (r *reading) noteUnread(name string, line int, message, next string) {
 	r.report(plan.Finding{Rule: "unread", Severity: plan.Note, Path: name, Line: line, Message: message, Next: next})
 }
 
@@ -80,7 +80,8 @@ func (a *accountant) isUntaken(file prose.File) bool {
 func (a *accountant) strayBoxes() []candidate {
 	return slices.DeleteFunc(checkboxes(a.page), func(c candidate) bool {
 		isRecap := c.id != "" && a.named(c.id) != nil && !isTaskLike(a.page, c.start)
-		return a.inLane[c.start] || a.isCriterion[c.start] || isRecap || !isOpen(&a.Blocks[c.start])
+		isAccountedFor := a.inLane[c.start] || a.isCriterion[c.start] || isRecap
+		return isAccountedFor || !isOpen(&a.Blocks[c.start])
 	})
 }
 
@@ -110,10 +111,10 @@ func (a *accountant) reportBoxes(boxes []candidate) {
 	}
 	at := slices.IndexFunc(boxes, a.asksForWork)
 	if at < 0 {
-		a.passedOver(a.name, a.Blocks[boxes[0].start].Line, what+", and no agent will see to that", "if it is work for an agent, move it into a task")
+		a.noteUnread(a.name, a.Blocks[boxes[0].start].Line, what+", and no agent will see to that", "if it is work for an agent, move it into a task")
 		return
 	}
-	a.lost(a.name, a.Blocks[boxes[at].start].Line, what+", so its work would be left out",
+	a.blockUnread(a.name, a.Blocks[boxes[at].start].Line, what+", so its work would be left out",
 		"move it into a task; if it is not this plan's work, take its box away")
 }
 
@@ -123,7 +124,7 @@ func (a *accountant) asksForWork(box candidate) bool {
 	if strings.HasPrefix(text, "~~") {
 		return false
 	}
-	if box.id != "" && a.named(box.id) == nil && a.lookup().prefixes[prefixOf(looseID(box.id))] {
+	if box.id != "" && a.named(box.id) == nil && a.isSpeltAsLanes(box.id) {
 		return true
 	}
 	if asksForPerson(titleOf(text)) {
@@ -146,7 +147,7 @@ func criteriaBlocks(p page) []bool {
 		b := &p.Blocks[i]
 		marked[i] = i < end
 		kind := kindOf(b.Label)
-		isList := isChecklist(b) || b.Kind == markdown.Heading && (kind == verifyField || kind == acceptanceField)
+		isList := isChecklist(b) || b.Kind == markdown.Heading && kind.holdsCriteria()
 		if i >= end && isList && criteriaTitle.MatchString(headOf(b)) {
 			end = endOfChecklist(p, i)
 		}
@@ -164,14 +165,15 @@ func (a *accountant) fields() {
 	}
 	toldOfCommands := false
 	// listed gathers the files of the current section.
-	listed := a.scratch()
-	section, isOverview := otherField, false
+	listed := scratchLane(a.name)
+	section := otherField
+	isOverview := false
 	for i := 0; i < len(a.Blocks) && !a.plan.Oversized; i++ {
 		b := &a.Blocks[i]
 		kind := kindOf(b.Label)
 		if b.Kind == markdown.Heading {
 			a.reportFiles(listed, isOverview)
-			listed = a.scratch()
+			listed = scratchLane(a.name)
 			section = kind
 			isOverview = kind == filesField
 		}
@@ -184,16 +186,13 @@ func (a *accountant) fields() {
 		case b.Item && !b.IsCheckbox() && prose.LeadsWithWrite(b.Text):
 			a.addFiles(listed, b.Line, entryFiles(b))
 		case kind == needsField && namesLaneOutright(b.Value) && len(a.known(referencesIn(b.Value))) > 0:
-			a.passedOver(a.name, b.Line, "this dependency is in no lane, so it orders nothing", "move it into the task that it is about")
+			a.noteUnread(a.name, b.Line, "this dependency is in no lane, so it orders nothing", "move it into the task that it is about")
 		case (kind == verifyField || kind == runField) && !toldOfCommands:
 			toldOfCommands = a.commands(a.outside(i), run)
 		}
 	}
 	a.reportFiles(listed, isOverview)
 }
-
-// scratch returns a lane to read text into that is no lane's.
-func (a *accountant) scratch() *draft { return &draft{Lane: plan.Lane{Source: a.name}} }
 
 // outside returns a field with the blocks below it, up to the next lane or field of its kind.
 func (a *accountant) outside(start int) []markdown.Block {
@@ -223,19 +222,19 @@ func (a *accountant) reportFiles(listed *draft, isOverview bool) {
 	line := listed.FileLines[untaken[0]]
 	message := fmt.Sprintf("%.200s is listed outside any lane, and no lane names it", listed.Files[untaken[0]])
 	if isOverview || 2*len(untaken) < len(listed.Files) {
-		a.passedOver(a.name, line, message, "add it to the files of the task that writes it")
+		a.noteUnread(a.name, line, message, "add it to the files of the task that writes it")
 		return
 	}
-	a.lost(a.name, line, message+", so its work would be left out", "put the list under a task's heading, or add the file to the task that writes it")
+	a.blockUnread(a.name, line, message+", so its work would be left out", "put the list under a task's heading, or add the file to the task that writes it")
 }
 
 // commands reports whether the field has a command that no lane runs.
 func (a *accountant) commands(field []markdown.Block, run map[string]bool) bool {
-	scratch := a.scratch()
-	a.describe(scratch, a.Document, field, style{defersFiles: true})
+	scratch := scratchLane(a.name)
+	a.describe(scratch, a.Document, field, style{})
 	at := slices.IndexFunc(scratch.Verify, func(command string) bool { return !run[command] })
 	if at >= 0 {
-		a.passedOver(a.name, scratch.VerifyLine, fmt.Sprintf("the command %.80q is in no lane, so it is not run", scratch.Verify[at]),
+		a.noteUnread(a.name, scratch.VerifyLine, fmt.Sprintf("the command %.80q is in no lane, so it is not run", scratch.Verify[at]),
 			"move it into the last task, or add it to verify in the config")
 	}
 	return at >= 0
@@ -245,11 +244,8 @@ func (a *accountant) commands(field []markdown.Block, run map[string]bool) bool 
 func (r *reading) explainNoLanes(p page) {
 	a := r.newAccountant(p, nil, nil)
 	line := 0
-	for i := range p.Blocks {
-		b := &p.Blocks[i]
-		if line == 0 && (holdsFileList(p.Blocks[i:i+1]) || b.Item && asksForFile(b.Text)) {
-			line = b.Line
-		}
+	if at := slices.IndexFunc(p.Blocks, asksForFile); at >= 0 {
+		line = p.Blocks[at].Line
 	}
 	if stray := a.strayBoxes(); len(stray) > 0 {
 		line = p.Blocks[stray[0].start].Line
@@ -263,8 +259,9 @@ func (r *reading) explainNoLanes(p page) {
 	}
 }
 
-func asksForFile(text string) bool {
-	return prose.LeadsWithWrite(text) && len(prose.WrittenFiles(text, false)) > 0
+func asksForFile(b markdown.Block) bool {
+	isOrder := b.Item && prose.LeadsWithWrite(b.Text)
+	return holdsFileList([]markdown.Block{b}) || isOrder && len(prose.WrittenFiles(b.Text, false)) > 0
 }
 
 func (r *reading) noLanes(name string, line int, next string) {

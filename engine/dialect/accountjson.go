@@ -87,13 +87,13 @@ func (r *reading) accountForTask(lane *draft, part *jsondoc.Value) {
 		}
 		meant := nearMiss(member.Key, taskKeys)
 		if meant != "" || len(member.List()) > 0 && member.List()[0].Get("title") != nil {
-			r.lost(lane.Source, member.Line, fmt.Sprintf("%.60q is not a key of this format, so what it holds would be left out", member.Key),
+			r.blockUnread(lane.Source, member.Line, fmt.Sprintf("%.60q is not a key of this format, so what it holds would be left out", member.Key),
 				"name it as the format does: details, testStrategy, dependencies or subtasks")
 			continue
 		}
 		files := prose.WrittenFiles(strings.Join(member.Strings(), "\n"), false)
 		if len(files) > 0 && part.Get("details") == nil {
-			r.passedOver(lane.Source, member.Line, fmt.Sprintf("%.60q names %.200s, but is not part of what lane %s is told", member.Key, files[0].Path, lane.ID),
+			r.noteUnread(lane.Source, member.Line, fmt.Sprintf("%.60q names %.200s, but is not part of what lane %s is told", member.Key, files[0].Path, lane.ID),
 				`move the text into "details"`)
 		}
 	}

@@ -39,14 +39,17 @@ func (a *accountant) titles() {
 func (a *accountant) unboxedTitle(i, number int, line string) {
 	box := brokenBox.FindStringSubmatch(line)
 	id, title := splitItem(line[len(box[0]):])
-	if id == "" || notTaskID.MatchString(id) || a.known([]prose.Reference{{First: id}}) != nil || !a.lookup().prefixes[prefixOf(looseID(id))] {
+	isLikeLanes := id != "" && !notTaskID.MatchString(id) && a.isSpeltAsLanes(id)
+	if !isLikeLanes || a.known([]prose.Reference{{First: id}}) != nil {
 		return
 	}
-	hasBox := box[1] != "" || a.Blocks[i].Kind == markdown.Heading && len(a.Blocks[i].Marks) > 0 && isOpen(&a.Blocks[i])
+	isOpenHeading := a.Blocks[i].Kind == markdown.Heading && len(a.Blocks[i].Marks) > 0 && isOpen(&a.Blocks[i])
+	hasBox := box[1] != "" || isOpenHeading
 	isStruck := strings.Contains(line, "~~") || strings.ContainsAny(box[1], "xX✓✔✅☑")
 	isItem := a.Blocks[i].Item && number == a.Blocks[i].Line && !a.inLane[i]
-	if !isStruck && (hasBox || isItem && (a.isNextID(id) || prose.LeadsWithWrite(titleOf(title)))) {
-		a.lost(a.name, number, fmt.Sprintf("task %s has no box that can be read, so it is no lane and its work would be left out", id), "start the line with `- [ ] "+id+"`")
+	readsAsTask := isItem && (a.isNextID(id) || prose.LeadsWithWrite(titleOf(title)))
+	if !isStruck && (hasBox || readsAsTask) {
+		a.blockUnread(a.name, number, fmt.Sprintf("task %s has no box that can be read, so it is no lane and its work would be left out", id), "start the line with `- [ ] "+id+"`")
 	}
 }
 
@@ -69,7 +72,7 @@ func (a *accountant) fencedBox(fence *markdown.Block, number int, line string) {
 
 func (a *accountant) reportFenced(fence *markdown.Block, number int, id string) {
 	if id != "" && fence.Label != "markdown" && fence.Label != "md" {
-		a.lost(a.name, number, fmt.Sprintf("task %s is inside the code fence of line %d, so it is no lane", id, fence.Line),
+		a.blockUnread(a.name, number, fmt.Sprintf("task %s is inside the code fence of line %d, so it is no lane", id, fence.Line),
 			"close that fence above the task; if this is a sample, mark the fence as `markdown`")
 	}
 }
@@ -82,9 +85,9 @@ func (a *accountant) plainTitle(i, number int, line string) {
 	switch {
 	case id == "":
 	case a.inLane[i]:
-		a.passedOver(a.name, number, "task "+id+" has no heading, so it is read as part of the lane above", "make this line a heading")
+		a.noteUnread(a.name, number, "task "+id+" has no heading, so it is read as part of the lane above", "make this line a heading")
 	default:
-		a.lost(a.name, number, "task "+id+" has no heading, so it is no lane and its work would be left out", "make this line a heading")
+		a.blockUnread(a.name, number, "task "+id+" has no heading, so it is no lane and its work would be left out", "make this line a heading")
 	}
 }
 
@@ -94,7 +97,8 @@ func (a *accountant) missingTask(line string) string {
 	if match == nil {
 		return ""
 	}
-	id, rest := line[match[2]:match[3]], strings.TrimLeft(line[match[3]:], " *")
+	id := line[match[2]:match[3]]
+	rest := strings.TrimLeft(line[match[3]:], " *")
 	isTitle := strings.IndexAny(rest, ":：—–") == 0
 	if !isTitle || a.named(id) != nil || !a.isNextID(id) {
 		return ""

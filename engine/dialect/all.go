@@ -63,9 +63,12 @@ func loadAll(tree *plan.Tree, names []string, fetch func(paths []string) error) 
 			if bytes > plan.MaxLoadedBytes {
 				return plan.ErrTooMuchToLoad
 			}
-			lines += linesOf(name, tree.Content[name])
+			// A lone plan is counted as it is read, where the fault gets a line.
+			if len(names) > 1 {
+				lines += linesOf(name, tree.Content[name])
+			}
 		}
-		if len(names) > 1 && lines > 2*maxLines {
+		if lines > 2*maxLines {
 			return plan.LimitError(fmt.Sprintf("the plans have more than %d lines, list items and JSON values together", maxLines))
 		}
 		return nil

@@ -39,7 +39,7 @@ func readCounting(tree *plan.Tree, name string, used *usage) *reading {
 	start := func() *reading {
 		r := newReading(tree, at, used)
 		if cause != "" {
-			r.refuse(tooLong, 1, cause)
+			r.refuseOversized(tooLong, 1, cause)
 		}
 		return r
 	}

@@ -53,7 +53,8 @@ func (t dispatchTable) move(m moves, lanes *index) []edit {
 		}
 	}
 	for _, number := range slices.Sorted(maps.Keys(arriving)) {
-		cells, end := make([][]string, len(t.header)), t.endOfRow(len(t.rows)-1)
+		cells := make([][]string, len(t.header))
+		end := t.endOfRow(len(t.rows) - 1)
 		cells[t.waves] = []string{strconv.Itoa(number)}
 		edits = append(edits, edit{t.name, end, end, lineEnding(t.Source) + t.render(cells, arriving[number])})
 	}

@@ -22,8 +22,8 @@ type draft struct {
 	hinted []prose.Reference
 	// unclearLine is the line of such a statement that was not fully understood, or 0.
 	unclearLine int
-	// besides are the lanes that it says it runs with.
-	besides []prose.Reference
+	// parallelWith are the lanes that it says it runs with.
+	parallelWith []prose.Reference
 	// cited are the lanes that it says it blocks, lands with or runs with.
 	cited []citation
 	// fileEntries is the text of its lists of files, notes included.
@@ -32,15 +32,16 @@ type draft struct {
 	unknownNames []mention
 	// inferred is set when the lane has no list of files.
 	inferred bool
-	// beside is set when it may run with its neighbours in the same section.
-	beside  bool
-	section int
+	// isParallel is set when it may run with its neighbours in the same section.
+	isParallel bool
+	section    int
 	// restarts counts how often the numbering began again above it.
 	restarts int
 	wave     *wave
-	// tick marks it done, and serialize takes back beside.
-	tick, serialize []edit
-	named           map[string]bool
+	// tick marks it done, and dropParallelMark takes back isParallel.
+	tick, dropParallelMark []edit
+	// hasFile indexes Files, once they are many.
+	hasFile map[string]bool
 }
 
 type citation struct {
@@ -54,6 +55,9 @@ func (r *reading) addLane(id, source string, line int) *draft {
 	return lane
 }
 
+// scratchLane returns a lane that is no part of the plan, to read text into.
+func scratchLane(source string) *draft { return &draft{Lane: plan.Lane{Source: source}} }
+
 func (r *reading) addFiles(lane *draft, line int, files []prose.File) {
 	for _, file := range files {
 		if r.plan.Oversized {
@@ -61,7 +65,7 @@ func (r *reading) addFiles(lane *draft, line int, files []prose.File) {
 		}
 		paths, err := scope.ExpandBraces(file.Path)
 		if err != nil {
-			r.refuse(lane.Source, line, fmt.Sprintf("the path %.60q %v", file.Path, err))
+			r.refuseOversized(lane.Source, line, fmt.Sprintf("the path %.60q %v", file.Path, err))
 		}
 		before := len(lane.Files)
 		if !file.Doubtful || r.tree.Kinds[file.Path] != 0 {
@@ -74,13 +78,13 @@ func (r *reading) addFiles(lane *draft, line int, files []prose.File) {
 		// A long or deep path counts as several, which bounds memory too.
 		r.paths += count * (1 + len(file.Path)/128 + strings.Count(file.Path, "/")/12)
 		if r.paths > maxPaths {
-			r.refuse(lane.Source, line, fmt.Sprintf("the plan names more than %d paths", maxPaths))
+			r.refuseOversized(lane.Source, line, fmt.Sprintf("the plan names more than %d paths", maxPaths))
 		}
 	}
 }
 
 func (l *draft) addFile(name string, line int, existing bool) {
-	if !l.claims(name) {
+	if !l.isNewFile(name) {
 		return
 	}
 	l.Files = append(l.Files, name)
@@ -94,23 +98,23 @@ func (l *draft) forgetFiles() {
 	l.Files = nil
 	l.FileLines = nil
 	l.Existing = nil
-	l.named = nil
+	l.hasFile = nil
 }
 
-// claims reports whether a path is new to the lane. Most lanes are too small for a map.
-func (l *draft) claims(name string) bool {
+// isNewFile reports whether a path is new to the lane. Most lanes are too small for a map.
+func (l *draft) isNewFile(name string) bool {
 	const small = 16
 	if len(l.Files) < small {
 		return name != "" && !slices.Contains(l.Files, name)
 	}
-	if l.named == nil {
-		l.named = map[string]bool{}
+	if l.hasFile == nil {
+		l.hasFile = map[string]bool{}
 		for _, file := range l.Files {
-			l.named[file] = true
+			l.hasFile[file] = true
 		}
 	}
-	isNew := name != "" && !l.named[name]
-	l.named[name] = true
+	isNew := name != "" && !l.hasFile[name]
+	l.hasFile[name] = true
 	return isNew
 }
 

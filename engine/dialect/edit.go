@@ -73,14 +73,14 @@ func Delay(tree *plan.Tree, p *plan.Plan, waveOf map[string]int) (map[string][]b
 func (r *reading) dropParallelMarks(later moves) (change, error) {
 	var edits []edit
 	for lane := range later {
-		if lane.serialize == nil {
+		if lane.dropParallelMark == nil {
 			return change{}, fmt.Errorf("%w: lane %s has no %s mark", ErrNoEdit, lane.ID, r.plan.Traits.ParallelMark)
 		}
-		edits = append(edits, lane.serialize...)
+		edits = append(edits, lane.dropParallelMark...)
 	}
 	return change{edits: edits, intended: func(before, after *draft) bool {
 		_, isDelayed := later[before]
-		return after.beside == (before.beside && !isDelayed) && sameWork(before, after)
+		return after.isParallel == (before.isParallel && !isDelayed) && sameWork(before, after)
 	}}, nil
 }
 

@@ -36,6 +36,8 @@ const (
 	constraintsField
 )
 
+func (k fieldKind) holdsCriteria() bool { return k == verifyField || k == acceptanceField }
+
 var fieldKinds = func() map[string]fieldKind {
 	kinds := map[string]fieldKind{}
 	for kind, labels := range map[fieldKind]string{
@@ -110,17 +112,22 @@ func fieldsOf(b *markdown.Block) []field {
 	}
 	first := fields[0].kind
 	// A pipe in a command is not a separator.
-	isCommand := first == verifyField || first == runField || first == acceptanceField
+	isCommand := first.holdsCriteria() || first == runField
+	wrapsField := first == needsField || first == waveField
 	var pieces [][]string
 	for i, part := range markdown.SplitOutsideCode(fieldSeparators.Replace(b.Value), " | ") {
 		label, value := markdown.SplitLabel(part)
-		switch kind := kindOf(label); {
-		case i == 0 && kind != otherField && (first == needsField || first == waveField):
-			fields[0], pieces = field{kind: kind, label: label}, [][]string{{value}}
+		kind := kindOf(label)
+		isField := kind != otherField || label != "" && !isCommand
+		switch {
+		case i == 0 && kind != otherField && wrapsField:
+			fields[0] = field{kind: kind, label: label}
+			pieces = [][]string{{value}}
 		case i == 0:
 			pieces = [][]string{{part}}
-		case len(fields) < maxFields && (kind != otherField || label != "" && !isCommand):
-			fields, pieces = append(fields, field{kind: kind, label: label}), append(pieces, []string{value})
+		case len(fields) < maxFields && isField:
+			fields = append(fields, field{kind: kind, label: label})
+			pieces = append(pieces, []string{value})
 		case len(fields) < maxFields && !isCommand && parseWaveTitle(part) != nil:
 			fields, pieces = append(fields, field{kind: waveField}), append(pieces, []string{part})
 		default:
@@ -164,7 +171,8 @@ func asksForPerson(title string) bool {
 	if !containsAny(title, "manual", "human", "checkpoint:", "手", "人") {
 		return false
 	}
-	return personTag.MatchString(title) || personWork.MatchString(title) && !prose.LeadsWithWrite(title) && !containsAny(title, "real manual qa")
+	isPersonsWork := personWork.MatchString(title) && !prose.LeadsWithWrite(title) && !containsAny(title, "real manual qa")
+	return personTag.MatchString(title) || isPersonsWork
 }
 
 // atoi reads digits that a pattern has already matched.

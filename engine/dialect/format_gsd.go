@@ -24,7 +24,7 @@ var gsd = format{
 		read:     (*reading).readGSD,
 	},
 	delay:           (*reading).moveToWaves,
-	traits:          plan.Traits{DerivedWaves: true},
+	traits:          plan.Traits{DerivedWaves: true, FolderGlobs: []string{"*plan.md", "*summary.md"}},
 	ignoresMentions: true,
 }
 
@@ -54,7 +54,8 @@ func phaseFilePattern(word string) *regexp.Regexp {
 // phaseFileID returns the lane that a file belongs to. Outside a phase's own
 // folder, only the tool's exact spelling counts: 03-15-login-plan.md is a date.
 func phaseFileID(name string, pattern *regexp.Regexp) string {
-	base, inPhase := path.Base(name), strings.Contains(name, phasesFolder)
+	base := path.Base(name)
+	inPhase := strings.Contains(name, phasesFolder)
 	if !inPhase && !strings.Contains(base, "-PLAN") && !strings.Contains(base, "-SUMMARY") {
 		return ""
 	}
@@ -66,7 +67,8 @@ func phaseFileID(name string, pattern *regexp.Regexp) string {
 	if id := phaseID.FindStringSubmatch(stem); id != nil {
 		return id[1] + "-" + id[2]
 	}
-	if inPhase || quickID.MatchString(stem) || phaseName.MatchString(stem) || len(stem) <= 3 && strings.Trim(stem, digits) == "" {
+	isToolsName := quickID.MatchString(stem) || phaseName.MatchString(stem)
+	if inPhase || isToolsName || len(stem) <= 3 && isNumber(stem) {
 		return stem
 	}
 	return ""
@@ -80,7 +82,7 @@ func summaryFor(name string) string {
 }
 
 func (r *reading) readGSD(at location) {
-	if !r.admits(at.sources[0], len(at.sources)) {
+	if !r.admitLanes(at.sources[0], len(at.sources)) {
 		return
 	}
 	summaries := map[string]string{}
@@ -91,7 +93,7 @@ func (r *reading) readGSD(at location) {
 	var rounds gapRounds
 	for _, name := range at.sources {
 		id := phaseFileID(name, planFile)
-		r.sum(id)
+		r.addToDigest(id)
 		doc := r.document(name)
 		if r.plan.Oversized {
 			return
@@ -156,7 +158,8 @@ func (r *reading) readPhasePlan(p page, lane *draft, front frontMatter) []string
 
 	needs := cmp.Or(front["depends_on"], front["depends"], front["dependencies"])
 	if needs != nil {
-		lane.StatesNeeds, lane.DependsLine = true, needs.line
+		lane.StatesNeeds = true
+		lane.DependsLine = needs.line
 	}
 	return needs.texts()
 }
@@ -178,7 +181,8 @@ func (r *reading) readPhaseChecks(p page, lane *draft) {
 	for _, task := range tagged(lane.Text, "task") {
 		// The check of a task that writes failing tests holds only until the next task.
 		outcome := strings.Join(slices.Concat(tagged(task, "name"), tagged(task, "done")), " ")
-		if lane.Red = redTask.MatchString(outcome) && !strings.Contains(outcome, "GREEN") && !allPass.MatchString(outcome); lane.Red {
+		lane.Red = redTask.MatchString(outcome) && !strings.Contains(outcome, "GREEN") && !allPass.MatchString(outcome)
+		if lane.Red {
 			continue
 		}
 		for _, check := range slices.Concat(tagged(task, "verify"), tagged(task, "verification")) {
@@ -191,9 +195,8 @@ func (r *reading) readPhaseChecks(p page, lane *draft) {
 		}
 	}
 	if len(lane.Verify) == 0 && !lane.Red {
-		inner := &draft{}
-		inner.Source = lane.Source
-		r.describe(inner, p.Document, p.Blocks, style{defersFiles: true})
+		inner := scratchLane(lane.Source)
+		r.describe(inner, p.Document, p.Blocks, style{})
 		if !strings.Contains(lane.Text, "<how-to-verify>") {
 			lane.takeChecks(inner)
 		}
@@ -229,7 +232,8 @@ func tagged(text, name string) []string {
 		if !found || rest == "" {
 			return contents
 		}
-		if text = rest; rest[0] != '>' && rest[0] != ' ' {
+		text = rest
+		if rest[0] != '>' && rest[0] != ' ' {
 			continue
 		}
 		_, rest, _ = strings.Cut(rest, ">")
@@ -237,7 +241,8 @@ func tagged(text, name string) []string {
 		if !closed {
 			return contents
 		}
-		contents, text = append(contents, strings.TrimSpace(content)), after
+		contents = append(contents, strings.TrimSpace(content))
+		text = after
 	}
 }
 

@@ -57,7 +57,7 @@ func (r *reading) readKiro(p page, items []candidate) []candidate {
 }
 
 func citesRequirements(b *markdown.Block) bool {
-	return b.Depth > 0 && strings.HasPrefix(b.Text, "_") && (b.Label == "requirements" || b.Label == "要件" || b.Label == "需求")
+	return b.Depth > 0 && strings.HasPrefix(b.Text, "_") && slices.Contains([]string{"requirements", "要件", "需求"}, b.Label)
 }
 
 func isParent(c, other candidate) bool {

@@ -72,7 +72,7 @@ func (r *reading) readTaskmaster(at location, root *jsondoc.Value) {
 	for _, tag := range tags {
 		count += len(tag.Get("tasks").Items)
 	}
-	if !r.admits(name, count) {
+	if !r.admitLanes(name, count) {
 		return
 	}
 	marks := progress{}
@@ -89,7 +89,7 @@ func (r *reading) readTaskmaster(at location, root *jsondoc.Value) {
 			read[task] = true
 			id := task.Get("id")
 			if id.String() == "" || strings.ContainsFunc(prefix+id.String(), isControl) || len(prefix) > maxTitle {
-				r.fault(name, task.Line, `a task has no usable "id"`, `give each task a number: {"id": 1, …}`)
+				r.syntaxError(name, task.Line, `a task has no usable "id"`, `give each task a number: {"id": 1, …}`)
 				continue
 			}
 			lane := r.addLane(prefix+id.String(), name, id.Line)
@@ -102,19 +102,22 @@ func (r *reading) readTaskmaster(at location, root *jsondoc.Value) {
 	}
 	r.addSubtaskNeeds(soft)
 	r.accountForLists(name, root, read, "title", `name the list "tasks"`)
-	r.sum(string(root.Canonical(nil, marks)))
+	r.addToDigest(string(root.Canonical(nil, marks)))
 }
 
 func (r *reading) readTask(lane *draft, task *jsondoc.Value, prefix string, marks progress) {
-	lane.Title, lane.Acceptance = titleOf(task.Get("title").String()), task.Get("testStrategy").String()
-	lane.StatesNeeds, lane.Manual = task.Get("dependencies").Present(), asksForPerson(lane.Title)
+	lane.Title = titleOf(task.Get("title").String())
+	lane.Acceptance = task.Get("testStrategy").String()
+	lane.StatesNeeds = task.Get("dependencies").Present()
+	lane.Manual = asksForPerson(lane.Title)
 	for _, dependency := range task.Get("dependencies").List() {
 		// To wait for subtask 3.2 is to wait for task 3.
 		id, _, isSubtask := strings.Cut(dependency.String(), ".")
 		if id == "" {
-			r.fault(lane.Source, dependency.Line, "a dependency of task "+lane.ID+" is not an id", `write "dependencies": [1, 2]`)
+			r.syntaxError(lane.Source, dependency.Line, "a dependency of task "+lane.ID+" is not an id", `write "dependencies": [1, 2]`)
 		} else if !isSubtask || prefix+id != lane.ID {
-			lane.DependsOn, lane.DependsLine = append(lane.DependsOn, prefix+id), cmp.Or(lane.DependsLine, dependency.Line)
+			lane.DependsOn = append(lane.DependsOn, prefix+id)
+			lane.DependsLine = cmp.Or(lane.DependsLine, dependency.Line)
 		}
 	}
 	var work, checks []string
@@ -168,7 +171,7 @@ func unlabelledNeeds(task *jsondoc.Value, own, prefix string) []string {
 			for _, item := range member.List() {
 				id, _, isSubtask := strings.Cut(item.String(), ".")
 				// In a subtask, a bare number is a sibling's.
-				isTask := id != "" && strings.Trim(id, digits) == "" && (depth == 0 || isSubtask)
+				isTask := isNumber(id) && (depth == 0 || isSubtask)
 				isEarlier := compareNaturally(id, own) < 0
 				if isTask && (isEarlier || meansNeeds && id != own) {
 					needs = append(needs, prefix+id)
@@ -188,7 +191,7 @@ func (r *reading) markSubtasks(lane *draft, task *jsondoc.Value, marks progress)
 		switch {
 		case done || parked || !known:
 		case lane.Done:
-			r.passedOver(lane.Source, subtask.Line, "task "+lane.ID+" is done, so its open subtasks are not run", "if work is left, set the task's status to pending")
+			r.noteUnread(lane.Source, subtask.Line, "task "+lane.ID+" is done, so its open subtasks are not run", "if work is left, set the task's status to pending")
 			return
 		default:
 			lane.tick = append(lane.tick, setMember(lane.Source, r.texts[lane.Source], subtask, "status", `"done"`))
@@ -209,11 +212,11 @@ func (r *reading) addSubtaskNeeds(needs map[*draft][]string) {
 			other, exists := graph.ByID[id]
 			switch {
 			case !exists:
-				r.passedOver(lane.Source, lane.Line, fmt.Sprintf("a subtask of task %s waits for %.60s, which this plan does not have", lane.ID, id), "correct the id, or remove it")
+				r.noteUnread(lane.Source, lane.Line, fmt.Sprintf("a subtask of task %s waits for %.60s, which this plan does not have", lane.ID, id), "correct the id, or remove it")
 			case !graph.SameJob(i, other):
 				lane.After = append(lane.After, id)
 			case !slices.Contains(lane.DependsOn, id):
-				r.passedOver(lane.Source, lane.Line, fmt.Sprintf("a subtask of task %s waits for task %s, which cannot run first", lane.ID, id), "move the subtask to the later task")
+				r.noteUnread(lane.Source, lane.Line, fmt.Sprintf("a subtask of task %s waits for task %s, which cannot run first", lane.ID, id), "move the subtask to the later task")
 			}
 		}
 	}

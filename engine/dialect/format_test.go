@@ -35,7 +35,7 @@ func TestEveryFormatHasItsRequiredParts(t *testing.T) {
 			case f.json != nil && f.markdown == nil && f.folder == nil:
 				required = []any{f.json.detect, f.json.read, f.json.noLanesHint}
 			case f.folder != nil && f.markdown == nil && f.json == nil:
-				required = []any{f.folder.isSource, f.folder.isRecord, f.folder.isNote, f.folder.read}
+				required = []any{f.folder.isSource, f.folder.isRecord, f.folder.isNote, f.folder.read, f.traits.FolderGlobs}
 			default:
 				t.Fatal("a format has exactly one reader")
 			}

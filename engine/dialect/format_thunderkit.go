@@ -42,7 +42,8 @@ var thunderkitKeys = regexp.MustCompile(`(?i)["']?\blanes["']?\s*:|"goal"\s*:[^{
 
 func detectThunderkit(name, text string, root *jsondoc.Value) likelihood {
 	isAtHome := path.Base(path.Dir(name)) == thunderkitFolder && path.Base(name) == jsonName
-	if isAtHome || isThunderkit(root) || root == nil && thunderkitKeys.MatchString(text) {
+	isBrokenPlan := root == nil && thunderkitKeys.MatchString(text)
+	if isAtHome || isThunderkit(root) || isBrokenPlan {
 		return likely
 	}
 	return noMatch
@@ -63,7 +64,8 @@ func thunderkitRelatives(name string) (files []string, isAlsoAPlan bool) {
 
 func isThunderkit(root *jsondoc.Value) bool {
 	hasLanes := func(v *jsondoc.Value) bool { return v.Get("lanes") != nil }
-	return slices.ContainsFunc(root.Get("layers").List(), hasLanes) || root.Get("goal") != nil && (root.Get("layers") != nil || hasLanes(root))
+	hasGoalAndLanes := root.Get("goal") != nil && (root.Get("layers") != nil || hasLanes(root))
+	return slices.ContainsFunc(root.Get("layers").List(), hasLanes) || hasGoalAndLanes
 }
 
 func (r *reading) readThunderkit(at location, root *jsondoc.Value) {
@@ -76,14 +78,14 @@ func (r *reading) readThunderkit(at location, root *jsondoc.Value) {
 
 	layers := root.Get("layers")
 	if !layers.Is(jsondoc.Array) || len(layers.Items) == 0 {
-		r.fault(name, cmp.Or(layers, root).Line, `the plan has no list of "layers"`, `write "layers": [{"layer": 0, "lanes": […]}]`)
+		r.syntaxError(name, cmp.Or(layers, root).Line, `the plan has no list of "layers"`, `write "layers": [{"layer": 0, "lanes": […]}]`)
 		return
 	}
 	count := 0
 	for _, layer := range layers.Items {
 		count += len(layer.Get("lanes").List())
 	}
-	if !r.admits(name, count) {
+	if !r.admitLanes(name, count) {
 		return
 	}
 	marks := progress{}
@@ -94,11 +96,11 @@ func (r *reading) readThunderkit(at location, root *jsondoc.Value) {
 		}
 	}
 	r.movers = append(r.movers, moveJSON(name, r.texts[name], 0, groups))
-	r.sum(string(root.Canonical(nil, marks)))
+	r.addToDigest(string(root.Canonical(nil, marks)))
 	r.checkLayers(name, groups)
 	r.accountForLayers(name, root, groups)
 	if at.markdown != "" {
-		r.checkSummary(at.markdown)
+		r.checkOverview(at.markdown)
 	}
 	r.checkRecorded(name, root)
 	r.checkBlockers(name, root)
@@ -151,25 +153,27 @@ func (r *reading) checkBlockers(name string, root *jsondoc.Value) {
 func (r *reading) readLayer(name string, position int, layer *jsondoc.Value, marks progress) (jsonGroup, bool) {
 	group := jsonGroup{number: position, object: layer, counter: layer.Get("layer"), list: layer.Get("lanes"), lanes: map[*jsondoc.Value]*draft{}}
 	if !group.list.Is(jsondoc.Array) {
-		r.fault(name, layer.Line, `a layer has no list of "lanes"`, `write each layer as {"layer": N, "lanes": […]}`)
+		r.syntaxError(name, layer.Line, `a layer has no list of "lanes"`, `write each layer as {"layer": N, "lanes": […]}`)
 		return group, false
 	}
 	if group.counter != nil {
 		number, err := strconv.Atoi(group.counter.String())
 		if err != nil || number < 0 || number > maxWave {
-			r.fault(name, group.counter.Line, `"layer" is not a whole number from 0 to `+strconv.Itoa(maxWave), "number the layers 0, 1, 2")
+			r.syntaxError(name, group.counter.Line, `"layer" is not a whole number from 0 to `+strconv.Itoa(maxWave), "number the layers 0, 1, 2")
 			return group, false
 		}
 		group.number = number
 	}
 	for _, object := range group.list.Items {
 		id := object.Get("id")
-		if !id.Is(jsondoc.String) && !id.Is(jsondoc.Number) || id.String() == "" || strings.ContainsFunc(id.String(), isControl) {
-			r.fault(name, object.Line, `a lane has no usable "id"`, `give each lane a short name: {"id": "cart", …}`)
+		isScalar := id.Is(jsondoc.String) || id.Is(jsondoc.Number)
+		if !isScalar || id.String() == "" || strings.ContainsFunc(id.String(), isControl) {
+			r.syntaxError(name, object.Line, `a lane has no usable "id"`, `give each lane a short name: {"id": "cart", …}`)
 			continue
 		}
 		lane := r.addLane(id.String(), name, id.Line)
-		lane.wave, group.lanes[object] = numberedWave(group.number), lane
+		lane.wave = numberedWave(group.number)
+		group.lanes[object] = lane
 		r.markDone(lane, object, marks, false)
 		r.readLayerLane(lane, object, marks)
 	}
@@ -187,7 +191,7 @@ func (r *reading) readLayerLane(lane *draft, object *jsondoc.Value, marks progre
 		if names == nil || r.tree.Kinds[file.Text] != 0 {
 			names = []string{file.Text}
 		} else {
-			r.fault(lane.Source, file.Line, fmt.Sprintf(`"files" of lane %s holds several paths in one string`, lane.ID), `write "files": ["a.go", "b.go"]`)
+			r.syntaxError(lane.Source, file.Line, fmt.Sprintf(`"files" of lane %s holds several paths in one string`, lane.ID), `write "files": ["a.go", "b.go"]`)
 		}
 		for _, name := range names {
 			r.addFiles(lane, file.Line, []prose.File{{Path: prose.CleanPath(name)}})
@@ -195,7 +199,8 @@ func (r *reading) readLayerLane(lane *draft, object *jsondoc.Value, marks progre
 	}
 	lane.StatesNeeds = object.Get("depends_on").Present()
 	for _, id := range r.stringsOf(lane, object, "depends_on") {
-		lane.DependsOn, lane.DependsLine = append(lane.DependsOn, id.String()), cmp.Or(lane.DependsLine, id.Line)
+		lane.DependsOn = append(lane.DependsOn, id.String())
+		lane.DependsLine = cmp.Or(lane.DependsLine, id.Line)
 	}
 	for _, command := range r.stringsOf(lane, object, "verify") {
 		lane.addVerify(command.Line, command.String())
@@ -225,7 +230,7 @@ func (r *reading) stringsOf(lane *draft, object *jsondoc.Value, key string) []*j
 	for _, value := range object.Get(key).List() {
 		switch {
 		case value.Kind != jsondoc.String && (value.Kind != jsondoc.Number || key != "depends_on"):
-			r.fault(lane.Source, value.Line, fmt.Sprintf("%q of lane %s holds something that is not a string", key, lane.ID), fmt.Sprintf(`write %q: ["…"]`, key))
+			r.syntaxError(lane.Source, value.Line, fmt.Sprintf("%q of lane %s holds something that is not a string", key, lane.ID), fmt.Sprintf(`write %q: ["…"]`, key))
 		case value.String() != "":
 			values = append(values, value)
 		}

@@ -34,7 +34,8 @@ func speaksOfWaves(b *markdown.Block) bool {
 	if b.Kind == markdown.Fence {
 		return strings.Contains(b.Text, "Wave 1")
 	}
-	return b.Kind != markdown.Row && parseWaveTitle(b.Text) != nil || kindOf(b.Label) == waveField || strings.HasPrefix(b.Label, "what to do") || b.Label == "parallel execution"
+	hasWaveLabel := kindOf(b.Label) == waveField || strings.HasPrefix(b.Label, "what to do") || b.Label == "parallel execution"
+	return b.Kind != markdown.Row && parseWaveTitle(b.Text) != nil || hasWaveLabel
 }
 
 // wavedItems returns the lanes of a waves plan: items with an id, and any
@@ -42,15 +43,19 @@ func speaksOfWaves(b *markdown.Block) bool {
 func wavedItems(p page, items []candidate) []candidate {
 	waveOf := map[int]string{}
 	var kept []candidate
-	current, end, at := "", 0, 0
+	current := ""
+	end := 0
+	at := 0
 	for _, c := range outermost(items) {
 		for ; at < c.start; at++ {
 			if b := &p.Blocks[at]; isWaveHeading(b) {
-				current, end = parseWaveTitle(b.Text).name, markdown.End(p.Blocks, at)
+				current = parseWaveTitle(b.Text).name
+				end = markdown.End(p.Blocks, at)
 			}
 		}
 		if c.id != "" || c.start < end {
-			kept, waveOf[c.start] = append(kept, c), current+"."
+			kept = append(kept, c)
+			waveOf[c.start] = current + "."
 		}
 	}
 	// Fields often follow an item without being indented under it.
@@ -59,14 +64,17 @@ func wavedItems(p page, items []candidate) []candidate {
 		if i+1 < len(kept) {
 			limit = kept[i+1].start
 		}
-		for c.end < limit && p.Blocks[c.end].Kind != markdown.Heading && p.Blocks[c.end].Kind != markdown.Rule &&
-			(p.Blocks[c.end].Depth > 0 || p.Blocks[c.end].Kind == markdown.Fence || isTaskField(p.Blocks[c.end].Label)) {
+		for c.end < limit && continuesItem(&p.Blocks[c.end]) {
 			c.end++
 		}
 	}
 	return numberByPosition(kept, func(c candidate) string { return waveOf[c.start] })
 }
 
-func isTaskField(label string) bool {
-	return kindOf(label) != otherField || strings.HasPrefix(label, "what to do")
+func continuesItem(b *markdown.Block) bool {
+	if b.Kind == markdown.Heading || b.Kind == markdown.Rule {
+		return false
+	}
+	isField := kindOf(b.Label) != otherField || strings.HasPrefix(b.Label, "what to do")
+	return isField || b.Depth > 0 || b.Kind == markdown.Fence
 }

@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,10 +39,7 @@ func (r *reading) readPhaseFiles(p page, lane *draft, front frontMatter) {
 
 // readTaskFiles adds the files of each task, which the front matter often leaves out.
 func (r *reading) readTaskFiles(lane *draft) {
-	names := map[string]bool{}
-	for _, file := range lane.Files {
-		names[path.Base(file)] = true
-	}
+	names := baseNames(lane.Files)
 	for _, list := range slices.Concat(tagged(lane.Text, "files"), tagged(lane.Text, "file")) {
 		for line := range strings.Lines(list) {
 			files := prose.ListedFiles("", strings.TrimLeft(line, " -"), true)
@@ -55,7 +51,7 @@ func (r *reading) readTaskFiles(lane *draft) {
 
 // quoteUnlessNoted keeps a path in one piece, unless a note follows it.
 func quoteUnlessNoted(item string) string {
-	if strings.Contains(item, " (") || strings.Contains(item, " - ") || strings.Contains(item, ", ") || strings.Contains(item, "`") || prose.SaysNone(item) || len(severalPaths(item)) > 0 {
+	if prose.ContainsAny(item, " (", " - ", ", ", "`") || prose.SaysNone(item) || len(severalPaths(item)) > 0 {
 		return item
 	}
 	return "`" + item + "`"
@@ -90,12 +86,13 @@ func (r *reading) accountForHead(p page, lane *draft, declared bool) {
 			list = list[1 : len(list)-1]
 		}
 		// Braces and backslashes are respelt on the way into a lane.
-		if !isExpected || strings.ContainsAny(list, `{\`) || !declared && !prose.IsPathList(list) {
+		isRespelt := strings.ContainsAny(list, `{\`)
+		if !isExpected || isRespelt || !declared && !prose.IsPathList(list) {
 			continue
 		}
 		for _, file := range prose.ListedFiles("", list, true) {
 			if !slices.Contains(lane.Files, file.Path) {
-				r.passedOver(p.name, number, file.Path+" was not read as one of the files of lane "+lane.ID,
+				r.noteUnread(p.name, number, file.Path+" was not read as one of the files of lane "+lane.ID,
 					"list it under `files_modified:`, in front matter between two lines of ---")
 				return
 			}

@@ -56,7 +56,7 @@ func (r *reading) frontMatter(p page) frontMatter {
 	text, line := frontMatterOf(p)
 	r.frontMatterBytes += len(text)
 	if r.frontMatterBytes > maxFrontMatter {
-		r.refuse(p.name, line, "the front matter is larger than 512 KiB in all")
+		r.refuseOversized(p.name, line, "the front matter is larger than 512 KiB in all")
 		return nil
 	}
 	front := frontMatter{}
@@ -75,7 +75,7 @@ func (r *reading) frontMatter(p page) frontMatter {
 			}
 		}
 		if cause := front.read(key, lines[start:end], line+start); cause != "" && slices.Contains(decisiveKeys, key) {
-			r.fault(p.name, line+start, key+" cannot be read: "+cause, "write it once, as a plain YAML value or list")
+			r.syntaxError(p.name, line+start, key+" cannot be read: "+cause, "write it once, as a plain YAML value or list")
 		}
 		start = end
 	}
@@ -90,10 +90,12 @@ func frontMatterOf(p page) (text string, line int) {
 	for i, b := range p.Blocks[:min(len(p.Blocks), 6)] {
 		switch b.Kind {
 		case markdown.Fence:
-			text, line = b.Text, b.Line+1
+			text = b.Text
+			line = b.Line + 1
 		case markdown.Rule:
 			length := slices.IndexFunc(p.Blocks[i+1:], func(b markdown.Block) bool { return b.Kind == markdown.Rule })
-			text, line = p.Source[p.LineStart(b.Line+1):max(p.LineStart(p.Blocks[i+1+length].Line), p.LineStart(b.Line+1))], b.Line+1
+			text = p.Source[p.LineStart(b.Line+1):max(p.LineStart(p.Blocks[i+1+length].Line), p.LineStart(b.Line+1))]
+			line = b.Line + 1
 		}
 		if slices.ContainsFunc(decisiveKeys, func(key string) bool { return strings.Contains("\n"+text, "\n"+key+":") }) {
 			return text, line
@@ -117,7 +119,8 @@ func (f frontMatter) read(key string, lines []string, line int) string {
 	value := root.Content[0].Content[1]
 	if key == "must_haves" && value.Kind == yaml.MappingNode {
 		if at := slices.IndexFunc(value.Content, func(n *yaml.Node) bool { return n.Value == "truths" }); at%2 == 0 {
-			key, value = "truths", value.Content[at+1]
+			key = "truths"
+			value = value.Content[at+1]
 		}
 	}
 	f[key] = &setting{line: line}
@@ -130,7 +133,8 @@ func (f frontMatter) read(key string, lines []string, line int) string {
 		if node.Kind == yaml.MappingNode && len(node.Content) >= 2 {
 			// "- path: a.go", or "- a.go: why".
 			pair := node.Content
-			if node = pair[0]; slices.Contains([]string{"path", "file", "plan", "id", "phase"}, node.Value) {
+			node = pair[0]
+			if slices.Contains([]string{"path", "file", "plan", "id", "phase"}, node.Value) {
 				node = pair[1]
 			}
 		}

@@ -50,7 +50,7 @@ func isSuperseded(front frontMatter) bool {
 func (r *reading) readSummaryStatus(lane *draft, summary string) {
 	content, loaded := r.tree.Content[summary]
 	if !loaded {
-		r.fault(summary, 1, "the file could not be loaded", "run the check again")
+		r.syntaxError(summary, 1, "the file could not be loaded", "run the check again")
 		return
 	}
 	text := textfile.Decode(content)

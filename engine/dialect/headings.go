@@ -34,10 +34,11 @@ func headingsNamed(p page, pattern *regexp.Regexp) []candidate {
 		if b.Kind != markdown.Heading {
 			continue
 		}
-		match := pattern.FindStringSubmatchIndex(b.Text[:min(len(b.Text), maxTitle)])
+		match := pattern.FindStringSubmatchIndex(headOf(b))
 		if match == nil {
 			if len(found) == 0 || found[len(found)-1].end <= i {
-				section, inRecap = section+1, len(found) > 0 && recapTitle.MatchString(titleOf(b.Text))
+				section = section + 1
+				inRecap = len(found) > 0 && recapTitle.MatchString(titleOf(b.Text))
 			}
 			continue
 		}
@@ -50,7 +51,11 @@ func headingsNamed(p page, pattern *regexp.Regexp) []candidate {
 			}
 			isNested = i < last.end
 		}
-		if seen[id] && (isNested || inRecap || remarkTitle.MatchString(title)) || len(id) == 1 && id[0] > '9' && titleOf(title) == strings.TrimSpace(title) && title != "" {
+		isRepeat := seen[id] && (isNested || inRecap || remarkTitle.MatchString(title))
+		// The letter in "Task A thing" is a word, since nothing sets it off.
+		isLetter := len(id) == 1 && !isDigit(id[0])
+		isWord := isLetter && title != "" && titleOf(title) == strings.TrimSpace(title)
+		if isRepeat || isWord {
 			continue
 		}
 		seen[id] = true
@@ -79,7 +84,8 @@ func hasBoldTasks(p page) bool {
 		// Lines count, not blocks: a tick can join a title to the text above it.
 		line := b.Line
 		for text := range strings.Lines(p.Source[b.Offset:]) {
-			if line++; line > b.LastLine+1 {
+			line++
+			if line > b.LastLine+1 {
 				break
 			}
 			if isBoldTask(strings.TrimRight(text, "\r\n")) {
@@ -108,9 +114,9 @@ func (r *reading) readHeadings(p page, candidates []candidate, exact bool) []can
 	endInStatus := p.endInStatus(lanes)
 	for _, c := range lanes {
 		doubtfulLine := p.unmarkSamples(p.Blocks[c.start:c.end], endInStatus)
-		lane := r.adopt(p, c)
+		lane := r.startLane(p, c)
 		lane.StatesNeeds = exact
-		r.describe(lane, p.Document, p.Blocks[c.start+1:c.end], style{exact: exact, defersFiles: true}).inferWithTitle()
+		r.describe(lane, p.Document, p.Blocks[c.start+1:c.end], style{exact: exact}).inferWithTitle()
 		r.markHeading(p, lane, p.Blocks[c.start:c.end])
 		if doubtfulLine > 0 && !lane.Done {
 			r.reportDoubtfulStatus(lane, doubtfulLine)

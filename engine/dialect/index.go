@@ -27,7 +27,9 @@ func (r *reading) lookup() *index {
 	x := &index{exact: map[string]*draft{}, loose: map[string]*draft{}, prefixes: map[string]bool{"": true}}
 	for _, lane := range slices.Backward(r.lanes) {
 		key := looseID(lane.ID)
-		x.exact[lane.ID], x.loose[key], x.prefixes[prefixOf(key)] = lane, lane, true
+		x.exact[lane.ID] = lane
+		x.loose[key] = lane
+		x.prefixes[prefixOf(key)] = true
 	}
 	r.index = x
 	return x
@@ -40,13 +42,16 @@ func (x *index) find(id string) *draft {
 	return x.loose[looseID(id)]
 }
 
+// isSpeltAsLanes reports whether an id starts with the same letters as a lane's.
+func (r *reading) isSpeltAsLanes(id string) bool { return r.lookup().prefixes[prefixOf(looseID(id))] }
+
 // looseID makes T001, t1, TASK-1 and 1 the same.
 func looseID(id string) string {
 	id = strings.ToLower(id)
 	if slash := strings.LastIndexByte(id, '/'); slash >= 0 {
 		return id[:slash+1] + looseID(id[slash+1:])
 	}
-	if prefix := prefixOf(id); prefix != id && (prefix == "t" || prefix == "t-" || prefix == "task-" || prefix == "task") {
+	if prefix := prefixOf(id); prefix != id && slices.Contains([]string{"t", "t-", "task", "task-"}, prefix) {
 		id = id[len(prefix):]
 	}
 	if !strings.Contains(id, "0") {
@@ -72,7 +77,8 @@ const digits = "0123456789"
 
 // nextChunk cuts off a number, less its leading zeros, or the text up to the next number.
 func nextChunk(s string) (chunk, rest string) {
-	if rest = strings.TrimLeft(s, digits); rest == s {
+	rest = strings.TrimLeft(s, digits)
+	if rest == s {
 		chunk = prefixOf(s)
 		return chunk, s[len(chunk):]
 	}
@@ -119,13 +125,17 @@ func (r *reading) named(id string) []*draft {
 
 const maxIDBytes = 64
 
+func isNumber(text string) bool { return text != "" && strings.Trim(text, digits) == "" }
+
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
 // resolve returns the lanes that a reference names, and the ids that name none.
 func (r *reading) resolve(reference prose.Reference) (lanes []*draft, unknown []string) {
-	first, last := reference.First, reference.Last
+	first := reference.First
+	last := reference.Last
 	if last == "" {
-		if lanes = r.named(first); lanes == nil {
+		lanes = r.named(first)
+		if lanes == nil {
 			first, last = r.splitRange(first)
 		}
 	}
@@ -134,16 +144,17 @@ func (r *reading) resolve(reference prose.Reference) (lanes []*draft, unknown []
 	} else if lanes == nil {
 		unknown = []string{first}
 	}
-	if !r.spend(len(lanes)) {
+	if !r.countEdges(len(lanes)) {
 		return nil, nil
 	}
 	return lanes, unknown
 }
 
-// spend counts dependencies, and reports whether the plan is still within its limit.
-func (r *reading) spend(edges int) bool {
-	if r.edges += edges; r.edges > maxEdges {
-		r.refuse(r.lanes[0].Source, 1, fmt.Sprintf("the plan states more than %d dependencies, once ranges are expanded", maxEdges))
+// countEdges counts dependencies, and reports whether the plan is still within its limit.
+func (r *reading) countEdges(edges int) bool {
+	r.edges += edges
+	if r.edges > maxEdges {
+		r.refuseOversized(r.lanes[0].Source, 1, fmt.Sprintf("the plan states more than %d dependencies, once ranges are expanded", maxEdges))
 	}
 	return !r.plan.Oversized
 }
@@ -178,7 +189,8 @@ func (r *reading) span(first, last string) (lanes []*draft, unknown []string) {
 	}
 	x := r.lookup()
 	if x.sorted == nil {
-		x.sorted, x.position = slices.Clone(r.lanes), map[*draft]int{}
+		x.sorted = slices.Clone(r.lanes)
+		x.position = map[*draft]int{}
 		slices.SortStableFunc(x.sorted, func(a, b *draft) int {
 			return cmp.Or(cmp.Compare(a.restarts, b.restarts), compareNaturally(a.ID, b.ID))
 		})

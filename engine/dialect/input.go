@@ -71,7 +71,9 @@ func ReadInput(content []byte) (Input, error) {
 }
 
 func (in *Input) scan(doc *markdown.Document) {
-	questionsEnd, settledEnd, sections := 0, 0, 0
+	questionsEnd := 0
+	settledEnd := 0
+	sections := 0
 	for i := range doc.Blocks {
 		b := &doc.Blocks[i]
 		if b.Kind == markdown.Heading && b.Level > 1 {
@@ -82,6 +84,8 @@ func (in *Input) scan(doc *markdown.Document) {
 		}
 		label, value := entryOf(doc.Blocks, i)
 		asks := questionsLabel.MatchString(label)
+		isQuestion := b.Kind != markdown.Heading || strings.HasSuffix(b.Text, "?")
+		isInList := i < questionsEnd && !asks && isQuestion
 		switch {
 		case i < settledEnd || label == "" && value == "":
 		case isSettled(b):
@@ -94,7 +98,7 @@ func (in *Input) scan(doc *markdown.Document) {
 			}
 		case asks && !saysNone(value), openValue.MatchString(bare(value)) && label != "",
 			strings.Contains(b.Text, "[NEEDS CLARIFICATION"),
-			i < questionsEnd && !asks && (b.Kind != markdown.Heading || strings.HasSuffix(b.Text, "?")) && !saysNone(b.Text):
+			isInList && !saysNone(b.Text):
 			in.Questions = append(in.Questions, Remark{b.Line, strings.Join(strings.Fields(b.Text), " ")})
 		}
 		if stage := skipLabel.FindStringSubmatch(label); stage != nil && value != "" {

@@ -24,7 +24,9 @@ var (
 // checkboxes returns the boxes that are not in a checklist, each with its item's blocks.
 func checkboxes(p page) []candidate {
 	var items []candidate
-	section, checklistEnd, titles := 0, 0, map[string]string{}
+	section := 0
+	checklistEnd := 0
+	titles := map[string]string{}
 	for i := range p.Blocks {
 		b := &p.Blocks[i]
 		if b.Kind == markdown.Heading {
@@ -38,11 +40,13 @@ func checkboxes(p page) []candidate {
 		}
 		id, title := splitItem(b.Text)
 		first, repeated := titles[id]
+		inChecklist := i < checklistEnd
+		// A task's own id outweighs the title of its list.
+		isPlainlyTask := id != "" && (id[0] == 'T' || isFinalCheck(id) || isTaskLike(p, i))
 		switch {
 		case id != "" && notTaskID.MatchString(id):
-		case repeated && (i < checklistEnd || remarkTitle.MatchString(titleOf(title)) || isSummaryOf(p, i, title, first)):
-		// A task's own id outweighs the title of its list.
-		case i >= checklistEnd || id != "" && (id[0] == 'T' || isFinalCheck(id) || isTaskLike(p, i)):
+		case repeated && (inChecklist || remarkTitle.MatchString(titleOf(title)) || isSummaryOf(p, i, title, first)):
+		case !inChecklist || isPlainlyTask:
 			items = append(items, candidate{id: id, title: title, start: i, end: markdown.End(p.Blocks, i), section: section})
 			if id != "" {
 				titles[id] = title
@@ -64,11 +68,11 @@ func namesChecklist(title string) bool {
 
 func isChecklist(b *markdown.Block) bool {
 	if b.Kind == markdown.Heading {
-		text := b.Text[:min(len(b.Text), maxTitle)]
+		text := headOf(b)
 		return b.Level > 1 && namesChecklist(text) && !workList.MatchString(text)
 	}
-	kind := kindOf(b.Label)
-	return b.Kind == markdown.Text && b.Label != "" && b.Value == "" && (kind == acceptanceField || kind == verifyField || namesChecklist(b.Label))
+	introducesList := b.Kind == markdown.Text && b.Label != "" && b.Value == ""
+	return introducesList && (kindOf(b.Label).holdsCriteria() || namesChecklist(b.Label))
 }
 
 func endOfChecklist(p page, i int) int {
@@ -93,7 +97,9 @@ func splitItem(text string) (id, title string) {
 	}
 	id = head[match[4]:match[5]]
 	punctuated := strings.TrimSpace(head[match[6]:match[7]]) != "" || match[6] > match[5] && head[match[5]] != '`'
-	if prefix := prefixOf(id); match[2] < 0 && !bareID.MatchString(id) && (!punctuated || prefix != strings.ToUpper(prefix) || id == "E2E") {
+	isSetOff := punctuated && prefixOf(id) == strings.ToUpper(prefixOf(id)) && id != "E2E"
+	isCalledTask := match[2] >= 0
+	if !isCalledTask && !isSetOff && !bareID.MatchString(id) {
 		return "", text
 	}
 	return id, text[match[5]:]
@@ -143,7 +149,7 @@ func (r *reading) readItems(p page, items []candidate) []candidate {
 
 // readItem reads one lane. inherits says that its commit holds the files of the lane before, and the result says so of the next.
 func (r *reading) readItem(p page, c candidate, inherits bool) bool {
-	lane := r.adopt(p, c)
+	lane := r.startLane(p, c)
 	lane.Title = titleOf(withoutTags(c.title))
 	lane.Manual = asksForPerson(lane.Title)
 	r.markItem(p, lane, p.Blocks[c.start:c.end])
@@ -153,7 +159,7 @@ func (r *reading) readItem(p page, c candidate, inherits bool) bool {
 	body[0].Text = strings.TrimLeft(withoutTags(c.title), ":：.)—–- ")
 	body[0].Label = ""
 	body[0].Value = ""
-	d := r.describe(lane, p.Document, body, style{implied: !c.onlyChecks, defersFiles: true})
+	d := r.describe(lane, p.Document, body, style{implied: !c.onlyChecks})
 	if c.onlyChecks {
 		return false
 	}

@@ -18,9 +18,9 @@ func (r *reading) readJSON(at location) {
 	root, err := jsondoc.Parse(text)
 	found := detectJSON(at.json, text, root)
 	if fault, isFault := errors.AsType[*jsondoc.Error](err); isFault && fault.Limit {
-		r.refuse(at.json, fault.Line, fault.Cause)
+		r.refuseOversized(at.json, fault.Line, fault.Cause)
 	} else if isFault {
-		r.fault(at.json, fault.Line, fault.Cause, "correct the JSON, or have the planner write the file again")
+		r.syntaxError(at.json, fault.Line, fault.Cause, "correct the JSON, or have the planner write the file again")
 	}
 	if found == nil {
 		r.explainNoJSONLanes(at.json, root)
@@ -85,7 +85,7 @@ func (r *reading) markDone(lane *draft, object *jsondoc.Value, marks progress, p
 	if flag.Is(jsondoc.Bool) {
 		marks[flag] = true
 	} else if flag != nil {
-		r.fault(lane.Source, flag.Line, `"done" is not true or false`, `write "done": true, or remove it`)
+		r.syntaxError(lane.Source, flag.Line, `"done" is not true or false`, `write "done": true, or remove it`)
 	}
 	lane.Done = done || flag.Is(jsondoc.Bool) && flag.Text == "true"
 	lane.Manual = lane.Manual || parked

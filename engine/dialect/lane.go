@@ -19,8 +19,6 @@ type style struct {
 	exact bool
 	// setting is how commands are taken outside any field.
 	setting prose.Setting
-	// defersFiles leaves it to the caller to infer a scope from the sentences.
-	defersFiles bool
 }
 
 // mention is a path outside a list of files.
@@ -42,8 +40,8 @@ type describer struct {
 	// declared is set once a field has given files, and hasList if that was more than a "File:" line.
 	declared, hasList bool
 	work              []sentence
-	// entries are the paths of lines that look like a list's, outside any list. Those that are adrift have its verbs too.
-	entries, adrift []mention
+	// entries are the paths of lines that look like a list's, outside any list. strayEntries have its verbs too.
+	entries, strayEntries []mention
 	// trailing are the entries that come directly after a list, as "Tests: a_test.go" may.
 	trailing []mention
 	// noted are the paths that come after a note on a "Files:" line.
@@ -69,7 +67,7 @@ type openField struct {
 	end  int
 }
 
-// describe fills in a lane from its blocks.
+// describe fills in a lane from its blocks. inferFiles then completes its files.
 func (r *reading) describe(lane *draft, doc *markdown.Document, body []markdown.Block, s style) *describer {
 	d := &describer{reading: r, style: s, lane: lane, doc: doc, body: body}
 	for i := 0; i < len(body) && !r.plan.Oversized; {
@@ -78,16 +76,13 @@ func (r *reading) describe(lane *draft, doc *markdown.Document, body []markdown.
 		r.countReferences(lane.references()-before, lane.Source, body[i-1].Line)
 	}
 	lane.Acceptance = strings.Join(d.acceptance, "\n")
-	if !s.defersFiles {
-		d.inferFiles(false, nil)
-	}
 	return d
 }
 
 func (r *reading) countReferences(count int, name string, line int) {
 	r.references += count
 	if r.references > maxReferences {
-		r.refuse(name, line, fmt.Sprintf("the plan states more than %d dependencies", maxReferences))
+		r.refuseOversized(name, line, fmt.Sprintf("the plan states more than %d dependencies", maxReferences))
 	}
 }
 
@@ -99,12 +94,11 @@ func (r *reading) describeEmbedded(lane *draft, text string, setting prose.Setti
 	}
 	doc, err := markdown.Parse(text, nil)
 	if err != nil {
-		r.refuse(lane.Source, lane.Line, err.Error())
+		r.refuseOversized(lane.Source, lane.Line, err.Error())
 		return
 	}
-	inner := &draft{}
-	inner.Source = lane.Source
-	r.describe(inner, doc, doc.Blocks, style{implied: true, setting: setting})
+	inner := scratchLane(lane.Source)
+	r.describe(inner, doc, doc.Blocks, style{implied: true, setting: setting}).inferFiles(false, nil)
 	if files {
 		lane.inferred = inner.inferred
 		for _, file := range inner.Files {
@@ -139,7 +133,7 @@ func (d *describer) block(i int) int {
 	case markdown.Row:
 		return d.fileTable(i)
 	}
-	if b.Item && kindOf(b.Label) == otherField || b.Kind == markdown.Heading || strings.HasPrefix(b.Label, "step ") {
+	if b.Item && kindOf(b.Label) == otherField || b.Kind == markdown.Heading || isStep(*b) {
 		d.step = b
 	}
 	next, isProse := i+1, b.Label == ""
@@ -167,10 +161,12 @@ func (d *describer) block(i int) int {
 func (d *describer) files(i int, f field) int {
 	list := d.body[i:markdown.End(d.body, i)]
 	if d.context() == commitField {
-		d.committed, d.commitLine = append(d.committed, prose.ListedFiles("", splitQuotedList(f.value), true)...), list[0].Line
+		d.committed = append(d.committed, prose.ListedFiles("", splitQuotedList(f.value), true)...)
+		d.commitLine = list[0].Line
 		return i + 1
 	}
-	if prose.SaysNone(f.value) || f.value == "" && len(list) == 2 && prose.SaysNone(list[1].Text) {
+	listsNone := f.value == "" && len(list) == 2 && prose.SaysNone(list[1].Text)
+	if prose.SaysNone(f.value) || listsNone {
 		d.lane.ReadOnly = true
 		return i + 1
 	}
@@ -204,14 +200,15 @@ func (d *describer) field(i int, f field) bool {
 		lane.together = append(lane.together, d.cite(f.value, b.Line)...)
 	case parallelField:
 		answer := strings.ToLower(plain(f.value))
-		lane.Alone, lane.beside = prose.SaysNone(answer) || answer == "false", strings.HasPrefix(answer, "yes") || answer == "true"
+		lane.Alone = prose.SaysNone(answer) || answer == "false"
+		lane.isParallel = strings.HasPrefix(answer, "yes") || answer == "true"
 		d.waveIn(b, f, false)
 		if _, others, found := strings.Cut(f.value, "with "); found {
 			d.cite(others, b.Line)
 		}
 	case besideField:
-		lane.besides = d.cite(f.value, b.Line)
-		lane.beside = len(lane.besides) > 0
+		lane.parallelWith = d.cite(f.value, b.Line)
+		lane.isParallel = len(lane.parallelWith) > 0
 	case waveField:
 		d.waveIn(b, f, f.label == "wave")
 	case modelField:
@@ -257,7 +254,7 @@ func (d *describer) open(i int, f field) {
 		for _, text := range itemsOf(d.body[i:end]) {
 			d.plan.Interfaces = append(d.plan.Interfaces, "Lane "+d.lane.ID+": "+text)
 		}
-	case (f.kind == acceptanceField || f.kind == verifyField) && outer == otherField:
+	case f.kind.holdsCriteria() && outer == otherField:
 		d.acceptance = append(d.acceptance, itemsOf(d.body[i:end])...)
 	}
 	d.prose(i, f.value)
@@ -269,9 +266,11 @@ func (d *describer) endOfField(i int, kind fieldKind) int {
 	if d.body[i].Kind == markdown.Heading || d.body[i].Item {
 		return end
 	}
-	takesBoxes := (kind == acceptanceField || kind == verifyField) && i+1 < end && d.body[i+1].IsCheckbox()
+	takesBoxes := kind.holdsCriteria() && i+1 < end && d.body[i+1].IsCheckbox()
 	for next := i + 1; next < end; next++ {
-		if b := &d.body[next]; isStep(*b) || b.IsCheckbox() && !takesBoxes && b.Depth <= d.body[i].Depth+1 {
+		b := &d.body[next]
+		isOuterBox := b.IsCheckbox() && !takesBoxes && b.Depth <= d.body[i].Depth+1
+		if isOuterBox || isStep(*b) {
 			return next
 		}
 	}
@@ -283,7 +282,8 @@ func isStep(b markdown.Block) bool { return strings.HasPrefix(b.Label, "step ") 
 func (d *describer) needs(i int, f field) {
 	values := []string{f.value}
 	for _, b := range d.body[i+1 : markdown.End(d.body, i)] {
-		if f.value == "" && b.Kind == markdown.Text && kindOf(b.Label) == otherField && !b.IsCheckbox() {
+		isEntry := b.Kind == markdown.Text && kindOf(b.Label) == otherField && !b.IsCheckbox()
+		if f.value == "" && isEntry {
 			values = append(values, b.Text)
 		}
 	}
@@ -305,7 +305,8 @@ func (d *describer) needs(i int, f field) {
 			references[j].MayBeAmount = f.label == "requires" && !isPlainlyLane(references[j])
 		}
 		lane.StatesNeeds = whole && (lane.StatesNeeds || lane.DependsLine == 0)
-		lane.needs, lane.DependsLine = append(lane.needs, references...), cmp.Or(lane.DependsLine, d.body[i].Line)
+		lane.needs = append(lane.needs, references...)
+		lane.DependsLine = cmp.Or(lane.DependsLine, d.body[i].Line)
 	}
 }
 
@@ -327,7 +328,8 @@ var orderPhrase = regexp.MustCompile(`(?i)\b(?:(depends? (?:up)?on|blocked by)|(
 
 // prose reads a sentence of the lane that is in no field of its own.
 func (d *describer) prose(i int, text string) {
-	b, context := &d.body[i], d.context()
+	b := &d.body[i]
+	context := d.context()
 	if context == asideField {
 		d.background = append(d.background, text)
 	}
@@ -352,7 +354,8 @@ func (d *describer) orderIn(text string, line int) {
 		if match[2] != "" {
 			d.lane.together = append(d.lane.together, referencesIn(match[3])...)
 		} else if len(references) > 0 {
-			d.lane.mentioned, d.lane.mentionLine = append(d.lane.mentioned, references...), line
+			d.lane.mentioned = append(d.lane.mentioned, references...)
+			d.lane.mentionLine = line
 		}
 	}
 }

@@ -50,7 +50,7 @@ func (r *reading) readMarkdown(name string) {
 	}
 	r.setFormat(found.format)
 	r.plan.Path = name
-	if p.Document == nil || !r.admits(name, len(found.lanes)) {
+	if p.Document == nil || !r.admitLanes(name, len(found.lanes)) {
 		return
 	}
 	lanes := found.format.markdown.read(r, p, found.lanes)
@@ -65,8 +65,8 @@ func (r *reading) readMarkdown(name string) {
 	r.account(p, found.lanes, lanes)
 }
 
-// adopt starts a lane from a candidate's blocks.
-func (r *reading) adopt(p page, c candidate) *draft {
+// startLane starts a lane from a candidate's blocks.
+func (r *reading) startLane(p page, c candidate) *draft {
 	blocks := p.Blocks[c.start:c.end]
 	lane := r.addLane(r.numbering.next(c), p.name, blocks[0].Line)
 	lane.Title = titleOf(c.title)
@@ -74,8 +74,8 @@ func (r *reading) adopt(p page, c candidate) *draft {
 	lane.restarts = r.numbering.restarts
 	lane.Manual = asksForPerson(lane.Title)
 	if mark := parallelMark.FindStringSubmatch(c.title[:min(len(c.title), maxTitle)]); mark != nil {
-		lane.beside = true
-		lane.serialize = p.removeWord(blocks[0].Offset, mark[1])
+		lane.isParallel = true
+		lane.dropParallelMark = p.removeWord(blocks[0].Offset, mark[1])
 	}
 	extent := p.extent(c.start, c.end)
 	lane.Text = strings.TrimRight(p.Unmarked(extent.start, extent.end, blocks), " \t\n")
@@ -113,8 +113,9 @@ func (r *reading) readSurroundings(p page, lanes []candidate) {
 	var outside []markdown.Block
 	at := 0
 	for _, c := range append(lanes, candidate{start: len(p.Blocks)}) {
-		// The empty heading keeps a list before a lane from running into one after it.
-		if outside = append(outside, p.Blocks[at:c.start]...); at < c.start {
+		outside = append(outside, p.Blocks[at:c.start]...)
+		if at < c.start {
+			// The empty heading keeps a list before a lane from running into one after it.
 			outside = append(outside, markdown.Block{Kind: markdown.Heading, Level: 1})
 		}
 		at = c.end
@@ -158,7 +159,8 @@ func (r *reading) readHeader(blocks []markdown.Block) {
 		}
 		if list != nil && b.Kind != markdown.Fence {
 			end := markdown.End(blocks, i)
-			*list, i = append(*list, itemsOf(blocks[i:end])...), end-1
+			*list = append(*list, itemsOf(blocks[i:end])...)
+			i = end - 1
 		}
 	}
 	p.Goal = cmp.Or(p.Goal, title)
@@ -173,17 +175,17 @@ func (r *reading) checkPage(p page, lastLane int) {
 		switch b := &p.Blocks[i]; {
 		case b.Kind == markdown.Fence:
 		case strings.HasPrefix(b.Text, "<<<<<<< "):
-			r.fault(p.name, b.Line, "the file has a merge conflict", "resolve the conflict")
+			r.syntaxError(p.name, b.Line, "the file has a merge conflict", "resolve the conflict")
 		case strings.Contains(b.Text, "\x1b["):
-			r.fault(p.name, b.Line, "the text holds a terminal's colour codes", "remove them")
+			r.syntaxError(p.name, b.Line, "the text holds a terminal's colour codes", "remove them")
 		}
 	}
 	for _, comment := range p.OpenComments {
 		if structure.MatchString(comment.Text) {
-			r.lost(p.name, comment.Line, fmt.Sprintf("this comment is not closed, so it hides the plan up to line %d", comment.LastLine), "close it with -->")
+			r.blockUnread(p.name, comment.Line, fmt.Sprintf("this comment is not closed, so it hides the plan up to line %d", comment.LastLine), "close it with -->")
 		}
 	}
 	if p.Unclosed > 0 && p.Unclosed < lastLane {
-		r.warn(p.name, p.Unclosed, "this code fence never ends, so what follows it was read as the plan", "close the fence")
+		r.syntaxWarning(p.name, p.Unclosed, "this code fence never ends, so what follows it was read as the plan", "close the fence")
 	}
 }

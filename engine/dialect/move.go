@@ -68,7 +68,8 @@ func moveLines(source, text string, groups []*lineGroup) mover {
 				at, _ := slices.BinarySearchFunc(earlier, edit{source: source, start: member.start}, compareEdits)
 				for ; at < len(earlier) && earlier[at].source == source && earlier[at].end <= member.start+len(content); at++ {
 					e := earlier[at]
-					inner, carried[at] = append(inner, edit{source, e.start - member.start, e.end - member.start, e.text}), true
+					inner = append(inner, edit{source, e.start - member.start, e.end - member.start, e.text})
+					carried[at] = true
 				}
 				content, _ = splice(content, inner)
 				arriving[to] = append(arriving[to], asBlock(content, lineEnding(text)))
@@ -86,7 +87,8 @@ func moveLines(source, text string, groups []*lineGroup) mover {
 
 // asBlock ends a lane's lines, and sets them off unless they are a tight item.
 func asBlock(lines, newline string) string {
-	if lines = strings.TrimRight(lines, "\r\n") + newline; strings.Contains(lines, newline+newline) || strings.HasPrefix(lines, "#") {
+	lines = strings.TrimRight(lines, "\r\n") + newline
+	if strings.Contains(lines, newline+newline) || strings.HasPrefix(lines, "#") {
 		return newline + lines
 	}
 	return lines
@@ -101,7 +103,8 @@ func placeLines(source, text string, groups []*lineGroup, arriving map[int][]str
 			byNumber[group.number] = group
 		}
 	}
-	numbers, newline := slices.Sorted(maps.Keys(byNumber)), lineEnding(text)
+	numbers := slices.Sorted(maps.Keys(byNumber))
+	newline := lineEnding(text)
 	var edits []edit
 	for _, number := range slices.Sorted(maps.Keys(arriving)) {
 		lines := strings.Join(arriving[number], "")

@@ -3,7 +3,6 @@ package dialect
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 
 	"planlane/engine/dialect/internal/markdown"
@@ -56,12 +55,13 @@ func (r *reading) readOrderSentences(b *markdown.Block) {
 		}
 		for _, lane := range r.known(subjects) {
 			switch {
-			case !r.spend(len(objects)):
+			case !r.countEdges(len(objects)):
 				return
 			case match[2] == "":
 				lane.precedes = append(lane.precedes, objects...)
 			default:
-				lane.mentioned, lane.mentionLine = append(lane.mentioned, objects...), b.Line
+				lane.mentioned = append(lane.mentioned, objects...)
+				lane.mentionLine = b.Line
 			}
 		}
 	}
@@ -74,6 +74,5 @@ func isPlainlyLane(reference prose.Reference) bool {
 
 // containsAny looks for lower-case words in any case. It spares most text a slower pattern.
 func containsAny(text string, words ...string) bool {
-	text = strings.ToLower(text)
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+	return prose.ContainsAny(strings.ToLower(text), words...)
 }

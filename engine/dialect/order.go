@@ -22,7 +22,7 @@ func (r *reading) order() {
 		r.checkCited(lane)
 		for _, other := range r.known(lane.blocks) {
 			// A "Blocks" line that its own waves contradict orders nothing.
-			if other != lane && (lane.wave == nil || other.wave == nil || lane.wave.rank <= other.wave.rank) {
+			if other != lane && !inEarlierWave(other, lane) {
 				other.After = append(other.After, lane.ID)
 			}
 		}
@@ -37,7 +37,8 @@ func (r *reading) order() {
 			}
 		}
 		if green := r.known(lane.greenAfter); len(green) > 0 && follows(green[len(green)-1], lane) {
-			lane.Red, lane.GreenAfter = true, green[len(green)-1].ID
+			lane.Red = true
+			lane.GreenAfter = green[len(green)-1].ID
 		}
 	}
 	sequence := r.sequence()
@@ -93,10 +94,12 @@ func (r *reading) resolveNeeds(lane *draft) {
 	}
 	for _, other := range r.known(lane.mentioned) {
 		if follows(lane, other) {
-			lane.DependsOn, lane.DependsLine = append(lane.DependsOn, other.ID), cmp.Or(lane.DependsLine, lane.mentionLine)
+			lane.DependsOn = append(lane.DependsOn, other.ID)
+			lane.DependsLine = cmp.Or(lane.DependsLine, lane.mentionLine)
 		}
 	}
-	if lane.DependsOn = plan.Distinct(lane.DependsOn); len(lane.DependsOn) == 0 {
+	lane.DependsOn = plan.Distinct(lane.DependsOn)
+	if len(lane.DependsOn) == 0 {
 		lane.DependsLine = 0
 	}
 }
@@ -116,12 +119,12 @@ func (r *reading) resolveHints(lane *draft) {
 	}
 	if lane.unclearLine > 0 {
 		lane.StatesNeeds = false
-		lane.beside = false
+		lane.isParallel = false
 	}
 }
 
 func (r *reading) reportUnclearOrder(lane *draft) {
-	r.passedOver(lane.Source, lane.unclearLine, "what lane "+lane.ID+" waits for was not fully understood, so it follows every lane above it",
+	r.noteUnread(lane.Source, lane.unclearLine, "what lane "+lane.ID+" waits for was not fully understood, so it follows every lane above it",
 		"to let it start sooner, write `Depends on:` with only ids, or `none`")
 }
 
@@ -149,12 +152,12 @@ func (r *reading) followNamed(lane *draft) {
 	if lane.wave != nil {
 		text = strings.Join(lane.fileEntries, "\n")
 	}
-	isFree := lane.wave != nil || lane.StatesNeeds || lane.beside
+	isFree := lane.wave != nil || lane.StatesNeeds || lane.isParallel
 	if !isFree || r.format.ignoresMentions || r.plan.Oversized {
 		return
 	}
 	settled := map[*draft]bool{}
-	for _, other := range r.known(lane.besides) {
+	for _, other := range r.known(lane.parallelWith) {
 		settled[other] = true
 	}
 	r.eachAwaited(lane, func(other *draft) { settled[other] = true })
@@ -192,18 +195,23 @@ func follows(lane, other *draft) bool {
 	if lane.Source != other.Source {
 		isLater = compareNaturally(lane.Source, other.Source) > 0
 	}
-	return isLater && (lane.wave == nil || other.wave == nil || lane.wave.rank >= other.wave.rank)
+	return isLater && !inEarlierWave(lane, other)
+}
+
+func inEarlierWave(lane, other *draft) bool {
+	return lane.wave != nil && other.wave != nil && lane.wave.rank < other.wave.rank
 }
 
 // isMeantAsID tells a mistyped lane from "S3" or "US1", which name other things,
 // and from task 5 of an earlier plan, when this one starts at 6.
 func (r *reading) isMeantAsID(reference prose.Reference, id string) bool {
 	first := looseID(r.lanes[0].ID)
-	if reference.Doubtful || first != "1" && isDigit(first[0]) && compareNaturally(looseID(id), first) < 0 {
+	isOfEarlierPlan := first != "1" && isDigit(first[0]) && compareNaturally(looseID(id), first) < 0
+	if reference.Doubtful || isOfEarlierPlan {
 		return false
 	}
 	isVersion := strings.Count(id, ".") > strings.Count(r.lanes[0].ID, ".")+1
-	return reference.Named || !isVersion && r.lookup().prefixes[prefixOf(looseID(id))]
+	return reference.Named || !isVersion && r.isSpeltAsLanes(id)
 }
 
 func (r *reading) eachAwaited(lane *draft, visit func(*draft)) {
@@ -240,7 +248,7 @@ func stageInSequence(sequence []*draft) {
 	for i := 1; i < len(sequence); i++ {
 		lane, previous := sequence[i], sequence[i-1]
 		lane.Stage = previous.Stage
-		if !lane.beside || !previous.beside || lane.section != previous.section {
+		if !lane.isParallel || !previous.isParallel || lane.section != previous.section {
 			lane.Stage++
 		}
 	}
@@ -252,7 +260,8 @@ func followEarlier(sequence []*draft) {
 	var since []string
 	for _, lane := range sequence {
 		if !lane.StatesNeeds {
-			lane.After, since = append(lane.After, since...), nil
+			lane.After = append(lane.After, since...)
+			since = nil
 		}
 		since = append(since, lane.ID)
 	}
@@ -282,7 +291,8 @@ func (r *reading) stageByWave(sequence []*draft) {
 			continue
 		}
 		position, _ := slices.BinarySearchFunc(turns, turnOf[lane], compare)
-		lane.Stage, lane.DeclaredWave = 2*position+2, lane.wave.number
+		lane.Stage = 2*position + 2
+		lane.DeclaredWave = lane.wave.number
 		latest = max(latest, lane.Stage)
 	}
 	between := map[int][]*draft{}

@@ -120,7 +120,7 @@ func (r *reading) kindsOfFiles() map[fileKind]bool {
 func (r *reading) startAt(folder string) {
 	quoted, err := syntax.Quote(folder, syntax.LangBash)
 	if err != nil {
-		r.fault(r.lanes[0].Source, 1, "the name of the plan's folder cannot be written in a command", "rename the folder")
+		r.syntaxError(r.lanes[0].Source, 1, "the name of the plan's folder cannot be written in a command", "rename the folder")
 		return
 	}
 	for _, lane := range r.lanes {

@@ -21,7 +21,7 @@ func (a *accountant) planChecks() {
 			// Deeper headings made lanes a part of the section. Its own text ends where they begin.
 			end = i + lane
 		}
-		a.describe(&a.wholePlan, a.Document, a.Blocks[i+1:end], style{defersFiles: true})
+		a.describe(&a.wholePlan, a.Document, a.Blocks[i+1:end], style{})
 		i = end - 1
 	}
 }

@@ -79,8 +79,9 @@ var wordedBox = regexp.MustCompile(`^\[[\pL /]{1,12}\] `)
 func (r *reading) reportWordedBox(lane *draft, blocks []markdown.Block) {
 	for i := 1; i < len(blocks) && lane.Done; i++ {
 		b := &blocks[i]
-		if b.Item && !b.IsCheckbox() && blocks[i-1].IsCheckbox() && wordedBox.MatchString(b.Text) {
-			r.passedOver(lane.Source, b.Line, "this is no box, so lane "+lane.ID+" counts as done without it", "if work is left, write `[ ]`")
+		isBesideBox := b.Item && !b.IsCheckbox() && blocks[i-1].IsCheckbox()
+		if isBesideBox && wordedBox.MatchString(b.Text) {
+			r.noteUnread(lane.Source, b.Line, "this is no box, so lane "+lane.ID+" counts as done without it", "if work is left, write `[ ]`")
 			return
 		}
 	}
@@ -113,7 +114,8 @@ func (p page) unmarkSamples(blocks []markdown.Block, mayEndInStatus bool) (doubt
 		}
 		// A quotation that opens the lane may hold its fields.
 		isSetOff := p.isSetOff(b) && !p.isSetOff(&blocks[1])
-		isSample := isSetOff || inList || b.Depth > 1 || i > 1 && strings.HasSuffix(strings.TrimRight(blocks[i-1].Text, "*_"), ":")
+		isIntroduced := i > 1 && strings.HasSuffix(strings.TrimRight(blocks[i-1].Text, "*_"), ":")
+		isSample := isSetOff || inList || b.Depth > 1 || isIntroduced
 		isLast := mayEndInStatus && !hasBoxes && i == len(blocks)-1
 		if !isSample && (inFields || isLast) {
 			continue
@@ -128,10 +130,12 @@ func (p page) unmarkSamples(blocks []markdown.Block, mayEndInStatus bool) (doubt
 
 // isFieldLine reports whether a block is one line such as "Owner: mail team", or is part of a field's list.
 func isFieldLine(b *markdown.Block, isOfList bool) bool {
-	if b.Kind != markdown.Text || b.IsCheckbox() || isStep(*b) || kindOf(b.Label) == expectedField {
+	isWork := b.IsCheckbox() || isStep(*b) || kindOf(b.Label) == expectedField
+	if b.Kind != markdown.Text || isWork {
 		return false
 	}
-	return isOfList || b.Value != "" && b.Line == b.LastLine && !strings.HasSuffix(b.Value, ":")
+	isWhole := b.Value != "" && b.Line == b.LastLine && !strings.HasSuffix(b.Value, ":")
+	return isOfList || isWhole
 }
 
 func (r *reading) reportDoubtfulStatus(lane *draft, line int) {

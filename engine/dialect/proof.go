@@ -36,7 +36,8 @@ func (d *describer) expectation(i int) *markdown.Block {
 	for next := i + 1; next < min(len(d.body), i+4); next++ {
 		b := &d.body[next]
 		kind := kindOf(b.Label)
-		if b.Kind == markdown.Text && (kind == expectedField || b.Label == "" && strings.HasPrefix(b.Text, "Expected ")) {
+		isExpectation := kind == expectedField || b.Label == "" && strings.HasPrefix(b.Text, "Expected ")
+		if b.Kind == markdown.Text && isExpectation {
 			return b
 		}
 		if kind != runField || b.Kind != markdown.Text {
@@ -47,7 +48,8 @@ func (d *describer) expectation(i int) *markdown.Block {
 }
 
 func (d *describer) fence(i int) {
-	b, context := &d.body[i], d.context()
+	b := &d.body[i]
+	context := d.context()
 	if context == asideField || context == commitField {
 		return
 	}
@@ -101,13 +103,13 @@ func (r *reading) countCommands(lane *draft, line int, commands []prose.Command,
 		r.commandBytes += bytes
 	}
 	if r.commandBytes > maxCommandBytes {
-		r.refuse(lane.Source, line, commandsTooLong)
+		r.refuseOversized(lane.Source, line, commandsTooLong)
 	}
 	if r.textCost() > plan.MaxFileBytes {
-		r.refuse(lane.Source, line, "the plan is larger than 4 MiB once its commands are counted three times")
+		r.refuseOversized(lane.Source, line, "the plan is larger than 4 MiB once its commands are counted three times")
 	}
 	if r.commandCount > maxCommands {
-		r.refuse(lane.Source, line, fmt.Sprintf("the plan names more than %d commands", maxCommands))
+		r.refuseOversized(lane.Source, line, fmt.Sprintf("the plan names more than %d commands", maxCommands))
 	}
 	return !r.plan.Oversized
 }

@@ -57,7 +57,7 @@ func (r *reading) text(name string) (string, bool) {
 	switch {
 	case r.plan.Oversized:
 	case !loaded:
-		r.fault(name, 1, "the file could not be loaded", "run the check again")
+		r.syntaxError(name, 1, "the file could not be loaded", "run the check again")
 	default:
 		r.texts[name] = textfile.Decode(content)
 		return r.texts[name], true
@@ -72,7 +72,7 @@ func (r *reading) document(name string) *markdown.Document {
 		return nil
 	}
 	if at := strings.IndexByte(text, 0); at >= 0 {
-		r.fault(name, lineAt(text, at), "the file holds a NUL byte, so it is binary, or UTF-16 with no byte order mark", "save it as UTF-8")
+		r.syntaxError(name, lineAt(text, at), "the file holds a NUL byte, so it is binary, or UTF-16 with no byte order mark", "save it as UTF-8")
 		return nil
 	}
 	r.setSummariesAside(name)
@@ -83,15 +83,15 @@ func (r *reading) parse(name string, isTitle func(line string) bool) *markdown.D
 	text := r.texts[name]
 	doc, err := markdown.Parse(text, isTitle)
 	if limit, ok := errors.AsType[*markdown.LimitError](err); ok {
-		r.refuse(name, limit.Line, limit.Cause)
+		r.refuseOversized(name, limit.Line, limit.Cause)
 		return nil
 	}
-	r.sum(doc.Unmarked(0, len(text), doc.Blocks))
+	r.addToDigest(doc.Unmarked(0, len(text), doc.Blocks))
 	return doc
 }
 
-// sum adds one part to the digest. Its length keeps parts from running together.
-func (r *reading) sum(part string) {
+// addToDigest adds one part to the digest. Its length keeps parts from running together.
+func (r *reading) addToDigest(part string) {
 	fmt.Fprintf(r.digest, "%d:%s", len(part), part)
 }
 
@@ -106,27 +106,28 @@ func (r *reading) report(finding plan.Finding) {
 	}
 }
 
-func (r *reading) fault(name string, line int, message, next string) {
+func (r *reading) syntaxError(name string, line int, message, next string) {
 	r.report(plan.Finding{Rule: "syntax", Severity: plan.Error, Path: name, Line: line, Message: message, Next: next})
 }
 
-func (r *reading) warn(name string, line int, message, next string) {
+func (r *reading) syntaxWarning(name string, line int, message, next string) {
 	r.report(plan.Finding{Rule: "syntax", Severity: plan.Warning, Path: name, Line: line, Message: message, Next: next})
 }
 
-// refuse gives up on a plan that is past a limit. Readers stop once Oversized is set.
-func (r *reading) refuse(name string, line int, cause string) {
+// refuseOversized gives up on a plan that is past a limit. Readers stop once Oversized is set.
+func (r *reading) refuseOversized(name string, line int, cause string) {
 	if !r.plan.Oversized {
-		r.plan.Oversized, r.plan.Findings = true, nil
-		r.fault(name, line, cause, "split the plan, or leave the file out of `plans:` in the config")
+		r.plan.Oversized = true
+		r.plan.Findings = nil
+		r.syntaxError(name, line, cause, "split the plan, or leave the file out of `plans:` in the config")
 	}
 }
 
-// admits refuses a plan of too many lanes before any of them is read.
-func (r *reading) admits(name string, lanes int) bool {
+// admitLanes refuses a plan of too many lanes before any of them is read.
+func (r *reading) admitLanes(name string, lanes int) bool {
 	r.laneCount += lanes
 	if r.laneCount > plan.MaxLanes {
-		r.refuse(name, 1, fmt.Sprintf("the plan has %d lanes, and the limit is %d", r.laneCount, plan.MaxLanes))
+		r.refuseOversized(name, 1, fmt.Sprintf("the plan has %d lanes, and the limit is %d", r.laneCount, plan.MaxLanes))
 	}
 	return !r.plan.Oversized
 }
@@ -150,12 +151,14 @@ func (r *reading) finish() *reading {
 	}
 	r.admitCommands()
 	if p.Oversized {
-		r.lanes, r.index, p.Findings = nil, nil, p.Findings[:1]
+		r.lanes = nil
+		r.index = nil
+		p.Findings = p.Findings[:1]
 	}
 	if len(r.lanes) == 0 {
 		// What could not be read has no marks to leave out.
 		for _, name := range p.Sources {
-			r.sum(string(r.tree.Content[name]))
+			r.addToDigest(string(r.tree.Content[name]))
 		}
 	}
 	p.Digest = fmt.Sprintf("sha256:%x", r.digest.Sum(nil))

@@ -21,13 +21,17 @@ type numbering struct {
 // next returns the id of a lane: its own, or 2/1 for task 1 of the second count.
 // Any other repeat is a mistake, and is left for the duplicate-id rule.
 func (n *numbering) next(c candidate) string {
-	if n.seen[c.id] && c.start > n.end && (c.id == n.first || looseID(c.id) == "1") {
-		n.restarts, n.seen = n.restarts+1, nil
+	isFirst := c.id == n.first || looseID(c.id) == "1"
+	if n.seen[c.id] && c.start > n.end && isFirst {
+		n.restarts = n.restarts + 1
+		n.seen = nil
 	}
 	if n.seen == nil {
-		n.seen, n.first = map[string]bool{}, c.id
+		n.seen = map[string]bool{}
+		n.first = c.id
 	}
-	n.seen[c.id], n.end = true, c.end
+	n.seen[c.id] = true
+	n.end = c.end
 	return qualify(n.restarts, c.id)
 }
 
@@ -41,10 +45,11 @@ func qualify(restarts int, id string) string {
 // localize points a lane's references at the lanes of its own count. One that
 // names none of those is about an earlier phase.
 func (r *reading) localize(lane *draft) {
-	for _, references := range [][]prose.Reference{lane.needs, lane.blocks, lane.together, lane.greenAfter, lane.mentioned, lane.hinted, lane.besides} {
+	for _, references := range [][]prose.Reference{lane.needs, lane.blocks, lane.together, lane.greenAfter, lane.mentioned, lane.hinted, lane.parallelWith} {
 		for i := range references {
 			reference := &references[i]
-			reference.First, reference.Last = qualify(lane.restarts, reference.First), qualify(lane.restarts, reference.Last)
+			reference.First = qualify(lane.restarts, reference.First)
+			reference.Last = qualify(lane.restarts, reference.Last)
 			lanes, unknown := r.resolve(*reference)
 			reference.Foreign = len(unknown) > 0 || slices.Equal(lanes, []*draft{lane})
 		}

@@ -22,7 +22,8 @@ func (r *reading) readFileList(lane *draft, list []markdown.Block, value string,
 		b := &list[i]
 		label, text := b.Label, b.Value
 		if label == "" || b.Kind != markdown.Text {
-			label, text = "", b.Text
+			label = ""
+			text = b.Text
 		}
 		switch {
 		case b.Kind == markdown.Fence && i == 1 && value == "":
@@ -38,8 +39,9 @@ func (r *reading) readFileList(lane *draft, list []markdown.Block, value string,
 		}
 		verbs[b.Depth] = ""
 		outer, nested := verbs[b.Depth-1]
-		if nested && outer == "" && (b.Label != "" || !prose.IsPathList(text) || !strings.Contains(text, "/")) {
-			// A note below a path.
+		isBelowPath := nested && outer == ""
+		if isBelowPath && !isUnlabelledPath(b.Label, text) {
+			// It is a note on that path.
 			continue
 		}
 		if label == "" {
@@ -56,28 +58,36 @@ func (r *reading) readFileList(lane *draft, list []markdown.Block, value string,
 		}
 		before := len(lane.Files)
 		r.addFiles(lane, b.Line, files)
-		isDropped := len(lane.Files) == before && (len(files) == 0 || files[0].Doubtful) && strings.Contains(text, "`")
+		isUnsure := len(files) == 0 || files[0].Doubtful
+		isDropped := len(lane.Files) == before && isUnsure && strings.Contains(text, "`")
 		if isDropped && lane.ID != "" && prose.IsWriteLabel(b.Label) && !prose.SaysNone(text) {
-			r.passedOver(lane.Source, b.Line, "no path could be read in this entry, so it adds nothing to the files of lane "+lane.ID, "start it with a path from the repository's root")
+			r.noteUnread(lane.Source, b.Line, "no path could be read in this entry, so it adds nothing to the files of lane "+lane.ID, "start it with a path from the repository's root")
 		}
 	}
 	return len(list)
 }
 
+func isUnlabelledPath(label, text string) bool {
+	return label == "" && prose.IsPathList(text) && strings.Contains(text, "/")
+}
+
 // endsFileList finds where a list goes on to steps without a break.
 func endsFileList(list []markdown.Block, i int, hasValue bool) bool {
 	b := &list[i]
-	if kind := kindOf(b.Label); kind != otherField && kind != asideField && kind != filesField && kind != verifyField || isStep(*b) {
+	if !slices.Contains([]fieldKind{otherField, asideField, filesField, verifyField}, kindOf(b.Label)) || isStep(*b) {
 		return true
 	}
 	afterGap := b.Line > list[i-1].LastLine+1 && (i > 1 || hasValue)
-	isEntry := prose.IsFileVerb(b.Label) || b.Label == "" && prose.StartsWithPath(b.Text) || b.Item && len(entryFiles(b)) > 0
+	isPath := b.Label == "" && prose.StartsWithPath(b.Text)
+	isEntry := prose.IsFileVerb(b.Label) || isPath || b.Item && len(entryFiles(b)) > 0
 	if b.Item && !b.IsCheckbox() && !isEntry {
 		// A list that had a gap before its last entry goes on after one, for as long as its items name files.
 		isSpaced := i > 1 && list[i-1].Item && list[i-1].Line > list[i-2].LastLine+1
-		isEntry = isSpaced && !prose.LeadsWithCheck(b.Text) && len(prose.ListedFiles("", b.Text, false)) > 0 || b.Label != "" && prose.StartsWithPath(b.Value)
+		goesOn := isSpaced && !prose.LeadsWithCheck(b.Text) && len(prose.ListedFiles("", b.Text, false)) > 0
+		isEntry = goesOn || b.Label != "" && prose.StartsWithPath(b.Value)
 	}
-	return !isEntry && (afterGap || b.IsCheckbox() || hasValue && i == 1)
+	isSetApart := afterGap || b.IsCheckbox() || hasValue && i == 1
+	return isSetApart && !isEntry
 }
 
 // entryFiles reads a line that is built like an entry of a list of files, wherever it
@@ -102,8 +112,8 @@ func splitQuotedList(value string) string {
 	if strings.HasPrefix(value, "[") && strings.IndexByte(value, ']') == len(value)-1 && strings.Contains(value, ", ") {
 		return value[1 : len(value)-1]
 	}
-	if strings.Count(value, "`") == 2 && strings.Contains(value, ", ") && !strings.ContainsAny(value, "{:") &&
-		strings.HasPrefix(value, "`") && strings.HasSuffix(value, "`") {
+	isOneSpan := strings.Count(value, "`") == 2 && strings.HasPrefix(value, "`") && strings.HasSuffix(value, "`")
+	if isOneSpan && strings.Contains(value, ", ") && !strings.ContainsAny(value, "{:") {
 		return strings.Trim(value, "`")
 	}
 	return value
@@ -136,8 +146,9 @@ func (d *describer) inferFiles(inherits bool, parent []prose.File) {
 	lane.inferred = !lane.ReadOnly
 	var mentions []mention
 	onlyChecks := prose.LeadsWithCheck(lane.Title)
+	implied := d.implied && !lane.ReadOnly
 	for i, s := range d.work {
-		for _, file := range prose.WrittenFiles(s.text, d.implied && !lane.ReadOnly && (i == 0 || !onlyChecks)) {
+		for _, file := range prose.WrittenFiles(s.text, implied && (i == 0 || !onlyChecks)) {
 			if !strings.Contains(file.Path, "/evidence/") || !strings.HasPrefix(file.Path, ".") {
 				mentions = append(mentions, mention{file, s.line})
 			}
@@ -203,7 +214,7 @@ func (r *reading) reportUnknownNames() {
 			names = append(names, name.Path+" (lane "+lane.ID+")")
 		}
 	}
-	r.passedOver(lanes[0].Source, lanes[0].unknownNames[0].line,
+	r.noteUnread(lanes[0].Source, lanes[0].unknownNames[0].line,
 		fmt.Sprintf("these names may be files or symbols, and were not taken for files: %.300s", strings.Join(plan.Distinct(names), ", ")),
 		"if one is a file, give its lane a `Files:` list")
 }
@@ -222,7 +233,7 @@ func (d *describer) addUnlisted() {
 			d.addFiles(lane, m.line, []prose.File{m.File})
 		}
 	}
-	for _, entry := range d.adrift {
+	for _, entry := range d.strayEntries {
 		add(entry)
 	}
 	listed := len(lane.Files)
@@ -251,7 +262,7 @@ func (d *describer) reportNoted() {
 	for _, m := range d.noted {
 		if !names[path.Base(m.Path)] && d.lane.ID != "" {
 			message := fmt.Sprintf("%.100s comes after a note, so it is not among the files of lane %s", m.Path, d.lane.ID)
-			d.passedOver(d.lane.Source, m.line, message, "if the lane writes it, list it on a line of its own")
+			d.noteUnread(d.lane.Source, m.line, message, "if the lane writes it, list it on a line of its own")
 			return
 		}
 	}

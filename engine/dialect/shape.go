@@ -36,7 +36,8 @@ func holdsFileList(blocks []markdown.Block) bool {
 	for i := range blocks {
 		b := &blocks[i]
 		isLabelled := b.Label != "" && len(entryFiles(b)) > 0
-		isBelowLabel := i > 0 && b.Item && blocks[i-1].Label != "" && blocks[i-1].Value == "" && prose.IsPathList(b.Text)
+		followsLabel := i > 0 && blocks[i-1].Label != "" && blocks[i-1].Value == ""
+		isBelowLabel := followsLabel && b.Item && prose.IsPathList(b.Text)
 		if kindOf(b.Label) == filesField || isLabelled || isBelowLabel {
 			return true
 		}

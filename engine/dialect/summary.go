@@ -30,7 +30,8 @@ func Summarize(tree *plan.Tree, p *plan.Plan, markdown string) (map[string][]byt
 	name := r.summaryFile
 	if _, isSource := r.texts[name]; !isSource {
 		content, loaded := tree.Content[name]
-		if kind := tree.Kinds[name]; name == "" || kind != 0 && (kind != plan.File || !loaded || len(content) > plan.MaxFileBytes) {
+		isReadable := tree.Kinds[name] == plan.File && loaded && len(content) <= plan.MaxFileBytes
+		if name == "" || tree.Kinds[name] != 0 && !isReadable {
 			return nil, fmt.Errorf("%w: %s is no file that could hold its summary", ErrNoEdit, cmp.Or(name, p.Path))
 		}
 		r.texts[name], _ = cutSummaries(textfile.Decode(content))
@@ -83,7 +84,7 @@ func cutSummaries(text string) (string, summaries) {
 			return
 		}
 		if rest.Len() > 0 && !strings.HasSuffix(rest.String(), "\n") {
-			rest.WriteString(newlineOf(piece))
+			rest.WriteString(lineEnding(piece))
 			restLine++
 		}
 		found.shifts = append(found.shifts, shift{restLine, line - restLine})
@@ -91,16 +92,22 @@ func cutSummaries(text string) (string, summaries) {
 		restLine += strings.Count(piece, "\n")
 	}
 	// The text from start, which is on startLine, is still to be kept.
-	start, startLine, opened, offset, number := 0, 1, -1, 0, 0
+	start := 0
+	startLine := 1
+	opened := -1
+	offset := 0
+	number := 0
 	for line := range strings.Lines(text) {
 		number++
 		switch content := strings.TrimRight(line, "\r\n"); {
 		case content == summaryOpens:
 			opened = offset
 		case content == summaryCloses && opened >= 0:
-			keep(strings.TrimSuffix(text[start:opened], newlineOf(text[opened:offset])), startLine)
+			keep(strings.TrimSuffix(text[start:opened], lineEnding(text[opened:offset])), startLine)
 			found.sections = append(found.sections, strings.ReplaceAll(text[opened:offset], "\r\n", "\n")+summaryCloses+"\n")
-			start, startLine, opened = offset+len(line), number+1, -1
+			start = offset + len(line)
+			startLine = number + 1
+			opened = -1
 		}
 		offset += len(line)
 	}
@@ -117,14 +124,7 @@ func (s summaries) appendTo(text string) string {
 	if text != "" {
 		tail = "\n" + tail
 	}
-	return text + strings.ReplaceAll(tail, "\n", newlineOf(text))
-}
-
-func newlineOf(text string) string {
-	if strings.Contains(text, "\r\n") {
-		return "\r\n"
-	}
-	return "\n"
+	return text + strings.ReplaceAll(tail, "\n", lineEnding(text))
 }
 
 func (s summaries) fileLine(line int) int {
@@ -138,7 +138,8 @@ func (s summaries) fileLine(line int) int {
 func (r *reading) setSummariesAside(name string) {
 	rest, found := cutSummaries(r.texts[name])
 	if len(found.sections) > 0 {
-		r.texts[name], r.summaries[name] = rest, found
+		r.texts[name] = rest
+		r.summaries[name] = found
 	}
 	if r.format == nil || r.format.folder == nil {
 		r.summaryFile = name
@@ -165,7 +166,9 @@ func (r *reading) accountForSummaries() {
 	for i := range p.Lanes {
 		lane := &p.Lanes[i]
 		inFile := r.summaries[lane.Source].fileLine
-		lane.Line, lane.DependsLine, lane.VerifyLine = inFile(lane.Line), inFile(lane.DependsLine), inFile(lane.VerifyLine)
+		lane.Line = inFile(lane.Line)
+		lane.DependsLine = inFile(lane.DependsLine)
+		lane.VerifyLine = inFile(lane.VerifyLine)
 		lane.FileLines = slices.Clone(lane.FileLines)
 		for j, line := range lane.FileLines {
 			lane.FileLines[j] = inFile(line)

@@ -75,13 +75,15 @@ func (r *reading) readTables(p page, blocks []markdown.Block) {
 		}
 		t := tableAt(blocks, i)
 		i = t.end - 1
-		tasks, waves := t.laneColumn(), t.column("wave", "波次")
+		tasks := t.laneColumn()
+		waves := t.column("wave", "波次")
+		hasRowPerWave := waves >= 0 && waves < tasks && t.column("depend", "blocked") < 0
 		switch {
 		case tasks < 0:
 		case r.countsOtherThings(t):
-			r.passedOver(p.name, t.blocks[0].Line, "the rows of this table do not look like the plan's tasks, so it gives them no order",
+			r.noteUnread(p.name, t.blocks[0].Line, "the rows of this table do not look like the plan's tasks, so it gives them no order",
 				"if they are its tasks, title the `#` column `Task`")
-		case waves >= 0 && waves < tasks && t.column("depend", "blocked") < 0 && r.format.hasWaves():
+		case hasRowPerWave && r.format.hasWaves():
 			r.readDispatchTable(p, t, waves, tasks)
 		default:
 			r.readTaskTable(p, t, waves, tasks)
@@ -162,7 +164,7 @@ func (r *reading) stateNeeds(lanes []*draft, value string, line int) {
 		awaited = append(awaited, other.ID)
 	}
 	for _, lane := range lanes {
-		if lane.DependsLine == 0 && r.spend(len(awaited)) {
+		if lane.DependsLine == 0 && r.countEdges(len(awaited)) {
 			lane.DependsOn = slices.DeleteFunc(slices.Clone(awaited), func(id string) bool { return id == lane.ID })
 			lane.DependsLine = line
 			lane.StatesNeeds = whole && len(awaited) >= len(references) && !r.format.keepsListOrder

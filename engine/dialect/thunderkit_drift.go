@@ -25,8 +25,8 @@ type entry struct {
 	index int
 	// layer is the one it is listed under, or -1.
 	layer int
-	// set is whether punctuation or markup sets the name off from what follows.
-	set bool
+	// isSetOff is whether punctuation or markup sets the name off from what follows.
+	isSetOff bool
 	// files is what a table's column of files holds.
 	files string
 }
@@ -38,9 +38,9 @@ type shape struct {
 	layered      bool
 }
 
-// checkSummary compares PLAN.md with the lanes of plan.json. The summary has
+// checkOverview compares PLAN.md with the lanes of plan.json. The overview has
 // no fixed layout, so only what it plainly states can disagree.
-func (r *reading) checkSummary(name string) {
+func (r *reading) checkOverview(name string) {
 	doc := r.document(name)
 	if doc == nil {
 		return
@@ -60,7 +60,8 @@ func (r *reading) checkSummary(name string) {
 	listed, shapes := map[*draft]bool{}, map[shape]bool{}
 	for _, e := range entries {
 		lane := lanes[e.name]
-		if lane == nil || listed[lane] || e.layer < 0 && !e.set {
+		isOnlyMentioned := e.layer < 0 && !e.isSetOff
+		if lane == nil || listed[lane] || isOnlyMentioned {
 			continue
 		}
 		line := doc.Blocks[e.index].Line
@@ -76,13 +77,16 @@ func (r *reading) checkSummary(name string) {
 		}
 	}
 	for _, e := range entries {
-		if e.set && e.layer >= 0 && lanes[e.name] == nil && (shapes[shapeOf(e)] || len(listed) == 0 && doc.Blocks[e.index].Kind == markdown.Heading) && isLaneName(e.name) {
+		isUnknown := e.isSetOff && e.layer >= 0 && lanes[e.name] == nil
+		isBuiltAsLane := shapes[shapeOf(e)] || len(listed) == 0 && doc.Blocks[e.index].Kind == markdown.Heading
+		if isUnknown && isBuiltAsLane && isLaneName(e.name) {
 			drift(doc.Blocks[e.index].Line, e.name, fmt.Sprintf("lane %s is here, but not in plan.json", e.name))
 		}
 	}
 	mentioned := namesIn(doc.Source)
 	for _, lane := range r.lanes {
-		if len(listed) > 0 && !listed[lane] && !mentioned[lane.ID] && leadingName.FindString(lane.ID) == lane.ID {
+		isAbsent := !listed[lane] && !mentioned[lane.ID]
+		if len(listed) > 0 && isAbsent && leadingName.FindString(lane.ID) == lane.ID {
 			drift(1, lane.ID, fmt.Sprintf("lane %s is in plan.json, but not here", lane.ID))
 		}
 	}
@@ -106,17 +110,19 @@ func entriesOf(doc *markdown.Document) ([]entry, map[int]*lineGroup) {
 		if i >= layerEnd {
 			layer = -1
 		}
-		match := layerHeading.FindStringSubmatchIndex(b.Text[:min(len(b.Text), maxTitle)])
+		match := layerHeading.FindStringSubmatchIndex(headOf(b))
 		switch {
 		case b.Kind == markdown.Heading && match != nil:
-			layer, layerEnd = atoi(b.Text[match[2]:match[3]]), markdown.End(doc.Blocks, i)
+			layer = atoi(b.Text[match[2]:match[3]])
+			layerEnd = markdown.End(doc.Blocks, i)
 			groups[layer] = newLineGroup(doc, i, layerEnd, layer, b.Offset+match[2])
 		case b.Kind == markdown.Row:
 			t := tableAt(doc.Blocks, i)
-			entries, i = append(entries, t.entries(layer)...), t.end-1
+			entries = append(entries, t.entries(layer)...)
+			i = t.end - 1
 		case b.Kind == markdown.Heading || b.Item:
-			if at := leadingName.FindStringSubmatchIndex(b.Text[:min(len(b.Text), maxTitle)]); at != nil {
-				entries = append(entries, entry{name: b.Text[at[2]:at[3]], index: i, layer: layer, set: at[4] >= 0})
+			if at := leadingName.FindStringSubmatchIndex(headOf(b)); at != nil {
+				entries = append(entries, entry{name: b.Text[at[2]:at[3]], index: i, layer: layer, isSetOff: at[4] >= 0})
 			}
 		}
 	}
@@ -125,10 +131,12 @@ func entriesOf(doc *markdown.Document) ([]entry, map[int]*lineGroup) {
 
 func (t table) entries(layer int) []entry {
 	var entries []entry
-	names, layers, files := t.column("lane", "id"), t.column("layer"), t.column("file")
+	names := t.column("lane", "id")
+	layers := t.column("layer")
+	files := t.column("file")
 	for i, row := range t.rows {
-		e := entry{index: t.end - len(t.rows) + i, layer: layer, set: true, files: cell(row, files)}
-		if number := strings.TrimLeft(cell(row, layers), "Ll*`ayer "); number != "" && strings.Trim(number, digits) == "" {
+		e := entry{index: t.end - len(t.rows) + i, layer: layer, isSetOff: true, files: cell(row, files)}
+		if number := strings.TrimLeft(cell(row, layers), "Ll*`ayer "); isNumber(number) {
 			e.layer = atoi(number)
 		}
 		if name := leadingName.FindStringSubmatch(cell(row, names)); name != nil {
@@ -139,15 +147,15 @@ func (t table) entries(layer int) []entry {
 	return entries
 }
 
-// firstExtraFile returns a path that the entry lists and the lane does not. A
-// summary may shorten a path, or leave some out.
+// firstExtraFile returns a path that the entry lists and the lane does not. An
+// overview may shorten a path, or leave some out.
 func (r *reading) firstExtraFile(doc *markdown.Document, e entry, lane *draft) string {
-	summary := &draft{Lane: plan.Lane{Source: lane.Source}}
-	r.addFiles(summary, 0, prose.ListedFiles("", e.files, false))
+	listed := scratchLane(lane.Source)
+	r.addFiles(listed, 0, prose.ListedFiles("", e.files, false))
 	body := doc.Blocks[e.index:markdown.End(doc.Blocks, e.index)]
 	for i := 1; i < len(body) && e.files == ""; i++ {
 		if kindOf(body[i].Label) == filesField {
-			r.readFileList(summary, body[i:markdown.End(body, i)], body[i].Value, true)
+			r.readFileList(listed, body[i:markdown.End(body, i)], body[i].Value, true)
 		}
 	}
 	parts := map[string]bool{}
@@ -160,7 +168,7 @@ func (r *reading) firstExtraFile(doc *markdown.Document, e entry, lane *draft) s
 		}
 	}
 	isBroad := slices.ContainsFunc(lane.Files, func(file string) bool { return strings.HasSuffix(file, "/") || strings.Contains(file, "*") })
-	for _, file := range summary.Files {
+	for _, file := range listed.Files {
 		if !isBroad && !parts[strings.TrimSuffix(file, "/")] && !strings.Contains(file, "*") {
 			return file
 		}

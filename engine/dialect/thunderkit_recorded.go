@@ -77,7 +77,7 @@ const maxRecorded = 200
 func (r *reading) checkRecorded(name string, root *jsondoc.Value) {
 	files := recordedIn(root)
 	if len(files) > maxRecorded {
-		r.refuse(name, files[maxRecorded].line, fmt.Sprintf("the plan records more than %d inputs", maxRecorded))
+		r.refuseOversized(name, files[maxRecorded].line, fmt.Sprintf("the plan records more than %d inputs", maxRecorded))
 		return
 	}
 	for _, file := range files {
@@ -104,7 +104,7 @@ func (r *reading) checkRecorded(name string, root *jsondoc.Value) {
 		if !ok {
 			continue
 		}
-		r.sum(strings.ReplaceAll(text, "\r\n", "\n"))
+		r.addToDigest(strings.ReplaceAll(text, "\r\n", "\n"))
 		if !MatchesDigest(r.tree.Content[file.path], file.sha256) {
 			r.plan.InputChanged = r.plan.InputChanged || !file.native
 			stale(file.path+" has changed since the plan was made from it", "make the plan again from the current file; do not just update the digest")

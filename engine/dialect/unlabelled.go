@@ -47,7 +47,7 @@ func (d *describer) unknownField(b *markdown.Block) {
 	for _, file := range entryFiles(b) {
 		d.entries = append(d.entries, mention{file, b.Line})
 		if b.Item && prose.IsWriteLabel(b.Label) {
-			d.adrift = append(d.adrift, mention{file, b.Line})
+			d.strayEntries = append(d.strayEntries, mention{file, b.Line})
 		}
 	}
 	switch {

@@ -103,7 +103,7 @@ func (u *usage) admitFiles(tree *plan.Tree, at location) (name, cause string) {
 // admitsEmbedded counts Markdown that a string or a tag holds.
 func (r *reading) admitsEmbedded(lane *draft, text string) bool {
 	if cause := r.addLines(markdown.Weight(text)); cause != "" {
-		r.refuse(lane.Source, lane.Line, cause)
+		r.refuseOversized(lane.Source, lane.Line, cause)
 	}
 	return !r.plan.Oversized
 }
@@ -115,10 +115,10 @@ func (r *reading) admitCommands() {
 			r.verifyBytes += len(command)
 		}
 		if len(lane.Verify) > maxLaneCommands {
-			r.refuse(lane.Source, lane.Line, fmt.Sprintf("lane %.200s has more than %d verify commands", lane.ID, maxLaneCommands))
+			r.refuseOversized(lane.Source, lane.Line, fmt.Sprintf("lane %.200s has more than %d verify commands", lane.ID, maxLaneCommands))
 		}
 		if r.verifyBytes > maxCommandBytes {
-			r.refuse(lane.Source, lane.Line, commandsTooLong)
+			r.refuseOversized(lane.Source, lane.Line, commandsTooLong)
 		}
 	}
 }

@@ -44,13 +44,15 @@ func parseWave(pattern *regexp.Regexp, text string) *wave {
 	}
 	group := func(n int) string { return text[max(match[2*n], 0):max(match[2*n+1], 0)] }
 	w := numberedWave(atoi(group(2)))
-	w.name, w.at = group(1), span{match[2], match[3]}
+	w.name = group(1)
+	w.at = span{match[2], match[3]}
 	w.rank += atoi(group(3))
 	if letter := strings.ToLower(group(4)); letter != "" {
 		w.rank += int(letter[0]-'a') + 1
 	}
 	if letter := group(5); letter != "" {
-		w.number, w.rank = nil, int(letter[0]-'A'+1)*subWaves
+		w.number = nil
+		w.rank = int(letter[0]-'A'+1) * subWaves
 	}
 	return w
 }
@@ -76,6 +78,10 @@ func isWaveHeading(b *markdown.Block) bool {
 	return b.Kind == markdown.Heading && parseWaveTitle(b.Text) != nil
 }
 
+func isWaveLine(b *markdown.Block) bool {
+	return b.Kind == markdown.Text && b.Depth == 0 && parseWaveTitle(b.Text) != nil
+}
+
 // waveIn reads a lane's own wave from a field. With bare set, a number alone is one.
 func (d *describer) waveIn(b *markdown.Block, f field, bare bool) {
 	pattern := waveWord
@@ -97,7 +103,8 @@ func (d *describer) waveIn(b *markdown.Block, f field, bare bool) {
 // newLineGroup describes the section from blocks[start] to blocks[end], whose
 // heading has a wave's number at an offset.
 func newLineGroup(doc *markdown.Document, start, end, number, offset int) *lineGroup {
-	p, heading := page{Document: doc}, doc.Blocks[start]
+	p := page{Document: doc}
+	heading := doc.Blocks[start]
 	section := p.extent(start, p.trimRules(start, end))
 	content := withoutTrailingBlanks(doc.Source[section.start:section.end])
 	last := section.start + len(content)
@@ -108,7 +115,8 @@ func newLineGroup(doc *markdown.Document, start, end, number, offset int) *lineG
 func (g *lineGroup) add(doc *markdown.Document, lane *draft, start, end int) {
 	extent := page{Document: doc}.extent(start, end)
 	content := withoutTrailingBlanks(doc.Source[extent.start:extent.end])
-	g.members, g.end = append(g.members, member{lane, extent}), extent.start+len(content)
+	g.members = append(g.members, member{lane, extent})
+	g.end = extent.start + len(content)
 }
 
 // readWaveHeadings puts each lane in the wave whose heading it is below.
@@ -118,8 +126,11 @@ func (r *reading) readWaveHeadings(p page, candidates []candidate) {
 	at, end := 0, 0
 	for i, c := range candidates {
 		for ; at < c.start; at++ {
-			if b := &p.Blocks[at]; isWaveHeading(b) || b.Kind == markdown.Text && b.Depth == 0 && strings.HasPrefix(b.Text, "**") && at+1 == c.start && parseWaveTitle(b.Text) != nil {
-				current, end = parseWaveTitle(b.Text), endOfWave(p, at)
+			b := &p.Blocks[at]
+			isBoldTitle := at+1 == c.start && strings.HasPrefix(b.Text, "**") && isWaveLine(b)
+			if isBoldTitle || isWaveHeading(b) {
+				current = parseWaveTitle(b.Text)
+				end = endOfWave(p, at)
 				r.noteSerial(current, b.Text)
 				if below := &p.Blocks[at+1]; below.Kind == markdown.Text && !below.Item && at+1 < c.start {
 					r.noteSerial(current, below.Text)
@@ -144,12 +155,12 @@ func endOfWave(p page, start int) int {
 	for i := start + 1; i < len(p.Blocks); i++ {
 		b := &p.Blocks[i]
 		switch {
-		case b.Kind == markdown.Text && level == 0 && b.Depth == 0 && parseWaveTitle(b.Text) != nil:
+		case level == 0 && isWaveLine(b):
 			return i
 		case b.Kind != markdown.Heading:
 		case isWaveHeading(b), strings.Contains(b.Label, "final") && strings.Contains(b.Label, "wave"):
 			return i
-		case (b.Level <= level || level == 0) && !taskHeading.MatchString(b.Text[:min(len(b.Text), maxTitle)]):
+		case (b.Level <= level || level == 0) && !taskHeading.MatchString(headOf(b)):
 			return i
 		}
 	}
@@ -169,7 +180,7 @@ func (r *reading) readWaveGraphs(p page, blocks []markdown.Block) {
 			return
 		case isWaveGraph(b):
 			r.readWaveJSON(p, b)
-		case b.Kind == markdown.Fence && (b.Label == "" || b.Label == "text" || b.Label == "txt"):
+		case b.Kind == markdown.Fence && prose.IsPlainText(b.Label):
 			tree.read(b.Line+1, b.LastLine-1)
 		case b.Line > 0 && (b.Kind == markdown.Text || b.Kind == markdown.Heading):
 			tree.read(b.Line, b.LastLine)
@@ -183,7 +194,7 @@ func (r *reading) readWaveGraphs(p page, blocks []markdown.Block) {
 func (r *reading) readWaveJSON(p page, fence *markdown.Block) {
 	root, err := jsondoc.Parse(fence.Text)
 	if err != nil {
-		r.warn(p.name, fence.Line, "the wave graph was not used: "+err.Error(), "correct it, or the tasks run one at a time")
+		r.syntaxWarning(p.name, fence.Line, "the wave graph was not used: "+err.Error(), "correct it, or the tasks run one at a time")
 		return
 	}
 	var groups []jsonGroup
@@ -203,14 +214,15 @@ func (r *reading) readWaveJSON(p page, fence *markdown.Block) {
 		}
 		for _, item := range group.list.Items {
 			lanes := r.known([]prose.Reference{{First: item.String()}})
-			if assign(lanes, numberedWave(group.number)); len(lanes) == 1 {
+			assign(lanes, numberedWave(group.number))
+			if len(lanes) == 1 {
 				group.lanes[item] = lanes[0]
 			}
 		}
 		groups = append(groups, group)
 	}
 	if len(groups) == 0 || len(groups) < len(root.Get("waves").List()) {
-		r.passedOver(p.name, fence.Line, "not every wave of this graph was understood, so the tasks of those run one at a time",
+		r.noteUnread(p.name, fence.Line, "not every wave of this graph was understood, so the tasks of those run one at a time",
 			`write each wave as {"id": 0, "tasks": ["1.1", "1.2"]}`)
 		return
 	}

@@ -26,15 +26,19 @@ func (t *waveTree) read(first, last int) {
 		extent := span{t.LineStart(number), t.LineStart(number + 1)}
 		line := t.Source[extent.start:extent.end]
 		entry := strings.TrimLeft(line, treeGlyphs)
-		switch w := parseWaveTitle(line); {
+		w := parseWaveTitle(line)
+		isBranch := len(entry) < len(line) && !strings.HasPrefix(line, "**")
+		switch {
 		case w != nil:
 			t.open(w, line, extent.end)
 		case strings.TrimSpace(entry) == "":
-		case t.current == nil || len(entry) == len(line) || strings.HasPrefix(line, "**") || containsAny(entry[:min(len(entry), 16)], "final"):
+		case t.current == nil || !isBranch || containsAny(entry[:min(len(entry), 16)], "final"):
 			t.current = nil
 		default:
-			group, lanes := t.groups[len(t.groups)-1], t.known(leadingReferences(strings.TrimSpace(entry)))
-			if assign(lanes, t.current); len(lanes) == 1 {
+			group := t.groups[len(t.groups)-1]
+			lanes := t.known(leadingReferences(strings.TrimSpace(entry)))
+			assign(lanes, t.current)
+			if len(lanes) == 1 {
 				group.members = append(group.members, member{lanes[0], extent})
 			}
 			group.end, group.after = extent.end, extent.end
@@ -48,7 +52,8 @@ func (t *waveTree) open(w *wave, line string, end int) {
 	if len(t.groups) > 0 && number < t.groups[len(t.groups)-1].number {
 		t.finish()
 	}
-	t.current, t.groups = w, append(t.groups, &lineGroup{number: number, title: line[:w.at.start], end: end, after: end})
+	t.current = w
+	t.groups = append(t.groups, &lineGroup{number: number, title: line[:w.at.start], end: end, after: end})
 	if match := inlineWave.FindStringSubmatch(line[w.at.end:]); match != nil {
 		listed, _, _ := strings.Cut(match[1]+match[2], "→")
 		assign(t.known(referencesIn(listed)), w)
@@ -61,7 +66,8 @@ const maxTrees = 8
 // finish ends one drawing: the numbers start again in the next.
 func (t *waveTree) finish() {
 	if t.trees < maxTrees && slices.ContainsFunc(t.groups, func(g *lineGroup) bool { return len(g.members) > 0 }) {
-		t.movers, t.trees = append(t.movers, moveLines(t.name, t.Source, t.groups)), t.trees+1
+		t.movers = append(t.movers, moveLines(t.name, t.Source, t.groups))
+		t.trees = t.trees + 1
 	}
 	t.groups, t.current = nil, nil
 }

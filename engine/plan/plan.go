@@ -68,6 +68,8 @@ type Traits struct {
 	DerivedWaves bool
 	// ParallelMark is the mark, such as "[P]", that lets neighbouring lanes run together in a format with no waves.
 	ParallelMark string
+	// FolderGlobs match, in lower case, the names by which a new file in a plan's folder could add a lane or mark one done.
+	FolderGlobs []string
 }
 
 // Contract is a plan's record of the config.

@@ -53,7 +53,8 @@ type Access struct {
 func (r *Report) MaxParallelism() (jobs, wave int) {
 	for i, w := range r.Waves {
 		if len(w.Jobs) > jobs {
-			jobs, wave = len(w.Jobs), i+1
+			jobs = len(w.Jobs)
+			wave = i + 1
 		}
 	}
 	return jobs, wave

@@ -40,7 +40,8 @@ func (t *Tree) HasFolder(name string) bool {
 func (t *Tree) With(files map[string][]byte) *Tree {
 	edited := &Tree{Kinds: maps.Clone(t.Kinds), Content: maps.Clone(t.Content)}
 	for name, content := range files {
-		edited.Kinds[name], edited.Content[name] = File, content
+		edited.Kinds[name] = File
+		edited.Content[name] = content
 	}
 	return edited
 }

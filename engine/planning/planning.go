@@ -83,7 +83,10 @@ var (
 func Assign(tree *plan.Tree, cfg *config.Config, wish Wish) (a Assignment, err error) {
 	a.Guidance = catalog.Redact(strings.TrimSpace(wish.Goal))
 	if existing := wish.Existing; existing != nil && !isSuperseded(existing) {
-		a.Previous, a.Path, a.Revises, a.Findings = existing, existing.Plan.Path, existing.Plan.Path, wish.Findings
+		a.Previous = existing
+		a.Path = existing.Plan.Path
+		a.Revises = existing.Plan.Path
+		a.Findings = wish.Findings
 		if existing.Plan.Oversized {
 			return a, fmt.Errorf("%s is too large to be read; split it", a.Path)
 		}
@@ -103,7 +106,8 @@ func Assign(tree *plan.Tree, cfg *config.Config, wish Wish) (a Assignment, err e
 // isSuperseded is true of a thunderkit project's finished plan, once the inputs are those of the next.
 func isSuperseded(report *plan.Report) bool {
 	lanes := report.Plan.Lanes
-	return report.Plan.Path == ThunderkitPlan && IsStale(report) && len(lanes) > 0 && !slices.ContainsFunc(lanes, func(l plan.Lane) bool { return !l.Done })
+	isFinished := len(lanes) > 0 && !slices.ContainsFunc(lanes, func(l plan.Lane) bool { return !l.Done })
+	return report.Plan.Path == ThunderkitPlan && IsStale(report) && isFinished
 }
 
 // IsStale reports whether something that the plan was made from has changed.
@@ -113,13 +117,15 @@ func IsStale(report *plan.Report) bool {
 
 func (a *Assignment) place(tree *plan.Tree, cfg *config.Config, wish Wish) error {
 	if IsThunderkit(tree) {
-		if a.Path = ThunderkitPlan; !dialect.MayBelong(a.Path, cfg.Plans) {
+		a.Path = ThunderkitPlan
+		if !dialect.MayBelong(a.Path, cfg.Plans) {
 			return notLookedFor(a.Path)
 		}
 		return nil
 	}
 	brief := a.Guidance
-	if a.Guidance = ""; wish.NeedsDescription() {
+	a.Guidance = ""
+	if wish.NeedsDescription() {
 		description := catalog.Redact(strings.TrimSpace(textfile.Text([]byte(wish.Description))))
 		brief = strings.TrimSpace(description + "\n\n" + brief)
 	}
@@ -203,7 +209,8 @@ func (a Assignment) Beside(name string) string { return path.Join(path.Dir(a.Pat
 
 // InPlace reports whether the plan is in another format, which is edited as it is.
 func (a Assignment) InPlace() bool {
-	return a.Previous != nil && a.Revises == a.Path && (path.Base(a.Path) != LanesFile || !a.Previous.Plan.Traits.Strict)
+	revisesItself := a.Previous != nil && a.Revises == a.Path
+	return revisesItself && (path.Base(a.Path) != LanesFile || !a.Previous.Plan.Traits.Strict)
 }
 
 // Artifact returns the native planner's file behind the plan that is revised, or "".

@@ -63,8 +63,11 @@ func (a Assignment) Check(tree *plan.Tree, cfg *config.Config, changes []ledger.
 	report := rules.Check(after, a.Path, cfg)
 	allowed := a.OwnFiles()
 	artifact := report.Plan.NativeArtifact
-	if owner := Owner(artifact); slices.Contains(cfg.Delegation.Enabled(), owner) && artifact == Plans(owner)+path.Base(artifact) && path.Ext(artifact) == ".md" {
-		if allowed = append(allowed, artifact); owner == config.OMO {
+	owner := Owner(artifact)
+	isNativePlan := artifact == Plans(owner)+path.Base(artifact) && path.Ext(artifact) == ".md"
+	if isNativePlan && slices.Contains(cfg.Delegation.Enabled(), owner) {
+		allowed = append(allowed, artifact)
+		if owner == config.OMO {
 			allowed = append(allowed, Drafts+path.Base(artifact))
 		}
 	}

@@ -187,7 +187,10 @@ func (sh *shell) call(call *syntax.CallExpr) endings {
 	for len(words) > 1 && (words[0] == "env" || words[0] == "command") {
 		words = words[1:]
 	}
-	name, args := path.Base(words[0]), words[1:]
+	name := path.Base(words[0])
+	args := words[1:]
+	isTest := name == "test" || name == "["
+	runsText := allFixed && len(args) == 2 && args[0] == "-c"
 	switch {
 	case slices.Contains(inert, name), name == "git" && onlyShows(args):
 		return succeeds
@@ -198,10 +201,10 @@ func (sh *shell) call(call *syntax.CallExpr) endings {
 	case name == "set":
 		sh.set(args)
 		return succeeds
-	case (name == "test" || name == "[") && allFixed && !slices.ContainsFunc(args, testsFile):
+	case isTest && allFixed && !slices.ContainsFunc(args, testsFile):
 		// It gives one answer before the work and after it.
 		return succeeds
-	case (name == "bash" || name == "sh") && allFixed && len(args) == 2 && args[0] == "-c":
+	case (name == "bash" || name == "sh") && runsText:
 		if script, err := syntax.NewParser().Parse(strings.NewReader(args[1]), ""); err == nil {
 			return shell{}.subshell(script.Stmts, false)
 		}
@@ -253,14 +256,14 @@ func (sh *shell) set(args []string) {
 // onlyShows reports whether git prints a difference, and exits 0 whatever it is.
 func onlyShows(args []string) bool {
 	setsStatus := func(arg string) bool {
-		return arg == "--exit-code" || arg == "--quiet" || arg == "--check" || arg == "--no-index"
+		return slices.Contains([]string{"--exit-code", "--quiet", "--check", "--no-index"}, arg)
 	}
 	return len(args) > 0 && (args[0] == "diff" || args[0] == "status") && !slices.ContainsFunc(args, setsStatus)
 }
 
 func testsFile(arg string) bool {
 	isUnary := len(arg) == 2 && arg[0] == '-' && arg != "-n" && arg != "-z"
-	return isUnary || arg == "-nt" || arg == "-ot" || arg == "-ef" || strings.ContainsAny(arg, "*?")
+	return isUnary || slices.Contains([]string{"-nt", "-ot", "-ef"}, arg) || strings.ContainsAny(arg, "*?")
 }
 
 // fixedWords returns each word without its quotes, or "" where the shell would expand it.

@@ -176,15 +176,16 @@ func TestWantsFollowsOnlyTheSymlinksThatMatter(t *testing.T) {
 	cfg := config.Default()
 	cfg.FrozenPaths = []string{"vendor"}
 	var rounds [][]string
-	require.NoError(t, plan.Load(tree, func() []string { return Wants(tree, "PLAN.md", cfg) }, func(paths []string) error {
+	reports, err := CheckAll(tree, []string{"PLAN.md"}, cfg, func(paths []string) error {
 		rounds = append(rounds, paths)
 		for _, name := range paths {
 			tree.Content[name] = []byte(stored[name])
 		}
 		return nil
-	}))
+	})
+	require.NoError(t, err)
 	assert.Equal(t, [][]string{{"PLAN.md"}, {"one", "vendor"}, {"two"}}, rounds)
-	assert.NoError(t, MayWrite(Check(tree, "PLAN.md", cfg), []string{"1"}, "lib/a.go"))
+	assert.NoError(t, MayWrite(reports[0], []string{"1"}, "lib/a.go"))
 }
 
 func TestMayWrite(t *testing.T) {
@@ -238,10 +239,10 @@ func TestMayWrite(t *testing.T) {
 }
 
 func TestALaneCannotMarkWorkDoneInAFolderPlan(t *testing.T) {
-	p := &plan.Plan{Path: "phases/01", Dialect: "gsd", Lanes: []plan.Lane{{ID: "1"}}}
-	report := newSubject(smallTree(), p, config.Default()).check()
-	assert.ErrorContains(t, MayWrite(report, []string{"1"}, "phases/01/01-02-SUMMARY.md"), "part of the plan")
-	assert.NoError(t, MayWrite(report, []string{"1"}, "phases/01/NOTES.md"))
+	tree := smallTree().With(map[string][]byte{"phases/01/01-01-PLAN.md": []byte("Do anything.")})
+	report := Check(tree, "phases/01", config.Default())
+	assert.ErrorContains(t, MayWrite(report, []string{"01-01"}, "phases/01/01-02-SUMMARY.md"), "part of the plan")
+	assert.NoError(t, MayWrite(report, []string{"01-01"}, "phases/01/NOTES.md"))
 }
 
 func TestElsewhere(t *testing.T) {

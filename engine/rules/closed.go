@@ -100,7 +100,8 @@ func (s *subject) closedFiles(i int, protected map[scope.ID]string) []closedFile
 }
 
 func (s *subject) closedClaim(i int, c claim, protected map[scope.ID]string) (closedFile, bool) {
-	lane, pattern := &s.Lanes[i], s.index.Pattern(c.id)
+	lane := &s.Lanes[i]
+	pattern := s.index.Pattern(c.id)
 	closed := closedFile{file: int(c.file), rule: "protected-path", remedy: "take the path out of the lane"}
 	entry, isProtected := protected[c.id]
 	// A glob such as **/*.md does not name a protected path. It just cannot write there.

@@ -66,7 +66,8 @@ func (c *commandPaths) canExist(name string) bool {
 // firstAbsent names the first folder or program of a lane's scripts that cannot
 // exist, if any. Call it for each lane in the plan's order.
 func (c *commandPaths) firstAbsent(lane *plan.Lane, scripts []*syntax.File) string {
-	c.anything = c.anything || lane.Unscoped() && !lane.Done && !lane.Manual
+	writesAnything := lane.Unscoped() && !lane.Done && !lane.Manual
+	c.anything = c.anything || writesAnything
 	if c.anything {
 		return ""
 	}
@@ -124,7 +125,8 @@ func (w *pathWalk) step(words []string) string {
 	// A build makes programs, but it does not write scripts.
 	mayBeBuilt := w.mayBeBuilt && path.Ext(program) != ".sh"
 	w.mayBeBuilt = true
-	if (runsScript || strings.Contains(program, "/")) && !mayBeBuilt && !w.find(program) {
+	isFile := runsScript || strings.Contains(program, "/")
+	if isFile && !mayBeBuilt && !w.find(program) {
 		return "program " + quote(program)
 	}
 	return ""
@@ -132,7 +134,8 @@ func (w *pathWalk) step(words []string) string {
 
 // resolve returns a path from the root, or "" for one that cannot be judged.
 func (w *pathWalk) resolve(name string) string {
-	if w.folder == "" || name == "" || name == "-" || strings.ContainsAny(name, `~*?{\`) || path.IsAbs(name) {
+	isExpanded := name == "" || name == "-" || strings.ContainsAny(name, `~*?{\`)
+	if w.folder == "" || isExpanded || path.IsAbs(name) {
 		return ""
 	}
 	if resolved := path.Join(w.folder, name); fs.ValidPath(resolved) && len(resolved) <= scope.MaxPathBytes {

@@ -32,7 +32,8 @@ func (s *subject) inStrict(lenient weight) weight {
 func (s *subject) add(lane int, w weight, f plan.Finding) {
 	f.Severity = [...]plan.Severity{plan.Note, plan.Warning, plan.Warning, plan.Error}[w]
 	f.Blocks = w == blocking
-	f.Path, f.Line = s.Lanes[lane].Source, cmp.Or(f.Line, s.Lanes[lane].Line)
+	f.Path = s.Lanes[lane].Source
+	f.Line = cmp.Or(f.Line, s.Lanes[lane].Line)
 	if f.Lanes == nil {
 		f.Lanes = []string{s.Lanes[lane].ID}
 	}

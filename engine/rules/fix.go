@@ -110,7 +110,8 @@ func (s *subject) moveToLaterWaves(tree *plan.Tree) (*Repair, error) {
 		numbers = append(numbers, numbers[len(numbers)-1]+1)
 	}
 
-	repair, moves := &Repair{}, map[string]int{}
+	repair := &Repair{}
+	moves := map[string]int{}
 	for i, lane := range s.Lanes {
 		if to[i] != from[i] {
 			moves[lane.ID] = numbers[to[i]]

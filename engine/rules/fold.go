@@ -35,12 +35,11 @@ func foldRepeats(findings []plan.Finding) []plan.Finding {
 		if f.Severity == plan.Error {
 			shown = shownErrors
 		}
-		switch {
-		case counts[k] < shown:
+		if counts[k] < shown {
 			counts[k]++
 			lastKept[k] = len(kept)
 			kept = append(kept, f)
-		default:
+		} else {
 			folded[lastKept[k]] = append(folded[lastKept[k]], f)
 		}
 	}

@@ -109,7 +109,8 @@ func (s *subject) layerOrder(w weight, misplaced func(lane, need *plan.Lane) boo
 }
 
 func (s *subject) maxLayers() {
-	limit, declared := s.cfg.MaxLayers, s.declaredWaves()
+	limit := s.cfg.MaxLayers
+	declared := s.declaredWaves()
 	if limit == 0 || len(declared) <= limit {
 		return
 	}

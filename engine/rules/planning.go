@@ -11,10 +11,7 @@ import (
 // they are frozen or protected. It gives MayWrite the scope of work that no plan describes.
 func OneLane(tree *plan.Tree, cfg *config.Config, id string, files []string) *plan.Report {
 	p := &plan.Plan{Lanes: []plan.Lane{{ID: id, Files: files, ReadOnly: len(files) == 0}}}
-	access := newRepository(tree).resolveScopes(p, cfg).access(p.Lanes)
-	// No plan is being carried out, so no plan's files are closed.
-	access.Plan = nil
-	return &plan.Report{Plan: p, Access: access}
+	return &plan.Report{Plan: p, Access: newRepository(tree).resolveScopes(p, cfg).access(p.Lanes)}
 }
 
 // WithoutBound drops each native planner's artifact that another of the plans

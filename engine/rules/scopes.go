@@ -71,11 +71,8 @@ func (r *repository) resolveScopes(p *plan.Plan, cfg *config.Config) *scopes {
 	for _, source := range slices.Concat(p.Sources, p.Records) {
 		s.sources = append(s.sources, scope.Literal(source))
 	}
-	if r.tree.Kinds[p.Path] == 0 {
-		// In a plan of many files, a new file can add a lane or mark one done.
-		for _, name := range []scope.Pattern{"/*plan.md", "/*summary.md"} {
-			s.sources = append(s.sources, scope.Pattern(path.Clean(string(scope.Literal(p.Path)+name))))
-		}
+	for _, glob := range p.Traits.FolderGlobs {
+		s.sources = append(s.sources, scope.Pattern(path.Join(string(scope.Literal(p.Path)), glob)))
 	}
 	return s
 }
@@ -129,7 +126,8 @@ func (s *scopes) region(entry string) []scope.Pattern {
 	var region []scope.Pattern
 	for _, alternative := range alternatives {
 		patterns, failure := s.layout.Region(alternative)
-		region, err = append(region, patterns...), cmp.Or(err, failure)
+		region = append(region, patterns...)
+		err = cmp.Or(err, failure)
 	}
 	if errors.Is(err, scope.ErrTooComplex) {
 		s.refusal = err

@@ -117,16 +117,3 @@ func (r *repository) wants(plans []*plan.Plan, cfg *config.Config) []string {
 	}
 	return append(r.layout.Unread(), unreadAttributes(r.tree, plans)...)
 }
-
-// Wants returns the paths whose content must still be loaded before Check: the plan's
-// files, and the symlinks and git attributes that its scopes meet. Pass it to plan.Load.
-func Wants(tree *plan.Tree, path string, cfg *config.Config) []string {
-	wanted := dialect.Wants(tree, path)
-	if unread := unreadSettings(tree); len(unread) <= fewFiles {
-		return append(wanted, unread...)
-	}
-	if len(wanted) > 0 {
-		return wanted
-	}
-	return newRepository(tree).wants([]*plan.Plan{dialect.Read(tree, path)}, cfg)
-}

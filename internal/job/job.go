@@ -166,11 +166,11 @@ func (j *job) readPlan(ctx context.Context) error {
 	if path == "" && j.Order.Kind() == ledger.KindPlanning {
 		return nil
 	}
-	wants := func() []string { return rules.Wants(tree, path, j.Config) }
-	if err := plan.Load(tree, wants, func(paths []string) error { return j.workspace.Fetch(ctx, paths) }); err != nil {
+	reports, err := rules.CheckAll(tree, []string{path}, j.Config, func(paths []string) error { return j.workspace.Fetch(ctx, paths) })
+	if err != nil {
 		return err
 	}
-	j.report = rules.Widen(rules.Check(tree, path, j.Config), j.Order.Allowed())
+	j.report = rules.Widen(reports[0], j.Order.Allowed())
 	if digest := j.report.Plan.Digest; digest != j.Order.Digest {
 		return fmt.Errorf("%s has the digest %q, but the order is for %s; run the same version of Planlane in the loop and in planlane-work.yml",
 			path, digest, j.Order.Digest)

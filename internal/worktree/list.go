@@ -31,7 +31,8 @@ func gitRoot(dir string) (string, error) {
 func git(dir string, environment []string, args ...string) (string, error) {
 	// A file-system monitor is a program that the repository's own config names.
 	command := exec.Command("git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
-	command.Dir, command.Env = dir, slices.Concat(os.Environ(), environment, []string{"LC_ALL=C"})
+	command.Dir = dir
+	command.Env = slices.Concat(os.Environ(), environment, []string{"LC_ALL=C"})
 	output, err := command.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return "", fmt.Errorf("git %s: %s", args[0], bytes.TrimSpace(exit.Stderr))

@@ -35,7 +35,8 @@ func Open(dir string) (*Worktree, error) {
 	}
 	list := w.listDirectory
 	if root != "" {
-		w.Root, list = root, w.listGit
+		w.Root = root
+		list = w.listGit
 	}
 	if err := list(); err != nil {
 		return nil, fmt.Errorf("listing %s: %w", w.Root, err)

@@ -116,7 +116,8 @@ func (b *board) firstTaken(id scope.ID, from int) (slot int, found bool) {
 	for taken := range b.against(id) {
 		if i := taken.search(from); i < len(taken) {
 			if next := max(from, taken[i].start); !found || next < slot {
-				slot, found = next, true
+				slot = next
+				found = true
 			}
 		}
 	}
@@ -158,7 +159,8 @@ func (s slots) nextFree(from int) int {
 func (s *slots) add(slot int) {
 	runs := *s
 	first := runs.search(slot - 1)
-	merged, last := run{slot, slot + 1}, first
+	merged := run{slot, slot + 1}
+	last := first
 	for ; last < len(runs) && runs[last].start <= merged.end; last++ {
 		merged = run{min(merged.start, runs[last].start), max(merged.end, runs[last].end)}
 	}

@@ -54,7 +54,8 @@ func newChains(g *Graph, own [][]string) *chains {
 	c.firstRed = len(c.levels)
 	for depth, level := range c.levels {
 		for _, lane := range slices.Concat(level...) {
-			c.level[lane], c.end[lane] = depth, lane
+			c.level[lane] = depth
+			c.end[lane] = lane
 			if g.Lanes[lane].Red {
 				c.firstRed = min(c.firstRed, depth)
 			}
@@ -75,7 +76,8 @@ func (c *chains) link() {
 		for _, job := range slices.Backward(level) {
 			mate := slices.IndexFunc(job, c.standsAlone)
 			for _, lane := range slices.Backward(job) {
-				dependent, next := viaDependent[lane], viaStage[c.stage[lane]+1]
+				dependent := viaDependent[lane]
+				next := viaStage[c.stage[lane]+1]
 				green, named := c.ByID[c.Lanes[lane].GreenAfter]
 				switch {
 				case c.standsAlone(lane):

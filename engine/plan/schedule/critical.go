@@ -17,13 +17,15 @@ func (g *Graph) CriticalPath(waves [][]Job, writes *Writes) []int {
 	extends := make([]int, len(jobs))
 	longest, throughAlone := 0, 0
 	for i, job := range jobs {
-		group, alone := g.groupOf[job[0]], g.runsAlone(job)
+		group := g.groupOf[job[0]]
+		alone := g.runsAlone(job)
 		extends[i] = max(paths.leadingTo(group), board.pastLast(job)-1, throughAlone)
 		if alone {
 			extends[i] = longest
 		}
 		path := (extends[i]/width+1)*width + width - 1 - i
-		paths.ending[group], longest = path, max(longest, path)
+		paths.ending[group] = path
+		longest = max(longest, path)
 		board.put(path, job...)
 		if alone {
 			throughAlone = path

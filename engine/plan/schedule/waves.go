@@ -22,7 +22,8 @@ func (g *Graph) Waves(writes *Writes, maxParallel int) [][]Job {
 	for _, level := range g.Levels(ToDo) {
 		start := len(waves)
 		for _, job := range level {
-			at, alone := len(waves), g.runsAlone(job)
+			at := len(waves)
+			alone := g.runsAlone(job)
 			if !alone {
 				at = board.firstFree(job, start, full)
 			}

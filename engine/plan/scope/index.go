@@ -94,7 +94,10 @@ func (x *Index) Link() error {
 		}
 		for dir := p.parent(); dir != ""; dir = dir.parent() {
 			file, found := x.ids[dir]
-			if found && x.Spend(keepCost+walkCost(p)) && dir.IsLiteral() && !dir.intersects(p) {
+			if !found || !x.Spend(keepCost+walkCost(p)) {
+				continue
+			}
+			if dir.IsLiteral() && !dir.intersects(p) {
 				x.connect(file, ID(id))
 			}
 		}

@@ -65,7 +65,8 @@ func (l *links) follow(node *linkNode, hops *int) (Pattern, ending) {
 		l.unread[node.link] = true
 		return "", nowhere
 	}
-	if *hops++; *hops > maxHops || len(target) > MaxPathBytes {
+	*hops++
+	if *hops > maxHops || len(target) > MaxPathBytes {
 		return "", nowhere
 	}
 	if absolute.MatchString(target) {
@@ -85,7 +86,8 @@ func (l *links) follow(node *linkNode, hops *int) (Pattern, ending) {
 			at = at.join(Pattern(segment))
 			if next := l.nodes[at]; next != nil && next.link != "" {
 				var end ending
-				if at, end = l.follow(next, hops); end != inside {
+				at, end = l.follow(next, hops)
+				if end != inside {
 					return "", end
 				}
 			}

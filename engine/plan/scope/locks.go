@@ -46,7 +46,8 @@ func (l *Layout) Locks(p Pattern) []Pattern {
 		l.links.spent.spend(len(kind.locks) * (1 + len(dir)/128))
 		for _, name := range kind.locks {
 			if lock := dir.join(name); l.files[lock] {
-				locks, found = append(locks, lock), true
+				locks = append(locks, lock)
+				found = true
 			}
 		}
 	}

@@ -145,13 +145,15 @@ func meet[T comparable](a, b []T, star T, fits func(x, y T) bool) bool {
 		if !fits(a[0], b[0]) {
 			return false
 		}
-		a, b = a[1:], b[1:]
+		a = a[1:]
+		b = b[1:]
 	}
 	for len(a) > 0 && len(b) > 0 && a[len(a)-1] != star && b[len(b)-1] != star {
 		if !fits(a[len(a)-1], b[len(b)-1]) {
 			return false
 		}
-		a, b = a[:len(a)-1], b[:len(b)-1]
+		a = a[:len(a)-1]
+		b = b[:len(b)-1]
 	}
 	if slices.Contains(b, star) {
 		a, b = b, a
@@ -162,18 +164,22 @@ func meet[T comparable](a, b []T, star T, fits func(x, y T) bool) bool {
 
 // match reports whether pattern can match items, which holds no star.
 func match[T comparable](pattern, items []T, star T, fits func(x, y T) bool) bool {
-	at, lastStar, resume := 0, -1, 0
+	at := 0
+	lastStar := -1
+	resume := 0
 	for i := 0; i < len(items); {
 		switch {
 		case at < len(pattern) && pattern[at] == star:
-			lastStar, resume = at, i
+			lastStar = at
+			resume = i
 			at++
 		case at < len(pattern) && fits(pattern[at], items[i]):
 			at++
 			i++
 		case lastStar >= 0:
 			resume++
-			at, i = lastStar+1, resume
+			at = lastStar + 1
+			i = resume
 		default:
 			return false
 		}

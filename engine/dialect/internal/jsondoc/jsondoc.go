@@ -88,17 +88,21 @@ func (p *parser) advance(offset int) {
 func (p *parser) value(result gjson.Result, depth int) *Value {
 	p.advance(result.Index)
 	v := &Value{Start: result.Index, End: result.Index + len(result.Raw), Line: p.line}
-	switch p.values++; {
+	p.values++
+	switch {
 	case depth > maxDepth:
 		p.err = &Error{p.line, fmt.Sprintf("the JSON is nested more than %d deep", maxDepth), true}
 	case p.values > maxValues:
 		p.err = &Error{p.line, fmt.Sprintf("the JSON has more than %d values", maxValues), true}
 	case result.Type == gjson.String:
-		v.Kind, v.Text = String, result.Str
+		v.Kind = String
+		v.Text = result.Str
 	case result.Type == gjson.Number:
-		v.Kind, v.Text = Number, result.Raw
+		v.Kind = Number
+		v.Text = result.Raw
 	case result.IsBool():
-		v.Kind, v.Text = Bool, result.Raw
+		v.Kind = Bool
+		v.Text = result.Raw
 	case result.IsArray():
 		v.Kind = Array
 		p.items(v, result, depth)
@@ -119,7 +123,9 @@ func (p *parser) items(v *Value, result gjson.Result, depth int) {
 		}
 		item := p.value(element, depth+1)
 		if v.Kind == Object {
-			seen[key.Str], item.Key, item.KeyStart = true, key.Str, key.Index
+			seen[key.Str] = true
+			item.Key = key.Str
+			item.KeyStart = key.Index
 		}
 		v.Items = append(v.Items, item)
 		return p.err == nil

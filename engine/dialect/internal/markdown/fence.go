@@ -96,7 +96,8 @@ func (f *fenceFinder) wrapper() (first, last int) {
 	}
 	opener, opens := f.line(first)
 	closer, closes := f.line(last)
-	if opens && closes && closer.info == "" && (opener.info == "markdown" || opener.info == "md") {
+	isMarkdown := opener.info == "markdown" || opener.info == "md"
+	if opens && closes && closer.info == "" && isMarkdown {
 		return first, last
 	}
 	return 0, 0

@@ -15,9 +15,11 @@ const (
 func SplitLabel(s string) (label, value string) {
 	head := s[:min(len(s), maxLabelBytes)]
 	head, _, _ = strings.Cut(head, "\n")
-	colon, width := strings.IndexByte(head, ':'), 1
+	colon := strings.IndexByte(head, ':')
+	width := 1
 	if wide := strings.Index(head, "："); wide >= 0 && (colon < 0 || wide < colon) {
-		colon, width = wide, len("：")
+		colon = wide
+		width = len("：")
 	}
 	if colon < 0 {
 		if len(head) > 4 && strings.HasPrefix(head, "**") && strings.Index(head[2:], "**") == len(head)-4 {
@@ -26,7 +28,8 @@ func SplitLabel(s string) (label, value string) {
 		return "", ""
 	}
 	value = s[colon+width:]
-	if label = labelOf(head[:colon]); label == "" || strings.HasPrefix(value, "//") || strings.HasPrefix(value, `\`) {
+	label = labelOf(head[:colon])
+	if label == "" || strings.HasPrefix(value, "//") || strings.HasPrefix(value, `\`) {
 		return "", ""
 	}
 	// In "**Name:** value" the emphasis closes after the colon.

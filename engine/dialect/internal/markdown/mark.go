@@ -80,7 +80,8 @@ func (b *Block) takeHeadingMarks() {
 
 func (b *Block) skip(width int) {
 	text := strings.TrimLeft(b.Text[width:], blanks)
-	b.Offset, b.Text = b.Offset+len(b.Text)-len(text), text
+	b.Offset = b.Offset + len(b.Text) - len(text)
+	b.Text = text
 }
 
 // boxWidth returns the length of the checkbox that starts s, or 0.

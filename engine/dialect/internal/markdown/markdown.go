@@ -123,7 +123,8 @@ func (f *flattener) walk(node ast.Node, depth int) {
 			if depth > 0 {
 				column += f.columns[depth-1]
 			}
-			f.item, f.columns = true, append(f.columns[:depth], column)
+			f.item = true
+			f.columns = append(f.columns[:depth], column)
 			f.walk(child, depth+1)
 			f.item = false
 		case *ast.List, *ast.Blockquote:
@@ -177,7 +178,8 @@ func (f *flattener) leaf(node ast.Node, template Block) {
 		segment := segments.At(i)
 		f.seek(segment.Start)
 		// The outline changes only how lines start, so count from the end.
-		source, cut := f.doc.lines[f.line], f.outline.ends[f.line]
+		source := f.doc.lines[f.line]
+		cut := f.outline.ends[f.line]
 		end := source.end - max(cut-segment.Stop, 0)
 		block := template
 		if i > 0 && block.Depth > 1 {
@@ -206,12 +208,15 @@ func (f *flattener) add(block Block, start, end int) {
 	block.Line, block.LastLine = f.line+1, f.line+1
 	if masked, ok := f.outline.masked[f.line]; ok {
 		f.flush()
-		masked.Depth, masked.Item, f.item = block.Depth, f.item, false
+		masked.Depth = block.Depth
+		masked.Item = f.item
+		f.item = false
 		f.doc.Blocks = append(f.doc.Blocks, masked)
 		return
 	}
 	raw := strings.TrimLeft(f.doc.Source[start:end], blanks)
-	block.Offset, raw = end-len(raw), strings.TrimRight(raw, blanks)
+	block.Offset = end - len(raw)
+	raw = strings.TrimRight(raw, blanks)
 	if raw == "" {
 		f.flush()
 		return
@@ -220,22 +225,30 @@ func (f *flattener) add(block Block, start, end int) {
 		block.Kind = Row
 	}
 	// An over-indented item reaches here with its marker.
-	if width := markerWidth(raw); width > 0 && block.Kind == Text && len(f.wrapped)+block.Depth > 0 && !f.item {
-		block.Depth, block.Offset, raw, f.item = block.Depth+1, block.Offset+width, raw[width:], true
+	isInsideText := block.Kind == Text && len(f.wrapped)+block.Depth > 0 && !f.item
+	if width := markerWidth(raw); width > 0 && isInsideText {
+		block.Depth++
+		block.Offset += width
+		raw = raw[width:]
+		f.item = true
 	}
-	block.Item, f.item = f.item, false
+	block.Item = f.item
+	f.item = false
 	block.Text = raw
 	block.takeMarks()
 	if len(f.wrapped) > 0 && block.continues(&f.open) {
-		f.wrapped, f.open.LastLine = append(f.wrapped, block.Text), block.Line
+		f.wrapped = append(f.wrapped, block.Text)
+		f.open.LastLine = block.Line
 		return
 	}
 	f.flush()
-	f.open, f.wrapped = block, append(f.wrapped, block.Text)
+	f.open = block
+	f.wrapped = append(f.wrapped, block.Text)
 }
 
 func (b *Block) continues(previous *Block) bool {
-	if b.Kind != Text || previous.Kind != Text || b.Item || b.Text == "" || b.Text[0] == '<' || previous.HasStatus() {
+	startsAnew := b.Item || b.Text == "" || b.Text[0] == '<' || previous.HasStatus()
+	if b.Kind != Text || previous.Kind != Text || startsAnew {
 		return false
 	}
 	label, _ := SplitLabel(b.Text)
@@ -254,7 +267,8 @@ func (f *flattener) flush() {
 	if block.Kind == Heading && block.Label == "" {
 		block.Label = labelOf(block.Text)
 	}
-	f.doc.Blocks, f.wrapped = append(f.doc.Blocks, block), f.wrapped[:0]
+	f.doc.Blocks = append(f.doc.Blocks, block)
+	f.wrapped = f.wrapped[:0]
 }
 
 // End returns the index after the last block that belongs to blocks[i]: a
@@ -272,8 +286,10 @@ func End(blocks []Block, i int) int {
 			inside = b.Depth > head.Depth || b.Depth == head.Depth && !b.Item
 		case b.Kind == Text && b.Depth == head.Depth && !b.Item:
 			inside = end == i+1 && head.Value == "" && b.Label == ""
+		case b.Depth == head.Depth:
+			inside = b.Kind == Fence || b.Kind == Row
 		default:
-			inside = b.Depth > head.Depth || b.Depth == head.Depth && (b.Kind == Fence || b.Kind == Row)
+			inside = b.Depth > head.Depth
 		}
 		if !inside {
 			return end
@@ -302,7 +318,8 @@ func SplitOutsideCode(s, separator string) []string {
 		case s[i] == '`':
 			code = !code
 		case !code && strings.HasPrefix(s[i:], separator):
-			parts, start = append(parts, s[start:i]), i+len(separator)
+			parts = append(parts, s[start:i])
+			start = i + len(separator)
 			i = start - 1
 		}
 	}

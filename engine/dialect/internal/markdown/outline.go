@@ -24,8 +24,10 @@ const blanks = " \t\u00a0\u3000\u200b\ufeff"
 
 var spaceReplacer = strings.NewReplacer("\u00a0", " ", "\u3000", " ", "\u200b", "", "\ufeff", "")
 
+func isNotASCII(r rune) bool { return r > '~' }
+
 func plainSpaces(s string) string {
-	if strings.IndexByte(s, 0xc2) < 0 && strings.IndexByte(s, 0xe2) < 0 && strings.IndexByte(s, 0xe3) < 0 && strings.IndexByte(s, 0xef) < 0 {
+	if !strings.ContainsFunc(s, isNotASCII) {
 		return s
 	}
 	return spaceReplacer.Replace(s)
@@ -104,9 +106,11 @@ const placeholder = "# x"
 func (d *Document) outline(isTitle func(string) bool) (*outline, error) {
 	o := &outline{text: make([]byte, 0, len(d.Source)+1), masked: map[int]Block{}}
 	fences := fenceFinder{doc: d}
-	hidden, last := d.frontMatter(), len(d.lines)-1
+	hidden := d.frontMatter()
+	last := len(d.lines) - 1
 	if opener, closer := fences.wrapper(); closer > 0 {
-		hidden, last = opener+1, closer-1
+		hidden = opener + 1
+		last = closer - 1
 	}
 	var used tally
 	for i := range d.lines {
@@ -133,7 +137,8 @@ func (d *Document) outline(isTitle func(string) bool) (*outline, error) {
 			return nil, &LimitError{i + 1, fmt.Sprintf("lists or quotes are nested more than %d columns deep", maxPrefix)}
 		}
 		if fence, ok := fences.at(i); ok {
-			o.masked[i], hidden = fence, fence.LastLine
+			o.masked[i] = fence
+			hidden = fence.LastLine
 			o.add(prefix, placeholder)
 			used.elements++
 			continue
@@ -171,7 +176,8 @@ func (d *Document) frontMatter() int {
 	}
 	for i := first + 1; i < len(d.lines); i++ {
 		if strings.TrimRight(d.text(i), blanks) == "---" {
-			d.FrontMatter, d.FrontLine = d.Source[d.lines[first+1].start:d.lines[i].start], first+2
+			d.FrontMatter = d.Source[d.lines[first+1].start:d.lines[i].start]
+			d.FrontLine = first + 2
 			return i + 1
 		}
 	}
@@ -200,10 +206,11 @@ func splitPrefix(content string) (prefix, rest string, markers int) {
 		if width == 0 {
 			break
 		}
-		rest, markers = strings.TrimLeft(rest[width:], blanks), markers+1
+		rest = strings.TrimLeft(rest[width:], blanks)
+		markers = markers + 1
 	}
 	prefix = content[:len(content)-len(rest)]
-	if strings.IndexFunc(prefix, func(r rune) bool { return r > '~' }) >= 0 {
+	if strings.ContainsFunc(prefix, isNotASCII) {
 		prefix = bulletReplacer.Replace(spaceReplacer.Replace(prefix))
 	}
 	return prefix, rest, markers
@@ -218,7 +225,7 @@ var (
 func markerWidth(s string) int {
 	width := len(s) - len(strings.TrimLeft(s, "0123456789"))
 	if width > 0 {
-		if width > 9 || width == len(s) || s[width] != '.' && s[width] != ')' {
+		if width > 9 || width == len(s) || !strings.ContainsAny(s[width:width+1], ".)") {
 			return 0
 		}
 		width++

@@ -65,13 +65,22 @@ var (
 
 func isProgram(name string) bool {
 	base := path.Base(name)
-	return standalone[base] || checkers[base] || runners[base] || probes[name] || glues[name] || chores[name] || wrappers[name] || harmful[name] || isScriptPath(name)
+	isTool := standalone[base] || checkers[base] || runners[base]
+	isSystems := slices.ContainsFunc([]words{probes, glues, chores, wrappers, harmful}, func(set words) bool { return set[name] })
+	return isTool || isSystems || isScriptPath(name)
 }
 
 func isScriptPath(name string) bool {
-	extension := path.Ext(name)
-	return strings.HasPrefix(name, "./") && !strings.HasSuffix(name, "/") && (extension == "" || extension == ".py") ||
-		extension == ".sh" && strings.Contains(name, "/") || strings.Contains("/"+name, "/bin/") && extension == ""
+	isLocal := strings.HasPrefix(name, "./") && !strings.HasSuffix(name, "/")
+	switch path.Ext(name) {
+	case "":
+		return isLocal || strings.Contains("/"+name, "/bin/")
+	case ".py":
+		return isLocal
+	case ".sh":
+		return strings.Contains(name, "/")
+	}
+	return false
 }
 
 // IsCommand reports whether text starts as a shell command does.
@@ -142,9 +151,10 @@ func rateProgram(args []string, vouched bool) worth {
 		return proof
 	case runners[base] && len(args) > 1, isScriptPath(name) && !runners[base]:
 		return rateTask(args)
-	case vouched && len(args) > 1 && couldBeProgram(name) && rateTask(args) >= endless:
-		return rateTask(args)
 	case vouched && len(args) > 1 && couldBeProgram(name):
+		if value := rateTask(args); value >= endless {
+			return value
+		}
 		return launch
 	}
 	return unfamiliar
@@ -156,8 +166,10 @@ func runsUntilStopped(args []string) bool {
 		previous := args[i]
 		isServerModule := previous == "-m" && endlessWords[strings.TrimPrefix(path.Ext(arg), ".")]
 		// Python's servers take their application as module:app.
-		isApplication := strings.HasSuffix(arg, ":app") && !strings.HasPrefix(arg, ":") && !runners[previous] && previous != "run"
-		if arg == "--watch" || isServerModule || isApplication || previous == "tail" && arg == "-f" || path.Base(previous) == "rails" && arg == "s" {
+		isTask := runners[previous] || previous == "run"
+		isApplication := strings.HasSuffix(arg, ":app") && !strings.HasPrefix(arg, ":") && !isTask
+		isServer := isServerModule || isApplication || path.Base(previous) == "rails" && arg == "s"
+		if isServer || arg == "--watch" || previous == "tail" && arg == "-f" {
 			return true
 		}
 	}
@@ -183,7 +195,7 @@ func rateTask(args []string) worth {
 			continue
 		case arg == "--serve":
 			return endless
-		case strings.HasPrefix(arg, "-") && arg != "--test" && arg != "--check" && arg != "--build":
+		case strings.HasPrefix(arg, "-") && !slices.Contains([]string{"--test", "--check", "--build"}, arg):
 			continue
 		case i > 0 && slices.Contains([]string{"--filter", "--prefix", "-C", "-f"}, args[i-1]):
 			continue

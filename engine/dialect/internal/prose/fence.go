@@ -14,10 +14,15 @@ var (
 // maxFenceBytes is the most that is taken for commands. A longer block is a file or a log.
 const maxFenceBytes = 64 << 10
 
+// IsPlainText reports whether a code block names no language of its own.
+func IsPlainText(language string) bool {
+	return language == "" || language == "text" || language == "txt"
+}
+
 // FencedCommands returns the commands in a code block: a script, or the
 // numbered steps of each test scenario.
 func FencedCommands(language, content string, setting Setting) []Command {
-	plain := language == "" || language == "text" || language == "txt"
+	plain := IsPlainText(language)
 	content = strings.ReplaceAll(content, "\r\n", "\n")
 	if windowsLanguages[language] {
 		// Only the lines that start as a known command mean the same in both shells.
@@ -36,7 +41,8 @@ func FencedCommands(language, content string, setting Setting) []Command {
 	}
 	isSession := strings.Contains("\n"+content, "\n$ ")
 	whole := empty
-	if !isSession && whole.read(content, "") && (!plain || whole.spansLines()) {
+	isShell := !isSession && whole.read(content, "")
+	if isShell && (!plain || whole.spansLines()) {
 		return []Command{whole}
 	}
 	// The block mixes commands with their output, or with sentences.
@@ -91,7 +97,7 @@ func scenarios(empty Command, content string) []Command {
 			commands = append(commands, current.settled(trimmed))
 			current = empty
 		// A scenario's requests need the servers and data of its other steps.
-		case len(step) < len(line) && !containsAny(step, []string{"curl ", "{{", " -e "}):
+		case len(step) < len(line) && !ContainsAny(step, "curl ", "{{", " -e "):
 			current.readLine(step)
 		}
 	}
@@ -121,6 +127,7 @@ func Script(text string) (Command, bool) {
 	command := Checks.command()
 	first, _, _ := strings.Cut(text, " ")
 	isSentence := proseWords[first] || unquotedCommand(text) != text && !strings.ContainsAny(text, "|&$")
-	isShell := command.read(text, "") && couldBeProgram(first) && !strings.Contains(text, "`") && !isSentence
+	hasNoProse := !strings.Contains(text, "`") && !isSentence
+	isShell := command.read(text, "") && couldBeProgram(first) && hasNoProse
 	return command, isShell || IsCommand(text)
 }

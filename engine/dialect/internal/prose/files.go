@@ -55,15 +55,16 @@ func ListedFiles(label, value string, exact bool) []File {
 		if t.aside {
 			continue
 		}
-		if len(files) > 0 && (t.kind == dash || t.kind == stop && t.text != ";") && !startsLine(value, tokens, i+1) {
+		if len(files) > 0 && t.startsNote() && !startsLine(value, tokens, i+1) {
 			break
 		}
-		if verb := verbAt(tokens, i); verb != unknown && t.kind == word && (i == 0 && len(tokens) > 1 || i+1 < len(tokens) && tokens[i+1].kind == dash) {
+		leadsEntry := i == 0 && len(tokens) > 1 || tokenAt(tokens, i+1).kind == dash
+		if leadsEntry && t.kind == word && verbAt(tokens, i) != unknown {
 			meaning = labelIntent(t.lower)
 			continue
 		}
 		name := pathOf(t, true)
-		if name == "" && exact && t.kind <= quoted && isAlone(tokens, i) && !strings.ContainsAny(t.text, "<> ") && !undecided[strings.ToLower(t.text)] {
+		if name == "" && exact && isLoneName(tokens, i) {
 			name = t.text
 		}
 		doubtful := false
@@ -71,17 +72,18 @@ func ListedFiles(label, value string, exact bool) []File {
 			name = CleanPath(t.text)
 			doubtful = meaning != creates && !lowerExtension.MatchString(name)
 		}
-		if name == "" || meaning == reads || i > 0 && referenceCues[tokens[i-1].lower] || isNotedReadOnly(value[t.end:]) {
+		isRead := meaning == reads || referenceCues[tokenAt(tokens, i-1).lower]
+		if name == "" || isRead || isNotedReadOnly(value[t.end:]) {
 			continue
 		}
-		if meaning != edits && meaning != removes && isMadeAlready(tokens, i) {
+		if !meaning.changes() && isMadeAlready(tokens, i) {
 			continue
 		}
 		if !exact && !startsLine(value, tokens, i) {
 			name = inherit(name, previous)
 		}
 		previous = name
-		files = append(files, File{Path: name, Doubtful: doubtful, Existing: (meaning == edits || meaning == removes) && !isNotedNew(label, value[t.end:])})
+		files = append(files, File{Path: name, Doubtful: doubtful, Existing: meaning.changes() && !isNotedNew(label, value[t.end:])})
 	}
 	return files
 }
@@ -96,7 +98,7 @@ func PathsAfterNote(value string) []string {
 		if t.aside {
 			continue
 		}
-		inNote = inNote || t.kind == dash || t.kind == stop && t.text != ";"
+		inNote = inNote || t.startsNote()
 		name := pathOf(t, false)
 		if inNote && name != "" && !isCited(tokens, i-1) && !isNotedReadOnly(value[t.end:]) {
 			paths = append(paths, name)
@@ -113,19 +115,21 @@ var (
 // standsAsName reports whether a token has the place of a file in a list, and so is one whatever its name.
 func standsAsName(text string, tokens []token, i int) bool {
 	t := tokens[i]
-	if t.kind > quoted || !anyName.MatchString(t.text) || undecided[strings.ToLower(t.text)] || strings.Contains(t.text, "...") {
+	isPlaceholder := undecided[strings.ToLower(t.text)] || strings.Contains(t.text, "...")
+	if !t.is(word, quoted) || !anyName.MatchString(t.text) || isPlaceholder {
 		return false
 	}
-	afterVerb := i > 0 && i <= 2 && verbAt(tokens, 0) != unknown && (i == 1 || tokens[1].kind == dash)
-	startsEntry := i == 0 || afterVerb || tokens[i-1].kind == comma
-	endsEntry := i+1 == len(tokens) || tokens[i+1].kind == comma || tokens[i+1].kind == dash || tokens[i+1].aside
+	afterVerb := (i == 1 || i == 2 && tokens[1].kind == dash) && verbAt(tokens, 0) != unknown
+	startsEntry := afterVerb || tokenAt(tokens, i-1).is(edge, comma)
+	endsEntry := tokenAt(tokens, i+1).is(edge, comma, dash) || tokens[i+1].aside
 	switch {
 	case !startsEntry || !endsEntry || abbreviations[t.lower]:
 		return false
 	case strings.Contains(t.text, " "):
 		return lowerExtension.MatchString(t.text) && !IsCommand(t.text)
 	}
-	return text[t.start] == '`' || lowerExtension.MatchString(t.text) || len(tokens) == 1 && (strings.ContainsAny(t.text, "/.") || t.text == strings.ToUpper(t.text))
+	isWholeEntry := len(tokens) == 1 && (strings.ContainsAny(t.text, "/.") || t.text == strings.ToUpper(t.text))
+	return text[t.start] == '`' || lowerExtension.MatchString(t.text) || isWholeEntry
 }
 
 // IsPathList reports whether text holds paths and nothing else, but for a note after them.
@@ -161,11 +165,16 @@ func IsReadLabel(label string) bool {
 }
 
 func startsLine(text string, tokens []token, i int) bool {
-	return i > 0 && i < len(tokens) && strings.Contains(text[tokens[i-1].end:tokens[i].start], "\n") && tokens[i-1].kind > comma
+	return i < len(tokens) && tokenAt(tokens, i-1).is(dash, stop) && strings.Contains(text[tokens[i-1].end:tokens[i].start], "\n")
 }
 
-func isAlone(tokens []token, i int) bool {
-	return (i == 0 || tokens[i-1].kind == comma) && (i+1 == len(tokens) || tokens[i+1].kind == comma || tokens[i+1].aside)
+// isLoneName reports whether a token is a whole item of a list, and is no placeholder.
+func isLoneName(tokens []token, i int) bool {
+	t := tokens[i]
+	next := tokenAt(tokens, i+1)
+	isAlone := tokenAt(tokens, i-1).is(edge, comma) && (next.is(edge, comma) || next.aside)
+	isPlaceholder := strings.ContainsAny(t.text, "<> ") || undecided[strings.ToLower(t.text)]
+	return isAlone && t.is(word, quoted) && !isPlaceholder
 }
 
 func isNotedReadOnly(after string) bool {
@@ -190,8 +199,8 @@ func isMadeAlready(tokens []token, i int) bool {
 
 func isNotedNew(label, after string) bool {
 	note := strings.ToLower(label + after[:min(len(after), maxName)])
-	return strings.Contains(note, "creat") || strings.Contains(note, "(new") || strings.Contains(note, "if ") ||
-		strings.Contains(label, "move ") || label == "move" || label == "rename"
+	isMoved := strings.Contains(label, "move ") || label == "move" || label == "rename"
+	return ContainsAny(note, "creat", "(new", "if ") || isMoved
 }
 
 var readLabels = setOf("context unchanged ref related depend consume input covered only")
@@ -236,12 +245,15 @@ func writtenIn(sentence []token, implied bool) []File {
 	var lead clause
 	current := clause{verb: -1, implied: implied}
 	// A path in a list shares the fate of the one before it.
-	last, lastAt, lastKept := File{}, -1, false
+	last := File{}
+	lastAt := -1
+	lastKept := false
 	for i, t := range sentence {
 		name := pathOf(t, false)
 		if name == "" {
 			if found := verbAt(sentence, i); found != unknown && (current.meaning != forbids || t.kind == script) {
-				current.meaning, current.verb = found, i
+				current.meaning = found
+				current.verb = i
 				if lead.meaning == unknown {
 					lead = current
 				}
@@ -253,25 +265,33 @@ func writtenIn(sentence []token, implied bool) []File {
 			file.Path = inherit(name, last.Path)
 		} else {
 			governing := current
-			if lead.meaning.writes() && current.meaning != forbids && i > 0 && sentence[i-1].lower == "in" && strings.Contains(name, "/") && !specDocuments[path.Base(name)] {
+			afterIn := tokenAt(sentence, i-1).isWord("in")
+			isPlaceOfWork := afterIn && strings.Contains(name, "/") && !specDocuments[path.Base(name)]
+			if isPlaceOfWork && lead.meaning.writes() && current.meaning != forbids {
 				// "Update the form, use the new rules, in src/form.ts".
 				governing = lead
 			}
 			file, kept = governing.judge(sentence, i, name)
-			switch bare := !strings.Contains(name, "/"); {
+			bare := !strings.Contains(name, "/")
+			followsOtherVerb := tokenAt(sentence, lead.verb-1).kind == comma && sentence[0].kind == word && sentence[0].lower != "in"
+			switch {
 			case bare && lastKept && stemOf(name) == stemOf(last.Path):
 				// "Add cart/list.scss, and adjust list.html".
-				file.Path, file.Passing = inherit(name, last.Path), last.Passing
-			case bare && lead.verb > 0 && sentence[lead.verb-1].kind == comma && sentence[0].kind == word && sentence[0].lower != "in":
+				file.Path = inherit(name, last.Path)
+				file.Passing = last.Passing
+			case bare && followsOtherVerb:
 				// "Fetch the feed, parse it, rewrite cache.json" is what the new code does.
 				file.Passing = true
 			}
-			if kept && strings.HasSuffix(name, "/") && lastAt >= 0 && lastAt >= i-3 && sentence[i-1].lower == "in" && placeIn(files, name) {
+			isFolderOfLast := afterIn && strings.HasSuffix(name, "/") && lastAt >= max(i-3, 0)
+			if kept && isFolderOfLast && placeIn(files, name) {
 				continue
 			}
 		}
 		if !t.aside || lastAt < 0 || sentence[lastAt].aside {
-			last, lastAt, lastKept = file, i, kept
+			last = file
+			lastAt = i
+			lastKept = kept
 		}
 		if kept && (file.Existing || !isMadeAlready(sentence, i)) {
 			files = append(files, file)
@@ -287,7 +307,7 @@ func stemOf(name string) string {
 
 func onlyJoiners(between []token, aside bool) bool {
 	return len(between) < 32 && !slices.ContainsFunc(between, func(t token) bool {
-		return t.aside == aside && t.kind != comma && !joiners[t.lower] && !joiners[t.text]
+		return t.aside == aside && !t.joins()
 	})
 }
 
@@ -309,18 +329,18 @@ type clause struct {
 
 // judge decides whether the path at sentence[i] is written.
 func (c clause) judge(sentence []token, i int, name string) (File, bool) {
-	meaning, verb, implied := c.meaning, c.verb, c.implied
+	meaning := c.meaning
+	verb := c.verb
+	implied := c.implied
 	cue := i - 1
 	for cue >= 0 && articles[sentence[cue].lower] && cue != verb {
 		cue--
 	}
-	var before token
-	if cue >= 0 {
-		before = sentence[cue]
-	}
+	before := tokenAt(sentence, cue)
 	object := verb >= 0 && cue == verb
 	if after := verbAfter(sentence, i); after != unknown {
-		meaning, object = after, true
+		meaning = after
+		object = true
 	}
 	located := targetCues[before.lower] || before.kind == script && strings.ContainsAny(lastRune(before.text), "于在到入至")
 	bare := !strings.Contains(name, "/")
@@ -328,6 +348,8 @@ func (c clause) judge(sentence []token, i int, name string) (File, bool) {
 		// "… 于 path" ends a task by saying where it goes.
 		meaning = creates
 	}
+	afterInOrTo := before.isWord("in", "to")
+	isPlainlyWritten := meaning.writes() && (object || afterInOrTo) && !sentence[i].aside
 	switch {
 	case isCited(sentence, cue), before.lower == "from" && meaning != removes, before.lower == "with" && !object:
 		return File{}, false
@@ -337,18 +359,19 @@ func (c clause) judge(sentence []token, i int, name string) (File, bool) {
 		// "In a.go, add …" names the place first.
 	case meaning == unknown && !implied && cue >= 0, meaning != unknown && !meaning.writes() && !isTestToWrite(sentence, verb, before):
 		return File{}, false
-	case specDocuments[name] && (sentence[i].aside || !meaning.writes() || !object && before.lower != "in" && before.lower != "to"):
+	case specDocuments[name] && !isPlainlyWritten:
 		return File{}, false
 	}
 	passing := sentence[i].aside
-	switch placed := before.lower == "in" || before.lower == "to" || before.kind == script && located; {
+	placed := afterInOrTo || before.kind == script && located
+	switch {
 	case object || cue < 0:
 	case bare:
 		passing = passing || !placed || meaning == unknown && cue > 0
 	default:
 		passing = passing || !located && before.lower != "from" && !meaning.writes()
 	}
-	return File{Path: name, Existing: object && (meaning == edits || meaning == removes) && !bare, Passing: passing}, true
+	return File{Path: name, Existing: object && meaning.changes() && !bare, Passing: passing}, true
 }
 
 func lastRune(text string) string {
@@ -358,7 +381,7 @@ func lastRune(text string) string {
 
 // verbAfter finds the verb of a Japanese or Korean clause, which follows its object.
 func verbAfter(sentence []token, i int) intent {
-	if i+1 == len(sentence) || sentence[i+1].kind != script || !strings.ContainsFunc(sentence[i+1].text, isPostpositional) {
+	if tokenAt(sentence, i+1).kind != script || !strings.ContainsFunc(sentence[i+1].text, isPostpositional) {
 		return unknown
 	}
 	const reach = 32
@@ -376,17 +399,14 @@ func verbAfter(sentence []token, i int) intent {
 
 func isPostpositional(r rune) bool { return r >= 0x3040 && r <= 0x30ff || r >= 0xac00 && r <= 0xd7af }
 
+// isCited reports whether the words up to sentence[cue] say that the path after them is only read.
 func isCited(sentence []token, cue int) bool {
-	if cue >= 0 && sentence[cue].kind == stop {
+	if tokenAt(sentence, cue).kind == stop {
 		cue--
 	}
-	if cue < 0 {
-		return false
-	}
-	if referenceCues[sentence[cue].lower] {
-		return true
-	}
-	return cue > 0 && targetCues[sentence[cue].lower] && (referencePhrases[sentence[cue-1].lower] && !isNounPhrase(sentence, cue-1) || sentence[cue-1].lower == "as")
+	last, before := tokenAt(sentence, cue), tokenAt(sentence, cue-1)
+	isPhrase := before.isWord("as") || referencePhrases[before.lower] && !isNounPhrase(sentence, cue-1)
+	return referenceCues[last.lower] || targetCues[last.lower] && isPhrase
 }
 
 // isNounPhrase tells "add the retry pattern in a.go" from "follow the pattern in a.go".
@@ -402,19 +422,12 @@ func isNounPhrase(sentence []token, i int) bool {
 // isTestToWrite accepts "Test the totals in cart_test.go" and "Ensure … in
 // cart.go", which ask for code in spite of their verbs.
 func isTestToWrite(sentence []token, verb int, before token) bool {
-	if verb < 0 || before.lower != "in" {
-		return false
-	}
-	switch sentence[verb].lower {
-	case "test", "ensure", "validate", "use", "load", "import", "preserve":
-		return true
-	}
-	return false
+	return before.isWord("in") && tokenAt(sentence, verb).isWord("test", "ensure", "validate", "use", "load", "import", "preserve")
 }
 
 // IsFileVerb reports whether a label heads an entry of a list of files, as "Create" does.
 func IsFileVerb(label string) bool {
-	return !strings.Contains(label, " ") && (label == "test" || label == "tests" || labelIntent(label) != unknown)
+	return !strings.Contains(label, " ") && (strings.TrimSuffix(label, "s") == "test" || labelIntent(label) != unknown)
 }
 
 // StartsWithPath reports whether the first word of text is a path.

@@ -33,7 +33,9 @@ func namesIn(sentence []token) []Name {
 	// atObject is set from a verb until a word that is no part of the list that follows it.
 	atObject := false
 	for i, t := range sentence {
-		switch verb := verbAt(sentence, i); {
+		verb := verbAt(sentence, i)
+		isPlace := targetCues[tokenAt(sentence, i-1).lower] && !isCited(sentence, i-1)
+		switch {
 		case t.aside, meaning == forbids:
 		case verb != unknown:
 			meaning = verb
@@ -43,9 +45,9 @@ func namesIn(sentence []token) []Name {
 				// In "Add `Total` to cart.go" it is a part of that file.
 				names[j].MayBeNewFile = names[j].MayBeNewFile && atObject
 			}
-		case meaning.writes() && couldBeFile(t) && (atObject || targetCues[sentence[i-1].lower] && !isCited(sentence, i-1)):
+		case meaning.writes() && couldBeFile(t) && (atObject || isPlace):
 			names = append(names, Name{CleanPath(t.text), atObject && fileSpelling.MatchString(t.text)})
-		case t.kind != comma && !joiners[t.lower] && !articles[t.lower] && t.lower != "file":
+		case !t.joins() && !articles[t.lower] && t.lower != "file":
 			atObject = false
 		}
 	}
@@ -53,7 +55,10 @@ func namesIn(sentence []token) []Name {
 }
 
 func couldBeFile(t token) bool {
-	isSetOff := t.kind == quoted || t.kind == word && lowerExtension.MatchString(t.text)
-	isWord := len(t.text) <= maxName && !strings.Contains(t.text, " ")
-	return isSetOff && isWord && anyName.MatchString(t.text) && !abbreviations[t.lower] && !lookalikes[strings.ToLower(t.text)]
+	if t.kind != quoted && (t.kind != word || !lowerExtension.MatchString(t.text)) {
+		return false
+	}
+	isWord := len(t.text) <= maxName && !strings.Contains(t.text, " ") && anyName.MatchString(t.text)
+	isUnknown := !abbreviations[t.lower] && !lookalikes[strings.ToLower(t.text)]
+	return isWord && isUnknown
 }

@@ -32,8 +32,8 @@ func Expects(text string) Outcome {
 	// What follows the first sentence is advice.
 	text, _, _ = strings.Cut(text[:min(len(text), maxOutcomeBytes)], ". ")
 	lower := strings.ToLower(text)
-	if !containsAny(lower, []string{"fail", "red", "error", "失", "실패"}) {
-		if containsAny(lower, []string{"pass", "green", "succe", "clean", "通", "成功", "통과"}) {
+	if !ContainsAny(lower, "fail", "red", "error", "失", "실패") {
+		if ContainsAny(lower, "pass", "green", "succe", "clean", "通", "成功", "통과") {
 			return Passes
 		}
 		return Unstated

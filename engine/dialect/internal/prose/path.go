@@ -59,25 +59,31 @@ var markdownEscapes = strings.NewReplacer(`\_`, "_", `\*`, "*", `\[`, "[", `\]`,
 // pathOf returns the path that a token spells, or "". A list of files is read
 // more generously than a sentence.
 func pathOf(t token, listed bool) string {
-	if t.kind != word && t.kind != quoted || len(t.text) > maxPathBytes || strings.Contains(t.text, "://") {
+	if !t.is(word, quoted) || len(t.text) > maxPathBytes || strings.Contains(t.text, "://") {
 		return ""
 	}
 	if !strings.ContainsAny(t.text, `./\`) && !bareNames[t.text] {
 		return ""
 	}
 	name := CleanPath(t.text)
-	if name == "" || strings.ContainsAny(name, "<>=\"|;`") || strings.HasPrefix(name, "-") || strings.HasPrefix(name, "@") ||
-		strings.HasPrefix(name, "$") || strings.Contains(name, "//") || strings.HasSuffix(name, ")") || strings.Contains(name, "/.../") {
+	if name == "" || isCode(name) {
 		return ""
 	}
 	root, _, nested := strings.Cut(name, "/")
-	if strings.Contains(name, " ") && (!nested || !listed || IsCommand(name)) || strings.Contains(root, ".") && hostName.MatchString(name) {
+	isPhrase := strings.Contains(name, " ") && (!nested || !listed || IsCommand(name))
+	if isPhrase || strings.Contains(root, ".") && hostName.MatchString(name) {
 		return ""
 	}
 	if isFileName(name, nested, listed) || nested && isFolder(name, root, t.kind == quoted, listed) {
 		return name
 	}
 	return ""
+}
+
+// isCode reports whether a name is spelt as a flag, a variable, a package or an expression is.
+func isCode(name string) bool {
+	hasOddEnd := strings.ContainsAny(name[:1], "-@$") || strings.HasSuffix(name, ")")
+	return hasOddEnd || strings.ContainsAny(name, "<>=\"|;`") || ContainsAny(name, "//", "/.../")
 }
 
 func isFileName(name string, nested, listed bool) bool {
@@ -88,10 +94,11 @@ func isFileName(name string, nested, listed bool) bool {
 		extension = strings.TrimPrefix(first, "{")
 	}
 	extension = strings.TrimSuffix(extension, "}")
+	isOnlyExtension := stem == "" && strings.Count(base, ".") == 1 || strings.HasPrefix(base, ".test.")
 	switch {
 	case bareNames[stem], stem == "" && dotfile.MatchString(base):
 		return true
-	case !nested && (stem == "" && strings.Count(base, ".") == 1 || strings.HasPrefix(base, ".test.")):
+	case !nested && isOnlyExtension:
 		return false
 	case lookalikes[strings.ToLower(name)], !listed && !nested && strings.Contains(base, "("):
 		return false
@@ -100,8 +107,11 @@ func isFileName(name string, nested, listed bool) bool {
 		return stem != "" || !nested || strings.Count(base, ".") > 1
 	}
 	// An unknown extension will do in a folder, unless it is a method or a version.
-	return nested && (listed || name[0] != '/') && extension != "" && len(extension) <= 12 &&
-		(extension == "*" || unicode.IsLower(rune(extension[0])) && extension == strings.ToLower(extension))
+	if extension == "" || len(extension) > 12 {
+		return false
+	}
+	isLowerCase := extension == "*" || unicode.IsLower(rune(extension[0])) && extension == strings.ToLower(extension)
+	return isLowerCase && nested && (listed || name[0] != '/')
 }
 
 func isFolder(name, root string, quoted, listed bool) bool {
@@ -111,7 +121,8 @@ func isFolder(name, root string, quoted, listed bool) bool {
 	case strings.HasSuffix(name, "/"), strings.HasSuffix(name, "*"):
 		return true
 	}
-	return !strings.Contains(name, " ") && (listed && quoted || sourceRoots[root] && (listed || quoted && path.Ext(name) == ""))
+	isBelowSources := sourceRoots[root] && (listed || quoted && path.Ext(name) == "")
+	return !strings.Contains(name, " ") && (listed && quoted || isBelowSources)
 }
 
 // IsRootFile reports whether a bare name is one that projects keep at their root.
@@ -121,7 +132,8 @@ var dataExtensions = setOf(".json .md .txt .yaml .yml")
 
 // inherit puts a bare name in the folder of the path listed before it.
 func inherit(name, previous string) string {
-	if strings.Contains(name, "/") || !strings.Contains(previous, "/") || strings.HasSuffix(previous, "/") || IsRootFile(name) {
+	isFileInFolder := strings.Contains(previous, "/") && !strings.HasSuffix(previous, "/")
+	if !isFileInFolder || strings.Contains(name, "/") || IsRootFile(name) {
 		return name
 	}
 	if extension := path.Ext(name); dataExtensions[extension] && extension != path.Ext(previous) {

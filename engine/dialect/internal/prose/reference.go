@@ -4,6 +4,7 @@ import (
 	"iter"
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 // IDPattern matches a lane's id: 0, 3.1, 2-4, T1, T012a, F2, API-3, A.1.
@@ -47,7 +48,8 @@ func References(text string) (references []Reference, whole bool) {
 		return nil, !waits.MatchString(text)
 	}
 	tokens := tokenize(separators.Replace(text))
-	if references, whole = referencesIn(tokens, false); len(references) == 0 {
+	references, whole = referencesIn(tokens, false)
+	if len(references) == 0 {
 		// "All of wave 1 (tasks 1-4)".
 		references, _ = referencesIn(tokens, true)
 		return references, false
@@ -71,34 +73,47 @@ func referencesIn(all []token, aside bool) (references []Reference, whole bool) 
 	inSentence := false
 	for i := 0; i < len(tokens); i++ {
 		t := tokens[i]
-		first, last, isID := idOf(t, i > 0 && isLaneWord(tokens[i-1]))
+		afterLaneWord := isLaneWord(tokenAt(tokens, i-1))
+		first, last, isID := idOf(t, afterLaneWord)
+		isInPlace := isID && (expecting || first[0] > '9')
 		switch {
-		case isID && (expecting || first[0] > '9') && (i > 0 && isLaneWord(tokens[i-1]) || !isCount(tokens, i)):
-			doubtful := citesOther || inSentence || goesOn(tokens, i) || !named && t.text[0] == '#'
-			if i+2 < len(tokens) && last == "" && (rangeWord[tokens[i+1].lower] || rangeWord[tokens[i+1].text]) {
-				next := i + 2
-				if isLaneWord(tokens[next]) && next+1 < len(tokens) {
-					next++
-				}
-				// A spaced hyphen separates the columns of a matrix as often as it spans a range.
-				if end, _, ok := idOf(tokens[next], false); ok && !isCount(tokens, next) && (tokens[i+1].text != "-" || named) {
-					last, i = end, next
-				}
+		case isInPlace && (afterLaneWord || !isCount(tokens, i)):
+			isIssue := !named && t.text[0] == '#'
+			doubtful := citesOther || inSentence || isIssue || goesOn(tokens, i)
+			if last == "" {
+				last, i = rangeEnd(tokens, i, named)
 			}
 			references = append(references, Reference{First: first, Last: last, Named: named, Doubtful: doubtful})
 			expecting = false
 		case isLaneWord(t):
 			expecting, named = true, true
-		case t.kind == comma || joiners[t.lower] || joiners[t.text] || t.text == ";":
+		case t.joins(), t.text == ";":
 			expecting = true
-		case asideWord[t.lower], (t.kind == dash || t.kind == stop) && len(references) > 0:
+		case asideWord[t.lower], t.is(dash, stop) && len(references) > 0:
 			return references, !inSentence
-		case t.kind != dash && t.lower != "on" && t.lower != "by" && t.lower != "after" && t.lower != "depends":
+		case t.kind != dash && !t.isWord("on", "by", "after", "depends"):
 			inSentence = inSentence || expecting
 			expecting = false
 		}
 	}
 	return references, !inSentence
+}
+
+// rangeEnd reads the "to Task 5" after tokens[i], and returns that id with its index. With no range it returns "" and i.
+func rangeEnd(tokens []token, i int, named bool) (string, int) {
+	link := tokenAt(tokens, i+1)
+	// A spaced hyphen separates the columns of a matrix as often as it spans a range.
+	if !rangeWord[link.lower] && !rangeWord[link.text] || link.text == "-" && !named {
+		return "", i
+	}
+	next := i + 2
+	if isLaneWord(tokenAt(tokens, next)) && next+1 < len(tokens) {
+		next++
+	}
+	if end, _, isID := idOf(tokenAt(tokens, next), false); isID && !isCount(tokens, next) {
+		return end, next
+	}
+	return "", i
 }
 
 // AllIDs returns whatever could be an id in a statement of order, wherever it
@@ -118,6 +133,10 @@ func NamedLanes(text string, areSteps bool) iter.Seq[Reference] {
 	return func(yield func(Reference) bool) {
 		for line := range strings.Lines(text) {
 			if len(line) > maxLineBytes || !strings.ContainsAny(line, "0123456789") {
+				continue
+			}
+			// Most lines name no lane, and this costs far less than their tokens.
+			if !strings.Contains(line, "T") && !ContainsAny(strings.ToLower(line), words...) {
 				continue
 			}
 			for _, id := range idsIn(line, leads) {
@@ -140,18 +159,20 @@ func idsIn(text string, leads func(token) bool) []Reference {
 	isAside := false
 	named := false
 	for i, t := range tokens {
-		if t.kind == stop || i > 0 && tokens[i-1].aside && !t.aside {
+		if t.kind == stop || tokenAt(tokens, i-1).aside && !t.aside {
 			isAside = false
 		}
 		// "None, but not before Task 1".
-		endsAside := isAside && (t.lower == "but" || t.lower == "before" || waits.MatchString(t.lower))
+		endsAside := isAside && (t.isWord("but", "before") || waits.MatchString(t.lower))
 		isAside = isAside && !endsAside || asideWord[t.lower]
 		first, last, isID := idOf(t, named)
-		isGroup := i > 0 && (tokens[i-1].lower == "wave" || tokens[i-1].lower == "phase")
-		if isID && !isAside && !isGroup && (named || !isCount(tokens, i)) {
+		isGroup := tokenAt(tokens, i-1).isWord("wave", "phase")
+		isOfLane := isID && !isAside && !isGroup
+		if isOfLane && (named || !isCount(tokens, i)) {
 			ids = append(ids, Reference{First: first, Last: last, Named: named})
 		}
-		named = named && (isID || t.kind == comma || joiners[t.lower]) || leads(t)
+		continuesList := isID || t.kind == comma || joiners[t.lower]
+		named = named && continuesList || leads(t)
 	}
 	return ids
 }
@@ -180,7 +201,7 @@ func idOf(t token, lettered bool) (first, last string, ok bool) {
 	if t.kind != word || len(t.text) > maxName {
 		return "", "", false
 	}
-	if lettered && len(t.text) == 1 && t.text[0] >= 'A' && t.text[0] <= 'Z' {
+	if lettered && len(t.text) == 1 && unicode.IsUpper(rune(t.text[0])) {
 		return t.text, "", true
 	}
 	if !strings.ContainsAny(t.text, "0123456789") {
@@ -198,14 +219,15 @@ func idOf(t token, lettered bool) (first, last string, ok bool) {
 
 // goesOn reports whether a number is followed by a word, as in "2 GB" and "Task 9 of phase 2".
 func goesOn(tokens []token, i int) bool {
-	return tokens[i].text[0] <= '9' && i+1 < len(tokens) && tokens[i+1].kind == word && !joiners[tokens[i+1].lower] && !rangeWord[tokens[i+1].lower]
+	next := tokenAt(tokens, i+1)
+	linksIDs := joiners[next.lower] || rangeWord[next.lower]
+	return tokens[i].text[0] <= '9' && next.kind == word && !linksIDs
 }
 
 // isCount tells "3 tests" from "3".
 func isCount(tokens []token, i int) bool {
-	if tokens[i].text[0] > '9' || i+1 == len(tokens) {
-		return false
-	}
-	next := tokens[i+1]
-	return next.kind == word && strings.HasSuffix(next.lower, "s") && next.lower != "is" || next.kind == script && strings.HasPrefix(next.text, "个")
+	next := tokenAt(tokens, i+1)
+	isPlural := strings.HasSuffix(next.lower, "s") && next.lower != "is"
+	isCounted := isPlural || next.kind == script && strings.HasPrefix(next.text, "个")
+	return tokens[i].text[0] <= '9' && isCounted
 }

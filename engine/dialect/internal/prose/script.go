@@ -77,11 +77,11 @@ func (c *Command) Check(context Context) Check {
 // onlyPretends reports whether all that is offered as a check is the like of
 // "echo ok". It is kept, so that the rules can say that it verifies nothing.
 func (c *Command) onlyPretends() bool {
-	if !c.vouched || len(c.statements) != 1 || c.statements[0].worth != glue || c.statements[0].assigns {
+	if !c.vouched || len(c.statements) != 1 {
 		return false
 	}
-	calls := c.statements[0].calls
-	return slices.Contains([]string{"true", "echo", "exit"}, calls[len(calls)-1].args[0])
+	s := c.statements[0]
+	return s.worth == glue && !s.assigns && slices.Contains([]string{"true", "echo", "exit"}, s.calls[len(s.calls)-1].args[0])
 }
 
 // belongs reports whether a statement is a check, or may be needed by one.
@@ -113,13 +113,14 @@ func (c *Command) findProblems(context Context) {
 	lostVariable := false
 	for _, s := range c.statements {
 		serverIsUp = serverIsUp || s.problem == "" && s.startsServer()
+		usesServer := slices.ContainsFunc(s.calls, call.isRequest) || s.worth == launch && talksOfServer
 		switch {
 		case s.problem != "":
 		case lostVariable && strings.Contains(s.text, "$"):
 			s.problem = "needs a line that was left out"
 		case context.ForPerson && s.worth != proof && s.worth != glue:
 			s.problem = "is for a person to run"
-		case !serverIsUp && (slices.ContainsFunc(s.calls, call.isRequest) || s.worth == launch && talksOfServer):
+		case !serverIsUp && usesServer:
 			s.problem = needsServer
 		}
 		lostVariable = lostVariable || s.assigns && s.problem != ""

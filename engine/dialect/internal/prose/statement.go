@@ -215,7 +215,7 @@ func (s *statement) rate(vouched bool) {
 		s.problem = "does work with git"
 	case s.hasPlaceholder():
 		s.problem = "has a placeholder"
-	case containsAny(s.text, []string{"HEAD", "git diff"}) && pastCommit.MatchString(s.text):
+	case ContainsAny(s.text, "HEAD", "git diff") && pastCommit.MatchString(s.text):
 		s.problem = "compares with the writer's commits"
 	case slices.ContainsFunc(s.calls, call.readsHome):
 		s.problem = "needs a file on the writer's machine"
@@ -233,7 +233,7 @@ func onlyAssigns(command syntax.Command) bool {
 }
 
 func (s *statement) hasPlaceholder() bool {
-	if !containsAny(s.text, []string{"<", "…", "{", " ...", " / "}) || strings.Contains(s.text, "$((") {
+	if !ContainsAny(s.text, "<", "…", "{", " ...", " / ") || strings.Contains(s.text, "$((") {
 		return false
 	}
 	return placeholder.MatchString(quotedText.ReplaceAllString(s.text, `""`))

@@ -3,6 +3,7 @@
 package prose
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -22,6 +23,8 @@ const (
 	dash
 	// stop ends a sentence.
 	stop
+	// edge stands for what is before the first token and after the last.
+	edge
 )
 
 type token struct {
@@ -33,6 +36,25 @@ type token struct {
 	lower      string
 	start, end int
 }
+
+// tokenAt returns an edge for an index that is out of range.
+func tokenAt(tokens []token, i int) token {
+	if i < 0 || i >= len(tokens) {
+		return token{kind: edge}
+	}
+	return tokens[i]
+}
+
+func (t token) is(kinds ...tokenKind) bool { return slices.Contains(kinds, t.kind) }
+
+// isWord reports whether the token is one of these lower-case words.
+func (t token) isWord(words ...string) bool { return slices.Contains(words, t.lower) }
+
+// joins reports whether the token stands between two items of a list.
+func (t token) joins() bool { return t.kind == comma || joiners[t.lower] || joiners[t.text] }
+
+// startsNote reports whether what follows the token is a remark on the list before it.
+func (t token) startsNote() bool { return t.kind == dash || t.kind == stop && t.text != ";" }
 
 type words map[string]bool
 
@@ -84,7 +106,7 @@ func (s *scanner) next(at int) int {
 		s.depth = max(s.depth-1, 0)
 	case strings.ContainsRune(",，、→", r):
 		s.emit(comma, rest[:width], at, at+width)
-	case r == '—' || r == '：' || spaced && strings.ContainsRune("-–:", r):
+	case r == '—', r == '：', spaced && strings.ContainsRune("-–:", r):
 		s.emit(dash, rest[:width], at, at+width)
 	case strings.ContainsRune("。；;", r) || spaced && strings.ContainsRune(".!?", r):
 		s.emit(stop, rest[:width], at, at+width)
@@ -102,7 +124,8 @@ func (s *scanner) quote(at int) int {
 	body := strings.TrimLeft(rest, rest[:1])
 	mark := rest[:len(rest)-len(body)]
 	end := strings.Index(body[:min(len(body), maxQuoted)], mark)
-	if end < 0 || mark[0] != '`' && (strings.Contains(body[:end], "`") || at > 0 && !strings.ContainsAny(s.text[at-1:at], " \n(")) {
+	isApostrophe := at > 0 && !strings.ContainsAny(s.text[at-1:at], " \n(")
+	if end < 0 || mark[0] != '`' && (isApostrophe || strings.Contains(body[:end], "`")) {
 		return at + len(mark)
 	}
 	content := strings.TrimSpace(body[:end])
@@ -113,7 +136,9 @@ func (s *scanner) quote(at int) int {
 // app/(shop)/[id]/page.tsx, and so do the commas between braces.
 func (s *scanner) word(at int) int {
 	rest := s.text[at:]
-	end, parentheses, braces := 0, 0, 0
+	end := 0
+	parentheses := 0
+	braces := 0
 scan:
 	for end < len(rest) {
 		r, width := utf8.DecodeRuneInString(rest[end:])
@@ -130,7 +155,7 @@ scan:
 			braces--
 		case isScript(r) && s.inFileName(rest, end):
 		case r == ')', r == '`', r == ';', r == ',' && braces <= 0, unicode.IsSpace(r),
-			r >= utf8.RuneSelf && r != '–' && (isScript(r) || !unicode.IsLetter(r) && !unicode.IsMark(r)):
+			isScript(r), r >= utf8.RuneSelf && r != '–' && !unicode.In(r, unicode.Letter, unicode.Mark):
 			break scan
 		}
 		end += width
@@ -163,7 +188,7 @@ func (s *scanner) inFileName(text string, at int) bool {
 		return false
 	}
 	after := strings.TrimLeftFunc(text[at:min(len(text), at+maxName)], isScript)
-	return len(after) > 1 && (after[0] == '/' || after[0] == '.') && after[1] != ' ' && after[1] != '\n'
+	return len(after) > 1 && strings.ContainsAny(after[:1], "/.") && !strings.ContainsAny(after[1:2], " \n")
 }
 
 const maxName = 96
@@ -191,8 +216,9 @@ func sentences(tokens []token) [][]token {
 	var all [][]token
 	start := 0
 	for i, t := range tokens {
-		if t.kind == stop && !t.aside && (i == 0 || !abbreviations[tokens[i-1].lower]) {
-			all, start = append(all, tokens[start:i]), i+1
+		if t.kind == stop && !t.aside && !abbreviations[tokenAt(tokens, i-1).lower] {
+			all = append(all, tokens[start:i])
+			start = i + 1
 		}
 	}
 	return append(all, tokens[start:])
@@ -200,11 +226,7 @@ func sentences(tokens []token) [][]token {
 
 var abbreviations = setOf("e.g i.e cf vs incl")
 
-func containsAny(text string, parts []string) bool {
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			return true
-		}
-	}
-	return false
+// ContainsAny reports whether any of parts is in text.
+func ContainsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

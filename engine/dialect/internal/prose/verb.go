@@ -19,6 +19,9 @@ const (
 
 func (i intent) writes() bool { return i == creates || i == edits || i == removes }
 
+// changes reports whether the verb needs its file to exist.
+func (i intent) changes() bool { return i == edits || i == removes }
+
 var verbs = func() map[string]intent {
 	all := map[string]intent{}
 	for meaning, list := range map[intent]string{
@@ -56,7 +59,7 @@ var scriptVerbs = []struct {
 
 func scriptIntent(text string) intent {
 	for _, verb := range scriptVerbs {
-		if containsAny(text, verb.parts) {
+		if ContainsAny(text, verb.parts...) {
 			return verb.meaning
 		}
 	}
@@ -78,21 +81,23 @@ func verbAt(sentence []token, i int) intent {
 	}
 	first, _, _ := strings.Cut(t.lower, "/")
 	meaning := verbs[first]
-	if meaning == unknown || first != t.lower && strings.Count(t.lower, "/")+strings.Count(t.lower, ".") > 1 || strings.HasSuffix(t.lower, "/") {
+	isPath := first != t.lower && strings.Count(t.lower, "/")+strings.Count(t.lower, ".") > 1 || strings.HasSuffix(t.lower, "/")
+	if meaning == unknown || isPath {
 		return unknown
 	}
 	if i == 0 {
 		return meaning
 	}
 	previous := sentence[i-1]
+	afterID := i <= 2 && previous.kind == word && strings.ContainsAny(previous.text, "0123456789")
 	switch {
 	case meaning == forbids:
-		if previous.lower == "do" || previous.lower == "must" || t.lower != "not" && t.lower != "without" {
+		if previous.isWord("do", "must") || !t.isWord("not", "without") {
 			return forbids
 		}
 	case t.lower == "running":
 		return meaning
-	case previous.kind == dash, previous.kind == word && strings.ContainsAny(previous.text, "0123456789") && i <= 2 && verbs[sentence[0].lower] == unknown:
+	case previous.kind == dash, afterID && verbs[sentence[0].lower] == unknown:
 		return meaning
 	case previous.kind == comma || clauseOpeners[previous.lower]:
 		if !nounsInLists[t.lower] {

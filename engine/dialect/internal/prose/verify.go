@@ -54,12 +54,12 @@ func InlineCommands(text string, setting Setting) []Command {
 					// "Add a job running `make lint`" describes the job.
 				case found != unknown && meaning != forbids:
 					meaning = found
-				case t.lower == "run" || t.lower == "confirm" || t.lower == "verify":
+				case t.isWord("run", "confirm", "verify"):
 					meaning = max(meaning, runs)
 				}
 				continue
 			}
-			toldToRun := i > 0 && runWords[sentence[i-1].lower]
+			toldToRun := runWords[tokenAt(sentence, i-1).lower]
 			opens := t.kind == quoted && (i == 0 || toldToRun)
 			for i+1 < len(sentence) && sentence[i+1].start < end {
 				i++
@@ -70,7 +70,8 @@ func InlineCommands(text string, setting Setting) []Command {
 			}
 			command := setting.command()
 			command.vouched = command.vouched && opens
-			if t.kind == quoted && toldToRun && !IsCommand(source) && strings.Contains(source, " -") {
+			isUnknownProgram := !IsCommand(source) && strings.Contains(source, " -")
+			if t.kind == quoted && toldToRun && isUnknownProgram {
 				command.least = probe
 				command.vouched = true
 			}
@@ -90,7 +91,7 @@ func isAsked(meaning intent, setting Setting, after []token) bool {
 		return true
 	}
 	return slices.ContainsFunc(after[:min(len(after), 3)], func(t token) bool {
-		return passWords[t.lower] || t.kind == script && (scriptIntent(t.text) == runs || containsAny(t.text, []string{"通过", "成功"}))
+		return passWords[t.lower] || t.kind == script && (scriptIntent(t.text) == runs || ContainsAny(t.text, "通过", "成功"))
 	})
 }
 
@@ -98,7 +99,8 @@ func isAsked(meaning intent, setting Setting, after []token) bool {
 func commandAt(text string, sentence []token, i int, unquoted bool) (string, int) {
 	t := sentence[i]
 	if t.kind == quoted {
-		if IsCommand(t.text) || unquoted && strings.Contains(t.text, " ") && (text[t.start] == '`' || i > 0 && runWords[sentence[i-1].lower]) {
+		isOffered := text[t.start] == '`' || runWords[tokenAt(sentence, i-1).lower]
+		if IsCommand(t.text) || unquoted && strings.Contains(t.text, " ") && isOffered {
 			return t.text, t.end
 		}
 		return "", 0
@@ -109,7 +111,8 @@ func commandAt(text string, sentence []token, i int, unquoted bool) (string, int
 	if i > 0 {
 		previous := sentence[i-1]
 		onOwnLine := strings.Contains(text[previous.end:t.start], "\n")
-		if !onOwnLine && previous.kind != dash && previous.kind != script && verbs[previous.lower] != runs && previous.lower != "and" {
+		isIntroduced := previous.is(dash, script) || verbs[previous.lower] == runs || previous.isWord("and")
+		if !onOwnLine && !isIntroduced {
 			return "", 0
 		}
 	}
@@ -154,7 +157,8 @@ scan:
 			next, _, _ = strings.Cut(next, "\n")
 			isNote := strings.HasPrefix(next, "(") && !strings.HasSuffix(text[:i], "&&") && !strings.HasSuffix(text[:i], "||")
 			isSentenceEnd := i > 1 && (text[i-1] == ',' || text[i-1] == '.' && !strings.ContainsAny(text[i-2:i-1], " ./"))
-			if isNote || isSentenceEnd || proseWords[strings.TrimRight(next, ".,")] && (next != "--" || !isRunScript(text[:i])) {
+			isProse := proseWords[strings.TrimRight(next, ".,")] && (next != "--" || !isRunScript(text[:i]))
+			if isNote || isSentenceEnd || isProse {
 				end = i
 				break scan
 			}
@@ -172,27 +176,32 @@ scan:
 
 // isRunScript reports whether "--" after this command passes arguments on.
 func isRunScript(command string) bool {
-	return containsAny(command, []string{"npm ", "cargo ", "yarn ", "git ", "bun "})
+	return ContainsAny(command, "npm ", "cargo ", "yarn ", "git ", "bun ")
 }
 
 // directoryIn finds "from `web/`" after a command.
 func directoryIn(after []token) string {
 	for i := 1; i < len(after); i++ {
-		cue := after[i-1].lower
-		if cue == "the" && i > 1 {
-			cue = after[i-2].lower
+		cue := after[i-1]
+		if cue.isWord("the") && i > 1 {
+			cue = after[i-2]
 		}
-		called := i+1 < len(after) && (after[i+1].lower == "directory" || after[i+1].lower == "folder")
-		named := after[i].kind == quoted && (called || strings.Contains(after[i].text, "/") && !strings.Contains(after[i].text, "."))
-		if name := after[i].text; (cue == "from" || cue == "in" || cue == "inside") && (named || strings.HasSuffix(name, "/")) &&
-			!strings.ContainsAny(name, " $;&|<>()'\"`\\") {
-			return name
+		isCue := cue.isWord("from", "in", "inside")
+		if isCue && namesFolder(after[i], tokenAt(after, i+1)) {
+			return after[i].text
 		}
-		if t := after[i-1]; t.kind != quoted && !joiners[t.lower] && t.kind != comma && cue != "from" && cue != "in" && cue != "inside" {
+		if !isCue && !after[i-1].is(quoted, comma) && !joiners[after[i-1].lower] {
 			break
 		}
 	}
 	return ""
+}
+
+// namesFolder reports whether a token is a folder that needs no quotes in a command.
+func namesFolder(t, next token) bool {
+	isPath := strings.Contains(t.text, "/") && !strings.Contains(t.text, ".")
+	isNamed := t.kind == quoted && (isPath || next.isWord("directory", "folder"))
+	return (isNamed || strings.HasSuffix(t.text, "/")) && !strings.ContainsAny(t.text, " $;&|<>()'\"`\\")
 }
 
 // outcomeAfter returns the rest of the sentence, up to the next command.
