@@ -19,9 +19,10 @@ import (
 
 // check is the plan check alone. It runs none of the repository's code, and writes nothing to GitHub.
 func (s *step) check() error {
-	strict, err := s.flag("strict")
+	input := s.runner.GetInput("strict")
+	strict, err := strconv.ParseBool(cmp.Or(input, "false"))
 	if err != nil {
-		return err
+		return fmt.Errorf("the input strict is %q; give true or false", input)
 	}
 	scratch, err := os.MkdirTemp(s.Getenv("RUNNER_TEMP"), "planlane-check-")
 	if err != nil {
@@ -60,16 +61,6 @@ func (s *step) check() error {
 		return fmt.Errorf("a plan is %s; the annotations and the job's summary say why", worst)
 	}
 	return nil
-}
-
-// flag reads an input that is true or false.
-func (s *step) flag(name string) (bool, error) {
-	input := s.runner.GetInput(name)
-	value, err := strconv.ParseBool(input)
-	if err != nil && input != "" {
-		return false, fmt.Errorf("the input %s is %q; give true or false", name, input)
-	}
-	return value, nil
 }
 
 // openRepository opens the job's checkout if it is at the commit to check, and otherwise

@@ -62,7 +62,7 @@ func TestThePageAndTheCodeHaveTheInputsAndOutputsOfActionYML(t *testing.T) {
 			code += readText(t, name)
 		}
 	}
-	read := append(captures(`(?:GetInput|flag)\("(\w+)"\)`, code), "binary")
+	read := append(captures(`GetInput\("(\w+)"\)`, code), "binary")
 	assert.Len(t, read, len(inputs))
 	entry := d.Runs.Steps[len(d.Runs.Steps)-1]
 	for _, name := range inputs {

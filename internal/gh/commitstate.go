@@ -62,7 +62,7 @@ type checkRunNode struct {
 type commitStateNode struct {
 	statusNode
 	StatusCheckRollup struct {
-		Contexts connection[checkNode] `graphql:"contexts(first: 100)"`
+		Contexts connection[checkNode] `graphql:"contexts(first: 100, after: $checksAfter)"`
 	}
 	AssociatedPullRequests connection[struct {
 		Number            int
@@ -79,18 +79,12 @@ func (c *Client) status(node statusNode) checks.Status {
 }
 
 // commitState completes node, or loads the commit anew if node is empty.
-func (c *Client) commitState(ctx context.Context, repository int64, commit string, node commitStateNode) (CommitState, error) {
+func (c *Client) commitState(ctx context.Context, repository int64, commit string, node commitStateNode) (_ CommitState, err error) {
 	if node.OID == "" {
-		type reply struct {
-			Object struct {
-				commitStateNode `graphql:"... on Commit"`
-			} `graphql:"object(oid: $commit)"`
-		}
-		data, _, err := query[reply](ctx, c, "CommitState", variables{"commit": githubv4.GitObjectID(commit)})
+		node, err = c.queryCommit(ctx, commit, nil)
 		if err != nil {
 			return CommitState{}, err
 		}
-		node = data.Object.commitStateNode
 	}
 	if node.AssociatedPullRequests.PageInfo.HasNextPage {
 		return CommitState{}, fmt.Errorf("more than %d pull requests hold commit %.7s: close some, or push another commit", pageSize, commit)
@@ -101,37 +95,34 @@ func (c *Client) commitState(ctx context.Context, repository int64, commit strin
 			state.Sharers = append(state.Sharers, pull.Number)
 		}
 	}
-	var err error
-	state.Checks, err = c.checkRuns(ctx, commit, node.StatusCheckRollup.Contexts)
+	state.Checks, err = c.checkRuns(ctx, commit, node)
 	return state, err
 }
 
 // ChecksOn returns Planlane's check runs on a commit, oldest first.
 func (c *Client) ChecksOn(ctx context.Context, commit string) ([]CheckRun, error) {
-	first, err := c.checkPage(ctx, commit, nil)
+	node, err := c.queryCommit(ctx, commit, nil)
 	if err != nil {
 		return nil, err
 	}
-	return c.checkRuns(ctx, commit, first)
+	return c.checkRuns(ctx, commit, node)
 }
 
-func (c *Client) checkPage(ctx context.Context, commit string, after *githubv4.String) (connection[checkNode], error) {
-	type checksPage struct {
-		StatusCheckRollup struct {
-			Contexts connection[checkNode] `graphql:"contexts(first: 100, after: $after)"`
-		}
-	}
+func (c *Client) queryCommit(ctx context.Context, commit string, checksAfter *githubv4.String) (commitStateNode, error) {
 	type reply struct {
 		Object struct {
-			checksPage `graphql:"... on Commit"`
+			commitStateNode `graphql:"... on Commit"`
 		} `graphql:"object(oid: $commit)"`
 	}
-	data, _, err := query[reply](ctx, c, "CommitChecks", variables{"commit": githubv4.GitObjectID(commit), "after": after})
-	return data.Object.StatusCheckRollup.Contexts, err
+	data, _, err := query[reply](ctx, c, "CommitState", variables{"commit": githubv4.GitObjectID(commit), "checksAfter": checksAfter})
+	return data.Object.commitStateNode, err
 }
 
-func (c *Client) checkRuns(ctx context.Context, commit string, first connection[checkNode]) (own []CheckRun, err error) {
-	runs, err := first.all(func(after *githubv4.String) (connection[checkNode], error) { return c.checkPage(ctx, commit, after) })
+func (c *Client) checkRuns(ctx context.Context, commit string, first commitStateNode) (own []CheckRun, err error) {
+	runs, err := first.StatusCheckRollup.Contexts.all(func(after *githubv4.String) (connection[checkNode], error) {
+		next, err := c.queryCommit(ctx, commit, after)
+		return next.StatusCheckRollup.Contexts, err
+	})
 	for _, run := range runs {
 		if run.CheckSuite.App.Slug == c.app {
 			own = append(own, CheckRun{run.DatabaseID, run.Name, run.ExternalID, run.Status == "COMPLETED", run.StartedAt})

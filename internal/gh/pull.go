@@ -89,7 +89,7 @@ func (c *Client) Pull(ctx context.Context, number int, expect Expect) (*Pull, er
 		}
 	})
 	data, now, err := query[pullReply](ctx, c, "Pull", variables{
-		"number": githubv4.Int(number), "record": recordPath(number),
+		"number": githubv4.Int(number), "record": recordPath(number), "checksAfter": (*githubv4.String)(nil),
 		"claimsFolder": claimsFolder, "withClaims": githubv4.Boolean(expect.Plan),
 	})
 	early.Wait()

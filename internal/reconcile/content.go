@@ -92,12 +92,6 @@ func (c *content) size() int {
 	return bytes
 }
 
-// changesNoPlan reports whether no changed path could belong to a plan, where the pull request does not list them all.
-func (l *loader) changesNoPlan(pull *gh.Pull, cfg *config.Config) (bool, error) {
-	changes, err := l.changes(pull)
-	return err == nil && len(planFiles(slices.Collect(maps.Keys(changes)), cfg)) == 0, err
-}
-
 func (l *loader) readContent(pull *gh.Pull, cfg *config.Config, mergeBase string) (*content, error) {
 	added, err := l.changes(pull)
 	if err != nil {

@@ -28,7 +28,7 @@ func (v *view) loadInherited(unstored *ledger.Record) error {
 	if unstored != nil && unstored.Debt != nil {
 		debts[unstored.PullRequest] = *unstored.Debt
 	}
-	holdings := gate.Holdings{Landings: map[int]bool{}}
+	holdings := gate.Holdings{Landings: map[int]bool{}, Changed: map[string]bool{}}
 	for number, debt := range held {
 		debts[number] = debt
 		holdings.Landings[number] = true
@@ -36,9 +36,12 @@ func (v *view) loadInherited(unstored *ledger.Record) error {
 	if len(debts) == 0 {
 		return nil
 	}
-	holdings.Changed, err = v.loader.changedPaths(v.pull)
+	changed, err := v.loader.changedPaths(v.pull)
 	if err != nil {
 		return err
+	}
+	for _, path := range changed {
+		holdings.Changed[path] = true
 	}
 	maps.DeleteFunc(debts, func(_ int, debt ledger.Debt) bool { return !gate.MayInherit(v.pull.Pull, holdings, debt) })
 	if err := v.loadBlobs(&holdings, debts); err != nil {
@@ -108,23 +111,6 @@ func ordersOfOthers(ids []string, own int) map[int][]string {
 		}
 	}
 	return byPull
-}
-
-// changedPaths returns the set of paths that a pull request changes.
-func (l *loader) changedPaths(pull *gh.Pull) (map[string]bool, error) {
-	paths := pull.Files
-	if paths == nil {
-		changes, err := l.changes(pull)
-		if err != nil {
-			return nil, err
-		}
-		paths = slices.Collect(maps.Keys(changes))
-	}
-	changed := make(map[string]bool, len(paths))
-	for _, path := range paths {
-		changed[path] = true
-	}
-	return changed, nil
 }
 
 // loadBlobs reads what the head and the base hold at the debts' paths.

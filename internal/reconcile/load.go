@@ -107,17 +107,18 @@ func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) err
 			return err
 		}
 	}
-	if !engine.NeedsRecord(s) && (pull.Closed || !mayHoldPlan(pull, s.Config)) {
-		return nil
-	}
-	if !engine.NeedsRecord(s) && pull.Files == nil {
-		// Most pull requests whose files GitHub has not listed hold no plan, and need no more than this.
-		if none, err := v.loader.changesNoPlan(pull, s.Config); none || err != nil {
+	// The content is not loaded yet, so this is true only if the pull request needs a record even without a plan.
+	needsRecord := engine.NeedsRecord(s)
+	if !needsRecord {
+		if pull.Closed {
+			return nil
+		}
+		// Most pull requests change no file that could belong to a plan, and need no more than this.
+		changed, err := v.loader.changedPaths(pull)
+		if err != nil || len(planFiles(changed, s.Config)) == 0 {
 			return err
 		}
 	}
-	// The content is not loaded yet, so this is true only if the pull request needs a record even without a plan.
-	needsRecord := engine.NeedsRecord(s)
 	var group errgroup.Group
 	if !pull.Closed {
 		group.Go(v.loadContent)

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"maps"
+	"slices"
 
 	"planlane/engine/plan"
 	"planlane/internal/gh"
@@ -75,6 +76,15 @@ func (l *loader) changes(pull *gh.Pull) (map[string]bool, error) {
 		}
 		return l.differing(comparison.MergeBase, pull.Head)
 	})()
+}
+
+// changedPaths makes no request if GitHub listed them all with the pull request.
+func (l *loader) changedPaths(pull *gh.Pull) ([]string, error) {
+	if pull.Files != nil {
+		return pull.Files, nil
+	}
+	changes, err := l.changes(pull)
+	return slices.Collect(maps.Keys(changes)), err
 }
 
 // blobs returns, by id, the content of blobs of a commit.

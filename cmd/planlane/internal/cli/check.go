@@ -10,8 +10,6 @@ import (
 	"planlane/internal/release"
 )
 
-var checkFormats = formats{"text", "json", "markdown", "github", "sarif"}
-
 type checkOptions struct {
 	paths  []string
 	format string
@@ -34,15 +32,12 @@ file that is unreadable or too big.`,
 			return runCheck(command.OutOrStdout(), options)
 		},
 	}
-	checkFormats.addFlag(command, &options.format)
+	addFormatFlag(command, &options.format, "text", "json", "markdown", "github", "sarif")
 	command.Flags().BoolVar(&options.strict, "strict", false, "exit 1 for a blocked plan too")
 	return command
 }
 
 func runCheck(out io.Writer, options checkOptions) error {
-	if err := checkFormats.check(options.format); err != nil {
-		return err
-	}
 	repository, cfg, err := openRepository()
 	if err != nil {
 		return err

@@ -16,8 +16,6 @@ import (
 	"planlane/internal/worktree"
 )
 
-var doctorFormats = formats{"text", "json"}
-
 type doctorOptions struct {
 	remote         remoteOptions
 	local, restore bool
@@ -47,7 +45,7 @@ not be asked.`,
 		},
 	}
 	options.remote.addFlags(command)
-	doctorFormats.addFlag(command, &options.format)
+	addFormatFlag(command, &options.format, "text", "json")
 	command.Flags().BoolVar(&options.local, "local", false, "check only the files here, without asking GitHub")
 	command.Flags().BoolVar(&options.restore, "restore-ledger", false, "put a damaged ledger back as Planlane last wrote it; needs an admin")
 	command.MarkFlagsMutuallyExclusive("local", "restore-ledger")
@@ -56,9 +54,6 @@ not be asked.`,
 }
 
 func runDoctor(ctx context.Context, out io.Writer, options doctorOptions) error {
-	if err := doctorFormats.check(options.format); err != nil {
-		return err
-	}
 	root, files, err := openInstallation()
 	if err != nil {
 		return err

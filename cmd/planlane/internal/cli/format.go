@@ -8,18 +8,16 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// formats are the values that a command's --format takes. The first is the default.
-type formats []string
-
-func (f formats) addFlag(command *cobra.Command, value *string) {
-	command.Flags().StringVar(value, "format", f[0], "one of "+strings.Join(f, ", "))
+// addFormatFlag adds --format, and refuses any value but these. The first is the default.
+func addFormatFlag(command *cobra.Command, value *string, formats ...string) {
+	choices := strings.Join(formats, ", ")
+	command.Flags().StringVar(value, "format", formats[0], "one of "+choices)
 	// This fails only for a flag that does not exist.
-	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(f, cobra.ShellCompDirectiveNoFileComp))
-}
-
-func (f formats) check(value string) error {
-	if !slices.Contains(f, value) {
-		return fmt.Errorf("unknown format %q; choose one of %s", value, strings.Join(f, ", "))
+	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if !slices.Contains(formats, *value) {
+			return fmt.Errorf("unknown format %q; choose one of %s", *value, choices)
+		}
+		return nil
 	}
-	return nil
 }

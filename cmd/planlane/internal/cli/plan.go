@@ -23,8 +23,6 @@ import (
 	"planlane/internal/worktree"
 )
 
-var planFormats = formats{"text", "json"}
-
 type planOptions struct {
 	goal                    string
 	brief, revise, findings string
@@ -61,15 +59,12 @@ found the route blocked; 2 no plan was written.`,
 	flags.BoolVar(&options.explain, "explain", false, "print who would plan and why, and call no model")
 	flags.StringVar(&options.pin, "pin", "", "print the config's entry for an installed native planner, as `omo=FOLDER` or omh=FOLDER")
 	flags.StringVar(&options.config, "config", "", "config `file` to trust and use in place of the repository's")
-	planFormats.addFlag(command, &options.format)
+	addFormatFlag(command, &options.format, "text", "json")
 	command.MarkFlagsMutuallyExclusive("pin", "explain")
 	return command
 }
 
 func runPlan(ctx context.Context, options planOptions) error {
-	if err := planFormats.check(options.format); err != nil {
-		return err
-	}
 	if options.pin != "" {
 		return printPin(options)
 	}

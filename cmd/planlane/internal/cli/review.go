@@ -21,8 +21,6 @@ import (
 	"planlane/internal/worktree"
 )
 
-var reviewFormats = formats{"text", "markdown", "json"}
-
 type reviewOptions struct {
 	paths  []string
 	config string
@@ -53,14 +51,11 @@ nothing that can be reviewed.`,
 	}
 	command.Flags().StringVar(&options.config, "config", "", "config `file` to use in place of the repository's")
 	command.Flags().StringVar(&options.diff, "diff", "", "review the changes since this `branch` or commit")
-	reviewFormats.addFlag(command, &options.format)
+	addFormatFlag(command, &options.format, "text", "markdown", "json")
 	return command
 }
 
 func runReview(ctx context.Context, out io.Writer, options reviewOptions) error {
-	if err := reviewFormats.check(options.format); err != nil {
-		return err
-	}
 	repository, cfg, err := openWithConfig(options.config)
 	if err != nil {
 		return err
