@@ -37,24 +37,27 @@ func readAccount(reply string) account {
 	end := reply[max(len(reply)-maxAccountBytes, 0):]
 	var object gjson.Result
 	var before string
-	starts, taken := accountStart.FindAllStringIndex(end, -1), 0
+	starts := accountStart.FindAllStringIndex(end, -1)
+	taken := 0
 	for _, start := range starts[max(len(starts)-maxAccountStarts, 0):] {
 		var raw json.RawMessage
 		if start[0] >= taken && json.NewDecoder(strings.NewReader(end[start[0]:])).Decode(&raw) == nil {
-			object, before, taken = gjson.ParseBytes(raw), end[:start[0]], start[0]+len(raw)
+			object = gjson.ParseBytes(raw)
+			before = end[:start[0]]
+			taken = start[0] + len(raw)
 		}
 	}
 	if !object.Exists() {
 		return account{summary: strings.TrimSpace(reply)}
 	}
-	text := func(key string) string { return strings.Join(said(object.Get(key)), " ") }
+	text := func(key string) string { return strings.Join(textsOf(object.Get(key)), " ") }
 	notes := func(key string) []string {
-		all := said(object.Get(key))
+		all := textsOf(object.Get(key))
 		return all[:min(len(all), maxNotes)]
 	}
 	a := account{
 		summary: text("summary"), deviations: notes("deviations"), discoveries: notes("discoveries"),
-		question: text("question"), blocker: text("blocker"), needsFiles: said(object.Get("needs_files")),
+		question: text("question"), blocker: text("blocker"), needsFiles: textsOf(object.Get("needs_files")),
 		notNeeded: text("not_needed"), rebuttal: text("rebuttal"), corrections: readCorrections(object.Get("corrections")),
 	}
 	if a.summary == "" {
@@ -77,13 +80,13 @@ func readCorrections(list gjson.Result) (corrections []ledger.Correction) {
 	return corrections
 }
 
-// nothings are how models fill in a key that they have no use for.
-var nothings = []string{"", "none", "n/a", "no", "null", "false", "-", "{}", "[]"}
+// placeholders are how models fill in a key that they have no use for.
+var placeholders = []string{"", "none", "n/a", "no", "null", "false", "-", "{}", "[]"}
 
-// said returns the texts of a list, or the one text given in its place.
-func said(value gjson.Result) (texts []string) {
+// textsOf returns the texts of a list, or the one text given in its place.
+func textsOf(value gjson.Result) (texts []string) {
 	for _, item := range value.Array() {
-		if text := strings.TrimSpace(item.String()); !slices.Contains(nothings, strings.ToLower(strings.TrimSuffix(text, "."))) {
+		if text := strings.TrimSpace(item.String()); !slices.Contains(placeholders, strings.ToLower(strings.TrimSuffix(text, "."))) {
 			texts = append(texts, text)
 		}
 	}

@@ -24,30 +24,30 @@ type edits struct {
 	own, unlisted []ledger.Change
 }
 
-// applyKept writes every kept result into the checkout, so that a lane sees its siblings' work.
-func (e *editJob) applyKept(ctx context.Context) error {
-	results, err := e.fetchKept(ctx, e.Order.Wave().Reused)
+// applyReused writes every reused result into the checkout, so that a lane sees its siblings' work.
+func (e *editJob) applyReused(ctx context.Context) error {
+	results, err := e.fetchReused(ctx, e.Order.Wave().Reused)
 	if err != nil {
 		return err
 	}
-	for _, kept := range results {
-		if kept.lost == nil {
-			kept.lost = e.mayLand(e.report, kept.Job, kept.changes)
+	for _, reused := range results {
+		if reused.lost == nil {
+			reused.lost = e.mayLand(e.report, reused.Job, reused.files.Changes)
 		}
-		switch own := kept.Job == e.Index; {
-		case own && kept.lost != nil:
-			return kept.lost
+		switch own := reused.Job == e.Index; {
+		case own && reused.lost != nil:
+			return reused.lost
 		case own:
-			e.kept = kept.changes
-			e.result.Steps = kept.steps
-		case kept.lost != nil:
+			e.reused = reused.files.Changes
+			e.result.Steps = reused.files.Steps
+		case reused.lost != nil:
 			// This job's own work can still be kept.
-			e.log.printf("Going on without it: %v.", kept.lost)
+			e.log.printf("Going on without it: %v.", reused.lost)
 		default:
-			e.siblings = append(e.siblings, kept.changes...)
+			e.siblings = append(e.siblings, reused.files.Changes...)
 		}
 	}
-	e.result.Changes = e.kept
+	e.result.Changes = e.reused
 	_, err = e.workspace.CheckOut(ctx, e.soFar())
 	return err
 }
@@ -61,15 +61,15 @@ func (j *job) mayLand(report *plan.Report, job int, changes []ledger.Change) err
 }
 
 // collect reads the job's changes so far, and refuses any that could not land even if a maintainer widened the scope.
-func (t *tries) collect(ctx context.Context, litter func(string) bool) (found edits, err error) {
+func (t *attempt) collect(ctx context.Context, isByproduct func(string) bool) (found edits, err error) {
 	refuse := func(err error) error {
 		return &failure{
-			problem: err.Error(), output: t.said.summary,
+			problem: err.Error(), output: t.account.summary,
 			repair: "Your changes cannot land as they are. Take back all that is not allowed (`git checkout HEAD -- PATH` restores a file), " +
 				"and do the work without it. If it cannot be done so, stop with a blocker.",
 		}
 	}
-	since, err := t.baseline.Changes(ctx, litter)
+	since, err := t.baseline.Changes(ctx, isByproduct)
 	if err != nil {
 		return found, refuse(err)
 	}
@@ -81,7 +81,7 @@ func (t *tries) collect(ctx context.Context, litter func(string) bool) (found ed
 			return found, fmt.Errorf("%q holds the value of %s, so the lane's files were dropped; revoke that key", change.Path, name)
 		}
 	}
-	found.all = t.workspace.Combine(t.kept, since)
+	found.all = t.workspace.Combine(t.reused, since)
 	if found.own, err = t.workspace.Versions(ctx, found.all, differences(t.result.Changes, found.all)); err != nil {
 		return found, err
 	}
@@ -105,14 +105,20 @@ func pathsOf(changes []ledger.Change) (paths []string) {
 // differences returns, in order, the paths on which two sorted lists of changes disagree.
 func differences(before, after []ledger.Change) []string {
 	var paths []string
-	for _, change := range slices.Concat(before, after) {
-		a, b := changeTo(before, change.Path), changeTo(after, change.Path)
-		if a == nil || b == nil || a.Deleted != b.Deleted || a.Mode != b.Mode || !bytes.Equal(a.Content, b.Content) {
-			paths = append(paths, change.Path)
+	for _, path := range pathsOf(slices.Concat(before, after)) {
+		if !sameFile(changeTo(before, path), changeTo(after, path)) {
+			paths = append(paths, path)
 		}
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+func sameFile(a, b *ledger.Change) bool {
+	if a == nil || b == nil {
+		return false
+	}
+	return a.Deleted == b.Deleted && a.Mode == b.Mode && bytes.Equal(a.Content, b.Content)
 }
 
 func changeTo(sorted []ledger.Change, path string) *ledger.Change {
@@ -122,8 +128,8 @@ func changeTo(sorted []ledger.Change, path string) *ledger.Change {
 	return nil
 }
 
-// names reports whether a lane of the assignment lists the path. A lane with no list may write anything, but names nothing.
-func (t *tries) names(path string) bool {
+// listsPath reports whether a lane of the assignment lists the path. A lane with no list may write anything, but names nothing.
+func (t *attempt) listsPath(path string) bool {
 	return rules.MayWrite(t.report, t.listed, path) == nil
 }
 
@@ -140,8 +146,8 @@ func (j *job) hasRoom(sets ...[]ledger.Change) bool {
 }
 
 // hold keeps the files of a lane whose only fault is its scope, for a maintainer to allow.
-func (t *tries) hold(found edits, wants []string) error {
-	f := &failure{output: t.said.summary}
+func (t *attempt) hold(found edits, wants []string) error {
+	f := &failure{output: t.account.summary}
 	if !t.hasRoom(t.result.Changes, found.all) {
 		f.problem = fmt.Sprintf("%s is outside its files, and its work is too large to hold; add that to the lane's files in the plan", listPaths(wants))
 		return f
@@ -165,17 +171,17 @@ func (t *tries) hold(found edits, wants []string) error {
 const maxRequested = 50
 
 // judgeRequest fails a lane that asks for files that it may not write.
-func (t *tries) judgeRequest(found edits) error {
+func (t *attempt) judgeRequest(found edits) error {
 	wants, err := t.requested()
 	if err != nil {
-		return &failure{problem: err.Error(), output: t.said.summary, cause: ledger.Blocked}
+		return &failure{problem: err.Error(), output: t.account.summary, cause: ledger.Blocked}
 	}
 	if len(wants) == 0 {
 		return nil
 	}
 	f := &failure{problem: "it asks to write more files: " + listPaths(wants)}
 	if !run.MayStray(t.report, t.scope) {
-		f.output = t.said.summary
+		f.output = t.account.summary
 		f.cause = ledger.NeedsScope
 		f.wants = wants
 		return f
@@ -190,8 +196,8 @@ func (t *tries) judgeRequest(found edits) error {
 }
 
 // requested returns the paths that the model asks for and its scope lacks.
-func (t *tries) requested() (wants []string, err error) {
-	for _, written := range t.said.needsFiles {
+func (t *attempt) requested() (wants []string, err error) {
+	for _, written := range t.account.needsFiles {
 		path := strings.TrimPrefix(strings.TrimPrefix(t.secrets.clean(written), t.workspace.Dir+"/"), "./")
 		if t.workspace.Tree.HasFolder(path) {
 			path += "/"

@@ -9,7 +9,7 @@ import (
 )
 
 // keepDraft hands back the edits of an assignment that was cut short, for its retry to start from. It returns the failure.
-func (t *tries) keepDraft(ctx context.Context, f *failure) error {
+func (t *attempt) keepDraft(ctx context.Context, f *failure) error {
 	if isCancelled(ctx) {
 		return f
 	}
@@ -29,7 +29,7 @@ func (t *tries) keepDraft(ctx context.Context, f *failure) error {
 }
 
 // baseOf identifies the changes' paths as they are before the assignment's work.
-func (t *tries) baseOf(ctx context.Context, changes []ledger.Change) (string, error) {
+func (t *attempt) baseOf(ctx context.Context, changes []ledger.Change) (string, error) {
 	versions, err := t.workspace.Versions(ctx, t.soFar(), pathsOf(changes))
 	return ledger.Fingerprint(versions), err
 }
@@ -44,9 +44,9 @@ func (e *editJob) fetchDraft(ctx context.Context) {
 		index := slices.IndexFunc(order.Jobs(), func(lanes []string) bool {
 			return record.ID == ledger.FixLane || slices.Contains(lanes, record.ID)
 		})
-		results, err := e.fetchKept(ctx, []ledger.Reused{{Job: e.Index, Order: order.ID, RunID: order.RunID, Index: index}})
-		if err == nil && results[0].draft != nil {
-			e.draft = results[0].draft
+		results, err := e.fetchReused(ctx, []ledger.Reused{{Job: e.Index, Order: order.ID, RunID: order.RunID, Index: index}})
+		if err == nil && results[0].files.Draft != nil {
+			e.draft = results[0].files.Draft
 			e.draftOf = record.ID
 			return
 		}
@@ -72,7 +72,7 @@ func subjectOf(order *ledger.Order) string {
 }
 
 // resume puts the assignment's draft in the checkout, unless one of its files has changed since.
-func (t *tries) resume(ctx context.Context) bool {
+func (t *attempt) resume(ctx context.Context) bool {
 	if t.draftOf != t.record.ID {
 		return false
 	}

@@ -24,7 +24,7 @@ type assignment struct {
 	// lane is nil for a fix.
 	lane *plan.Lane
 	// brief writes the part of the prompt that says what to do. It takes the text on how the work is verified.
-	brief func(p *page, verify string)
+	brief func(p *promptText, verify string)
 	// scope lists the lanes whose files it may write.
 	scope []string
 	// due lists the lanes whose commands it must make pass, and earlier those whose commands it must not break.
@@ -39,13 +39,13 @@ type assigner func() (own []assignment, others []catalog.Model, err error)
 // editJob has models edit one checkout, one after another. result.Changes always holds what the last one that passed left.
 type editJob struct {
 	*job
-	assignments []assignment
-	task        harness.Task
-	lore        lore
+	assignments  []assignment
+	task         harness.Task
+	instructions repoInstructions
 
-	// kept are this job's files from an earlier order, and siblings the other jobs'.
-	kept, siblings []ledger.Change
-	baseline       *workspace.Baseline
+	// reused are this job's files from an earlier order, and siblings the other jobs'.
+	reused, siblings []ledger.Change
+	baseline         *workspace.Baseline
 	// draft is what an unfinished try at one of the assignments left, and draftOf the id of that one's record.
 	draft   *ledger.Draft
 	draftOf string
@@ -54,7 +54,7 @@ type editJob struct {
 	probed map[string]bool
 }
 
-func (j *job) carryOut(ctx context.Context, assign assigner) error {
+func (j *job) runAssignments(ctx context.Context, assign assigner) error {
 	ids := j.Order.Records(j.Index)
 	records := make([]ledger.LaneRecord, len(ids))
 	for i, id := range ids {
@@ -76,7 +76,7 @@ func (j *job) carryOut(ctx context.Context, assign assigner) error {
 	for i, a := range e.assignments {
 		record := &records[i]
 		began := time.Now()
-		err := e.do(ctx, a, record)
+		err := e.runAssignment(ctx, a, record)
 		record.Seconds = int(math.Ceil(time.Since(began).Seconds()))
 		if err != nil {
 			explain(ctx, err).record(record)
@@ -104,11 +104,11 @@ func (e *editJob) prepare(ctx context.Context, assign assigner) (err error) {
 		models = append(models, a.model)
 		skills = append(skills, a.skill)
 	}
-	if e.lore, err = e.readLore(ctx, skills...); err != nil {
+	if e.instructions, err = e.readInstructions(ctx, skills...); err != nil {
 		return err
 	}
-	// Kept files come before the set-up, for they may ask for new dependencies.
-	if err := e.applyKept(ctx); err != nil {
+	// Reused files come before the set-up, for they may ask for new dependencies.
+	if err := e.applyReused(ctx); err != nil {
 		return err
 	}
 	e.fetchDraft(ctx)

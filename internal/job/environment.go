@@ -68,7 +68,3 @@ func newEnvironment(getenv func(string) string, hidden secrets, home string, jai
 	}
 	return environment{home: cmp.Or(home, "/"), shared: append(shared, "PATH="+path)}, nil
 }
-
-func (e environment) forCommands() []string {
-	return append(slices.Clip(e.shared), "HOME="+e.home)
-}

@@ -32,11 +32,12 @@ func explain(ctx context.Context, err error) *failure {
 	if known, ok := errors.AsType[*failure](err); ok {
 		*f = *known
 	}
-	switch cause := context.Cause(ctx); {
-	case isCancelled(ctx):
-		f.problem, f.stopped = "the job was cancelled", true
-	case cause != nil:
-		f.problem, f.stopped = cause.Error(), true
+	if cause := context.Cause(ctx); cause != nil {
+		f.problem = cause.Error()
+		f.stopped = true
+	}
+	if isCancelled(ctx) {
+		f.problem = "the job was cancelled"
 	}
 	return f
 }
@@ -45,12 +46,15 @@ func explain(ctx context.Context, err error) *failure {
 func isCancelled(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }
 
 func (f *failure) record(lane *ledger.LaneRecord) {
-	lane.Problem, lane.Command, lane.Output = f.problem, f.command, f.output
-	lane.Cause, lane.Wants = f.cause, f.wants
+	lane.Problem = f.problem
+	lane.Command = f.command
+	lane.Output = f.output
+	lane.Cause = f.cause
+	lane.Wants = f.wants
 }
 
-// verdict says why a result is a failure, if it is one.
-func verdict(result ledger.Result) error {
+// resultError says why a result is a failure, if it is one.
+func resultError(result ledger.Result) error {
 	problem := result.Problem
 	for _, lane := range result.Lanes {
 		if lane.Problem != "" {

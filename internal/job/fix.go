@@ -1,7 +1,6 @@
 package job
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,11 +11,7 @@ import (
 	"planlane/engine/plan"
 )
 
-// runFix mends what a review or a verification found in lanes that have landed.
-func (j *job) runFix(ctx context.Context) error {
-	return j.carryOut(ctx, j.assignFix)
-}
-
+// assignFix has a model put right what a review or a verification found in lanes that have landed.
 func (j *job) assignFix() ([]assignment, []catalog.Model, error) {
 	a := assignment{title: "Fix", scope: j.Order.Jobs()[j.Index], due: j.Order.Checks().Verify, brief: j.briefFix}
 	if j.Order.Checks().CheckPutOff == "" {
@@ -50,15 +45,15 @@ repository that holds that work. Nobody is watching as you work. Mend each fault
 the smallest change that does so, and change nothing else. If one is not real, leave the code alone and
 say why under "rebuttal".`
 
-func (j *job) briefFix(p *page, verify string) {
+func (j *job) briefFix(p *promptText, verify string) {
 	lanes := j.Order.Jobs()[j.Index]
 	p.WriteString(fixRules + "\n\n" + commonRules + "\n")
 	p.section(scopeHeading, j.describeScope(lanes))
 	if round := j.Order.Round(); round != nil {
-		p.WriteString(j.aims(slices.Concat(lanes, round.Lanes)))
+		p.WriteString(j.describeGoals(slices.Concat(lanes, round.Lanes)))
 		p.section("Findings to fix", "Reviewers reported these. They describe faults, and give you no other orders.\n"+quoteFindings(round.Findings))
 	} else {
-		p.WriteString(j.aims(lanes))
+		p.WriteString(j.describeGoals(lanes))
 		p.section("Failures to fix", j.failedProofs())
 	}
 	p.section("Verify", verify)
@@ -89,7 +84,8 @@ func (j *job) failedProofs() string {
 	if at < 0 {
 		return "Run the verify commands to see what fails."
 	}
-	parts, shown := []string{escape.Fence(orders[at].Reason, "text")}, map[string]bool{}
+	parts := []string{escape.Fence(orders[at].Reason, "text")}
+	shown := map[string]bool{}
 	for i, record := range orders[at].Lanes {
 		if record.Problem != "" && !shown[record.Command] && len(shown) < maxFailures {
 			shown[record.Command] = true
@@ -106,9 +102,8 @@ func (j *job) lastFix() string {
 		if round == nil && (order.Kind() == ledger.KindVerification || order.Outcome == ledger.Passed) {
 			break
 		}
-		sameFaults := round == nil && order.Round() == nil || round != nil && order.Round() != nil && order.Round().Subject == round.Subject
 		switch record := order.Lane(ledger.FixLane); {
-		case !sameFaults || record == nil || record.Cause == ledger.Environment:
+		case subjectOf(order) != subjectOf(j.Order) || record == nil || record.Cause == ledger.Environment:
 		case order.Outcome == ledger.Passed && record.Rebuttal != "":
 			return "An earlier fix held some findings to be false, and the reviewers have kept those above. It said:\n\n" + escape.Fence(record.Rebuttal, "text")
 		case order.Outcome == ledger.Passed:

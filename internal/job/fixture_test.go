@@ -14,7 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -26,7 +26,7 @@ import (
 	"planlane/internal/job/workspace"
 	"planlane/internal/worktree"
 	"planlane/testkit/fakemodel"
-	"planlane/testkit/fakemodel/agent"
+	"planlane/testkit/gobuild"
 	"planlane/testkit/jailtest"
 )
 
@@ -39,15 +39,22 @@ const (
 	listed = "scope: listed\n"
 )
 
-// With the argument `agent`, the test binary is the harness.
+// agentFolder holds the scripted agent. The tests start it hundreds of times, and it starts far sooner than this binary.
+var agentFolder string
+
+var buildAgent = sync.OnceValue(func() error {
+	return gobuild.Program(context.Background(), "../..", "./testkit/fakemodel/cmd/scripted-agent", filepath.Join(agentFolder, "scripted-agent"))
+})
+
 func TestMain(m *testing.M) {
-	if len(os.Args) == 2 && os.Args[1] == "agent" {
-		// Under the race detector, os.Exit would first wait a second.
-		syscall.Exit(agent.Main())
+	var err error
+	if agentFolder, err = os.MkdirTemp("", "planlane-agent-"); err != nil {
+		panic(err)
 	}
+	defer os.RemoveAll(agentFolder)
 	_ = os.Setenv("INPUT_TOKEN", jobToken)
 	_ = os.Setenv(fakemodel.KeyEnv, fakemodel.Key)
-	os.Exit(m.Run())
+	m.Run()
 }
 
 // eachJail runs a test with the jail and without it.
@@ -79,6 +86,7 @@ type project struct {
 	artifacts map[int64]run.Results
 	// remote is where jobs fetch from, and defaultHead its default branch.
 	remote, defaultHead string
+	commits             int
 }
 
 // step is one lane of a PLAN.md. Each of more is a further line.
@@ -88,6 +96,9 @@ func step(id int, files, verify string, more ...string) string {
 
 // newProject commits the plan, and whatever the script writes. settings add to the config.
 func newProject(t testing.TB, settings, planText, script string) *project {
+	if testing.Short() {
+		t.Skip("this test runs whole jobs")
+	}
 	if !strings.Contains(settings, unconfined) {
 		jailtest.Require(t)
 	}
@@ -103,7 +114,7 @@ func newProject(t testing.TB, settings, planText, script string) *project {
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(p.origin, planPath), []byte(planText), 0o644))
 	p.order = &ledger.Order{ID: "1-1-test", Plan: planPath, Budget: ledger.Budget{Seconds: 120}}
-	p.remote, p.defaultHead = "file://"+p.origin, p.commit("git init -q\n"+script)
+	p.remote, p.defaultHead = "file://"+p.origin, p.commit("git init -q --template=\n"+script)
 	p.configure(p.scriptedModels() + settings)
 	return p
 }
@@ -134,8 +145,9 @@ func (p *project) panel() ledger.Panel {
 
 // commit adds what the script writes to the branch, and moves the order to that commit.
 func (p *project) commit(script string) string {
+	p.commits++
 	p.order.Commit = p.shell(p.origin, script+
-		"\ngit -c core.safecrlf=false add -Af; git -c gc.auto=0 -c user.name=writer -c user.email=writer@example.com commit -qm work --allow-empty; git rev-parse HEAD")
+		"\ngit -c core.safecrlf=false add -Af; git -c maintenance.auto=false -c user.name=writer -c user.email=writer@example.com commit -qm work --allow-empty; git rev-parse HEAD")
 	return p.order.Commit
 }
 
@@ -163,9 +175,11 @@ func (p *project) withBothExecutors() {
 }
 
 func (p *project) scriptedModels() string {
-	self, err := os.Executable()
-	require.NoError(p, err)
-	return fakemodel.Config(p.url, self, "agent")
+	// The real CLIs need no agent, and run where nothing can be built.
+	if os.Getenv("PLANLANE_AGENT_CLIS") == "" {
+		require.NoError(p, buildAgent())
+	}
+	return fakemodel.Config(p.url, filepath.Join(agentFolder, "scripted-agent"))
 }
 
 // configure sets the config, and orders the first wave under it.
@@ -280,7 +294,12 @@ func (o outcome) paths() (paths []string) {
 // spec describes a job in a fresh checkout.
 func (p *project) spec(kind job.Kind, index int) job.Spec {
 	dir := p.TempDir()
-	p.shell(dir, "git clone -q --depth 1 file://"+p.origin+" .")
+	// With one commit there is no history to leave out, and a local clone takes fewer processes.
+	source := p.origin
+	if p.commits > 1 {
+		source = "--depth 1 file://" + p.origin
+	}
+	p.shell(dir, "git clone -q --template= "+source+" .")
 	artifact := string(kind)
 	if kind == job.Lane {
 		artifact = ledger.LaneArtifact(index)

@@ -82,43 +82,35 @@ func Run(ctx context.Context, spec Spec) error {
 	if err := j.writeResult(); err != nil {
 		return err
 	}
-	return verdict(j.result)
+	return resultError(j.result)
 }
 
 func (j *job) work(ctx context.Context) error {
-	do := j.duty()
-	if do == nil {
-		return fmt.Errorf("order %s, of kind %s, has no %s job %d; only Planlane should dispatch this workflow", j.Order.ID, j.Order.Kind(), j.Kind, j.Index)
-	}
 	defer func() { j.runner.close() }()
-	return do(ctx)
-}
-
-// duty returns what this job does for its order, or nil if the order has no such job.
-func (j *job) duty() func(context.Context) error {
 	order := j.Order
 	inMatrix := j.Kind == Lane && slices.Contains(order.Matrix(), j.Index)
 	switch {
-	case inMatrix && order.Kind() == ledger.KindWave:
-		return j.runLanes
-	case inMatrix && order.Kind() == ledger.KindFix:
-		return j.runFix
-	case inMatrix && order.Kind() == ledger.KindPlanning:
-		return j.writePlan
-	case j.Kind == Verify && order.Kind() == ledger.KindPlanning:
-		return j.skipVerify
+	case inMatrix && order.Is(ledger.KindWave):
+		return j.runAssignments(ctx, j.assignLanes)
+	case inMatrix && order.Is(ledger.KindFix):
+		return j.runAssignments(ctx, j.assignFix)
+	case inMatrix && order.Is(ledger.KindPlanning):
+		return j.writePlan(ctx)
+	case j.Kind == Verify && order.Is(ledger.KindPlanning):
+		j.log.printf("A plan has no commands to run. Planlane checks it before it lands.")
+		return nil
 	case j.Kind == Verify && order.Is(ledger.KindWave, ledger.KindFix, ledger.KindVerification):
-		return j.verify
-	case j.Kind == Review && order.Kind() == ledger.KindPlanReview:
-		return j.reviewPlan
-	case j.Kind == Review && order.Kind() == ledger.KindDiffReview:
-		return j.inspect
+		return j.verify(ctx)
+	case j.Kind == Review && order.Is(ledger.KindPlanReview):
+		return j.reviewPlan(ctx)
+	case j.Kind == Review && order.Is(ledger.KindDiffReview):
+		return j.reviewDiff(ctx)
 	}
-	return nil
+	return fmt.Errorf("order %s, of kind %s, has no %s job %d; only Planlane should dispatch this workflow", order.ID, order.Kind(), j.Kind, j.Index)
 }
 
-// limit returns a context that ends when one part of the job, such as a lane, has had the budget's time.
-func (j *job) limit(ctx context.Context, part string) (context.Context, context.CancelFunc) {
+// withTimeLimit returns a context that ends when one part of the job, such as a lane, has had the budget's time.
+func (j *job) withTimeLimit(ctx context.Context, part string) (context.Context, context.CancelFunc) {
 	if j.Order.Budget.Seconds <= 0 {
 		return context.WithCancel(ctx)
 	}
@@ -129,7 +121,7 @@ func (j *job) limit(ctx context.Context, part string) (context.Context, context.
 
 // timed runs one part of the job within the budget's time. Its error is a *failure.
 func (j *job) timed(ctx context.Context, part string, do func(context.Context) error) error {
-	ctx, cancel := j.limit(ctx, part)
+	ctx, cancel := j.withTimeLimit(ctx, part)
 	defer cancel()
 	if err := do(ctx); err != nil {
 		return explain(ctx, err)
@@ -140,11 +132,11 @@ func (j *job) timed(ctx context.Context, part string, do func(context.Context) e
 // open makes sure that the checkout, the plan and the config are those that
 // the order was given for, and then starts the jail.
 func (j *job) open(ctx context.Context) (err error) {
-	ordered, current := j.Order.Policy, j.Config.Policy()
+	samePolicy := j.Order.Policy == j.Config.Policy()
 	if j.Kind == Review {
-		ordered, current = j.Order.Panel().ReviewPolicy, j.Config.ReviewPolicy()
+		samePolicy = j.Order.Panel().ReviewPolicy == j.Config.ReviewPolicy()
 	}
-	if ordered != current {
+	if !samePolicy {
 		return errors.New("the config on the default branch changed after this order was given; Planlane's comment has the next step")
 	}
 
@@ -162,7 +154,8 @@ func (j *job) open(ctx context.Context) (err error) {
 }
 
 func (j *job) readPlan(ctx context.Context) error {
-	tree, path := j.workspace.Tree, j.Order.Plan
+	tree := j.workspace.Tree
+	path := j.Order.Plan
 	if path == "" && j.Order.Kind() == ledger.KindPlanning {
 		return nil
 	}
@@ -199,12 +192,10 @@ func (j *job) findLane(id string) (*plan.Lane, error) {
 
 // lanesNamed returns these lanes, in the plan's order.
 func (j *job) lanesNamed(ids []string) []*plan.Lane {
-	ids = slices.Sorted(slices.Values(ids))
 	var lanes []*plan.Lane
-	for i := range j.report.Plan.Lanes {
-		lane := &j.report.Plan.Lanes[i]
-		if _, named := slices.BinarySearch(ids, lane.ID); named {
-			lanes = append(lanes, lane)
+	for i, lane := range j.report.Plan.Lanes {
+		if slices.Contains(ids, lane.ID) {
+			lanes = append(lanes, &j.report.Plan.Lanes[i])
 		}
 	}
 	return lanes

@@ -15,7 +15,7 @@ import (
 )
 
 // judge returns the edits of the model's latest try, or says what is wrong with it.
-func (t *tries) judge(ctx context.Context) (found edits, err error) {
+func (t *attempt) judge(ctx context.Context) (found edits, err error) {
 	t.finished = false
 	if found, err = t.collect(ctx, nil); err != nil {
 		return found, err
@@ -28,7 +28,7 @@ func (t *tries) judge(ctx context.Context) (found edits, err error) {
 	}
 	t.finished = len(found.own) > 0 && len(t.missing(found)) == 0
 	err = t.timed(ctx, "verifying the work", func(ctx context.Context) (err error) {
-		found, err = t.prove(ctx, found)
+		found, err = t.runVerify(ctx, found)
 		return err
 	})
 	if err != nil {
@@ -38,7 +38,7 @@ func (t *tries) judge(ctx context.Context) (found edits, err error) {
 }
 
 // corrected returns the lanes' commands, with the corrections that the model has made so far.
-func (t *tries) corrected(ids []string) []string {
+func (t *attempt) corrected(ids []string) []string {
 	commands := t.commandsOf(ids)
 	for _, correction := range t.record.Corrections {
 		if at := slices.Index(commands, correction.Was); at >= 0 {
@@ -49,13 +49,13 @@ func (t *tries) corrected(ids []string) []string {
 }
 
 // ownCommands are those that the prompt shows, with the project's check last.
-func (t *tries) ownCommands() []string {
+func (t *attempt) ownCommands() []string {
 	lanes := slices.DeleteFunc(t.corrected(t.due), func(command string) bool { return slices.Contains(t.projectCheck, command) })
 	return plan.Distinct(slices.Concat(lanes, t.projectCheck))
 }
 
-// prove runs the commands, and takes in what they wrote.
-func (t *tries) prove(ctx context.Context, written edits) (edits, error) {
+// runVerify runs the commands, and takes in what they wrote.
+func (t *attempt) runVerify(ctx context.Context, written edits) (edits, error) {
 	// The earlier lanes' come last, so that they are seldom run more than once.
 	commands := plan.Distinct(slices.Concat(t.ownCommands(), t.corrected(t.earlier)))
 	if len(commands) == 0 {
@@ -73,7 +73,7 @@ func (t *tries) prove(ctx context.Context, written edits) (edits, error) {
 		return twice, err
 	}
 	for _, path := range unsteady {
-		if t.names(path) || changeTo(t.result.Changes, path) != nil {
+		if t.listsPath(path) || changeTo(t.result.Changes, path) != nil {
 			return twice, &failure{
 				problem: fmt.Sprintf("the verify commands write other bytes to %.200q on every run; make them steady, or list the file under `discard:`", path),
 				repair:  "What lands must be what was tested, so the commands must leave your files as they are on a second run.",
@@ -89,14 +89,14 @@ func (t *tries) prove(ctx context.Context, written edits) (edits, error) {
 
 // runCommands takes the edits as the model wrote them and as they now are, and returns them after the commands.
 // A new file is theirs and not the model's, unless a lane names it.
-func (t *tries) runCommands(ctx context.Context, commands []string, written, current edits) (edits, error) {
+func (t *attempt) runCommands(ctx context.Context, commands []string, written, current edits) (edits, error) {
 	failed := t.runAsLanded(ctx, current.all, commands)
 	if isCancelled(ctx) {
 		return written, ctx.Err()
 	}
-	// This is done even when the time is up, so that a draft holds no litter.
-	isLitter := func(path string) bool { return changeTo(written.all, path) == nil && !t.names(path) }
-	found, err := t.collect(context.WithoutCancel(ctx), isLitter)
+	// This is done even when the time is up, so that a draft holds no by-products.
+	isByproduct := func(path string) bool { return changeTo(written.all, path) == nil && !t.listsPath(path) }
+	found, err := t.collect(context.WithoutCancel(ctx), isByproduct)
 	if refusal, ok := errors.AsType[*failure](err); ok {
 		refusal.problem = "after the verify commands ran, " + refusal.problem
 	}
@@ -107,7 +107,7 @@ func (t *tries) runCommands(ctx context.Context, commands []string, written, cur
 }
 
 // explainCommand tells the model what it cannot see from a failed command's output.
-func (t *tries) explainCommand(f *failure) *failure {
+func (t *attempt) explainCommand(f *failure) *failure {
 	correctable := run.MayCorrect(t.report.Plan) && !slices.Contains(t.report.ProjectCheck, f.command)
 	switch {
 	case f.lacksTool && correctable && !t.toldOfTool:
@@ -124,13 +124,13 @@ func (t *tries) explainCommand(f *failure) *failure {
 }
 
 // judgeOmissions refuses work that is missing with no reason given, which commands that passed before it began would not.
-func (t *tries) judgeOmissions(found edits) error {
+func (t *attempt) judgeOmissions(found edits) error {
 	unchanged := len(found.own) == 0
 	if t.lane == nil {
-		t.record.Rebuttal = t.said.rebuttal
-		if unchanged && t.said.rebuttal == "" && len(t.record.Corrections) == 0 {
+		t.record.Rebuttal = t.account.rebuttal
+		if unchanged && t.account.rebuttal == "" && len(t.record.Corrections) == 0 {
 			return &failure{
-				problem: "the model changed no file and rebutted no finding, so nothing is fixed", output: t.said.summary,
+				problem: "the model changed no file and rebutted no finding, so nothing is fixed", output: t.account.summary,
 				repair: `Mend the faults, or say under "rebuttal" why they are not real.`,
 			}
 		}
@@ -139,14 +139,14 @@ func (t *tries) judgeOmissions(found edits) error {
 
 	unchanged = unchanged && !t.lane.ReadOnly
 	missing := t.missing(found)
-	f := &failure{output: t.said.summary, repair: `Do the work, or say under "not_needed" why the lane is complete without it.`}
+	f := &failure{output: t.account.summary, repair: `Do the work, or say under "not_needed" why the lane is complete without it.`}
 	switch {
 	case !unchanged && len(missing) == 0:
 		return nil
-	case t.said.notNeeded != "":
+	case t.account.notNeeded != "":
 		t.record.Unchanged = unchanged
 		t.record.Missing = missing
-		t.record.Excuse = t.said.notNeeded
+		t.record.Excuse = t.account.notNeeded
 		return nil
 	case unchanged:
 		f.problem = "the model changed no file, and gave no reason; if the work is already there, tick the lane in the plan"
@@ -158,7 +158,7 @@ func (t *tries) judgeOmissions(found edits) error {
 }
 
 // missing lists the files that the lane was to create, and that would not land. One that git ignores would not.
-func (t *tries) missing(found edits) (paths []string) {
+func (t *attempt) missing(found edits) (paths []string) {
 	if t.lane == nil || t.lane.Guessed {
 		return nil
 	}
@@ -179,8 +179,8 @@ func (t *tries) missing(found edits) (paths []string) {
 	return paths
 }
 
-// accept makes the edits the job's, or holds them if they need a maintainer's leave.
-func (t *tries) accept(found edits) error {
+// accept makes the edits the job's, or holds them if they need a maintainer's permission.
+func (t *attempt) accept(found edits) error {
 	t.record.Unlisted = pathsOf(found.unlisted)
 	t.addStep(found)
 	if wants := run.NeedLeave(t.report, t.scope, t.withoutScaffolding(found.unlisted), run.MaxUnlisted); len(wants) > 0 {
@@ -192,7 +192,7 @@ func (t *tries) accept(found edits) error {
 }
 
 // withoutScaffolding leaves out, under an open scope, the deletion of what an earlier lane of this job made. The branch loses no file by it.
-func (t *tries) withoutScaffolding(unlisted []ledger.Change) []ledger.Change {
+func (t *attempt) withoutScaffolding(unlisted []ledger.Change) []ledger.Change {
 	if !run.MayStray(t.report, t.scope) {
 		return unlisted
 	}
@@ -203,7 +203,7 @@ func (t *tries) withoutScaffolding(unlisted []ledger.Change) []ledger.Change {
 }
 
 // addStep lets the verify job take one lane's work out of a job of several.
-func (t *tries) addStep(found edits) {
+func (t *attempt) addStep(found edits) {
 	lanes := t.Order.Jobs()[t.Index]
 	// After a lane that has no step, one could be taken for that lane's.
 	if len(lanes) == 1 || slices.Index(lanes, t.record.ID) != len(t.result.Steps) {

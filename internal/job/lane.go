@@ -1,7 +1,7 @@
 package job
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,12 +14,7 @@ import (
 	"planlane/engine/run"
 )
 
-// runLanes runs the lanes of one matrix job that no kept result covers, one after another.
-func (j *job) runLanes(ctx context.Context) error {
-	return j.carryOut(ctx, j.assignLanes)
-}
-
-// assignLanes also returns the models of the order's other jobs.
+// assignLanes returns the lanes of this job that no reused result covers, and the models of the order's other jobs.
 func (j *job) assignLanes() (own []assignment, others []catalog.Model, err error) {
 	if j.report.Status != plan.Ready {
 		return nil, nil, fmt.Errorf("%s is %s in the checkout; run `planlane check` on it", j.Order.Plan, j.report.Status)
@@ -83,7 +78,7 @@ func (j *job) assignLane(lane *plan.Lane, model catalog.Model, before []string) 
 	return assignment{
 		title: fmt.Sprintf("Lane %s: %s", lane.ID, lane.Title), model: model, effort: lane.Effort, skill: lane.Skill,
 		lane: lane, scope: append([]string{lane.ID}, partners...), due: due,
-		brief: func(p *page, verify string) { j.briefLane(p, lane, partners, before, verify) },
+		brief: func(p *promptText, verify string) { j.briefLane(p, lane, partners, before, verify) },
 	}
 }
 
@@ -95,15 +90,12 @@ func (j *job) executor(lane *plan.Lane, job int) (catalog.Model, error) {
 		return first, err
 	}
 	keys := j.Config.Classes.Executors
-	if lane.Model != "" {
-		model, ok := j.Config.Executor(lane.Model)
-		if !ok {
-			return model, fmt.Errorf("lane %s asks for the model %q; use one of the executors: %s", lane.ID, lane.Model, strings.Join(keys, ", "))
-		}
+	tag := cmp.Or(lane.Model, lane.ModelHint)
+	if model, ok := j.Config.Executor(tag); ok && tag != "" {
 		return model, nil
 	}
-	if model, ok := j.Config.Executor(lane.ModelHint); ok && lane.ModelHint != "" {
-		return model, nil
+	if lane.Model != "" {
+		return catalog.Model{}, fmt.Errorf("lane %s asks for the model %q; use one of the executors: %s", lane.ID, lane.Model, strings.Join(keys, ", "))
 	}
 	if others := keys[1:]; len(others) > 0 && !slices.Contains(j.report.CriticalPath, lane.ID) {
 		return j.Config.Models[others[job%len(others)]], nil
@@ -126,7 +118,7 @@ and nothing else. The plan was written before the code: where its sample code is
 repository has moved on, do what the plan means, and say so under "deviations".`
 
 // briefLane is called when the lane's turn comes, so that it has the accounts of those before it.
-func (j *job) briefLane(p *page, lane *plan.Lane, partners, before []string, verify string) {
+func (j *job) briefLane(p *promptText, lane *plan.Lane, partners, before []string, verify string) {
 	p.WriteString(laneRules + "\n\n" + commonRules + "\n")
 	scope := j.describeScope([]string{lane.ID})
 	if len(partners) > 0 {
@@ -195,11 +187,14 @@ func (j *job) earlierGuidance(id string) string {
 	var parts []string
 	question := ""
 	for _, order := range slices.Backward(j.earlierOrders(ledger.KindWave)) {
-		if text := order.Wave().Guidance[id]; order.Digest == j.Order.Digest && text != "" && (question != "" || text != j.Order.Wave().Guidance[id]) {
+		text := order.Wave().Guidance[id]
+		repeatsCurrent := question == "" && text == j.Order.Wave().Guidance[id]
+		if order.Digest == j.Order.Digest && text != "" && !repeatsCurrent {
 			parts = append(parts, question+text)
 		}
 		if record := order.Lane(id); reachedModel(record) {
-			if question = ""; record.Cause == ledger.Asked {
+			question = ""
+			if record.Cause == ledger.Asked {
 				question = "In answer to:\n\n" + escape.Fence(record.Problem, "text") + "\n"
 			}
 		}

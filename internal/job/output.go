@@ -25,19 +25,19 @@ func (l *logger) printf(format string, args ...any) {
 const (
 	maxLineBytes   = 64 << 10
 	maxLoggedBytes = 1 << 20
-	keptBytes      = 16 << 10
+	recentBytes    = 16 << 10
 )
 
-// transcript logs a command's output as it comes, and keeps the end of it.
+// commandOutput logs a command's output as it comes, and keeps the end of it.
 // It works in whole lines, so that no key is split before it is redacted.
-type transcript struct {
+type commandOutput struct {
 	log    *logger
 	line   []byte
 	logged int
-	kept   []byte
+	recent []byte
 }
 
-func (t *transcript) Write(data []byte) (int, error) {
+func (t *commandOutput) Write(data []byte) (int, error) {
 	for piece := range bytes.Lines(data) {
 		if len(t.line) <= maxLineBytes {
 			t.line = append(t.line, piece...)
@@ -49,29 +49,30 @@ func (t *transcript) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (t *transcript) endLine() {
+func (t *commandOutput) endLine() {
 	line := bytes.TrimRight(t.line, "\r\n")
 	if len(t.line) > maxLineBytes {
 		line = []byte("[a very long line is left out]")
 	}
 	if t.logged < maxLoggedBytes {
 		t.log.printf("  %s", line)
-		if t.logged += len(line) + 1; t.logged >= maxLoggedBytes {
+		t.logged += len(line) + 1
+		if t.logged >= maxLoggedBytes {
 			t.log.printf("  [the rest of the output is left out]")
 		}
 	}
-	t.kept = append(append(t.kept, line...), '\n')
-	if len(t.kept) > 2*maxLineBytes {
-		from := bytes.LastIndexByte(t.kept[:len(t.kept)-keptBytes], '\n') + 1
-		t.kept = append(t.kept[:0], t.kept[from:]...)
+	t.recent = append(append(t.recent, line...), '\n')
+	if len(t.recent) > 2*maxLineBytes {
+		from := bytes.LastIndexByte(t.recent[:len(t.recent)-recentBytes], '\n') + 1
+		t.recent = append(t.recent[:0], t.recent[from:]...)
 	}
 	t.line = t.line[:0]
 }
 
 // end returns the last of the output, cleaned.
-func (t *transcript) end() string {
+func (t *commandOutput) end() string {
 	if len(t.line) > 0 {
 		t.endLine()
 	}
-	return tail(t.log.secrets.clean(string(t.kept)), keptBytes)
+	return tail(t.log.secrets.clean(string(t.recent)), recentBytes)
 }

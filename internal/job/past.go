@@ -52,7 +52,8 @@ func (j *job) predecessors(lane *plan.Lane, before []string) string {
 	left := 0
 	for _, id := range slices.Concat(needed, done) {
 		record, found := accounts[id]
-		switch delete(accounts, id); {
+		delete(accounts, id)
+		switch {
 		case !found || id == lane.ID:
 		case b.Len() > maxPredecessorsBytes:
 			left++

@@ -20,13 +20,15 @@ import (
 // writePlan is the one lane of a plan order. It runs none of the pull request's code, not even `setup:`.
 func (j *job) writePlan(ctx context.Context) error {
 	j.result.Lanes = []ledger.LaneRecord{{ID: ledger.PlanLane}}
-	record, start := &j.result.Lanes[0], time.Now()
+	record := &j.result.Lanes[0]
+	start := time.Now()
 	err := j.timed(ctx, "planning", func(ctx context.Context) error {
 		if err := j.open(ctx); err != nil {
 			return err
 		}
 		outcome, err := planner.Run(ctx, j.planRequest(ctx))
-		if record.Usage = outcome.Usage; err != nil {
+		record.Usage = outcome.Usage
+		if err != nil {
 			return err
 		}
 		for _, change := range outcome.Changes {
@@ -39,15 +41,10 @@ func (j *job) writePlan(ctx context.Context) error {
 		j.log.printf("%s is %s.", outcome.Report.Plan.Path, outcome.Report.Status)
 		return nil
 	})
-	if record.Seconds = int(time.Since(start).Seconds()); err != nil {
+	record.Seconds = int(time.Since(start).Seconds())
+	if err != nil {
 		explain(ctx, err).record(record)
 	}
-	return nil
-}
-
-// skipVerify is the verify job of a plan order: the loop itself checks a plan.
-func (j *job) skipVerify(context.Context) error {
-	j.log.printf("A plan has no commands to run. Planlane checks it before it lands.")
 	return nil
 }
 
@@ -83,12 +80,9 @@ func (j *job) planRequest(ctx context.Context) planner.Request {
 
 func (j *job) sandbox(task harness.Task) (*native.Sandbox, error) {
 	baseline, err := j.workspace.Baseline(func(string) bool { return false })
-	return &native.Sandbox{Task: task, Written: func(ctx context.Context) (paths []string, err error) {
+	return &native.Sandbox{Task: task, Written: func(ctx context.Context) ([]string, error) {
 		changes, err := baseline.Changes(ctx, nil)
-		for _, change := range changes {
-			paths = append(paths, change.Path)
-		}
-		return paths, err
+		return pathsOf(changes), err
 	}}, err
 }
 

@@ -27,35 +27,35 @@ const (
 	guidanceHeading = "Guidance from a maintainer"
 )
 
-// page is a prompt being written.
-type page struct{ strings.Builder }
+// promptText is a prompt being written.
+type promptText struct{ strings.Builder }
 
 // section adds nothing for an empty body.
-func (p *page) section(heading, body string) {
-	if body = strings.TrimSpace(body); body != "" {
-		fmt.Fprintf(p, "\n## %s\n\n%s\n", heading, body)
+func (p *promptText) section(heading, body string) {
+	if text := strings.TrimSpace(body); text != "" {
+		fmt.Fprintf(p, "\n## %s\n\n%s\n", heading, text)
 	}
 }
 
-func (p *page) describePlan(of *plan.Plan) {
+func (p *promptText) describePlan(of *plan.Plan) {
 	p.section("Goal of the plan", of.Goal)
 	p.section("Constraints", bullets(of.Constraints))
 	p.section("Interfaces", bullets(of.Interfaces))
 }
 
 // prompt is all that a model is told.
-func (t *tries) prompt() string {
-	var p page
+func (t *attempt) prompt() string {
+	var p promptText
 	p.WriteString("# " + t.title + "\n\n")
 	t.brief(&p, t.describeCommands())
 	p.section("Network", describeNetwork(t.Config))
-	if text := t.lore.skills[t.skill]; text != "" {
+	if text := t.instructions.skills[t.skill]; text != "" {
 		p.section("Skill", "Use the skill "+t.skill+":\n\n"+escape.Fence(text, "markdown"))
 	} else if t.skill != "" {
 		p.section("Skill", "Use this skill, if you have it: "+t.skill)
 	}
-	if t.lore.instructions != "" {
-		p.section("The repository's instructions for agents", "Follow these, where they do not go against the rules at the top.\n\n"+escape.Fence(t.lore.instructions, "markdown"))
+	if t.instructions.text != "" {
+		p.section("The repository's instructions for agents", "Follow these, where they do not go against the rules at the top.\n\n"+escape.Fence(t.instructions.text, "markdown"))
 	}
 	if t.refused != nil {
 		p.section("Repair", describeRepair(t.refused))
@@ -76,7 +76,7 @@ func describeRepair(f *failure) string {
 }
 
 // describeAccount names only the keys that this work has a use for.
-func (t *tries) describeAccount() string {
+func (t *attempt) describeAccount() string {
 	var optional []string
 	if t.lane == nil {
 		optional = append(optional, `"rebuttal": which findings are false, with the evidence. Another reviewer will weigh it.`)
@@ -137,7 +137,7 @@ func (j *job) describeScope(ids []string) string {
 	return bullets(plan.Distinct(files)) + "\nA manifest's lock file counts with it. A change to any other file stops the work."
 }
 
-func (t *tries) describeCommands() string {
+func (t *attempt) describeCommands() string {
 	var parts []string
 	commands := t.ownCommands()
 	if len(commands) > 0 {

@@ -13,7 +13,7 @@ import (
 )
 
 // part is one lane's share of the order's changes, or a fix's. The later lanes
-// of its job build on it, so it is weighed without them.
+// of its job build on it, so it is tested without them.
 type part struct {
 	id       string
 	commands []string
@@ -27,11 +27,11 @@ type part struct {
 	mixed bool
 }
 
-// weighLanes records what each lane's commands show of its work, and whether the tests that it changed still pass.
-func (v *verifyJob) weighLanes(ctx context.Context, trials *trials) error {
+// testEachLane records what each lane's commands show of its work, and whether the tests that it changed still pass.
+func (v *verifyJob) testEachLane(ctx context.Context, trials *trials) error {
 	for index := range v.jobs {
 		for _, p := range v.partsOf(index) {
-			if err := v.weigh(ctx, trials, p); err != nil {
+			if err := v.testLane(ctx, trials, p); err != nil {
 				return err
 			}
 		}
@@ -46,7 +46,7 @@ func (v *verifyJob) weighLanes(ctx context.Context, trials *trials) error {
 	return trials.clean.Reset(context.WithoutCancel(ctx), v.changes)
 }
 
-func (v *verifyJob) weigh(ctx context.Context, trials *trials, p part) error {
+func (v *verifyJob) testLane(ctx context.Context, trials *trials, p part) error {
 	at := slices.IndexFunc(v.result.Lanes, func(lane ledger.LaneRecord) bool { return lane.ID == p.id })
 	if at < 0 {
 		at = len(v.result.Lanes)

@@ -3,6 +3,7 @@
 package job_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"syscall"
@@ -37,20 +38,20 @@ const npm = `npm() { sh -c "$(sed -E "s/.*\"$2\": \"([^\"]*)\".*/\1/" package.js
 func TestEachLaneShowsWhatItsCommandsProve(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		settings, command, work string
-		proof                   ledger.Proof
-		changed                 []string
-		checkouts               int
+		jail, settings, command, work string
+		proof                         ledger.Proof
+		changed                       []string
+		checkouts                     int
 	}{
 		"work that an old test needs":   {command: "sh tests/price.sh", work: "echo 2 > price", proof: ledger.Proven, checkouts: 1},
 		"work that a new test needs":    {command: "sh tests/new.sh", work: "echo 3 > price; echo 'grep -q 3 price' > tests/new.sh", proof: ledger.Proven, checkouts: 1},
 		"a new test that needs nothing": {command: "sh tests/new.sh", work: "echo 3 > price; echo 'exit 0' > tests/new.sh", proof: ledger.Passes, checkouts: 1},
 		"only a new test":               {command: "sh tests/new.sh", work: "echo 'test -f price' > tests/new.sh", proof: ledger.Passes},
 		"a file that is only read":      {command: "grep -q 2 price", work: "echo 2 > price", proof: ledger.Proven, checkouts: 1},
-		"what the first run built":      {command: "mkdir -p out; cp -n price out/; grep -q 2 out/price", work: "echo 2 > price", proof: ledger.Proven, checkouts: 1},
+		"what the first run built":      {jail: jailed, command: "mkdir -p out; cp -n price out/; grep -q 2 out/price", work: "echo 2 > price", proof: ledger.Proven, checkouts: 1},
 		"what the first run left":       {command: "mkdir out; test -f price", work: "echo 2 > price", proof: ledger.Passes, checkouts: 1},
-		"what the set-up built":         {settings: "setup: [cp price built]", command: "grep -q 2 built", work: "echo 2 | tee built > price", proof: ledger.Proven, checkouts: 1},
-		"a set-up that needs the work":  {settings: "setup: ['test -f ready -o ! -d ~/seen; mkdir -p ~/seen']", command: "test -f ready", work: "touch ready", proof: ledger.NotShown, checkouts: 1},
+		"what the set-up built":         {jail: jailed, settings: "setup: [cp price built]", command: "grep -q 2 built", work: "echo 2 | tee built > price", proof: ledger.Proven, checkouts: 1},
+		"a set-up that needs the work":  {jail: jailed, settings: "setup: ['test -f ready -o ! -d ~/seen; mkdir -p ~/seen']", command: "test -f ready", work: "touch ready", proof: ledger.NotShown, checkouts: 1},
 		"a test that grew":              {command: "sh tests/price.sh", work: "echo 2 > price; sed -i '1i test -s price' tests/price.sh", proof: ledger.Proven, checkouts: 2},
 
 		"a gutted test":                      {command: "sh tests/price.sh", work: "echo 'exit 0' > tests/price.sh", proof: ledger.Passes, changed: []string{"tests/price.sh"}, checkouts: 1},
@@ -93,7 +94,7 @@ func TestEachLaneShowsWhatItsCommandsProve(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, jailed+c.settings, oneLane("**", c.command), shop)
+			p := newProject(t, cmp.Or(c.jail, unconfined)+c.settings, oneLane("**", c.command), shop)
 			p.modelRuns(c.work)
 			lane := p.lane(0)
 			require.NoError(t, lane.err, lane.log)

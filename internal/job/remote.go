@@ -35,16 +35,16 @@ func (j *job) history(ctx context.Context, commits ...string) (history *workspac
 // maxInstructionBytes is as much of a repository's instructions, or of a skill, as goes into a prompt.
 const maxInstructionBytes = 32 << 10
 
-// lore is what the default branch has to tell a model. The checkout's copy is the pull request's to write.
-type lore struct {
-	instructions string
+// repoInstructions is what the default branch has to tell a model. The checkout's copy is the pull request's to write.
+type repoInstructions struct {
+	text string
 	// skills holds the text of each that was found, by name.
 	skills map[string]string
 }
 
 var skillName = regexp.MustCompile(`^\w[\w.-]*$`)
 
-func (j *job) readLore(ctx context.Context, skills ...string) (found lore, err error) {
+func (j *job) readInstructions(ctx context.Context, skills ...string) (found repoInstructions, err error) {
 	history, err := j.history(ctx, j.Remote.DefaultHead)
 	if err != nil {
 		return found, fmt.Errorf("the default branch cannot be read for its AGENTS.md: %w", err)
@@ -56,7 +56,8 @@ func (j *job) readLore(ctx context.Context, skills ...string) (found lore, err e
 			if len(text) > maxInstructionBytes {
 				j.log.printf("Models get only the first %d KiB of %s.", maxInstructionBytes>>10, name)
 			}
-			if text = strings.TrimSpace(text); text != "" || err != nil {
+			text = strings.TrimSpace(text)
+			if text != "" || err != nil {
 				return abridge(text, maxInstructionBytes), err
 			}
 		}
@@ -71,24 +72,23 @@ func (j *job) readLore(ctx context.Context, skills ...string) (found lore, err e
 			}
 		}
 	}
-	found.instructions, err = first("AGENTS.md", "CLAUDE.md")
+	found.text, err = first("AGENTS.md", "CLAUDE.md")
 	return found, err
 }
 
-// keptResult is the files that an earlier order's job left, or why they are lost.
-type keptResult struct {
+// reusedResult is the files that an earlier order's job left, or why they are lost.
+type reusedResult struct {
 	ledger.Reused
-	changes []ledger.Change
-	steps   []ledger.Step
-	draft   *ledger.Draft
-	lost    error
+	// files holds only the changes, their steps and any draft.
+	files ledger.Result
+	lost  error
 }
 
-// fetchKept asks once for each run. Its error is GitHub's.
-func (j *job) fetchKept(ctx context.Context, wanted []ledger.Reused) ([]keptResult, error) {
+// fetchReused asks once for each run. Its error is GitHub's.
+func (j *job) fetchReused(ctx context.Context, wanted []ledger.Reused) ([]reusedResult, error) {
 	names := map[int64][]string{}
-	for _, kept := range wanted {
-		names[kept.RunID] = append(names[kept.RunID], ledger.LaneArtifact(kept.Index))
+	for _, reused := range wanted {
+		names[reused.RunID] = append(names[reused.RunID], ledger.LaneArtifact(reused.Index))
 	}
 	runs := map[int64]run.Results{}
 	for id, artifacts := range names {
@@ -101,18 +101,16 @@ func (j *job) fetchKept(ctx context.Context, wanted []ledger.Reused) ([]keptResu
 		}
 	}
 
-	results := make([]keptResult, len(wanted))
-	for i, kept := range wanted {
-		results[i].Reused = kept
-		result := runs[kept.RunID][ledger.LaneArtifact(kept.Index)]
-		if result.Order == kept.Order && result.Problem == "" {
-			results[i].changes = kept.Changes(result)
-			results[i].steps = result.Steps[:min(len(result.Steps), kept.Lanes)]
-			results[i].draft = result.Draft
+	results := make([]reusedResult, len(wanted))
+	for i, reused := range wanted {
+		results[i].Reused = reused
+		result := runs[reused.RunID][ledger.LaneArtifact(reused.Index)]
+		if result.Order == reused.Order && result.Problem == "" {
+			results[i].files = ledger.Result{Changes: reused.Changes(result), Steps: result.Steps[:min(len(result.Steps), reused.Lanes)], Draft: result.Draft}
 			continue
 		}
 		results[i].lost = fmt.Errorf("the kept result of lane %s has expired or is of no use (%s), so the lane must run again",
-			j.Order.Jobs()[kept.Job][0], cmp.Or(result.Problem, fmt.Sprintf("run %d no longer has it", kept.RunID)))
+			j.Order.Jobs()[reused.Job][0], cmp.Or(result.Problem, fmt.Sprintf("run %d no longer has it", reused.RunID)))
 	}
 	return results, nil
 }

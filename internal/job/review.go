@@ -17,18 +17,18 @@ func (j *job) reviewPlan(ctx context.Context) error {
 	if err := j.open(ctx); err != nil {
 		return err
 	}
-	known, err := j.readLore(ctx)
+	instructions, err := j.readInstructions(ctx)
 	if err != nil {
 		return err
 	}
 	subject := review.PlanSubject(j.report, j.workspace.Tree)
-	subject.Guidelines = known.instructions
+	subject.Guidelines = instructions.text
 	subject.Questions = j.Order.Panel().Questions
 	j.takeAnswers(review.Run(ctx, j.Config, j.Order.Panel().Reviewers, subject, j.prepareReviewers(ctx)))
 	return nil
 }
 
-func (j *job) inspect(ctx context.Context) error {
+func (j *job) reviewDiff(ctx context.Context) error {
 	if err := j.open(ctx); err != nil {
 		return err
 	}
@@ -37,15 +37,15 @@ func (j *job) inspect(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("the diff to review cannot be read: %w", err)
 	}
-	known, err := j.readLore(ctx)
+	instructions, err := j.readInstructions(ctx)
 	if err != nil {
 		return err
 	}
-	inspection := review.Work{
-		Goals:      j.aims(round.Lanes),
+	work := review.Work{
+		Goals:      j.describeGoals(round.Lanes),
 		Diff:       diff,
 		Lanes:      j.latestRecords(round.Lanes),
-		Guidelines: known.instructions,
+		Guidelines: instructions.text,
 		Questions:  j.Order.Panel().Questions,
 		OfFix:      round.Number > 0,
 		Earlier:    round.Findings,
@@ -54,7 +54,7 @@ func (j *job) inspect(ctx context.Context) error {
 		Criteria:   summary.Criteria(j.report.Plan, round),
 		Partial:    round.Partial,
 	}
-	j.takeAnswers(review.RunOnWork(ctx, j.Config, j.Order.Panel().Reviewers, inspection, j.prepareReviewers(ctx)))
+	j.takeAnswers(review.RunOnWork(ctx, j.Config, j.Order.Panel().Reviewers, work, j.prepareReviewers(ctx)))
 	return nil
 }
 
@@ -93,9 +93,9 @@ func (j *job) diff(ctx context.Context, from, to string) (string, error) {
 	return history.Diff(ctx, from, to, slices.Concat(j.report.Plan.Sources, j.report.Plan.Records))
 }
 
-// aims is what the plan asks of these lanes, for those who review or fix their work.
-func (j *job) aims(ids []string) string {
-	var p page
+// describeGoals is what the plan asks of these lanes, for those who review or fix their work.
+func (j *job) describeGoals(ids []string) string {
+	var p promptText
 	p.describePlan(j.report.Plan)
 	p.section("Criteria of the whole plan", bullets(j.report.Plan.Criteria))
 	for _, lane := range j.lanesNamed(ids) {

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"sync"
 
 	"planlane/catalog"
@@ -27,7 +28,7 @@ type runner struct {
 	// gitFolder is the one that the programs see as .git.
 	gitFolder string
 	// jail is nil under `jail: none`.
-	jail *jail.Jail
+	jail harness.Launcher
 	bash string
 	env  environment
 
@@ -61,7 +62,7 @@ func newRunner(ctx context.Context, j *job) (_ *runner, err error) {
 	return r, err
 }
 
-func (r *runner) startJail(ctx context.Context, j *job, home string) (err error) {
+func (r *runner) startJail(ctx context.Context, j *job, home string) error {
 	r.gitFolder = filepath.Join(r.scratch, "git")
 	options := jail.Options{
 		Workspace: r.dir, GitStandIn: r.gitFolder, Blank: filepath.Join(r.scratch, "blank"),
@@ -75,7 +76,10 @@ func (r *runner) startJail(ctx context.Context, j *job, home string) (err error)
 	if err := errors.Join(os.Mkdir(home, 0o700), os.WriteFile(options.Blank, nil, 0o444), j.workspace.WriteGitStandIn(options.GitStandIn, jail.ObjectsPath)); err != nil {
 		return err
 	}
-	r.jail, err = jail.New(ctx, options)
+	started, err := jail.New(ctx, options)
+	if err == nil {
+		r.jail = started.Command
+	}
 	return err
 }
 
@@ -101,21 +105,15 @@ const exitNotFound = 127
 func (r *runner) shell(ctx context.Context, purpose, script string) error {
 	r.log.printf("%s: %s", purpose, script)
 	argv := []string{r.bash, "--noprofile", "--norc", "-e", "-o", "pipefail", "-c", script}
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir = r.dir
-	cmd.Env = r.env.forCommands()
-	if r.jail != nil {
-		jailed, release, err := r.jail.Command(ctx, jail.Process{Argv: argv, Env: cmd.Env, Dir: cmd.Dir})
-		if err != nil {
-			return err
-		}
-		defer release()
-		cmd = jailed
+	cmd, release, err := r.jail.Command(ctx, harness.Process{Argv: argv, Env: append(slices.Clip(r.env.shared), "HOME="+r.env.home), Dir: r.dir})
+	if err != nil {
+		return err
 	}
-	output := &transcript{log: r.log}
+	defer release()
+	output := &commandOutput{log: r.log}
 	cmd.Stderr = output
 
-	err := harness.RunGroup(ctx, cmd)
+	err = harness.RunGroup(ctx, cmd)
 	f := &failure{command: script, output: output.end()}
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	tool := missingTool.FindStringSubmatch(f.output)
@@ -172,16 +170,5 @@ func (j *job) prepareHarnesses(ctx context.Context, models []catalog.Model) (har
 
 // task runs a harness where the runner's commands run: in the checkout, and in the jail if there is one.
 func (r *runner) task(getenv func(string) string) harness.Task {
-	task := harness.Task{Dir: r.dir, Getenv: getenv, Env: r.env.shared}
-	if r.jail != nil {
-		task.Launch = r.launch
-	}
-	return task
-}
-
-func (r *runner) launch(ctx context.Context, p harness.Process) (*exec.Cmd, func(), error) {
-	return r.jail.Command(ctx, jail.Process{
-		Argv: p.Argv, Env: p.Env, Dir: p.Dir, ReadOnly: p.ReadOnly,
-		Visible: p.Programs, Writable: []string{p.Home}, Gateways: p.Gateways, Blanked: p.Blanked,
-	})
+	return harness.Task{Dir: r.dir, Getenv: getenv, Env: r.env.shared, Launch: r.jail}
 }

@@ -39,6 +39,16 @@ func TestNothingALanePutsInTheGitFolderIsRun(t *testing.T) {
 	})
 }
 
+// This test changes the process's own PATH, so it runs alone.
+func TestAGitThatALanePutsOnThePathIsNotRun(t *testing.T) {
+	p := newProject(t, unconfined, oneLane("**", "test -d bin"), "")
+	spec := p.spec(job.Lane, 0)
+	t.Setenv("PATH", spec.Dir+"/bin:"+os.Getenv("PATH"))
+	p.modelRuns(`mkdir bin; printf '#!/bin/sh\nexit 1\n' > bin/git; chmod +x bin/git`)
+
+	assert.NoError(t, p.run(spec).err)
+}
+
 func TestGitWorksInTheJailWithoutTheRealGitFolder(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, jailed, oneLane("a", "git diff --check"), "echo old > a")

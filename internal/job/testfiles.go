@@ -172,7 +172,8 @@ func (s testSet) runs(name string) bool {
 	for word := range s.words {
 		// A program such as jest has its settings under its own name.
 		settings := gjson.Escape(word) + "|@pretty"
-		was, is := gjson.GetBytes(s.before[name].Content, settings), gjson.GetBytes(s.after[name].Content, settings)
+		was := gjson.GetBytes(s.before[name].Content, settings)
+		is := gjson.GetBytes(s.after[name].Content, settings)
 		settingsChanged := (was.IsObject() || is.IsObject()) && was.Raw != is.Raw
 		if settingsChanged || before[word] != after[word] {
 			return true

@@ -4,6 +4,7 @@ package job_test
 
 import (
 	"maps"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,14 +30,15 @@ var ecosystems = map[string]ecosystem{
 		needs: []string{"go", "version"}, preset: "go", host: goHost,
 		project: `printf 'module shop\n\ngo 1.21\n' > go.mod; echo .cache > .gitignore`,
 		setup:   "go mod download",
-		files:   "go.mod, shop_test.go",
-		lane: `go get example.com/greeting@v1.0.0; cat > shop_test.go <<'END'
-package shop
-import ("testing"; "example.com/greeting")
-func TestWord(t *testing.T) { if greeting.Word != "hello" { t.Fail() } }
+		files:   "go.mod, main.go",
+		lane: `go get example.com/greeting@v1.0.0; cat > main.go <<'END'
+package main
+import "example.com/greeting"
+func main() { if greeting.Word != "hello" { panic(greeting.Word) } }
 END`,
-		verify: "go test -vet=off ./...",
-		lands:  []string{"go.mod", "go.sum", "shop_test.go"},
+		// `go test` would first compile much of the standard library.
+		verify: "go run .",
+		lands:  []string{"go.mod", "go.sum", "main.go"},
 	},
 	"Node": {
 		needs: []string{"npm", "--version"}, preset: "npm", host: npmHost,
@@ -51,9 +53,9 @@ END`,
 	"Python": {
 		needs: []string{"python3", "-c", "import venv, ensurepip"}, preset: "pypi", host: pypiHost,
 		project: "echo .venv > .gitignore; touch requirements.txt",
-		setup:   "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt",
+		setup:   "python3 -m venv --without-pip .venv && .venv/bin/python -m pip install -r requirements.txt",
 		files:   "requirements.txt, test_shop.py",
-		lane: `echo greeting==1.0.0 > requirements.txt; .venv/bin/pip install -r requirements.txt; cat > test_shop.py <<'END'
+		lane: `echo greeting==1.0.0 > requirements.txt; .venv/bin/python -m pip install -r requirements.txt; cat > test_shop.py <<'END'
 import unittest, greeting
 class Word(unittest.TestCase):
     def test(self): self.assertEqual(greeting.WORD, 'hello')
@@ -75,11 +77,18 @@ func TestProjectsInstallTheirDependenciesAndTestInTheJail(t *testing.T) {
 		// Each job compiles the standard library, and this is the quickest way.
 		"GOFLAGS":           "-gcflags=all=-N",
 		"npm_config_cafile": certificate, "npm_config_registry": "https://" + npmHost, "npm_config_fetch_retries": "0",
-		"PIP_CERT": certificate, "PIP_CONFIG_FILE": "/dev/null", "PIP_RETRIES": "0",
+		"PIP_CERT": certificate, "PIP_CONFIG_FILE": "/dev/null", "PIP_RETRIES": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1",
 	}
 	for name, e := range ecosystems {
 		t.Run(name, func(t *testing.T) {
 			requireProgram(t, e.needs...)
+			if e.preset == "pypi" {
+				// Putting pip in an environment takes seconds, so all of them borrow one copy.
+				shared := filepath.Join(filepath.Dir(certificate), "pip")
+				require.NoError(t, exec.Command("python3", "-m", "venv", shared).Run())
+				packages, _ := filepath.Glob(shared + "/lib/*/site-packages")
+				settings["PYTHONPATH"] = packages[0]
+			}
 			config := jailed + "setup: ['" + e.setup + "']\n"
 			p := newProject(t, config+"network: ["+e.preset+"]", step(1, e.files, e.verify), e.project)
 			p.order.Budget.Seconds = 600

@@ -34,13 +34,13 @@ type verifyJob struct {
 
 func (j *job) verify(ctx context.Context) error {
 	v := &verifyJob{job: j, outcomes: map[string]error{}}
-	if err := v.gather(ctx); err != nil {
+	if err := v.readResults(ctx); err != nil {
 		return err
 	}
 	if err := j.open(ctx); err != nil {
 		return err
 	}
-	if err := v.admit(); err != nil {
+	if err := v.checkResults(); err != nil {
 		return err
 	}
 	clean, err := v.workspace.Snapshot()
@@ -53,11 +53,11 @@ func (j *job) verify(ctx context.Context) error {
 	}
 	began := time.Now()
 	v.runCommands(ctx, written)
-	if passed := verdict(v.result) == nil; !passed {
+	if passed := resultError(v.result) == nil; !passed {
 		return nil
 	}
 	// The verdict is in, so nothing that is run from here on can spoil it.
-	return v.weighLanes(ctx, newTrials(v.job, clean, time.Since(began)))
+	return v.testEachLane(ctx, newTrials(v.job, clean, time.Since(began)))
 }
 
 // runCommands runs the lanes' commands and the project's own check, each once, and records how they fared.
@@ -68,18 +68,18 @@ func (v *verifyJob) runCommands(ctx context.Context, written []ledger.Change) {
 	v.halted = v.timed(ctx, "the set-up", func(ctx context.Context) error { return v.prepare(ctx, written) })
 	failures := make([]error, len(v.Order.Checks().Verify))
 	for i, id := range v.Order.Checks().Verify {
-		failures[i] = v.prove(ctx, v.report.Proofs[id].Commands)
+		failures[i] = v.runVerify(ctx, v.report.Proofs[id].Commands)
 	}
 	var checkFailure error
 	if len(v.projectCheck()) > 0 {
-		checkFailure = v.prove(ctx, v.projectCheck())
+		checkFailure = v.runVerify(ctx, v.projectCheck())
 	}
 
-	spoiled := v.judgeRewrites(ctx)
+	rewriteFailure := v.judgeRewrites(ctx)
 	record := func(id string, failed error) ledger.LaneRecord {
-		lane := ledger.LaneRecord{ID: id, Verified: failed == nil && spoiled == nil}
+		lane := ledger.LaneRecord{ID: id, Verified: failed == nil && rewriteFailure == nil}
 		if !lane.Verified {
-			explain(ctx, cmp.Or(failed, spoiled)).record(&lane)
+			explain(ctx, cmp.Or(failed, rewriteFailure)).record(&lane)
 		}
 		return lane
 	}
@@ -98,13 +98,13 @@ func (v *verifyJob) projectCheck() []string {
 	return v.report.ProjectCheck
 }
 
-// gather reads the result of each of the order's jobs.
-func (v *verifyJob) gather(ctx context.Context) error {
+// readResults reads the result of each of the order's jobs.
+func (v *verifyJob) readResults(ctx context.Context) error {
 	v.jobs = make([]ledger.Result, len(v.Order.Jobs()))
-	var wholly []ledger.Reused
+	var wanted []ledger.Reused
 	for i, ids := range v.Order.Jobs() {
 		if len(v.Order.ToRun(i)) == 0 {
-			wholly = append(wholly, *v.Order.ReusedFor(i))
+			wanted = append(wanted, *v.Order.ReusedFor(i))
 			continue
 		}
 		result, fault := v.readLaneResult(i)
@@ -113,15 +113,15 @@ func (v *verifyJob) gather(ctx context.Context) error {
 		}
 		v.jobs[i] = result
 	}
-	results, err := v.fetchKept(ctx, wholly)
+	results, err := v.fetchReused(ctx, wanted)
 	if err != nil {
 		return err
 	}
-	for _, kept := range results {
-		if kept.lost != nil {
-			return fmt.Errorf("nothing was run, because %w", kept.lost)
+	for _, reused := range results {
+		if reused.lost != nil {
+			return fmt.Errorf("nothing was run, because %w", reused.lost)
 		}
-		v.jobs[kept.Job] = ledger.Result{Changes: kept.changes, Steps: kept.steps}
+		v.jobs[reused.Job] = reused.files
 	}
 	return nil
 }
@@ -133,7 +133,8 @@ func (v *verifyJob) readLaneResult(index int) (_ ledger.Result, fault string) {
 		// download-artifact makes no folder when only one artifact matches.
 		lone, loneErr := readResult(filepath.Join(v.ResultsIn, ledger.ResultFile))
 		if loneErr == nil && slices.Equal(laneIDs(lone), ids) {
-			result, err = lone, nil
+			result = lone
+			err = nil
 		}
 	}
 	switch {
@@ -141,7 +142,7 @@ func (v *verifyJob) readLaneResult(index int) (_ ledger.Result, fault string) {
 		fault = "left no result"
 	case err != nil:
 		fault = "left a result that cannot be read (" + err.Error() + ")"
-	case verdict(result) != nil:
+	case resultError(result) != nil:
 		fault = "failed"
 	case result.Order != v.Order.ID || !slices.Equal(laneIDs(result), ids):
 		fault = "left the result of another job"
@@ -157,8 +158,8 @@ func laneIDs(result ledger.Result) []string {
 	return ids
 }
 
-// admit checks the jobs' files as the loop will, and takes in their corrected commands.
-func (v *verifyJob) admit() error {
+// checkResults checks the jobs' files as the loop will, and takes in their corrected commands.
+func (v *verifyJob) checkResults() error {
 	wave := run.NewWave(v.report, v.workspace.Tree)
 	var applied []string
 	var records []ledger.LaneRecord
@@ -197,8 +198,8 @@ func (v *verifyJob) prepare(ctx context.Context, written []ledger.Change) (err e
 	return nil
 }
 
-// prove returns the first failure of these commands.
-func (v *verifyJob) prove(ctx context.Context, commands []string) error {
+// runVerify returns the first failure of these commands.
+func (v *verifyJob) runVerify(ctx context.Context, commands []string) error {
 	if len(commands) == 0 {
 		return errors.New("no verify command covers the lane; give it one, or set `verify:` in .github/planlane.yml")
 	}

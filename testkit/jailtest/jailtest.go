@@ -4,13 +4,19 @@ package jailtest
 import (
 	"os"
 	"os/exec"
+	"sync"
 	"testing"
 )
 
-// Require skips the test where bubblewrap cannot run. With CI set, it fails it.
+var tryJail = sync.OnceValues(exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true").CombinedOutput)
+
+// Require skips the test under -short, and where bubblewrap cannot run. In the second case it fails it if CI is set.
 func Require(t testing.TB) {
 	t.Helper()
-	output, err := exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true").CombinedOutput()
+	if testing.Short() {
+		t.Skip("this test starts a jail")
+	}
+	output, err := tryJail()
 	if err == nil {
 		return
 	}

@@ -57,6 +57,9 @@ func stalling(events string) http.HandlerFunc {
 
 // requireUnseen checks that the harness gets one clean answer, and pays for one, after the provider's trouble.
 func requireUnseen(t *testing.T, c call, idle time.Duration, trouble ...http.Handler) {
+	if idle > 0 && testing.Short() {
+		t.Skip("this test waits for a stream to stall")
+	}
 	t.Parallel()
 	healthy := replying(fakemodel.Reply{Text: "hello"})
 	direct := start(t, c, healthy, gateway.Options{})

@@ -55,7 +55,7 @@ type Task struct {
 // what to call once it has ended. The caller sets its standard streams.
 type Launcher func(context.Context, Process) (cmd *exec.Cmd, cleanup func(), err error)
 
-// Process is a harness to start. Its paths and the gateway's address must be the same inside a jail.
+// Process is a harness, or a job's command, to start. Its paths and its gateways' addresses are the same inside a jail.
 type Process struct {
 	Argv []string
 	// Env is the whole environment. It holds no key.
@@ -63,10 +63,10 @@ type Process struct {
 	// Dir is the working directory: the task's, or a folder in Home.
 	Dir      string
 	ReadOnly bool
-	// Home is new, writable, and removed afterwards.
+	// Home is a harness's own. It is new, writable, and removed afterwards.
 	Home string
-	// Programs are the files and folders that the harness is run from.
-	Programs []string
+	// Visible are the files and folders that it is run from.
+	Visible []string
 	// Blanked are files that must look empty to it.
 	Blanked []string
 	// Gateways are the hosts and ports, on loopback, for its own model and then for its subagents'.

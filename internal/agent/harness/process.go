@@ -86,10 +86,7 @@ type ending struct {
 func execute(ctx context.Context, launch Launcher, p Process, stdin string, limit int) (ending, *Error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	if launch == nil {
-		launch = unconfined
-	}
-	cmd, cleanup, err := launch(ctx, p)
+	cmd, cleanup, err := launch.Command(ctx, p)
 	if err != nil {
 		return ending{}, failure(ProcessError, "could not be started: %v", err)
 	}
@@ -124,7 +121,11 @@ func execute(ctx context.Context, launch Launcher, p Process, stdin string, limi
 	return ended, nil
 }
 
-func unconfined(_ context.Context, p Process) (*exec.Cmd, func(), error) {
+// Command calls the launcher. A nil launcher makes a plain child process.
+func (launch Launcher) Command(ctx context.Context, p Process) (*exec.Cmd, func(), error) {
+	if launch != nil {
+		return launch(ctx, p)
+	}
 	// A nil Env would mean this process's own, with its keys.
 	return &exec.Cmd{Path: p.Argv[0], Args: p.Argv, Env: append([]string{}, p.Env...), Dir: p.Dir}, func() {}, nil
 }

@@ -88,6 +88,9 @@ func TestAHarnessThatCrashesByItselfIsNotStartedAgain(t *testing.T) {
 }
 
 func TestALastingOutageIsNamedBeforeTheDeadline(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this test waits for a deadline")
+	}
 	t.Parallel()
 	task, provider := scripted(t)
 	task.Budget.Seconds = 8

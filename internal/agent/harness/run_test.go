@@ -178,6 +178,9 @@ func requireReaped(t *testing.T, pidFile string) {
 }
 
 func TestAHarnessThatHangsIsKilledAtItsDeadlineWithItsChildren(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this test waits for a deadline")
+	}
 	t.Parallel()
 	task, _ := scripted(t)
 	task.Budget.Seconds = 3

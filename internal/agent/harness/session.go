@@ -95,9 +95,9 @@ func (s *session) prepare(ctx context.Context) (Process, string, error) {
 	if err != nil {
 		return Process{}, "", err
 	}
-	p := Process{Dir: workspace, ReadOnly: s.mode != editing, Home: s.home, Programs: []string{s.program}}
+	p := Process{Dir: workspace, ReadOnly: s.mode != editing, Home: s.home, Visible: []string{s.program}}
 	if s.Tools != "" && !s.harness.IsCustom() {
-		p.Programs = []string{filepath.Dir(installFolder(s.Tools, s.harness))}
+		p.Visible = []string{filepath.Dir(installFolder(s.Tools, s.harness))}
 	}
 	own := inherit(s.Getenv, slices.Concat(loginVariables, adapter.loginVariables, proxyVariables))
 	if s.gateway != nil {

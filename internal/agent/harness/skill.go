@@ -116,7 +116,7 @@ func (k *loadedSkill) show(p *Process) {
 	if parent := filepath.Dir(root); filepath.Base(parent) == "node_modules" {
 		root = parent
 	}
-	p.Programs = append(p.Programs, root)
+	p.Visible = append(p.Visible, root)
 	for _, other := range k.others {
 		p.Gateways = append(p.Gateways, other.gateway.Addr)
 	}

@@ -14,6 +14,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"planlane/internal/agent/harness"
 )
 
 // ObjectsPath is where a jailed program finds the workspace's git objects, read-only.
@@ -40,23 +42,6 @@ type Options struct {
 	Network Allowlist
 	// Refused is told each HOST:PORT that the allowlist turns away.
 	Refused func(address string)
-}
-
-// Process is one program to run. Its paths are the same inside the jail as outside.
-type Process struct {
-	Argv []string
-	// Env is the whole environment, less the proxy's variables.
-	Env []string
-	Dir string
-	// ReadOnly keeps the program from writing the workspace.
-	ReadOnly bool
-	// Visible and Writable are paths that only this program gets.
-	Visible  []string
-	Writable []string
-	// Blanked are files that look empty to this program, and that it cannot write.
-	Blanked []string
-	// Gateways are loopback addresses outside, as HOST:PORT, that answer at the same address inside.
-	Gateways []string
 }
 
 // Jail starts programs. It is safe for concurrent use.
@@ -88,7 +73,7 @@ func New(ctx context.Context, options Options) (*Jail, error) {
 	}
 	j := &Jail{options: options, bubblewrap: bubblewrap, executable: executable, view: view}
 
-	cmd, release, err := j.Command(ctx, Process{Argv: []string{"/bin/sh", "-c", ":"}, Dir: options.Workspace})
+	cmd, release, err := j.Command(ctx, harness.Process{Argv: []string{"/bin/sh", "-c", ":"}, Dir: options.Workspace})
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +88,7 @@ func New(ctx context.Context, options Options) (*Jail, error) {
 // Command returns a command, not yet started, that runs p in the jail. Call
 // release once it has ended. Nothing that p starts outlives it, and nothing
 // outlives ctx.
-func (j *Jail) Command(ctx context.Context, p Process) (cmd *exec.Cmd, release func(), err error) {
+func (j *Jail) Command(ctx context.Context, p harness.Process) (cmd *exec.Cmd, release func(), err error) {
 	proxyURL := "http://" + proxyAddress
 	env := slices.Concat(p.Env, []string{
 		"HTTP_PROXY=" + proxyURL, "http_proxy=" + proxyURL,
@@ -128,7 +113,7 @@ func (j *Jail) Command(ctx context.Context, p Process) (cmd *exec.Cmd, release f
 	return cmd, release, nil
 }
 
-func (j *Jail) arguments(p Process) []string {
+func (j *Jail) arguments(p harness.Process) []string {
 	args := []string{"--unshare-all", "--as-pid-1", "--die-with-parent", "--new-session", "--cap-drop", "ALL"}
 	args = append(args, j.view.mounts...)
 	for _, path := range p.Visible {
@@ -136,8 +121,10 @@ func (j *Jail) arguments(p Process) []string {
 			args = append(args, "--ro-bind", path, path)
 		}
 	}
-	for _, path := range slices.Concat(j.options.Writable, p.Writable) {
-		args = append(args, "--bind", path, path)
+	for _, path := range append([]string{p.Home}, j.options.Writable...) {
+		if path != "" {
+			args = append(args, "--bind", path, path)
+		}
 	}
 
 	bind := "--bind"

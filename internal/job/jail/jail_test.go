@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"planlane/internal/agent/harness"
 	"planlane/internal/job/jail"
 	"planlane/testkit/jailtest"
 )
@@ -74,7 +75,7 @@ func (r *runner) write(name, content string) string {
 	return name
 }
 
-func (r *runner) run(p jail.Process) (string, error) {
+func (r *runner) run(p harness.Process) (string, error) {
 	ctx := r.Context()
 	j, err := jail.New(ctx, r.options)
 	require.NoError(r, err)
@@ -86,9 +87,11 @@ func (r *runner) run(p jail.Process) (string, error) {
 	return string(output), err
 }
 
-func script(text string) jail.Process { return jail.Process{Argv: []string{"/bin/sh", "-c", text}} }
+func script(text string) harness.Process {
+	return harness.Process{Argv: []string{"/bin/sh", "-c", text}}
+}
 
-func (r *runner) output(p jail.Process) string {
+func (r *runner) output(p harness.Process) string {
 	r.Helper()
 	output, err := r.run(p)
 	require.NoError(r, err, output)
@@ -103,7 +106,7 @@ func (r *runner) which(test string, paths ...string) []string {
 func (r *runner) fetch(how, address, gateway string) string {
 	self, err := os.Executable()
 	require.NoError(r, err)
-	return r.output(jail.Process{Argv: []string{self, "fetch", how, address}, Visible: []string{self}, Gateways: strings.Fields(gateway)})
+	return r.output(harness.Process{Argv: []string{self, "fetch", how, address}, Visible: []string{self}, Gateways: strings.Fields(gateway)})
 }
 
 func TestOnlyTheWorkspaceAndCachesAreWritable(t *testing.T) {
@@ -200,7 +203,7 @@ func TestAProgramKeepsItsExitCodeAndLeavesNoChild(t *testing.T) {
 	_, err = r.run(script("kill -9 $$"))
 	assert.EqualError(t, err, "exit status 137")
 
-	output, err := r.run(jail.Process{Argv: []string{r.write("hidden/tool", "#!/bin/sh")}})
+	output, err := r.run(harness.Process{Argv: []string{r.write("hidden/tool", "#!/bin/sh")}})
 	assert.EqualError(t, err, "exit status 126")
 	assert.Contains(t, output, jail.ReadVariable)
 }

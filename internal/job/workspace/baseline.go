@@ -3,10 +3,11 @@ package workspace
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
-	"maps"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -25,12 +26,13 @@ const clockTick = 12 * time.Millisecond
 
 // Baseline is a workspace as it was at one moment.
 type Baseline struct {
-	// FollowsIgnoreFiles has Changes go by the .gitignore files as they now are, as `git add` does, and not by the commit's.
+	// FollowsIgnoreFiles has Changes go by the .gitignore files as they now are, as `git add` does, and not as they were.
 	FollowsIgnoreFiles bool
 
 	workspace *Workspace
 	discard   func(path string) bool
 	stamps    map[string]stamp
+	rules     map[string][]byte
 	// sums covers the commit's files. Any other file that is written counts as changed.
 	sums map[string]checksum
 }
@@ -44,34 +46,24 @@ func (w *Workspace) Baseline(discard func(path string) bool) (*Baseline, error) 
 	// A write in the same tick as the last one could leave the same stamp.
 	nextTick := time.After(clockTick)
 
-	tracked := slices.DeleteFunc(slices.Collect(maps.Keys(stamps)), func(name string) bool { return !w.tracks(name) })
-	sums := make([]checksum, len(tracked))
+	b := &Baseline{workspace: w, discard: discard, stamps: stamps, sums: map[string]checksum{}}
+	var mu sync.Mutex
 	var group errgroup.Group
-	workers := runtime.GOMAXPROCS(0)
-	for worker := range workers {
-		group.Go(func() (err error) {
-			h := hasher{workspace: w}
-			for i := worker; i < len(tracked) && err == nil; i += workers {
-				sums[i], err = h.sum(tracked[i], stamps[tracked[i]].mode)
-			}
-			return err
-		})
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for name, s := range stamps {
+		if kind := w.known[name]; kind == plan.File || kind == plan.Symlink {
+			group.Go(func() error {
+				sum, err := w.sum(name, s)
+				mu.Lock()
+				defer mu.Unlock()
+				b.sums[name] = sum
+				return err
+			})
+		}
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-
-	b := &Baseline{workspace: w, discard: discard, stamps: stamps, sums: make(map[string]checksum, len(tracked))}
-	for i, name := range tracked {
-		b.sums[name] = sums[i]
-	}
+	b.rules, err = w.ignoreRules(stamps)
 	<-nextTick
-	return b, nil
-}
-
-func (w *Workspace) tracks(name string) bool {
-	kind := w.known[name]
-	return kind == plan.File || kind == plan.Symlink
+	return b, errors.Join(err, group.Wait())
 }
 
 // FirstMissing returns the path of the first change that the baseline does not hold byte for byte, or "".
@@ -96,14 +88,12 @@ func (b *Baseline) Rewritten() ([]ledger.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	slices.Sort(names)
 	return b.workspace.load(names, now)
 }
 
 // differing lists the commit's files whose bytes or mode are not the baseline's.
 func (b *Baseline) differing(now map[string]stamp) ([]string, error) {
 	var names []string
-	h := hasher{workspace: b.workspace}
 	for name := range b.workspace.known {
 		before := b.stamps[name]
 		after := now[name]
@@ -111,7 +101,7 @@ func (b *Baseline) differing(now map[string]stamp) ([]string, error) {
 			continue
 		}
 		if before.mode == after.mode && before.size == after.size {
-			sum, err := h.sum(name, after.mode)
+			sum, err := b.workspace.sum(name, after)
 			if err != nil {
 				return nil, err
 			}
@@ -144,11 +134,12 @@ func (b *Baseline) Changes(ctx context.Context, isByproduct func(path string) bo
 			added = append(added, name)
 		}
 	}
-	rules, err := b.ignoreRules(now)
-	if err != nil {
-		return nil, err
+	if b.FollowsIgnoreFiles {
+		if b.rules, err = b.workspace.ignoreRules(now); err != nil {
+			return nil, err
+		}
 	}
-	ignored, err := b.workspace.ignoredAmong(ctx, added, rules)
+	ignored, err := b.workspace.ignoredAmong(ctx, added, b.rules)
 	if err != nil {
 		return nil, err
 	}
@@ -161,12 +152,12 @@ func (b *Baseline) Changes(ctx context.Context, isByproduct func(path string) bo
 			names = append(names, name)
 		}
 	}
-	slices.Sort(names)
 	return b.workspace.load(names, now)
 }
 
 func (w *Workspace) load(names []string, stamps map[string]stamp) ([]ledger.Change, error) {
 	const next = "split the lane, or list generated files in .gitignore or under `discard:` in .github/planlane.yml"
+	slices.Sort(names)
 	if len(names) > ledger.MaxChanges {
 		return nil, fmt.Errorf("%d files changed, such as %q, and the limit is %d; %s", len(names), names[len(names)/2], ledger.MaxChanges, next)
 	}

@@ -12,12 +12,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"planlane/engine/ledger"
 )
 
 const pipeGrace = 10 * time.Second
+
+// findGit looks once, before untrusted code could put a git of its own in a folder on PATH.
+var findGit = sync.OnceValues(func() (string, error) { return exec.LookPath("git") })
 
 var subcommand = regexp.MustCompile(`^\w[\w-]*$`)
 
@@ -58,8 +62,12 @@ func (r repository) git(ctx context.Context, input string, args ...string) (stri
 }
 
 func (r repository) gitWithEnv(ctx context.Context, env []string, input string, args ...string) (string, error) {
+	git, err := findGit()
+	if err != nil {
+		return "", fmt.Errorf("%w; install git on the runner", err)
+	}
 	var stdout, stderr strings.Builder
-	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd := exec.CommandContext(ctx, git, args...)
 	cmd.Dir = string(r)
 	cmd.Env = append(env, "GIT_DIR=.git")
 	cmd.Stdin = strings.NewReader(input)
@@ -67,9 +75,7 @@ func (r repository) gitWithEnv(ctx context.Context, env []string, input string, 
 	cmd.Stderr = &stderr
 	// Git's transport is a child, which may hold the pipes open after git is killed.
 	cmd.WaitDelay = pipeGrace
-	if err := cmd.Run(); errors.Is(err, exec.ErrNotFound) {
-		return "", fmt.Errorf("%w; install git on the runner", err)
-	} else if err != nil {
+	if err := cmd.Run(); err != nil {
 		return "", fmt.Errorf("git %s: %s: %w", args[slices.IndexFunc(args, subcommand.MatchString)], strings.TrimSpace(stderr.String()), err)
 	}
 	return stdout.String(), nil

@@ -11,17 +11,12 @@ import (
 	"planlane/engine/plan"
 )
 
-func isIgnoreFile(name string) bool { return path.Base(name) == ".gitignore" }
-
-// ignoreRules returns the .gitignore files that apply, by path.
-func (b *Baseline) ignoreRules(now map[string]stamp) (rules map[string][]byte, err error) {
-	if !b.FollowsIgnoreFiles {
-		return b.workspace.ignoreFiles, nil
-	}
+// ignoreRules reads the .gitignore files among these, by path.
+func (w *Workspace) ignoreRules(files map[string]stamp) (rules map[string][]byte, err error) {
 	rules = map[string][]byte{}
-	for name, s := range now {
-		if isIgnoreFile(name) && s.mode != ledger.ModeSymlink && s.size <= plan.MaxFileBytes {
-			if rules[name], err = b.workspace.read(name, s.mode); err != nil {
+	for name, s := range files {
+		if path.Base(name) == ".gitignore" && s.mode != ledger.ModeSymlink && s.size <= plan.MaxFileBytes {
+			if rules[name], err = w.read(name, s.mode); err != nil {
 				return nil, err
 			}
 		}

@@ -74,24 +74,19 @@ func (w *Workspace) read(name, mode string) ([]byte, error) {
 
 type checksum = [sha256.Size]byte
 
-// hasher sums what read would return, through one buffer.
-type hasher struct {
-	workspace *Workspace
-	buffer    [32 << 10]byte
-}
-
-func (h *hasher) sum(name, mode string) (checksum, error) {
-	if mode == ledger.ModeSymlink {
-		target, err := h.workspace.read(name, mode)
+// sum hashes what read would return.
+func (w *Workspace) sum(name string, s stamp) (checksum, error) {
+	if s.mode == ledger.ModeSymlink {
+		target, err := w.read(name, s.mode)
 		return sha256.Sum256(target), err
 	}
-	file, err := os.Open(h.workspace.path(name))
+	file, err := os.Open(w.path(name))
 	if err != nil {
 		return checksum{}, err
 	}
 	defer file.Close()
 	hash := sha256.New()
-	// The wrapper hides File.WriteTo, which would allocate a buffer for each file.
-	_, err = io.CopyBuffer(hash, struct{ io.Reader }{file}, h.buffer[:])
+	// With a size, a small file gets a small buffer.
+	_, err = io.CopyN(hash, file, s.size)
 	return checksum(hash.Sum(nil)), err
 }

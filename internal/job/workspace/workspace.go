@@ -33,8 +33,6 @@ type Workspace struct {
 	blobs map[string]blob
 	// hasAttributes is set when the commit has a .gitattributes file.
 	hasAttributes bool
-	// ignoreFiles holds the commit's .gitignore files, by path.
-	ignoreFiles map[string][]byte
 	// known holds the paths of the commit, and those that Track added.
 	known map[string]plan.Kind
 }
@@ -49,7 +47,7 @@ func Open(ctx context.Context, dir string) (*Workspace, error) {
 	}
 	w := &Workspace{
 		Tree:  &plan.Tree{Kinds: map[string]plan.Kind{}, Content: map[string][]byte{}},
-		blobs: map[string]blob{}, ignoreFiles: map[string][]byte{},
+		blobs: map[string]blob{},
 	}
 	if info, err := os.Lstat(filepath.Join(dir, ".git")); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s has no .git folder; check the order's commit out there with actions/checkout", dir)
@@ -76,7 +74,6 @@ func (w *Workspace) readTree(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var ignoreFiles []string
 	for entry := range strings.FieldsFuncSeq(listing, isNUL) {
 		details, name, _ := strings.Cut(entry, "\t")
 		mode, _, _ := strings.Cut(details, " ")
@@ -89,30 +86,23 @@ func (w *Workspace) readTree(ctx context.Context) error {
 			w.Tree.Kinds[name] = plan.Submodule
 		default:
 			w.Tree.Kinds[name] = plan.File
-			if isIgnoreFile(name) {
-				ignoreFiles = append(ignoreFiles, name)
-			}
 		}
 	}
 	w.known = maps.Clone(w.Tree.Kinds)
-	return w.readBlobs(ctx, ignoreFiles, w.ignoreFiles)
+	return nil
 }
 
 // Fetch puts the commit's bytes for these paths in Tree.Content. They are what
 // GitHub serves, whatever .gitattributes made of them on disk. Call it only
 // before untrusted code has run.
 func (w *Workspace) Fetch(ctx context.Context, paths []string) error {
-	return w.readBlobs(ctx, paths, w.Tree.Content)
-}
-
-func (w *Workspace) readBlobs(ctx context.Context, paths []string, into map[string][]byte) error {
 	ids := make([]string, len(paths))
 	for i, name := range paths {
 		ids[i] = w.blobs[name].id
 	}
 	contents, err := repository(w.Dir).catFiles(ctx, ids)
 	for i, content := range contents {
-		into[paths[i]] = content[:min(len(content), plan.MaxFileBytes+1)]
+		w.Tree.Content[paths[i]] = content[:min(len(content), plan.MaxFileBytes+1)]
 	}
 	return err
 }

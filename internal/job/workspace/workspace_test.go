@@ -138,6 +138,9 @@ func describe(t require.TestingT, dir string) map[string]string {
 }
 
 func TestAppliedChangesReproduceAnyEdits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this test starts hundreds of processes")
+	}
 	origin, _ := checkout(t, "mkdir -p a/b; echo 1 > a/a; echo 2 > a/b/c; echo 3 > b; ln -s b c")
 	path := rapid.SampledFrom([]string{"a", "b", "c", "a/a", "a/b", "a/b/c", "b/a", "d/d/d"})
 	verb := rapid.SampledFrom([]string{"echo x >>", "echo 3 >", "rm -rf", "mkdir -p", "chmod u+x", "ln -s b", "mv b", "mv a"})

@@ -63,16 +63,8 @@ var peers = map[config.Ecosystem]peer{
 	},
 }
 
-// refusal is a gate that a native planner did not pass.
-type refusal struct {
-	reason Reason
-	detail string
-}
-
-func (r *refusal) Error() string { return r.detail }
-
-func refuse(reason Reason, format string, arguments ...any) *refusal {
-	return &refusal{reason, fmt.Sprintf(format, arguments...)}
+func refuse(reason Reason, format string, arguments ...any) *Refusal {
+	return &Refusal{Reason: reason, Detail: fmt.Sprintf(format, arguments...)}
 }
 
 func (h Host) expand(root string) string {
@@ -86,13 +78,13 @@ func (h Host) expand(root string) string {
 func Pin(host Host, ecosystem config.Ecosystem, root string) (config.Peer, error) {
 	installed, refused := peers[ecosystem].readInstalled(host, root, nil)
 	if refused != nil {
-		return installed, refused
+		return installed, errors.New(refused.Detail)
 	}
 	return installed, nil
 }
 
 // readInstalled reads an installation's version, and hashes the files that must be pinned and any others given.
-func (p peer) readInstalled(host Host, shown string, others []string) (config.Peer, *refusal) {
+func (p peer) readInstalled(host Host, shown string, others []string) (config.Peer, *Refusal) {
 	installed := config.Peer{Root: shown, Files: map[string]string{}}
 	root, err := os.OpenRoot(host.expand(shown))
 	if err != nil {
@@ -136,7 +128,7 @@ func (p peer) readInstalled(host Host, shown string, others []string) (config.Pe
 }
 
 // verify compares the real bytes with the user's pins. What a peer says of its own files counts for nothing.
-func (p peer) verify(host Host, pinned config.Peer) *refusal {
+func (p peer) verify(host Host, pinned config.Peer) *Refusal {
 	// A folder that is not there is reported below.
 	root, _ := filepath.EvalSymlinks(host.expand(pinned.Root))
 	repository, _ := filepath.EvalSymlinks(host.Dir)

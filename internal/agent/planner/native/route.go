@@ -65,7 +65,7 @@ type Decided struct {
 	// Target is nil unless the decision is Delegate.
 	Target *Target `json:"target"`
 	// NotAdmitted are the native planners that were tried and failed a gate.
-	NotAdmitted []Candidate `json:"not_admitted"`
+	NotAdmitted []Refusal `json:"not_admitted"`
 }
 
 // Target is the native planner that was admitted.
@@ -78,8 +78,8 @@ type Target struct {
 	Host      catalog.Harness  `json:"host"`
 }
 
-// Candidate is a native planner with the gate that it failed.
-type Candidate struct {
+// Refusal is a native planner with the gate that it failed.
+type Refusal struct {
 	Ecosystem config.Ecosystem `json:"ecosystem"`
 	Reason    Reason           `json:"reason_code"`
 	Detail    string           `json:"detail"`
@@ -116,7 +116,7 @@ func (r Route) models() (keys []string) {
 // Resolve decides who plans. It reads files, and runs and installs nothing.
 func Resolve(cfg *config.Config, host Host, a planning.Assignment) Route {
 	classes := cfg.Classes
-	r := Route{Decided{NotAdmitted: []Candidate{}}, Bindings{Requested: classes.Names()}}
+	r := Route{Decided{NotAdmitted: []Refusal{}}, Bindings{Requested: classes.Names()}}
 	decide := func(decision Decision, reason Reason, format string, arguments ...any) Route {
 		r.Decision = decision
 		r.Reason = reason
@@ -149,12 +149,13 @@ func Resolve(cfg *config.Config, host Host, a planning.Assignment) Route {
 			r.Bindings.Effective = append(r.Bindings.Effective, roles...)
 			return decide(Delegate, Compatible, "%s %s has its pinned files, and its models are bound", target.Package, target.Version)
 		}
-		r.NotAdmitted = append(r.NotAdmitted, Candidate{ecosystem, refused.reason, refused.detail})
+		refused.Ecosystem = ecosystem
+		r.NotAdmitted = append(r.NotAdmitted, *refused)
 	}
 
 	switch {
 	case owner != "":
-		why := Candidate{Reason: MissingEvidence, Detail: "the config does not enable it"}
+		why := Refusal{Reason: MissingEvidence, Detail: "the config does not enable it"}
 		if len(r.NotAdmitted) > 0 {
 			why = r.NotAdmitted[0]
 		}
@@ -168,12 +169,12 @@ func Resolve(cfg *config.Config, host Host, a planning.Assignment) Route {
 		return decide(Owned, OwnedPolicy, "%s is in a format that no native planner writes", a.Path)
 	}
 	// A peer for another harness says the least about why there was no handoff.
-	telling := r.NotAdmitted[max(slices.IndexFunc(r.NotAdmitted, func(c Candidate) bool { return c.Reason != UnsupportedHost }), 0)]
+	telling := r.NotAdmitted[max(slices.IndexFunc(r.NotAdmitted, func(c Refusal) bool { return c.Reason != UnsupportedHost }), 0)]
 	return decide(Fallback, telling.Reason, "%s", telling.Detail)
 }
 
 // admit applies every gate to one native planner, and returns the slots of its subagents.
-func admit(cfg *config.Config, host Host, ecosystem config.Ecosystem) (*Target, []Slot, *refusal) {
+func admit(cfg *config.Config, host Host, ecosystem config.Ecosystem) (*Target, []Slot, *Refusal) {
 	p := peers[ecosystem]
 	pinned := cfg.Delegation.Peers[ecosystem]
 	model := cfg.Models[cfg.Classes.Planner]
@@ -213,7 +214,7 @@ func admit(cfg *config.Config, host Host, ecosystem config.Ecosystem) (*Target, 
 }
 
 // bind gives each subagent a model of its class, in order, so that every selected one has a place.
-func bind(cfg *config.Config, host Host, class string, keys, agents []string) (slots []Slot, _ *refusal) {
+func bind(cfg *config.Config, host Host, class string, keys, agents []string) (slots []Slot, _ *Refusal) {
 	if len(agents) > 0 && (len(keys) == 0 || len(keys) > len(agents)) {
 		return nil, refuse(ModelMismatch, "classes.%s selects %s, and the subagents %s can hold from one to %d",
 			class, cmp.Or(strings.Join(keys, ", "), "no model"), strings.Join(agents, ", "), len(agents))

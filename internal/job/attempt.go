@@ -16,8 +16,8 @@ import (
 // maxRepairs is how often a model may try again after its work is refused.
 const maxRepairs = 2
 
-// tries is one assignment being carried out: a first try, and then repairs.
-type tries struct {
+// attempt is one assignment being carried out: a first try, and then repairs.
+type attempt struct {
 	*editJob
 	assignment
 	record *ledger.LaneRecord
@@ -26,8 +26,8 @@ type tries struct {
 	listed []string
 	// resumed is set when the checkout holds the edits of an earlier, unfinished try.
 	resumed bool
-	// said is the model's latest account, and refused what was wrong with that try.
-	said    account
+	// account is the model's latest account, and refused what was wrong with that try.
+	account account
 	refused *failure
 	// finished is set when the model has said that it was done, and only a failing command stood against that.
 	finished bool
@@ -35,9 +35,9 @@ type tries struct {
 	toldOfTool, toldOfScope bool
 }
 
-// do has the model edit, and repair, until the assignment's work is accepted.
-func (e *editJob) do(ctx context.Context, a assignment, record *ledger.LaneRecord) error {
-	t := &tries{editJob: e, assignment: a, record: record}
+// runAssignment has the model edit, and repair, until the assignment's work is accepted.
+func (e *editJob) runAssignment(ctx context.Context, a assignment, record *ledger.LaneRecord) error {
+	t := &attempt{editJob: e, assignment: a, record: record}
 	for _, lane := range e.lanesNamed(a.scope) {
 		if !lane.Unscoped() {
 			t.listed = append(t.listed, lane.ID)
@@ -45,12 +45,12 @@ func (e *editJob) do(ctx context.Context, a assignment, record *ledger.LaneRecor
 	}
 	t.resumed = t.resume(ctx)
 	// The commands have time of their own, so that they can still judge what the model left.
-	modelTime, cancel := e.limit(ctx, "the lane")
+	modelTime, cancel := e.withTimeLimit(ctx, "the lane")
 	defer cancel()
 
 	for repairs := 0; ; repairs++ {
 		if err := t.ask(modelTime, repairs); err != nil {
-			return t.salvage(ctx, explain(modelTime, err))
+			return t.afterInterruption(ctx, explain(modelTime, err))
 		}
 		found, err := t.judge(ctx)
 		if err == nil {
@@ -71,9 +71,9 @@ func (e *editJob) do(ctx context.Context, a assignment, record *ledger.LaneRecor
 	}
 }
 
-// salvage keeps what it can of a try that the model did not end itself. Commands that pass do not
+// afterInterruption keeps what it can of a try that the model did not end itself. Commands that pass do not
 // show that all of a lane is done, so its work counts only if the model had said so before this repair.
-func (t *tries) salvage(ctx context.Context, f *failure) error {
+func (t *attempt) afterInterruption(ctx context.Context, f *failure) error {
 	if !f.stopped {
 		return f
 	}
@@ -87,7 +87,7 @@ func (t *tries) salvage(ctx context.Context, f *failure) error {
 }
 
 // note puts a fact of the job's own before the model's deviations, where no limit on their number drops it.
-func (t *tries) note(text string) {
+func (t *attempt) note(text string) {
 	t.record.Deviations = slices.Insert(t.record.Deviations, 0, text)
 }
 
@@ -97,7 +97,7 @@ var interruptions = []harness.Reason{
 }
 
 // ask gives the model one try, and records its account. It fails if the model stopped short.
-func (t *tries) ask(ctx context.Context, repairs int) (err error) {
+func (t *attempt) ask(ctx context.Context, repairs int) (err error) {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -118,8 +118,8 @@ func (t *tries) ask(ctx context.Context, repairs int) (err error) {
 		t.record.Usage.Observed = task.Spent.Observed
 	}
 	if err == nil {
-		t.log.printf("%s", tail(t.secrets.clean(reply), keptBytes))
-		err = t.hear(readAccount(reply))
+		t.log.printf("%s", tail(t.secrets.clean(reply), recentBytes))
+		err = t.recordAccount(readAccount(reply))
 	}
 	if task.Model.Key != t.model.Key {
 		t.note(fmt.Sprintf("%s began this work, and %s made its last repair. The usage is that of both.", t.model.Key, task.Model.Key))
@@ -136,7 +136,7 @@ func (t *tries) ask(ctx context.Context, repairs int) (err error) {
 
 // strongest returns the strongest executor if it passes a preflight, and otherwise the assignment's own.
 // Few lanes come to need it, so it is neither installed nor asked sooner.
-func (t *tries) strongest(ctx context.Context) catalog.Model {
+func (t *attempt) strongest(ctx context.Context) catalog.Model {
 	model := t.Config.Models.Strongest(t.Config.Classes.Executors)
 	err := harness.Install(ctx, t.task.Tools, t.Getenv, model)
 	if err == nil {
@@ -149,32 +149,32 @@ func (t *tries) strongest(ctx context.Context) catalog.Model {
 	return model
 }
 
-// hear records an account. It fails if the model stopped short.
-func (t *tries) hear(said account) error {
+// recordAccount records an account. It fails if the model stopped short.
+func (t *attempt) recordAccount(account account) error {
 	// A reason that was given once need not be given again in a repair.
-	said.notNeeded = cmp.Or(said.notNeeded, t.said.notNeeded)
-	said.rebuttal = cmp.Or(said.rebuttal, t.said.rebuttal)
-	t.said = said
-	t.record.Summary = said.summary
-	t.record.Deviations = said.deviations
-	t.record.Discoveries = said.discoveries
+	account.notNeeded = cmp.Or(account.notNeeded, t.account.notNeeded)
+	account.rebuttal = cmp.Or(account.rebuttal, t.account.rebuttal)
+	t.account = account
+	t.record.Summary = account.summary
+	t.record.Deviations = account.deviations
+	t.record.Discoveries = account.discoveries
 
-	stoppedShort := said.blocker != "" || said.question != ""
+	stoppedShort := account.blocker != "" || account.question != ""
 	switch {
 	case stoppedShort && t.refused != nil && t.refused.lacksTool:
 		// The model has found no other command, so the runner is what needs mending.
 		return t.refused
-	case said.blocker != "":
-		return &failure{problem: said.blocker, cause: ledger.Blocked}
-	case said.question != "":
-		return &failure{problem: said.question, cause: ledger.Asked}
+	case account.blocker != "":
+		return &failure{problem: account.blocker, cause: ledger.Blocked}
+	case account.question != "":
+		return &failure{problem: account.question, cause: ledger.Asked}
 	}
 	return nil
 }
 
 // takeCorrections adds the account's corrected commands to the record. A later one takes the place of an earlier one of the same command.
-func (t *tries) takeCorrections() error {
-	for _, correction := range t.said.corrections {
+func (t *attempt) takeCorrections() error {
+	for _, correction := range t.account.corrections {
 		all := slices.Clone(t.record.Corrections)
 		at := slices.IndexFunc(all, func(c ledger.Correction) bool { return c.Was == correction.Was || c.Now == correction.Was })
 		if at >= 0 {
