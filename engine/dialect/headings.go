@@ -37,7 +37,7 @@ func headingsNamed(p page, pattern *regexp.Regexp) []candidate {
 		match := pattern.FindStringSubmatchIndex(headOf(b))
 		if match == nil {
 			if len(found) == 0 || found[len(found)-1].end <= i {
-				section = section + 1
+				section++
 				inRecap = len(found) > 0 && recapTitle.MatchString(titleOf(b.Text))
 			}
 			continue

@@ -23,7 +23,7 @@ type numbering struct {
 func (n *numbering) next(c candidate) string {
 	isFirst := c.id == n.first || looseID(c.id) == "1"
 	if n.seen[c.id] && c.start > n.end && isFirst {
-		n.restarts = n.restarts + 1
+		n.restarts++
 		n.seen = nil
 	}
 	if n.seen == nil {

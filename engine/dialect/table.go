@@ -151,12 +151,14 @@ func (r *reading) stateNeeds(lanes []*draft, value string, line int) {
 	if len(lanes) == 1 {
 		lanes[0].addHints(value, references)
 	}
-	if len(references) == 0 && !prose.SaysNone(value) && value != "" {
-		for _, lane := range lanes {
-			if lane.DependsLine == 0 && !lane.StatesNeeds {
-				lane.unclearLine = line
-			}
+	namesNothing := len(references) == 0 && !prose.SaysNone(value) && value != ""
+	for _, lane := range lanes {
+		isSilent := lane.DependsLine == 0 && !lane.StatesNeeds
+		if isSilent && value != "" && (namesNothing || !whole) {
+			lane.unclearLine = line
 		}
+	}
+	if namesNothing {
 		return
 	}
 	var awaited []string

@@ -67,7 +67,7 @@ const maxTrees = 8
 func (t *waveTree) finish() {
 	if t.trees < maxTrees && slices.ContainsFunc(t.groups, func(g *lineGroup) bool { return len(g.members) > 0 }) {
 		t.movers = append(t.movers, moveLines(t.name, t.Source, t.groups))
-		t.trees = t.trees + 1
+		t.trees++
 	}
 	t.groups, t.current = nil, nil
 }

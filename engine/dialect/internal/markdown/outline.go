@@ -207,7 +207,7 @@ func splitPrefix(content string) (prefix, rest string, markers int) {
 			break
 		}
 		rest = strings.TrimLeft(rest[width:], blanks)
-		markers = markers + 1
+		markers++
 	}
 	prefix = content[:len(content)-len(rest)]
 	if strings.ContainsFunc(prefix, isNotASCII) {

@@ -8,7 +8,7 @@ import (
 // Name is a word that a sentence says to write, and whose spelling does not tell a file from a symbol.
 type Name struct {
 	Text string
-	// MayBeNewFile is set where it is what the verb writes, the sentence gives no file to write it in, and it is spelt as files are.
+	// MayBeNewFile is set where it is spelt as files are, and the sentence gives no other file to write it in.
 	MayBeNewFile bool
 }
 
@@ -46,7 +46,9 @@ func namesIn(sentence []token) []Name {
 				names[j].MayBeNewFile = names[j].MayBeNewFile && atObject
 			}
 		case meaning.writes() && couldBeFile(t) && (atObject || isPlace):
-			names = append(names, Name{CleanPath(t.text), atObject && fileSpelling.MatchString(t.text)})
+			// What is written "in `Cart`" is mostly part of a type, so a place needs a dot or a slash.
+			mayBeNewFile := fileSpelling.MatchString(t.text) && (atObject || strings.ContainsAny(t.text, "./"))
+			names = append(names, Name{CleanPath(t.text), mayBeNewFile})
 		case !t.joins() && !articles[t.lower] && t.lower != "file":
 			atObject = false
 		}
