@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"planlane/engine/plan/scope"
 )
 
 // writersFolders is what it takes to read "cd /Users/me/shop/web" as "cd web".
@@ -19,8 +17,8 @@ type writersFolders struct {
 	reading string
 }
 
-// plainFolder matches a name that needs no quotes in a command.
-var plainFolder = regexp.MustCompile(`^[\pL\d_.][\pL\d_./-]*$`)
+// plainFolder matches a short name that needs no quotes in a command.
+var plainFolder = regexp.MustCompile(`^[\pL\d_.][\pL\d_./-]{0,200}$`)
 
 // folderOf returns the longest end of a folder on the writer's machine that is a folder of the
 // repository or of the plan. With none it is the checkout itself, and the result is "".
@@ -28,14 +26,17 @@ func (r *reading) folderOf(target, statement string) string {
 	known := r.knownFolders()
 	target = strings.ReplaceAll(strings.Trim(target, `"'`), `\`, "/")
 	rest := strings.Trim(target[len(homeFolder.FindString(target)):], "/")
-	for strings.Contains(rest, "/") && len(rest) <= scope.MaxPathBytes {
+	for range maxAncestors {
 		_, rest, _ = strings.Cut(rest, "/")
-		if !known[rest] || r.tree.Kinds[rest] != 0 || !plainFolder.MatchString(rest) {
+		isFolder := known[rest] && r.tree.Kinds[rest] == 0
+		if !isFolder || !plainFolder.MatchString(rest) {
 			continue
 		}
 		// A checkout may hold a folder of its own name. The command's paths then tell which was meant.
-		onlyAtRoot := func(word string) bool { return known[path.Clean(word)] && !known[path.Join(rest, word)] }
-		if slices.ContainsFunc(strings.Fields(statement), func(word string) bool { return strings.ContainsAny(word, "./") && onlyAtRoot(word) }) {
+		onlyAtRoot := func(word string) bool {
+			return strings.ContainsAny(word, "./") && known[path.Clean(word)] && !known[path.Join(rest, word)]
+		}
+		if slices.ContainsFunc(strings.Fields(statement), onlyAtRoot) {
 			continue
 		}
 		if r.folders.reading == "" {

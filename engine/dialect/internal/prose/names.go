@@ -32,6 +32,8 @@ func namesIn(sentence []token) []Name {
 	meaning := unknown
 	// atObject is set from a verb until a word that is no part of the list that follows it.
 	atObject := false
+	// placed counts the names that the sentence has given a file.
+	placed := 0
 	for i, t := range sentence {
 		verb := verbAt(sentence, i)
 		isPlace := targetCues[tokenAt(sentence, i-1).lower] && !isCited(sentence, i-1)
@@ -41,9 +43,9 @@ func namesIn(sentence []token) []Name {
 			meaning = verb
 			atObject = true
 		case pathOf(t, false) != "":
-			for j := range names {
-				// In "Add `Total` to cart.go" it is a part of that file.
-				names[j].MayBeNewFile = names[j].MayBeNewFile && atObject
+			// In "Add `Total` to cart.go" the name is a part of that file.
+			for ; !atObject && placed < len(names); placed++ {
+				names[placed].MayBeNewFile = false
 			}
 		case meaning.writes() && couldBeFile(t) && (atObject || isPlace):
 			// What is written "in `Cart`" is mostly part of a type, so a place needs a dot or a slash.
