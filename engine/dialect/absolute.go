@@ -136,8 +136,8 @@ func (r *reading) writersCheckout(known pathSet) string {
 
 // possibleCheckouts leaves out a home itself, its hidden folders and the system's.
 func possibleCheckouts(file string, known pathSet) []string {
-	isSystems := systemFolder.MatchString(file) && !homeFolder.MatchString(file)
-	if !isAbsolute(file) || isSystems || isFromRoot(file, known, false) {
+	inSystemFolder := systemFolder.MatchString(file) && !homeFolder.MatchString(file)
+	if !isAbsolute(file) || inSystemFolder || isFromRoot(file, known, false) {
 		return nil
 	}
 	var folders []string

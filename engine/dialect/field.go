@@ -171,8 +171,8 @@ func asksForPerson(title string) bool {
 	if !containsAny(title, "manual", "human", "checkpoint:", "手", "人") {
 		return false
 	}
-	isPersonsWork := personWork.MatchString(title) && !prose.LeadsWithWrite(title) && !containsAny(title, "real manual qa")
-	return personTag.MatchString(title) || isPersonsWork
+	isManualWork := personWork.MatchString(title) && !prose.LeadsWithWrite(title) && !containsAny(title, "real manual qa")
+	return personTag.MatchString(title) || isManualWork
 }
 
 // atoi reads digits that a pattern has already matched.

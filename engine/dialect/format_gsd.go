@@ -67,8 +67,8 @@ func phaseFileID(name string, pattern *regexp.Regexp) string {
 	if id := phaseID.FindStringSubmatch(stem); id != nil {
 		return id[1] + "-" + id[2]
 	}
-	isToolsName := quickID.MatchString(stem) || phaseName.MatchString(stem)
-	if inPhase || isToolsName || len(stem) <= 3 && isNumber(stem) {
+	isGSDName := quickID.MatchString(stem) || phaseName.MatchString(stem)
+	if inPhase || isGSDName || len(stem) <= 3 && isNumber(stem) {
 		return stem
 	}
 	return ""

@@ -66,8 +66,8 @@ var (
 func isProgram(name string) bool {
 	base := path.Base(name)
 	isTool := standalone[base] || checkers[base] || runners[base]
-	isSystems := slices.ContainsFunc([]words{probes, glues, chores, wrappers, harmful}, func(set words) bool { return set[name] })
-	return isTool || isSystems || isScriptPath(name)
+	isUtility := slices.ContainsFunc([]words{probes, glues, chores, wrappers, harmful}, func(set words) bool { return set[name] })
+	return isTool || isUtility || isScriptPath(name)
 }
 
 func isScriptPath(name string) bool {
