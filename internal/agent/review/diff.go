@@ -51,8 +51,8 @@ func splitDiff(diff, checkout string) (_ *quotedDiff, err error) {
 			if lines == 0 {
 				p.first = header
 			}
-			size = size + len(line)
-			lines = lines + 1
+			size += len(line)
+			lines++
 		}
 		if err := os.WriteFile(filepath.Join(d.folder, p.name), []byte(diff[:size]), 0o644); err != nil {
 			d.remove()

@@ -69,7 +69,7 @@ func (r repository) gitWithEnv(ctx context.Context, env []string, input string, 
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, git, args...)
 	cmd.Dir = string(r)
-	cmd.Env = append(env, "GIT_DIR=.git")
+	cmd.Env = slices.Concat(env, []string{"GIT_DIR=.git"})
 	cmd.Stdin = strings.NewReader(input)
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
