@@ -37,6 +37,9 @@ type panel struct {
 }
 
 func newPanel(t *testing.T) panel {
+	if testing.Short() {
+		t.Skip("this test starts a provider and its agents")
+	}
 	p := panel{Provider: fakemodel.New()}
 	server := httptest.NewServer(p.Provider)
 	t.Cleanup(server.Close)
