@@ -9,7 +9,6 @@ import (
 
 	"planlane/engine/escape"
 	"planlane/engine/gate"
-	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/run"
 	"planlane/engine/summary"
@@ -46,94 +45,51 @@ func ClosedComment(body string, merged bool) string {
 	return "**Closed.** Nothing runs unless the pull request is reopened. This is how the plan stood.\n" + rest
 }
 
-// Comment is the one comment: the next step, the gates, the lanes, the summary and the graph. The decision must have a record.
+// Comment is the one comment: the next step, the gates, the lanes, the summary and the graph.
 func (p Pull) Comment() string {
-	f := &p.Facts
 	var body page
-	body.block(nextStep(gate.Next(f)))
-	if report := p.Plan(); report != nil && len(report.Waves) > 0 && !gate.Approval(f).OK() {
-		body.block(escape.Phrase(gate.Voided(f)))
+	body.block(nextStep(gate.Next(p.State)))
+	if p.Plan != nil && len(p.Plan.Waves) > 0 && !gate.Approval(p.State).OK() {
+		body.block(escape.Phrase(p.voidedNote()))
 	}
-	if landing := p.Record.LastOrder(func(o *ledger.Order) bool { return o.Landing == p.Pull.Head }); landing != nil && p.LandingsStartNoCI && len(p.Record.OpenOrders()) == 0 {
+	if p.Head.MadeByPlanlane && p.LandingsStartNoCI && len(p.Open) == 0 {
 		body.block("GitHub holds or skips CI for commits that a workflow makes. Click **Approve workflows to run** below or, if it is not there, close and reopen this pull request.")
 	}
-	s := p.scene()
-	body.lines(p.gateLines(s), 12_000)
-	body.lines(p.waiverLines(s), 4_000)
+	body.lines(p.gateLines(), 12_000)
+	body.lines(p.waiverLines(), 4_000)
 	body.lines(p.inheritedLines(), 4_000)
 	body.lines(p.unreadLines(), 4_000)
 	body.lines(p.faultLines(), 4_000)
-	if s != nil {
-		s.showRun(&body)
+	if p.hasLanes() {
+		p.showRun(&body)
 	}
-	return body.String() + marker(p.Record.Sequence)
+	return body.String() + marker(p.Sequence)
 }
 
-func (s *scene) showRun(body *page) {
-	forecast := run.Expect(&s.Facts, s.Progress)
-	stages := s.stages(forecast)
-	s.showAdvice(body)
-	body.lines(s.expectations(forecast), 2_000)
-	body.lines(s.laneLines(stages), 18_000)
-	if completion := summary.Of(&s.Facts, s.Progress); completion != nil {
-		s.showSummary(body, completion)
-	} else {
-		showParts(body, workParts(summary.WorkOf(&s.Facts)))
+// voidedNote says whose approval was last given on an earlier revision, and what has changed since. It is "" if none was.
+func (p Pull) voidedNote() string {
+	voided := p.Approvals.Voided
+	if voided == nil {
+		return ""
 	}
-	if graph := flowchart(s.Report, stages); graph != "" {
+	approver := p.Approvals.Standing[len(p.Approvals.Standing)-1].Actor
+	return fmt.Sprintf("The approval of %s by %s no longer lets lanes run: %s.", wording.Short(voided.Commit()), approver, p.Revision.ChangesSince(voided))
+}
+
+func (p Pull) showRun(body *page) {
+	forecast := run.Expect(p.State)
+	stages := p.stages(forecast)
+	p.showAdvice(body)
+	body.lines(p.expectations(forecast), 2_000)
+	body.lines(p.laneLines(stages), 18_000)
+	if completion := summary.Of(p.State); completion != nil {
+		p.showSummary(body, completion)
+	} else {
+		showParts(body, summary.WorkOf(p.State).Parts())
+	}
+	if graph := flowchart(p.Plan, stages); graph != "" {
 		body.block(escape.Fence(graph, "mermaid"))
 	}
-}
-
-func stateIcon(state gate.State) string { return [...]string{"✅", "⏳", "❌", "❌"}[state] }
-
-func gateLine(icon, name, markdown string) string {
-	return fmt.Sprintf("- %s **%s:** %s", icon, name, markdown)
-}
-
-// gateLines lists the gates in the order that a pull request passes them.
-func (p Pull) gateLines(s *scene) []string {
-	lines := convert(p.Plans, func(r *plan.Report) string {
-		icon := map[plan.Status]string{plan.Ready: "✅", plan.Blocked: "⚠️", plan.Invalid: "❌"}[r.Status]
-		return gateLine(icon, "Plan", escape.Code(escape.Label(r.Plan.Path, escape.MaxPhrase))+" is "+planVerdict(r))
-	})
-	lines = append(lines, p.planningLines()...)
-	if p.Plan() != nil && gate.PlanCheck(&p.Facts).OK() {
-		lines = append(lines, p.chosenPlanLines()...)
-	}
-	if s != nil {
-		lines = slices.Concat(lines, s.putOffLines(), s.diffLines())
-	}
-	merge := gateLine(stateIcon(p.Status.State), "Merge", "blocked")
-	if !p.Pull.Gated(p.Config) {
-		merge = gateLine("➖", "Merge", "not gated, as "+escape.Code(p.Pull.Base)+" is not a gated branch")
-	} else if p.Status.OK() {
-		merge = gateLine("✅", "Merge", "not blocked")
-	}
-	return append(lines, merge)
-}
-
-func (p Pull) chosenPlanLines() (lines []string) {
-	f, commit := &p.Facts, wording.Short(p.Record.Current().Commit())
-	if gate.Reviewing(f) {
-		outcome := "not yet"
-		if len(gate.Answers(f)) > 0 {
-			outcome = escape.Phrase(gate.Judged(f).Reason)
-		}
-		lines = append(lines, gateLine(stateIcon(gate.Review(f).State), "Review", outcome))
-	}
-	if approvers := gate.Approvers(f); len(approvers) > 0 {
-		lines = append(lines, gateLine(stateIcon(gate.Approval(f).State), "Approval", "by "+escape.Phrase(wording.List(approvers))+", for "+commit))
-	} else if !gate.Next(f).OK() {
-		lines = append(lines, gateLine("⏳", "Approval", "none yet for "+commit))
-	}
-	if !gate.Approval(f).OK() && gate.Runnable(f).OK() && len(p.Plan().Waves) > 0 && gate.Dismissal(f) == nil {
-		lines = append(lines, "  - "+scopeNote(f))
-	}
-	if runnable := gate.Runnable(f); !runnable.OK() && len(p.Plan().Waves) > 0 {
-		lines = append(lines, "- ➖ "+escape.Phrase(runnable.Reason+" "+runnable.Next))
-	}
-	return lines
 }
 
 // faultLines lists the findings that hold the plan back. The plan check has the rest.

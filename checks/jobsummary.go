@@ -18,14 +18,14 @@ func PlansSummary(tree *plan.Tree, plans []CheckedPlan) string {
 	if whole := plansMarkdown(tree, plans); len(whole) <= maxJobSummaryBytes {
 		return whole
 	}
-	var summary page
-	summary.block("The whole report is too long to show here. Run `planlane check --format markdown` to see it.")
+	var body page
+	body.block("The whole report is too long to show here. Run `planlane check --format markdown` to see it.")
 	for _, checked := range plans {
-		if summary.block("## " + escape.Code(escape.Label(checked.Plan.Path, escape.MaxPhrase)) + ": " + planSize(checked.Report)) {
-			summary.lines(findingLines(checked.Findings), maxPageBytes/len(plans))
+		if body.block("## " + escape.Code(escape.Label(checked.Plan.Path, escape.MaxPhrase)) + ": " + planSize(checked.Report)) {
+			body.lines(findingLines(checked.Findings), maxPageBytes/len(plans))
 		}
 	}
-	return summary.String()
+	return body.String()
 }
 
 // PullSummary is the job summary of a reconcile. link is the pull request's address.
@@ -44,8 +44,8 @@ func FailureSummary(err error) string {
 	for line := range strings.Lines(err.Error()) {
 		lines = append(lines, escape.Label(line, escape.MaxPhrase))
 	}
-	var summary page
-	summary.block("**This step failed.** The log has the rest.")
-	summary.block(escape.Fence(strings.Join(lines, "\n"), "text"))
-	return summary.String()
+	var body page
+	body.block("**This step failed.** The log has the rest.")
+	body.block(escape.Fence(strings.Join(lines, "\n"), "text"))
+	return body.String()
 }

@@ -10,7 +10,8 @@ import (
 	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
-	"planlane/engine/plan"
+	"planlane/engine/state"
+	"planlane/engine/summary"
 	"planlane/engine/wording"
 )
 
@@ -20,98 +21,115 @@ const maxLaneChecks = 30
 
 func laneCheckName(id string) string { return escape.Label(lanePrefix+id, maxTitle) }
 
-func (s *scene) laneChecks() []*Check {
-	lanes := slices.DeleteFunc(slices.Clone(s.Report.Plan.Lanes), func(lane plan.Lane) bool {
-		return s.lanes[lane.ID].words == "" && (len(s.Posted) == 0 || !s.Posted[laneCheckName(lane.ID)])
-	})
-	slices.SortStableFunc(lanes, func(a, b plan.Lane) int { return s.lanes[a.ID].urgency() - s.lanes[b.ID].urgency() })
-	var all []*Check
-	large := len(s.Lanes) > maxLaneChecks
-	for _, lane := range lanes {
-		// One that is there already is kept true.
-		if state := s.lanes[lane.ID]; !large || s.Posted[laneCheckName(lane.ID)] || len(all) < maxLaneChecks && (state.conclusion == failure || s.isOnOwnCommit(state)) {
-			all = append(all, s.laneCheck(lane))
+// shownLane is a lane with what describe says of it.
+type shownLane struct {
+	*state.Lane
+	conclusion, words string
+}
+
+func (p Pull) laneChecks() []*Check {
+	var lanes []shownLane
+	for _, lane := range p.Lanes {
+		if conclusion, words := p.describe(lane); words != "" || p.hasCheck(lane) {
+			lanes = append(lanes, shownLane{lane, conclusion, words})
 		}
 	}
-	if large && (len(lanes) > 0 || s.Posted[lanesCheck]) {
-		all = append(all, s.allLanesCheck(lanes))
+	slices.SortStableFunc(lanes, func(a, b shownLane) int { return a.urgency() - b.urgency() })
+	var all []*Check
+	large := len(p.Lanes) > maxLaneChecks
+	for _, lane := range lanes {
+		worthACheck := len(all) < maxLaneChecks && (lane.conclusion == failure || p.isOnOwnCommit(lane.Lane))
+		// One that is there already is kept true.
+		if !large || worthACheck || p.hasCheck(lane.Lane) {
+			all = append(all, p.laneCheck(lane))
+		}
+	}
+	if large && (len(lanes) > 0 || p.Posted[lanesCheck]) {
+		all = append(all, p.allLanesCheck(lanes))
 	}
 	return all
 }
 
-func (state laneState) urgency() int {
-	return slices.Index([]string{failure, inProgress, cancelled, neutral, skipped, success}, state.conclusion)
+func (p Pull) hasCheck(lane *state.Lane) bool {
+	return len(p.Posted) > 0 && p.Posted[laneCheckName(lane.ID)]
+}
+
+func (lane shownLane) urgency() int {
+	return slices.Index([]string{failure, inProgress, cancelled, neutral, skipped, success}, lane.conclusion)
 }
 
 // isOnOwnCommit reports whether the head is the commit that the lane started from, or landed as.
-func (s *scene) isOnOwnCommit(state laneState) bool {
-	head := s.Pull.Pull.Head
-	return state.try != nil && state.try.Kind() == ledger.KindWave && state.try.Commit == head || state.landed != nil && state.landed.Landing == head
+func (p Pull) isOnOwnCommit(lane *state.Lane) bool {
+	startedHere := lane.Try != nil && lane.Try.Is(ledger.KindWave) && lane.Try.Commit == p.Pull.Head
+	return startedHere || lane.Landing != nil && lane.Landing.Landing == p.Pull.Head
 }
 
-func (s *scene) laneCheck(lane plan.Lane) *Check {
-	state, known := s.lanes[lane.ID]
-	if !known {
-		state.conclusion, state.words = neutral, "Not run or verified on this commit"
+func (p Pull) laneCheck(lane shownLane) *Check {
+	if lane.words == "" {
+		// Its earlier tries say nothing of this commit.
+		lane.Lane = &state.Lane{Lane: lane.Lane.Lane, Commands: lane.Commands}
+		lane.words = "Not run or verified on this commit"
 	}
-	check := &Check{Name: laneCheckName(lane.ID), Conclusion: state.conclusion, Title: state.words}
-	step := gate.Verdict{Reason: sentence(state.words)}
-	switch state.conclusion {
+	check := &Check{Name: laneCheckName(lane.ID), Conclusion: lane.conclusion, Title: lane.words}
+	retry := command.Retry.With(command.Quote(lane.ID))
+	step := gate.Verdict{Reason: sentence(lane.words)}
+	switch lane.conclusion {
 	case failure:
-		step = s.Recovery(state.try, state.result, step.Reason)
-		if step.Command == command.Retry.With(command.Quote(lane.ID)) {
+		step = gate.Recovery(p.State, lane.Try, lane.Result, step.Reason)
+		if step.Command == retry {
 			check.Buttons = []Button{{"Retry lane", "Run this lane again", command.Retry}}
 		}
 	case skipped:
-		step.Next, step.Command = "To take that back, "+s.Maintainer()+" can comment", command.Retry.With(command.Quote(lane.ID))
+		step.Next = "To take that back, " + p.Maintainer() + " can comment"
+		step.Command = retry
 	}
-	var summary page
-	summary.block(nextStep(step))
-	summary.block(escape.Phrase(cmp.Or(lane.Title, lane.Acceptance)))
-	commands := s.corrected.Proofs[lane.ID].Commands
-	if result := state.result; result != nil && result.Command != "" {
-		commands = []string{result.Command}
+	var body page
+	body.block(nextStep(step))
+	body.block(escape.Phrase(cmp.Or(lane.Title, lane.Acceptance)))
+	commands := lane.Commands
+	if lane.Result != nil && lane.Result.Command != "" {
+		commands = []string{lane.Result.Command}
 	}
 	// The output must fit, however many commands there are.
-	shown, _ := fitting(convert(commands, func(script string) string { return escape.Fence(script, "sh") }), maxPageBytes/2)
-	summary.block(shown)
-	if result := state.result; result != nil {
-		if result.Output != "" {
-			summary.block(escape.Fence(result.Output, "text"))
+	shown, _ := wording.Fit(wording.Each(commands, func(script string) string { return escape.Fence(script, "sh") }), maxPageBytes/2)
+	body.block(shown)
+	if lane.Result != nil {
+		if lane.Result.Output != "" {
+			body.block(escape.Fence(lane.Result.Output, "text"))
 		}
-		summary.list("Outside its files", convert(s.StillWanted(result), escape.Name))
+		body.list("Outside its files", wording.Each(p.StillWanted(lane.Result), escape.Name))
 	}
 	// What only verified a lane has no account of its work.
-	if state.result != nil && state.try.Kind() == ledger.KindWave && !lane.Done {
-		showAccount(&summary, state.result)
-	} else if state.work != nil && lane.Done {
-		showAccount(&summary, state.work)
+	if lane.Result != nil && lane.Try.Is(ledger.KindWave) && !lane.Done {
+		showAccount(&body, lane.Result)
+	} else if lane.Work != nil && lane.Done {
+		showAccount(&body, lane.Work)
 	}
-	check.Summary = summary.String()
+	check.Summary = body.String()
 	return check
 }
 
-func showAccount(summary *page, lane *ledger.LaneRecord) {
+func showAccount(body *page, lane *ledger.LaneRecord) {
 	if lane.Summary != "" {
-		summary.block("**Its account:** " + escape.Markdown(escape.ModelText(lane.Summary)))
+		body.block("**Its account:** " + escape.Markdown(escape.ModelText(lane.Summary)))
 	}
-	showWork(summary, lane)
-	summary.list("Deviations", convert(lane.Deviations, escape.Phrase))
-	summary.list("Discoveries", convert(lane.Discoveries, escape.Phrase))
+	showWork(body, lane)
+	body.list("Deviations", wording.Each(lane.Deviations, escape.Phrase))
+	body.list("Discoveries", wording.Each(lane.Discoveries, escape.Phrase))
 	switch u := lane.Usage; {
 	case u.Observed == "":
 	case u.Requests == 0:
-		summary.block("The work of " + escape.Name(u.Observed) + ", kept from an earlier try.")
+		body.block("The work of " + escape.Name(u.Observed) + ", kept from an earlier try.")
 	default:
-		summary.block(fmt.Sprintf("The work of %s, in %s with %s tokens in and %s out.", escape.Name(u.Observed), wording.Count(u.Requests, "request"), wording.Thousands(u.InputTokens), wording.Thousands(u.OutputTokens)))
+		body.block(fmt.Sprintf("The work of %s, in %s with %s tokens in and %s out.", escape.Name(u.Observed), wording.Count(u.Requests, "request"), wording.Thousands(u.InputTokens), wording.Thousands(u.OutputTokens)))
 	}
 }
 
 // allLanesCheck is green only when every lane is verified on the head, or skipped.
-func (s *scene) allLanesCheck(lanes []plan.Lane) *Check {
+func (p Pull) allLanesCheck(lanes []shownLane) *Check {
 	counts := map[string]int{}
-	for _, state := range s.lanes {
-		counts[state.conclusion]++
+	for _, lane := range lanes {
+		counts[lane.conclusion]++
 	}
 	check := &Check{Name: lanesCheck, Conclusion: neutral}
 	switch {
@@ -119,35 +137,48 @@ func (s *scene) allLanesCheck(lanes []plan.Lane) *Check {
 		check.Conclusion = failure
 	case counts[inProgress] > 0:
 		check.Conclusion = inProgress
-	case counts[success] > 0 && counts[success]+counts[skipped] == len(s.Lanes):
+	case counts[success] > 0 && counts[success]+counts[skipped] == len(p.Lanes):
 		check.Conclusion = success
 	}
-	parts := []string{fmt.Sprintf("%d of %d lanes are verified on this commit", counts[success], len(s.Lanes))}
+	parts := []string{fmt.Sprintf("%d of %d lanes are verified on this commit", counts[success], len(p.Lanes))}
 	for _, kind := range [][2]string{{failure, "failed"}, {inProgress, "at work"}, {skipped, "skipped"}} {
 		if counts[kind[0]] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[kind[0]], kind[1]))
 		}
 	}
 	check.Title = strings.Join(parts, ", ")
-	var summary page
-	summary.block("**" + check.Title + ".** In a plan this large, a lane's own check is on the commits that it ran on and landed as.")
-	summary.lines(convert(lanes, func(lane plan.Lane) string { return s.laneLine(lane.ID) }), maxPageBytes)
-	check.Summary = summary.String()
+	var body page
+	body.block("**" + check.Title + ".** In a plan this large, a lane's own check is on the commits that it ran on and landed as.")
+	body.lines(wording.Each(lanes, func(lane shownLane) string { return p.laneLine(lane.ID) }), maxPageBytes)
+	check.Summary = body.String()
 	return check
 }
 
 // laneLine is a lane as an item of a list.
-func (s *scene) laneLine(id string) string {
+func (p Pull) laneLine(id string) string {
+	lane := p.Lane(id)
 	line := "- " + escape.Name(id)
-	if title := s.Lanes[id].Title; title != "" && title != id {
+	if title := lane.Title; title != "" && title != id {
 		line += " " + escape.Markdown(escape.Label(title, 100))
 	}
-	if state, known := s.lanes[id]; known {
-		icon := map[string]string{inProgress: "⏳ ", success: "✅ ", failure: "❌ "}[state.conclusion]
-		line += " — " + icon + "*" + escape.Markdown(escape.Label(state.words, 200)) + "*"
+	if conclusion, words := p.describe(lane); words != "" {
+		icon := map[string]string{inProgress: "⏳ ", success: "✅ ", failure: "❌ "}[conclusion]
+		line += " — " + icon + "*" + escape.Markdown(escape.Label(words, 200)) + "*"
 	}
-	if paths := s.Lanes[id].ManualPaths; len(paths) > 0 && s.ToDo(id) {
+	if paths := lane.ManualPaths; len(paths) > 0 && lane.ToDo() {
 		line += " — no model may write " + escape.Names(paths, 3)
 	}
 	return line
+}
+
+// showWork is the part of a lane's check on how its work differs from the plan.
+func showWork(page *page, lane *ledger.LaneRecord) {
+	if lane.Proof != "" && lane.Problem == "" {
+		page.block(summary.ProofLine(lane.Proof))
+	}
+	beyond := wording.Each(summary.Departures(lane), func(departure string) string { return "It " + departure })
+	for _, correction := range lane.Corrections {
+		beyond = append(beyond, "It corrected a command "+summary.CorrectionWords(correction))
+	}
+	page.list("Beyond the plan", beyond)
 }

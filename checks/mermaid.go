@@ -32,7 +32,9 @@ func flowchart(report *plan.Report, stages []stage) string {
 	}
 	var graph strings.Builder
 	// The graph is scaled to the page's width, which on a phone is little, so its longer side runs down.
-	direction, length, width := "LR", 0, 0
+	direction := "LR"
+	length := 0
+	width := 0
 	for _, stage := range stages {
 		length += len(slices.MaxFunc(stage.Jobs, func(a, b []string) int { return len(a) - len(b) }))
 		width = max(width, len(stage.Jobs))
@@ -41,7 +43,8 @@ func flowchart(report *plan.Report, stages []stage) string {
 		direction = "TB"
 	}
 	graph.WriteString("flowchart " + direction + "\n")
-	lanes, nodes := report.Plan.LanesByID(), map[string]int{}
+	lanes := report.Plan.LanesByID()
+	nodes := map[string]int{}
 	var edges []string
 	for i, stage := range stages {
 		fmt.Fprintf(&graph, "  subgraph w%d [\"%s\"]\n", i+1, stage.title)

@@ -33,7 +33,7 @@ func (p *page) block(markdown string) bool {
 // lines adds as many lines of a list or table as fit in budget bytes, and says how many did not.
 func (p *page) lines(lines []string, budget int) {
 	const roomToSaySo = 100
-	shown, left := fitting(lines, min(budget, maxPageBytes-p.Len()-roomToSaySo))
+	shown, left := wording.Fit(lines, min(budget, maxPageBytes-p.Len()-roomToSaySo))
 	p.block(shown)
 	if left > 0 {
 		p.block(fmt.Sprintf("… and %s that did not fit. Run `planlane check` to see all.", wording.Count(left, "more line")))
@@ -45,15 +45,6 @@ func (p *page) list(heading string, items []string) {
 	if len(items) > 0 {
 		p.block("**" + heading + "**\n\n- " + strings.Join(items, "\n- "))
 	}
-}
-
-// fitting joins the first lines, up to budget bytes, and counts those that are left.
-func fitting(lines []string, budget int) (_ string, left int) {
-	shown := 0
-	for ; shown < len(lines) && len(lines[shown]) < budget; shown++ {
-		budget -= len(lines[shown]) + 1
-	}
-	return strings.Join(lines[:shown], "\n"), len(lines) - shown
 }
 
 // nextStep shows a verdict on one line, with the command to paste.

@@ -8,6 +8,7 @@ import (
 
 	"planlane/engine/escape"
 	"planlane/engine/plan"
+	"planlane/engine/wording"
 )
 
 // WriteMarkdown writes reports as a document: findings, the repair, the
@@ -109,7 +110,7 @@ func filesOf(lane *plan.Lane) string {
 	case len(lane.Files) == 0:
 		return "none"
 	}
-	files := strings.Join(convert(lane.Files, escape.Cell), ", ")
+	files := strings.Join(wording.Each(lane.Files, escape.Cell), ", ")
 	if lane.Guessed {
 		files += " (guessed)"
 	}

@@ -3,15 +3,18 @@
 package checks
 
 import (
-	"planlane/engine"
 	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/plan"
+	"planlane/engine/state"
 )
 
-// Pull is a decision about a pull request, with what it takes to show it.
+// Pull is where a pull request stands, with what it takes to show it.
 type Pull struct {
-	*engine.Decision
+	*state.State
+	// Status is the verdict behind the commit status, and Sequence counts the writes of the record.
+	Status   gate.Verdict
+	Sequence int
 	// Tree is the head's, for the plan check's repair.
 	Tree *plan.Tree
 	// Elsewhere holds the paths that other open pull requests' plans write.
@@ -24,23 +27,27 @@ type Pull struct {
 	LandingsStartNoCI bool
 }
 
-// Checks returns the check runs that the head should have. The decision must have a record.
+// Checks returns the check runs that the head should have.
 func (p Pull) Checks() []*Check {
 	all := []*Check{p.withUnread(p.planCheck())}
-	if gate.Reviewing(&p.Facts) && len(p.Plans) > 0 {
+	if p.Reviewing() && len(p.Plans) > 0 {
 		all = append(all, p.reviewCheck())
 	}
-	if s := p.scene(); s != nil {
-		if diffs := s.diffCheck(); diffs != nil {
+	if p.hasLanes() {
+		if diffs := p.diffCheck(); diffs != nil {
 			all = append(all, diffs)
 		}
-		all = append(all, s.laneChecks()...)
+		all = append(all, p.laneChecks()...)
 	}
 	for _, check := range all {
-		check.Revision, check.Title = p.Record.Key(), escape.Label(check.Title, maxTitle)
+		check.Revision = p.Key
+		check.Title = escape.Label(check.Title, maxTitle)
 		if p.ActionOnly {
 			check.Buttons = nil
 		}
 	}
 	return all
 }
+
+// hasLanes reports whether a valid plan is chosen.
+func (p Pull) hasLanes() bool { return p.Plan != nil && p.Plan.Status != plan.Invalid }

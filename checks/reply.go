@@ -46,6 +46,23 @@ func Reply(commands []ledger.Command) string {
 	return body.String() + ReplyMarker(commands[0].Event)
 }
 
+// ReplyInWords is Reply for commands that get no reaction, so it also names those that were accepted.
+func ReplyInWords(commands []ledger.Command) string {
+	if len(commands) == 0 {
+		return ""
+	}
+	var body page
+	for _, c := range commands {
+		if c.Effect == ledger.Accepted {
+			body.block(fmt.Sprintf("@%s, your %s was accepted.", c.Actor, escape.Code(string(c.Verb))))
+		}
+	}
+	if rest := Reply(commands); rest != "" {
+		return body.String() + rest
+	}
+	return body.String() + ReplyMarker(commands[0].Event)
+}
+
 // Reaction is the reaction to a comment with these commands.
 func Reaction(commands []ledger.Command) string {
 	for _, c := range commands {
@@ -63,7 +80,7 @@ func help() string {
 		if spec.Maintainer {
 			list = &maintainers
 		}
-		fmt.Fprintf(list, "- `%s` %s", spec.Verb.With(spec.Arguments), spec.Summary)
+		fmt.Fprintf(list, "- `%s` %s", spec.Usage(), spec.Summary)
 		if spec.Labelled {
 			fmt.Fprintf(list, " Label: `%s`.", spec.Verb.Label())
 		}

@@ -6,8 +6,9 @@ import (
 
 	"planlane/catalog"
 	"planlane/engine/escape"
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/state"
+	"planlane/engine/summary"
 )
 
 // maxReviewBytes leaves room for a caller's own lines within the 65,535 bytes of a check's text.
@@ -15,11 +16,11 @@ const maxReviewBytes = 60_000
 
 // ReviewMarkdown shows a review: the verdict, who really answered and at what
 // cost, then the findings, open ones first. waived holds reasons by finding id.
-func ReviewMarkdown(v gate.ReviewVerdict, waived map[string]string) string {
+func ReviewMarkdown(v state.ReviewVerdict, waived map[string]string) string {
 	return reviewMarkdown(v, waived, maxReviewBytes)
 }
 
-func reviewMarkdown(v gate.ReviewVerdict, waived map[string]string, limit int) string {
+func reviewMarkdown(v state.ReviewVerdict, waived map[string]string, limit int) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "**%s** %s\n", reviewOutcome(v), escape.Markdown(v.Reason))
 	if len(v.Answers) > 0 {
@@ -29,7 +30,7 @@ func reviewMarkdown(v gate.ReviewVerdict, waived map[string]string, limit int) s
 	for _, answer := range v.Answers {
 		u := answer.Usage
 		fmt.Fprintf(&b, "| %s | %s | %s | %s | %d | %d | %d | %s |\n", modelCell(u.Model), modelCell(u.Requested), modelCell(u.Observed),
-			modelCell(catalog.Family(u.Observed)), u.Requests, u.InputTokens, u.OutputTokens, reviewCost(u))
+			modelCell(catalog.Family(u.Observed)), u.Requests, u.InputTokens, u.OutputTokens, summary.Cost(u))
 		blocks = append(blocks, fmt.Sprintf("\n%s %s\n", escape.Code(u.Model), escape.Markdown(answerLine(answer))))
 	}
 	for _, f := range openFirst(v, waived) {
@@ -45,11 +46,11 @@ func reviewMarkdown(v gate.ReviewVerdict, waived map[string]string, limit int) s
 	return b.String()
 }
 
-func findingMarkdown(f gate.Finding, waived map[string]string) string {
+func findingMarkdown(f state.Finding, waived map[string]string) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "\n### %s %s: %s\n\n", escape.Code(f.ID), escape.Markdown(escape.ModelText(string(f.Severity))), escape.Markdown(escape.ModelText(f.Title)))
 	if f.Path != "" {
-		fmt.Fprintf(&b, "At %s.\n\n", escape.Code(findingPlace(f)))
+		fmt.Fprintf(&b, "At %s.\n\n", escape.Code(f.Place()))
 	}
 	for _, said := range f.Said {
 		fmt.Fprintf(&b, "- %s (%s): %s\n", escape.Code(said.Model), escape.Markdown(escape.ModelText(string(said.Severity))), escape.Markdown(opinionLine(f, said)))
@@ -68,7 +69,7 @@ func findingMarkdown(f gate.Finding, waived map[string]string) string {
 }
 
 // ReviewText shows a review in a terminal.
-func ReviewText(v gate.ReviewVerdict) string {
+func ReviewText(v state.ReviewVerdict) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s %s\n\n", reviewOutcome(v), v.Reason)
 	for _, answer := range v.Answers {
@@ -77,12 +78,12 @@ func ReviewText(v gate.ReviewVerdict) string {
 		if u.Observed != "" {
 			observed = "answered by " + u.Observed
 		}
-		fmt.Fprintf(&b, "%s: %s, %d tokens in, %d out, %s\n  %s\n", u.Model, escape.OneLine(observed), u.InputTokens, u.OutputTokens, reviewCost(u), answerLine(answer))
+		fmt.Fprintf(&b, "%s: %s, %d tokens in, %d out, %s\n  %s\n", u.Model, escape.OneLine(observed), u.InputTokens, u.OutputTokens, summary.Cost(u), answerLine(answer))
 	}
 	for _, f := range openFirst(v, nil) {
 		b.WriteString("\n")
 		if f.Path != "" {
-			b.WriteString(findingPlace(f) + ": ")
+			b.WriteString(f.Place() + ": ")
 		}
 		weight := string(f.Severity)
 		if f.Lane != "" {
@@ -99,15 +100,15 @@ func ReviewText(v gate.ReviewVerdict) string {
 	return b.String()
 }
 
-func reviewOutcome(v gate.ReviewVerdict) string {
+func reviewOutcome(v state.ReviewVerdict) string {
 	if v.Passed {
 		return "The review passed."
 	}
 	return "The review has not passed."
 }
 
-func openFirst(v gate.ReviewVerdict, waived map[string]string) []gate.Finding {
-	var open, rest []gate.Finding
+func openFirst(v state.ReviewVerdict, waived map[string]string) []state.Finding {
+	var open, rest []state.Finding
 	for _, f := range v.Findings {
 		if f.IsOpen(waived) {
 			open = append(open, f)
@@ -125,18 +126,11 @@ func answerLine(answer ledger.Answer) string {
 	return "says: " + escape.ModelText(answer.Summary)
 }
 
-func opinionLine(f gate.Finding, said gate.Opinion) string {
+func opinionLine(f state.Finding, said state.Opinion) string {
 	if said.Title != f.Title {
 		return escape.ModelText(strings.TrimSuffix(said.Title, ".") + ". " + said.Evidence)
 	}
 	return escape.ModelText(said.Evidence)
-}
-
-func findingPlace(f gate.Finding) string {
-	if f.Line > 0 {
-		return fmt.Sprintf("%s:%d", escape.ModelText(f.Path), f.Line)
-	}
-	return escape.ModelText(f.Path)
 }
 
 func modelCell(id string) string {
@@ -144,11 +138,4 @@ func modelCell(id string) string {
 		return "–"
 	}
 	return escape.Cell(escape.Clip(id, 100))
-}
-
-func reviewCost(u ledger.Usage) string {
-	if u.USD == 0 && u.InputTokens+u.OutputTokens > 0 {
-		return "no price set"
-	}
-	return fmt.Sprintf("%.4f USD", u.USD)
 }

@@ -11,14 +11,14 @@ import (
 
 	"planlane/catalog/config"
 	"planlane/checks"
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/state"
 )
 
-func verdictOn(answers ...ledger.Answer) gate.ReviewVerdict {
+func verdictOn(answers ...ledger.Answer) state.ReviewVerdict {
 	cfg := config.Default()
 	cfg.Classes.Reviewers = []string{"opus48", "sol"}
-	return gate.JudgeReview(cfg, answers, nil)
+	return state.JudgeReview(cfg, answers, nil)
 }
 
 func solFinds(findings ...ledger.ReviewFinding) ledger.Answer {

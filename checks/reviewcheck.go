@@ -8,21 +8,22 @@ import (
 	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/plan"
+	"planlane/engine/state"
 )
 
 var reviewButton = Button{"Review", "Ask the models for their review", command.Review}
 
 func (p Pull) reviewCheck() *Check {
-	f := &p.Facts
-	verdict, orders := gate.Review(f), gate.Reviews(f)
+	verdict := gate.PlanReview(p.State)
 	check := &Check{Name: ReviewCheck, Title: verdict.Reason, Summary: nextStep(verdict)}
 	switch {
-	case len(orders) > 0 && orders[len(orders)-1].Open():
+	case p.PlanReview.Running:
 		return check
-	case len(orders) == 0:
+	case len(p.PlanReview.Orders) == 0:
 		check.Conclusion = neutral
-		if !gate.PlanCheck(f).OK() {
-			check.Title, check.Summary = "Not reviewed", "The review starts once the plan check passes."
+		if !gate.PlanCheck(p.State).OK() {
+			check.Title = "Not reviewed"
+			check.Summary = "The review starts once the plan check passes."
 		}
 	default:
 		p.showReview(check, verdict)
@@ -34,21 +35,23 @@ func (p Pull) reviewCheck() *Check {
 }
 
 func (p Pull) showReview(check *Check, verdict gate.Verdict) {
-	judged, waivers := gate.Judged(&p.Facts), gate.Waivers(&p.Facts)
-	var summary page
-	if check.Conclusion, check.Title = success, judged.Reason; !judged.Passed {
+	judged := p.PlanReview.Verdict
+	var body page
+	check.Title = judged.Reason
+	check.Conclusion = success
+	if !judged.Passed {
 		check.Conclusion = failure
 	}
-	summary.block(ReviewMarkdown(judged, waivers))
+	body.block(ReviewMarkdown(judged, p.Waivers))
 	if !judged.Passed && len(judged.Open) == 0 {
-		summary.block(nextStep(gate.Verdict{Reason: "Next:", Next: verdict.Next, Command: verdict.Command}))
+		body.block(nextStep(gate.Verdict{Reason: "Next:", Next: verdict.Next, Command: verdict.Command}))
 	}
-	summary.block(clearedMarkdown(judged, gate.Reviews(&p.Facts)[0].Panel().Questions, commentPartBytes))
-	check.Summary = summary.String()
-	check.annotateFindings(p.Tree, judged.Findings, waivers)
+	body.block(clearedMarkdown(judged, p.PlanReview.Orders[0].Panel().Questions, commentPartBytes))
+	check.Summary = body.String()
+	check.annotateFindings(p.Tree, judged.Findings, p.Waivers)
 }
 
-func (c *Check) annotateFindings(tree *plan.Tree, findings []gate.Finding, waivers map[string]string) {
+func (c *Check) annotateFindings(tree *plan.Tree, findings []state.Finding, waivers map[string]string) {
 	for _, finding := range findings {
 		level := "notice"
 		if finding.IsOpen(waivers) {
@@ -66,10 +69,9 @@ func (c *Check) annotateFindings(tree *plan.Tree, findings []gate.Finding, waive
 
 // ReviewFile is the review of the current plan as the ledger keeps it for people, or nil if there is none.
 func (p Pull) ReviewFile() []byte {
-	f := &p.Facts
-	if len(gate.Answers(f)) == 0 {
+	if !p.PlanReview.Answered {
 		return nil
 	}
-	rev := p.Record.Current()
-	return fmt.Appendf(nil, "# Plan review\n\n- Plan: %s\n- Digest: `%s`\n\n%s", escape.Code(rev.Plan), rev.Digest, ReviewMarkdown(gate.Judged(f), gate.Waivers(f)))
+	rev := p.Revision
+	return fmt.Appendf(nil, "# Plan review\n\n- Plan: %s\n- Digest: `%s`\n\n%s", escape.Code(rev.Plan), rev.Digest, ReviewMarkdown(p.PlanReview.Verdict, p.Waivers))
 }

@@ -10,17 +10,17 @@ import (
 
 	"planlane/catalog/config"
 	"planlane/checks"
-	"planlane/engine"
 	"planlane/engine/command"
 	"planlane/engine/dialect"
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/rules"
+	"planlane/engine/state"
+	"planlane/engine/summary"
 )
 
 // longRun has landed and reviewed each lane as a wave of its own, with much said by every model, and then failed to verify.
-func longRun(lanes int) checks.Pull {
+func longRun(lanes int, changes ...func(*ledger.Record)) checks.Pull {
 	cfg := config.Default()
 	cfg.Classes.Executors, cfg.Classes.Reviewers = []string{"opus48"}, []string{"opus48", "sol"}
 	words := strings.Repeat("証拠 <b> ", 40)
@@ -56,8 +56,11 @@ func longRun(lanes int) checks.Pull {
 	for i := range record.Orders {
 		record.Orders[i].Revision, record.Orders[i].Plan, record.Orders[i].Digest = 1, "PLAN.md", report.Plan.Digest
 	}
-	facts := gate.Facts{Pull: gate.Pull{Head: "head", Branch: "work"}, Config: cfg, Record: record, Plans: []*plan.Report{report}}
-	return checks.Pull{Decision: &engine.Decision{Facts: facts}, Tree: tree}
+	for _, change := range changes {
+		change(record)
+	}
+	facts := state.Facts{Pull: state.Pull{Head: "head", Branch: "work"}, Config: cfg, Plans: []*plan.Report{report}}
+	return checks.Pull{State: state.Build(record, facts), Tree: tree}
 }
 
 func TestALongRunStaysWithinGitHubsLimits(t *testing.T) {
@@ -76,14 +79,14 @@ func TestALongRunStaysWithinGitHubsLimits(t *testing.T) {
 		assert.Equal(t, strings.Count(page, "<details>"), strings.Count(page, "</details>"))
 		assert.True(t, strings.HasSuffix(render(t, page+"\n\nThe end."), "<p>The end.</p>"), "no fence or table is left open")
 	}
-	assert.Less(t, len(pull.DiffReviewFile(&ledger.Record{})), 400<<10)
-	_, err := dialect.Summarize(pull.Tree, pull.Plan().Plan, pull.PlanSummary())
+	assert.Less(t, len(pull.DiffReviewFile()), 400<<10)
+	_, err := dialect.Summarize(pull.Tree, pull.Plan.Plan, summary.Of(pull.State).Markdown())
 	require.NoError(t, err)
 }
 
 func TestTheNoteOnCIIsOnlyForLandingsThatStartNone(t *testing.T) {
-	pull := longRun(1)
-	pull.Record.Orders[0].Landing, pull.ActionOnly = "head", true
+	pull := longRun(1, func(r *ledger.Record) { r.Orders[0].Landing = "head" })
+	pull.ActionOnly = true
 	assert.NotContains(t, pull.Comment(), "Approve workflows to run")
 	pull.LandingsStartNoCI = true
 	assert.Contains(t, pull.Comment(), "Approve workflows to run")

@@ -43,5 +43,5 @@ func StatusOf(v gate.Verdict, pull int) Status {
 		}
 		return r
 	}, escape.Label(description, maxDescription))
-	return Status{[...]string{"success", "pending", "failure", "error"}[v.State], description}
+	return Status{[...]string{"success", "pending", "failure", "error"}[v.Outcome], description}
 }

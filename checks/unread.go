@@ -15,7 +15,7 @@ func (p Pull) withUnread(check *Check) *Check {
 	if len(p.Unread) == 0 {
 		return check
 	}
-	verdict := gate.AllRead(&p.Facts)
+	verdict := gate.AllRead(p.State)
 	level := "warning"
 	if !verdict.OK() {
 		level = "failure"
@@ -25,9 +25,9 @@ func (p Pull) withUnread(check *Check) *Check {
 	for _, finding := range p.Unread {
 		check.annotate(finding.Path, finding.Line, level, finding.Rule, causeAndNext(finding))
 	}
-	var summary page
-	summary.block(check.Summary)
-	summary.lines(p.unreadLines(), 4_000)
-	check.Summary = summary.String()
+	var body page
+	body.block(check.Summary)
+	body.lines(p.unreadLines(), 4_000)
+	check.Summary = body.String()
 	return check
 }

@@ -11,6 +11,8 @@ import (
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/run"
+	"planlane/engine/state"
+	"planlane/engine/summary"
 	"planlane/engine/wording"
 )
 
@@ -21,13 +23,14 @@ type stage struct {
 }
 
 // stages returns the orders at work, then those to come, numbered as their commits will be.
-func (s *scene) stages(forecast run.Forecast) (stages []stage) {
-	eager := s.Config.Schedule == config.ScheduleEager
+func (p Pull) stages(forecast run.Forecast) (stages []stage) {
+	eager := p.Config.Schedule == config.ScheduleEager
 	var atWork plan.Wave
 	title := "At work"
-	for _, order := range s.Record.OpenOrders() {
+	for _, order := range p.Open {
 		if order.Kind() == ledger.KindWave {
-			if atWork.Jobs = append(atWork.Jobs, order.Jobs()...); !eager {
+			atWork.Jobs = append(atWork.Jobs, order.Jobs()...)
+			if !eager {
 				title = fmt.Sprint("Wave ", order.WaveNumber())
 			}
 		}
@@ -36,9 +39,11 @@ func (s *scene) stages(forecast run.Forecast) (stages []stage) {
 		stages = append(stages, stage{title, atWork})
 	}
 	// Eager jobs are numbered as they start, which nobody knows ahead.
-	noun, number := "Wave", gate.NextWave(&s.Facts)
+	noun := "Wave"
+	number := p.Run.NextWave
 	if eager {
-		noun, number = "Stage", 1
+		noun = "Stage"
+		number = 1
 	}
 	for _, next := range forecast.Stages {
 		title := "By hand"
@@ -46,7 +51,7 @@ func (s *scene) stages(forecast run.Forecast) (stages []stage) {
 			title = fmt.Sprint(noun, " ", number)
 			number++
 		}
-		if !s.Wanted(next.Jobs[0][0]) {
+		if !p.Lane(next.Jobs[0][0]).Wanted {
 			title += ", not asked for"
 		}
 		stages = append(stages, stage{title, next.Wave})
@@ -55,23 +60,25 @@ func (s *scene) stages(forecast run.Forecast) (stages []stage) {
 }
 
 // laneLines lists what holds the run back, then the stages, then what is done.
-func (s *scene) laneLines(stages []stage) (lines []string) {
+func (p Pull) laneLines(stages []stage) (lines []string) {
 	group := func(heading string, ids []string) {
 		if len(ids) > 0 {
-			lines = append(append(append(lines, heading, ""), convert(ids, s.laneLine)...), "")
+			lines = append(lines, heading, "")
+			lines = append(lines, wording.Each(ids, p.laneLine)...)
+			lines = append(lines, "")
 		}
 	}
 	var done, failing, byHand, leftOut []string
-	for _, lane := range s.Report.Plan.Lanes {
-		switch id := lane.ID; {
-		case lane.Done && s.lanes[id].conclusion == failure:
-			failing = append(failing, id)
-		case s.ByHand[id] != nil:
-			byHand = append(byHand, id)
+	for _, lane := range p.Lanes {
+		switch {
+		case lane.Done && (lane.Phase == state.Failed || lane.Phase == state.Broken):
+			failing = append(failing, lane.ID)
+		case lane.ByHand != nil:
+			byHand = append(byHand, lane.ID)
 		case lane.Done:
-			done = append(done, id)
-		case s.Skipped[id] != nil || s.Blocked[id] != "":
-			leftOut = append(leftOut, id)
+			done = append(done, lane.ID)
+		case !lane.CanRun():
+			leftOut = append(leftOut, lane.ID)
 		}
 	}
 	if len(done) > 0 {
@@ -81,8 +88,9 @@ func (s *scene) laneLines(stages []stage) (lines []string) {
 	group("**Done by hand**", byHand)
 	group("**Left out**", leftOut)
 	for _, stage := range stages {
-		heading, ids := "**"+stage.title+"**", stage.Lanes()
-		if len(stage.Jobs) < len(ids) && !s.Manual(ids) {
+		heading := "**" + stage.title + "**"
+		ids := stage.Lanes()
+		if len(stage.Jobs) < len(ids) && !p.NeedsPerson(ids) {
 			heading += fmt.Sprintf(" (%s in %s)", wording.Count(len(ids), "lane"), wording.Count(len(stage.Jobs), "job"))
 		}
 		group(heading, ids)
@@ -91,29 +99,33 @@ func (s *scene) laneLines(stages []stage) (lines []string) {
 }
 
 // expectations say what `run` would cost. There are none while a run is under way, or where none can be.
-func (s *scene) expectations(forecast run.Forecast) []string {
-	f := &s.Facts
-	if forecast.Lanes == 0 || s.Report.Status != plan.Ready || !gate.Runnable(f).OK() || s.Serving() != "" && gate.Approval(f).OK() || gate.Dismissal(f) != nil {
+func (p Pull) expectations(forecast run.Forecast) []string {
+	canRun := p.Plan.Status == plan.Ready && gate.Runnable(p.State).OK() && p.Dismissal == nil
+	underWay := p.Run.StartsLanes() && gate.Approval(p.State).OK()
+	if forecast.Lanes == 0 || !canRun || underWay {
 		return nil
 	}
-	landings, runs := wording.Count(forecast.Landings, "wave"), wording.Count(2*forecast.Landings, "workflow run")
-	if f.Config.Schedule == config.ScheduleEager {
-		landings, runs = "each starts once its own dependencies have landed", "About "+runs
-	} else if planned := len(s.Report.Waves); len(forecast.Stages) < planned && len(s.Skipped) == 0 {
+	landings := wording.Count(forecast.Landings, "wave")
+	runs := wording.Count(2*forecast.Landings, "workflow run")
+	if p.Config.Schedule == config.ScheduleEager {
+		landings = "each starts once its own dependencies have landed"
+		runs = "About " + runs
+	} else if planned := len(p.Plan.Waves); len(forecast.Stages) < planned && !p.AnySkipped() {
 		landings += fmt.Sprintf(", packed from the plan's %d", planned)
 	}
-	modelRuns := forecast.Lanes + forecast.Landings*len(f.Config.Classes.Reviewers)
+	modelRuns := forecast.Lanes + forecast.Landings*len(p.Config.Classes.Reviewers)
 	return slices.Concat([]string{
 		"**What a run takes**, if nothing fails or needs a fix",
 		"",
 		fmt.Sprintf("- %s in %s: %s.", wording.Count(forecast.Lanes, "lane"), wording.Count(forecast.Jobs, "job"), landings),
 		fmt.Sprintf("- %s, of which %d for reviews of diffs.", runs, forecast.Landings),
-	}, budgetLines(f.Config, run.Charged(f.Record), f.Record.Estimated(), modelRuns))
+	}, budgetLines(p.Config, p.Spend.Charged, p.Spend.Estimate, modelRuns))
 }
 
 func budgetLines(cfg *config.Config, charged, estimated ledger.Usage, modelRuns int) []string {
-	each, whole := cfg.Budget, cfg.PullBudget
-	caps := amounts(each.Tokens, each.USD)
+	each := cfg.Budget
+	whole := cfg.PullBudget
+	caps := summary.Amounts(each.Tokens, each.USD)
 	if each.Timeout > 0 {
 		caps = append(caps, wording.Span(each.Timeout))
 	}
@@ -122,10 +134,10 @@ func budgetLines(cfg *config.Config, charged, estimated ledger.Usage, modelRuns 
 		return append(lines, "- The pull request as a whole has no budget.")
 	}
 	used := "nothing"
-	if spent := amounts(charged.Tokens(), charged.USD); len(spent) > 0 {
+	if spent := summary.Amounts(charged.Tokens(), charged.USD); len(spent) > 0 {
 		used = strings.Join(spent, " and ")
 	}
-	lines = append(lines, fmt.Sprintf("- The pull request may use %s, and has used or reserved %s.", orNoLimit(amounts(whole.Tokens, whole.USD)), used)+estimateNote(estimated))
+	lines = append(lines, fmt.Sprintf("- The pull request may use %s, and has used or reserved %s.", orNoLimit(summary.Amounts(whole.Tokens, whole.USD)), used)+summary.EstimateNote(estimated))
 	exceeds := func(each, whole, charged float64) bool {
 		return whole > 0 && (each == 0 || each*float64(modelRuns) > whole-charged)
 	}
@@ -133,16 +145,6 @@ func budgetLines(cfg *config.Config, charged, estimated ledger.Usage, modelRuns 
 		lines = append(lines, fmt.Sprintf("- ⚠️ The caps of these %d lanes and reviewers add up to more than is left. If it runs out, the run pauses until `budget.pull_request` is raised.", modelRuns))
 	}
 	return lines
-}
-
-func amounts(tokens int64, usd float64) (words []string) {
-	if tokens > 0 {
-		words = append(words, wording.Thousands(tokens)+" tokens")
-	}
-	if usd > 0 {
-		words = append(words, fmt.Sprintf("%.2f USD", usd))
-	}
-	return words
 }
 
 func orNoLimit(caps []string) string {
@@ -154,10 +156,10 @@ func orNoLimit(caps []string) string {
 
 // firstWave numbers the first of the plan's own waves, which may be at work.
 func (p Pull) firstWave() int {
-	for _, order := range p.Record.OpenOrders() {
+	for _, order := range p.Open {
 		if order.Kind() == ledger.KindWave {
 			return order.WaveNumber()
 		}
 	}
-	return gate.NextWave(&p.Facts)
+	return p.Run.NextWave
 }

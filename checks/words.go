@@ -4,23 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"planlane/engine/gate"
-	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/wording"
 )
-
-func reviewName(wave int, round *ledger.Round) string {
-	return (&gate.Inspection{Wave: wave, Round: *round}).Name()
-}
-
-// roundName tells the reviews of one diff apart.
-func roundName(wave int, round *ledger.Round) string {
-	if round.Number == 0 {
-		return reviewName(wave, round)
-	}
-	return fmt.Sprintf("%s, after fix %d", reviewName(wave, round), round.Number)
-}
 
 // sentence ends text with a stop, unless it has one.
 func sentence(text string) string {

@@ -14,6 +14,44 @@ import (
 // maxOutsiderRefusals keeps someone with no rights from flooding the pull request and the ledger.
 const maxOutsiderRefusals = 3
 
+// A handler checks a command that its giver may give. It refuses the entry, or leaves it accepted and may put it in its stored form.
+// What an accepted command then means is for state.Build to say.
+type handler func(p *pass, entry *ledger.Command, event command.Event)
+
+// handlers has one for each of command.Specs. A verb with none is refused.
+var handlers = map[command.Verb]handler{
+	command.Help:    accept,
+	command.Stop:    accept,
+	command.Revoke:  (*pass).revoke,
+	command.Approve: (*pass).approve,
+	command.Plan:    (*pass).plan,
+	command.Dismiss: onShownRevision(accept),
+	command.Review:  onShownRevision((*pass).review),
+	command.Waive:   onShownRevision((*pass).waive),
+	command.Use:     onShownRevision((*pass).use),
+	command.Wave:    onShownRevision((*pass).request),
+	command.Run:     onShownRevision((*pass).request),
+	command.Verify:  onShownRevision((*pass).request),
+	command.Retry:   onShownRevision((*pass).retry),
+	command.Skip:    onShownRevision((*pass).skip),
+	command.Done:    onShownRevision((*pass).done),
+	command.Allow:   onShownRevision((*pass).allow),
+}
+
+func accept(*pass, *ledger.Command, command.Event) {}
+
+// onShownRevision refuses a command that its giver may have meant for an earlier revision.
+func onShownRevision(handle handler) handler {
+	return func(p *pass, entry *ledger.Command, event command.Event) {
+		if p.givenOnRevision(event) {
+			handle(p, entry, event)
+			return
+		}
+		refuse(entry, "This was given before Planlane showed %s, the current revision. Look it over, then repeat the command.", wording.Short(p.Record.Current().Commit()))
+		entry.Retry = entry.Spell()
+	}
+}
+
 // applyCommands records each new command with its effect.
 func (p *pass) applyCommands() {
 	handled := p.Record.Handled()
@@ -23,98 +61,89 @@ func (p *pass) applyCommands() {
 		}
 		handled[event.ID] = true
 		for _, c := range event.Commands {
-			if p.ignores(event.Actor) {
-				break
-			}
-			entry := ledger.Command{
-				Event: event.ID, Via: event.Via, Actor: event.Actor, At: event.At,
-				Verb: c.Verb, Target: catalog.Redact(c.Target), Reason: catalog.Redact(c.Reason),
-				Revision: p.Record.Current().Number, Effect: ledger.Accepted,
-			}
-			for _, name := range c.Names {
-				entry.Names = append(entry.Names, catalog.Redact(name))
-			}
-			if p.apply(&entry, event, c); event.Via == command.ViaReview {
-				// A native review may not be meant for Planlane at all.
-				entry.Reply, entry.Retry = "", ""
-			}
-			p.Record.Commands = append(p.Record.Commands, entry)
-			if entry.Verb == command.Use && entry.Effect == ledger.Accepted {
-				p.observe()
+			if !p.ignores(event.Actor) {
+				p.record(event, c)
 			}
 		}
+	}
+}
+
+func (p *pass) record(event command.Event, c command.Command) {
+	entry := ledger.Command{
+		Event: event.ID, Via: event.Via, Actor: event.Actor, At: event.At,
+		Verb: c.Verb, Target: catalog.Redact(c.Target), Reason: catalog.Redact(c.Reason),
+		Revision: p.Record.Current().Number, Effect: ledger.Accepted,
+	}
+	for _, name := range c.Names {
+		entry.Names = append(entry.Names, catalog.Redact(name))
+	}
+	if why := p.whyRefused(event, c); why != "" {
+		refuse(&entry, "%s", why)
+	} else {
+		handlers[c.Verb](p, &entry, event)
+	}
+	if event.Via == command.ViaReview {
+		// A native review may not be meant for Planlane at all.
+		entry.Reply = ""
+		entry.Retry = ""
+	}
+	p.Record.Commands = append(p.Record.Commands, entry)
+	p.recordChanged()
+	if entry.Verb == command.Use && entry.Effect == ledger.Accepted {
+		p.observe()
 	}
 }
 
 func refuse(entry *ledger.Command, format string, arguments ...any) {
-	entry.Effect, entry.Reply = ledger.Refused, catalog.Redact(fmt.Sprintf(format, arguments...))
+	entry.Effect = ledger.Refused
+	entry.Reply = catalog.Redact(fmt.Sprintf(format, arguments...))
 }
 
-func (p *pass) apply(entry *ledger.Command, event command.Event, c command.Command) {
-	if c.Problem != "" {
-		refuse(entry, "%s", c.Problem)
-		return
+// passes refuses the command unless the gate is open.
+func passes(entry *ledger.Command, v gate.Verdict) bool {
+	if !v.OK() {
+		refuse(entry, "%s %s", v.Reason, v.Next)
+		entry.Retry = v.Command
 	}
-	if why := p.mayGive(entry); why != "" {
-		refuse(entry, "%s", why)
-		return
-	}
-	// These only hold work back, so they count whenever they were given.
-	switch c.Verb {
-	case command.Help, command.Stop:
-		return
-	case command.Revoke:
-		p.revoke(entry)
-		return
-	}
-	switch {
+	return v.OK()
+}
+
+// whyRefused applies the rules that hold for every verb. It returns "" if the command's handler is to decide.
+func (p *pass) whyRefused(event command.Event, c command.Command) string {
+	switch lacksRight := p.whyMayNotGive(event.Actor, c.Verb); {
+	case c.Problem != "":
+		return c.Problem
+	case handlers[c.Verb] == nil:
+		return "This release of Planlane cannot carry it out."
+	case lacksRight != "":
+		return lacksRight
+	case c.Verb == command.Help || c.Verb.Effect() == command.Brakes:
+		return ""
 	case p.Pull.Closed:
-		refuse(entry, "This pull request is closed. Reopen it, then repeat the command.")
-	case event.Via == command.ViaButton && p.countermanded(event):
-		refuse(entry, "This was pressed before the last stop or revoke, and arrived after it. Press it again if you still mean it.")
-	case c.Verb == command.Approve:
-		p.approve(entry, event)
-	case c.Verb == command.Plan && gate.Unplanned(p.facts):
-		// No revision has been shown, as there has been none to show.
-		p.plan(entry, event)
-	case !p.givenOnRevision(event):
-		refuse(entry, "This was given before Planlane showed %s, the current revision. Look it over, then repeat the command.", wording.Short(p.Record.Current().Commit()))
-		entry.Retry = entry.Spell()
-	case c.Verb == command.Review:
-		p.review(entry)
-	case c.Verb == command.Waive:
-		p.waive(entry)
-	case c.Verb == command.Use:
-		if p.PlanAt(c.Target) == nil {
-			refuse(entry, "%s is not one of this pull request's plans: %s.", c.Target, p.PlanPaths())
-		}
-	case c.Verb == command.Wave || c.Verb == command.Run || c.Verb == command.Verify:
-		p.request(entry, event)
-	case c.Verb == command.Retry || c.Verb == command.Skip || c.Verb == command.Done || c.Verb == command.Allow:
-		p.recover(entry)
-	case c.Verb == command.Plan:
-		p.plan(entry, event)
+		return "This pull request is closed. Reopen it, then repeat the command."
+	case event.Via == command.ViaButton && p.brakedSince(event):
+		return "This was pressed before the last stop or revoke, and arrived after it. Press it again if you still mean it."
 	}
+	return ""
 }
 
-// countermanded reports whether a brake came after the event. A click's webhook can arrive days late.
-func (p *pass) countermanded(event command.Event) bool {
-	brake := p.Record.Last(command.Stop, command.Revoke)
+// brakedSince reports whether a stop or a revoke came after the event. A click's webhook can arrive days late.
+func (p *pass) brakedSince(event command.Event) bool {
+	brake := p.state().LastBrake
 	return brake != nil && event.At.Before(brake.At)
 }
 
-// mayGive returns why the actor may not give the command, or "".
-func (p *pass) mayGive(entry *ledger.Command) string {
-	spec, _ := entry.Verb.Spec()
-	role := p.People[entry.Actor].Role
+func (p *pass) whyMayNotGive(actor string, verb command.Verb) string {
+	spec, _ := verb.Spec()
 	switch {
-	case entry.Verb == command.Approve:
-		return gate.MayApprove(p.facts, entry.Actor)
-	case entry.Verb == command.Revoke && gate.MayApprove(p.facts, entry.Actor) == "":
-	case spec.Maintainer && role < p.Config.Dispatch:
-		return fmt.Sprintf("The command %s needs %s access or higher, and %s lacks that permission. Ask %s.", entry.Verb, p.Config.Dispatch, entry.Actor, p.Maintainer())
-	case role < config.RoleWrite:
-		return fmt.Sprintf("The command %s needs write access, and %s lacks that permission. Ask someone who has it.", entry.Verb, entry.Actor)
+	case verb == command.Approve:
+		return p.WhyMayNotApprove(actor)
+	case verb == command.Revoke && p.WhyMayNotApprove(actor) == "":
+		return ""
+	case spec.Maintainer && !p.IsMaintainer(actor):
+		return fmt.Sprintf("The command %s needs %s access or higher, and %s lacks that permission. Ask %s.", verb, p.Config.Dispatch, actor, p.Maintainer())
+	case p.People[actor].Role < config.RoleWrite:
+		return fmt.Sprintf("The command %s needs write access, and %s lacks that permission. Ask someone who has it.", verb, actor)
 	}
 	return ""
 }
@@ -135,7 +164,7 @@ func (p *pass) givenOnRevision(event command.Event) bool {
 
 // ignores reports whether the actor has no right here, and has been told so often enough.
 func (p *pass) ignores(actor string) bool {
-	if p.People[actor].Role >= config.RoleWrite || gate.MayApprove(p.facts, actor) == "" {
+	if p.People[actor].Role >= config.RoleWrite || p.WhyMayNotApprove(actor) == "" {
 		return false
 	}
 	refusals := 0

@@ -11,7 +11,7 @@ import (
 // noteInherited records each debt of another pull request that this one is first seen to hold.
 func (p *pass) noteInherited() {
 	for _, debt := range p.Inherited {
-		if gate.InheritanceOf(p.Record, debt) == nil {
+		if p.Record.InheritanceOf(debt) == nil {
 			noted := ledger.Inheritance{Pull: debt.Pull, Landings: debt.Landings, CommandCount: len(p.Record.Commands)}
 			p.Record.Inherited = append(slices.Clip(p.Record.Inherited), noted)
 		}
@@ -48,10 +48,7 @@ func (p *pass) noteDebt() {
 	case slices.ContainsFunc(landings, (*ledger.Order).Open):
 		debt.Reason = "Its latest landing has not been reviewed."
 	default:
-		// What it holds of others is left out, or two pull requests could wait for each other.
-		own := p.Facts
-		own.Inherited = nil
-		debt.Reason = catalog.Redact(gate.Unsettled(&own))
+		debt.Reason = catalog.Redact(gate.Unsettled(p.state()))
 	}
 	if debt.Reason == "" && p.snapshot.LandedBlobs != nil {
 		for i, file := range debt.Files {

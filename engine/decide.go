@@ -13,12 +13,14 @@ import (
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/run"
+	"planlane/engine/state"
 )
 
 // Snapshot is a pull request as it was loaded.
 type Snapshot struct {
-	// Facts.Record is the stored record, or nil.
-	gate.Facts
+	state.Facts
+	// Record is the stored record, or nil.
+	Record *ledger.Record
 	// Now is GitHub's time.
 	Now time.Time
 	// Head and Tree describe the head commit. A closed pull request has neither.
@@ -60,9 +62,11 @@ func (r *Run) ended() bool { return r != nil && !r.EndedAt.IsZero() }
 
 // Decision is what should be true of a pull request.
 type Decision struct {
-	// Facts.Record is the record as it should be stored. It is nil if
-	// no plan was ever pushed or asked for, or if Status is gate.Broken.
-	gate.Facts
+	state.Facts
+	// Record is the record as it should be stored, and State is what follows from it.
+	// Both are nil if no plan was ever pushed or asked for, or if Status is gate.Broken.
+	Record *ledger.Record
+	State  *state.State
 	// Changed is set when the record must be written, and NewRevision when it has gained a revision.
 	Changed     bool
 	NewRevision bool
@@ -90,16 +94,25 @@ type Decision struct {
 type pass struct {
 	*Decision
 	snapshot *Snapshot
-	facts    *gate.Facts
-	// revisions and commands count the entries that were stored before this pass.
-	revisions, commands int
+	// storedCommands counts those that were recorded before this pass.
+	storedCommands int
 }
+
+// state returns where the pull request stands. It is built once, and again only after the pass has changed the record.
+func (p *pass) state() *state.State {
+	if p.State == nil {
+		p.State = state.Build(p.Record, p.Facts)
+	}
+	return p.State
+}
+
+func (p *pass) recordChanged() { p.State = nil }
 
 // Decide leaves the snapshot unchanged. Once its decision is applied, the next one asks for nothing.
 func Decide(s *Snapshot) *Decision {
 	d := &Decision{Facts: s.Facts}
 	if status, settled := withoutRecord(s); settled {
-		d.Record, d.Status = nil, status
+		d.Status = status
 		return d
 	}
 	stored := s.Record
@@ -108,7 +121,7 @@ func Decide(s *Snapshot) *Decision {
 	}
 	stored = withShownAt(stored, s.ShownAt)
 	d.Record = stored.Clone()
-	p := &pass{Decision: d, snapshot: s, facts: &d.Facts, revisions: len(stored.Revisions), commands: len(stored.Commands)}
+	p := &pass{Decision: d, snapshot: s, storedCommands: len(stored.Commands)}
 
 	p.bill()
 	p.observe()
@@ -120,9 +133,10 @@ func Decide(s *Snapshot) *Decision {
 	p.noteInherited()
 	p.noteDebt()
 
-	d.Status = gate.Merge(p.facts)
-	d.NewRevision = len(d.Record.Revisions) > p.revisions
-	if d.Changed = d.Commit != nil || !reflect.DeepEqual(stored, d.Record); d.Changed {
+	d.Status = gate.Merge(p.state())
+	d.NewRevision = len(d.Record.Revisions) > len(stored.Revisions)
+	d.Changed = d.Commit != nil || !reflect.DeepEqual(stored, d.Record)
+	if d.Changed {
 		d.Record.Sequence++
 	}
 	return d
@@ -136,21 +150,21 @@ func withoutRecord(s *Snapshot) (status gate.Verdict, settled bool) {
 	case s.ConfigError != nil:
 		e := s.ConfigError
 		return gate.Verdict{
-			State: gate.Broken, Reason: fmt.Sprintf("%s:%d: %s.", e.Path, e.Line, e.Message),
+			Outcome: gate.Broken, Reason: fmt.Sprintf("%s:%d: %s.", e.Path, e.Line, e.Message),
 			Next: "Mend it in a pull request that changes only the config (" + e.Next + ").",
 		}, true
 	case s.TooLarge != "":
 		return gate.Verdict{
-			State: gate.Broken, Reason: "This pull request was not read: " + s.TooLarge + ".",
+			Outcome: gate.Broken, Reason: "This pull request was not read: " + s.TooLarge + ".",
 			Next: "Split it, or narrow plans in the config.",
 		}, true
 	case s.LedgerDamage != "":
 		return gate.Verdict{
-			State: gate.Broken, Reason: "The ledger cannot be trusted: " + s.LedgerDamage + ".",
+			Outcome: gate.Broken, Reason: "The ledger cannot be trusted: " + s.LedgerDamage + ".",
 			Next: "An admin must restore the branch " + ledger.Branch + " with planlane doctor --restore-ledger.",
 		}, true
 	}
-	return gate.Verdict{Reason: "This pull request has no plan."}, !NeedsRecord(s)
+	return gate.NoPlan, !NeedsRecord(s)
 }
 
 // NeedsRecord reports whether the pull request has a record, or something that calls for one.
@@ -171,18 +185,11 @@ func withShownAt(record *ledger.Record, shown time.Time) *ledger.Record {
 
 // People lists those whose rights Decide may ask about.
 func People(s *Snapshot) []string {
-	logins, handled := []string{s.Pull.Author}, map[string]bool{}
+	logins := []string{s.Pull.Author}
+	handled := map[string]bool{}
 	if s.Record != nil {
 		handled = s.Record.Handled()
-		for _, approval := range gate.StandingApprovals(s.Record) {
-			logins = append(logins, approval.Actor)
-		}
-		if asked, order := s.Record.Last(command.Plan), gate.PlanOrder(&s.Facts); asked != nil && order != nil && order.Open() {
-			logins = append(logins, asked.Actor)
-		}
-		if request := gate.LastRequest(s.Record); request != nil {
-			logins = append(logins, request.Actor)
-		}
+		logins = append(logins, state.People(s.Record)...)
 	}
 	for _, event := range s.Events {
 		if !handled[event.ID] {

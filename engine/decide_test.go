@@ -10,6 +10,7 @@ import (
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/state"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,13 +22,14 @@ func snapshot(head string, record *ledger.Record) *engine.Snapshot {
 	cfg := config.Default()
 	cfg.Merge = config.MergeApproved
 	return &engine.Snapshot{
-		Facts: gate.Facts{
-			Pull:   gate.Pull{Number: 1, Author: "author", Base: "main", DefaultBranch: "main", Branch: "topic", Head: head},
+		Facts: state.Facts{
+			Pull:   state.Pull{Number: 1, Author: "author", Base: "main", DefaultBranch: "main", Branch: "topic", Head: head},
 			Plans:  []*plan.Report{{Plan: &plan.Plan{Path: "PLAN.md", Digest: "sha256:1"}, Status: plan.Ready}},
-			People: map[string]gate.Person{"writer": {Role: config.RoleWrite}},
-			Config: cfg, Record: record,
+			People: map[string]state.Person{"writer": {Role: config.RoleWrite}},
+			Config: cfg,
 		},
-		Head: ledger.Head{Commit: head, MergeBase: "base", Diff: head},
+		Record: record,
+		Head:   ledger.Head{Commit: head, MergeBase: "base", Diff: head},
 	}
 }
 
@@ -45,13 +47,14 @@ func TestAPrefixThatTwoRevisionsShareApprovesNeither(t *testing.T) {
 }
 
 func TestLanesNeverRunOnTheStateBranchOrOnceClosed(t *testing.T) {
-	facts := func(change func(*gate.Pull)) *gate.Facts {
-		f := &snapshot("head", nil).Facts
+	facts := func(change func(*state.Pull)) *state.State {
+		f := snapshot("head", nil)
 		f.Config.Classes = config.Classes{Executors: []string{"a"}, Reviewers: []string{"a", "b"}}
+		f.Record = engine.Decide(f).Record
 		change(&f.Pull)
-		return f
+		return engine.Decide(f).State
 	}
-	require.True(t, gate.Runnable(facts(func(*gate.Pull) {})).OK())
-	assert.False(t, gate.Runnable(facts(func(p *gate.Pull) { p.Branch = ledger.Branch })).OK())
-	assert.False(t, gate.Runnable(facts(func(p *gate.Pull) { p.Closed = true })).OK())
+	require.True(t, gate.Runnable(facts(func(*state.Pull) {})).OK())
+	assert.False(t, gate.Runnable(facts(func(p *state.Pull) { p.Branch = ledger.Branch })).OK())
+	assert.False(t, gate.Runnable(facts(func(p *state.Pull) { p.Closed = true })).OK())
 }

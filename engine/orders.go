@@ -23,7 +23,8 @@ func (p *pass) absorbReviews() {
 		if !order.IsReview() || owner == nil || owner.Finished == nil {
 			continue
 		}
-		order.RunID, order.Answers = owner.ID, run.Answers(order, owner.Results)
+		order.RunID = owner.ID
+		order.Answers = run.Answers(order, owner.Results)
 		outcome := ledger.Passed
 		if slices.ContainsFunc(order.Answers, func(a ledger.Answer) bool { return a.Problem != "" }) {
 			outcome = ledger.Failed
@@ -39,7 +40,7 @@ func (p *pass) tendOrders() {
 		if owner != nil {
 			order.RunID = owner.ID
 		}
-		switch reason, refusal := run.Overtaken(p.facts, order), p.snapshot.Refusals[order.ID]; {
+		switch reason, refusal := run.CancelReason(p.state(), order), p.snapshot.Refusals[order.ID]; {
 		case reason != "":
 			p.end(order, ledger.Cancelled, reason)
 		case refusal != "":
@@ -66,7 +67,8 @@ func (p *pass) judge(order *ledger.Order, owner *Run) {
 		return
 	}
 	var failure string
-	order.Lanes, failure = run.Judge(p.facts, p.snapshot.Tree, order, owner.Finished)
+	order.Lanes, failure = run.Judge(p.state(), p.snapshot.Tree, order, owner.Finished)
+	p.recordChanged()
 	switch {
 	case failure != "":
 		p.end(order, ledger.Failed, failure)
@@ -82,12 +84,14 @@ func (p *pass) landing() bool {
 }
 
 func (p *pass) land(order *ledger.Order, results *run.Finished) {
-	var err error
-	if p.Commit, err = run.Land(p.facts, p.snapshot.Tree, order, results); err != nil {
+	landing, err := run.Land(p.state(), p.snapshot.Tree, order, results)
+	if err != nil {
 		p.fail(order, err.Error())
 		return
 	}
-	if p.Lander = order; p.Commit.Parent != order.Commit {
+	p.Commit = landing
+	p.Lander = order
+	if p.Commit.Parent != order.Commit {
 		order.Onto = p.Commit.Parent
 	}
 }
@@ -105,14 +109,18 @@ func (p *pass) fail(order *ledger.Order, cause string) {
 	case ledger.KindMarkDone, ledger.KindSummary:
 		what = "The plan could not be marked"
 	case ledger.KindPlanReview, ledger.KindDiffReview:
-		what, order.Answers = "The review failed", run.Answers(order, run.Results{ledger.ReviewArtifact: {Problem: cause}})
+		what = "The review failed"
+		order.Answers = run.Answers(order, run.Results{ledger.ReviewArtifact: {Problem: cause}})
 	}
 	p.end(order, ledger.Failed, fmt.Sprintf("%s: %s.", what, cause))
 }
 
 func (p *pass) end(order *ledger.Order, outcome ledger.Outcome, reason string) {
-	order.Outcome, order.Reason, order.EndedAt = outcome, reason, p.snapshot.Now
+	order.Outcome = outcome
+	order.Reason = reason
+	order.EndedAt = p.snapshot.Now
 	p.Ended = true
+	p.recordChanged()
 	owner := p.snapshot.Runs[order.ID]
 	if owner == nil {
 		return
@@ -138,9 +146,12 @@ func (p *pass) startOrders() {
 	if p.landing() || p.Again {
 		return
 	}
-	var orders []ledger.Order
-	orders, p.Unfunded = run.Next(p.facts, p.snapshot.Now)
-	p.Record.Orders = append(p.Record.Orders, orders...)
+	orders, unfunded := run.Next(p.state(), p.snapshot.Now)
+	if len(orders) > 0 || unfunded != "" {
+		p.Unfunded = unfunded
+		p.Record.Orders = append(p.Record.Orders, orders...)
+		p.recordChanged()
+	}
 }
 
 // act asks for the next step of each open order.
@@ -150,7 +161,7 @@ func (p *pass) act() {
 		case order.Landing != "":
 			p.Advance = order
 		case !order.NeedsRun() && refusal != "":
-			// A note is given and made in one pass, so one whose commit was refused was never stored.
+			// Such an order is given and made in one pass, so one whose commit was refused was never stored.
 			p.fail(order, refusal)
 		case !order.NeedsRun() && !p.landing():
 			p.land(order, nil)

@@ -30,20 +30,27 @@ func PlanAskers(s *Snapshot) (logins []string) {
 
 // PlanWanted reports whether one of them has it. Nobody else can make a pull request with no plan cost anything.
 func PlanWanted(s *Snapshot) bool {
-	return slices.ContainsFunc(PlanAskers(s), func(login string) bool { return s.People[login].Role >= s.Config.Dispatch })
+	return slices.ContainsFunc(PlanAskers(s), s.IsMaintainer)
 }
 
-// plan gives the order at once, so that it holds the brief and the findings as they were at the command.
 func (p *pass) plan(entry *ledger.Command, event command.Event) {
+	if p.state().NeverPlanned {
+		// No revision has been shown, as there has been none to show.
+		p.orderPlan(entry, event)
+		return
+	}
+	onShownRevision((*pass).orderPlan)(p, entry, event)
+}
+
+// orderPlan gives the order at once, so that it holds the brief and the findings as they were at the command.
+func (p *pass) orderPlan(entry *ledger.Command, event command.Event) {
 	if why := p.whyNoPlanning(event); why != "" {
 		refuse(entry, "%s", why)
 		return
 	}
-	wish := planning.Wish{Existing: p.Plan(), Goal: entry.Reason, Description: p.Pull.Description}
+	wish := planning.Wish{Existing: p.state().Plan, Goal: entry.Reason, Description: p.Pull.Description}
 	if wish.Existing != nil {
-		for _, finding := range gate.Judged(p.facts).Open {
-			wish.Findings = append(wish.Findings, finding.Reported())
-		}
+		wish.Findings = p.state().PlanReview.Verdict.OpenFindings()
 	}
 	assignment, err := planning.Assign(p.snapshot.Tree, p.Config, wish)
 	switch {
@@ -57,7 +64,7 @@ func (p *pass) plan(entry *ledger.Command, event command.Event) {
 		refuse(entry, "The description, which is the brief, was edited after this command. Read it, then repeat the command.")
 		entry.Retry = entry.Spell()
 	default:
-		order, unfunded := run.PlanOrder(p.facts, assignment.Planning, event.ID, p.snapshot.Now)
+		order, unfunded := run.PlanOrder(p.state(), assignment.Planning, event.ID, p.snapshot.Now)
 		if unfunded != "" {
 			refuse(entry, "%s Raise budget.pull_request in %s on the default branch.", unfunded, config.Path)
 			return
@@ -67,14 +74,14 @@ func (p *pass) plan(entry *ledger.Command, event command.Event) {
 }
 
 func (p *pass) whyNoPlanning(event command.Event) string {
-	landable := gate.Landable(p.facts)
-	atWork := slices.ContainsFunc(p.Record.OpenOrders(), func(o *ledger.Order) bool { return run.Overtaken(p.facts, o) == "" })
+	landable := gate.Landable(p.state())
+	atWork := slices.ContainsFunc(p.Record.OpenOrders(), func(o *ledger.Order) bool { return run.CancelReason(p.state(), o) == "" })
 	switch {
 	case p.Config.Classes.Planner == "":
 		return "The config selects no planner. Set classes.planner in " + config.Path + " on the default branch."
 	case !landable.OK():
 		return "A plan lands as a lane's work does. " + landable.Reason + " " + landable.Next
-	case len(p.Plans) > 1 && p.Plan() == nil:
+	case len(p.Plans) > 1 && p.state().Plan == nil:
 		return "This pull request has several plans. Choose one with " + command.Use.With("PATH") + " first."
 	case atWork:
 		return "Other work is running. Wait for it to end, or comment " + command.Stop.With() + " first."
@@ -88,13 +95,15 @@ func (p *pass) whyNoPlanning(event command.Event) string {
 func (p *pass) judgePlan(order *ledger.Order, finished *run.Finished) {
 	lane, changes := run.Planned(order, finished)
 	if lane.Problem == "" {
-		if _, err := planning.Resume(order.Planning(), p.Plan()).Check(p.snapshot.Tree, p.Config, changes); err != nil {
+		if _, err := planning.Resume(order.Planning(), p.state().Plan).Check(p.snapshot.Tree, p.Config, changes); err != nil {
 			lane = run.Reject(lane, err)
 		}
 	}
-	if order.Lanes = []ledger.LaneRecord{lane}; lane.Problem != "" {
+	order.Lanes = []ledger.LaneRecord{lane}
+	if lane.Problem != "" {
 		p.fail(order, lane.Problem)
 		return
 	}
-	p.Commit, p.Lander = run.LandPlan(p.facts, order, changes), order
+	p.Commit = run.LandPlan(p.state(), order, changes)
+	p.Lander = order
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"planlane/engine/ledger"
+	"planlane/engine/state"
 )
 
 // observe makes the head the tip of the current revision, by carrying that
@@ -17,7 +18,8 @@ func (p *pass) observe() {
 	if order != nil {
 		p.end(order, ledger.Passed, "")
 	}
-	if p.Record.Closed = p.Pull.Closed; p.Pull.Closed {
+	p.Record.Closed = p.Pull.Closed
+	if p.Pull.Closed {
 		return
 	}
 	head := p.snapshot.Head
@@ -45,7 +47,7 @@ func (p *pass) observe() {
 
 // identifyPlan returns the chosen plan's path and digest. Several plans with none chosen have one digest together.
 func (p *pass) identifyPlan() (path, digest string) {
-	if report := p.Plan(); report != nil {
+	if report := state.ChosenPlan(p.Record, p.Plans); report != nil {
 		return report.Plan.Path, report.Plan.Digest
 	}
 	if len(p.Plans) == 0 {

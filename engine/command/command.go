@@ -34,35 +34,57 @@ const (
 	Plan    Verb = "plan"
 )
 
+// Effect is what a verb does to the run of a plan's lanes, if anything.
+type Effect int
+
+// The effects.
+const (
+	// Starts verbs make a request, and Resumes verbs renew one that has failed or lapsed.
+	Starts Effect = iota + 1
+	Resumes
+	// Brakes only hold work back, so they count whenever they were given.
+	Brakes
+)
+
 // Spec describes a verb.
 type Spec struct {
 	Verb      Verb
-	Arguments string
+	Arguments Arguments
 	Summary   string
 	// Maintainer is set for a verb that needs the config's dispatch role, not just write access.
 	Maintainer bool
+	Effect     Effect
 	// Labelled is set for a verb that has a label.
 	Labelled bool
 }
 
-// Specs lists every verb, in the order that help shows them.
+// Specs lists every verb, in the order that help shows them. A new verb takes a row here, and a handler in the engine.
 var Specs = []Spec{
-	{Verb: Approve, Arguments: "[SHA]", Summary: "Approve this revision.", Labelled: true},
-	{Verb: Revoke, Summary: "Withdraw your approval or, if you gave none, everyone's."},
-	{Verb: Review, Summary: "Ask the models that have not yet reviewed this plan, or what landed."},
-	{Verb: Stop, Summary: "Cancel what is running and start nothing more."},
-	{Verb: Help, Summary: "List the commands."},
-	{Verb: Wave, Summary: "Run the next wave.", Maintainer: true, Labelled: true},
-	{Verb: Run, Arguments: "[LANE…]", Summary: "Run every lane that remains, or those named.", Maintainer: true, Labelled: true},
-	{Verb: Verify, Summary: "Verify work that people wrote, and tick its lanes.", Maintainer: true},
-	{Verb: Retry, Arguments: "LANE [GUIDANCE]", Summary: "Run a lane again, or try once more to fix a finding.", Maintainer: true},
-	{Verb: Skip, Arguments: "LANE REASON", Summary: "Leave a lane out, and block those that depend on it.", Maintainer: true},
-	{Verb: Done, Arguments: "LANE REASON", Summary: "Tick a lane that a person did.", Maintainer: true},
-	{Verb: Allow, Arguments: "LANE PATH…", Summary: "Let a lane write more paths.", Maintainer: true},
-	{Verb: Waive, Arguments: "FINDING REASON", Summary: "Accept a review finding.", Maintainer: true},
-	{Verb: Use, Arguments: "PATH", Summary: "Choose one of several plans.", Maintainer: true},
-	{Verb: Dismiss, Arguments: "REASON", Summary: "Open the merge gate without the plan.", Maintainer: true},
-	{Verb: Plan, Arguments: "[GOAL]", Summary: "Have the planner write a plan, or revise this one.", Maintainer: true},
+	{Verb: Approve, Arguments: optionalSHA, Summary: "Approve this revision.", Labelled: true},
+	{Verb: Revoke, Arguments: anyWords, Summary: "Withdraw your approval or, if you gave none, everyone's.", Effect: Brakes},
+	{Verb: Review, Arguments: none, Summary: "Ask the models that have not yet reviewed this plan, or what landed."},
+	{Verb: Stop, Arguments: anyWords, Summary: "Cancel what is running and start nothing more.", Effect: Brakes},
+	{Verb: Help, Arguments: anyWords, Summary: "List the commands."},
+	{Verb: Wave, Arguments: none, Summary: "Run the next wave.", Maintainer: true, Effect: Starts, Labelled: true},
+	{Verb: Run, Arguments: optionalLanes, Summary: "Run every lane that remains, or those named.", Maintainer: true, Effect: Starts, Labelled: true},
+	{Verb: Verify, Arguments: none, Summary: "Verify work that people wrote, and tick its lanes.", Maintainer: true, Effect: Starts},
+	{Verb: Retry, Arguments: laneAndGuidance, Summary: "Run a lane again, or try once more to fix a finding.", Maintainer: true, Effect: Resumes},
+	{Verb: Skip, Arguments: withReason("LANE"), Summary: "Leave a lane out, and block those that depend on it.", Maintainer: true, Effect: Resumes},
+	{Verb: Done, Arguments: withReason("LANE"), Summary: "Tick a lane that a person did.", Maintainer: true, Effect: Resumes},
+	{Verb: Allow, Arguments: laneAndPaths, Summary: "Let a lane write more paths.", Maintainer: true, Effect: Resumes},
+	{Verb: Waive, Arguments: withReason("FINDING"), Summary: "Accept a review finding.", Maintainer: true},
+	{Verb: Use, Arguments: onePath, Summary: "Choose one of several plans.", Maintainer: true},
+	{Verb: Dismiss, Arguments: reason, Summary: "Open the merge gate without the plan.", Maintainer: true},
+	{Verb: Plan, Arguments: optionalGoal, Summary: "Have the planner write a plan, or revise this one.", Maintainer: true},
+}
+
+// Usage spells the verb with the form of its arguments.
+func (s Spec) Usage() string { return s.Verb.With(s.Arguments.Usage) }
+
+// Effect is the Effect of the verb's Spec.
+func (v Verb) Effect() Effect {
+	spec, _ := v.Spec()
+	return spec.Effect
 }
 
 // Spec returns the verb's description, or false for an unknown verb.
@@ -133,5 +155,5 @@ func ParseLabel(name string) (Command, bool) {
 // ParseButton returns the command behind a button's identifier.
 func ParseButton(identifier string) (Command, bool) {
 	spec, known := Verb(identifier).Spec()
-	return Command{Verb: spec.Verb}, known && (spec.Arguments == "" || spec.Labelled)
+	return Command{Verb: spec.Verb}, known && (spec.Arguments.Usage == "" || spec.Labelled)
 }

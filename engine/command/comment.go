@@ -50,7 +50,8 @@ func ParseComment(body string) []Command {
 	for _, start := range slices.Backward(ownLines(source)) {
 		line, below, _ := bytes.Cut(source[start:end], []byte("\n"))
 		if at := commandLine.FindIndex(line); at != nil {
-			commands, end = append(commands, parseLine(string(line[at[1]:])).continued(string(below))), start
+			commands = append(commands, parseLine(string(line[at[1]:])).continued(string(below)))
+			end = start
 		}
 	}
 	slices.Reverse(commands)
@@ -66,14 +67,9 @@ func ParseComment(body string) []Command {
 // continued adds the lines below a command to a plan's goal or a retry's guidance, up to any signature.
 func (c Command) continued(below string) Command {
 	below = signature.Split(below, 2)[0]
-	if strings.TrimSpace(below) == "" || c.Problem != "" {
-		return c
-	}
-	switch c.Verb {
-	case Plan:
-		c.Reason += "\n" + strings.TrimSpace(below)
-	case Retry:
-		c.Reason = strings.TrimSpace(c.Reason + "\n" + below)
+	spec, _ := c.Verb.Spec()
+	if spec.Arguments.addLines != nil && c.Problem == "" && strings.TrimSpace(below) != "" {
+		c.Reason = spec.Arguments.addLines(c.Reason, below)
 	}
 	return c
 }

@@ -24,7 +24,7 @@ func TestTheReferenceHasEachCommandWithItsArgumentsAndRole(t *testing.T) {
 		if spec.Maintainer {
 			role = "maintain"
 		}
-		defined[spec.Verb.With(spec.Arguments)] = role
+		defined[spec.Usage()] = role
 		if spec.Labelled {
 			assert.Contains(t, string(page), "`"+spec.Verb.Label()+"`")
 		}

@@ -3,45 +3,42 @@ package gate
 import (
 	"planlane/engine/command"
 	"planlane/engine/ledger"
+	"planlane/engine/state"
+	"planlane/engine/wording"
 )
 
-// Dispatch passes when lanes may start, or land: every gate is open.
-func Dispatch(f *Facts) Verdict { return first(f, readyToRun, requested) }
+// CanRunLanes passes when lanes may start, or land: every gate is open.
+func CanRunLanes(s *state.State) Verdict { return first(s, readyToRun, requested) }
 
-func readyToRun(f *Facts) Verdict {
-	return first(f, Chosen, Runnable, ready, Review, Approval)
+func readyToRun(s *state.State) Verdict {
+	return first(s, Chosen, Runnable, ready, PlanReview, Approval)
 }
 
-// Mend passes when a model may change what has landed, or its fix may land.
-func Mend(f *Facts) Verdict {
-	return first(f, readyToRun, func(f *Facts) Verdict {
-		if Request(f).mayFix() {
-			return Verdict{}
-		}
-		return verdict(Waiting, "Waiting for %s to let a model fix it.", f.Maintainer()).then("Comment", command.Run.With())
-	})
-}
-
-// Tick passes when Planlane may mark a lane as done that a person did.
-func Tick(f *Facts) Verdict {
-	gates := []func(*Facts) Verdict{Chosen, Landable}
-	if Reviewing(f) {
-		gates = append(gates, Review)
+// CanFix passes when a model may change what has landed, or its fix may land.
+func CanFix(s *state.State) Verdict {
+	if v := readyToRun(s); !v.OK() || s.Run.PaysForFixes() {
+		return v
 	}
-	return first(f, append(gates, planApproval)...)
+	return verdict(Waiting, "Waiting for %s to let a model fix it.", s.Maintainer()).then("Comment", command.Run.With())
+}
+
+// CanMarkDone passes when Planlane may mark a lane as done that a person did. All other work on lanes needs at least as much.
+func CanMarkDone(s *state.State) Verdict {
+	return first(s, Chosen, Landable, reviewedIfRequired, planApproval)
 }
 
 // Runnable passes when this pull request is one whose lanes can ever run.
-func Runnable(f *Facts) Verdict {
-	if v := Landable(f); !v.OK() || len(f.Config.Classes.Executors) > 0 && Reviewing(f) {
+func Runnable(s *state.State) Verdict {
+	hasModels := len(s.Config.Classes.Executors) > 0 && s.Reviewing()
+	if v := Landable(s); !v.OK() || hasModels {
 		return v
 	}
 	return verdict(Failed, "Lanes need executors and reviewers, and the config does not select both.").then("Set classes in .github/planlane.yml on the default branch.", "")
 }
 
 // Landable passes when Planlane may run the branch's code and commit to it.
-func Landable(f *Facts) Verdict {
-	p := f.Pull
+func Landable(s *state.State) Verdict {
+	p := s.Pull
 	const elsewhere = "Open the pull request from a branch of its own in this repository."
 	switch {
 	case p.Closed:
@@ -56,23 +53,21 @@ func Landable(f *Facts) Verdict {
 	return Verdict{}
 }
 
-// NextWave numbers the next wave to run, counting those that landed or are at work.
-func NextWave(f *Facts) int {
-	next := 1
-	for _, o := range f.Record.Orders {
-		if o.Kind() == ledger.KindWave && (o.Outcome == ledger.Passed || o.Open()) && o.Plan == f.Record.Current().Plan {
-			next = max(next, o.WaveNumber()+1)
-		}
+func requested(s *state.State) Verdict {
+	if s.Run.StartsLanes() {
+		return verdict(Passed, "Dispatch was asked for.")
 	}
-	return next
+	return unrequested(s)
 }
 
-// Base returns the commit on which the plan's first wave landed, or "" if none has.
-func Base(f *Facts) string {
-	for _, o := range f.Record.Orders {
-		if o.Kind() == ledger.KindWave && o.Outcome == ledger.Passed && o.Plan == f.Record.Current().Plan {
-			return o.Parent()
-		}
+func unrequested(s *state.State) Verdict {
+	left := 0
+	for _, wave := range s.Remaining {
+		left += len(wave.Lanes())
 	}
-	return ""
+	if left == 0 {
+		return verdict(Waiting, "Waiting for %s to verify the lanes.", s.Maintainer()).then("Comment", command.Verify.With())
+	}
+	return verdict(Waiting, "Waiting for %s to run %s.", s.Maintainer(), wording.Count(left, "lane")).
+		then("Add the label "+command.Run.Label()+" ("+command.Wave.Label()+" for one wave), or comment", command.Run.With())
 }

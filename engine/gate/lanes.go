@@ -1,109 +1,74 @@
 package gate
 
 import (
-	"maps"
 	"slices"
 
-	"planlane/catalog/config"
 	"planlane/engine/command"
 	"planlane/engine/ledger"
+	"planlane/engine/state"
 	"planlane/engine/wording"
 )
 
-// owesLanes reports whether the merge waits for any lane.
-func owesLanes(f *Facts) bool {
-	if f.Config.Merge == config.MergeExecuted || asked(f) != nil {
-		return true
-	}
-	if f.Plan() != nil {
-		return len(NewProgress(f).landed) > 0
-	}
-	return agentLanded(f.Record)
-}
-
-// agentLanded reports whether a wave or a fix has reached the branch.
-func agentLanded(record *ledger.Record) bool {
-	return record.LastOrder(func(o *ledger.Order) bool {
-		return (o.Kind() == ledger.KindWave || o.Kind() == ledger.KindFix) && o.Outcome == ledger.Passed && o.Landing != ""
-	}) != nil
-}
-
-// Unsettled says what the work that agents landed still waits for, or is "". The merge gate is what settles it.
-func Unsettled(f *Facts) string {
-	// A landing that was cancelled may have reached the branch all the same. Only the plan's ticks can tell.
-	landed := len(f.Record.CodeLandings()) > 0
-	if f.Plan() != nil {
-		landed = len(NewProgress(f).landed) > 0
-	}
-	if !landed {
-		return ""
-	}
-	if v := Merge(f); !v.OK() {
-		return v.Reason
-	}
-	return ""
-}
-
-// stopped reports whether the merge waits only for what has landed.
-func (p *Progress) stopped() bool { return !p.asked && p.f.Config.Merge != config.MergeExecuted }
-
 // lanes passes when every lane that the merge waits for is skipped, or done, verified on the head and reviewed.
-func lanes(f *Facts) Verdict {
-	p := NewProgress(f)
-	if setbacks := p.Setbacks(); len(setbacks) > 0 {
-		return setbacks[0].verdict(p)
+// Its verdict names the most pressing thing that is missing.
+func lanes(s *state.State) Verdict {
+	if len(s.Failures) > 0 {
+		return failureVerdict(s, s.Failures[0])
 	}
-	inspected := Verdict{}
-	for _, x := range p.Inspections() {
-		if v := p.Judge(x); v.State > inspected.State {
-			inspected = v
-		}
+	reviewed := diffReviews(s)
+	if reviewed.Outcome == Failed {
+		return reviewed
 	}
-	if inspected.State == Failed {
-		return inspected
-	}
-	if v := p.atWork(); !v.OK() {
+	if v := atWork(s); !v.OK() {
 		return v
 	}
-	if !p.Finished() && !p.stopped() && len(p.ByPeople()) == 0 {
-		if !inspected.OK() {
-			return inspected
-		}
-		return p.unfinished()
+	if !readyToVerify(s) {
+		return first(s, always(reviewed), unfinished)
 	}
-	if v := first(f, planApproval, provable); !v.OK() {
+	if v := first(s, planApproval, provable); !v.OK() {
 		return v
-	}
-	if len(p.Repair()) > 0 {
-		return first(f, Mend, func(*Facts) Verdict { return verdict(Waiting, "Waiting for a fix to start.") })
 	}
 	switch {
-	case p.NeedsVerifying():
-		return first(f, Verify, func(*Facts) Verdict {
-			return verdict(Waiting, "Waiting for the lanes to be verified on %s.", wording.Short(f.Pull.Head))
-		})
-	case !inspected.OK():
-		return inspected
-	case p.SummaryDue() != nil:
+	case len(s.ToRepair) > 0:
+		return first(s, CanFix, always(verdict(Waiting, "Waiting for a fix to start.")))
+	case s.NeedsVerifying():
+		return first(s, CanVerify, always(verdict(Waiting, "Waiting for the lanes to be verified on %s.", wording.Short(s.Pull.Head))))
+	case !reviewed.OK():
+		return reviewed
+	case SummaryDue(s):
 		return verdict(Waiting, "Waiting for the summary to land in the plan.")
-	case len(p.Waived) > 0:
-		return verdict(Passed, "The work is done, with the verification of lane %s waived.", wording.List(slices.Sorted(maps.Keys(p.Waived))))
-	case p.stopped():
+	}
+	return finished(s)
+}
+
+// finished says exactly how much was done and verified.
+func finished(s *state.State) Verdict {
+	waived := s.IDs(func(l *state.Lane) bool { return l.Waiver != nil })
+	slices.Sort(waived)
+	skipped := s.IDs(func(l *state.Lane) bool { return l.Phase == state.Skipped })
+	switch {
+	case len(waived) > 0:
+		return verdict(Passed, "The work is done, with the verification of lane %s waived.", wording.List(waived))
+	case s.OwesOnlyLandedWork():
 		return verdict(Passed, "The run was stopped, and what landed is verified and reviewed.")
-	case len(p.Skipped) > 0:
-		return verdict(Passed, "Every lane is done and verified, but for %d skipped.", len(p.Skipped))
-	case len(p.Left(Any)) > 0:
+	case len(skipped) > 0:
+		return verdict(Passed, "Every lane is done and verified, but for %d skipped.", len(skipped))
+	case len(s.Remaining) > 0:
 		return verdict(Passed, "The lanes that were asked for are done and verified.")
 	}
 	return verdict(Passed, "Every lane is done and verified.")
 }
 
-func (p *Progress) atWork() Verdict {
+// atWork waits for the open orders that write files, except the fixes of reviews, which their reviews' verdicts tell of.
+func atWork(s *state.State) Verdict {
+	var orders []*ledger.Order
 	var ids []string
-	orders := p.f.Record.OrdersWhere(func(o *ledger.Order) bool { return o.Open() && o.Writes() && o.Round() == nil })
-	for _, order := range orders {
-		for job := range order.Jobs() {
-			ids = append(ids, order.ToRun(job)...)
+	for _, order := range s.Open {
+		if order.Writes() && order.Round() == nil {
+			orders = append(orders, order)
+			for job := range order.Jobs() {
+				ids = append(ids, order.ToRun(job)...)
+			}
 		}
 	}
 	switch {
@@ -111,37 +76,32 @@ func (p *Progress) atWork() Verdict {
 		return Verdict{}
 	case len(ids) == 0:
 		return verdict(Waiting, "Waiting for the work that was kept to be verified.")
-	case len(orders) > 1 || orders[0].Kind() != ledger.KindWave:
+	case len(orders) > 1 || !orders[0].Is(ledger.KindWave):
 		return verdict(Waiting, "Waiting for the lanes at work: %s.", wording.List(ids))
 	}
 	return verdict(Waiting, "Waiting for wave %d to finish. Lanes at work: %s.", orders[0].WaveNumber(), wording.List(ids))
 }
 
 // unfinished says what the lanes that are left wait for.
-func (p *Progress) unfinished() Verdict {
-	f, open := p.f, p.Open()
-	if len(p.Ticks) > 0 {
-		return first(f, Tick, func(*Facts) Verdict {
-			return verdict(Waiting, "Waiting for lane %s to be ticked.", wording.List(p.Ticks))
-		})
+func unfinished(s *state.State) Verdict {
+	if ids := s.IDs((*state.Lane).ToMark); len(ids) > 0 {
+		return first(s, CanMarkDone, always(verdict(Waiting, "Waiting for lane %s to be ticked.", wording.List(ids))))
 	}
-	if turn := p.Turns(open)[0]; len(turn.Waves) == 0 && len(turn.Manual) > 0 && p.request != nil {
+	if turn := s.NextTurn(); len(turn.Waves) == 0 && len(turn.Manual) > 0 && s.Run.Stands() {
 		ids := slices.Concat(turn.Manual...)
-		return first(f, Tick, func(*Facts) Verdict {
-			return verdict(Waiting, "Waiting for a person to do lane %s.", wording.List(ids)).
-				then("Push the work, if there is any. Then "+f.Maintainer()+" can comment", command.Done.With(command.Quote(ids[0]), "REASON"))
-		})
+		return first(s, CanMarkDone, always(verdict(Waiting, "Waiting for a person to do lane %s.", wording.List(ids)).
+			then("Push the work, if there is any. Then "+s.Maintainer()+" can comment", command.Done.With(command.Quote(ids[0]), "REASON"))))
 	}
-	if v := Dispatch(f); !v.OK() {
+	if v := CanRunLanes(s); !v.OK() {
 		return v
 	}
-	if len(open) > 0 {
-		return verdict(Waiting, "Waiting for wave %d to start.", NextWave(f))
+	if len(s.Requested) > 0 {
+		return verdict(Waiting, "Waiting for wave %d to start.", s.Run.NextWave)
 	}
-	if blocked := p.Left(func(id string) bool { return p.Blocked[id] != "" && p.Owed(id) }); len(blocked) > 0 {
-		id := blocked[0].Jobs[0][0]
-		return verdict(Failed, "Lane %s is blocked, because lane %s was skipped.", id, p.Blocked[id]).
-			then("To go on, "+f.Maintainer()+" can retry that one, run this one by name, or comment", command.Skip.With(command.Quote(id), "REASON"))
+	if blocked := s.Waves(func(l *state.Lane) bool { return l.BlockedBy != "" && l.Owed }); len(blocked) > 0 {
+		lane := s.Lane(blocked[0].Jobs[0][0])
+		return verdict(Failed, "Lane %s is blocked, because lane %s was skipped.", lane.ID, lane.BlockedBy).
+			then("To go on, "+s.Maintainer()+" can retry that one, run this one by name, or comment", command.Skip.With(command.Quote(lane.ID), "REASON"))
 	}
-	return unrequested(f)
+	return unrequested(s)
 }

@@ -3,84 +3,87 @@ package gate
 import (
 	"planlane/catalog/config"
 	"planlane/engine/command"
-	"planlane/engine/ledger"
+	"planlane/engine/state"
 )
 
 // SetAside is the verdict on a commit that the App's server kept dying of.
-var SetAside = Verdict{State: Broken, Reason: "This commit was set aside, as the server kept crashing on it.", Next: "Push another commit to have it read again."}
+var SetAside = Verdict{Outcome: Broken, Reason: "This commit was set aside, as the server kept crashing on it.", Next: "Push another commit to have it read again."}
+
+// NoPlan is the verdict on a pull request that nothing holds back, as it has never had a plan.
+var NoPlan = Verdict{Reason: "This pull request has no plan."}
 
 // Merge is the verdict behind the commit status.
-func Merge(f *Facts) Verdict {
-	v := ownGates(f)
-	for _, other := range []Verdict{AllRead(f), inherited(f)} {
-		// Where there is no plan, even a pass says more than that.
-		worthSaying := !other.OK() || other.Reason != "" && Unplanned(f)
-		if worthSaying && other.State >= v.State {
-			v = other
-		}
+func Merge(s *state.State) Verdict { return worse(s, ownMerge(s), inherited(s)) }
+
+// Unsettled says what the work that agents landed still waits for, or is "".
+// What the pull request holds of others is left out, or two of them could wait for each other.
+func Unsettled(s *state.State) string {
+	if v := ownMerge(s); s.Landed.Any && !v.OK() {
+		return v.Reason
+	}
+	return ""
+}
+
+func ownMerge(s *state.State) Verdict { return worse(s, planAndWork(s), AllRead(s)) }
+
+// worse prefers the other verdict where the two are as bad. Where there is no plan, even its pass says more than that.
+func worse(s *state.State, v, other Verdict) Verdict {
+	worthSaying := !other.OK() || other.Reason != "" && s.NeverPlanned
+	if worthSaying && other.Outcome >= v.Outcome {
+		return other
 	}
 	return v
 }
 
-// ownGates judges the pull request's own plan and work.
-func ownGates(f *Facts) Verdict {
-	if v, decided := whilePlanning(f); decided {
-		return v
+func planAndWork(s *state.State) Verdict {
+	switch planning := Planning(s); {
+	case planning.Outcome == Waiting:
+		return planning
+	case s.NeverPlanned:
+		return NoPlan
+	case s.Dismissal != nil:
+		return dismissed(s)
+	case s.OwesLanes():
+		return funded(s, first(s, reviewedIfRequired, Chosen, lanes))
+	case s.Config.Merge != config.MergeChecked:
+		return funded(s, first(s, reviewedIfRequired, Chosen, planApproval))
 	}
-	if c := Dismissal(f); c != nil {
-		return verdict(Passed, "Dismissed by %s: %s", c.Actor, c.Reason)
-	}
-	gates := []func(*Facts) Verdict{PlanCheck}
-	if Reviewing(f) {
-		gates = append(gates, Review)
-	}
-	switch {
-	case owesLanes(f):
-		gates = append(gates, chosen, lanes)
-	case f.Config.Merge != config.MergeChecked:
-		gates = append(gates, chosen, planApproval)
-	}
-	return funded(f, first(f, gates...))
+	return funded(s, reviewedIfRequired(s))
+}
+
+func dismissed(s *state.State) Verdict {
+	return verdict(Passed, "Dismissed by %s: %s", s.Dismissal.Actor, s.Dismissal.Reason)
 }
 
 // funded turns waiting for an order that the budget cannot cover into a failure.
-func funded(f *Facts, v Verdict) Verdict {
-	if v.State != Waiting || f.Unfunded == "" {
+func funded(s *state.State, v Verdict) Verdict {
+	if v.Outcome != Waiting || s.Unfunded == "" {
 		return v
 	}
-	return verdict(Failed, "%s", f.Unfunded).then("Raise budget.pull_request in "+config.Path+" on the default branch. The approval and the work so far stay.", "")
+	return verdict(Failed, "%s", s.Unfunded).then("Raise budget.pull_request in "+config.Path+" on the default branch. The approval and the work so far stay.", "")
 }
 
 // Next is the one next step: toward the merge and, once that is open, toward running the lanes.
-func Next(f *Facts) Verdict {
-	if planning := Planning(f); !planning.OK() && Unplanned(f) && inherited(f).OK() {
+func Next(s *state.State) Verdict {
+	if planning := Planning(s); !planning.OK() && s.NeverPlanned && inherited(s).OK() {
 		return planning
 	}
-	merge := Merge(f)
-	if !merge.OK() || Dismissal(f) != nil || !Runnable(f).OK() || f.Plan() == nil {
+	merge := Merge(s)
+	couldRun := len(s.Remaining) > 0 && s.Dismissal == nil && Runnable(s).OK()
+	if !merge.OK() || !couldRun {
 		return merge
 	}
-	if p := NewProgress(f); len(p.Left(Any)) == 0 {
-		return merge
-	} else if p.request != nil && !p.request.Serves() || len(p.Left(p.Wanted)) == 0 {
-		// What was asked for is over, and lanes remain.
-		return first(f, readyToRun, unrequested)
+	if len(s.Waves(func(l *state.Lane) bool { return l.Wanted })) == 0 {
+		// The lanes that were named are done, and others remain.
+		return first(s, readyToRun, unrequested)
 	}
-	return Dispatch(f)
+	return CanRunLanes(s)
 }
 
-// Dismissal returns the dismiss command that opens the gate, or nil. It lasts
-// for its revision or, once the plan is removed, until a plan comes back.
-func Dismissal(f *Facts) *ledger.Command {
-	c := f.Record.Last(command.Dismiss, command.Wave, command.Run, command.Verify)
-	if c == nil || c.Verb != command.Dismiss {
-		return nil
+// repeatRequest spells the command that repeats the last request.
+func repeatRequest(s *state.State) string {
+	if s.Run.OnThisPlan() {
+		return s.Run.Command.Spell()
 	}
-	since := f.Record.Revisions[c.Revision-1:]
-	for _, rev := range since {
-		if rev.Digest != "" && len(since) > 1 {
-			return nil
-		}
-	}
-	return c
+	return command.Verify.With()
 }

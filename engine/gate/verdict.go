@@ -1,24 +1,28 @@
+// Package gate judges a pull request: each gate is a function from its State to a
+// verdict that gives the reason and the next step.
 package gate
 
 import (
 	"fmt"
+
+	"planlane/engine/state"
 )
 
-// State is how a gate stands. States compare by order, the best first.
-type State int
+// Outcome is how a gate stands. Outcomes compare by order, the best first.
+type Outcome int
 
 // A waiting gate opens in the ordinary course of things; a failed one needs something mended.
 const (
-	Passed State = iota
+	Passed Outcome = iota
 	Waiting
 	Failed
 	// Broken means that Planlane cannot judge at all.
 	Broken
 )
 
-// Verdict is a gate's state, explained. Its text is plain and may hold users' words.
+// Verdict is a gate's outcome, explained. Its text is plain and may hold users' words.
 type Verdict struct {
-	State State
+	Outcome Outcome
 	// Reason says what holds or what is waited for, and from whom.
 	Reason string
 	// Next says what to do, and Command is the exact comment to paste.
@@ -27,10 +31,10 @@ type Verdict struct {
 }
 
 // OK reports whether the gate is open.
-func (v Verdict) OK() bool { return v.State == Passed }
+func (v Verdict) OK() bool { return v.Outcome == Passed }
 
-func verdict(state State, format string, arguments ...any) Verdict {
-	return Verdict{State: state, Reason: fmt.Sprintf(format, arguments...)}
+func verdict(outcome Outcome, format string, arguments ...any) Verdict {
+	return Verdict{Outcome: outcome, Reason: fmt.Sprintf(format, arguments...)}
 }
 
 func (v Verdict) then(next, command string) Verdict {
@@ -38,12 +42,18 @@ func (v Verdict) then(next, command string) Verdict {
 	return v
 }
 
+type gate func(*state.State) Verdict
+
 // first returns the verdict of the first gate that is shut, or else of the last.
-func first(f *Facts, gates ...func(*Facts) Verdict) (v Verdict) {
-	for _, gate := range gates {
-		if v = gate(f); !v.OK() {
+func first(s *state.State, gates ...gate) (v Verdict) {
+	for _, judge := range gates {
+		v = judge(s)
+		if !v.OK() {
 			break
 		}
 	}
 	return v
 }
+
+// always is a gate that gives this verdict.
+func always(v Verdict) gate { return func(*state.State) Verdict { return v } }

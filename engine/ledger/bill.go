@@ -39,14 +39,6 @@ func (r *Record) Unbilled() []*Order {
 	return r.OrdersWhere(func(o *Order) bool { return o.Unaccounted > 0 && o.RunID != 0 && !r.BillOf(o).Final })
 }
 
-// Estimated adds up the estimates in the record's bills.
-func (r *Record) Estimated() (total Usage) {
-	for i := range r.Orders {
-		total.Add(r.BillOf(&r.Orders[i]).Estimate)
-	}
-	return total
-}
-
 // Share is how many times the budget's time limit fits into a duration.
 func (b Budget) Share(d time.Duration) float64 {
 	return max(0, d.Seconds()) / float64(max(b.Seconds, 1))

@@ -87,6 +87,16 @@ type Inheritance struct {
 	CommandCount int `json:"command_count,omitempty"`
 }
 
+// InheritanceOf returns the record's note of a debt, or nil. More landings make it another debt.
+func (r *Record) InheritanceOf(debt Debt) *Inheritance {
+	for i, noted := range r.Inherited {
+		if noted.Pull == debt.Pull && noted.Landings == debt.Landings {
+			return &r.Inherited[i]
+		}
+	}
+	return nil
+}
+
 // CodeLandings returns the orders whose code was made into a commit, whether or not it reached the branch.
 func (r *Record) CodeLandings() []*Order {
 	return r.OrdersWhere(func(o *Order) bool { return o.WritesCode() && o.Landing != "" })

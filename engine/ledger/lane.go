@@ -67,6 +67,9 @@ const (
 	Untested Cause = "untested"
 )
 
+// FollowsAnother reports whether the problem only follows from what another lane did.
+func (c Cause) FollowsAnother() bool { return c == Unreached || c == Collided }
+
 // Correction replaces one of the plan's verify commands, wherever the plan uses it.
 type Correction struct {
 	Was string `json:"was"`

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"planlane/engine/command"
 )
 
 // News says what the record has gained since an earlier state, for the body of
@@ -26,4 +28,17 @@ func (r *Record) News(before *Record) string {
 		news.WriteString("- closed\n")
 	}
 	return news.String()
+}
+
+// HasNewReviews reports whether a review of a diff has answered, or something was waived, since an earlier state.
+func (r *Record) HasNewReviews(before *Record) bool { return r.reviewCount() != before.reviewCount() }
+
+func (r *Record) reviewCount() int {
+	count := len(r.OrdersWhere(func(o *Order) bool { return o.Is(KindDiffReview) && len(o.Answers) > 0 }))
+	for _, c := range r.Accepted(0) {
+		if c.Verb == command.Waive {
+			count++
+		}
+	}
+	return count
 }

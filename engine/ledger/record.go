@@ -5,7 +5,9 @@ package ledger
 import (
 	"crypto/sha256"
 	"fmt"
+	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"planlane/engine/command"
@@ -106,6 +108,27 @@ func (r *Revision) SamePlan(other *Revision) bool {
 	return r.Base == other.Base && r.Digest == other.Digest && r.Policy == other.Policy
 }
 
+// ChangesSince says, for a message, what differs from an earlier revision.
+func (r *Revision) ChangesSince(from *Revision) string {
+	var changes []string
+	if from.Digest != r.Digest {
+		changes = append(changes, "the plan changed")
+	}
+	if from.Base != r.Base {
+		changes = append(changes, fmt.Sprintf("the base branch changed from %s to %s", from.Base, r.Base))
+	}
+	if from.Policy != r.Policy {
+		changes = append(changes, "Planlane's config changed")
+	}
+	if was, is := from.Tip().Commit, r.Commit(); was != is {
+		changes = append(changes, fmt.Sprintf("a push moved the head from %.7s to %.7s", was, is))
+	}
+	if len(changes) == 0 {
+		return "the pull request changed and changed back"
+	}
+	return strings.Join(changes, ", and ")
+}
+
 // Current is the latest revision. A stored record always has one.
 func (r *Record) Current() *Revision { return &r.Revisions[len(r.Revisions)-1] }
 
@@ -158,24 +181,15 @@ func (r *Record) Last(verbs ...command.Verb) *Command {
 	return nil
 }
 
-// Since returns the accepted commands that were given after the order ended.
-func (r *Record) Since(order *Order) []*Command {
-	var commands []*Command
-	for i := order.CommandCount; i < len(r.Commands); i++ {
-		if c := &r.Commands[i]; c.Effect == Accepted && c.Event != order.Request && !c.At.Before(order.EndedAt) {
-			commands = append(commands, c)
+// Accepted yields the accepted commands from this index on, each with its index.
+func (r *Record) Accepted(from int) iter.Seq2[int, *Command] {
+	return func(yield func(int, *Command) bool) {
+		for i := from; i < len(r.Commands); i++ {
+			if r.Commands[i].Effect == Accepted && !yield(i, &r.Commands[i]) {
+				return
+			}
 		}
 	}
-	return commands
-}
-
-// Landings maps each commit that Planlane put on the branch to its order.
-func (r *Record) Landings() map[string]*Order {
-	landings := map[string]*Order{}
-	for _, order := range r.OrdersWhere((*Order).Landed) {
-		landings[order.Landing] = order
-	}
-	return landings
 }
 
 // Handled returns the ids of the events that are recorded.
@@ -190,7 +204,9 @@ func (r *Record) Handled() map[string]bool {
 // Clone returns a copy in which entries can be appended and their fields set.
 func (r *Record) Clone() *Record {
 	clone := *r
-	clone.Revisions, clone.Commands, clone.Orders = slices.Clone(r.Revisions), slices.Clone(r.Commands), slices.Clone(r.Orders)
+	clone.Revisions = slices.Clone(r.Revisions)
+	clone.Commands = slices.Clone(r.Commands)
+	clone.Orders = slices.Clone(r.Orders)
 	clone.Bills = slices.Clone(r.Bills)
 	for i := range clone.Revisions {
 		clone.Revisions[i].Heads = slices.Clip(clone.Revisions[i].Heads)

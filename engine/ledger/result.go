@@ -18,6 +18,8 @@ const (
 	MaxResultBytes = 64 << 20
 	MaxChanges     = 2000
 	MaxOutputBytes = 4 << 10
+	// MaxUnlisted is how many files that it does not list a lane may write under an open scope.
+	MaxUnlisted = 20
 )
 
 // LaneArtifact names the artifact of the matrix job at this index of Order.Jobs.

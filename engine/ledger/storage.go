@@ -99,6 +99,9 @@ func (s *storedRecord) open(pull int) (*Record, error) {
 	if slices.ContainsFunc(r.Commands, func(c Command) bool { return !known(c.Revision) }) {
 		return nil, errors.New("an entry names a revision that it does not hold")
 	}
+	if slices.ContainsFunc(r.Inherited, func(noted Inheritance) bool { return noted.CommandCount < 0 }) {
+		return nil, errors.New("an inherited debt is incomplete")
+	}
 	for i := range s.Orders {
 		order := s.Orders[i].Order
 		order.Work = s.Orders[i].work()

@@ -43,7 +43,7 @@ func (a Assignment) checkWritable(tree *plan.Tree, cfg *config.Config) error {
 // fits applies the rules of every lane's result, such as frozen and protected paths.
 func fits(tree *plan.Tree, cfg *config.Config, changes []ledger.Change) error {
 	lane := rules.OneLane(tree, cfg, ledger.PlanLane, []string{"**"})
-	return run.NewWave(lane, tree).Add([]string{ledger.PlanLane}, changes)
+	return run.NewChangeSet(lane, tree).Add([]string{ledger.PlanLane}, changes)
 }
 
 // Check returns the plan that these changes make, or says why they may not

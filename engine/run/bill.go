@@ -23,7 +23,7 @@ const settleJob = "settle"
 func Bill(order *ledger.Order, account *Account) ledger.Bill {
 	bill := ledger.Bill{Order: order.ID}
 	meter := func(usage ledger.Usage, recorded bool) {
-		usage = keptUsage(usage)
+		usage = sanitizeUsage(usage)
 		if !recorded && (usage.Tokens() > 0 || usage.USD > 0) {
 			bill.Metered = append(bill.Metered, usage)
 		}

@@ -2,91 +2,106 @@ package run
 
 import (
 	"slices"
-	"strings"
 
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/plan/scope"
+	"planlane/engine/state"
 )
 
 // This file works out what an order tells its jobs, beyond which lanes to run.
 
-func (s *scheduler) allowed(ids []string) (paths map[string][]string) {
+func (s *scheduler) briefWave(jobs [][]string) ledger.Wave {
+	ids := slices.Concat(jobs...)
+	wave := ledger.Wave{Number: s.nextWave, Jobs: jobs, Allowed: s.allowed(ids), Guidance: map[string]string{}, Advice: map[string][]ledger.ReviewFinding{}}
 	for _, id := range ids {
-		if len(s.Allowed[id]) > 0 {
-			if paths == nil {
-				paths = map[string][]string{}
+		lane := s.Lane(id)
+		if guidance := guidanceOf(lane.Retry); guidance != "" {
+			wave.Guidance[id] = guidance
+		}
+		for _, finding := range lane.Advice {
+			wave.Advice[id] = append(wave.Advice[id], finding.Reported())
+		}
+	}
+
+	corrections := slices.Clone(s.Landed.Corrections)
+	for index, job := range jobs {
+		reused := s.Reusable(job)
+		if reused.Lanes == 0 {
+			continue
+		}
+		reused.Job = index
+		wave.Reused = append(wave.Reused, reused)
+		for _, id := range job[:reused.Lanes] {
+			if record := s.ReusedRecord(&reused, id); record != nil {
+				corrections = append(corrections, record.Corrections...)
 			}
-			paths[id] = s.Allowed[id]
+		}
+	}
+	wave.Corrections = state.Applicable(s.Plan, corrections)
+
+	isLast := !slices.ContainsFunc(s.Lanes, func(l *state.Lane) bool { return l.ToDo() && l.Owed && !slices.Contains(ids, l.ID) })
+	// Under eager, many other lanes are sooner proved by a verification, beside the final review.
+	provesAll := isLast && (!isEager(s.State) || len(s.Written()) <= len(ids))
+	wave.Verify = s.provedBy(ids, provesAll)
+	wave.CheckFirst = len(s.Plan.ProjectCheck) > 0 && !s.Run.PastFirstCheck && CheckPutOff(s.Plan, nil) == ""
+	if !isLast {
+		wave.CheckPutOff = CheckPutOff(s.Plan, ids)
+	}
+	return wave
+}
+
+func (s *scheduler) briefFix(fix ledger.Fix) ledger.Fix {
+	fix.Allowed = s.allowed(fix.Lanes)
+	// A fix may have to take back the unlisted files that were added.
+	for _, name := range s.FilesAddedFor(fix.Lanes) {
+		// Allowed paths are read as globs, and one must not come to mean more than itself.
+		if pattern, err := scope.Parse(name); err == nil && pattern.IsLiteral() {
+			fix.Allowed[fix.Lanes[0]] = append(fix.Allowed[fix.Lanes[0]], name)
+		}
+	}
+	fix.Verify = s.provedBy(fix.Lanes, s.Finished())
+	fix.Corrections = s.Landed.Corrections
+	if !s.Finished() {
+		fix.CheckPutOff = CheckPutOff(s.Plan, nil)
+	}
+	return fix
+}
+
+func (s *scheduler) allowed(ids []string) map[string][]string {
+	paths := map[string][]string{}
+	for _, id := range ids {
+		if allowed := s.Lane(id).Allowed; len(allowed) > 0 {
+			paths[id] = slices.Clone(allowed)
 		}
 	}
 	return paths
 }
 
-// allowedToFix adds the unlisted files that the lanes, or their fixes, have added to the branch. A fix may have to take them back.
-func (s *scheduler) allowedToFix(lanes []string) map[string][]string {
-	var landed []string
-	for _, order := range gate.EndedOrders(s.f) {
-		for _, lane := range order.Lanes {
-			if order.Outcome != ledger.Passed || len(lane.Added) == 0 {
-				continue
-			}
-			if slices.Contains(lanes, lane.ID) || order.Kind() == ledger.KindFix && slices.Contains(lanes, order.Jobs()[0][0]) {
-				landed = append(landed, lane.Added...)
-			}
-		}
+func guidanceOf(retry *ledger.Command) string {
+	if retry == nil {
+		return ""
 	}
-	// Allowed paths are read as globs.
-	landed = slices.DeleteFunc(plan.Distinct(landed), func(name string) bool { return strings.ContainsAny(name, "*?") })
-	allowed := s.allowed(lanes)
-	if len(landed) == 0 {
-		return allowed
-	}
-	if allowed == nil {
-		allowed = map[string][]string{}
-	}
-	allowed[lanes[0]] = slices.Concat(allowed[lanes[0]], landed)
-	return allowed
+	return retry.Reason
 }
 
-func (s *scheduler) advice(ids []string) (byLane map[string][]ledger.ReviewFinding) {
-	advice := gate.Advice(s.f)
-	for _, id := range ids {
-		for _, finding := range advice[id] {
-			if byLane == nil {
-				byLane = map[string][]ledger.ReviewFinding{}
-			}
-			byLane[id] = append(byLane[id], finding.Reported())
-		}
+// provedBy lists the lanes whose commands should pass once these are written. The
+// last order proves all the lanes, so that the merge needs no further run.
+func (s *scheduler) provedBy(written []string, all bool) []string {
+	writing := map[string]bool{}
+	for _, id := range written {
+		writing[id] = true
 	}
-	return byLane
-}
-
-// correctionsWithKept adds to the standing corrections those of the order's kept lanes.
-func (s *scheduler) correctionsWithKept(wave ledger.Wave) []ledger.Correction {
-	all := slices.Clone(s.corrections)
-	for _, kept := range wave.Reused {
-		for _, id := range wave.Jobs[kept.Job][:kept.Lanes] {
-			if lane := s.f.Record.Order(kept.Order).Lane(id); lane != nil {
-				all = append(all, lane.Corrections...)
-			}
-		}
-	}
-	return applicable(s.Report, all)
-}
-
-// needsFirstCheck is true until a model has been paid for a lane, or a person has been told that the project's check fails on this revision.
-func (s *scheduler) needsFirstCheck() bool {
-	if len(s.Report.ProjectCheck) == 0 || CheckPutOff(s.Report, nil) != "" {
-		return false
-	}
-	return s.f.Record.LastOrder(func(o *ledger.Order) bool {
-		if o.Kind() != ledger.KindWave {
-			return false
-		}
-		told := o.FailedBefore() && o.Revision == s.f.Record.Current().Number
-		return told || o.Outcome == ledger.Passed || slices.ContainsFunc(o.Lanes, func(lane ledger.LaneRecord) bool { return lane.Summary != "" })
-	}) == nil
+	done := func(id string) bool { return writing[id] || s.Lane(id).Done }
+	return s.IDs(func(lane *state.Lane) bool {
+		after := s.Plan.Proofs[lane.ID].After
+		canPass := len(lane.Commands) > 0 && done(lane.ID) && done(after)
+		isNew := writing[lane.ID] || writing[after]
+		// A lane that runs again is verified again, whatever was waived.
+		waived := lane.Waiver != nil && lane.Done
+		due := isNew || all && lane.Owed
+		return canPass && due && !waived
+	})
 }
 
 // CheckPutOff names a lane whose tests the plan says are meant to fail once these lanes are done too, or is "".

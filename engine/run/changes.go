@@ -12,9 +12,9 @@ import (
 	"planlane/engine/rules"
 )
 
-// Wave collects the changes of an order's jobs. It refuses those outside their
+// ChangeSet collects the changes of an order's jobs. It refuses those outside their
 // lanes' scope, and those that git would apply by touching a path they do not name.
-type Wave struct {
+type ChangeSet struct {
 	report *plan.Report
 	tree   *plan.Tree
 	// written maps each changed path to whether it still exists afterwards.
@@ -23,45 +23,45 @@ type Wave struct {
 	below map[string]int
 }
 
-// NewWave starts a wave of the plan on top of the tree.
-func NewWave(report *plan.Report, tree *plan.Tree) *Wave {
-	w := &Wave{report: report, tree: tree, written: map[string]bool{}, below: map[string]int{}}
+// NewChangeSet starts an empty set on top of the tree.
+func NewChangeSet(report *plan.Report, tree *plan.Tree) *ChangeSet {
+	c := &ChangeSet{report: report, tree: tree, written: map[string]bool{}, below: map[string]int{}}
 	for name := range tree.Kinds {
-		w.count(name, 1)
+		c.count(name, 1)
 	}
-	return w
+	return c
 }
 
-func (w *Wave) count(name string, files int) {
+func (c *ChangeSet) count(name string, files int) {
 	for dir := path.Dir(name); dir != "." && dir != "/"; dir = path.Dir(dir) {
-		w.below[dir] += files
+		c.below[dir] += files
 	}
 }
 
 // Collision is a path that two jobs changed.
 type Collision struct{ Path string }
 
-func (c *Collision) Error() string { return c.Path + " was changed twice in this wave" }
+func (e *Collision) Error() string { return e.Path + " was changed twice in this wave" }
 
-// Add takes in one job's changes, or says why they may not land. After a *Collision the wave is as it was.
-func (w *Wave) Add(lanes []string, changes []ledger.Change) error {
+// Add takes in one job's changes, or says why they may not land. After a *Collision the set is as it was.
+func (c *ChangeSet) Add(lanes []string, changes []ledger.Change) error {
 	if len(changes) > ledger.MaxChanges {
 		return fmt.Errorf("it changed more than %d files", ledger.MaxChanges)
 	}
-	unlisted, err := Unlisted(w.report, lanes, changes)
+	unlisted, err := Unlisted(c.report, lanes, changes)
 	if err != nil {
 		return err
 	}
-	if held := NeedLeave(w.report, lanes, unlisted, len(lanes)*MaxUnlisted); len(held) > 0 {
-		return rules.MayWrite(w.report, lanes, held[0])
+	if held := NeedAllowing(c.report, lanes, unlisted, len(lanes)*ledger.MaxUnlisted); len(held) > 0 {
+		return rules.MayWrite(c.report, lanes, held[0])
 	}
 	for _, change := range changes {
-		if _, twice := w.written[change.Path]; twice {
+		if _, twice := c.written[change.Path]; twice {
 			return &Collision{change.Path}
 		}
 	}
 	for _, change := range changes {
-		if err := w.apply(change); err != nil {
+		if err := c.apply(change); err != nil {
 			return err
 		}
 	}
@@ -69,11 +69,11 @@ func (w *Wave) Add(lanes []string, changes []ledger.Change) error {
 		if change.Deleted {
 			continue
 		}
-		if w.below[change.Path] > 0 {
+		if c.below[change.Path] > 0 {
 			return fmt.Errorf("%s would replace a directory", change.Path)
 		}
 		for dir := path.Dir(change.Path); dir != "."; dir = path.Dir(dir) {
-			if w.exists(dir) {
+			if c.exists(dir) {
 				return fmt.Errorf("%s lies below %s, which is not a directory", change.Path, dir)
 			}
 		}
@@ -81,9 +81,9 @@ func (w *Wave) Add(lanes []string, changes []ledger.Change) error {
 	return nil
 }
 
-func (w *Wave) apply(change ledger.Change) error {
-	_, twice := w.written[change.Path]
-	kind, existed := w.tree.Kinds[change.Path]
+func (c *ChangeSet) apply(change ledger.Change) error {
+	_, twice := c.written[change.Path]
+	kind, existed := c.tree.Kinds[change.Path]
 	switch {
 	case twice:
 		return fmt.Errorf("%s was changed twice in this wave", change.Path)
@@ -92,15 +92,15 @@ func (w *Wave) apply(change ledger.Change) error {
 	case change.Deleted && !existed:
 		return fmt.Errorf("it deleted %s, which is not a file in the repository", change.Path)
 	case change.Deleted:
-		w.count(change.Path, -1)
+		c.count(change.Path, -1)
 	case !slices.Contains([]string{ledger.ModeFile, ledger.ModeExecutable, ledger.ModeSymlink}, change.Mode):
 		return fmt.Errorf("%s is neither a file nor a symlink", change.Path)
 	case change.Mode == ledger.ModeSymlink && !contained(change.Path, string(change.Content)):
 		return fmt.Errorf("the symlink %s points outside the repository's files", change.Path)
 	case !existed:
-		w.count(change.Path, 1)
+		c.count(change.Path, 1)
 	}
-	w.written[change.Path] = !change.Deleted
+	c.written[change.Path] = !change.Deleted
 	return nil
 }
 
@@ -113,10 +113,10 @@ func contained(link, target string) bool {
 		!slices.Contains(strings.Split(strings.ToLower(resolved), "/"), ".git")
 }
 
-func (w *Wave) exists(name string) bool {
-	if exists, changed := w.written[name]; changed {
+func (c *ChangeSet) exists(name string) bool {
+	if exists, changed := c.written[name]; changed {
 		return exists
 	}
-	_, exists := w.tree.Kinds[name]
+	_, exists := c.tree.Kinds[name]
 	return exists
 }

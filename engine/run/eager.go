@@ -4,184 +4,190 @@ import (
 	"cmp"
 	"slices"
 
-	"planlane/engine/gate"
 	"planlane/engine/plan/schedule"
 	"planlane/engine/plan/scope"
+	"planlane/engine/state"
 )
 
 // frontier finds the jobs that need wait for nothing.
 type frontier struct {
-	*scheduler
-	scopes *scopes
+	*state.State
+	locks *fileLocks
 	// jobs are those still to do, in the order of their waves, and jobOf finds a lane's.
 	jobs  [][]string
 	jobOf map[string]int
 	// dependents lists, in order, the jobs that state a dependency on each job.
 	dependents [][]int
-	// staged lists the lanes to do by stage, and firstStage holds the lowest stage that still writes each scope.
+	// staged lists the lanes to do by stage, and firstStage holds the lowest stage that still writes each pattern.
 	staged     []string
 	firstStage map[scope.ID]int
-	// held are the lanes that are at work or about to be, or that wait for a person after a failure.
-	held map[string]bool
+	// busy are the lanes that are at work or about to be, or that wait for a person after a failure.
+	busy map[string]bool
 }
 
 // eagerRoom returns how many more jobs may be at work under the eager schedule.
-func eagerRoom(f *gate.Facts) int {
-	room := cmp.Or(f.Config.MaxParallel, parallelJobs)
-	for _, order := range f.Record.OpenOrders() {
+func eagerRoom(s *state.State) int {
+	room := cmp.Or(s.Config.MaxParallel, parallelJobs)
+	for _, order := range s.Open {
 		room -= len(order.Jobs())
 	}
 	return room
 }
 
-// startEagerly gives an order for each job that can start now, those with the most work behind them first.
-func (s *scheduler) startEagerly() {
-	room := eagerRoom(s.f)
+// orderEagerly gives an order for each job that can start now, those with the most work behind them first.
+func (s *scheduler) orderEagerly() {
+	room := eagerRoom(s.State)
 	if room <= 0 {
 		return
 	}
-	e := newFrontier(s)
-	jobs := slices.DeleteFunc(e.byUrgency(), func(job []string) bool { return s.Running[job[0]] != nil })
-	ready := e.takeReady(jobs)
+	f := newFrontier(s.State, s.writers)
+	jobs := slices.DeleteFunc(f.byUrgency(), func(job []string) bool { return s.Lane(job[0]).Running != nil })
+	var ready [][]string
+	for _, job := range jobs {
+		if f.ready(job, nil) && !f.locks.taken(job) {
+			f.take(job)
+			ready = append(ready, job)
+		}
+	}
 	// If all that is left can start, and is more than the runners, a verify job and a review for each would only keep the rest waiting.
-	if s.f.Config.MaxParallel == 0 && len(ready) == len(jobs) && len(jobs) > parallelJobs {
-		s.lanes(jobs[:min(len(jobs), schedule.MaxJobs)])
+	if s.Config.MaxParallel == 0 && len(ready) == len(jobs) && len(jobs) > parallelJobs {
+		s.orderWave(jobs[:min(len(jobs), schedule.MaxJobs)])
 		return
 	}
 	for _, job := range ready[:min(len(ready), room)] {
-		wanted := e.wantedBeside(job)
-		job, _ = packed(s.Progress, job, s.f.Config.Pack, func(lanes []string, _ int) []string { return e.successor(lanes, wanted) })
-		s.lanes([][]string{job})
+		wanted := f.wantedBeside(job)
+		packed, _ := pack(s.State, job, s.Config.Pack, func(lanes []string, _ int) []string { return f.takeSuccessor(lanes, wanted) })
+		s.orderWave([][]string{packed})
 	}
 }
 
-func (e *frontier) takeReady(jobs [][]string) (ready [][]string) {
-	for _, job := range jobs {
-		if e.ready(job, nil) {
-			ready = append(ready, e.take(job))
-		}
-	}
-	return ready
-}
-
-func (e *frontier) take(job []string) []string {
-	e.scopes.take(job)
-	for _, id := range job {
-		e.held[id] = true
-	}
-	return job
-}
-
-func newFrontier(s *scheduler) *frontier {
-	e := &frontier{scheduler: s, scopes: s.newScopes(s.writers), jobOf: map[string]int{}, firstStage: map[scope.ID]int{}, held: map[string]bool{}}
-	for _, wave := range s.Unhindered() {
+func newFrontier(s *state.State, writers []string) *frontier {
+	f := &frontier{State: s, locks: newFileLocks(s, writers), jobOf: map[string]int{}, firstStage: map[scope.ID]int{}, busy: map[string]bool{}}
+	for _, wave := range s.NextTurn().Waves {
 		for _, job := range wave.Jobs {
 			for _, id := range job {
-				e.jobOf[id], e.staged = len(e.jobs), append(e.staged, id)
+				f.jobOf[id] = len(f.jobs)
 			}
-			e.jobs = append(e.jobs, job)
+			f.jobs = append(f.jobs, job)
 		}
 	}
-	slices.SortStableFunc(e.staged, func(a, b string) int { return cmp.Compare(s.Lanes[a].Stage, s.Lanes[b].Stage) })
-	e.dependents = make([][]int, len(e.jobs))
-	for _, id := range slices.Backward(e.staged) {
-		e.held[id] = s.Running[id] != nil
-		for _, pattern := range e.scopes.of[id] {
-			e.firstStage[pattern] = s.Lanes[id].Stage
+	f.staged = slices.Concat(f.jobs...)
+	slices.SortStableFunc(f.staged, func(a, b string) int { return cmp.Compare(s.Lane(a).Stage, s.Lane(b).Stage) })
+	f.dependents = make([][]int, len(f.jobs))
+	for _, id := range slices.Backward(f.staged) {
+		f.busy[id] = s.Lane(id).Running != nil
+		for _, pattern := range f.locks.Of[id] {
+			f.firstStage[pattern] = s.Lane(id).Stage
 		}
-		for _, need := range s.Report.Needs[id] {
-			if job, left := e.jobOf[need]; left && job != e.jobOf[id] {
-				e.dependents[job] = append(e.dependents[job], e.jobOf[id])
+		for _, need := range s.Plan.Needs[id] {
+			if job, left := f.jobOf[need]; left && job != f.jobOf[id] {
+				f.dependents[job] = append(f.dependents[job], f.jobOf[id])
 			}
 		}
 	}
-	for _, jobs := range e.dependents {
+	for _, jobs := range f.dependents {
 		slices.Sort(jobs)
 	}
-	for _, setback := range s.setbacks {
-		for _, id := range setback.Order.LaneIDs() {
-			e.held[id] = true
+	for _, failure := range s.Failures {
+		for _, id := range failure.Order.LaneIDs() {
+			f.busy[id] = true
 		}
 	}
-	return e
+	return f
+}
+
+func (f *frontier) take(job []string) {
+	f.locks.take(job)
+	for _, id := range job {
+		f.busy[id] = true
+	}
 }
 
 // byUrgency sorts the jobs by the longest run of lanes that waits for each.
-func (e *frontier) byUrgency() [][]string {
-	height := make([]int, len(e.jobs))
-	for job := range slices.Backward(e.jobs) {
-		for _, dependent := range e.dependents[job] {
+func (f *frontier) byUrgency() [][]string {
+	height := make([]int, len(f.jobs))
+	for job := range slices.Backward(f.jobs) {
+		for _, dependent := range f.dependents[job] {
 			height[job] = max(height[job], height[dependent])
 		}
-		height[job] += len(e.jobs[job])
+		height[job] += len(f.jobs[job])
 	}
-	return slices.SortedStableFunc(slices.Values(e.jobs), func(a, b []string) int { return height[e.jobOf[b[0]]] - height[e.jobOf[a[0]]] })
+	return slices.SortedStableFunc(slices.Values(f.jobs), func(a, b []string) int { return height[f.jobOf[b[0]]] - height[f.jobOf[a[0]]] })
 }
 
-// ready reports whether a job could start if the lanes of before, which hold their files already, had landed.
-func (e *frontier) ready(job, before []string) bool {
-	ahead := func(id string) bool { return e.ToDo(id) && !slices.Contains(job, id) && !slices.Contains(before, id) }
-	stage := e.Lanes[job[0]].Stage
-	if at := slices.IndexFunc(e.staged, ahead); at >= 0 {
-		stage = e.Lanes[e.staged[at]].Stage
+// ready reports whether the plan's order would let a job start if the lanes of before had landed.
+func (f *frontier) ready(job, before []string) bool {
+	ahead := func(id string) bool {
+		return f.Lane(id).ToDo() && !slices.Contains(job, id) && !slices.Contains(before, id)
 	}
-	for _, id := range job {
-		lane := e.Lanes[id]
-		if e.held[id] || slices.ContainsFunc(e.Report.Needs[id], ahead) {
-			return false
-		}
-		// A lane that does not say what it needs keeps its place, and so do lanes that share a file.
-		if stage < lane.Stage && (!lane.StatesNeeds || e.scopes.runsAlone(id) || e.scopes.touches(id, func(pattern scope.ID) bool {
-			first, left := e.firstStage[pattern]
-			return left && first < lane.Stage
-		})) {
-			return false
-		}
+	stage := f.Lane(job[0]).Stage
+	if at := slices.IndexFunc(f.staged, ahead); at >= 0 {
+		stage = f.Lane(f.staged[at]).Stage
 	}
-	return before != nil || !e.scopes.taken(job)
+	return !f.AnyLane(job, func(lane *state.Lane) bool {
+		waits := f.busy[lane.ID] || slices.ContainsFunc(f.Plan.Needs[lane.ID], ahead)
+		return waits || stage < lane.Stage && f.keepsItsPlace(lane)
+	})
 }
 
-// wantedBeside marks, by scope, what the jobs that are yet to start and do not wait for this one write.
-func (e *frontier) wantedBeside(job []string) []bool {
-	wanted, waits := make([]bool, e.scopes.index.Len()), make([]bool, len(e.jobs))
-	waits[e.jobOf[job[0]]] = true
-	for other, lanes := range e.jobs {
-		if first := e.Lanes[lanes[0]]; waits[other] || !first.StatesNeeds && first.Stage > e.Lanes[job[0]].Stage {
-			for _, dependent := range e.dependents[other] {
+// keepsItsPlace holds for a lane that does not say what it needs, or that may share a file with an earlier one.
+func (f *frontier) keepsItsPlace(lane *state.Lane) bool {
+	return !lane.StatesNeeds || f.locks.runsAlone(lane.ID) || f.locks.touches([]string{lane.ID}, func(pattern scope.ID) bool {
+		first, left := f.firstStage[pattern]
+		return left && first < lane.Stage
+	})
+}
+
+// wantedBeside marks, by pattern, what the jobs that are yet to start and do not wait for this one write.
+func (f *frontier) wantedBeside(job []string) []bool {
+	wanted := make([]bool, f.locks.Len())
+	waits := make([]bool, len(f.jobs))
+	waits[f.jobOf[job[0]]] = true
+	for other, lanes := range f.jobs {
+		if first := f.Lane(lanes[0]); waits[other] || !first.StatesNeeds && first.Stage > f.Lane(job[0]).Stage {
+			for _, dependent := range f.dependents[other] {
 				waits[dependent] = true
 			}
 			continue
 		}
 		for _, id := range lanes {
-			for _, pattern := range e.scopes.of[id] {
-				wanted[pattern] = wanted[pattern] || !e.held[id]
+			for _, pattern := range f.locks.Of[id] {
+				wanted[pattern] = wanted[pattern] || !f.busy[id]
 			}
 		}
 	}
 	return wanted
 }
 
-// successor returns the job that can share a runner with these lanes at no cost to any other, or nil.
-func (e *frontier) successor(lanes []string, wanted []bool) []string {
-	last := e.jobOf[lanes[len(lanes)-1]]
-	next, waiting := last+1, e.dependents[last]
-	if len(waiting) > 0 {
-		next = waiting[0]
-	} else if next == len(e.jobs) || e.Lanes[e.jobs[next][0]].StatesNeeds || next+1 < len(e.jobs) && e.ready(e.jobs[next+1], lanes) {
-		return nil
-	}
-	if !e.ready(e.jobs[next], lanes) || e.scopes.takenByOthers(e.jobs[next], lanes) || slices.ContainsFunc(waiting, func(job int) bool {
-		_, waitsAnyway := slices.BinarySearch(e.dependents[next], job)
-		return job != next && !waitsAnyway
-	}) {
+// takeSuccessor takes and returns the job that can share a runner with these lanes at no cost to any other, or returns nil.
+func (f *frontier) takeSuccessor(lanes []string, wanted []bool) []string {
+	next, found := f.successor(lanes)
+	if !found || !f.ready(next, lanes) || f.locks.takenByOthers(next, lanes) {
 		return nil
 	}
 	// A job holds all its files from start to end. That is worth another's wait only to reach a proof.
-	proved := !slices.ContainsFunc(lanes, func(id string) bool { return !slices.Contains(lanes, e.Report.Proofs[id].After) })
-	if proved && slices.ContainsFunc(slices.Concat(lanes, e.jobs[next]), func(id string) bool {
-		return e.scopes.touches(id, func(pattern scope.ID) bool { return wanted[pattern] })
-	}) {
+	provedLater := slices.ContainsFunc(lanes, func(id string) bool { return !slices.Contains(lanes, f.Plan.Proofs[id].After) })
+	if !provedLater && f.locks.touches(slices.Concat(lanes, next), func(pattern scope.ID) bool { return wanted[pattern] }) {
 		return nil
 	}
-	return e.take(e.jobs[next])
+	f.take(next)
+	return next
+}
+
+// successor finds the one job that comes next after these lanes. There is none if two could then start side by side.
+func (f *frontier) successor(lanes []string) (_ []string, found bool) {
+	last := f.jobOf[lanes[len(lanes)-1]]
+	if waiting := f.dependents[last]; len(waiting) > 0 {
+		next := waiting[0]
+		return f.jobs[next], !slices.ContainsFunc(waiting, func(job int) bool {
+			_, waitsAnyway := slices.BinarySearch(f.dependents[next], job)
+			return job != next && !waitsAnyway
+		})
+	}
+	// With no stated dependent, the next job in the document follows if it states nothing either.
+	later := f.jobs[last+1:]
+	if len(later) == 0 || f.Lane(later[0][0]).StatesNeeds {
+		return nil, false
+	}
+	return later[0], len(later) == 1 || !f.ready(later[1], lanes)
 }

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"planlane/catalog/config"
-	"planlane/engine/gate"
 	"planlane/engine/plan"
+	"planlane/engine/state"
 )
 
 // Forecast is what a run of the lanes that have yet to start should take, if none fails.
@@ -25,14 +25,14 @@ type Stage struct {
 }
 
 // Expect packs the lanes as the scheduler will: first those that were asked for, then the rest. It leaves out blocked lanes.
-func Expect(f *gate.Facts, p *gate.Progress) (forecast Forecast) {
+func Expect(s *state.State) (forecast Forecast) {
 	for _, wanted := range []bool{true, false} {
-		waves := p.Left(func(id string) bool {
-			return p.Wanted(id) == wanted && p.Running[id] == nil && p.Blocked[id] == "" && p.ByHand[id] == nil
+		waves := s.Waves(func(lane *state.Lane) bool {
+			return lane.Wanted == wanted && !slices.Contains([]state.Phase{state.Running, state.Marking, state.Blocked}, lane.Phase)
 		})
-		for _, turn := range p.Turns(waves) {
+		for _, turn := range s.Turns(waves) {
 			for left := turn.Waves; len(left) > 0; {
-				jobs, used := nextWave(p, left, packing(f, p))
+				jobs, used := firstWave(s, left)
 				forecast.Stages = append(forecast.Stages, Stage{Wave: plan.Wave{Jobs: jobs}})
 				forecast.Jobs += len(jobs)
 				forecast.Lanes += len(slices.Concat(jobs...))
@@ -44,16 +44,8 @@ func Expect(f *gate.Facts, p *gate.Progress) (forecast Forecast) {
 			}
 		}
 	}
-	if f.Config.Schedule == config.ScheduleEager {
+	if s.Config.Schedule == config.ScheduleEager {
 		forecast.Landings = forecast.Jobs
 	}
 	return forecast
-}
-
-// KeptOf returns the first lanes of a job that failed to land which its next try would not run again.
-func KeptOf(f *gate.Facts, p *gate.Progress, job []string) []string {
-	if kept, found := (&scheduler{Progress: p, f: f}).kept(job); found {
-		return job[:kept.Lanes]
-	}
-	return nil
 }

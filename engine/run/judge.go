@@ -11,21 +11,19 @@ import (
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/rules"
+	"planlane/engine/state"
 	"planlane/engine/wording"
 )
 
 // judgement is the check of one order's results.
 type judgement struct {
 	*Finished
-	record *ledger.Record
-	order  *ledger.Order
+	state *state.State
+	order *ledger.Order
 	// report has the scopes and the commands that the order's jobs were given.
-	report *plan.Report
-	lanes  map[string]*plan.Lane
-	wave   *Wave
-	verify ledger.Result
-	// requireProof is the config's.
-	requireProof bool
+	report  *plan.Report
+	changes *ChangeSet
+	verify  ledger.Result
 	// reported holds the records that the lane jobs handed back, as they were.
 	reported []ledger.LaneRecord
 }
@@ -33,14 +31,14 @@ type judgement struct {
 // Judge checks the results of an order that ran lanes or proofs, against the head's tree. It
 // returns what to keep of each lane and, unless all of it may land, the reason why not.
 // If it may, the order is marked with the corrections and the project's check that it was verified with.
-func Judge(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results *Finished) (lanes []ledger.LaneRecord, failure string) {
-	report, err := Correct(rules.Widen(f.Plan(), order.Allowed()), order.Corrections())
+func Judge(s *state.State, tree *plan.Tree, order *ledger.Order, results *Finished) (lanes []ledger.LaneRecord, failure string) {
+	report, err := state.Correct(rules.Widen(s.Plan, order.Allowed()), order.Checks().Corrections)
 	if err != nil {
 		return nil, "The order cannot be judged: " + wording.Sentence(err.Error())
 	}
 	j := &judgement{
-		Finished: results, record: f.Record, order: order, report: report, requireProof: f.Config.RequireProof,
-		lanes: report.Plan.LanesByID(), wave: NewWave(report, tree), verify: results.Results.of(order.ID, ledger.VerifyArtifact),
+		Finished: results, state: s, order: order, report: report,
+		changes: NewChangeSet(report, tree), verify: results.Results.of(order.ID, ledger.VerifyArtifact),
 	}
 	lanes = j.judgeJobs()
 	if !slices.ContainsFunc(lanes, failed) {
@@ -52,11 +50,12 @@ func Judge(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results *Finishe
 	var failing []string
 	var cause *ledger.LaneRecord
 	for i := range lanes {
-		if lanes[i] = keptLane(lanes[i]); len(failing) >= maxOutputs {
+		lanes[i] = sanitizeLane(lanes[i])
+		if len(failing) >= maxOutputs {
 			lanes[i].Output = ""
 		}
 		lane := &lanes[i]
-		if failed(*lane) && !follows(lane) {
+		if failed(*lane) && !lane.Cause.FollowsAnother() {
 			failing = append(failing, lane.ID)
 			cause = cmp.Or(cause, lane)
 		}
@@ -72,11 +71,6 @@ func Judge(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results *Finishe
 		order.ProjectChecked = len(report.ProjectCheck) > 0 && order.Checks().CheckPutOff == ""
 	}
 	return lanes, failure
-}
-
-// follows reports whether a lane's problem only follows from what another lane did.
-func follows(lane *ledger.LaneRecord) bool {
-	return lane.Cause == ledger.Unreached || lane.Cause == ledger.Collided
 }
 
 func describe(order *ledger.Order, failing []string, first *ledger.LaneRecord) string {
@@ -99,7 +93,7 @@ func describe(order *ledger.Order, failing []string, first *ledger.LaneRecord) s
 
 func failed(lane ledger.LaneRecord) bool { return lane.Problem != "" }
 
-// judgeJobs takes kept jobs first: of two that meet in a file, it is the one that was just run that runs again.
+// judgeJobs takes reused jobs first: of two that meet in a file, it is the one that was just run that runs again.
 func (j *judgement) judgeJobs() []ledger.LaneRecord {
 	byJob := make([][]ledger.LaneRecord, len(j.order.Jobs()))
 	for _, fresh := range []bool{false, true} {
@@ -114,7 +108,7 @@ func (j *judgement) judgeJobs() []ledger.LaneRecord {
 
 func (j *judgement) judgeJob(job int) []ledger.LaneRecord {
 	result := j.job(j.order, job)
-	lanes := slices.Concat(j.keptLanes(job), j.freshLanes(job, result))
+	lanes := slices.Concat(j.reusedLanes(job), j.freshLanes(job, result))
 	j.nameUnlisted(job, lanes, result.Changes)
 	cause, problem := j.refusal(job, result, lanes)
 	for i := range lanes {
@@ -141,7 +135,8 @@ func (j *judgement) freshLanes(job int, result ledger.Result) (lanes []ledger.La
 		lane.Proof = ""
 		lane.ChangedTests = nil
 		lane.Problem = cmp.Or(lane.Problem, result.Problem)
-		if !failed(lane) || lane.Cause == ledger.Collided || lane.Cause == ledger.FailedBefore && !j.order.Wave().CheckFirst {
+		notItsToSay := lane.Cause == ledger.Collided || lane.Cause == ledger.FailedBefore && !j.order.Wave().CheckFirst
+		if !failed(lane) || notItsToSay {
 			lane.Cause = ""
 		}
 		j.judgeWants(&lane)
@@ -150,7 +145,7 @@ func (j *judgement) freshLanes(job int, result ledger.Result) (lanes []ledger.La
 	j.reported = append(j.reported, own...)
 	valid := NewCorrections(j.report, own)
 	for i := range lanes {
-		lanes[i].Corrections = slices.DeleteFunc(keptList(lanes[i].Corrections, maxCorrections, keptCorrection), func(c ledger.Correction) bool {
+		lanes[i].Corrections = slices.DeleteFunc(sanitizeList(lanes[i].Corrections, maxCorrections, sanitizeCorrection), func(c ledger.Correction) bool {
 			return !slices.Contains(valid, c)
 		})
 	}
@@ -163,9 +158,11 @@ func (j *judgement) nameUnlisted(job int, lanes []ledger.LaneRecord, changes []l
 	for _, change := range changes {
 		changed[change.Path] = true
 	}
-	named, last := map[string]bool{}, 0
+	named := map[string]bool{}
+	last := 0
 	for i := range lanes {
-		lane, scope := &lanes[i], []string{lanes[i].ID}
+		lane := &lanes[i]
+		scope := []string{lane.ID}
 		if j.order.Kind() == ledger.KindFix {
 			scope = j.order.Jobs()[job]
 		}
@@ -187,24 +184,22 @@ func (j *judgement) nameUnlisted(job int, lanes []ledger.LaneRecord, changes []l
 		}
 	}
 	for i := range lanes {
-		lanes[i].Added = slices.DeleteFunc(slices.Clone(lanes[i].Unlisted), func(path string) bool { return j.wave.tree.Kinds[path] != 0 })
+		lanes[i].Added = slices.DeleteFunc(slices.Clone(lanes[i].Unlisted), func(path string) bool { return j.changes.tree.Kinds[path] != 0 })
 	}
 }
 
-// keptLanes carries over the accounts of the lanes that were not run again, less what they cost.
-func (j *judgement) keptLanes(job int) (lanes []ledger.LaneRecord) {
-	kept := j.order.ReusedFor(job)
-	if kept == nil {
+// reusedLanes carries over the accounts of the lanes that were not run again, less what they cost.
+func (j *judgement) reusedLanes(job int) (lanes []ledger.LaneRecord) {
+	reused := j.order.ReusedFor(job)
+	if reused == nil {
 		return nil
 	}
-	for _, id := range j.order.Jobs()[job][:kept.Lanes] {
-		lane := ledger.LaneRecord{ID: id}
-		if earlier := j.record.Order(kept.Order); earlier != nil && earlier.Lane(id) != nil {
-			was := earlier.Lane(id)
-			lane.Summary, lane.Deviations, lane.Discoveries = was.Summary, was.Deviations, was.Discoveries
-			lane.Unlisted, lane.Corrections = was.Unlisted, was.Corrections
-			lane.Unchanged, lane.Missing, lane.Excuse = was.Unchanged, was.Missing, was.Excuse
-			lane.Usage = ledger.Usage{Model: was.Usage.Model, Requested: was.Usage.Requested, Observed: was.Usage.Observed}
+	for _, id := range j.order.Jobs()[job][:reused.Lanes] {
+		was := cmp.Or(j.state.ReusedRecord(reused, id), &ledger.LaneRecord{})
+		lane := ledger.LaneRecord{
+			ID: id, Summary: was.Summary, Deviations: was.Deviations, Discoveries: was.Discoveries,
+			Unlisted: was.Unlisted, Corrections: was.Corrections, Unchanged: was.Unchanged, Missing: was.Missing, Excuse: was.Excuse,
+			Usage: ledger.Usage{Model: was.Usage.Model, Requested: was.Usage.Requested, Observed: was.Usage.Observed},
 		}
 		lanes = append(lanes, lane)
 	}
@@ -213,10 +208,12 @@ func (j *judgement) keptLanes(job int) (lanes []ledger.LaneRecord) {
 
 // judgeWants keeps the paths that a lane wants only if it lacks them all, and a maintainer could allow them all.
 func (j *judgement) judgeWants(lane *ledger.LaneRecord) {
-	if lane.Cause != ledger.Held && lane.Cause != ledger.NeedsScope || len(lane.Wants) > ledger.MaxChanges || slices.ContainsFunc(lane.Wants, func(path string) bool {
+	cannotBeAllowed := func(path string) bool {
 		refusal, refused := errors.AsType[*rules.Refusal](rules.MayWriteIn(j.report, lane.ID, path))
-		return !refused || !refusal.OutOfScope || keptLine(path) != path
-	}) {
+		return !refused || !refusal.OutOfScope || sanitizeLine(path) != path
+	}
+	stoppedForFiles := lane.Cause == ledger.Held || lane.Cause == ledger.NeedsScope
+	if !stoppedForFiles || len(lane.Wants) > ledger.MaxChanges || slices.ContainsFunc(lane.Wants, cannotBeAllowed) {
 		lane.Wants = nil
 	}
 }
@@ -224,18 +221,18 @@ func (j *judgement) judgeWants(lane *ledger.LaneRecord) {
 // refusal says why a job's files may not land. The problem is "" if they may.
 func (j *judgement) refusal(job int, result ledger.Result, lanes []ledger.LaneRecord) (_ ledger.Cause, problem string) {
 	bases := []string{j.order.Commit}
-	if kept := j.order.ReusedFor(job); kept != nil {
-		if source := j.source(kept); source.Order == "" {
+	if reused := j.order.ReusedFor(job); reused != nil {
+		if source := j.source(reused); source.Order == "" {
 			return ledger.Rejected, "its kept work is gone: " + source.Problem
 		}
-		bases = append(bases, kept.Commit)
+		bases = append(bases, reused.Commit)
 	}
 	for _, change := range result.Changes {
 		if slices.ContainsFunc(bases, func(commit string) bool { return j.Moved[commit][change.Path] }) {
 			return ledger.Collided, change.Path + " changed on the branch after the lane had read it"
 		}
 	}
-	err := j.wave.Add(j.order.Jobs()[job], result.Changes)
+	err := j.changes.Add(j.order.Jobs()[job], result.Changes)
 	if collision, met := errors.AsType[*Collision](err); met {
 		return ledger.Collided, "another lane of its wave also wrote " + collision.Path
 	}
@@ -260,7 +257,7 @@ func (j *judgement) refusal(job int, result ledger.Result, lanes []ledger.LaneRe
 
 // shortfall says what a lane that its job calls done has left unexplained, or gone too far in.
 func (j *judgement) shortfall(lane *ledger.LaneRecord) string {
-	if j.order.Kind() == ledger.KindWave && j.lanes[lane.ID].ReadOnly {
+	if j.order.Kind() == ledger.KindWave && j.state.Lane(lane.ID).ReadOnly {
 		lane.Unchanged = false
 	}
 	explained := strings.TrimSpace(lane.Excuse) != ""
@@ -268,8 +265,8 @@ func (j *judgement) shortfall(lane *ledger.LaneRecord) string {
 		explained = j.order.Round() != nil && strings.TrimSpace(lane.Rebuttal) != "" || len(lane.Corrections) > 0
 	}
 	switch {
-	case len(lane.Unlisted) > MaxUnlisted:
-		return fmt.Sprintf("it wrote more than %d files that it does not list", MaxUnlisted)
+	case len(lane.Unlisted) > ledger.MaxUnlisted:
+		return fmt.Sprintf("it wrote more than %d files that it does not list", ledger.MaxUnlisted)
 	case lane.Unchanged && !explained:
 		return "it changed nothing, and did not say why"
 	case len(lane.Missing) > 0 && !explained:

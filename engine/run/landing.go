@@ -10,9 +10,10 @@ import (
 	"strings"
 
 	"planlane/engine/dialect"
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/state"
+	"planlane/engine/summary"
 	"planlane/engine/wording"
 )
 
@@ -22,8 +23,6 @@ type Landing struct {
 	Message string
 	// Changes are the lanes' files and the ticked plan. A change with no mode keeps the file's.
 	Changes []ledger.Change
-	// Summary is set when the commit is to hold the Completion Summary, which is rendered where decisions are shown.
-	Summary bool
 }
 
 // A commit message can mention people, close issues and skip CI, so only plain words from a plan go into it.
@@ -38,31 +37,43 @@ func Lands(order *ledger.Order, results *Finished) bool {
 }
 
 // Land composes, on the head, the landing of an order that Judge has passed.
-func Land(f *gate.Facts, tree *plan.Tree, order *ledger.Order, results *Finished) (*Landing, error) {
+func Land(s *state.State, tree *plan.Tree, order *ledger.Order, results *Finished) (*Landing, error) {
 	ids := order.MarksDone()
-	if order.Kind() == ledger.KindWave {
+	if order.Is(ledger.KindWave) {
 		ids = order.LaneIDs()
 	}
-	ticked, err := dialect.Tick(tree, f.Plan().Plan, ids)
+	planFiles, err := editPlan(s, tree, order, ids)
 	if err != nil {
 		return nil, err
 	}
-	landing := &Landing{Parent: f.Pull.Head, Message: message(f, order, ids), Summary: order.Is(ledger.KindSummary)}
+	landing := &Landing{Parent: s.Pull.Head, Message: message(s, order, ids)}
 	for job := range order.Jobs() {
 		landing.Changes = append(landing.Changes, results.job(order, job).Changes...)
 	}
 	for _, change := range landing.Changes {
-		if _, taken := ticked[change.Path]; taken {
+		if _, taken := planFiles[change.Path]; taken {
 			return nil, fmt.Errorf("a lane wrote %s, which records the plan's progress", change.Path)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(ticked)) {
-		landing.Changes = append(landing.Changes, ledger.Change{Path: name, Content: ticked[name]})
+	for _, name := range slices.Sorted(maps.Keys(planFiles)) {
+		landing.Changes = append(landing.Changes, ledger.Change{Path: name, Content: planFiles[name]})
 	}
 	return landing, nil
 }
 
-func message(f *gate.Facts, order *ledger.Order, ids []string) string {
+// editPlan returns the plan's files with these lanes marked done or, for a summary, with that added. It notes the summary's hash in its order.
+func editPlan(s *state.State, tree *plan.Tree, order *ledger.Order, done []string) (map[string][]byte, error) {
+	work, isSummary := order.Work.(ledger.Summary)
+	if !isSummary {
+		return dialect.Tick(tree, s.Plan.Plan, done)
+	}
+	markdown := summary.Of(s).Markdown()
+	work.Hash = dialect.SummaryHash(markdown)
+	order.Work = work
+	return dialect.Summarize(tree, s.Plan.Plan, markdown)
+}
+
+func message(s *state.State, order *ledger.Order, ids []string) string {
 	var models []string
 	for _, lane := range order.Lanes {
 		if lane.Usage.Observed != "" && !slices.Contains(models, lane.Usage.Observed) {
@@ -74,7 +85,7 @@ func message(f *gate.Facts, order *ledger.Order, ids []string) string {
 	}
 	return header(order.Plan, subject(order, wording.List(plain(ids...)))) +
 		trailer("Order", order.ID) + trailer("Lanes", plain(ids...)...) + trailer("Models", plain(models...)...) +
-		trailer("Approved-By", gate.Approvers(f)...) + trailer("Base", cmp.Or(gate.Base(f), f.Pull.Head))
+		trailer("Approved-By", s.Approvals.OfRevision...) + trailer("Base", cmp.Or(s.Landed.Base, s.Pull.Head))
 }
 
 func header(planPath, subject string) string {
@@ -101,10 +112,10 @@ func subject(order *ledger.Order, lanes string) string {
 	switch round := order.Round(); {
 	case order.Kind() == ledger.KindWave:
 		return fmt.Sprintf("Wave %d complete — %s", order.WaveNumber(), lanes)
-	case !order.Is(ledger.KindFix, ledger.KindSummary):
-		return "Done by hand — " + lanes
-	case order.Kind() != ledger.KindFix:
+	case order.Is(ledger.KindSummary):
 		return "Completion summary"
+	case !order.Is(ledger.KindFix):
+		return "Done by hand — " + lanes
 	case round == nil:
 		return "Verification fixes — " + lanes
 	case round.Final:
@@ -116,7 +127,7 @@ func subject(order *ledger.Order, lanes string) string {
 func plain(words ...string) []string {
 	cleaned := make([]string, len(words))
 	for i, word := range words {
-		cleaned[i] = notPlain.ReplaceAllString(kept(word, maxLineBytes), "-")
+		cleaned[i] = notPlain.ReplaceAllString(sanitize(word, maxLineBytes), "-")
 	}
 	return cleaned
 }

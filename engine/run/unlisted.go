@@ -9,9 +9,6 @@ import (
 	"planlane/engine/rules"
 )
 
-// MaxUnlisted is how many files that it does not list a lane may write under an open scope.
-const MaxUnlisted = 20
-
 // Unlisted returns the changes that lie outside the lanes' files. It fails for a path that no lane may write.
 func Unlisted(report *plan.Report, lanes []string, changes []ledger.Change) ([]ledger.Change, error) {
 	var unlisted []ledger.Change
@@ -28,9 +25,9 @@ func Unlisted(report *plan.Report, lanes []string, changes []ledger.Change) ([]l
 	return unlisted, nil
 }
 
-// NeedLeave returns the paths of those unlisted changes that land only if a maintainer allows them.
+// NeedAllowing returns the paths of those unlisted changes that land only if a maintainer allows them.
 // Under an open scope these are the deletions, or all of them if there are more than limit.
-func NeedLeave(report *plan.Report, lanes []string, unlisted []ledger.Change, limit int) []string {
+func NeedAllowing(report *plan.Report, lanes []string, unlisted []ledger.Change, limit int) []string {
 	if len(unlisted) == 0 {
 		return nil
 	}

@@ -26,7 +26,8 @@ func (j *judgement) judgeProofs(lanes []ledger.LaneRecord) []ledger.LaneRecord {
 			i = len(lanes)
 			lanes = append(lanes, ledger.LaneRecord{ID: id})
 		}
-		lane, proof := &lanes[i], proofs[id]
+		lane := &lanes[i]
+		proof := proofs[id]
 		lane.Verified = proof.Verified && proof.Problem == "" && j.verify.Problem == ""
 		if !lane.Verified {
 			unverify(lane, proof, cmp.Or(proof.Problem, "it was not verified: the verify job did not run its commands"))
@@ -76,7 +77,7 @@ func (j *judgement) judgeWhole(lanes []ledger.LaneRecord) (failure string) {
 				unverify(&lanes[i], evidence, problem)
 			}
 		}
-		return "Verification failed: " + wording.Sentence(keptLine(problem))
+		return "Verification failed: " + wording.Sentence(sanitizeLine(problem))
 	}
 	for i := range lanes {
 		lane := &lanes[i]
@@ -106,9 +107,8 @@ func (j *judgement) wholeProblem() (evidence ledger.LaneRecord, problem string) 
 }
 
 func (j *judgement) lacksRequiredProof(lane *ledger.LaneRecord) bool {
-	if !j.requireProof || j.order.Kind() != ledger.KindWave {
+	if !j.state.Config.RequireProof || j.order.Kind() != ledger.KindWave {
 		return false
 	}
-	ran := slices.ContainsFunc(j.order.Jobs(), func(job []string) bool { return slices.Contains(job, lane.ID) })
-	return ran && j.lanes[lane.ID].NeedsProof() && lane.Proof != ledger.Proven
+	return j.order.HasLane(lane.ID) && j.state.Lane(lane.ID).NeedsProof() && lane.Proof != ledger.Proven
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/state"
 )
 
 // Spend is what all of the pull request's orders used, whether their work landed or not.
@@ -22,32 +22,21 @@ type Spend struct {
 	Estimate ledger.Usage
 }
 
-func spend(record *ledger.Record) (s Spend) {
-	totals, unpriced := map[string]ledger.Usage{}, map[string]bool{}
-	add := func(usage ledger.Usage) {
+func spend(all state.Spend) Spend {
+	s := Spend{Unaccounted: all.Lost, Estimate: all.Estimate}
+	totals := map[string]ledger.Usage{}
+	unpriced := map[string]bool{}
+	for _, usage := range all.Metered {
 		if usage.Tokens() == 0 && usage.USD == 0 {
-			return
+			continue
 		}
 		total := totals[usage.Model]
 		total.Model = usage.Model
 		total.Add(usage)
+		totals[usage.Model] = total
 		s.Total.Add(usage)
-		if totals[usage.Model] = total; usage.USD == 0 {
+		if usage.USD == 0 {
 			unpriced[usage.Model] = true
-		}
-	}
-	for _, order := range record.Orders {
-		bill := record.BillOf(&order)
-		s.Unaccounted += bill.Lost
-		s.Estimate.Add(bill.Estimate)
-		for _, usage := range bill.Metered {
-			add(usage)
-		}
-		for _, lane := range order.Lanes {
-			add(lane.Usage)
-		}
-		for _, answer := range order.Answers {
-			add(answer.Usage)
 		}
 	}
 	for _, model := range slices.Sorted(maps.Keys(totals)) {
@@ -57,20 +46,9 @@ func spend(record *ledger.Record) (s Spend) {
 	return s
 }
 
-// Event is an order on the timeline.
-type Event struct {
-	*ledger.Order
-	Took time.Duration
-}
-
-func timeline(f *gate.Facts) (events []Event) {
-	for _, order := range gate.EndedOrders(f) {
-		// The summary reads the same before and after its own landing.
-		if !order.Is(ledger.KindSummary) {
-			events = append(events, Event{order, max(order.EndedAt.Sub(order.CreatedAt), 0)})
-		}
-	}
-	return events
+// timeline leaves out the summary's own landing, so that it reads the same before and after.
+func timeline(s *state.State) []*ledger.Order {
+	return slices.DeleteFunc(slices.Clone(s.Ended), func(o *ledger.Order) bool { return o.Is(ledger.KindSummary) })
 }
 
 // Time compares the lanes as they ran with one lane at a time. Reviews and fixes are in neither figure.
@@ -85,9 +63,9 @@ type Time struct {
 // Saved is zero if the waves took as long as the lanes' own work, or longer.
 func (t Time) Saved() time.Duration { return max(t.Serial-t.Elapsed, 0) }
 
-func laneTime(f *gate.Facts) (t Time) {
+func laneTime(s *state.State) (t Time) {
 	var countedTo time.Time
-	for _, order := range gate.EndedOrders(f) {
+	for _, order := range s.Ended {
 		if order.Kind() != ledger.KindWave {
 			continue
 		}
@@ -98,7 +76,8 @@ func laneTime(f *gate.Facts) (t Time) {
 			countedTo = order.CreatedAt
 		}
 		if order.EndedAt.After(countedTo) {
-			t.Elapsed, countedTo = t.Elapsed+order.EndedAt.Sub(countedTo), order.EndedAt
+			t.Elapsed = t.Elapsed + order.EndedAt.Sub(countedTo)
+			countedTo = order.EndedAt
 		}
 	}
 	return t

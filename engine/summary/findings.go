@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/state"
 )
 
 // Findings sorts all that reviewers reported by what became of it.
@@ -20,9 +20,9 @@ type Findings struct {
 
 // Finding is a finding as it was last reported.
 type Finding struct {
-	gate.Finding
+	state.Finding
 	// Review first reported it. It is nil for the review of the plan.
-	Review *gate.DiffReview
+	Review *state.ReviewRound
 	// Waiver says who waived it and why, if anyone did.
 	Waiver string
 }
@@ -52,17 +52,17 @@ type traced struct {
 	gone, refuted bool
 }
 
-func trace(f *gate.Facts, reviews []*gate.DiffReview) (sorted Findings) {
+func trace(s *state.State) (sorted Findings) {
 	h := &history{known: map[identity]*traced{}, dropped: map[identity]bool{}}
 	// Advice to a lane comes back as a question to the reviewers of its diff.
-	h.report(nil, slices.DeleteFunc(gate.Judged(f).Findings, func(x gate.Finding) bool { return x.Lane != "" }))
-	for _, review := range reviews {
+	h.report(nil, slices.DeleteFunc(slices.Clone(s.PlanReview.Verdict.Findings), func(x state.Finding) bool { return x.Lane != "" }))
+	for _, review := range s.ReviewRounds() {
 		h.read(review)
 	}
 	var minor []Finding
-	waivers := gate.Waivers(f)
 	for _, t := range h.all {
-		switch t.Waiver = waivers[t.ID]; {
+		t.Waiver = s.Waivers[t.ID]
+		switch {
 		case t.refuted:
 		case t.gone:
 			sorted.Fixed = append(sorted.Fixed, t.Finding)
@@ -74,11 +74,12 @@ func trace(f *gate.Facts, reviews []*gate.DiffReview) (sorted Findings) {
 			sorted.Deferred = append(sorted.Deferred, t.Finding)
 		}
 	}
-	sorted.Deferred, sorted.Filtered = append(sorted.Deferred, minor...), h.filtered
+	sorted.Deferred = append(sorted.Deferred, minor...)
+	sorted.Filtered = h.filtered
 	return sorted
 }
 
-func (h *history) read(review *gate.DiffReview) {
+func (h *history) read(review *state.ReviewRound) {
 	refuted := map[identity]bool{}
 	for _, answer := range review.Verdict.Answers {
 		if answer.Problem != "" {
@@ -86,8 +87,10 @@ func (h *history) read(review *gate.DiffReview) {
 		}
 		for _, dropped := range answer.Dropped {
 			id := identify(dropped.Path, dropped.Line, dropped.Title)
-			if refuted[id] = true; !h.dropped[id] {
-				h.dropped[id], h.filtered = true, append(h.filtered, dropped)
+			refuted[id] = true
+			if !h.dropped[id] {
+				h.dropped[id] = true
+				h.filtered = append(h.filtered, dropped)
 			}
 		}
 	}
@@ -98,13 +101,14 @@ func (h *history) read(review *gate.DiffReview) {
 	for _, asked := range earlier {
 		id := identify(asked.Path, asked.Line, asked.Title)
 		if t := h.known[id]; t != nil && review.Verdict.Complete {
-			t.gone, t.refuted = true, refuted[id]
+			t.gone = true
+			t.refuted = refuted[id]
 		}
 	}
 	h.report(review, review.Verdict.Findings)
 }
 
-func (h *history) report(review *gate.DiffReview, findings []gate.Finding) {
+func (h *history) report(review *state.ReviewRound, findings []state.Finding) {
 	for _, finding := range findings {
 		// Another reviewer may have been first to report it this time, in other words.
 		var t *traced
@@ -117,7 +121,9 @@ func (h *history) report(review *gate.DiffReview, findings []gate.Finding) {
 			t = &traced{Finding: Finding{Review: review}}
 			h.all = append(h.all, t)
 		}
-		t.Finding.Finding, t.gone, t.refuted = finding, false, false
+		t.Finding.Finding = finding
+		t.gone = false
+		t.refuted = false
 		h.known[identify(finding.Path, finding.Line, finding.Title)] = t
 	}
 }

@@ -1,14 +1,15 @@
-// Package summary derives the facts of a plan's Completion Summary from the ledger.
+// Package summary writes a plan's Completion Summary, which lands in the plan and which the comment shows.
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/state"
 	"planlane/engine/wording"
 )
 
@@ -25,31 +26,24 @@ type Summary struct {
 	Criteria []Criterion
 	Findings
 	// Undone are the lanes that were skipped or never asked for.
-	Undone []Undone
+	Undone []*state.Lane
 	Notes  []Note
 	Work   Work
 	// Waived are the commands that excuse lanes from their verification, in the plan's order.
 	Waived []*ledger.Command
 
 	Spend    Spend
-	Timeline []Event
+	Timeline []*ledger.Order
 	Time     Time
 }
 
-// Criterion is one of the plan's yardsticks, with the worst grade that a reviewer gave it.
+// Criterion is one of the plan's review criteria, with the worst grade that a reviewer gave it.
 type Criterion struct {
 	Text string
 	// Grade is empty if a reviewer left it ungraded or too few answered, and none found fault with it.
 	Grade ledger.Grade
 	// Model gave that grade, on this Evidence.
 	Model, Evidence string
-}
-
-// Undone is a lane that is not done.
-type Undone struct {
-	Lane string
-	// Skip is the command that skipped it, or nil.
-	Skip *ledger.Command
 }
 
 // Note is what a lane whose work landed had to add.
@@ -62,55 +56,55 @@ type Note struct {
 }
 
 // Of returns the summary of the chosen plan, or nil until its final review has had an answer.
-func Of(f *gate.Facts, p *gate.Progress) *Summary {
-	inspections := p.Inspections()
-	if len(inspections) == 0 || !inspections[len(inspections)-1].Round.Final {
-		return nil
-	}
-	reviews := gate.DiffReviews(f)
-	var final *gate.DiffReview
-	for _, review := range reviews {
-		if review.Round.Subject == inspections[len(inspections)-1].Round.Subject {
-			final = review
-		}
-	}
+func Of(s *state.State) *Summary {
+	final := lastFinalRound(s)
 	if final == nil {
 		return nil
 	}
-	s := &Summary{
-		Date: final.EndedAt, Commit: final.Round.To, Base: gate.Base(f),
-		Criteria: grade(Criteria(p.Report.Plan, &final.Round), final.Verdict),
-		Findings: trace(f, reviews), Notes: notes(f), Work: WorkOf(f),
-		Spend: spend(f.Record), Timeline: timeline(f), Time: laneTime(f),
+	summary := &Summary{
+		Date: final.EndedAt, Commit: final.Round.To, Base: cmp.Or(s.Landed.Base, s.Revision.Tip().MergeBase),
+		Criteria: grade(Criteria(s.Plan.Plan, &final.Round), final.Verdict),
+		Findings: trace(s), Notes: notes(s), Work: WorkOf(s),
+		Spend: spend(s.Spend), Timeline: timeline(s), Time: laneTime(s),
 	}
-	if s.Base == "" {
-		s.Base = f.Record.Current().Tip().MergeBase
-	}
-	for _, lane := range p.Report.Plan.Lanes {
+	for _, lane := range s.Lanes {
 		if !lane.Done {
-			s.Undone = append(s.Undone, Undone{lane.ID, p.Skipped[lane.ID]})
+			summary.Undone = append(summary.Undone, lane)
 		}
-		if waiver := p.Waived[lane.ID]; waiver != nil {
-			s.Waived = append(s.Waived, waiver)
+		if lane.Waiver != nil {
+			summary.Waived = append(summary.Waived, lane.Waiver)
 		}
 	}
-	s.findShortfalls(p, inspections)
-	return s
+	summary.findShortfalls(s)
+	return summary
 }
 
-func (s *Summary) findShortfalls(p *gate.Progress, inspections []*gate.Inspection) {
+func lastFinalRound(s *state.State) *state.ReviewRound {
+	final := s.FinalReview()
+	if final == nil {
+		return nil
+	}
+	for _, round := range slices.Backward(s.ReviewRounds()) {
+		if round.Round.Subject == final.Round.Subject {
+			return round
+		}
+	}
+	return nil
+}
+
+func (s *Summary) findShortfalls(now *state.State) {
 	short := func(format string, arguments ...any) {
 		s.Shortfalls = append(s.Shortfalls, fmt.Sprintf(format, arguments...))
 	}
-	if i := slices.IndexFunc(inspections, func(x *gate.Inspection) bool { return x.Step != gate.Clean }); i >= 0 {
-		short("%s has not passed", inspections[i].Name())
+	if review := now.UncleanReview(); review != nil {
+		short("%s has not passed", review.Name())
 	}
 	if len(s.Undone) > 0 {
 		short("%s not done", wording.Count(len(s.Undone), "lane"))
 	}
-	if unverified := len(p.Unverified()) + len(s.Waived); unverified > 0 {
+	if unverified := len(now.IDs((*state.Lane).Unverified)) + len(s.Waived); unverified > 0 {
 		short("%s not verified", wording.Count(unverified, "lane"))
-	} else if p.NeedsVerifying() {
+	} else if now.NeedsVerifying() {
 		short("the project's own check has not passed")
 	}
 	passed := 0
@@ -136,11 +130,11 @@ func Criteria(p *plan.Plan, round *ledger.Round) []string {
 // worstFirst has the empty grade below a pass: it takes every reviewer to pass a criterion.
 var worstFirst = []ledger.Grade{ledger.Fail, ledger.Partial, "", ledger.Pass}
 
-func grade(yardsticks []string, review gate.ReviewVerdict) []Criterion {
+func grade(texts []string, review state.ReviewVerdict) []Criterion {
 	isWorse := func(a, b Criterion) bool {
 		return b.Model == "" || slices.Index(worstFirst, a.Grade) < slices.Index(worstFirst, b.Grade)
 	}
-	criteria := make([]Criterion, len(yardsticks))
+	criteria := make([]Criterion, len(texts))
 	for _, answer := range review.Answers {
 		if answer.Problem != "" {
 			continue
@@ -153,12 +147,13 @@ func grade(yardsticks []string, review gate.ReviewVerdict) []Criterion {
 		}
 		for i := range criteria {
 			said := given[i]
-			if said.Model = answer.Usage.Model; isWorse(said, criteria[i]) {
+			said.Model = answer.Usage.Model
+			if isWorse(said, criteria[i]) {
 				criteria[i] = said
 			}
 		}
 	}
-	for i, text := range yardsticks {
+	for i, text := range texts {
 		if criteria[i].Grade == ledger.Pass && !review.Complete {
 			criteria[i] = Criterion{}
 		}
@@ -167,8 +162,8 @@ func grade(yardsticks []string, review gate.ReviewVerdict) []Criterion {
 	return criteria
 }
 
-func notes(f *gate.Facts) (all []Note) {
-	for _, order := range gate.EndedOrders(f) {
+func notes(s *state.State) (all []Note) {
+	for _, order := range s.Ended {
 		if order.Outcome != ledger.Passed {
 			continue
 		}

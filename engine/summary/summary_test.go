@@ -10,10 +10,10 @@ import (
 
 	"planlane/catalog/config"
 	"planlane/engine/command"
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/rules"
+	"planlane/engine/state"
 	"planlane/engine/summary"
 )
 
@@ -22,13 +22,15 @@ const donePlan = "## Criteria\n\n- It adds up\n\n### Task 1: Cart\n\n**Files:** 
 var start = time.Date(2027, 1, 4, 23, 0, 0, 0, time.UTC)
 
 // finished is a pull request whose one wave has landed as its head, and which has had these orders since.
-func finished(orders ...ledger.Order) *gate.Facts {
+func finished(orders ...ledger.Order) *state.State { return finishedWith(nil, orders...) }
+
+func finishedWith(commands []ledger.Command, orders ...ledger.Order) *state.State {
 	cfg := config.Default()
 	cfg.Classes.Reviewers = []string{"opus48", "sol"}
 	tree := &plan.Tree{Kinds: map[string]plan.Kind{"PLAN.md": plan.File}, Content: map[string][]byte{"PLAN.md": []byte(donePlan)}}
 	record := &ledger.Record{
 		Revisions: []ledger.Revision{{Number: 1, Plan: "PLAN.md", Heads: []ledger.Head{{Commit: "base"}, {Commit: "head"}}}},
-		Commands:  []ledger.Command{{Verb: command.Run, Revision: 1, Effect: ledger.Accepted}},
+		Commands:  append([]ledger.Command{{Verb: command.Run, Revision: 1, Effect: ledger.Accepted}}, commands...),
 		Orders: append([]ledger.Order{{
 			Work: ledger.Wave{Number: 1, Jobs: [][]string{{"1"}}}, Commit: "base", Landing: "head", Lanes: []ledger.LaneRecord{{ID: "1", Verified: true}},
 		}}, orders...),
@@ -39,10 +41,8 @@ func finished(orders ...ledger.Order) *gate.Facts {
 			order.Outcome = ledger.Passed
 		}
 	}
-	return &gate.Facts{Pull: gate.Pull{Head: "head"}, Config: cfg, Record: record, Plans: []*plan.Report{rules.Check(tree, "PLAN.md", cfg)}}
+	return state.Build(record, state.Facts{Pull: state.Pull{Head: "head"}, Config: cfg, Plans: []*plan.Report{rules.Check(tree, "PLAN.md", cfg)}})
 }
-
-func of(f *gate.Facts) *summary.Summary { return summary.Of(f, gate.NewProgress(f)) }
 
 // review is the final review after this many fixes, with an answer for each reviewer.
 func review(fixes int, asked []ledger.ReviewFinding, first, second ledger.Answer) ledger.Order {
@@ -60,7 +60,7 @@ func graded(grades ...ledger.Grade) (answer ledger.Answer) {
 }
 
 func TestThereIsNoSummaryBeforeTheFinalReviewAnswers(t *testing.T) {
-	assert.Nil(t, of(finished()))
+	assert.Nil(t, summary.Of(finished()))
 }
 
 func TestACriterionGetsItsWorstGrade(t *testing.T) {
@@ -80,7 +80,7 @@ func TestACriterionGetsItsWorstGrade(t *testing.T) {
 		"one did not answer":    {graded(ledger.Pass), failedToAnswer, ""},
 		"nobody answered":       {failedToAnswer, failedToAnswer, ""},
 	} {
-		s := of(finished(review(0, nil, c.first, c.second)))
+		s := summary.Of(finished(review(0, nil, c.first, c.second)))
 		require.Len(t, s.Criteria, 1, name)
 		assert.Equal(t, c.want, s.Criteria[0].Grade, name)
 		assert.Equal(t, c.want == ledger.Pass, len(s.Shortfalls) == 0, "%s: %v", name, s.Shortfalls)
@@ -109,12 +109,13 @@ func TestWhatBecameOfAFinding(t *testing.T) {
 		"too few read it over":    {first: ledger.Answer{Problem: "it timed out"}, want: "open"},
 		"refuted, but seen again": {first: ledger.Answer{Dropped: []ledger.DroppedFinding{{ReviewFinding: major}}}, second: found(major), want: "open filtered"},
 	} {
-		f := finished(review(0, nil, found(major), ledger.Answer{}), review(1, []ledger.ReviewFinding{major}, c.first, c.second))
+		var waivers []ledger.Command
 		if c.waived {
-			id := gate.MergeFindings([]ledger.Answer{found(major)})[0].ID
-			f.Record.Commands = append(f.Record.Commands, ledger.Command{Verb: command.Waive, Target: id, Revision: 1, Effect: ledger.Accepted})
+			id := state.MergeFindings([]ledger.Answer{found(major)})[0].ID
+			waivers = append(waivers, ledger.Command{Verb: command.Waive, Target: id, Revision: 1, Effect: ledger.Accepted})
 		}
-		s, got := of(f), []string{}
+		f := finishedWith(waivers, review(0, nil, found(major), ledger.Answer{}), review(1, []ledger.ReviewFinding{major}, c.first, c.second))
+		s, got := summary.Of(f), []string{}
 		for i, count := range []int{len(s.Open), len(s.Fixed), len(s.Deferred), len(s.Filtered)} {
 			for range count {
 				got = append(got, []string{"open", "fixed", "deferred", "filtered"}[i])
@@ -134,7 +135,7 @@ func TestFailedTriesCountInTheCostAndTheTime(t *testing.T) {
 	priced, free := ledger.Usage{Model: "opus48", InputTokens: 10, OutputTokens: 1, USD: 0.5}, ledger.Usage{Model: "sol", InputTokens: 100}
 	final, lost := review(0, nil, ledger.Answer{}, ledger.Answer{}), ledger.Order{Work: ledger.Wave{}, Outcome: ledger.Cancelled, Unaccounted: 2}
 
-	s := of(finished(try(0, 10, 540, priced), try(2, 5, 120, priced), try(8, 12, 180, free), try(60, 61, 30, ledger.Usage{}), lost, final))
+	s := summary.Of(finished(try(0, 10, 540, priced), try(2, 5, 120, priced), try(8, 12, 180, free), try(60, 61, 30, ledger.Usage{}), lost, final))
 	assert.Equal(t, summary.Time{Serial: 870 * time.Second, Elapsed: 13 * time.Minute}, s.Time, "overlaps count once, and waiting for a person not at all")
 	assert.Equal(t, 90*time.Second, s.Time.Saved())
 	assert.Equal(t, ledger.Usage{InputTokens: 120, OutputTokens: 2, USD: 1}, s.Spend.Total)
@@ -142,5 +143,5 @@ func TestFailedTriesCountInTheCostAndTheTime(t *testing.T) {
 	assert.Equal(t, 2, s.Spend.Unaccounted)
 	assert.Empty(t, s.Notes)
 
-	assert.Zero(t, of(finished(try(0, 10, 540, priced), final)).Time.Saved(), "a run that took longer saved nothing")
+	assert.Zero(t, summary.Of(finished(try(0, 10, 540, priced), final)).Time.Saved(), "a run that took longer saved nothing")
 }

@@ -1,11 +1,8 @@
 package summary
 
 import (
-	"slices"
-
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
-	"planlane/engine/run"
+	"planlane/engine/state"
 )
 
 // Work is what people should know of the work that has landed, beyond what the plan says.
@@ -15,14 +12,14 @@ type Work struct {
 	// Records are those of the lanes and fixes that landed, oldest first. A fix's has no ID.
 	Records []ledger.LaneRecord
 	// Replaced are the commands that run in place of the plan's.
-	Replaced []run.Replaced
+	Replaced []state.Replacement
 }
 
 // WorkOf gathers the chosen plan's landed work.
-func WorkOf(f *gate.Facts) Work {
-	work := Work{Proofs: map[ledger.Proof][]string{}, Replaced: run.Replacements(f)}
+func WorkOf(s *state.State) Work {
+	work := Work{Proofs: map[ledger.Proof][]string{}, Replaced: s.Replacements()}
 	proofs := map[string]ledger.Proof{}
-	for _, order := range gate.EndedOrders(f) {
+	for _, order := range s.Ended {
 		if order.Outcome != ledger.Passed {
 			continue
 		}
@@ -31,13 +28,13 @@ func WorkOf(f *gate.Facts) Work {
 			case order.Kind() == ledger.KindFix && lane.ID == ledger.FixLane:
 				lane.ID = ""
 				work.Records = append(work.Records, lane)
-			case order.Kind() == ledger.KindWave && slices.ContainsFunc(order.Jobs(), func(job []string) bool { return slices.Contains(job, lane.ID) }):
+			case order.Kind() == ledger.KindWave && order.HasLane(lane.ID):
 				proofs[lane.ID] = lane.Proof
 				work.Records = append(work.Records, lane)
 			}
 		}
 	}
-	for _, lane := range f.Plan().Plan.Lanes {
+	for _, lane := range s.Lanes {
 		if proof := proofs[lane.ID]; proof != "" {
 			work.Proofs[proof] = append(work.Proofs[proof], lane.ID)
 		}

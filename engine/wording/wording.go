@@ -63,3 +63,21 @@ func Span(d time.Duration) string {
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%d h %d min", seconds/3600, seconds%3600/60), " 0 min")
 }
+
+// Fit joins the first lines, up to budget bytes, and counts those that are left.
+func Fit(lines []string, budget int) (_ string, left int) {
+	shown := 0
+	for ; shown < len(lines) && len(lines[shown]) < budget; shown++ {
+		budget -= len(lines[shown]) + 1
+	}
+	return strings.Join(lines[:shown], "\n"), len(lines) - shown
+}
+
+// Each spells each of the items.
+func Each[T any](items []T, spell func(T) string) []string {
+	spelled := make([]string, len(items))
+	for i, item := range items {
+		spelled[i] = spell(item)
+	}
+	return spelled
+}

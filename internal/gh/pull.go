@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"planlane/checks"
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/state"
 
 	"github.com/google/go-github/v66/github"
 	"github.com/shurcooL/githubv4"
@@ -18,7 +18,7 @@ import (
 // Pull is a pull request, and all that Planlane has put on it.
 type Pull struct {
 	// Pull.Protected is not filled in.
-	gate.Pull
+	state.Pull
 	Repository *Repository
 	Queued     bool
 	// BaseHead is the tip of the base branch.
@@ -136,7 +136,7 @@ func (c *Client) Glance(ctx context.Context, number int) (*Pull, error) {
 	if err != nil {
 		return nil, err
 	}
-	pull := &Pull{Pull: gate.Pull{
+	pull := &Pull{Pull: state.Pull{
 		Number: number, Closed: reply.GetState() != "open", Head: reply.GetHead().GetSHA(),
 		Base: reply.GetBase().GetRef(), DefaultBranch: reply.GetBase().GetRepo().GetDefaultBranch(),
 	}}
@@ -154,7 +154,7 @@ func (c *Client) Glance(ctx context.Context, number int) (*Pull, error) {
 
 func newPull(repository int64, number int, node *pullNode) *Pull {
 	pull := &Pull{
-		Pull: gate.Pull{
+		Pull: state.Pull{
 			Number: number, Author: node.Author.person(), Closed: node.State != "OPEN", Draft: node.IsDraft,
 			Fork: node.IsCrossRepository, Base: node.BaseRefName, Branch: node.HeadRefName, Head: node.HeadRefOID,
 			Description: node.Body, DescriptionEditedAt: node.LastEditedAt, Merged: node.State == "MERGED",

@@ -9,7 +9,7 @@ import (
 
 	"planlane/catalog"
 	"planlane/engine/ledger"
-	"planlane/engine/run"
+	"planlane/engine/state"
 	"planlane/internal/agent/harness"
 )
 
@@ -184,7 +184,7 @@ func (t *attempt) takeCorrections() error {
 		if correction.Now != correction.Was {
 			all = append(all, correction)
 		}
-		if _, err := run.Correct(t.report, all); err != nil {
+		if _, err := state.Correct(t.report, all); err != nil {
 			return &failure{problem: err.Error(), repair: "A correction is refused. Put it right, or make the command pass as it is."}
 		}
 		t.record.Corrections = all

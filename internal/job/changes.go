@@ -57,7 +57,7 @@ func (e *editJob) soFar() []ledger.Change { return e.workspace.Combine(e.sibling
 
 // mayLand checks one job's changes as the loop will. Where two jobs meet in a file, the loop runs the later again.
 func (j *job) mayLand(report *plan.Report, job int, changes []ledger.Change) error {
-	return run.NewWave(report, j.workspace.Tree).Add(j.Order.Jobs()[job], changes)
+	return run.NewChangeSet(report, j.workspace.Tree).Add(j.Order.Jobs()[job], changes)
 }
 
 // collect reads the job's changes so far, and refuses any that could not land even if a maintainer widened the scope.
@@ -155,8 +155,8 @@ func (t *attempt) hold(found edits, wants []string) error {
 	what := "wrote outside its files"
 	switch {
 	case !run.MayStray(t.report, t.scope):
-	case len(found.unlisted) > run.MaxUnlisted:
-		what = fmt.Sprintf("wrote over %d files that it does not list", run.MaxUnlisted)
+	case len(found.unlisted) > ledger.MaxUnlisted:
+		what = fmt.Sprintf("wrote over %d files that it does not list", ledger.MaxUnlisted)
 	default:
 		what = "deleted files that it does not list"
 	}

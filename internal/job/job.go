@@ -14,7 +14,7 @@ import (
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/rules"
-	"planlane/engine/run"
+	"planlane/engine/state"
 	"planlane/internal/job/workspace"
 )
 
@@ -173,7 +173,7 @@ func (j *job) readPlan(ctx context.Context) error {
 
 // correct puts corrected commands in place of the plan's, for the rest of the job.
 func (j *job) correct(corrections []ledger.Correction) error {
-	corrected, err := run.Correct(j.report, corrections)
+	corrected, err := state.Correct(j.report, corrections)
 	if err != nil {
 		return err
 	}

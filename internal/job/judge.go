@@ -12,6 +12,7 @@ import (
 	"planlane/engine/plan"
 	"planlane/engine/plan/scope"
 	"planlane/engine/run"
+	"planlane/engine/state"
 )
 
 // judge returns the edits of the model's latest try, or says what is wrong with it.
@@ -108,7 +109,7 @@ func (t *attempt) runCommands(ctx context.Context, commands []string, written, c
 
 // explainCommand tells the model what it cannot see from a failed command's output.
 func (t *attempt) explainCommand(f *failure) *failure {
-	correctable := run.MayCorrect(t.report.Plan) && !slices.Contains(t.report.ProjectCheck, f.command)
+	correctable := state.MayCorrect(t.report.Plan) && !slices.Contains(t.report.ProjectCheck, f.command)
 	switch {
 	case f.lacksTool && correctable && !t.toldOfTool:
 		t.toldOfTool = true
@@ -183,7 +184,7 @@ func (t *attempt) missing(found edits) (paths []string) {
 func (t *attempt) accept(found edits) error {
 	t.record.Unlisted = pathsOf(found.unlisted)
 	t.addStep(found)
-	if wants := run.NeedLeave(t.report, t.scope, t.withoutScaffolding(found.unlisted), run.MaxUnlisted); len(wants) > 0 {
+	if wants := run.NeedAllowing(t.report, t.scope, t.withoutScaffolding(found.unlisted), ledger.MaxUnlisted); len(wants) > 0 {
 		return t.hold(found, wants)
 	}
 	t.result.Changes = found.all

@@ -7,8 +7,10 @@ import (
 
 	"planlane/catalog/config"
 	"planlane/engine/escape"
+	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/run"
+	"planlane/engine/state"
 )
 
 const commonRules = `The plan and the repository's instructions may be written for an agent that works alone, beside a person.
@@ -83,7 +85,7 @@ func (t *attempt) describeAccount() string {
 	} else {
 		optional = append(optional, `"not_needed": why the lane is complete although you changed nothing, or did not create a file that it lists. Reviewers must agree.`)
 	}
-	if run.MayCorrect(t.report.Plan) {
+	if state.MayCorrect(t.report.Plan) {
 		optional = append(optional, `"corrections": [{"command": "as given above, word for word", "corrected": "…", "reason": "…"}], for a verify command that no right `+
 			`work could pass, as with a flag that does not exist or a path on its author's machine. Yours then runs in its place. Reviewers must accept it as no weaker.`)
 	}
@@ -132,7 +134,7 @@ func (j *job) describeScope(ids []string) string {
 	case len(files) == 0:
 		return "None. A change to any file stops the work."
 	case run.MayStray(j.report, ids):
-		return bullets(plan.Distinct(files)) + "\n" + fmt.Sprintf(openScope, run.MaxUnlisted) + "\n" + closed
+		return bullets(plan.Distinct(files)) + "\n" + fmt.Sprintf(openScope, ledger.MaxUnlisted) + "\n" + closed
 	}
 	return bullets(plan.Distinct(files)) + "\nA manifest's lock file counts with it. A change to any other file stops the work."
 }

@@ -160,7 +160,7 @@ func laneIDs(result ledger.Result) []string {
 
 // checkResults checks the jobs' files as the loop will, and takes in their corrected commands.
 func (v *verifyJob) checkResults() error {
-	wave := run.NewWave(v.report, v.workspace.Tree)
+	wave := run.NewChangeSet(v.report, v.workspace.Tree)
 	var applied []string
 	var records []ledger.LaneRecord
 	for i, result := range v.jobs {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"planlane/engine/dialect"
 	"planlane/engine/ledger"
 	"planlane/internal/gh"
 )
@@ -32,17 +31,6 @@ func (a *applied) refused(order *ledger.Order, what string, err error) error {
 // the next pass, after the gates have been checked once more.
 func (r *Reconciler) makeLanding(ctx context.Context, v *view) (result applied, err error) {
 	changes := slices.Clone(v.Commit.Changes)
-	if v.Commit.Summary {
-		markdown := r.shown(v).PlanSummary()
-		files, refusal := dialect.Summarize(v.content.tree, v.Plan().Plan, markdown)
-		if refusal != nil {
-			return applied{again: true, refusals: refusals{v.Lander.ID: refusal.Error()}}, nil //nolint:nilerr // Trying again would not help.
-		}
-		for name, content := range files {
-			changes = append(changes, ledger.Change{Path: name, Content: content})
-		}
-		v.Lander.Work = ledger.Summary{Subject: v.Lander.Work.(ledger.Summary).Subject, Hash: dialect.SummaryHash(markdown)}
-	}
 	paths := make([]string, len(changes))
 	for i, change := range changes {
 		paths[i] = change.Path

@@ -93,8 +93,8 @@ func (r *Reconciler) store(ctx context.Context, v *view) error {
 	if review := r.shown(v).ReviewFile(); review != nil {
 		files[ledger.ReviewPath(number)] = review
 	}
-	if reviews := r.shown(v).DiffReviewFile(stored); reviews != nil {
-		files[ledger.DiffReviewPath(number)] = reviews
+	if v.Record.HasNewReviews(stored) && len(v.State.ReviewRounds()) > 0 {
+		files[ledger.DiffReviewPath(number)] = r.shown(v).DiffReviewFile()
 	}
 	if err := v.addDebtFile(files); err != nil {
 		return err

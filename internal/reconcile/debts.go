@@ -5,11 +5,11 @@ import (
 	"maps"
 	"slices"
 
-	"planlane/engine/gate"
-	"planlane/engine/ledger"
-	"planlane/internal/gh"
-
 	"golang.org/x/sync/errgroup"
+
+	"planlane/engine/ledger"
+	"planlane/engine/state"
+	"planlane/internal/gh"
 )
 
 // maxNamedPulls bounds the records that one pull request's trailers can make Planlane read. Any more count as unknown.
@@ -28,7 +28,7 @@ func (v *view) loadInherited(unstored *ledger.Record) error {
 	if unstored != nil && unstored.Debt != nil {
 		debts[unstored.PullRequest] = *unstored.Debt
 	}
-	holdings := gate.Holdings{Landings: map[int]bool{}, Changed: map[string]bool{}}
+	holdings := state.Holdings{Landings: map[int]bool{}, Changed: map[string]bool{}}
 	for number, debt := range held {
 		debts[number] = debt
 		holdings.Landings[number] = true
@@ -43,12 +43,12 @@ func (v *view) loadInherited(unstored *ledger.Record) error {
 	for _, path := range changed {
 		holdings.Changed[path] = true
 	}
-	maps.DeleteFunc(debts, func(_ int, debt ledger.Debt) bool { return !gate.MayInherit(v.pull.Pull, holdings, debt) })
+	maps.DeleteFunc(debts, func(_ int, debt ledger.Debt) bool { return !state.MayInherit(v.pull.Pull, holdings, debt) })
 	if err := v.loadBlobs(&holdings, debts); err != nil {
 		return err
 	}
 	for _, number := range slices.Sorted(maps.Keys(debts)) {
-		if debt, owed := gate.Inherit(&v.snapshot.Facts, holdings, debts[number]); owed {
+		if debt, owed := state.Inherit(v.snapshot.Record, v.pull.Pull, holdings, debts[number]); owed {
 			v.snapshot.Inherited = append(v.snapshot.Inherited, debt)
 		}
 	}
@@ -114,7 +114,7 @@ func ordersOfOthers(ids []string, own int) map[int][]string {
 }
 
 // loadBlobs reads what the head and the base hold at the debts' paths.
-func (v *view) loadBlobs(holdings *gate.Holdings, debts map[int]ledger.Debt) error {
+func (v *view) loadBlobs(holdings *state.Holdings, debts map[int]ledger.Debt) error {
 	var paths []string
 	for _, debt := range debts {
 		paths = append(paths, debt.Paths()...)

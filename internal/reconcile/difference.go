@@ -52,7 +52,8 @@ func (r *Reconciler) shown(v *view) checks.Pull {
 		posted[run.Name] = checks.PullOf(run.ExternalID) == v.Pull.Number
 	}
 	return checks.Pull{
-		Decision: v.Decision, Tree: v.content.tree, Elsewhere: v.elsewhere, Posted: posted,
+		State: v.State, Status: v.Status, Sequence: v.Record.Sequence,
+		Tree: v.content.tree, Elsewhere: v.elsewhere, Posted: posted,
 		ActionOnly: r.ActionOnly, LandingsStartNoCI: r.ActionOnly && r.Lander == nil,
 	}
 }
@@ -95,7 +96,7 @@ func (r *Reconciler) mainCommentWrites(v *view) []write {
 		return nil
 	case v.Record != nil:
 		body = r.shown(v).Comment()
-	case v.Status.State == gate.Broken && (len(own) > 0 || mayHoldPlan(v.pull, v.Config)):
+	case v.Status.Outcome == gate.Broken && (len(own) > 0 || mayHoldPlan(v.pull, v.Config)):
 		body = checks.BrokenComment(v.Status, v.postedSequence())
 	}
 	var writes []write
@@ -116,7 +117,7 @@ func (r *Reconciler) mainCommentWrites(v *view) []write {
 // answerWrites replies to commands and acknowledges them. The acknowledgement
 // comes last, and a command that has it is never answered again.
 func (r *Reconciler) answerWrites(v *view) []write {
-	if v.Status.State == gate.Broken {
+	if v.Status.Outcome == gate.Broken {
 		return nil
 	}
 	var writes []write

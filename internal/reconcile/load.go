@@ -8,16 +8,16 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"planlane/catalog/config"
 	"planlane/checks"
 	"planlane/engine"
 	"planlane/engine/command"
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/state"
 	"planlane/internal/gh"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // view loads a pull request and decides on it. With an error, the view has no decision, or is nil.
@@ -64,8 +64,8 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals
 func newSnapshot(pull *gh.Pull, clicks []command.Event) *engine.Snapshot {
 	repo := pull.Repository
 	s := &engine.Snapshot{
-		Facts: gate.Facts{Pull: pull.Pull, Record: repo.Ledger.Record, DismissedReviews: pull.DismissedReviews},
-		Now:   repo.Now, Events: slices.Concat(clicks, pull.Events),
+		Facts: state.Facts{Pull: pull.Pull, DismissedReviews: pull.DismissedReviews}, Record: repo.Ledger.Record,
+		Now: repo.Now, Events: slices.Concat(clicks, pull.Events),
 	}
 	slices.SortStableFunc(s.Events, func(a, b command.Event) int { return a.At.Compare(b.At) })
 	var err error
@@ -192,7 +192,7 @@ func (v *view) mayLand() bool {
 		return slices.ContainsFunc(event.Commands, func(c command.Command) bool { return c.Verb == command.Verify || c.Verb == command.Done })
 	}
 	hasWritingModel := len(s.Config.Classes.Executors) > 0 || s.Config.Classes.Planner != ""
-	requested := s.Record != nil && gate.LastRequest(s.Record) != nil || slices.ContainsFunc(s.Events, asks)
+	requested := s.Record != nil && state.LastRequest(s.Record) != nil || slices.ContainsFunc(s.Events, asks)
 	writable := !v.pull.Closed && !v.pull.Fork
 	return writable && (hasWritingModel || requested)
 }

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"sync"
 
-	"planlane/catalog/config"
-	"planlane/engine/gate"
-	"planlane/internal/gh"
-
 	"golang.org/x/sync/errgroup"
+
+	"planlane/catalog/config"
+	"planlane/engine/state"
+	"planlane/internal/gh"
 )
 
 const concurrentLoads = 12
@@ -90,13 +90,13 @@ func (l *loader) claims(pull *gh.Pull) pending[map[int]string] {
 }
 
 // person reads someone's role, and whether they are in one of the teams.
-func (l *loader) person(login string, teams []string) pending[gate.Person] {
+func (l *loader) person(login string, teams []string) pending[state.Person] {
 	role := start(l, readKey{kind: "role", of: login}, func() (config.Role, error) { return l.github.Role(l.ctx, login) })
 	memberships := make([]pending[bool], len(teams))
 	for i, team := range teams {
 		memberships[i] = start(l, readKey{"member", login, team}, func() (bool, error) { return l.github.InTeam(l.ctx, login, team) })
 	}
-	return func() (person gate.Person, err error) {
+	return func() (person state.Person, err error) {
 		person.Role, err = role()
 		for _, membership := range memberships {
 			member, failed := membership()
@@ -107,9 +107,9 @@ func (l *loader) person(login string, teams []string) pending[gate.Person] {
 	}
 }
 
-func (l *loader) people(logins, teams []string) (map[string]gate.Person, error) {
+func (l *loader) people(logins, teams []string) (map[string]state.Person, error) {
 	var mu sync.Mutex
-	people := map[string]gate.Person{}
+	people := map[string]state.Person{}
 	group, failed := errgroup.WithContext(l.ctx)
 	group.SetLimit(max(concurrentLoads/(1+len(teams)), 1))
 	for _, login := range distinct(logins) {

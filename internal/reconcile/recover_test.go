@@ -5,8 +5,8 @@ import (
 
 	"planlane/catalog/config"
 	"planlane/engine"
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/state"
 	"planlane/internal/gh"
 
 	"github.com/stretchr/testify/require"
@@ -18,7 +18,7 @@ func TestABugInReadingAPlanFailsOnlyItsPass(t *testing.T) {
 	v := &view{
 		loader:   r.newLoader(t.Context()),
 		pull:     &gh.Pull{Repository: &gh.Repository{}, AllCommitsListed: true},
-		snapshot: &engine.Snapshot{Facts: gate.Facts{Config: config.Default(), Record: &ledger.Record{}}},
+		snapshot: &engine.Snapshot{Facts: state.Facts{Config: config.Default()}, Record: &ledger.Record{}},
 	}
 	require.ErrorContains(t, r.loadRest(t.Context(), v, Trigger{}), "panic: ")
 }

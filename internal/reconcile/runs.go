@@ -101,16 +101,16 @@ func (l *loader) isBuried(order *ledger.Order, head string) (bool, error) {
 
 func (r *Reconciler) finished(ctx context.Context, v *view, order *ledger.Order, runID int64) (_ *run.Finished, err error) {
 	pull := v.pull
-	finished := &run.Finished{Kept: map[int64]run.Results{}, Moved: map[string]map[string]bool{}}
+	finished := &run.Finished{Reused: map[int64]run.Results{}, Moved: map[string]map[string]bool{}}
 	if finished.Results, err = r.GitHub.Results(ctx, runID, run.Artifacts(order)); err != nil || !order.Writes() || pull.Closed {
 		return finished, err
 	}
 	artifacts, commits := map[int64][]string{}, []string{order.Commit}
-	for _, kept := range order.Wave().Reused {
-		artifacts[kept.RunID], commits = append(artifacts[kept.RunID], ledger.LaneArtifact(kept.Index)), append(commits, kept.Commit)
+	for _, reused := range order.Wave().Reused {
+		artifacts[reused.RunID], commits = append(artifacts[reused.RunID], ledger.LaneArtifact(reused.Index)), append(commits, reused.Commit)
 	}
 	for id, names := range artifacts {
-		if finished.Kept[id], err = r.GitHub.Results(ctx, id, names); err != nil {
+		if finished.Reused[id], err = r.GitHub.Results(ctx, id, names); err != nil {
 			return nil, err
 		}
 	}

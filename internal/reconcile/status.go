@@ -25,7 +25,7 @@ func worst(all []judged, named bool) (status checks.Status, link string) {
 	if len(all) == 0 {
 		return status, ""
 	}
-	j := slices.MaxFunc(all, func(a, b judged) int { return int(a.verdict.State - b.verdict.State) })
+	j := slices.MaxFunc(all, func(a, b judged) int { return int(a.verdict.Outcome - b.verdict.Outcome) })
 	if !named {
 		j.pull = 0
 	}

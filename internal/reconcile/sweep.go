@@ -12,7 +12,7 @@ import (
 
 	"planlane/catalog/config"
 	"planlane/checks"
-	"planlane/engine/gate"
+	"planlane/engine/state"
 	"planlane/internal/gh"
 )
 
@@ -118,7 +118,7 @@ func suspects(repo *gh.Repository, pulls []gh.OpenPull, claims map[int]string, c
 	}
 	for _, pull := range pulls {
 		_, hasPlan := claims[pull.Number]
-		gated := gate.Pull{Base: pull.Base, DefaultBranch: repo.DefaultBranch}.Gated(cfg)
+		gated := state.Pull{Base: pull.Base, DefaultBranch: repo.DefaultBranch}.Gated(cfg)
 		fresh := repo.Now.Sub(pull.UpdatedAt) < recently
 		state := pull.Status.State
 		wrongStatus := state == "" || pull.Status == checks.Unreachable || (state == "error") != (badConfig != nil)

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"planlane/engine/gate"
+	"planlane/engine/state"
 	"planlane/internal/agent/harness"
 	"planlane/internal/agent/review"
 	"planlane/testkit/fakemodel"
@@ -32,8 +32,8 @@ func (b *bench) preflight(t *testing.T, key string) harness.ModelReport {
 	return harness.Preflight(t.Context(), b.cfg, b.base, patience).Models[key]
 }
 
-func (b *bench) review(t *testing.T) gate.ReviewVerdict {
-	return gate.JudgeReview(b.cfg, review.Run(t.Context(), b.cfg, b.cfg.Classes.Reviewers, subject, b.base), nil)
+func (b *bench) review(t *testing.T) state.ReviewVerdict {
+	return state.JudgeReview(b.cfg, review.Run(t.Context(), b.cfg, b.cfg.Classes.Reviewers, subject, b.base), nil)
 }
 
 func TestPreflightFindsEachReachable(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/state"
 )
 
 // jobTokens is what a model spends, if its budget lets it.
@@ -281,7 +281,7 @@ func (h *history) runReview(order *ledger.Order, made results) {
 
 // findingIDs returns the names under which people are shown the findings.
 func findingIDs(findings []ledger.ReviewFinding) (ids []string) {
-	for _, finding := range gate.MergeFindings([]ledger.Answer{{Findings: findings}}) {
+	for _, finding := range state.MergeFindings([]ledger.Answer{{Findings: findings}}) {
 		ids = append(ids, finding.ID)
 	}
 	return ids

@@ -15,6 +15,7 @@ import (
 	"planlane/engine/plan"
 	"planlane/engine/rules"
 	"planlane/engine/run"
+	"planlane/engine/state"
 
 	"github.com/stretchr/testify/require"
 )
@@ -57,8 +58,8 @@ func newClock(t testing.TB, lanes []lane, done int, settings string) *clock {
 	cfg, err := config.Load([]byte(models+settings), nil)
 	require.NoError(t, err)
 	c := &clock{TB: t, lanes: lanes, idle: runners, commits: map[string][]ledger.Change{}, started: map[int]bool{}}
-	c.Config, c.People = cfg, map[string]gate.Person{"admin": {Role: config.RoleAdmin}}
-	c.Pull = gate.Pull{Number: 1, Author: "admin", Base: "main", DefaultBranch: "main", Branch: "topic"}
+	c.Config, c.People = cfg, map[string]state.Person{"admin": {Role: config.RoleAdmin}}
+	c.Pull = state.Pull{Number: 1, Author: "admin", Base: "main", DefaultBranch: "main", Branch: "topic"}
 	c.Now, c.Runs = time.Date(2027, 1, 4, 9, 0, 0, 0, time.UTC), map[string]*engine.Run{}
 	c.Tree, c.ShownAt = &plan.Tree{Kinds: map[string]plan.Kind{}, Content: map[string][]byte{}}, c.Now
 	c.advance(c.commit([]ledger.Change{{Path: planPath, Content: planText(lanes, done)}}))

@@ -9,7 +9,7 @@ import (
 	"planlane/catalog/config"
 	"planlane/catalog/textfile"
 	"planlane/engine/plan"
-	"planlane/engine/run"
+	"planlane/engine/state"
 )
 
 const planBrief = `Review the implementation plan below before it runs. Once a person approves it, coding agents carry out
@@ -109,7 +109,7 @@ func describeRun(p *prompt, report *plan.Report, cfg *config.Config) {
 	jailed := cfg.Jail != config.JailNone
 	p.WriteString(runningBrief)
 	p.WriteString(either(report.Access.Open, openScope, listedScope))
-	p.WriteString(either(run.MayCorrect(report.Plan), correctableCommands, fixedCommands))
+	p.WriteString(either(state.MayCorrect(report.Plan), correctableCommands, fixedCommands))
 	p.WriteString(either(len(report.ProjectCheck) > 0, projectCheck, noProjectCheck))
 	p.WriteString(either(jailed, jailedNetwork, openNetwork))
 

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"planlane/catalog/config"
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/state"
 	"planlane/internal/agent/review"
 	"planlane/testkit/fakemodel"
 )
@@ -62,7 +62,7 @@ func TestOnlyALaneThatAnAgentRunsCanBeHandedAFinding(t *testing.T) {
 
 		require.Len(t, answers[1].Findings, 1, addressee)
 		assert.Equal(t, want, answers[1].Findings[0].Lane, addressee)
-		assert.Equal(t, want != "", gate.JudgeReview(p.cfg, answers, nil).Passed, addressee)
+		assert.Equal(t, want != "", state.JudgeReview(p.cfg, answers, nil).Passed, addressee)
 	}
 }
 

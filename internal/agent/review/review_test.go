@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"planlane/catalog/config"
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/state"
 	"planlane/internal/agent/harness"
 	"planlane/internal/agent/review"
 	"planlane/testkit/fakemodel"
@@ -52,9 +52,9 @@ func newPanel(t *testing.T) panel {
 	return p
 }
 
-func (p panel) judge(t *testing.T, plan string) gate.ReviewVerdict {
+func (p panel) judge(t *testing.T, plan string) state.ReviewVerdict {
 	subject := review.Subject{PlanPath: "PLAN.md", Files: map[string][]byte{"PLAN.md": []byte(plan)}}
-	return gate.JudgeReview(p.cfg, review.Run(t.Context(), p.cfg, p.cfg.Classes.Reviewers, subject, p.task), nil)
+	return state.JudgeReview(p.cfg, review.Run(t.Context(), p.cfg, p.cfg.Classes.Reviewers, subject, p.task), nil)
 }
 
 // scriptGPT leaves the other reviewer to find nothing.

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/state"
 	"planlane/internal/agent/review"
 	"planlane/testkit/fakemodel"
 )
@@ -90,7 +90,7 @@ func TestAFindingOnADiffIsNeverForALane(t *testing.T) {
 
 	answers := p.inspect(t, review.Work{Diff: "+total", Lanes: []ledger.LaneRecord{{ID: "1"}}})
 
-	assert.Len(t, gate.JudgeReview(p.cfg, answers, nil).Open, 1)
+	assert.Len(t, state.JudgeReview(p.cfg, answers, nil).Open, 1)
 }
 
 func TestAFindingStandsUnlessTheSecondPassPlainlyRefutesIt(t *testing.T) {
@@ -112,7 +112,7 @@ func TestAFindingStandsUnlessTheSecondPassPlainlyRefutesIt(t *testing.T) {
 
 		assert.Equal(t, []string{race.Title}, titles(answers[1].Findings), name)
 		assert.Empty(t, answers[1].Dropped, name)
-		assert.Len(t, gate.JudgeReview(p.cfg, answers, nil).Families, 2, name)
+		assert.Len(t, state.JudgeReview(p.cfg, answers, nil).Families, 2, name)
 	}
 }
 
@@ -158,7 +158,7 @@ func TestAFailedCriterionIsASeriousFinding(t *testing.T) {
 
 		assert.Equal(t, c.want, titles(answers[1].Findings))
 		assert.Equal(t, []ledger.Grade{ledger.Fail, ledger.Partial}, []ledger.Grade{answers[1].Criteria[0].Grade, answers[1].Criteria[1].Grade})
-		assert.False(t, gate.JudgeReview(p.cfg, answers, nil).Passed)
+		assert.False(t, state.JudgeReview(p.cfg, answers, nil).Passed)
 	}
 }
 
@@ -181,7 +181,7 @@ func TestAFindingThatOutlivesAFixKeepsItsID(t *testing.T) {
 
 	second := p.inspect(t, review.Work{Diff: "+lock", OfFix: true, Earlier: first[1].Findings})
 
-	assert.Equal(t, gate.MergeFindings(first)[0].ID, gate.MergeFindings(second)[0].ID)
+	assert.Equal(t, state.MergeFindings(first)[0].ID, state.MergeFindings(second)[0].ID)
 	assert.Regexp(t, `(?s)regressions.*\+lock.*word for word.*`+race.Title, p.Requests()[3].Prompt)
 }
 

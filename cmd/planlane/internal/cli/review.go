@@ -12,10 +12,10 @@ import (
 
 	"planlane/catalog/config"
 	"planlane/checks"
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/run"
+	"planlane/engine/state"
 	"planlane/internal/agent/harness"
 	"planlane/internal/agent/review"
 	"planlane/internal/worktree"
@@ -86,7 +86,7 @@ func runReview(ctx context.Context, out io.Writer, options reviewOptions) error 
 	fmt.Fprintf(os.Stderr, "Asking %s.\n", strings.Join(cfg.Classes.Reviewers, ", "))
 	task := harness.Task{Dir: repository.Root, Getenv: os.Getenv, Login: true, Budget: run.FullBudget(cfg)}
 	done := showProgress(os.Stderr, "Waiting for the reviewers")
-	verdict := gate.JudgeReview(cfg, review.Run(ctx, cfg, cfg.Classes.Reviewers, subject, task), nil)
+	verdict := state.JudgeReview(cfg, review.Run(ctx, cfg, cfg.Classes.Reviewers, subject, task), nil)
 	done()
 	switch options.format {
 	case "json":
@@ -150,9 +150,9 @@ type reviewJSON struct {
 	Reason        string          `json:"reason"`
 	Families      []string        `json:"families"`
 	Answers       []ledger.Answer `json:"answers"`
-	Findings      []gate.Finding  `json:"findings"`
+	Findings      []state.Finding `json:"findings"`
 }
 
-func reviewReport(v gate.ReviewVerdict) reviewJSON {
+func reviewReport(v state.ReviewVerdict) reviewJSON {
 	return reviewJSON{1, v.Passed, v.Reason, append([]string{}, v.Families...), v.Answers, v.Findings}
 }

@@ -8,8 +8,8 @@ import (
 
 	"planlane/checks"
 	"planlane/cmd/planlane/internal/install"
-	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/state"
 	"planlane/internal/gh/admin"
 )
 
@@ -38,7 +38,7 @@ func (r *Repository) gatedBranches(ctx context.Context) ([]string, error) {
 		return []string{r.admin.DefaultBranch}, nil
 	}
 	branches, err := r.admin.Branches(ctx)
-	return slices.DeleteFunc(branches, func(branch string) bool { return branch == ledger.Branch || !(gate.Pull{Base: branch}).Gated(cfg) }), err
+	return slices.DeleteFunc(branches, func(branch string) bool { return branch == ledger.Branch || !(state.Pull{Base: branch}).Gated(cfg) }), err
 }
 
 func (r *Repository) checkStatus(ctx context.Context, report *report) error {

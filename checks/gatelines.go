@@ -1,0 +1,99 @@
+package checks
+
+import (
+	"fmt"
+	"slices"
+
+	"planlane/engine/escape"
+	"planlane/engine/gate"
+	"planlane/engine/plan"
+	"planlane/engine/state"
+	"planlane/engine/summary"
+	"planlane/engine/wording"
+)
+
+func outcomeIcon(outcome gate.Outcome) string {
+	return [...]string{"✅", "⏳", "❌", "❌"}[outcome]
+}
+
+func gateLine(icon, name, markdown string) string {
+	return fmt.Sprintf("- %s **%s:** %s", icon, name, markdown)
+}
+
+// gateLines lists the gates in the order that a pull request passes them.
+func (p Pull) gateLines() []string {
+	lines := wording.Each(p.Plans, func(r *plan.Report) string {
+		icon := map[plan.Status]string{plan.Ready: "✅", plan.Blocked: "⚠️", plan.Invalid: "❌"}[r.Status]
+		return gateLine(icon, "Plan", escape.Code(escape.Label(r.Plan.Path, escape.MaxPhrase))+" is "+planVerdict(r))
+	})
+	lines = append(lines, p.planningLines()...)
+	if p.Plan != nil && gate.PlanCheck(p.State).OK() {
+		lines = append(lines, p.chosenPlanLines()...)
+	}
+	if p.hasLanes() {
+		lines = slices.Concat(lines, p.putOffLines(), p.diffLines())
+	}
+	merge := gateLine(outcomeIcon(p.Status.Outcome), "Merge", "blocked")
+	if !p.Pull.Gated(p.Config) {
+		merge = gateLine("➖", "Merge", "not gated, as "+escape.Code(p.Pull.Base)+" is not a gated branch")
+	} else if p.Status.OK() {
+		merge = gateLine("✅", "Merge", "not blocked")
+	}
+	return append(lines, merge)
+}
+
+func (p Pull) chosenPlanLines() (lines []string) {
+	commit := wording.Short(p.Revision.Commit())
+	if p.Reviewing() {
+		outcome := "not yet"
+		if p.PlanReview.Answered {
+			outcome = escape.Phrase(p.PlanReview.Verdict.Reason)
+		}
+		lines = append(lines, gateLine(outcomeIcon(gate.PlanReview(p.State).Outcome), "Review", outcome))
+	}
+	if approvers := p.Approvals.OfRevision; len(approvers) > 0 {
+		lines = append(lines, gateLine(outcomeIcon(gate.Approval(p.State).Outcome), "Approval", "by "+escape.Phrase(wording.List(approvers))+", for "+commit))
+	} else if !gate.Next(p.State).OK() {
+		lines = append(lines, gateLine("⏳", "Approval", "none yet for "+commit))
+	}
+	switch runnable := gate.Runnable(p.State); {
+	case len(p.Plan.Waves) == 0:
+	case !runnable.OK():
+		lines = append(lines, "- ➖ "+escape.Phrase(runnable.Reason+" "+runnable.Next))
+	case !gate.Approval(p.State).OK() && p.Dismissal == nil:
+		lines = append(lines, "  - "+p.scopeNote())
+	}
+	return lines
+}
+
+// scopeNote tells an approver what lanes will be let write.
+func (p Pull) scopeNote() string {
+	if p.Plan.Access.Open {
+		return "The scope is **open**: lanes may also write files that they do not list, except frozen and protected ones."
+	}
+	return "The scope is **listed**: a lane that lists files may write only those."
+}
+
+// putOffLines say why the project's own check has not run on the head.
+func (p Pull) putOffLines() []string {
+	landing := p.Head.Landing
+	if landing == nil || landing.Checks().CheckPutOff == "" || p.Head.ProjectChecked {
+		return nil
+	}
+	red := landing.Checks().CheckPutOff
+	return []string{gateLine("⏳", "The project's own check", fmt.Sprintf(
+		"put off until lane %s is done, as the plan says that the tests of lane %s are meant to fail until then", escape.Name(p.Plan.Proofs[red].After), escape.Name(red)))}
+}
+
+// inheritedLines lists the unsettled work that the pull request holds of others. A dismissed one stays in the list.
+func (p Pull) inheritedLines() []string {
+	return wording.Each(p.Debts, func(debt state.Debt) string {
+		icon := "❌"
+		text := escape.Phrase(wording.Sentence(debt.Reason))
+		if debt.Dismissal != nil {
+			icon = "⚠️"
+			text += " " + escape.Phrase("Dismissed by "+summary.SaidBy(debt.Dismissal))
+		}
+		return gateLine(icon, fmt.Sprintf("Unsettled work of #%d", debt.Pull), text)
+	})
+}

@@ -1,0 +1,103 @@
+package state
+
+import (
+	"path"
+	"slices"
+	"time"
+
+	"planlane/catalog/config"
+	"planlane/engine/ledger"
+	"planlane/engine/plan"
+	"planlane/engine/wording"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Facts is what a State is built from, beside the record.
+type Facts struct {
+	Pull   Pull
+	Config *config.Config
+	// Plans are those that the pull request adds or changes.
+	Plans []*plan.Report
+	// Unread has a finding for each changed file that looks like a plan and yields no lanes.
+	Unread []plan.Finding
+	// People holds, by login, everyone whose rights bear on a
+	People map[string]Person
+	// DismissedReviews holds the ids of the native reviews that were dismissed.
+	DismissedReviews map[string]bool
+	// Unfunded says why the pull request's budget cannot cover the order that is due, or is "".
+	Unfunded string
+	// Inherited is the unsettled work of other pull requests that this one holds.
+	Inherited []ledger.Debt
+}
+
+// Pull is a pull request.
+type Pull struct {
+	Number int
+	Author string
+	Closed bool
+	Merged bool
+	Draft  bool
+	Fork   bool
+
+	Base          string
+	DefaultBranch string
+	Branch        string
+	Head          string
+	// Protected is set when GitHub protects Branch.
+	Protected bool
+	// SharesBranchWith is another open pull request whose head is Branch, or zero.
+	SharesBranchWith int
+
+	// Description is untrusted. DescriptionEditedAt is zero if it was never edited.
+	Description         string
+	DescriptionEditedAt time.Time
+}
+
+// Person is what GitHub says of someone's rights now.
+type Person struct {
+	Role config.Role
+	// InApproverTeam is set for an active member of one of approve.teams.
+	InApproverTeam bool
+}
+
+// Gated reports whether the pull request gets the commit status.
+func (p Pull) Gated(cfg *config.Config) bool {
+	if len(cfg.Branches) == 0 {
+		return p.Base == p.DefaultBranch
+	}
+	return slices.ContainsFunc(cfg.Branches, func(glob string) bool { return doublestar.MatchUnvalidated(glob, p.Base) })
+}
+
+// PlanAt returns the plan at this path, or nil.
+func PlanAt(plans []*plan.Report, name string) *plan.Report {
+	for _, report := range plans {
+		if report.Plan.Path == path.Clean(name) {
+			return report
+		}
+	}
+	return nil
+}
+
+// PlanPaths lists the pull request's plans for a message.
+func (f *Facts) PlanPaths() string {
+	paths := make([]string, len(f.Plans))
+	for i, report := range f.Plans {
+		paths[i] = report.Plan.Path
+	}
+	return wording.List(paths)
+}
+
+// IsMaintainer reports whether the person may give a maintainer's commands.
+func (f *Facts) IsMaintainer(login string) bool { return f.People[login].Role >= f.Config.Dispatch }
+
+// Maintainer names, for a message, who may give a maintainer's commands.
+func (f *Facts) Maintainer() string {
+	switch f.Config.Dispatch {
+	case config.RoleAdmin:
+		return "an admin"
+	case config.RoleWrite:
+		return "someone with write access"
+	}
+	return "a maintainer"
+}

@@ -1,0 +1,86 @@
+package state
+
+import (
+	"slices"
+
+	"planlane/engine/command"
+	"planlane/engine/ledger"
+)
+
+// Reusable returns the result of an earlier try on this revision that can stand for the job's first lanes. It has no Lanes if there is none.
+func (s *State) Reusable(job []string) ledger.Reused {
+	earlier, index := s.lastTryOf(job)
+	if earlier == nil || wasRefused(earlier, index) {
+		return ledger.Reused{}
+	}
+	tried := earlier.Jobs()[index]
+	// stands reports whether the job still starts with so many of the tried lanes, and nobody has asked to run one of them again.
+	stands := func(count int) bool {
+		return count <= len(job) && slices.Equal(tried[:count], job[:count]) && !s.retriedSince(earlier, tried[:count])
+	}
+
+	reused := ledger.Reused{Order: earlier.ID, RunID: earlier.RunID, Index: index, Commit: earlier.Commit}
+	for _, id := range tried {
+		lane := earlier.Lane(id)
+		if lane == nil {
+			break
+		}
+		reused.Held = lane.Cause == ledger.Held && s.allowedAll(lane) && stands(reused.Lanes+1)
+		passed := lane.Problem == "" || lane.Cause == ledger.Untested
+		if passed || reused.Held {
+			reused.Lanes++
+		}
+		if !passed || reused.Held {
+			break
+		}
+	}
+	count := reused.Lanes
+	if older := earlier.ReusedFor(index); older != nil && (count <= older.Lanes || !stands(count)) {
+		reused = *older
+	}
+	if !stands(reused.Lanes) {
+		return ledger.Reused{}
+	}
+	return reused
+}
+
+// lastTryOf returns the last wave on this revision that had a job with the same first lane and did not land, and that job's index.
+func (s *State) lastTryOf(job []string) (_ *ledger.Order, index int) {
+	for i := range slices.Backward(s.record.Orders) {
+		order := &s.record.Orders[i]
+		// An order that ended with no results changed nothing of what could be reused before it.
+		leftResults := order.Outcome != ledger.Passed && len(order.Lanes) > 0
+		if !order.Is(ledger.KindWave) || order.Revision != s.Revision.Number || !leftResults {
+			continue
+		}
+		if index := slices.IndexFunc(order.Jobs(), func(other []string) bool { return other[0] == job[0] }); index >= 0 {
+			return order, index
+		}
+	}
+	return nil, 0
+}
+
+// wasRefused holds for a job's files as one. And if the wave broke a lane that had landed, any of its jobs may be to blame.
+func wasRefused(order *ledger.Order, job int) bool {
+	return slices.ContainsFunc(order.Lanes, func(lane ledger.LaneRecord) bool {
+		refused := lane.Cause == ledger.Rejected || lane.Cause == ledger.Collided
+		return refused && (slices.Contains(order.Jobs()[job], lane.ID) || !order.HasLane(lane.ID))
+	})
+}
+
+func (s *State) retriedSince(order *ledger.Order, lanes []string) bool {
+	for _, c := range s.record.Accepted(order.CommandCount) {
+		if c.Verb == command.Retry && slices.Contains(lanes, c.Target) {
+			return true
+		}
+	}
+	return false
+}
+
+// ReusedRecord returns what a lane reported in the try that its reused work comes from, or nil.
+func (s *State) ReusedRecord(reused *ledger.Reused, id string) *ledger.LaneRecord {
+	if earlier := s.record.Order(reused.Order); earlier != nil {
+		return earlier.Lane(id)
+	}
+	return nil
+}
