@@ -53,7 +53,7 @@ linters:
         state:
           list-mode: lax
           files: ["${base-path}/engine/state/**", "!$test"]
-          allow: [planlane/catalog, planlane/engine/plan$, planlane/engine/plan/, planlane/engine/rules, planlane/engine/command, planlane/engine/ledger]
+          allow: [planlane/catalog, planlane/engine/plan$, planlane/engine/plan/, planlane/engine/rules, planlane/engine/command, planlane/engine/ledger, planlane/engine/escape, planlane/engine/wording]
           deny: *other-floors
         engine:
           list-mode: lax
@@ -63,7 +63,7 @@ linters:
         checks:
           list-mode: lax
           files: ["${base-path}/checks/**", "!$test"]
-          allow: [planlane/catalog, planlane/engine]
+          allow: [planlane/catalog, planlane/engine/]
           deny: *other-floors
         internal:
           list-mode: lax

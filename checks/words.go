@@ -10,7 +10,8 @@ import (
 
 // sentence ends text with a stop, unless it has one.
 func sentence(text string) string {
-	if text = strings.TrimSpace(text); strings.TrimRight(text, ".?!…") != text {
+	text = strings.TrimSpace(text)
+	if strings.TrimRight(text, ".?!…") != text {
 		return text
 	}
 	return text + "."

@@ -40,7 +40,9 @@ func (p *pass) tendOrders() {
 		if owner != nil {
 			order.RunID = owner.ID
 		}
-		switch reason, refusal := run.CancelReason(p.state(), order), p.snapshot.Refusals[order.ID]; {
+		reason := run.CancelReason(p.state(), order)
+		refusal := p.snapshot.Refusals[order.ID]
+		switch {
 		case reason != "":
 			p.end(order, ledger.Cancelled, reason)
 		case refusal != "":
@@ -157,7 +159,9 @@ func (p *pass) startOrders() {
 // act asks for the next step of each open order.
 func (p *pass) act() {
 	for _, order := range p.Record.OpenOrders() {
-		switch owner, refusal := p.snapshot.Runs[order.ID], p.snapshot.Refusals[order.ID]; {
+		owner := p.snapshot.Runs[order.ID]
+		refusal := p.snapshot.Refusals[order.ID]
+		switch {
 		case order.Landing != "":
 			p.Advance = order
 		case !order.NeedsRun() && refusal != "":

@@ -13,7 +13,8 @@ import (
 func (p *pass) observe() {
 	// A landing counts once it is on the branch, even if a push or the closing came before Planlane saw it there.
 	order := p.Record.LastOrder(func(o *ledger.Order) bool {
-		return o.Open() && o.Landing != "" && (o.Landing == p.Pull.Head || p.snapshot.Buried)
+		arrived := o.Landing == p.Pull.Head || p.snapshot.Buried
+		return o.Open() && o.Landing != "" && arrived
 	})
 	if order != nil {
 		p.end(order, ledger.Passed, "")

@@ -63,6 +63,8 @@ func PlanReviewDue(s *state.State) bool {
 // whyNoReview says why the review does not start by itself, or "" if it does.
 func whyNoReview(s *state.State) string {
 	switch {
+	case s.Dismissal != nil:
+		return "the plan was dismissed"
 	case s.Pull.Draft:
 		return "this is a draft"
 	case s.People[s.Pull.Author].Role < config.RoleWrite:

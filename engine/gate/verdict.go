@@ -38,7 +38,8 @@ func verdict(outcome Outcome, format string, arguments ...any) Verdict {
 }
 
 func (v Verdict) then(next, command string) Verdict {
-	v.Next, v.Command = next, command
+	v.Next = next
+	v.Command = command
 	return v
 }
 

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 
 	"planlane/engine/ledger"
@@ -17,11 +18,10 @@ func takeRulings(answer *ledger.Answer, questions []ledger.Question) {
 	answer.Rulings = nil
 	for i, question := range questions {
 		ruling, ruled := given[i]
-		if answer.Problem == "" && !ruled {
-			answer.Problem = fmt.Sprintf("it did not rule on question %d", i+1)
-		}
-		if answer.Problem != "" {
-			return
+		if !ruled {
+			// The rest are still read, so that an objection among them is heard.
+			answer.Problem = cmp.Or(answer.Problem, fmt.Sprintf("it did not rule on question %d", i+1))
+			continue
 		}
 		ruling.Why = sanitizeLine(ruling.Why)
 		answer.Rulings = append(answer.Rulings, ruling)

@@ -35,6 +35,8 @@ type ReviewVerdict struct {
 // Of two families at least one differs from the author's, so that rule needs no check of its own.
 func JudgeReview(cfg *config.Config, answers []ledger.Answer, waivers map[string]string) ReviewVerdict {
 	standing := map[string]ledger.Answer{}
+	// objected holds the reviewers that found something serious, even in an answer that does not count.
+	objected := map[string]bool{}
 	var good []ledger.Answer
 	for _, answer := range answers {
 		key := answer.Usage.Model
@@ -44,6 +46,9 @@ func JudgeReview(cfg *config.Config, answers []ledger.Answer, waivers map[string
 		}
 		answer.Problem = cmp.Or(answer.Problem, identityProblem(cfg.Models[key].ID, answer.Usage.Observed))
 		standing[key] = answer
+		objected[key] = objected[key] || slices.ContainsFunc(answer.Findings, func(x ledger.ReviewFinding) bool {
+			return rank(x.Severity) <= rank(ledger.Major)
+		})
 		if answer.Problem == "" {
 			good = append(good, answer)
 		}
@@ -70,7 +75,8 @@ func JudgeReview(cfg *config.Config, answers []ledger.Answer, waivers map[string
 	}
 	needed := max(cfg.ReviewFamiliesMin, 2)
 	if cfg.Classes.AllReviewers && len(v.Families) >= needed {
-		v.Unanswered = nil
+		// An optional reviewer may be absent, but its objection must be heard.
+		v.Unanswered = slices.DeleteFunc(v.Unanswered, func(key string) bool { return !objected[key] })
 	}
 
 	v.Complete = len(v.Unanswered) == 0 && len(v.Families) >= needed
@@ -78,7 +84,7 @@ func JudgeReview(cfg *config.Config, answers []ledger.Answer, waivers map[string
 	switch {
 	case len(cfg.Classes.Reviewers) == 0:
 		v.Reason = "No reviewers are configured."
-	case !cfg.Classes.AllReviewers && len(v.Unanswered) > 0:
+	case len(v.Unanswered) > 0 && (!cfg.Classes.AllReviewers || len(v.Families) >= needed):
 		v.Reason = fmt.Sprintf("No answer that counts came from %s.", strings.Join(v.Unanswered, ", "))
 	case len(v.Families) < needed:
 		v.Reason = fmt.Sprintf("The review needs %d model families, and %d answered (%s).", needed, len(v.Families), cmp.Or(strings.Join(v.Families, ", "), "none"))

@@ -42,6 +42,7 @@ func withReviewers(t *testing.T, reviewers string) *config.Config {
 func TestTheReviewGate(t *testing.T) {
 	const two = "[opus48, sol]"
 	opus, sol, major := answerOf("opus48"), answerOf("sol"), faultAt(ledger.Major, 3, "No test")
+	absent := ledger.Answer{Usage: ledger.Usage{Model: "opus5"}, Problem: "it has no key"}
 	for name, c := range map[string]struct {
 		reviewers  string
 		answers    []ledger.Answer
@@ -51,7 +52,8 @@ func TestTheReviewGate(t *testing.T) {
 		"passes with two families":              {two, []ledger.Answer{opus, sol}, "", nil},
 		"passes with minor findings":            {two, []ledger.Answer{opus, answerOf("sol", faultAt(ledger.Minor, 1, "a"), faultAt(ledger.Nit, 9, "b"))}, "", nil},
 		"takes a retry over a failure":          {two, []ledger.Answer{opus, failedAnswer("sol"), sol}, "", nil},
-		"lets optional reviewers fail":          {"all", []ledger.Answer{opus, failedAnswer("opus5"), sol}, "", nil},
+		"lets optional reviewers fail":          {"all", []ledger.Answer{opus, absent, sol}, "", nil},
+		"needs an optional one that objected":   {"all", []ledger.Answer{opus, failedAnswer("opus5"), sol, absent}, "came from opus5", []string{"opus5"}},
 		"waits for answers":                     {two, nil, "came from opus48, sol", []string{"opus48", "sol"}},
 		"needs every named reviewer":            {"[opus48, sol, opus5]", []ledger.Answer{opus, sol, failedAnswer("opus5")}, "came from opus5", []string{"opus5"}},
 		"counts three Anthropic models as one":  {"[opus48, opus5, fable51]", []ledger.Answer{opus, answerOf("opus5"), answerOf("fable51")}, "1 answered (anthropic)", nil},
@@ -67,7 +69,7 @@ func TestTheReviewGate(t *testing.T) {
 			v := state.JudgeReview(withReviewers(t, c.reviewers), c.answers, nil)
 			assert.Equal(t, c.refusal == "", v.Passed)
 			assert.Contains(t, v.Reason, c.refusal)
-			assert.Equal(t, c.unanswered, v.Unanswered)
+			assert.Equal(t, c.unanswered, append([]string(nil), v.Unanswered...))
 		})
 	}
 	assert.False(t, state.JudgeReview(config.Default(), nil, nil).Passed)

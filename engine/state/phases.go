@@ -170,7 +170,8 @@ func (s *State) phaseOfDone(lane *Lane, unsettled bool) Phase {
 
 // phaseOfTry is for a try that did not pass, or that is open and is no wave.
 func (s *State) phaseOfTry(lane *Lane) Phase {
-	try, result := lane.Try, lane.Result
+	try := lane.Try
+	result := lane.Result
 	switch {
 	case try.Open() && try.Is(ledger.KindFix):
 		return Fixing

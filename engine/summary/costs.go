@@ -76,7 +76,7 @@ func laneTime(s *state.State) (t Time) {
 			countedTo = order.CreatedAt
 		}
 		if order.EndedAt.After(countedTo) {
-			t.Elapsed = t.Elapsed + order.EndedAt.Sub(countedTo)
+			t.Elapsed += order.EndedAt.Sub(countedTo)
 			countedTo = order.EndedAt
 		}
 	}
