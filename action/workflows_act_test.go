@@ -92,6 +92,7 @@ func TestOnlyPlanlanesEventsStartAJob(t *testing.T) {
 		"a command on an issue":       {"issue_comment", comment("created", "User", "writer", "/planlane run", `, "issue": {"number": 2}`), "", ""},
 		"an edited command":           {"issue_comment", comment("edited", "User", "writer", "/planlane run "+marker, ""), "", ""},
 		"our comment deleted":         {"issue_comment", comment("deleted", "User", bot, marker, ""), "", "reconcile"},
+		"an edited stop":              {"issue_comment", comment("edited", "User", "writer", "/planlane stop", ""), "", "reconcile"},
 		"our comment overwritten":     {"issue_comment", comment("edited", "User", bot, "x", `, "changes": {"body": {"from": "`+marker+`"}}`), "", "reconcile"},
 		"our own edit":                {"issue_comment", comment("edited", "Bot", bot, marker, ""), "", ""},
 		"a merge group":               {"merge_group", `{"merge_group": {"head_sha": "abc"}}`, "", "reconcile"},

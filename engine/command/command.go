@@ -142,6 +142,11 @@ type Event struct {
 	Revision string
 }
 
+// ParseEdited returns the commands that count in a comment that was edited: those that only hold work back.
+func ParseEdited(body string) []Command {
+	return slices.DeleteFunc(ParseComment(body), func(given Command) bool { return given.Verb != Stop && given.Verb != Revoke })
+}
+
 // ParseLabel returns the command that a label stands for.
 func ParseLabel(name string) (Command, bool) {
 	for _, spec := range Specs {

@@ -48,14 +48,22 @@ func (c *Client) debts(ctx context.Context, folder folderObject, state Ledger) (
 	return debts, nil
 }
 
-// OrdersBetween returns the orders that are named by the commits which head has and base lacks.
-func (c *Client) OrdersBetween(ctx context.Context, base, head string) ([]string, error) {
-	return Pages(func(page *github.ListOptions) ([]string, *github.Response, error) {
+// Trailers are the orders that some commits name.
+type Trailers struct {
+	Orders []string
+	// CutShort is set if there were more commits than were read.
+	CutShort bool
+}
+
+// TrailersBetween reads the commits which head has and base lacks.
+func (c *Client) TrailersBetween(ctx context.Context, base, head string) (found Trailers, err error) {
+	found.Orders, err = Pages(func(page *github.ListOptions) ([]string, *github.Response, error) {
 		reply, response, err := c.rest.Repositories.CompareCommits(ctx, c.owner, c.name, base, head, page)
 		if err != nil {
 			return nil, nil, err
 		}
 		if page.Page == maxCommitPages {
+			found.CutShort = response.NextPage != 0
 			response.NextPage = 0
 		}
 		var orders []string
@@ -64,6 +72,7 @@ func (c *Client) OrdersBetween(ctx context.Context, base, head string) ([]string
 		}
 		return orders, response, nil
 	})
+	return found, err
 }
 
 // RecordsOf returns the records that a trusted ledger holds of these pull requests.

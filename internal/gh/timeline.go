@@ -108,13 +108,16 @@ func (c *Client) addComment(t *Timeline, id string, comment commentNode) {
 		writtenAt := *cmp.Or(comment.LastEditedAt, &comment.CreatedAt)
 		t.Own = append(t.Own, Comment{ID: databaseID, Body: comment.Body, WrittenAt: writtenAt, Tampered: edited && !c.isSelf(comment.Editor)})
 	}
-	// Any writer can edit anyone's comment, so an edited one gives no command.
-	if edited || comment.Author.person() == "" {
+	if comment.Author.person() == "" {
 		return
 	}
 	event := command.Event{ID: id, Via: command.ViaComment, Actor: comment.Author.person(), At: comment.CreatedAt, Commands: command.ParseComment(comment.Body)}
+	if edited {
+		// Any writer can edit anyone's comment, so it can only brake, and does so in the editor's name.
+		event = command.Event{ID: id + "-edited", Via: command.ViaComment, Actor: comment.Editor.person(), At: *comment.LastEditedAt, Commands: command.ParseEdited(comment.Body)}
+	}
 	if t.add(event) && !slices.Contains(comment.ReactionGroups, reactionGroup{true}) {
-		t.Unanswered[id] = databaseID
+		t.Unanswered[event.ID] = databaseID
 	}
 }
 

@@ -86,10 +86,10 @@ func (j *job) sandbox(task harness.Task) (*native.Sandbox, error) {
 	}}, err
 }
 
-// Confine gives a native planner on a person's machine what it has in a job: a
+// Confine gives a model on a person's machine what it has in a job of this kind: a
 // jail around a copy of these files of the repository. Call release when done, even after an error.
-func Confine(ctx context.Context, cfg *config.Config, root string, names []string, log io.Writer) (_ *native.Sandbox, release func(), err error) {
-	j := &job{Spec: Spec{Kind: Lane, Config: cfg, Getenv: os.Getenv}, secrets: findSecrets(cfg, os.Getenv)}
+func Confine(ctx context.Context, kind Kind, cfg *config.Config, root string, names []string, log io.Writer) (_ *native.Sandbox, release func(), err error) {
+	j := &job{Spec: Spec{Kind: kind, Config: cfg, Getenv: os.Getenv}, secrets: findSecrets(cfg, os.Getenv)}
 	j.log = &logger{out: log, secrets: j.secrets}
 	var remove func()
 	release = func() {

@@ -21,7 +21,11 @@ const maxNamedPulls = 100
 func (v *view) loadInherited(unstored *ledger.Record) error {
 	debts := maps.Clone(v.pull.Debts)
 	delete(debts, v.pull.Number)
-	held, err := v.debtsByTrailer(unstored)
+	trailers, err := v.loader.trailers(v.pull)
+	if err != nil {
+		return err
+	}
+	held, err := v.debtsByTrailer(ordersOfOthers(trailers.Orders, v.pull.Number), unstored)
 	if err != nil {
 		return err
 	}
@@ -29,6 +33,14 @@ func (v *view) loadInherited(unstored *ledger.Record) error {
 		debts[unstored.PullRequest] = *unstored.Debt
 	}
 	holdings := state.Holdings{Landings: map[int]bool{}, Changed: map[string]bool{}}
+	for number, debt := range debts {
+		// A commit that was not read may name any of them.
+		if trailers.CutShort && debt.Reason != "" {
+			debt.Reason += " This pull request has too many commits to rule out that it holds that work."
+			debts[number] = debt
+			holdings.Landings[number] = true
+		}
+	}
 	for number, debt := range held {
 		debts[number] = debt
 		holdings.Landings[number] = true
@@ -56,10 +68,9 @@ func (v *view) loadInherited(unstored *ledger.Record) error {
 }
 
 // debtsByTrailer returns the debt of each other pull request whose landed code a commit here names.
-func (v *view) debtsByTrailer(unstored *ledger.Record) (map[int]ledger.Debt, error) {
-	named, err := v.loader.foreignOrders(v.pull)
-	if err != nil || len(named) == 0 {
-		return nil, err
+func (v *view) debtsByTrailer(named map[int][]string, unstored *ledger.Record) (map[int]ledger.Debt, error) {
+	if len(named) == 0 {
+		return nil, nil
 	}
 	numbers := slices.Sorted(maps.Keys(named))
 	records, err := v.loader.github.RecordsOf(v.loader.ctx, v.pull.Repository.Ledger, numbers[:min(len(numbers), maxNamedPulls)])
@@ -84,23 +95,21 @@ func (v *view) debtsByTrailer(unstored *ledger.Record) (map[int]ledger.Debt, err
 	return debts, nil
 }
 
-// foreignOrders returns, by pull request, the orders of others that this one's commits name.
-func (l *loader) foreignOrders(pull *gh.Pull) (map[int][]string, error) {
+// trailers reads the pull request's commits, unless it is known that they name no other's order.
+func (l *loader) trailers(pull *gh.Pull) (gh.Trailers, error) {
 	if pull.AllCommitsListed && len(ordersOfOthers(pull.Orders, pull.Number)) == 0 {
-		return nil, nil
+		return gh.Trailers{}, nil
 	}
 	// The pull request's own list is cut short, or may hold commits that the base has since gained.
 	key := l.key("orders", pull.BaseHead+"..."+pull.Head)
-	orders, known := cached[[]string](l.cache, key)
-	if !known {
-		var err error
-		orders, err = l.github.OrdersBetween(l.ctx, pull.BaseHead, pull.Head)
-		if err != nil {
-			return nil, err
-		}
-		l.cache.put(key, orders, pathBytes*len(orders))
+	if trailers, known := cached[gh.Trailers](l.cache, key); known {
+		return trailers, nil
 	}
-	return ordersOfOthers(orders, pull.Number), nil
+	trailers, err := l.github.TrailersBetween(l.ctx, pull.BaseHead, pull.Head)
+	if err == nil {
+		l.cache.put(key, trailers, pathBytes*len(trailers.Orders))
+	}
+	return trailers, err
 }
 
 func ordersOfOthers(ids []string, own int) map[int][]string {

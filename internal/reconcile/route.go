@@ -142,6 +142,9 @@ func (e *Event) concernsComment(bot string) bool {
 	if e.Action == "created" {
 		return e.Comment.User.Type == "User" && len(command.ParseComment(e.Comment.Body)) > 0
 	}
+	if e.Action == "edited" && e.Comment.User.Type == "User" {
+		return len(command.ParseEdited(e.Comment.Body)) > 0
+	}
 	return e.Comment.User.Login == bot && e.Sender.Login != bot
 }
 

@@ -2,7 +2,10 @@ package worktree
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -26,15 +29,43 @@ func (w *Worktree) ChangedSince(commit string) ([]string, bool) {
 	return strings.FieldsFunc(listing, func(r rune) bool { return r == 0 }), err == nil
 }
 
-// Diff returns the changes to tracked files since the work tree left a branch or
-// commit. Given pathspecs, it returns only theirs.
-func (w *Worktree) Diff(since string, pathspecs ...string) (string, error) {
-	diff, err := git(w.Root, nil, append([]string{"diff", "--no-ext-diff", "--no-textconv", "--no-color", "--merge-base", "--end-of-options", since, "--"}, pathspecs...)...)
+// Diff returns the changes since the work tree left a branch or commit, with the new files that git does not ignore.
+func (w *Worktree) Diff(since string) (string, error) {
+	scratch, err := os.MkdirTemp("", "planlane-index-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	// Git compares only what an index lists, so new files are added to a copy of the user's.
+	index := filepath.Join(scratch, "index")
+	environment := []string{"GIT_INDEX_FILE=" + index}
+	if err := w.copyIndex(index); err != nil {
+		return "", fmt.Errorf("cannot diff against %q: %w\n  run this in a git repository that has a commit", since, err)
+	}
+	if _, err := git(w.Root, environment, "add", "--intent-to-add", "--all"); err != nil {
+		return "", err
+	}
+	diff, err := git(w.Root, environment, "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--merge-base", "--end-of-options", since, "--")
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), "\n")
 		return "", fmt.Errorf("cannot diff against %q: %s\n  give a branch or commit of this git repository", since, reason)
 	}
 	return diff, nil
+}
+
+// copyIndex keeps the index's time, by which git tells whether to trust the times of files.
+func (w *Worktree) copyIndex(to string) error {
+	from, err := git(w.Root, nil, "rev-parse", "--path-format=absolute", "--git-path", "index")
+	if err != nil {
+		return err
+	}
+	from = strings.TrimSuffix(from, "\n")
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	content, err := os.ReadFile(from)
+	return errors.Join(err, os.WriteFile(to, content, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
 // Fetch makes the empty folder dir a work tree of one commit of the repository

@@ -30,15 +30,15 @@ func (w *Worktree) configFiles() (map[string][]byte, error) {
 }
 
 // TrustedConfig is Config for a command that runs programs and sends keys. The
-// work tree may be someone else's branch, so if its config names a program or a
-// host that the default branch's does not, the default branch's is used.
+// work tree may be someone else's branch, or a download of one, so if its config names a
+// program or a host that the default branch's does not, the default branch's is used.
 func (w *Worktree) TrustedConfig() (*config.Config, error) {
 	files, err := w.configFiles()
 	if err != nil {
 		return nil, err
 	}
 	local, err := config.LoadFiles(files)
-	if err != nil || local.Unvouched(config.Default()) == "" || !w.hasCommits() {
+	if err != nil || local.Unvouched(config.Default()) == "" {
 		return local, err
 	}
 	committed, err := w.defaultBranchConfigFiles()
@@ -60,16 +60,6 @@ func (w *Worktree) TrustedConfig() (*config.Config, error) {
 	}
 	trusted.Warnings = append(trusted.Warnings, fmt.Sprintf("%s, so the default branch's config is used\n  %s", cause, next))
 	return trusted, nil
-}
-
-// hasCommits is false outside git, and in a new repository. Neither has a branch of anyone else's.
-func (w *Worktree) hasCommits() bool {
-	root, err := gitRoot(w.Root)
-	if err == nil && root == "" {
-		return false
-	}
-	commit, err := git(w.Root, nil, "rev-list", "--all", "--max-count=1")
-	return err != nil || commit != ""
 }
 
 func (w *Worktree) defaultBranchConfigFiles() (map[string][]byte, error) {

@@ -250,6 +250,18 @@ func TestEditsNeverCommand(t *testing.T) {
 	})
 }
 
+func TestAnEditedCommentStillBrakes(t *testing.T) {
+	bothHosts(t, models, func(w *world) {
+		w.reviewed()
+		w.say(w.writer, "/planlane approve")
+		assert.True(w, w.isApproved())
+		id := w.say(w.writer, "/planlane revoek")
+		w.writer.EditComment(id, "/planlane revoke\n/planlane approve")
+		w.settle()
+		assert.False(w, w.isApproved())
+	})
+}
+
 func TestAReviewThatMovesToAForcedPushDoesNotApproveIt(t *testing.T) {
 	for name, handledFirst := range map[string]bool{"recorded": true, "not yet recorded": false} {
 		t.Run(name, func(t *testing.T) {

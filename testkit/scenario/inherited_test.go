@@ -224,6 +224,24 @@ func TestWorkThatIsSettledOrOnTheBaseOwesNothing(t *testing.T) {
 	}
 }
 
+func TestTooManyCommitsToReadShedNoDebt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes a thousand commits")
+	}
+	bothHosts(t, models, func(w *world) {
+		w.leftWithAFinding()
+		for i := range 1000 {
+			w.author.Push("rebased", fakegithub.Change{Files: map[string]string{"shop.txt": fmt.Sprintln(i)}})
+		}
+		w.author.Push("rebased", fakegithub.Change{Message: w.commits(branch)[0].Message, Files: map[string]string{"basket.txt": "moved\n"}})
+		w.openAs(w.author, "rebased")
+		w.wantStatus("pending", heldByFirst)
+		assert.Contains(w, w.comment().Body, "too many commits")
+		w.say(w.maintainer, "/planlane dismiss it holds none of that")
+		w.wantStatus("success", "none of that")
+	})
+}
+
 func TestAnotherPullRequestsDebtCostsAnUnrelatedOneNoRequest(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.leftWithAFinding()

@@ -43,6 +43,8 @@ jobs:
       github.event.issue.pull_request &&
       github.event.sender.type != 'Bot' &&
       ((github.event.action == 'created' && startsWith(github.event.comment.body, '/planlane')) ||
+      (github.event.action == 'edited' &&
+      (contains(github.event.comment.body, '/planlane stop') || contains(github.event.comment.body, '/planlane revoke'))) ||
       (github.event.action != 'created' &&
       github.event.comment.user.login == 'github-actions[bot]' &&
       contains(github.event.changes.body.from || github.event.comment.body, '<!-- planlane'))))

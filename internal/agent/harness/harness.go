@@ -218,6 +218,9 @@ func gatewayOptions(model catalog.Model, getenv func(string) string, budget ledg
 
 // runOnLogin runs without the gateway, so only the CLI's output can show who answered.
 func (s *session) runOnLogin(ctx context.Context, out *outcome) *Error {
+	// The login lies in the user's home and needs the network, and a jail has neither.
+	s.Launch = nil
+	s.Env = nil
 	record, failed := s.runOnce(ctx, out)
 	out.usage.InputTokens += record.inputTokens
 	out.usage.OutputTokens += record.outputTokens

@@ -81,6 +81,18 @@ func FindProgram(name, searchPath string) string {
 	return ""
 }
 
+// programFiles returns what a program is run from. Installers put a link on PATH, and npm's lead into a folder of packages.
+func programFiles(program string) []string {
+	target, err := filepath.EvalSymlinks(program)
+	if err != nil || target == program {
+		return []string{program}
+	}
+	if prefix, _, isPackage := strings.Cut(target, "/node_modules/"); isPackage {
+		target = prefix + "/node_modules"
+	}
+	return []string{program, target}
+}
+
 // prepare fills the home with the harness's settings, and returns the process and its prompt.
 func (s *session) prepare(ctx context.Context) (Process, string, error) {
 	workspace, err := filepath.Abs(s.Dir)
@@ -95,7 +107,7 @@ func (s *session) prepare(ctx context.Context) (Process, string, error) {
 	if err != nil {
 		return Process{}, "", err
 	}
-	p := Process{Dir: workspace, ReadOnly: s.mode != editing, Home: s.home, Visible: []string{s.program}}
+	p := Process{Dir: workspace, ReadOnly: s.mode != editing, Home: s.home, Visible: programFiles(s.program)}
 	if s.Tools != "" && !s.harness.IsCustom() {
 		p.Visible = []string{filepath.Dir(installFolder(s.Tools, s.harness))}
 	}

@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"planlane/internal/agent/harness"
 )
@@ -53,6 +54,21 @@ type Jail struct {
 }
 
 const optOut = "or set `jail: none` in .github/planlane.yml to run untrusted code unconfined"
+
+// Obstacle says why no jail can start on this machine, or is empty if one can.
+var Obstacle = sync.OnceValue(func() string {
+	if runtime.GOOS != "linux" {
+		return "that needs Linux"
+	}
+	output, err := exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "/bin/sh", "-c", ":").CombinedOutput()
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return "bwrap is not on PATH"
+	case err != nil:
+		return fmt.Sprintf("bwrap cannot start: %s (%v)", strings.TrimSpace(string(output)), err)
+	}
+	return ""
+})
 
 // New prepares a jail and proves that it starts.
 func New(ctx context.Context, options Options) (*Jail, error) {

@@ -16,7 +16,7 @@ func Copy(ctx context.Context, from string, names []string) (w *Workspace, remov
 		w, err = copyInto(ctx, dir, from, names)
 	}
 	if err != nil {
-		err = fmt.Errorf("the repository cannot be copied for the planner: %w", err)
+		err = fmt.Errorf("the repository cannot be copied for the models: %w", err)
 	}
 	return w, func() { _ = os.RemoveAll(dir) }, err
 }

@@ -231,12 +231,19 @@ func (r *initRun) proposeWorkflows(cfg *config.Config) error {
 		r.workflow.Environment = ""
 	}
 	workflows, err := action.Workflows(r.workflow)
+	if err != nil {
+		return err
+	}
+	workflows[action.WorkWorkflowPath], err = r.found.WithOwnSetup(workflows[action.WorkWorkflowPath])
+	if err != nil {
+		return err
+	}
 	for _, path := range slices.Sorted(maps.Keys(workflows)) {
-		if err == nil {
-			err = r.propose(path, workflows[path])
+		if err := r.propose(path, workflows[path]); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // propose decides whether a file gets this content.

@@ -50,3 +50,7 @@ func status(ts *testscript.TestScript, negated bool, args []string) {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
 }
+
+// trustConfig is a script that puts .github on the default branch of the remote, and commits nothing to the work tree's branch.
+const trustConfig = `git init -q && git add .github &&
+git update-ref refs/remotes/origin/main $(git -c user.name=writer -c user.email=writer@example.com commit-tree -m Configure $(git write-tree))`

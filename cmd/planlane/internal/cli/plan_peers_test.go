@@ -60,6 +60,7 @@ func (m *machine) sh(script string) string {
 
 func (m *machine) configure(settings, pin string) {
 	m.sh(fmt.Sprintf("git init -q && mkdir .github && cat > .github/planlane.yml <<'END'\n%sEND\nplanlane plan --pin %s >> .github/planlane.yml", settings, pin))
+	m.sh(trustConfig)
 }
 
 func TestRealPeersOhMyOpenAgentPlansInOpenCode(t *testing.T) {

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -15,17 +13,14 @@ import (
 	"planlane/engine/escape"
 	"planlane/engine/planning"
 	"planlane/internal/agent/planner/native"
+	"planlane/internal/job/jail"
 	"planlane/internal/worktree"
 )
 
 func localHost(root string, cfg *config.Config) native.Host {
 	host := native.Host{Dir: root, Getenv: os.Getenv}
-	switch _, err := exec.LookPath("bwrap"); {
-	case cfg.Jail == config.JailNone:
-	case runtime.GOOS != "linux":
-		host.Unconfined = "that needs Linux"
-	case err != nil:
-		host.Unconfined = "bwrap is not on PATH"
+	if cfg.Jail != config.JailNone {
+		host.Unconfined = jail.Obstacle()
 	}
 	return host
 }

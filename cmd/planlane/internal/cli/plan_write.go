@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"slices"
 
@@ -21,7 +20,6 @@ import (
 	"planlane/internal/agent/planner"
 	"planlane/internal/agent/planner/native"
 	"planlane/internal/job"
-	"planlane/internal/job/workspace"
 	"planlane/internal/worktree"
 )
 
@@ -36,21 +34,14 @@ func writePlan(ctx context.Context, repository *worktree.Worktree, cfg *config.C
 		Assignment: assignment, Config: cfg, Host: localHost(repository.Root, cfg), Budget: run.FullBudget(cfg),
 		Tree: tree, Fetch: repository.Load, Commit: repository.Head(), ChangedSince: repository.ChangedSince,
 		Prepare: func(ctx context.Context, model catalog.Model) (task harness.Task, err error) {
-			task = harness.Task{Dir: repository.Root, Getenv: os.Getenv, Login: true}
-			// Planlane has no setting that keeps the user's own program from writing.
-			if model.Command != nil {
-				var scratch *workspace.Workspace
-				if scratch, release, err = workspace.Copy(ctx, repository.Root, filesToCopy(tree)); err == nil {
-					task.Dir = scratch.Dir
-				}
-			}
+			task, release, err = localTask(ctx, repository, cfg, []string{model.Key}, options.messages)
 			return task, err
 		},
 		Confine: func(ctx context.Context, _ catalog.Model) (sandbox *native.Sandbox, err error) {
 			if err := loadNativeFiles(repository); err != nil {
 				return nil, err
 			}
-			sandbox, release, err = job.Confine(ctx, cfg, repository.Root, filesToCopy(tree), options.messages)
+			sandbox, release, err = job.Confine(ctx, job.Lane, cfg, repository.Root, filesToCopy(tree), options.messages)
 			return sandbox, err
 		},
 		Log: func(format string, arguments ...any) {

@@ -16,7 +16,6 @@ import (
 	"planlane/engine/plan"
 	"planlane/engine/run"
 	"planlane/engine/state"
-	"planlane/internal/agent/harness"
 	"planlane/internal/agent/review"
 	"planlane/internal/worktree"
 )
@@ -34,8 +33,8 @@ func newReviewCommand() *cobra.Command {
 		Use:   "review [PLAN]",
 		Short: "Have the configured reviewers judge a plan or a diff",
 		Long: `Ask each reviewer, side by side and read-only, to review a plan. With no PLAN,
-the repository's only plan is reviewed. With --diff, they review the changes to
-tracked files since that branch, against PLAN if one is given.
+the repository's only plan is reviewed. With --diff, they review the changes
+since that branch, new files included, against PLAN if one is given.
 
 A finding on a plan is for a person, or is advice for the agent of one lane.
 Advice does not fail the review.
@@ -84,7 +83,12 @@ func runReview(ctx context.Context, out io.Writer, options reviewOptions) error 
 	ctx, stop := interruptible(ctx)
 	defer stop()
 	fmt.Fprintf(os.Stderr, "Asking %s.\n", strings.Join(cfg.Classes.Reviewers, ", "))
-	task := harness.Task{Dir: repository.Root, Getenv: os.Getenv, Login: true, Budget: run.FullBudget(cfg)}
+	task, release, err := localTask(ctx, repository, cfg, cfg.Classes.Reviewers, os.Stderr)
+	defer release()
+	if err != nil {
+		return err
+	}
+	task.Budget = run.FullBudget(cfg)
 	done := showProgress(os.Stderr, "Waiting for the reviewers")
 	verdict := state.JudgeReview(cfg, review.Run(ctx, cfg, cfg.Classes.Reviewers, subject, task), nil)
 	done()
@@ -138,7 +142,7 @@ func readGuidelines(repository *worktree.Worktree) (string, error) {
 func diffToReview(repository *worktree.Worktree, options reviewOptions) (string, error) {
 	changed, err := repository.Diff(options.diff)
 	if err == nil && changed == "" {
-		err = fmt.Errorf("no tracked file has changed since %s\n  `git add` new files to have them reviewed", options.diff)
+		err = fmt.Errorf("nothing has changed since %s\n  give the branch that the change will be merged into", options.diff)
 	}
 	return changed, err
 }

@@ -47,6 +47,8 @@ func TestModelScripts(t *testing.T) {
 		}
 		ts.Value(modelsKey{}).(*models).replies.Store(args[0], reply)
 	}
+	// trust makes the config the default branch's.
+	params.Cmds["trust"] = func(ts *testscript.TestScript, _ bool, _ []string) { ts.Check(ts.Exec("sh", "-c", trustConfig)) }
 	// prompts prints what the models were asked so far.
 	params.Cmds["prompts"] = func(ts *testscript.TestScript, _ bool, _ []string) {
 		_, _ = ts.Stdout().Write(nil)
