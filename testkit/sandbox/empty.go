@@ -27,7 +27,7 @@ func welcome(built tools, modelsURL string) *newcomer {
 	const scripted = "models:\n" +
 		"  opus48: {base_url: %[1]q, harness: command, command: [%[3]s]}\n" +
 		"  sol: {base_url: %[2]q, api: chat, harness: command, command: [%[3]s]}\n"
-	return &newcomer{built.planlane, actionName, fmt.Sprintf(scripted, modelsURL, modelsURL+"/v1", strconv.Quote(built.agent)) + settings}
+	return &newcomer{built.planlane, actionName, fmt.Sprintf(scripted, modelsURL, modelsURL+"/v1", strconv.Quote(built.agent)) + noJail + shortTimeout}
 }
 
 // secrets are what jobs get, as NAME=VALUE. An empty repository has the built-in models' keys stored already.

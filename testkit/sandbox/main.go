@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/mattn/go-isatty"
+
+	"planlane/internal/job/jail"
 )
 
 const (
@@ -28,8 +30,16 @@ const (
 )
 
 const scriptedNotice = `GitHub is a stand-in and the models are scripted: the executor appends a line to each file
-that its lane names, and the reviewers find nothing. The config says "jail: none", so a plan's
+that its lane names, and the reviewers find nothing.`
+
+// notice says what is not real, and where commands run.
+func (o options) notice() string {
+	if o.jailed {
+		return scriptedNotice + " The plan's verify commands run in the jail."
+	}
+	return scriptedNotice + ` The config says "jail: none", so a plan's
 verify commands run on this machine as you.`
+}
 
 var errBlocked = errors.New("the gate is blocked")
 
@@ -39,6 +49,8 @@ type options struct {
 	serve, verbose bool
 	empty          bool
 	latency        time.Duration
+	// jailed is set for a plan that may be someone else's, where a jail can start.
+	jailed bool
 }
 
 // Main runs the command, and returns its exit code.
@@ -106,6 +118,7 @@ func run(ctx context.Context, o options, stdout, stderr io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
+	o.jailed = o.plan != "" && jail.Obstacle() == ""
 	var proposed *proposal
 	if !o.serve && o.goal == "" {
 		if o.plan == "" {

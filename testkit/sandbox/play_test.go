@@ -3,6 +3,7 @@ package sandbox_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"planlane/testkit/jailtest"
 )
 
 func TestTheExampleEndsGreen(t *testing.T) {
@@ -53,6 +56,20 @@ func TestAFailingLaneLandsNothing(t *testing.T) {
 	assert.Contains(t, r.stdout, "The merge is blocked. The status planlane is failure")
 }
 
+func TestAGivenPlansCommandsRunInTheJail(t *testing.T) {
+	t.Parallel()
+	jailtest.Require(t)
+	private := write(t, t.TempDir(), "private.txt", "private\n")
+	// Go's cache is read-only there, and lacks this package.
+	compiles := `echo 'package p; import "testing"; func TestP(*testing.T) {}' > /tmp/p_test.go && go test /tmp/p_test.go`
+	plan := write(t, t.TempDir(), "PLAN.md", "# One part\n\n"+task("1", "Create: `a.txt`", "test ! -e "+private+" && "+compiles))
+
+	r := finish(t, command(t, "--plan", plan))
+
+	assert.Equal(t, 0, r.code)
+	assert.Contains(t, r.stdout, "run in the jail")
+}
+
 func TestAPlanThatCannotRunStopsAtItsGate(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ file, plan, check, rule string }{
@@ -75,27 +92,26 @@ func TestAPlanThatCannotRunStopsAtItsGate(t *testing.T) {
 
 func TestASignalEndsARunningLane(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
-	pidFile := filepath.Join(dir, "pid")
-	script := write(t, dir, "test.sh", "echo $$ > "+pidFile+"\nexec sleep 600\n")
-	cmd := command(t, "--plan", write(t, dir, "PLAN.md", "# Slow\n\n"+task("1", "Create: `a.txt`", "sh "+script)))
+	// The command may be in the jail, so it is known by an argument that no other process has.
+	seconds := "600." + strconv.Itoa(os.Getpid())
+	slow := `awk 'BEGIN { exit system("sleep ` + seconds + `") }'`
+	isRunning := func() bool {
+		names, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+		return slices.ContainsFunc(names, func(name string) bool {
+			arguments, _ := os.ReadFile(name)
+			return string(arguments) == "sleep\x00"+seconds+"\x00"
+		})
+	}
+	cmd := command(t, "--plan", write(t, t.TempDir(), "PLAN.md", "# Slow\n\n"+task("1", "Create: `a.txt`", slow)))
 	require.NoError(t, cmd.Start())
 	defer func() { _ = cmd.Process.Signal(syscall.SIGTERM) }()
-	var pid int
-	require.Eventually(t, func() bool {
-		text, _ := os.ReadFile(pidFile)
-		pid, _ = strconv.Atoi(strings.TrimSpace(string(text)))
-		return pid != 0
-	}, firstBuild, 20*time.Millisecond)
+	require.Eventually(t, isRunning, firstBuild, 100*time.Millisecond)
 
 	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
 	_ = cmd.Wait()
 
 	assert.Equal(t, 130, cmd.ProcessState.ExitCode())
-	assert.Eventually(t, func() bool {
-		_, err := os.Readlink("/proc/" + strconv.Itoa(pid) + "/exe")
-		return err != nil
-	}, patience, 20*time.Millisecond, "the verify command still runs")
+	assert.Eventually(t, func() bool { return !isRunning() }, patience, 20*time.Millisecond, "the verify command still runs")
 }
 
 func TestBadArgumentsAreRefusedAtOnce(t *testing.T) {

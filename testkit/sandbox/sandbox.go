@@ -29,8 +29,9 @@ const (
 
 	// actionName is what the workflows call the action. act finds it on disk.
 	actionName = "planlane/planlane@sandbox"
-	// settings end a verify command that never would, such as a development server.
-	settings = "jail: none\nbudget: {timeout: 2m}\n"
+	// shortTimeout ends a verify command that never would, such as a development server.
+	shortTimeout = "budget: {timeout: 2m}\n"
+	noJail       = "jail: none\n"
 )
 
 // sandbox is a repository with Planlane installed, and all that serves it.
@@ -136,7 +137,11 @@ func (s *sandbox) firstCommit(ctx context.Context, built tools, modelsURL string
 	if err != nil {
 		return nil, err
 	}
-	installed, err := s.initialize(ctx, built.planlane, fakemodel.Config(modelsURL, built.agent)+settings)
+	settings := fakemodel.Config(modelsURL, built.agent) + shortTimeout
+	if !s.jailed {
+		settings += noJail
+	}
+	installed, err := s.initialize(ctx, built.planlane, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -181,7 +186,7 @@ func (s *sandbox) offlineEnvironment(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return stepEnvironment(ctx, s.source, proxy)
+	return s.stepEnvironment(ctx, proxy)
 }
 
 func (s *sandbox) startRunner(act string, env []string) error {

@@ -38,7 +38,7 @@ func (s *sandbox) serve(ctx context.Context, stdout, stderr io.Writer) error {
 	if err := json.NewEncoder(stdout).Encode(a); err != nil {
 		return err
 	}
-	fmt.Fprintf(stderr, "%s\nServing with the %s as host. Press Ctrl-C to stop.\n", scriptedNotice, s.host)
+	fmt.Fprintf(stderr, "%s\nServing with the %s as host. Press Ctrl-C to stop.\n", s.notice(), s.host)
 	<-ctx.Done()
 	return nil
 }

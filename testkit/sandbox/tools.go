@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"mvdan.cc/sh/v3/syntax"
 
+	"planlane/internal/job/jail"
 	"planlane/testkit/gobuild"
 )
 
@@ -59,9 +60,9 @@ func buildTools(ctx context.Context, source, dir string, progress io.Writer) (to
 // stepEnvironment is all that steps, and through them verify commands, get
 // from this machine: Go and its caches, git and the system's programs. Package
 // managers are offline, and whatever heeds a proxy meets one that refuses.
-func stepEnvironment(ctx context.Context, source, proxy string) ([]string, error) {
+func (s *sandbox) stepEnvironment(ctx context.Context, proxy string) ([]string, error) {
 	cmd := exec.CommandContext(ctx, "go", "env", "GOROOT", "GOCACHE", "GOMODCACHE")
-	cmd.Dir = source
+	cmd.Dir = s.source
 	output, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("go env: %w", err)
@@ -82,10 +83,16 @@ func stepEnvironment(ctx context.Context, source, proxy string) ([]string, error
 	for _, variable := range [][2]string{{"http_proxy", proxy}, {"https_proxy", proxy}, {"no_proxy", "127.0.0.1,localhost"}} {
 		passed = append(passed, variable[0]+"="+variable[1], strings.ToUpper(variable[0])+"="+variable[1])
 	}
-	names := []string{"TMPDIR"}
+	var names []string
 	for _, variable := range passed {
 		name, _, _ := strings.Cut(variable, "=")
 		names = append(names, name)
+	}
+	if s.jailed {
+		// Go can build from caches that are read-only.
+		passed = append(passed, jail.ReadVariable+"="+goEnv[1]+string(filepath.ListSeparator)+goEnv[2])
+	} else {
+		names = append(names, "TMPDIR")
 	}
 	return append(passed, "PLANLANE_PASS_ENV="+strings.Join(names, " "), "PATH="+strings.Join(path, string(filepath.ListSeparator))), nil
 }

@@ -59,7 +59,7 @@ func onReleasedWorkflows(t *testing.T) (*sandbox, *fakemodel.Provider) {
 	provider := fakemodel.New()
 	url, err := s.listen(func(string) http.Handler { return provider })
 	require.NoError(t, err)
-	files := map[string]string{config.Path: fakemodel.Config(url, built.agent) + settings + "merge: executed\nscope: listed\n"}
+	files := map[string]string{config.Path: fakemodel.Config(url, built.agent) + noJail + shortTimeout + "merge: executed\nscope: listed\n"}
 	for _, name := range []string{action.LoopWorkflowPath, action.WorkWorkflowPath} {
 		text, err := os.ReadFile("testdata/released-workflows/" + path.Base(name))
 		require.NoError(t, err)
