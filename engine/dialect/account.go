@@ -76,13 +76,31 @@ func (a *accountant) isUntaken(file prose.File) bool {
 	return !a.taken[strings.Trim(file.Path, "_./-")] && !a.taken[strings.Trim(path.Base(file.Path), "_.-")]
 }
 
-// strayBoxes returns the open boxes that are in no lane, in no checklist, and repeat no lane's id.
+// strayBoxes returns the open boxes that are in no lane, are no criteria or constraints, and repeat no lane's id.
 func (a *accountant) strayBoxes() []candidate {
-	return slices.DeleteFunc(checkboxes(a.page), func(c candidate) bool {
-		isRecap := c.id != "" && a.named(c.id) != nil && !isTaskLike(a.page, c.start)
-		isAccountedFor := a.inLane[c.start] || a.isCriterion[c.start] || isRecap
-		return isAccountedFor || !isOpen(&a.Blocks[c.start])
-	})
+	inHeader := map[string]bool{}
+	for _, text := range slices.Concat(a.plan.Criteria, a.plan.Constraints) {
+		inHeader[text] = true
+	}
+	var stray []candidate
+	section := 0
+	heading := ""
+	for i := range a.Blocks {
+		b := &a.Blocks[i]
+		if b.Kind == markdown.Heading {
+			section++
+			heading = titleOf(b.Text)
+		}
+		if !b.IsCheckbox() || !isOpen(b) || a.inLane[i] || a.isCriterion[i] || inHeader[b.Text] {
+			continue
+		}
+		id, _ := splitItem(b.Text)
+		isRecap := id != "" && a.named(id) != nil && !isTaskLike(a.page, i)
+		if !isRecap {
+			stray = append(stray, candidate{id: id, start: i, section: section, parentTitle: heading})
+		}
+	}
+	return stray
 }
 
 // boxes gives one finding to each section that has stray boxes, and takes criteria for criteria.
@@ -94,24 +112,40 @@ func (a *accountant) boxes() {
 	}
 	a.plan.Criteria = plan.Distinct(a.plan.Criteria)
 
+	// A box in a checklist is not taken for a task, whatever it says.
+	mayBeTask := make([]bool, len(a.Blocks))
+	for _, c := range checkboxes(a.page) {
+		mayBeTask[c.start] = true
+	}
 	for stray := a.strayBoxes(); len(stray) > 0; {
 		count := 1
 		for count < len(stray) && stray[count].section == stray[0].section {
 			count++
 		}
-		a.reportBoxes(stray[:count])
+		a.reportBoxes(stray[:count], mayBeTask)
 		stray = stray[count:]
 	}
 }
 
-func (a *accountant) reportBoxes(boxes []candidate) {
+// leaveToReview has the final review grade an open box or subtask that no agent is given.
+func (r *reading) leaveToReview(title, text string) {
+	isForAgents := !strings.HasPrefix(text, "~~") && !asksForPerson(titleOf(text)) && !asksForPerson(title)
+	if isForAgents {
+		r.plan.Unassigned = append(r.plan.Unassigned, fmt.Sprintf("Under %.60q: %s", title, text))
+	}
+}
+
+func (a *accountant) reportBoxes(boxes []candidate, mayBeTask []bool) {
 	what := "this open box is in no lane"
 	if len(boxes) > 1 {
 		what = fmt.Sprintf("this section has %d open boxes that are in no lane", len(boxes))
 	}
-	at := slices.IndexFunc(boxes, a.asksForWork)
+	at := slices.IndexFunc(boxes, func(box candidate) bool { return mayBeTask[box.start] && a.asksForWork(box) })
 	if at < 0 {
-		a.noteUnread(a.name, a.Blocks[boxes[0].start].Line, what+", and no agent will see to that", "if it is work for an agent, move it into a task")
+		for _, box := range boxes {
+			a.leaveToReview(box.parentTitle, a.Blocks[box.start].Text)
+		}
+		a.noteUnread(a.name, a.Blocks[boxes[0].start].Line, what+", so that is left to the final review, or to you", "if it is work for an agent, move it into a task")
 		return
 	}
 	a.blockUnread(a.name, a.Blocks[boxes[at].start].Line, what+", so its work would be left out",
@@ -222,6 +256,9 @@ func (a *accountant) reportFiles(listed *draft, isOverview bool) {
 	line := listed.FileLines[untaken[0]]
 	message := fmt.Sprintf("%.200s is listed outside any lane, and no lane names it", listed.Files[untaken[0]])
 	if isOverview || 2*len(untaken) < len(listed.Files) {
+		for _, i := range untaken {
+			a.leaveToReview("Files", fmt.Sprintf("%s is changed, if line %d of the plan asks for that", listed.Files[i], listed.FileLines[i]))
+		}
 		a.noteUnread(a.name, line, message, "add it to the files of the task that writes it")
 		return
 	}

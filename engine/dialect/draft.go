@@ -22,6 +22,8 @@ type draft struct {
 	hinted []prose.Reference
 	// unclearLine is the line of such a statement that was not fully understood, or 0.
 	unclearLine int
+	// outside are the dependencies that name work outside this plan.
+	outside []string
 	// parallelWith are the lanes that it says it runs with.
 	parallelWith []prose.Reference
 	// cited are the lanes that it says it blocks, lands with or runs with.
@@ -38,6 +40,8 @@ type draft struct {
 	// restarts counts how often the numbering began again above it.
 	restarts int
 	wave     *wave
+	// planCheckCount is how many of Verify, at its end, are the whole plan's.
+	planCheckCount int
 	// tick marks it done, and dropParallelMark takes back isParallel.
 	tick, dropParallelMark []edit
 	// hasFile indexes Files, once they are many.

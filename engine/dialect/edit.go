@@ -108,7 +108,9 @@ func (r *reading) moveToWaves(later moves) (change, error) {
 }
 
 func sameWork(a, b *draft) bool {
-	return a.Done == b.Done && slices.Equal(a.Files, b.Files) && slices.Equal(a.Verify, b.Verify) && slices.Equal(a.DependsOn, b.DependsOn)
+	// The whole plan's commands go to whichever lane is last.
+	sameChecks := slices.Equal(a.Verify[:len(a.Verify)-a.planCheckCount], b.Verify[:len(b.Verify)-b.planCheckCount])
+	return a.Done == b.Done && slices.Equal(a.Files, b.Files) && sameChecks && slices.Equal(a.DependsOn, b.DependsOn)
 }
 
 // readForEdit reads a plan again, with its positions, and finds the lanes to edit.

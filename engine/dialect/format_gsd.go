@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"planlane/engine/dialect/internal/markdown"
 	"planlane/engine/dialect/internal/prose"
@@ -113,6 +114,22 @@ func (r *reading) readGSD(at location) {
 			r.addPhaseDependency(lane, text)
 		}
 	}
+	finished := sync.OnceValue(r.summarizedPlans)
+	for _, lane := range r.lanes {
+		lane.outside = filter(lane.External, func(id string) bool { return strings.ContainsAny(id, digits) && !finished()[id] })
+	}
+}
+
+// summarizedPlans returns the ids of the plans, in any phase, that have a SUMMARY file.
+func (r *reading) summarizedPlans() map[string]bool {
+	ids := map[string]bool{}
+	for name := range r.tree.Kinds {
+		// Only the usual name is looked for, which needs no pattern for each file of the repository.
+		if stem, found := strings.CutSuffix(name, "-SUMMARY.md"); found {
+			ids[path.Base(stem)] = true
+		}
+	}
+	return ids
 }
 
 var planName = regexp.MustCompile(`\b\d{1,3}(?:\.\d{1,3})*-\d{1,5}\b`)

@@ -186,15 +186,21 @@ func unlabelledNeeds(task *jsondoc.Value, own, prefix string) []string {
 
 // markSubtasks makes a task's tick close its subtasks, and reports one that a done task has left open.
 func (r *reading) markSubtasks(lane *draft, task *jsondoc.Value, marks progress) {
+	isReported := false
 	for _, subtask := range task.Get("subtasks").List() {
 		done, parked, known := marks.status(subtask)
-		switch {
-		case done || parked || !known:
-		case lane.Done:
-			r.noteUnread(lane.Source, subtask.Line, "task "+lane.ID+" is done, so its open subtasks are not run", "if work is left, set the task's status to pending")
-			return
-		default:
+		if done || parked || !known {
+			continue
+		}
+		if !lane.Done {
 			lane.tick = append(lane.tick, setMember(lane.Source, r.texts[lane.Source], subtask, "status", `"done"`))
+			continue
+		}
+		r.leaveToReview(lane.Title, subtask.Get("title").String())
+		if !isReported {
+			r.noteUnread(lane.Source, subtask.Line, "task "+lane.ID+" is done, so its open subtasks are not run, and are left to the final review",
+				"if work is left, set the task's status to pending")
+			isReported = true
 		}
 	}
 }

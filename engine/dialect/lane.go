@@ -19,6 +19,8 @@ type style struct {
 	exact bool
 	// setting is how commands are taken outside any field.
 	setting prose.Setting
+	// asksToRun is set where every command is there to be run, so that leaving one out must be said.
+	asksToRun bool
 }
 
 // mention is a path outside a list of files.
@@ -51,9 +53,11 @@ type describer struct {
 	committed  []prose.File
 	commitLine int
 	// sharesWork is set when the lane shares its commit with others.
-	sharesWork  bool
-	acceptance  []string
-	step, intro *markdown.Block
+	sharesWork bool
+	acceptance []string
+	// expectations are what commands should print or do, which no exit status shows.
+	expectations []string
+	step, intro  *markdown.Block
 }
 
 // sentence is text of the lane that may name files.
@@ -75,7 +79,11 @@ func (r *reading) describe(lane *draft, doc *markdown.Document, body []markdown.
 		i = d.block(i)
 		r.countReferences(lane.references()-before, lane.Source, body[i-1].Line)
 	}
-	lane.Acceptance = strings.Join(d.acceptance, "\n")
+	if len(d.acceptance) == 0 && len(d.expectations) > 0 {
+		// They are not all that the lane is for.
+		d.acceptance = []string{lane.Title + ", as the lane's text asks"}
+	}
+	lane.Acceptance = strings.Join(slices.Concat(d.acceptance, d.expectations), "\n")
 	return d
 }
 
@@ -227,7 +235,7 @@ func (d *describer) field(i int, f field) bool {
 	case expectedField:
 		d.expected(f)
 	case runField:
-		d.commands(i, prose.InlineCommands("Run "+f.value, d.setting(i)), b)
+		d.run(i, f.value)
 	case verifyField, acceptanceField, commitField, asideField, interfacesField, constraintsField:
 		d.open(i, f)
 	default:

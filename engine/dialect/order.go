@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -87,8 +88,12 @@ func (r *reading) resolveNeeds(lane *draft) {
 		for _, id := range unknown {
 			if r.isMeantAsID(reference, id) {
 				lane.DependsOn = append(lane.DependsOn, id)
-			} else {
-				lane.StatesNeeds = false
+				continue
+			}
+			lane.StatesNeeds = false
+			// Others, such as "S3" or "2 GB", name things and not work.
+			if reference.Named || reference.IsIssue || isNumber(id) && !reference.Doubtful {
+				lane.outside = append(lane.outside, id)
 			}
 		}
 	}
@@ -99,6 +104,11 @@ func (r *reading) resolveNeeds(lane *draft) {
 		}
 	}
 	lane.DependsOn = plan.Distinct(lane.DependsOn)
+	if len(lane.outside) > 0 && !lane.Done && !r.toldOfOutside {
+		r.noteUnread(lane.Source, lane.DependsLine, fmt.Sprintf("lane %s waits for %.60q, which is not in this plan and is not known to be done", lane.ID, lane.outside[0]),
+			"see that what the plan needs from elsewhere is done before you approve it")
+		r.toldOfOutside = true
+	}
 	if len(lane.DependsOn) == 0 {
 		lane.DependsLine = 0
 	}

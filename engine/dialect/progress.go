@@ -35,7 +35,7 @@ func (r *reading) markHeading(p page, lane *draft, blocks []markdown.Block) {
 	if isMarked && len(steps) > 0 && len(open) > 0 {
 		// Whoever ticks no box at all keeps count in the headings.
 		lane.Done = len(open) == len(steps)
-		r.reportOpenUnderTick(lane, open[0])
+		r.reportOpenUnderTick(lane, open)
 	}
 }
 
@@ -48,7 +48,7 @@ func (r *reading) markItem(p page, lane *draft, blocks []markdown.Block) {
 	r.reportWordedBox(lane, blocks)
 	lane.tick = append(p.tick(head.Marks), p.tickBoxes(open)...)
 	if !isOpen(head) && len(open) > 0 {
-		r.reportOpenUnderTick(lane, open[0])
+		r.reportOpenUnderTick(lane, open)
 	}
 }
 
@@ -60,15 +60,18 @@ func (p page) tickBoxes(boxes []*markdown.Block) []edit {
 	return edits
 }
 
-func (r *reading) reportOpenUnderTick(lane *draft, box *markdown.Block) {
+func (r *reading) reportOpenUnderTick(lane *draft, open []*markdown.Block) {
 	finding := plan.Finding{
-		Rule: "unread", Severity: plan.Warning, Lanes: []string{lane.ID}, Path: lane.Source, Line: box.Line,
+		Rule: "unread", Severity: plan.Warning, Lanes: []string{lane.ID}, Path: lane.Source, Line: open[0].Line,
 		Message: fmt.Sprintf("lane %s is marked as done but this box is open, so the lane is still to do", lane.ID),
 		Next:    "if the work is done, tick the lane's boxes",
 	}
 	if lane.Done {
-		finding.Message = fmt.Sprintf("lane %s is marked as done, so its open boxes are not run", lane.ID)
+		finding.Message = fmt.Sprintf("lane %s is marked as done, so its open boxes are not run, and are left to the final review", lane.ID)
 		finding.Next = "if work is left, take the mark off"
+		for _, box := range open {
+			r.leaveToReview(lane.Title, box.Text)
+		}
 	}
 	r.report(finding)
 }

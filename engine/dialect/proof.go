@@ -61,7 +61,28 @@ func (d *describer) fence(i int) {
 			return
 		}
 	}
-	d.commands(i, prose.FencedCommands(b.Label, b.Text, setting), d.intro)
+	commands := prose.FencedCommands(b.Label, b.Text, setting)
+	d.commands(i, commands, d.intro)
+	// Among checks, a block that follows a sentence or another block may show output or code.
+	followsLabel := d.intro != nil && d.intro == &d.body[max(i-1, 0)] && d.intro.Value == ""
+	isOffered := followsLabel && (kindOf(d.intro.Label) == verifyField || kindOf(d.intro.Label) == runField)
+	if isOffered && !prose.HasStatements(commands) {
+		d.leaveUnread(b.Line, b.Text)
+	}
+}
+
+// run reads the value of a "Run:" line.
+func (d *describer) run(i int, value string) {
+	commands := prose.InlineCommands("Run "+value, d.setting(i))
+	d.commands(i, commands, &d.body[i])
+	if strings.HasPrefix(value, "`") && !prose.HasStatements(commands) {
+		d.leaveUnread(d.body[i].Line, plain(value))
+	}
+}
+
+// leaveUnread reports text that is offered to be run, and in which no command was found.
+func (d *describer) leaveUnread(line int, text string) {
+	d.lane.LeftOut = append(d.lane.LeftOut, plan.LeftOut{Line: line, Command: titleOf(text), Reason: prose.Unreadable})
 }
 
 func afterLast(text, separator string) string {
@@ -91,6 +112,9 @@ func (d *describer) commands(i int, commands []prose.Command, intro *markdown.Bl
 		}
 		if check.Script != "" {
 			d.lane.greenAfter = nil
+		}
+		if check.ToJudge != "" && !d.context().holdsCriteria() {
+			d.expectations = append(d.expectations, fmt.Sprintf("`%s`: %s", titleOf(check.ToJudge), titleOf(context.Expected)))
 		}
 	}
 }
@@ -127,7 +151,8 @@ func (d *describer) commandContext(i int, intro *markdown.Block) prose.Context {
 	if outcome == prose.Unstated && (isFailingStep(intro) || isFailingStep(d.step)) {
 		outcome = prose.Fails
 	}
-	return prose.Context{Expected: expected, Outcome: outcome, ForPerson: d.isForPerson(i), FolderOf: d.folderOf}
+	isAsked := d.asksToRun || intro != nil && kindOf(intro.Label) == runField
+	return prose.Context{Expected: expected, Outcome: outcome, IsAsked: isAsked, ForPerson: d.isForPerson(i), FolderOf: d.folderOf}
 }
 
 // maxTitleDistance is how many blocks above a command its title is looked for.

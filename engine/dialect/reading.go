@@ -33,6 +33,9 @@ type reading struct {
 	// serialWaves holds the ranks of the waves whose lanes are said to run one by one.
 	serialWaves map[int]bool
 
+	// toldOfOutside is set once a dependency on work outside the plan has been reported.
+	toldOfOutside bool
+
 	// folders is what folderOf has found, once it is needed.
 	folders *writersFolders
 

@@ -52,6 +52,8 @@ type Plan struct {
 	Criteria    []string
 	Constraints []string
 	Interfaces  []string
+	// Unassigned is what the plan asks for outside its lanes. No agent is given it, so the final review grades it.
+	Unassigned []string
 
 	Lanes []Lane
 	// Findings are the faults met while reading.
@@ -88,11 +90,11 @@ func (p *Plan) LanesByID() map[string]*Lane {
 	return lanes
 }
 
-// ReviewCriteria returns what the final review grades: the plan's criteria or,
-// where it states none, the acceptance or else the title of each of these lanes.
+// ReviewCriteria returns what the final review grades: the plan's criteria or, where it
+// states none, the acceptance or else the title of each of these lanes; then what is unassigned.
 func (p *Plan) ReviewCriteria(lanes []string) []string {
 	if len(p.Criteria) > 0 {
-		return p.Criteria
+		return slices.Concat(p.Criteria, p.Unassigned)
 	}
 	lanes = slices.Sorted(slices.Values(lanes))
 	var criteria []string
@@ -101,7 +103,7 @@ func (p *Plan) ReviewCriteria(lanes []string) []string {
 			criteria = append(criteria, "Lane "+lane.ID+": "+cmp.Or(strings.TrimSpace(lane.Acceptance), lane.Title))
 		}
 	}
-	return criteria
+	return append(criteria, p.Unassigned...)
 }
 
 // Lane is one unit of work.

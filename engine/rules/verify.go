@@ -159,8 +159,8 @@ func (s *subject) leftOut() []remark {
 	var remarks []remark
 	for i, lane := range s.toDo() {
 		for _, command := range lane.LeftOut {
-			// The person who does a manual lane reads its commands there.
-			if !lane.Manual {
+			// The person who does a manual lane reads its commands there. And a command may fail first, to be run as a check later.
+			if !lane.Manual && !slices.Contains(lane.Verify, command.Command) {
 				remarks = append(remarks, remark{i, command.Line, quote(command.Command) + " " + command.Reason})
 			}
 		}

@@ -206,8 +206,9 @@ func TestThePlansOwnCommandsVerifyItsLastLane(t *testing.T) {
 	assert.Equal(t, []string{"go test ./...", "make lint"}, report.Proofs["2"].Commands, "the tasks follow under the same heading")
 
 	report = checkText(withProjectCheck(), commands+"## Work\n\n"+numberedTasks(2, "Files: `§.go`\nBlocked by: none"))
-	require.Equal(t, []string{"unread"}, ruleNames(report))
-	assert.Contains(t, report.Findings[0].Message, `"make lint" is for the whole plan`)
+	assert.Equal(t, []string{"go test ./...", "make lint"}, report.Proofs["2"].Commands)
+	assert.Equal(t, []string{"1"}, report.Plan.Lanes[1].After, "the last lane waits for those beside it")
+	assert.Empty(t, report.Findings)
 }
 
 func TestAnAutomatedCheckMayBeAnyProgram(t *testing.T) {

@@ -123,6 +123,7 @@ func Criteria(p *plan.Plan, round *ledger.Round) []string {
 	graded := *p
 	if round.Partial {
 		graded.Criteria = nil
+		graded.Unassigned = nil
 	}
 	return graded.ReviewCriteria(round.Lanes)
 }

@@ -8,7 +8,9 @@ import (
 
 var (
 	shellLanguages = setOf("bash sh shell zsh console terminal shell-session")
-	listMarker     = regexp.MustCompile(`^\s*(?:(?:Steps|Invocation|Command): )?(?:(\d+[.)]|[-*$>])\s+|(?:Steps|Invocation|Command): )((?i:run|execute):?\s+)?`)
+	// startsCommand passes over comments, and the brackets of a statement of several lines.
+	startsCommand = regexp.MustCompile(`^[\w$&.]`)
+	listMarker    = regexp.MustCompile(`^\s*(?:(?:Steps|Invocation|Command): )?(?:(\d+[.)]|[-*$>])\s+|(?:Steps|Invocation|Command): )((?i:run|execute):?\s+)?`)
 )
 
 // maxFenceBytes is the most that is taken for commands. A longer block is a file or a log.
@@ -48,7 +50,11 @@ func FencedCommands(language, content string, setting Setting) []Command {
 	// The block mixes commands with their output, or with sentences.
 	command := empty
 	for line := range strings.Lines(strings.ReplaceAll(content, "\\\n", " ")) {
-		command.readLine(listMarker.ReplaceAllString(line, ""))
+		text := strings.TrimSpace(listMarker.ReplaceAllString(line, ""))
+		isMeant := strings.HasPrefix(line, "$ ") || !isSession && !IsPlainText(language) && startsCommand.MatchString(text)
+		if !command.readLine(text) && isMeant {
+			command.unreadLines = append(command.unreadLines, text)
+		}
 	}
 	return []Command{command}
 }
@@ -65,21 +71,22 @@ func (c *Command) spansLines() bool {
 	return spans
 }
 
-// readLine takes the command that a line starts with, if it does.
-func (c *Command) readLine(line string) {
+// readLine takes the command that a line starts with, and reports whether there was one.
+func (c *Command) readLine(line string) bool {
 	text := strings.TrimSpace(line)
 	outcome := ""
 	if quoted, isCode := strings.CutPrefix(text, "`"); isCode {
 		text, outcome, _ = strings.Cut(quoted, "`")
 	}
 	if !IsCommand(text) {
-		return
+		return false
 	}
 	source := text
 	if !compound.MatchString(text) {
 		source = unquotedCommand(text)
 	}
 	c.read(source, text[len(source):]+outcome)
+	return true
 }
 
 // scenarios returns the steps that lead to each "Expected" line.

@@ -12,8 +12,8 @@ type Name struct {
 	MayBeNewFile bool
 }
 
-// fileSpelling matches schema.cue, .swift-format, tools/gen, Tiltfile and BUILD, but not addTotal, add_total or Cart.total.
-var fileSpelling = regexp.MustCompile(`^[^A-Z]*\.[a-z][\w-]*$|/|^[A-Z]([a-z]+|[A-Z]+)$`)
+// fileSpelling matches schema.cue, .swift-format, tools/gen, gradlew, Tiltfile and BUILD, but not addTotal, add_total or Cart.total.
+var fileSpelling = regexp.MustCompile(`^[^A-Z]*\.[a-z][\w-]*$|/|^[A-Za-z][a-z]+$|^[A-Z]{2,}$`)
 
 // WrittenNames returns what WrittenFiles passes over for its spelling alone, as in "Create `Tiltfile`" or "Add schema.cue".
 func WrittenNames(text string) []Name {
@@ -48,8 +48,7 @@ func namesIn(sentence []token) []Name {
 				names[placed].MayBeNewFile = false
 			}
 		case meaning.writes() && couldBeFile(t) && (atObject || isPlace):
-			// What is written "in `Cart`" is mostly part of a type, so a place needs a dot or a slash.
-			mayBeNewFile := fileSpelling.MatchString(t.text) && (atObject || strings.ContainsAny(t.text, "./"))
+			mayBeNewFile := fileSpelling.MatchString(t.text)
 			names = append(names, Name{CleanPath(t.text), mayBeNewFile})
 		case !t.joins() && !articles[t.lower] && t.lower != "file":
 			atObject = false

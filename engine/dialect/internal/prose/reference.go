@@ -25,6 +25,8 @@ type Reference struct {
 	Foreign bool
 	// Doubtful is set when it may as well be an issue, an amount or another plan's task.
 	Doubtful bool
+	// IsIssue is set on a number such as #412.
+	IsIssue bool
 	// MayBeAmount is set on a number that means a lane only if another lane has it.
 	MayBeAmount bool
 }
@@ -83,7 +85,7 @@ func referencesIn(all []token, aside bool) (references []Reference, whole bool) 
 			if last == "" {
 				last, i = rangeEnd(tokens, i, named)
 			}
-			references = append(references, Reference{First: first, Last: last, Named: named, Doubtful: doubtful})
+			references = append(references, Reference{First: first, Last: last, Named: named, Doubtful: doubtful, IsIssue: isIssue})
 			expecting = false
 		case isLaneWord(t):
 			expecting, named = true, true

@@ -15,6 +15,8 @@ type Context struct {
 	// Expected is the "Expected:" line, and Outcome what it or the step's title foresees.
 	Expected string
 	Outcome  Outcome
+	// IsAsked is set where the text says outright to run it, as "Run:" does.
+	IsAsked bool
 	// ForPerson is set under a title that asks for a person.
 	ForPerson bool
 	// FolderOf returns the repository's folder that a statement means by one on the writer's machine, or "" for the root.
@@ -29,7 +31,12 @@ type Check struct {
 	Outcome Outcome
 	// LeftOut has no lines yet.
 	LeftOut []plan.LeftOut
+	// ToJudge is the statement, if any, whose "Expected:" line says more than its exit status can show.
+	ToJudge string
 }
+
+// Unreadable is the reason for leaving out text in which no command was found.
+const Unreadable = "could not be read as a command for bash"
 
 const (
 	runsOn      = "does not end by itself"
@@ -47,6 +54,10 @@ func (c *Command) Check(context Context) Check {
 		isCheck := s.worth >= c.least
 		if isCheck && cmp.Or(Expects(s.expected), context.Outcome) == Fails {
 			check.Outcome = Fails
+			// A failing test is a step on the way. Any other failure may be the behaviour that is wanted.
+			if s.worth != proof {
+				s.problem = cmp.Or(s.problem, "is expected to fail")
+			}
 			continue
 		}
 		kept[i] = s.problem == "" && c.belongs(s)
@@ -60,18 +71,34 @@ func (c *Command) Check(context Context) Check {
 		if i > lastCheck && s.worth == starter {
 			s.problem = cmp.Or(s.problem, runsOn)
 		}
-		if i > lastCheck && s.worth == unfamiliar && kept[i] {
-			s.problem = "is not known to be a check"
+		isLost := !kept[i] || lastCheck < 0
+		mayCheck := s.worth == unfamiliar || s.worth == probe || s.worth == launch
+		trailsChecks := i > lastCheck && s.worth == unfamiliar && kept[i]
+		if trailsChecks || context.IsAsked && isLost && mayCheck {
+			s.problem = cmp.Or(s.problem, "is not known to be a check")
 		}
 		kept[i] = kept[i] && s.problem == ""
-		if s.problem != "" && c.offers(s) {
+		if s.problem != "" && c.offers(s, context) {
 			check.LeftOut = append(check.LeftOut, plan.LeftOut{Command: s.text, Reason: s.problem})
+		}
+		if s.worth >= c.least && s.needsJudgement(context) {
+			check.ToJudge = s.text
+		}
+	}
+	if lastCheck >= 0 || c.least < proof || context.IsAsked {
+		for _, line := range c.unreadLines {
+			check.LeftOut = append(check.LeftOut, plan.LeftOut{Command: line, Reason: Unreadable})
 		}
 	}
 	if lastCheck >= 0 || c.onlyPretends() {
 		check.Script = c.write(kept, context)
 	}
 	return check
+}
+
+// needsJudgement reports whether what is expected of a statement is more than that it passes, or that a test fails for now.
+func (s *statement) needsJudgement(context Context) bool {
+	return context.Expected != "" && (context.Outcome == Unstated || s.worth != proof)
 }
 
 // onlyPretends reports whether all that is offered as a check is the like of
@@ -94,12 +121,12 @@ func (c *Command) belongs(s *statement) bool {
 }
 
 // offers reports whether the text means a statement as a check, so that leaving it out must be said.
-func (c *Command) offers(s *statement) bool {
+func (c *Command) offers(s *statement, context Context) bool {
 	if s.worth >= c.least {
 		return true
 	}
 	isChore := s.barred == versioning || s.barred == unfamiliar && s.worth == chore
-	return c.vouched && !isChore
+	return (c.vouched || context.IsAsked) && !isChore
 }
 
 var serverSign = regexp.MustCompile(`(?i)localhost|127\.0\.0\.1|0\.0\.0\.0|\bport[ =]\d|ctrl.c\b`)

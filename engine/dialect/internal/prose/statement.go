@@ -29,6 +29,13 @@ type Command struct {
 	directory string
 	// unparsed counts the bytes that were not shell syntax.
 	unparsed int
+	// unreadLines are lines of a script that were meant as commands, and are none that is known here.
+	unreadLines []string
+}
+
+// HasStatements reports whether anything was found in the text, to run or to report.
+func HasStatements(commands []Command) bool {
+	return slices.ContainsFunc(commands, func(c Command) bool { return len(c.statements)+len(c.unreadLines) > 0 })
 }
 
 // Size returns how many statements were read, and how much text Check has to look at.
@@ -40,7 +47,7 @@ func (c *Command) Size(context Context) (statements, bytes int) {
 		}
 	}
 	// Text that was no command after all was parsed too.
-	return len(c.statements), bytes + c.unparsed
+	return len(c.statements) + len(c.unreadLines), bytes + c.unparsed
 }
 
 // statement is one command of a script, with all that "&&", "||" and "|" join to it.
