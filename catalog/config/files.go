@@ -9,11 +9,12 @@ var Paths = []string{Path, LongPath, ThunderkitPath}
 // LoadFiles reads the first of Paths that files holds. A nil value is an absent
 // file. Every error is an *Error.
 func LoadFiles(files map[string][]byte) (*Config, error) {
-	if PathIn(files) == LongPath {
-		return load(LongPath, files[LongPath], parseYAML, readPlanlane)
+	path := PathIn(files)
+	if path == "" {
+		return Default(), nil
 	}
-	cfg, err := Load(files[Path], files[ThunderkitPath])
-	if err == nil && files[LongPath] != nil {
+	cfg, err := LoadFile(path, files[path])
+	if err == nil && path == Path && files[LongPath] != nil {
 		cfg.Warnings = append(cfg.Warnings, LongPath+" is not read, because "+Path+" exists\n  keep one of them")
 	}
 	return cfg, err

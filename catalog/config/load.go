@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -40,17 +42,16 @@ func (e *Error) Error() string {
 // Load reads the first config that is present. A nil argument is an absent
 // file. Every error is an *Error.
 func Load(planlaneYML, thunderkitJSON []byte) (*Config, error) {
-	switch {
-	case planlaneYML != nil:
-		return load(Path, planlaneYML, parseYAML, readPlanlane)
-	case thunderkitJSON != nil:
-		return load(ThunderkitPath, thunderkitJSON, parseJSON, readThunderkit)
-	default:
-		return Default(), nil
-	}
+	return LoadFiles(map[string][]byte{Path: planlaneYML, ThunderkitPath: thunderkitJSON})
 }
 
-func load(path string, data []byte, parse func([]byte) (*yaml.Node, *Error), read func(*Config, value) *Error) (*Config, error) {
+// LoadFile reads one config, and a .json file as thunderkit's. Every error is an *Error.
+func LoadFile(path string, data []byte) (*Config, error) {
+	parse, read := parseYAML, readPlanlane
+	if strings.EqualFold(filepath.Ext(path), ".json") {
+		parse = parseJSON
+		read = func(c *Config, root value) *Error { return readThunderkit(c, path, root) }
+	}
 	fail := func(err *Error) (*Config, error) {
 		// A key pasted into the wrong place must not be echoed in a check.
 		err.Path = path

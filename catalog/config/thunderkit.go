@@ -11,7 +11,7 @@ import (
 
 const thunderkitMaxLayers = 3
 
-func readThunderkit(c *Config, root value) *Error {
+func readThunderkit(c *Config, path string, root value) *Error {
 	c.MaxLayers = thunderkitMaxLayers
 	var classes, legacy, unusedValue value
 	var unused string
@@ -32,7 +32,7 @@ func readThunderkit(c *Config, root value) *Error {
 	case classes.present():
 		return c.readEveryClass(classes, "planner", "executors", "reviewers")
 	case legacy.present():
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s:%d: models is the older shape; plan, critical_path and review were read as classes.planner, executors and reviewers", ThunderkitPath, legacy.node.Line))
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s:%d: models is the older shape; plan, critical_path and review were read as classes.planner, executors and reviewers", path, legacy.node.Line))
 		return c.readEveryClass(legacy, "plan", "critical_path", "review")
 	default:
 		return root.fail("add classes with a planner, executors and reviewers", "the config has no classes")

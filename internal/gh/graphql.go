@@ -53,7 +53,8 @@ type inRepository[T any] struct {
 
 // query reads T's fields of the repository. It also returns GitHub's time.
 func query[T any](ctx context.Context, c *Client, name string, v variables) (T, time.Time, error) {
-	v["owner"], v["name"] = githubv4.String(c.owner), githubv4.String(c.name)
+	v["owner"] = githubv4.String(c.owner)
+	v["name"] = githubv4.String(c.name)
 	return queryText[T](ctx, c, name, document[inRepository[T]](v), v)
 }
 

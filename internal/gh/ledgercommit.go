@@ -61,7 +61,8 @@ func (h *history) commit(ctx context.Context, batch []*ledgerWrite) {
 
 // commitWithRetries tries again each time that another process wins the branch. It returns the writes that it has not ended.
 func (h *history) commitWithRetries(ctx context.Context, batch []*ledgerWrite) (_ []*ledgerWrite, err error) {
-	c, repo := batch[0].client, batch[0].repo
+	c := batch[0].client
+	repo := batch[0].repo
 	if h.mayBeStale(batch[0]) {
 		*h = history{{head: repo.Ledger.Head, sequence: repo.Ledger.sequence}}
 	}
@@ -144,7 +145,8 @@ func (h *history) extend(ctx context.Context, c *Client, repo *Repository, batch
 		last = &(*h)[len(*h)-1]
 	}
 	next := knownCommit{sequence: last.sequence + 1}
-	additions, deletions := []githubv4.FileAddition{}, []githubv4.FileDeletion{}
+	additions := []githubv4.FileAddition{}
+	deletions := []githubv4.FileDeletion{}
 	var notes []string
 	for _, write := range batch {
 		for _, path := range slices.Sorted(maps.Keys(write.files)) {

@@ -23,7 +23,8 @@ func (a *applied) refused(order *ledger.Order, what string, err error) error {
 	if a.refusals == nil {
 		a.refusals = refusals{}
 	}
-	a.again, a.refusals[order.ID] = true, what+" ("+strings.TrimSuffix(message, ".")+")"
+	a.again = true
+	a.refusals[order.ID] = what + " (" + strings.TrimSuffix(message, ".") + ")"
 	return nil
 }
 
@@ -48,7 +49,8 @@ func (r *Reconciler) makeLanding(ctx context.Context, v *view) (result applied, 
 
 // act does the pass's dispatches and its one landing.
 func (r *Reconciler) act(ctx context.Context, v *view) (applied, error) {
-	repo, result := v.pull.Repository, applied{again: v.Again || v.Commit != nil}
+	repo := v.pull.Repository
+	result := applied{again: v.Again || v.Commit != nil}
 	for _, id := range v.Cancel {
 		// A run that goes on wastes money, but its order is over and nothing of it can land.
 		if err := r.GitHub.CancelRun(ctx, id); err != nil {
@@ -65,7 +67,8 @@ func (r *Reconciler) act(ctx context.Context, v *view) (applied, error) {
 		r.Log.InfoContext(ctx, "landing", "order", order.ID, "commit", order.Landing)
 		err := cmp.Or(r.Lander, r.GitHub).MoveBranch(ctx, repo, v.Pull.Branch, order.Parent(), order.Landing)
 		if err == nil {
-			result.again, result.advanced = true, order.ID
+			result.again = true
+			result.advanced = order.ID
 		}
 		errs = append(errs, result.refused(order, "GitHub refused to move the branch", err))
 	}

@@ -43,7 +43,8 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals
 		err := r.loadRest(ctx, v, trigger)
 		if limit, past := errors.AsType[plan.LimitError](err); past {
 			s.TooLarge = string(limit)
-			s.Tree, s.Plans = nil, nil
+			s.Tree = nil
+			s.Plans = nil
 			v.content = &content{}
 		} else if err != nil {
 			return v, err
@@ -101,7 +102,8 @@ func shownAt(pull *gh.Pull, record *ledger.Record) time.Time {
 
 // loadRest reads, side by side, all that only a pull request with a plan, or with another's landed work, needs.
 func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) error {
-	s, pull := v.snapshot, v.pull
+	s := v.snapshot
+	pull := v.pull
 	if !pull.Closed {
 		if err := v.loadInherited(trigger.unstored); err != nil {
 			return err
@@ -169,10 +171,11 @@ func (v *view) loadContent() (err error) {
 
 // startRest starts the small reads that a pull request with a plan needs.
 func (v *view) startRest(trigger Trigger) (claims pending[map[int]string], protected pending[bool]) {
-	pull, cfg := v.pull, v.snapshot.Config
-	claims, protected = unneeded, unneeded
+	pull := v.pull
+	claims = unneeded
+	protected = unneeded
 	if pull.Author != "" {
-		v.loader.person(pull.Author, cfg.Approve.Teams)
+		v.loader.person(pull.Author, v.snapshot.Config.Approve.Teams)
 	}
 	if !pull.Closed && !trigger.statusOnly {
 		claims = v.loader.claims(pull)

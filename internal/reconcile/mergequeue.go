@@ -56,7 +56,8 @@ func (r *Reconciler) queueDifference(ctx context.Context, branch string, changed
 				blocking = append(blocking, v.judged())
 			}
 		}
-		status, link := groupPasses, ""
+		status := groupPasses
+		var link string
 		if err != nil {
 			status = checks.Unreachable
 		} else if len(blocking) > 0 {

@@ -53,8 +53,9 @@ func (l *loader) open(commit string, likely []string) {
 
 // differing maps each path that differs between two commits to whether it is new.
 func (l *loader) differing(from, to string) (map[string]bool, error) {
-	before, after := l.tree(from), l.tree(to)
-	old, err := before()
+	// Both are read side by side.
+	after := l.tree(to)
+	old, err := l.tree(from)()
 	if err != nil {
 		return nil, err
 	}

@@ -65,6 +65,8 @@ func (r *Reconciler) Pull(ctx context.Context, trigger Trigger) (Outcome, error)
 	var last applied
 	for passes := 0; passes < maxPasses; passes++ {
 		v, err := r.view(ctx, trigger, last.refusals)
+		// What the event said is stale once this pass has written.
+		trigger.Hint = Hint{}
 		if err == nil && v.Advance != nil && v.Advance.ID == last.advanced {
 			err = errors.New("GitHub does not show the landing on the branch yet")
 		}
@@ -73,7 +75,6 @@ func (r *Reconciler) Pull(ctx context.Context, trigger Trigger) (Outcome, error)
 			restored, err = r.restoreRecord(ctx, v)
 		}
 		if restored && (err == nil || errors.Is(err, gh.ErrRecordMoved)) {
-			trigger.Hint = Hint{}
 			continue
 		}
 		var d *difference
@@ -84,8 +85,6 @@ func (r *Reconciler) Pull(ctx context.Context, trigger Trigger) (Outcome, error)
 			r.markUnreachable(ctx, trigger.Pull, v)
 			return Outcome{}, fmt.Errorf("loading pull request %d: %w", trigger.Pull, err)
 		}
-		// What the event said is stale once this pass has written.
-		trigger.Hint = Hint{}
 		last, err = r.apply(ctx, v, d)
 		switch {
 		case errors.Is(err, gh.ErrRecordMoved):

@@ -30,7 +30,8 @@ func (r *Reconciler) loadRuns(ctx context.Context, v *view, settling int64) erro
 		if err != nil {
 			return err
 		}
-		v.snapshot.Buried, landing = buried, open[at].Landing != v.pull.Head
+		v.snapshot.Buried = buried
+		landing = open[at].Landing != v.pull.Head
 	}
 	open = slices.DeleteFunc(open, func(o *ledger.Order) bool { return o.Landing != "" || !o.NeedsRun() })
 	if len(open) == 0 {
@@ -105,9 +106,11 @@ func (r *Reconciler) finished(ctx context.Context, v *view, order *ledger.Order,
 	if finished.Results, err = r.GitHub.Results(ctx, runID, run.Artifacts(order)); err != nil || !order.Writes() || pull.Closed {
 		return finished, err
 	}
-	artifacts, commits := map[int64][]string{}, []string{order.Commit}
+	artifacts := map[int64][]string{}
+	commits := []string{order.Commit}
 	for _, reused := range order.Wave().Reused {
-		artifacts[reused.RunID], commits = append(artifacts[reused.RunID], ledger.LaneArtifact(reused.Index)), append(commits, reused.Commit)
+		artifacts[reused.RunID] = append(artifacts[reused.RunID], ledger.LaneArtifact(reused.Index))
+		commits = append(commits, reused.Commit)
 	}
 	for id, names := range artifacts {
 		if finished.Reused[id], err = r.GitHub.Results(ctx, id, names); err != nil {

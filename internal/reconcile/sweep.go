@@ -56,7 +56,8 @@ func (r *Reconciler) Sweep(ctx context.Context, budget int, configChanged bool, 
 		cost, err := r.cost(ctx, number)
 		if _, limited := errors.AsType[*gh.LimitError](err); err != nil && !limited && configChanged {
 			// Wake it all the same: its own reconcile takes a stale green status away, and is retried without a new sweep.
-			cost, err = PlanCost, nil
+			cost = PlanCost
+			err = nil
 		}
 		if err == nil && cost > 0 {
 			spent += cost
@@ -122,12 +123,12 @@ func suspects(repo *gh.Repository, pulls []gh.OpenPull, claims map[int]string, c
 		fresh := repo.Now.Sub(pull.UpdatedAt) < recently
 		state := pull.Status.State
 		wrongStatus := state == "" || pull.Status == checks.Unreachable || (state == "error") != (badConfig != nil)
-		planUnderWay := hasPlan && (fresh || state == "pending" || configChanged)
+		mayHaveMoved := fresh || state == "pending" || configChanged
 		statusMayChange := gated && (state != "success" || configChanged)
 		switch {
 		case gated && wrongStatus:
 			ranks[pull.Number] = certain
-		case pull.Queued || planUnderWay:
+		case pull.Queued || hasPlan && mayHaveMoved:
 			ranks[pull.Number] = likely
 		case hasPlan || fresh || statusMayChange:
 			ranks[pull.Number] = possible

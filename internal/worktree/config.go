@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"planlane/catalog/config"
+	"planlane/catalog/textfile"
 )
 
 // Config reads the work tree's config, or returns the defaults if it has none.
@@ -20,7 +21,7 @@ func (w *Worktree) Config() (*config.Config, error) {
 func (w *Worktree) configFiles() (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for _, name := range config.Paths {
-		content, err := w.read(name, config.MaxBytes)
+		content, err := textfile.Read(w.abs(name), config.MaxBytes)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}

@@ -4,7 +4,6 @@ package worktree
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"planlane/catalog/textfile"
 	"planlane/engine/plan"
 )
 
@@ -100,22 +100,12 @@ func (w *Worktree) Load(names []string) error {
 func (w *Worktree) content(name string) ([]byte, error) {
 	switch w.tree.Kinds[name] {
 	case plan.File:
-		return w.read(name, plan.MaxFileBytes)
+		return textfile.Read(w.abs(name), plan.MaxFileBytes)
 	case plan.Symlink:
 		target, err := os.Readlink(w.abs(name))
 		return []byte(filepath.ToSlash(target)), err
 	}
 	return nil, fmt.Errorf("%s is not a file of the repository", name)
-}
-
-// read stops one byte past limit, which is enough to tell that a file is too big.
-func (w *Worktree) read(name string, limit int64) ([]byte, error) {
-	file, err := os.Open(w.abs(name))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, limit+1))
 }
 
 func (w *Worktree) abs(name string) string { return filepath.Join(w.Root, filepath.FromSlash(name)) }

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"planlane/catalog/textfile"
 	"planlane/engine/dialect"
 	"planlane/engine/plan"
 	"planlane/internal/worktree"
@@ -111,7 +111,7 @@ func read(name string, onDisk map[string]string) (*proposal, error) {
 	}
 	err := plan.Load(tree, func() []string { return dialect.Wants(tree, name) }, func(wanted []string) (err error) {
 		for _, other := range wanted {
-			if tree.Content[other], err = readToLimit(onDisk[other]); err != nil {
+			if tree.Content[other], err = textfile.Read(onDisk[other], plan.MaxFileBytes); err != nil {
 				return err
 			}
 		}
@@ -124,22 +124,12 @@ func read(name string, onDisk map[string]string) (*proposal, error) {
 	// These mark a lane as done just by being there.
 	for _, record := range p.plan.Records {
 		if file, exists := onDisk[record]; exists {
-			if p.content[record], err = readToLimit(file); err != nil {
+			if p.content[record], err = textfile.Read(file, plan.MaxFileBytes); err != nil {
 				return nil, err
 			}
 		}
 	}
 	return p, nil
-}
-
-// readToLimit reads enough of an oversized plan for Planlane to refuse it.
-func readToLimit(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, plan.MaxFileBytes+1))
 }
 
 // pullFiles are what the pull request adds. A native plan is not among them, where it would count as a second plan.

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"context"
-	"iter"
 	"net/http"
 	"net/url"
 )
@@ -21,30 +20,21 @@ type Move struct {
 	Actor         struct{ Login string }
 }
 
-// Moves yields a branch's moves from the repository's activity log, the newest
-// first. kind narrows them unless it is empty. It reads only as far as it is asked to.
-func (c *Client) Moves(ctx context.Context, branch, kind string) iter.Seq2[Move, error] {
-	return func(yield func(Move, error) bool) {
-		query := url.Values{"ref": {"refs/heads/" + branch}, "per_page": {"100"}}
-		if kind != "" {
-			query.Set("activity_type", kind)
+// Moves returns a branch's moves from the repository's activity log, the newest first.
+// kind narrows them unless it is empty. It reads no further page once it has enough.
+func (c *Client) Moves(ctx context.Context, branch, kind string, enough int) ([]Move, error) {
+	query := url.Values{"ref": {"refs/heads/" + branch}, "per_page": {"100"}}
+	if kind != "" {
+		query.Set("activity_type", kind)
+	}
+	var moves []Move
+	for {
+		var page []Move
+		response, err := c.call(ctx, http.MethodGet, "activity?"+query.Encode(), nil, &page)
+		moves = append(moves, page...)
+		if err != nil || response.After == "" || len(moves) >= enough {
+			return moves, err
 		}
-		for {
-			var moves []Move
-			response, err := c.call(ctx, http.MethodGet, "activity?"+query.Encode(), nil, &moves)
-			if err != nil {
-				yield(Move{}, err)
-				return
-			}
-			for _, move := range moves {
-				if !yield(move, nil) {
-					return
-				}
-			}
-			if response.After == "" {
-				return
-			}
-			query.Set("after", response.After)
-		}
+		query.Set("after", response.After)
 	}
 }

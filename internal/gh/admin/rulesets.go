@@ -62,7 +62,8 @@ func AppActor(id int64) Actor { return Actor{&id, "Integration", "always"} }
 
 // Is reports whether both are the same actor, in any mode.
 func (a Actor) Is(other Actor) bool {
-	return a.Type == other.Type && a.ID != nil && other.ID != nil && *a.ID == *other.ID
+	haveIDs := a.ID != nil && other.ID != nil
+	return haveIDs && a.Type == other.Type && *a.ID == *other.ID
 }
 
 // AppID is zero unless the actor is an App.
@@ -125,14 +126,9 @@ func (c *Client) SetBypass(ctx context.Context, ruleset int64, actors []Actor) e
 	return err
 }
 
-// Rules returns the rules in force on a branch, which need not exist.
-func (c *Client) Rules(ctx context.Context, branch string) ([]Rule, error) {
-	return list[Rule](ctx, c, below("rules/branches", branch))
-}
-
-// RulesetsOn returns, in full, each ruleset that is in force on a branch.
+// RulesetsOn returns, in full, each ruleset that is in force on a branch, which need not exist.
 func (c *Client) RulesetsOn(ctx context.Context, branch string) ([]Ruleset, error) {
-	rules, err := c.Rules(ctx, branch)
+	rules, err := list[Rule](ctx, c, below("rules/branches", branch))
 	var rulesets []Ruleset
 	for _, rule := range rules {
 		if slices.ContainsFunc(rulesets, func(r Ruleset) bool { return r.ID == rule.Ruleset }) {
@@ -148,8 +144,7 @@ func (c *Client) RulesetsOn(ctx context.Context, branch string) ([]Ruleset, erro
 }
 
 // Checks are the statuses that the ruleset requires.
-func (r Ruleset) Checks() []Check {
-	var checks []Check
+func (r Ruleset) Checks() (checks []Check) {
 	for _, rule := range r.Rules {
 		checks = append(checks, rule.Parameters.Checks...)
 	}

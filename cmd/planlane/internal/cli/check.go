@@ -38,11 +38,7 @@ file that is unreadable or too big.`,
 }
 
 func runCheck(out io.Writer, options checkOptions) error {
-	repository, cfg, err := openRepository()
-	if err != nil {
-		return err
-	}
-	reports, err := repository.CheckPlans(cfg, options.paths)
+	repository, cfg, reports, err := checkPlans(options.paths)
 	if err != nil {
 		return err
 	}

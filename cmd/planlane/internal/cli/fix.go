@@ -37,7 +37,8 @@ or too big.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			options.paths = args
-			options.out, options.messages = command.OutOrStdout(), command.ErrOrStderr()
+			options.out = command.OutOrStdout()
+			options.messages = command.ErrOrStderr()
 			return runFix(options)
 		},
 	}
@@ -46,11 +47,7 @@ or too big.`,
 }
 
 func runFix(options fixOptions) error {
-	repository, cfg, err := openRepository()
-	if err != nil {
-		return err
-	}
-	reports, err := repository.CheckPlans(cfg, options.paths)
+	repository, cfg, reports, err := checkPlans(options.paths)
 	if err != nil {
 		return err
 	}

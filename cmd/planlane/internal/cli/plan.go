@@ -48,7 +48,9 @@ found the route blocked; 2 no plan was written.`,
   planlane plan --explain`,
 		RunE: func(command *cobra.Command, args []string) error {
 			options.goal = strings.Join(args, " ")
-			options.in, options.out, options.messages = command.InOrStdin(), command.OutOrStdout(), command.ErrOrStderr()
+			options.in = command.InOrStdin()
+			options.out = command.OutOrStdout()
+			options.messages = command.ErrOrStderr()
 			return runPlan(command.Context(), options)
 		},
 	}

@@ -28,7 +28,8 @@ func writePlan(ctx context.Context, repository *worktree.Worktree, cfg *config.C
 	defer stop()
 	tree := repository.Tree()
 	// The planner's callbacks replace these: done ends the progress line, and release removes the copy of the checkout.
-	done, release := func() {}, func() {}
+	done := func() {}
+	release := func() {}
 	defer func() { release() }()
 	outcome, err := planner.Run(ctx, planner.Request{
 		Assignment: assignment, Config: cfg, Host: localHost(repository.Root, cfg), Budget: run.FullBudget(cfg),

@@ -1,26 +1,19 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"planlane/catalog/config"
+	"planlane/catalog/textfile"
 	"planlane/cmd/planlane/internal/install"
 	"planlane/engine/escape"
 	"planlane/engine/plan"
 	"planlane/internal/worktree"
 )
 
-// openRepository opens the repository around the current directory.
-func openRepository() (*worktree.Worktree, *config.Config, error) {
-	return openWith((*worktree.Worktree).Config)
-}
-
+// openWith opens the repository around the current directory, and loads its config.
 func openWith(load func(*worktree.Worktree) (*config.Config, error)) (*worktree.Worktree, *config.Config, error) {
 	repository, err := worktree.Open(".")
 	if err != nil {
@@ -30,40 +23,34 @@ func openWith(load func(*worktree.Worktree) (*config.Config, error)) (*worktree.
 	if err != nil {
 		return nil, nil, err
 	}
-	warn(cfg)
+	for _, warning := range cfg.Warnings {
+		fmt.Fprintln(os.Stderr, "planlane: warning:", escape.Plain(warning))
+	}
 	return repository, cfg, nil
 }
 
-// openWithConfig is openRepository for commands that call models. It takes the
-// config from a file if one is named, and reads a .json file as thunderkit's.
+// openWithConfig is for commands that call models. It takes the config from a file if one is named.
 func openWithConfig(name string) (*worktree.Worktree, *config.Config, error) {
 	if name == "" {
 		return openWith((*worktree.Worktree).TrustedConfig)
 	}
-	file, err := os.Open(name)
+	return openWith(func(*worktree.Worktree) (*config.Config, error) {
+		content, err := textfile.Read(name, config.MaxBytes)
+		if err != nil {
+			return nil, err
+		}
+		return config.LoadFile(name, content)
+	})
+}
+
+// checkPlans checks the named plans, or with none named, all of the repository's.
+func checkPlans(paths []string) (*worktree.Worktree, *config.Config, []*plan.Report, error) {
+	repository, cfg, err := openWith((*worktree.Worktree).Config)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
-	defer file.Close()
-	planlaneYML, err := io.ReadAll(io.LimitReader(file, config.MaxBytes+1))
-	if err != nil {
-		return nil, nil, err
-	}
-	var thunderkitJSON []byte
-	if strings.EqualFold(filepath.Ext(name), ".json") {
-		planlaneYML, thunderkitJSON = nil, planlaneYML
-	}
-	cfg, err := config.Load(planlaneYML, thunderkitJSON)
-	if fault, ok := errors.AsType[*config.Error](err); ok {
-		fault.Path = name
-		return nil, nil, fault
-	}
-	for i, warning := range cfg.Warnings {
-		cfg.Warnings[i] = strings.Replace(warning, config.ThunderkitPath, name, 1)
-	}
-	warn(cfg)
-	repository, err := worktree.Open(".")
-	return repository, cfg, err
+	reports, err := repository.CheckPlans(cfg, paths)
+	return repository, cfg, reports, err
 }
 
 // plansToWorkOn checks the named plans or, with none named, finds those that have lanes.
@@ -83,12 +70,6 @@ func openInstallation() (install.Folder, install.Files, error) {
 	root := install.Folder(repository.Root)
 	files, err := install.ReadFiles(root.Read)
 	return root, files, err
-}
-
-func warn(cfg *config.Config) {
-	for _, warning := range cfg.Warnings {
-		fmt.Fprintln(os.Stderr, "planlane: warning:", escape.Plain(warning))
-	}
 }
 
 // refuseOversized fails if a plan was too big to be read.

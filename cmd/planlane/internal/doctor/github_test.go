@@ -207,7 +207,7 @@ func TestTheRulesetCoversTheGatedBranches(t *testing.T) {
 		r.As("admin").Push(branch, fakegithub.Change{})
 	}
 	assert.Empty(t, r.problems())
-	rules, err := r.admin.Rules(t.Context(), "topic")
+	rules, err := r.admin.RulesetsOn(t.Context(), "topic")
 	require.NoError(t, err)
 	assert.Empty(t, rules)
 

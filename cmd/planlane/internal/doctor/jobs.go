@@ -155,7 +155,8 @@ func valueOf(variable string, w *install.Workflow, job install.Job, step install
 
 // compareSetUp checks that verify has the toolchains that lanes were written with.
 func (c *comparison) compareSetUp() {
-	lanes, verifies := c.have.JobsWith("lane"), c.have.JobsWith("verify")
+	lanes := c.have.JobsWith("lane")
+	verifies := c.have.JobsWith("verify")
 	if len(lanes) == 0 || len(verifies) == 0 {
 		return
 	}

@@ -56,9 +56,12 @@ func (r *Repository) survey(ctx context.Context) (*survey, error) {
 	if disturbed, err := r.disturbed(ctx); err != nil || !disturbed && s.damage == "" {
 		return s, err
 	}
-	moves, err := r.allMoves(ctx)
+	moves, err := r.admin.Moves(ctx, ledger.Branch, "", maxMoves+1)
 	if err != nil {
 		return nil, err
+	}
+	if len(moves) > maxMoves {
+		return nil, fmt.Errorf("%s has moved more than %d times, which is more than doctor reads", ledger.Branch, maxMoves)
 	}
 	head := repo.Ledger.Head
 	// The log writes a deleted branch's head as zeros.
@@ -84,32 +87,12 @@ func (r *Repository) survey(ctx context.Context) (*survey, error) {
 // disturbed reports, in three requests, whether the branch ever lost a commit or was lately moved by someone else.
 func (r *Repository) disturbed(ctx context.Context) (bool, error) {
 	for _, kind := range []string{admin.ForcePush, admin.Deletion, ""} {
-		read := 0
-		for move, err := range r.admin.Moves(ctx, ledger.Branch, kind) {
-			if err != nil || kind != "" || !r.byBot(move) {
-				return true, err
-			}
-			read++
-			if read == recentMoves {
-				break
-			}
+		moves, err := r.admin.Moves(ctx, ledger.Branch, kind, recentMoves)
+		if err != nil || slices.ContainsFunc(moves, func(move admin.Move) bool { return kind != "" || !r.byBot(move) }) {
+			return true, err
 		}
 	}
 	return false, nil
-}
-
-func (r *Repository) allMoves(ctx context.Context) ([]admin.Move, error) {
-	var moves []admin.Move
-	for move, err := range r.admin.Moves(ctx, ledger.Branch, "") {
-		if err != nil {
-			return nil, err
-		}
-		moves = append(moves, move)
-		if len(moves) > maxMoves {
-			return nil, fmt.Errorf("%s has moved more than %d times, which is more than doctor reads", ledger.Branch, maxMoves)
-		}
-	}
-	return moves, nil
 }
 
 // findTips goes back through the bot's pushes, and checks each that no later one of Planlane's was built on.

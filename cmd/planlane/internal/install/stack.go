@@ -73,21 +73,26 @@ func detectNode(s *Stack, root Folder) {
 
 	pinned := func(tool string) string { return find(`^`+tool+`@(\d[\w.-]*)`, manifest.PackageManager) }
 	modernYarn := root.has(".yarnrc.yml") || pinned("yarn") != "" && !strings.HasPrefix(pinned("yarn"), "1.")
-	install, test := "npm install --no-package-lock", "npm test"
+	install := "npm install --no-package-lock"
+	test := "npm test"
 	switch {
 	case root.has("pnpm-lock.yaml"):
 		s.installTool("npm install --global pnpm@" + cmp.Or(pinned("pnpm"), "latest"))
-		install, test = "pnpm install --frozen-lockfile", "pnpm test"
+		install = "pnpm install --frozen-lockfile"
+		test = "pnpm test"
 	case root.has("yarn.lock") && modernYarn:
 		s.installTool("npm install --global @yarnpkg/cli-dist@" + cmp.Or(pinned("yarn"), "latest"))
 		// From version 2 on, Yarn finds a proxy only in its own settings.
-		install, test = `YARN_HTTPS_PROXY="$HTTPS_PROXY" yarn install --immutable`, "yarn test"
+		install = `YARN_HTTPS_PROXY="$HTTPS_PROXY" yarn install --immutable`
+		test = "yarn test"
 	case root.has("yarn.lock"):
 		s.installTool("npm install --global yarn@" + cmp.Or(pinned("yarn"), "1"))
-		install, test = "yarn install --frozen-lockfile", "yarn test"
+		install = "yarn install --frozen-lockfile"
+		test = "yarn test"
 	case root.has("bun.lock") || root.has("bun.lockb"):
 		s.installTool("npm install --global bun@" + cmp.Or(pinned("bun"), "latest"))
-		install, test = "bun install --frozen-lockfile", "bun run test"
+		install = "bun install --frozen-lockfile"
+		test = "bun run test"
 	case root.has("package-lock.json") || root.has("npm-shrinkwrap.json"):
 		install = "npm ci"
 	}
