@@ -47,7 +47,8 @@ func Load(planlaneYML, thunderkitJSON []byte) (*Config, error) {
 
 // LoadFile reads one config, and a .json file as thunderkit's. Every error is an *Error.
 func LoadFile(path string, data []byte) (*Config, error) {
-	parse, read := parseYAML, readPlanlane
+	parse := parseYAML
+	read := readPlanlane
 	if strings.EqualFold(filepath.Ext(path), ".json") {
 		parse = parseJSON
 		read = func(c *Config, root value) *Error { return readThunderkit(c, path, root) }

@@ -3,23 +3,11 @@ package textfile
 
 import (
 	"bytes"
-	"io"
-	"os"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
-
-// Read stops one byte past limit, which is enough to tell that a file is too big.
-func Read(name string, limit int64) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, limit+1))
-}
 
 // Decode reads UTF-8, or UTF-16 with a byte order mark. It keeps line endings,
 // and bytes that are not UTF-8, so that Encode can write an edited text back.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"time"
 
@@ -114,7 +115,10 @@ func (c *Client) addComment(t *Timeline, id string, comment commentNode) {
 	event := command.Event{ID: id, Via: command.ViaComment, Actor: comment.Author.person(), At: comment.CreatedAt, Commands: command.ParseComment(comment.Body)}
 	if edited {
 		// Any writer can edit anyone's comment, so it can only brake, and does so in the editor's name.
-		event = command.Event{ID: id + "-edited", Via: command.ViaComment, Actor: comment.Editor.person(), At: *comment.LastEditedAt, Commands: command.ParseEdited(comment.Body)}
+		event.ID = fmt.Sprint(id, "-edit-", comment.LastEditedAt.Unix())
+		event.Actor = comment.Editor.person()
+		event.At = *comment.LastEditedAt
+		event.Commands = command.ParseEdited(comment.Body)
 	}
 	if t.add(event) && !slices.Contains(comment.ReactionGroups, reactionGroup{true}) {
 		t.Unanswered[event.ID] = databaseID

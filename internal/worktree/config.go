@@ -6,7 +6,6 @@ import (
 	"io/fs"
 
 	"planlane/catalog/config"
-	"planlane/catalog/textfile"
 )
 
 // Config reads the work tree's config, or returns the defaults if it has none.
@@ -21,7 +20,7 @@ func (w *Worktree) Config() (*config.Config, error) {
 func (w *Worktree) configFiles() (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for _, name := range config.Paths {
-		content, err := textfile.Read(w.abs(name), config.MaxBytes)
+		content, err := ReadFile(w.abs(name), config.MaxBytes)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}

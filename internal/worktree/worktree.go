@@ -4,6 +4,7 @@ package worktree
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -11,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"planlane/catalog/textfile"
 	"planlane/engine/plan"
 )
 
@@ -100,12 +100,22 @@ func (w *Worktree) Load(names []string) error {
 func (w *Worktree) content(name string) ([]byte, error) {
 	switch w.tree.Kinds[name] {
 	case plan.File:
-		return textfile.Read(w.abs(name), plan.MaxFileBytes)
+		return ReadFile(w.abs(name), plan.MaxFileBytes)
 	case plan.Symlink:
 		target, err := os.Readlink(w.abs(name))
 		return []byte(filepath.ToSlash(target)), err
 	}
 	return nil, fmt.Errorf("%s is not a file of the repository", name)
+}
+
+// ReadFile stops one byte past limit, which is enough to tell that a file is too big.
+func ReadFile(name string, limit int64) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit+1))
 }
 
 func (w *Worktree) abs(name string) string { return filepath.Join(w.Root, filepath.FromSlash(name)) }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"planlane/catalog/textfile"
 	"planlane/engine/dialect"
 	"planlane/engine/plan"
 	"planlane/internal/worktree"
@@ -111,7 +110,7 @@ func read(name string, onDisk map[string]string) (*proposal, error) {
 	}
 	err := plan.Load(tree, func() []string { return dialect.Wants(tree, name) }, func(wanted []string) (err error) {
 		for _, other := range wanted {
-			if tree.Content[other], err = textfile.Read(onDisk[other], plan.MaxFileBytes); err != nil {
+			if tree.Content[other], err = worktree.ReadFile(onDisk[other], plan.MaxFileBytes); err != nil {
 				return err
 			}
 		}
@@ -124,7 +123,7 @@ func read(name string, onDisk map[string]string) (*proposal, error) {
 	// These mark a lane as done just by being there.
 	for _, record := range p.plan.Records {
 		if file, exists := onDisk[record]; exists {
-			if p.content[record], err = textfile.Read(file, plan.MaxFileBytes); err != nil {
+			if p.content[record], err = worktree.ReadFile(file, plan.MaxFileBytes); err != nil {
 				return nil, err
 			}
 		}

@@ -259,6 +259,13 @@ func TestAnEditedCommentStillBrakes(t *testing.T) {
 		w.writer.EditComment(id, "/planlane revoke\n/planlane approve")
 		w.settle()
 		assert.False(w, w.isApproved())
+
+		// Each edit counts once.
+		w.say(w.writer, "/planlane approve")
+		assert.True(w, w.isApproved())
+		w.maintainer.EditComment(id, "/planlane revoke it is not ready")
+		w.settle()
+		assert.False(w, w.isApproved())
 	})
 }
 

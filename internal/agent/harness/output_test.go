@@ -3,8 +3,11 @@
 package harness_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -130,6 +133,9 @@ func TestALaneWhoseEveryToolWasDeniedFails(t *testing.T) {
 	denied := strings.NewReplacer(`"text"`, `"tool_use"`, `"is_error"`, `"permission_denials":[{}],"is_error"`).Replace(pongs[catalog.Claude])
 	fakeProgram(t, bin, "claude", "cat <<'END'\n"+denied+"\nEND")
 	task := harness.Task{Model: catalog.New("m", "the-model", "anthropic", catalog.Claude), Dir: t.TempDir(), Login: true, Getenv: environment(map[string]string{"PATH": bin})}
+	task.Launch = func(context.Context, harness.Process) (*exec.Cmd, func(), error) {
+		return nil, nil, errors.New("a login cannot be used in the jail")
+	}
 	_, _, err := harness.Run(t.Context(), task)
 	assert.ErrorContains(t, err, "could use none of the tools")
 }

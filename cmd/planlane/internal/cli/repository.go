@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"planlane/catalog/config"
-	"planlane/catalog/textfile"
 	"planlane/cmd/planlane/internal/install"
 	"planlane/engine/escape"
 	"planlane/engine/plan"
@@ -35,7 +34,7 @@ func openWithConfig(name string) (*worktree.Worktree, *config.Config, error) {
 		return openWith((*worktree.Worktree).TrustedConfig)
 	}
 	return openWith(func(*worktree.Worktree) (*config.Config, error) {
-		content, err := textfile.Read(name, config.MaxBytes)
+		content, err := worktree.ReadFile(name, config.MaxBytes)
 		if err != nil {
 			return nil, err
 		}
