@@ -58,6 +58,11 @@ func (r *reading) noteUnread(name string, line int, message, next string) {
 	r.report(plan.Finding{Rule: "unread", Severity: plan.Note, Path: name, Line: line, Message: message, Next: next})
 }
 
+// reportUnreadIn reports, without blocking, what was not taken as written about a lane's progress.
+func (r *reading) reportUnreadIn(lane *draft, line int, message, next string) {
+	r.report(plan.Finding{Rule: "unread", Severity: plan.Warning, Lanes: []string{lane.ID}, Path: lane.Source, Line: line, Message: message, Next: next})
+}
+
 // isUntaken reports whether a path is one file that no lane has to do with.
 func (a *accountant) isUntaken(file prose.File) bool {
 	if a.taken == nil {
@@ -76,19 +81,18 @@ func (a *accountant) isUntaken(file prose.File) bool {
 	return !a.taken[strings.Trim(file.Path, "_./-")] && !a.taken[strings.Trim(path.Base(file.Path), "_.-")]
 }
 
-// strayBoxes returns the open boxes that are in no lane, are no criteria or constraints, and repeat no lane's id.
-func (a *accountant) strayBoxes() []candidate {
+// strayBoxes returns, by section, the open boxes that are in no lane, are no criteria or constraints, and repeat no lane's id.
+func (a *accountant) strayBoxes() [][]candidate {
 	inHeader := map[string]bool{}
 	for _, text := range slices.Concat(a.plan.Criteria, a.plan.Constraints) {
 		inHeader[text] = true
 	}
-	var stray []candidate
-	section := 0
+	sections := [][]candidate{nil}
 	heading := ""
 	for i := range a.Blocks {
 		b := &a.Blocks[i]
 		if b.Kind == markdown.Heading {
-			section++
+			sections = append(sections, nil)
 			heading = titleOf(b.Text)
 		}
 		if !b.IsCheckbox() || !isOpen(b) || a.inLane[i] || a.isCriterion[i] || inHeader[b.Text] {
@@ -97,10 +101,11 @@ func (a *accountant) strayBoxes() []candidate {
 		id, _ := splitItem(b.Text)
 		isRecap := id != "" && a.named(id) != nil && !isTaskLike(a.page, i)
 		if !isRecap {
-			stray = append(stray, candidate{id: id, start: i, section: section, parentTitle: heading})
+			last := len(sections) - 1
+			sections[last] = append(sections[last], candidate{id: id, start: i, parentTitle: heading})
 		}
 	}
-	return stray
+	return filter(sections, func(boxes []candidate) bool { return len(boxes) > 0 })
 }
 
 // boxes gives one finding to each section that has stray boxes, and takes criteria for criteria.
@@ -117,13 +122,8 @@ func (a *accountant) boxes() {
 	for _, c := range checkboxes(a.page) {
 		mayBeTask[c.start] = true
 	}
-	for stray := a.strayBoxes(); len(stray) > 0; {
-		count := 1
-		for count < len(stray) && stray[count].section == stray[0].section {
-			count++
-		}
-		a.reportBoxes(stray[:count], mayBeTask)
-		stray = stray[count:]
+	for _, boxes := range a.strayBoxes() {
+		a.reportBoxes(boxes, mayBeTask)
 	}
 }
 
@@ -285,7 +285,7 @@ func (r *reading) explainNoLanes(p page) {
 		line = p.Blocks[at].Line
 	}
 	if stray := a.strayBoxes(); len(stray) > 0 {
-		line = p.Blocks[stray[0].start].Line
+		line = p.Blocks[stray[0][0].start].Line
 	}
 	if len(p.OpenComments) > 0 {
 		line = p.OpenComments[0].Line

@@ -22,12 +22,10 @@ func (a *accountant) titles() {
 		for line := range strings.Lines(b.Text) {
 			head := line[:min(len(line), maxTitle)]
 			switch {
-			case b.Kind == markdown.Fence && isHeadings:
+			case b.Kind == markdown.Fence:
 				a.fencedTitle(b, number+1, head)
 			case b.Kind == markdown.Text && isHeadings && b.Depth == 0:
 				a.plainTitle(i, number, head)
-			case b.Kind == markdown.Fence:
-				a.fencedBox(b, number+1, head)
 			case !isHeadings && (number > b.Line || !b.IsCheckbox()):
 				a.unboxedTitle(i, number, head)
 			}
@@ -54,24 +52,15 @@ func (a *accountant) unboxedTitle(i, number int, line string) {
 }
 
 func (a *accountant) fencedTitle(fence *markdown.Block, number int, line string) {
-	if strings.HasPrefix(line, "##") {
-		a.reportFenced(fence, number, a.missingTask(line))
+	id := ""
+	isHeadings := a.format.markdown.heading != nil
+	if isHeadings && strings.HasPrefix(line, "##") {
+		id = a.missingTask(line)
+	} else if text, isBox := strings.CutPrefix(strings.TrimLeft(line, " -*+"), "[ ] "); isBox && !isHeadings {
+		id, _ = splitItem(text)
 	}
-}
-
-func (a *accountant) fencedBox(fence *markdown.Block, number int, line string) {
-	text, isBox := strings.CutPrefix(strings.TrimLeft(line, " -*+"), "[ ] ")
-	if !isBox {
-		return
-	}
-	id, _ := splitItem(text)
-	if id != "" && a.named(id) == nil && a.isNextID(id) {
-		a.reportFenced(fence, number, id)
-	}
-}
-
-func (a *accountant) reportFenced(fence *markdown.Block, number int, id string) {
-	if id != "" && fence.Label != "markdown" && fence.Label != "md" {
+	isSample := fence.Label == "markdown" || fence.Label == "md"
+	if id != "" && !isSample && a.named(id) == nil && a.isNextID(id) {
 		a.blockUnread(a.name, number, fmt.Sprintf("task %s is inside the code fence of line %d, so it is no lane", id, fence.Line),
 			"close that fence above the task; if this is a sample, mark the fence as `markdown`")
 	}

@@ -44,7 +44,7 @@ type draft struct {
 	planCheckCount int
 	// tick marks it done, and dropParallelMark takes back isParallel.
 	tick, dropParallelMark []edit
-	// hasFile indexes Files, once they are many.
+	// hasFile indexes Files.
 	hasFile map[string]bool
 }
 
@@ -88,9 +88,13 @@ func (r *reading) addFiles(lane *draft, line int, files []prose.File) {
 }
 
 func (l *draft) addFile(name string, line int, existing bool) {
-	if !l.isNewFile(name) {
+	if name == "" || l.hasFile[name] {
 		return
 	}
+	if l.hasFile == nil {
+		l.hasFile = map[string]bool{}
+	}
+	l.hasFile[name] = true
 	l.Files = append(l.Files, name)
 	l.FileLines = append(l.FileLines, line)
 	if existing {
@@ -103,23 +107,6 @@ func (l *draft) forgetFiles() {
 	l.FileLines = nil
 	l.Existing = nil
 	l.hasFile = nil
-}
-
-// isNewFile reports whether a path is new to the lane. Most lanes are too small for a map.
-func (l *draft) isNewFile(name string) bool {
-	const small = 16
-	if len(l.Files) < small {
-		return name != "" && !slices.Contains(l.Files, name)
-	}
-	if l.hasFile == nil {
-		l.hasFile = map[string]bool{}
-		for _, file := range l.Files {
-			l.hasFile[file] = true
-		}
-	}
-	isNew := name != "" && !l.hasFile[name]
-	l.hasFile[name] = true
-	return isNew
 }
 
 func (l *draft) references() int {

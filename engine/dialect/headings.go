@@ -119,7 +119,8 @@ func (r *reading) readHeadings(p page, candidates []candidate, exact bool) []can
 		r.describe(lane, p.Document, p.Blocks[c.start+1:c.end], style{exact: exact}).inferWithTitle()
 		r.markHeading(p, lane, p.Blocks[c.start:c.end])
 		if doubtfulLine > 0 && !lane.Done {
-			r.reportDoubtfulStatus(lane, doubtfulLine)
+			r.reportUnreadIn(lane, doubtfulLine, "this status comes after the text of lane "+lane.ID+" and may be a sample, so the lane is still to do",
+				"if the work is done, move the line directly below the heading; if it is a sample, put it in a code block")
 		}
 	}
 	return lanes

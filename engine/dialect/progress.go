@@ -1,13 +1,11 @@
 package dialect
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"planlane/engine/dialect/internal/markdown"
-	"planlane/engine/plan"
 )
 
 // markHeading reads a lane's progress from its heading, its status line or its
@@ -61,19 +59,16 @@ func (p page) tickBoxes(boxes []*markdown.Block) []edit {
 }
 
 func (r *reading) reportOpenUnderTick(lane *draft, open []*markdown.Block) {
-	finding := plan.Finding{
-		Rule: "unread", Severity: plan.Warning, Lanes: []string{lane.ID}, Path: lane.Source, Line: open[0].Line,
-		Message: fmt.Sprintf("lane %s is marked as done but this box is open, so the lane is still to do", lane.ID),
-		Next:    "if the work is done, tick the lane's boxes",
+	if !lane.Done {
+		r.reportUnreadIn(lane, open[0].Line, "lane "+lane.ID+" is marked as done but this box is open, so the lane is still to do",
+			"if the work is done, tick the lane's boxes")
+		return
 	}
-	if lane.Done {
-		finding.Message = fmt.Sprintf("lane %s is marked as done, so its open boxes are not run, and are left to the final review", lane.ID)
-		finding.Next = "if work is left, take the mark off"
-		for _, box := range open {
-			r.leaveToReview(lane.Title, box.Text)
-		}
+	for _, box := range open {
+		r.leaveToReview(lane.Title, box.Text)
 	}
-	r.report(finding)
+	r.reportUnreadIn(lane, open[0].Line, "lane "+lane.ID+" is marked as done, so its open boxes are not run, and are left to the final review",
+		"if work is left, take the mark off")
 }
 
 var wordedBox = regexp.MustCompile(`^\[[\pL /]{1,12}\] `)
@@ -139,14 +134,6 @@ func isFieldLine(b *markdown.Block, isOfList bool) bool {
 	}
 	isWhole := b.Value != "" && b.Line == b.LastLine && !strings.HasSuffix(b.Value, ":")
 	return isOfList || isWhole
-}
-
-func (r *reading) reportDoubtfulStatus(lane *draft, line int) {
-	r.report(plan.Finding{
-		Rule: "unread", Severity: plan.Warning, Lanes: []string{lane.ID}, Path: lane.Source, Line: line,
-		Message: fmt.Sprintf("this status comes after the text of lane %s and may be a sample, so the lane is still to do", lane.ID),
-		Next:    "if the work is done, move the line directly below the heading; if it is a sample, put it in a code block",
-	})
 }
 
 func (p page) isIndented(b *markdown.Block) bool {
