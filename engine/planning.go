@@ -48,7 +48,8 @@ func (p *pass) orderPlan(entry *ledger.Command, event command.Event) {
 		refuse(entry, "%s", why)
 		return
 	}
-	wish := planning.Wish{Existing: p.state().Plan, Goal: entry.Reason, Description: p.Pull.Description}
+	document, goal := planning.CutDocument(p.snapshot.Tree, entry.Reason)
+	wish := planning.Wish{Existing: p.state().Plan, Document: document, Goal: goal, Description: p.Pull.Description}
 	if wish.Existing != nil {
 		wish.Findings = p.state().PlanReview.Verdict.OpenFindings()
 	}

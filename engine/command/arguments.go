@@ -28,7 +28,7 @@ var anyWords = Arguments{read: func(words string) (Command, bool) { return Comma
 var reason = Arguments{Usage: "REASON", read: func(words string) (Command, bool) { return Command{Reason: words}, words != "" }}
 
 // An empty first line is kept, as it means that the description is the goal.
-var optionalGoal = Arguments{Usage: "[GOAL]", read: anyWords.read, addLines: func(goal, below string) string {
+var optionalGoal = Arguments{Usage: "[GOAL or PATH]", read: anyWords.read, addLines: func(goal, below string) string {
 	return goal + "\n" + strings.TrimSpace(below)
 }}
 

@@ -54,7 +54,7 @@ var (
 func ReadInput(content []byte) (Input, error) {
 	in := Input{Text: textfile.Decode(content), Skipped: map[string]string{}}
 	if strings.ContainsRune(in.Text, 0) {
-		return in, fmt.Errorf("line %d holds a NUL byte; save it as UTF-8", lineAt(in.Text, strings.IndexByte(in.Text, 0)))
+		return in, fmt.Errorf("line %d holds a NUL byte, as a binary file does; save it as UTF-8 text", lineAt(in.Text, strings.IndexByte(in.Text, 0)))
 	}
 	doc, err := markdown.Parse(in.Text, nil)
 	if err != nil {

@@ -30,7 +30,8 @@ func PlanCheck(s *state.State) Verdict {
 
 // AllRead fails for a file that looks like a plan and yields no lanes, where plans must be approved or executed.
 func AllRead(s *state.State) Verdict {
-	if len(s.Unread) == 0 {
+	// While the planner works, the status waits for it, and its plan may be made from this file.
+	if len(s.Unread) == 0 || Planning(s).Outcome == Waiting {
 		return Verdict{}
 	}
 	path := s.Unread[0].Path
@@ -40,8 +41,11 @@ func AllRead(s *state.State) Verdict {
 	case s.Dismissal != nil && s.Dismissal.Revision == s.Revision.Number:
 		return dismissed(s)
 	}
-	return verdict(Failed, "%s yields no lanes, so it cannot be %s.", path, s.Config.Merge).
-		then("Rewrite it as the plan check says, move it if it is no plan, or "+s.Maintainer()+" can comment", command.Dismiss.With("REASON"))
+	v := verdict(Failed, "%s yields no lanes, so it cannot be %s.", path, s.Config.Merge)
+	if s.Config.Classes.Planner != "" && len(s.Plans) == 0 && Landable(s).OK() {
+		return v.then("Rewrite it as the plan check says, or move or dismiss it if it is no plan. To have the planner make lanes from it, "+s.Maintainer()+" can comment", command.Plan.With(path))
+	}
+	return v.then("Rewrite it as the plan check says, move it if it is no plan, or "+s.Maintainer()+" can comment", command.Dismiss.With("REASON"))
 }
 
 // ready passes when no lane that is still to do is blocked.

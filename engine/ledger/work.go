@@ -79,6 +79,8 @@ type Planning struct {
 	Revises string `json:"revises,omitempty"`
 	// Brief lands beside a new plan. It is empty where the repository holds the brief.
 	Brief string `json:"brief,omitempty"`
+	// Document is the path of a file of the repository that serves as the brief.
+	Document string `json:"document,omitempty"`
 	// Guidance is the command's words, where they are not the brief.
 	Guidance string `json:"guidance,omitempty"`
 	// Findings are the review's open ones.

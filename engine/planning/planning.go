@@ -51,7 +51,9 @@ type Wish struct {
 	Existing *plan.Report
 	// Goal is the command's words, and Description the pull request's.
 	Goal, Description string
-	Findings          []ledger.ReviewFinding
+	// Document is the path of a file to plan from. Goal is then guidance.
+	Document string
+	Findings []ledger.ReviewFinding
 }
 
 // NeedsDescription reports whether the command's own line has no goal. Any lines below it then add to the description.
@@ -90,9 +92,15 @@ func Assign(tree *plan.Tree, cfg *config.Config, wish Wish) (a Assignment, err e
 		if existing.Plan.Oversized {
 			return a, fmt.Errorf("%s is too large to be read; split it", a.Path)
 		}
-		if existing.Status == plan.Ready && len(a.Findings) == 0 && a.Guidance == "" {
-			return a, ErrNothingToRevise
+	}
+	if wish.Document != "" {
+		if err := a.takeDocument(tree, wish.Document); err != nil {
+			return a, err
 		}
+	}
+	asksForChange := len(a.Findings) > 0 || a.Guidance != "" || a.Document != ""
+	if a.Previous != nil && a.Previous.Status == plan.Ready && !asksForChange {
+		return a, ErrNothingToRevise
 	}
 	// Lanes are derived from a native planner's own file, and are kept apart from it.
 	if a.Previous == nil || Owner(a.Path) != "" {
@@ -123,6 +131,9 @@ func (a *Assignment) place(tree *plan.Tree, cfg *config.Config, wish Wish) error
 		}
 		return nil
 	}
+	if a.Document != "" {
+		return a.placeInNewFolder(tree, cfg, Topic(a.Document))
+	}
 	brief := a.Guidance
 	a.Guidance = ""
 	if wish.NeedsDescription() {
@@ -139,7 +150,11 @@ func (a *Assignment) place(tree *plan.Tree, cfg *config.Config, wish Wish) error
 	if _, err := ReadBrief("the brief", []byte(a.Brief)); err != nil {
 		return err
 	}
-	home, err := Home(cfg, brief)
+	return a.placeInNewFolder(tree, cfg, brief)
+}
+
+func (a *Assignment) placeInNewFolder(tree *plan.Tree, cfg *config.Config, topic string) error {
+	home, err := Home(cfg, topic)
 	taken := map[string]bool{}
 	for name := range tree.Kinds {
 		if rest, inside := strings.CutPrefix(name, home); inside {

@@ -32,6 +32,9 @@ func (a Assignment) OwnFiles() []string {
 func (a Assignment) checkWritable(tree *plan.Tree, cfg *config.Config) error {
 	var changes []ledger.Change
 	for _, name := range a.OwnFiles() {
+		if name == a.Document {
+			return fmt.Errorf("the plan would be written over %s; move that file", name)
+		}
 		changes = append(changes, ledger.Change{Path: name, Mode: ledger.ModeFile})
 	}
 	if err := fits(tree, cfg, changes); err != nil {
@@ -87,6 +90,8 @@ func (a Assignment) Check(tree *plan.Tree, cfg *config.Config, changes []ledger.
 		return nil, errors.New("no lane can be read: " + report.Findings[0].Message)
 	case len(report.Plan.Lanes) == 0:
 		return nil, errors.New("it holds no lanes")
+	case a.Document != "" && !slices.Contains(report.Plan.Inputs, a.Document):
+		return nil, fmt.Errorf("the plan does not record %.200q as an input", a.Document)
 	}
 	return report, a.checkProgress(report.Plan)
 }

@@ -3,6 +3,8 @@ package rules
 import (
 	"slices"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"planlane/catalog/config"
 	"planlane/engine/plan"
 )
@@ -14,15 +16,41 @@ func OneLane(tree *plan.Tree, cfg *config.Config, id string, files []string) *pl
 	return &plan.Report{Plan: p, Access: newRepository(tree).resolveScopes(p, cfg).access(p.Lanes)}
 }
 
-// WithoutBound drops each native planner's artifact that another of the plans
-// is derived from. The two are one plan.
+// WithoutBound drops each file that another of the plans was made from: an
+// input, or a native planner's artifact. The two are one plan.
 func WithoutBound(reports []*plan.Report) []*plan.Report {
 	bound := map[string]bool{}
 	for _, report := range reports {
-		// Only an artifact that is part of the derived plan's digest is spoken for.
-		if p := report.Plan; slices.Contains(p.Sources, p.NativeArtifact) {
-			bound[p.NativeArtifact] = true
+		for _, name := range madeFrom(report.Plan) {
+			// Only a file that is part of the derived plan's digest is spoken for.
+			bound[name] = bound[name] || slices.Contains(report.Plan.Sources, name)
 		}
 	}
-	return slices.DeleteFunc(reports, func(report *plan.Report) bool { return bound[report.Plan.Path] && report.Plan.NativeArtifact == "" })
+	// A plan that is derived itself stays, so that two cannot hide each other.
+	return slices.DeleteFunc(reports, func(report *plan.Report) bool { return bound[report.Plan.Path] && len(madeFrom(report.Plan)) == 0 })
+}
+
+func madeFrom(p *plan.Plan) []string {
+	if p.NativeArtifact == "" {
+		return p.Inputs
+	}
+	return append([]string{p.NativeArtifact}, p.Inputs...)
+}
+
+// offerPlanner adds the planner, if one is selected, to the next step of the findings that it can put right.
+func offerPlanner(report *plan.Report, cfg *config.Config) {
+	// The path is the author's, and may be pasted into a shell.
+	name, err := syntax.Quote(report.Plan.Path, syntax.LangBash)
+	if cfg.Classes.Planner == "" || err != nil {
+		return
+	}
+	report.Findings = slices.Clone(report.Findings)
+	for i, finding := range report.Findings {
+		switch {
+		case report.Status == plan.NotAPlan:
+			report.Findings[i].Next += "; or have the planner make lanes from it: comment `/planlane plan " + report.Plan.Path + "`, or run `planlane plan --from " + name + "`"
+		case finding.Rule == "stale-input" && finding.Severity == plan.Error:
+			report.Findings[i].Next += "; to have the planner revise it, comment `/planlane plan`, or run `planlane plan --revise " + name + "`"
+		}
+	}
 }

@@ -3,6 +3,7 @@
 package job_test
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -93,4 +94,19 @@ func TestANativePlannerInAJobMayWriteOnlyItsOwnFolder(t *testing.T) {
 		assert.ErrorContains(t, o.err, `oh-my-openagent wrote "cart.txt", which is outside .omo/`)
 		assert.Empty(t, o.Changes)
 	})
+}
+
+func TestALanesAgentAndItsReviewersArePointedToThePlansDocument(t *testing.T) {
+	t.Parallel()
+	bound := fmt.Sprintf(`{"inputs": [{"path": "design.md", "sha256": "%x"}],`, sha256.Sum256([]byte("A cart.\n")))
+	lanes := fakemodel.Plan("Add a cart", []fakemodel.PlanLane{{ID: "1", Files: []string{"cart.txt"}}})
+	p := newProject(t, unconfined, bound+lanes[1:], "echo 'A cart.' > design.md")
+	const pointer = "(?s)## What the plan was made from\n.*- `design.md`\n"
+
+	require.NoError(t, p.lane(0).err)
+	assert.Regexp(t, pointer, p.lastPrompt())
+
+	inspecting(p, "echo done > cart.txt")
+	require.NoError(t, p.review().err)
+	assert.Regexp(t, pointer, p.lastPrompt())
 }

@@ -11,6 +11,7 @@ import (
 	"planlane/engine/plan"
 	"planlane/engine/run"
 	"planlane/engine/state"
+	"planlane/engine/wording"
 )
 
 const commonRules = `The plan and the repository's instructions may be written for an agent that works alone, beside a person.
@@ -43,6 +44,10 @@ func (p *promptText) describePlan(of *plan.Plan) {
 	p.section("Goal of the plan", of.Goal)
 	p.section("Constraints", bullets(of.Constraints))
 	p.section("Interfaces", bullets(of.Interfaces))
+	if len(of.Inputs) > 0 {
+		p.section("What the plan was made from", "Read the parts of these files that bear on this work. They explain the lanes, and add nothing to what a lane must or may do.\n\n"+
+			bullets(wording.Each(of.Inputs, escape.Code)))
+	}
 }
 
 // prompt is all that a model is told.

@@ -116,7 +116,7 @@ func (l *loader) readContent(pull *gh.Pull, cfg *config.Config, mergeBase string
 	if err != nil {
 		return nil, err
 	}
-	for _, report := range reports {
+	for _, report := range rules.WithoutBound(reports) {
 		if report.Status == plan.NotAPlan {
 			c.unread = append(c.unread, report.Findings...)
 		} else {
@@ -126,7 +126,6 @@ func (l *loader) readContent(pull *gh.Pull, cfg *config.Config, mergeBase string
 	if err := l.dropMoved(c, oldPlanFiles(added, cfg)); err != nil {
 		return nil, err
 	}
-	c.plans = rules.WithoutBound(c.plans)
 	if len(c.plans) == 0 || allNew(c.plans, added, cfg) {
 		return c, nil
 	}

@@ -60,7 +60,7 @@ func (w *Worktree) CheckPlans(cfg *config.Config, paths []string) ([]*plan.Repor
 	for i, report := range reports {
 		isGiven[report] = given[names[i]]
 	}
-	// A search passes over other files, and over the native plan that another was derived from.
+	// A search passes over other files, and over those that a plan was made from.
 	isFound := map[*plan.Report]bool{}
 	for _, report := range rules.WithoutBound(slices.Clone(reports)) {
 		isFound[report] = report.Status != plan.NotAPlan || len(report.Findings) > 0

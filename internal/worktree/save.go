@@ -20,6 +20,20 @@ func (w *Worktree) Include(folder string) error {
 	return nil
 }
 
+// Name turns a path that a user gave into one relative to the root. Unlike Rel,
+// it adds nothing to the listing, and does not follow the path's last part if that is a symlink.
+func (w *Worktree) Name(given string) (string, error) {
+	folder, err := filepath.Abs(filepath.Dir(given))
+	if err != nil {
+		return "", err
+	}
+	if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+		folder = resolved
+	}
+	name, err := filepath.Rel(w.Root, filepath.Join(folder, filepath.Base(given)))
+	return filepath.ToSlash(name), err
+}
+
 // Holds reports whether anything is on disk at a path, listed or not.
 func (w *Worktree) Holds(name string) bool {
 	_, err := os.Lstat(w.abs(name))

@@ -286,10 +286,7 @@ func TestAThunderkitProjectsPlanLandsAndGoesStaleWithItsMap(t *testing.T) {
 		w.described()
 		w.push(map[string]string{".thunderkit/BRIEF.md": description, areas: "One package.\n"})
 		w.settle()
-		w.jobs = planner(func(r *ledger.Result) {
-			recorded := `{"inputs": [{"path": "` + areas + `", "sha256": "` + sha256Of("One package.\n") + `"}],`
-			r.Changes[0].Content = append([]byte(recorded), r.Changes[0].Content[1:]...)
-		})
+		w.jobs = fromDocument(areas, "One package.\n")
 		w.say(w.maintainer, "/planlane plan")
 		require.Equal(w, ledger.Planning{Path: name}, w.lastOrder(ledger.KindPlanning).Planning())
 		w.wantStatus("success", "review passed")
@@ -298,6 +295,102 @@ func TestAThunderkitProjectsPlanLandsAndGoesStaleWithItsMap(t *testing.T) {
 		w.settle()
 		w.wantStatus("failure", "The plan has an error")
 	})
+}
+
+// fromDocument scripts a planner's job that records an input with this text.
+func fromDocument(document, text string) func(*ledger.Order, results) {
+	return planner(func(r *ledger.Result) {
+		recorded := `{"inputs": [{"path": "` + document + `", "sha256": "` + sha256Of(text) + `"}],`
+		r.Changes[0].Content = append([]byte(recorded), r.Changes[0].Content[1:]...)
+	})
+}
+
+func TestAPlanFileWithNoLanesBecomesAPlanThatGoesStaleWithIt(t *testing.T) {
+	const made, edited = "docs/plans/plan/plan.json", laneless + "\nRound half up.\n"
+	bothHosts(t, models+"merge: approved\n", func(w *world) {
+		w.open(map[string]string{planPath: laneless})
+		w.settle()
+		w.wantStatus("failure", "yields no lanes")
+		require.Contains(w, w.check("plan").Annotations[0].Message, "/planlane plan "+planPath)
+
+		w.jobs = planner(nil)
+		w.paste()
+		require.Empty(w, w.landings())
+		require.Contains(w, w.nextStep(), "does not record")
+		w.wantStatus("failure", "yields no lanes")
+
+		w.jobs = fromDocument(planPath, laneless)
+		w.maintainer.Comment(w.pull, "/planlane plan `./"+planPath+"`\nKeep it small.")
+		w.deliver()
+		w.wantStatus("pending", "Waiting for the planner")
+		w.settle()
+		require.Equal(w, ledger.Planning{Path: made, Document: planPath, Guidance: "Keep it small."}, w.lastOrder(ledger.KindPlanning).Planning())
+		require.Equal(w, laneless, w.File(branch, planPath))
+		require.NotContains(w, w.comment().Body, "Not read as a plan")
+		w.wantNeverGreen()
+		w.say(w.writer, "/planlane approve "+w.head())
+		w.wantStatus("success", "")
+
+		w.push(map[string]string{planPath: edited})
+		w.settle()
+		w.wantStatus("failure", "The plan has an error")
+		require.Contains(w, w.comment().Body, "has changed since the plan was made from it")
+		require.Contains(w, w.comment().Body, "to have the planner revise it")
+
+		w.jobs = fromDocument(planPath, edited)
+		w.say(w.maintainer, "/planlane plan "+planPath)
+		require.Equal(w, "plan(plan): Revise the plan", w.landings()[1])
+		require.False(w, w.isApproved())
+		w.say(w.writer, "/planlane approve "+w.head())
+		w.say(w.maintainer, "/planlane run")
+		w.wantStatus("success", "done and verified")
+		w.wantNothingLeftInProgress()
+	})
+}
+
+func TestOnlyWordsThatAreExactlyAFileNameADocument(t *testing.T) {
+	const document = "docs/design/cart rules.txt"
+	w := newWorld(t, newApp, models, false)
+	w.admin.Push("main", fakegithub.Change{Files: map[string]string{document: laneless}})
+	w.described()
+	for words, want := range map[string]string{
+		"docs/design/cart.md": "is not a file of the repository",
+		"docs/design/":        "is a folder",
+		"../notes.txt":        "is outside the repository",
+	} {
+		w.say(w.maintainer, "/planlane plan "+words)
+		w.wantReply(want)
+	}
+	require.Zero(t, w.dispatched("plan"))
+
+	w.jobs = planner(func(r *ledger.Result) { r.Lanes[0].Problem = "the planner gave up" })
+	w.say(w.maintainer, "/planlane plan Follow notes.txt")
+	require.Equal(t, "Follow notes.txt\n", w.lastOrder(ledger.KindPlanning).Planning().Brief)
+
+	w.jobs = fromDocument(document, laneless)
+	w.say(w.maintainer, "/planlane plan "+document)
+	require.Equal(t, []string{"plan(cart-rules): Write the plan"}, w.landings())
+	w.wantStatus("success", "review passed")
+}
+
+func TestAPlanThatPeopleWroteTakesNoDocument(t *testing.T) {
+	w := newWorld(t, newApp, models, false)
+	w.open(map[string]string{planPath: twoWaves, "notes.txt": laneless})
+	w.settle()
+	w.say(w.maintainer, "/planlane plan notes.txt")
+	w.wantReply("has no place to record a document")
+	require.Zero(t, w.dispatched("plan"))
+}
+
+func TestPlansCannotHideEachOtherAsInputs(t *testing.T) {
+	madeFrom := func(other string) string {
+		lanes := fakemodel.Plan("Coupons", []fakemodel.PlanLane{{ID: "1", Files: []string{"cart.txt"}}})
+		return `{"inputs": [{"path": "` + other + `", "sha256": "` + sha256Of("") + `"}],` + lanes[1:]
+	}
+	w := newWorld(t, newApp, models+"merge: approved\n", false)
+	w.open(map[string]string{"a/plan.json": madeFrom("b/plan.json"), "b/plan.json": madeFrom("a/plan.json")})
+	w.settle()
+	w.wantStatus("failure", "")
 }
 
 func TestABareApprovalCountsForAFirstWrittenPlanButNotForItsRevision(t *testing.T) {

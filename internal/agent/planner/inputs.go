@@ -2,6 +2,7 @@ package planner
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"path"
@@ -29,7 +30,9 @@ type inputs struct {
 type input struct {
 	Path   string `json:"path"`
 	SHA256 string `json:"sha256"`
-	text   string
+	// IsBrief marks a document that serves as the brief.
+	IsBrief bool `json:"brief,omitempty"`
+	text    string
 }
 
 // omission is a stage that left no file. That alone does not show that it was left out on purpose.
@@ -61,7 +64,7 @@ func (s *session) gather() (*inputs, error) {
 	brief := s.Beside(planning.BriefFile)
 	size := 0
 	if s.Brief != "" {
-		in.files = append(in.files, input{brief, sum([]byte(s.Brief)), s.Brief})
+		in.files = append(in.files, input{Path: brief, SHA256: sum([]byte(s.Brief)), text: s.Brief})
 	}
 	for _, name := range slices.Concat(names, s.previousFiles()) {
 		size += len(s.Tree.Content[name])
@@ -70,13 +73,15 @@ func (s *session) gather() (*inputs, error) {
 		}
 	}
 	var skipped map[string]string
+	documents := s.documents()
 	for _, name := range names {
 		content := s.Tree.Content[name]
-		read, err := s.readInput(in, name, content)
+		isDocument := slices.Contains(documents, name)
+		read, err := s.readInput(in, name, isDocument || name == brief)
 		if err != nil {
 			return nil, err
 		}
-		in.files = append(in.files, input{name, sum(content), read.Text})
+		in.files = append(in.files, input{Path: name, SHA256: sum(content), IsBrief: isDocument, text: read.Text})
 		if name == brief {
 			skipped = read.Skipped
 		}
@@ -95,6 +100,23 @@ func (s *session) gather() (*inputs, error) {
 	return in, nil
 }
 
+// documents are the files that serve as the brief: the one that was named, and those of the plan to revise.
+func (s *session) documents() []string {
+	var names []string
+	if s.Document != "" {
+		names = append(names, s.Document)
+	}
+	var previous struct{ Inputs []input }
+	// A plan that Planlane did not write marks no input.
+	_ = json.Unmarshal([]byte(textfile.Text(s.Tree.Content[s.Revises])), &previous)
+	for _, in := range previous.Inputs {
+		if in.IsBrief {
+			names = append(names, in.Path)
+		}
+	}
+	return names
+}
+
 // inputPaths returns the inputs that the repository holds, each a regular file inside it.
 func (s *session) inputPaths() ([]string, error) {
 	// missing holds the next step for each input that must be there.
@@ -108,7 +130,9 @@ func (s *session) inputPaths() ([]string, error) {
 			names = append(names, s.Beside(stage.File))
 		}
 		names = append(names, config.ThunderkitPath)
-		missing[s.Beside(planning.BriefFile)] = "write it, or run thunderkit's tk-grill"
+		if len(s.documents()) == 0 {
+			missing[s.Beside(planning.BriefFile)] = "write it, or run thunderkit's tk-grill"
+		}
 		missing[planning.ThunderkitMap] = "write it, or run thunderkit's tk-map"
 		if s.Tree.Kinds[config.Path] == 0 && s.Tree.Kinds[config.LongPath] == 0 {
 			missing[config.ThunderkitPath] = "bring the branch up to date with the one that holds it"
@@ -116,15 +140,16 @@ func (s *session) inputPaths() ([]string, error) {
 	}
 	if s.Previous != nil && !s.InPlace() {
 		for _, name := range s.Previous.Plan.Inputs {
-			if !slices.Contains(names, name) {
-				names = append(names, name)
-			}
+			names = append(names, name)
 			missing[name] = "the plan was made from it, so restore it, or delete " + s.Path + " and its " + planning.SummaryFile + " to plan afresh"
 		}
 	}
+	if s.Document != "" {
+		names = append(names, s.Document)
+	}
 
 	var present []string
-	for _, name := range names {
+	for _, name := range plan.Distinct(names) {
 		switch link := s.linkOnTheWayTo(name); {
 		case !fs.ValidPath(name):
 			return nil, fmt.Errorf("the input %.200q lies outside the repository; remove it from %s", name, s.Path)
@@ -157,12 +182,13 @@ func (s *session) previousFiles() []string {
 	return slices.DeleteFunc(slices.Clone(p.Sources), func(name string) bool { return slices.Contains(p.Inputs, name) })
 }
 
-func (s *session) readInput(in *inputs, name string, content []byte) (read dialect.Input, err error) {
+func (s *session) readInput(in *inputs, name string, isBrief bool) (read dialect.Input, err error) {
+	content := s.Tree.Content[name]
 	switch {
+	case isBrief:
+		read, err = planning.ReadBrief(name, content)
 	case path.Ext(name) != ".md":
 		return dialect.Input{Text: textfile.Text(content)}, nil
-	case name == s.Beside(planning.BriefFile):
-		read, err = planning.ReadBrief(name, content)
 	default:
 		if read, err = dialect.ReadInput(content); err != nil {
 			err = fmt.Errorf("%s cannot be read: %w", name, err)

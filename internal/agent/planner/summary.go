@@ -20,6 +20,11 @@ func render(doc document, report *plan.Report, serial []entangle) string {
 		}
 	}
 	fmt.Fprintf(&b, "# Plan: %s\n\nPlanlane rendered this page from `plan.json`, which is what runs. Edit that file, or plan again.\n", escape.Markdown(doc.Goal))
+	for _, in := range doc.Inputs {
+		if in.IsBrief {
+			fmt.Fprintf(&b, "It was made from %s, and is stale once that file changes.\n", escape.Code(in.Path))
+		}
+	}
 	if doc.NativePlan != nil {
 		fmt.Fprintf(&b, "The lanes are derived from %s, so changes belong there.\n", escape.Code(doc.NativePlan.Artifact))
 	}

@@ -86,6 +86,10 @@ func (s Subject) startPrompt(cfg *config.Config, title, brief string) *prompt {
 		p.WriteString("\n## The plan\n")
 		quotePlanFiles(p, s.PlanPath, s.Files)
 	}
+	if s.Report != nil && len(s.Report.Plan.Inputs) > 0 {
+		p.WriteString("\nThe plan was made from some of those files. Work that they ask for counts as promised, unless it is done already or the plan says that it is left out.\n")
+		p.quote("the files that the plan was made from", jsonLine(s.Report.Plan.Inputs))
+	}
 	if s.Diff != "" {
 		p.WriteString("\n## The change\n")
 		p.quote("the change", s.Diff)

@@ -17,6 +17,7 @@ import (
 	"planlane/catalog"
 	"planlane/catalog/config"
 	"planlane/catalog/textfile"
+	"planlane/engine/dialect"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/planning"
@@ -25,6 +26,7 @@ import (
 
 type planOptions struct {
 	goal                    string
+	from                    string
 	brief, revise, findings string
 	config, format, pin     string
 	explain                 bool
@@ -37,13 +39,15 @@ func newPlanCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "plan [GOAL...]",
 		Short: "Have the configured planner write or revise a plan",
-		Long: `Have the planner read the repository and write a plan for GOAL. With no GOAL,
-it revises the repository's only plan. In a thunderkit project the brief is
-.thunderkit/BRIEF.md, and GOAL is further guidance. Nothing is run or committed.
+		Long: `Have the planner read the repository and write a plan for GOAL, or from a
+document with --from. With neither, it revises the repository's only plan. In a
+thunderkit project the brief is .thunderkit/BRIEF.md, and GOAL is further
+guidance. Nothing is run or committed.
 
 Exit codes: 0 the plan is ready; 1 it was written but is not ready, or --explain
 found the route blocked; 2 no plan was written.`,
 		Example: `  planlane plan "Add coupons to the cart"
+  planlane plan --from docs/design/coupons.md
   planlane review --format json | planlane plan --findings -
   planlane plan --explain`,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -56,6 +60,7 @@ found the route blocked; 2 no plan was written.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.brief, "brief", "", "read the goal from this `file`, or - for standard input")
+	flags.StringVar(&options.from, "from", "", "plan from this `document` of the repository, with GOAL as guidance")
 	flags.StringVar(&options.revise, "revise", "", "revise this `plan`, with GOAL as guidance")
 	flags.StringVar(&options.findings, "findings", "", "revise against this `file` from planlane review --format json, or - for standard input")
 	flags.BoolVar(&options.explain, "explain", false, "print who would plan and why, and call no model")
@@ -102,6 +107,16 @@ func runPlan(ctx context.Context, options planOptions) error {
 
 func readWish(repository *worktree.Worktree, cfg *config.Config, options planOptions) (wish planning.Wish, err error) {
 	wish.Goal = options.goal
+	// As in a comment, a goal that is only a path names a document.
+	if document, guidance := planning.CutDocument(repository.Tree(), options.goal); options.from == "" && document != "" {
+		options.from = document
+		wish.Goal = guidance
+	}
+	if options.from != "" {
+		if wish.Document, err = repository.Name(options.from); err != nil {
+			return wish, err
+		}
+	}
 	if options.brief != "" {
 		if options.goal != "" {
 			return wish, errors.New("there is both a goal and --brief\n  give one of them")
@@ -120,7 +135,7 @@ func readWish(repository *worktree.Worktree, cfg *config.Config, options planOpt
 			return wish, err
 		}
 	}
-	wish.Existing, err = existingPlan(repository, cfg, wish.Goal, options)
+	wish.Existing, err = existingPlan(repository, cfg, wish, options)
 	if err == nil && wish.Existing == nil && options.findings != "" {
 		err = errors.New("there are findings, but no plan to revise\n  name it with --revise")
 	}
@@ -132,22 +147,38 @@ func readWish(repository *worktree.Worktree, cfg *config.Config, options planOpt
 }
 
 // existingPlan returns the plan that is meant, or nil if a new one is.
-func existingPlan(repository *worktree.Worktree, cfg *config.Config, goal string, options planOptions) (*plan.Report, error) {
+func existingPlan(repository *worktree.Worktree, cfg *config.Config, wish planning.Wish, options planOptions) (*plan.Report, error) {
 	if err := repository.Include(planning.ThunderkitFolder); err != nil {
 		return nil, err
 	}
 	switch {
 	case options.revise == "" && planning.IsThunderkit(repository.Tree()):
 		return planIn(repository, cfg, planning.ThunderkitFolder)
-	case options.revise == "" && goal != "" && options.findings == "":
-		return planFor(repository, cfg, goal)
+	case options.revise == "" && wish.Document != "":
+		return planFrom(repository, cfg, wish.Document)
+	case options.revise == "" && wish.Goal != "" && options.findings == "":
+		return planFor(repository, cfg, wish.Goal, func(report *plan.Report) bool { return isMadeFor(repository, report, wish.Goal) })
 	}
 	return onlyPlan(repository, cfg, options)
 }
 
-// planFor returns the plan that was made for this very goal, or nil. Goals that start alike have folders that do.
-func planFor(repository *worktree.Worktree, cfg *config.Config, goal string) (*plan.Report, error) {
-	home, err := planning.Home(cfg, goal)
+// planFrom returns the plan that the document is a part of, or that was made from it, or nil.
+func planFrom(repository *worktree.Worktree, cfg *config.Config, document string) (*plan.Report, error) {
+	holdsIt := func(report *plan.Report) bool { return slices.Contains(report.Plan.Sources, document) }
+	if report, err := planFor(repository, cfg, planning.Topic(document), holdsIt); err != nil || report != nil {
+		return report, err
+	}
+	for _, name := range dialect.Find(repository.Tree(), []string{document}, cfg.Plans) {
+		if report, err := repository.Check(name, cfg); err != nil || holdsIt(report) {
+			return report, err
+		}
+	}
+	return nil, nil
+}
+
+// planFor returns the plan that is meant among those named for a topic, or nil. Topics that start alike have folders that do.
+func planFor(repository *worktree.Worktree, cfg *config.Config, topic string, isMeant func(*plan.Report) bool) (*plan.Report, error) {
+	home, err := planning.Home(cfg, topic)
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +187,7 @@ func planFor(repository *worktree.Worktree, cfg *config.Config, goal string) (*p
 		if err := repository.Include(folder); err != nil {
 			return nil, err
 		}
-		if report, err := planIn(repository, cfg, folder); err != nil || report != nil && isMadeFor(repository, report, goal) {
+		if report, err := planIn(repository, cfg, folder); err != nil || report != nil && isMeant(report) {
 			return report, err
 		}
 	}
@@ -190,7 +221,7 @@ func onlyPlan(repository *worktree.Worktree, cfg *config.Config, options planOpt
 	case len(reports) > 1:
 		return nil, fmt.Errorf("there are %d plans\n  name one, as in `planlane plan --revise %s`, or give a goal for a new one", len(reports), reports[0].Plan.Path)
 	case reports[0].Status == plan.NotAPlan:
-		return nil, fmt.Errorf("%s is not a plan\n  to plan from it, give it as --brief", options.revise)
+		return nil, fmt.Errorf("%s is not a plan\n  to plan from it, give it as --from", options.revise)
 	}
 	return reports[0], nil
 }
