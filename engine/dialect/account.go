@@ -255,7 +255,7 @@ func (a *accountant) reportFiles(listed *draft, isOverview bool) {
 	}
 	line := listed.FileLines[untaken[0]]
 	message := fmt.Sprintf("%.200s is listed outside any lane, and no lane names it", listed.Files[untaken[0]])
-	if isOverview || 2*len(untaken) < len(listed.Files) {
+	if isOverview || a.format.explainsItsLanes || 2*len(untaken) < len(listed.Files) {
 		for _, i := range untaken {
 			a.leaveToReview("Files", fmt.Sprintf("%s is changed, if line %d of the plan asks for that", listed.Files[i], listed.FileLines[i]))
 		}
@@ -291,9 +291,19 @@ func (r *reading) explainNoLanes(p page) {
 		line = p.OpenComments[0].Line
 	}
 	base := path.Base(p.name)
-	if line > 0 || base == "PLAN.md" || base == "tasks.md" {
+	isMeantAsPlan := line > 0 || base == "PLAN.md" || base == "tasks.md"
+	if formatAt(p.name).goesByPlace() {
+		// Prose is usual there, and this warning can hold the merge. Only a task that was hidden or damaged draws it.
+		isMeantAsPlan = len(p.OpenComments) > 0 || p.has(isDamagedTask)
+	}
+	if isMeantAsPlan {
 		r.noLanes(p.name, max(line, 1), "give each piece of work a heading such as `### Task 1: Add the cart`, or a box with an id such as `- [ ] T1 Add the cart`")
 	}
+}
+
+func isDamagedTask(b *markdown.Block) bool {
+	box := brokenBox.FindStringSubmatch(headOf(b))
+	return b.Kind == markdown.Text && strings.HasPrefix(box[1], "[") && prose.LeadsWithWrite(b.Text[len(box[0]):])
 }
 
 func asksForFile(b markdown.Block) bool {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
 	"planlane/engine/dialect/internal/markdown"
 	"planlane/engine/dialect/internal/prose"
@@ -37,7 +38,8 @@ func (a *accountant) titles() {
 func (a *accountant) unboxedTitle(i, number int, line string) {
 	box := brokenBox.FindStringSubmatch(line)
 	id, title := splitItem(line[len(box[0]):])
-	isLikeLanes := id != "" && !notTaskID.MatchString(id) && a.isSpeltAsLanes(id)
+	_, notDate := time.Parse(time.DateOnly, id)
+	isLikeLanes := id != "" && notDate != nil && !notTaskID.MatchString(id) && a.isSpeltAsLanes(id)
 	if !isLikeLanes || a.known([]prose.Reference{{First: id}}) != nil {
 		return
 	}

@@ -80,6 +80,31 @@ var writers = map[string]func([]drawnTask) example{
 			return fmt.Sprintf("- [ ] %d. Group\n  - [ ] %[1]d.1 Part\n%s\n    - _Requirements: 1.1_\n", t.number, t.list("    - Create `", "`", "\n"))
 		}))
 	},
+	"openspec": func(tasks []drawnTask) example {
+		return oneFile("openspec/changes/shop/tasks.md", each(tasks, "\n", func(t drawnTask) string {
+			return fmt.Sprintf("## %d. Part\n\n- [ ] %[1]d.1 Create %s\n- [ ] %[1]d.2 Test it\n", t.number, t.list("`", "`", " and "))
+		}))
+	},
+	"phases": func(tasks []drawnTask) example {
+		return oneFile("conductor/tracks/shop/plan.md", "# Shop\n\n"+each(tasks, "\n", func(t drawnTask) string {
+			return fmt.Sprintf("## Phase %d: Part\n\n%s\n", t.number, t.list("- [ ] "+[]string{"Task: ", ""}[t.number%2]+"Create `", "`", "\n"))
+		}))
+	},
+	"bmad": func(tasks []drawnTask) example {
+		return oneFile("docs/stories/1.2.story.md", "# Story 1.2: Shop\n\n## Tasks / Subtasks\n\n"+each(tasks, "", func(t drawnTask) string {
+			return fmt.Sprintf("- [ ] Task %d: Part (AC: 1)\n%s\n", t.number, t.list("  - [ ] Create `", "`", "\n"))
+		}))
+	},
+	"cursor": func(tasks []drawnTask) example {
+		return oneFile(".cursor/plans/shop.plan.md", "---\nname: Shop\ntodos:\n"+each(tasks, "", func(t drawnTask) string {
+			return fmt.Sprintf("  - id: part-%d\n    content: Create %s\n    status: pending\n", t.number, t.list("", "", " and "))
+		})+"---\n\n# Shop\n")
+	},
+	"ralph": func(tasks []drawnTask) example {
+		return oneFile("scripts/ralph/prd.json", "{\n\"userStories\": [\n"+each(tasks, ",\n", func(t drawnTask) string {
+			return fmt.Sprintf("{\n\"id\": \"US-%03d\",\n\"title\": \"Part\",\n\"acceptanceCriteria\": [%s],\n\"priority\": %[1]d,\n\"passes\": false\n}", t.number, t.list(`"Create `, `"`, ", "))
+		})+"\n]}\n")
+	},
 	"gsd": func(tasks []drawnTask) example {
 		e := example{path: ".planning/phases/01-shop", files: map[string]string{}}
 		for _, t := range tasks {

@@ -10,17 +10,19 @@ import (
 	"planlane/engine/plan"
 )
 
-// defaultGlobs are the places where planning tools keep their plans.
-var defaultGlobs = func() (globs []string) {
+// formatAt returns the first format in one of whose usual places a file is, or nil.
+func formatAt(name string) *format {
 	for _, f := range formats {
-		globs = append(globs, f.places...)
+		if matches(name, f.places) {
+			return f
+		}
 	}
-	return globs
-}()
+	return nil
+}
 
 // Find returns, sorted, the plans in tree that paths belong to or bear on. It
 // looks only at names, so Read may still say that one is not a plan. With no
-// globs it uses defaultGlobs.
+// globs it looks in the usual places, less their archives.
 func Find(tree *plan.Tree, paths, globs []string) []string {
 	f := finder{tree: tree, globs: globs}
 	var found []string
@@ -58,7 +60,8 @@ func relatives(name string) (files []string, isAlsoAPlan bool) {
 // matches also accepts a glob that names the file's folder.
 func matches(name string, globs []string) bool {
 	if len(globs) == 0 {
-		globs = defaultGlobs
+		f := formatAt(name)
+		return f != nil && !doublestar.MatchUnvalidated(f.archives, name)
 	}
 	return slices.ContainsFunc(globs, func(glob string) bool {
 		glob = strings.TrimPrefix(glob, "./")

@@ -9,13 +9,15 @@ import (
 
 // formats lists every plan format. Each is described in its own file, format_NAME.go.
 // Where two match a file equally well, the earlier one reads it.
-var formats = []*format{&thunderkit, &taskmaster, &gsd, &tasks, &steps, &kiro, &speckit, &waves}
+var formats = []*format{&thunderkit, &ralph, &taskmaster, &gsd, &tasks, &steps, &kiro, &speckit, &waves, &openspec, &cursor, &bmad, &phases}
 
 // format is all that is particular to one way of writing a plan.
 type format struct {
 	name string
 	// places are the globs at which its plans are looked for, unless the config names others.
 	places []string
+	// archives is a glob of the files in those places that are finished plans, and are not looked for.
+	archives string
 	// projectFolders maps each top folder in which its tool keeps plans to the one that the tool's set-up makes.
 	// The folder above them is where the plan's paths start.
 	projectFolders map[string]string
@@ -38,10 +40,18 @@ type format struct {
 	lanesAreSteps bool
 	// hasGoalPerSection is set where a "Goal:" line is not the goal of the plan.
 	hasGoalPerSection bool
+	// explainsItsLanes is set where the text outside the lanes is about them, so that its lists of files are no further work.
+	explainsItsLanes bool
 }
+
+// archiveFolder is a glob of the folders that finished plans are moved to.
+const archiveFolder = "{,.,_}{archive,archives,archived,completed}"
 
 // hasWaves reports whether waves are read. A format with a mark for parallel lanes has none.
 func (f *format) hasWaves() bool { return f.traits.ParallelMark == "" }
+
+// goesByPlace reports what its markdownReader says. It is false of nil.
+func (f *format) goesByPlace() bool { return f != nil && f.markdown != nil && f.markdown.goesByPlace }
 
 // likelihood says how well a file matches a format.
 type likelihood uint8
@@ -58,6 +68,9 @@ type markdownReader struct {
 	// heading matches the title of a lane. It is nil where lanes are not headings.
 	heading *regexp.Regexp
 	detect  func(s *survey) match
+	// goesByPlace is set where content alone says too little. Such a format reads a file in
+	// its own places before any other does, and one in no format's place if it is certain and no other does.
+	goesByPlace bool
 	// guess, if set, finds lanes by their shape in a page that matches no format.
 	guess func(p page) []candidate
 	// read adds the lanes, and returns the candidates that it took for them.
@@ -70,6 +83,7 @@ type jsonReader struct {
 	detect func(name, text string, root *jsondoc.Value) likelihood
 	read   func(r *reading, at location, root *jsondoc.Value)
 	// noLanesHint says what to write in a file that is in one of the format's places and has no lanes.
+	// It is empty where other files have that name too.
 	noLanesHint string
 
 	// The rest is for a plan that has further files.

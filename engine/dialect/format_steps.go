@@ -30,7 +30,7 @@ func detectSteps(s *survey) match {
 
 func (r *reading) readSteps(p page, candidates []candidate) []candidate {
 	tagged := isTagged(p, candidates)
-	lanes := r.readHeadings(p, candidates, tagged)
+	lanes := r.readHeadings(p, candidates, style{exact: tagged})
 	if tagged && !r.plan.Oversized {
 		for _, lane := range r.lanes {
 			r.checkTags(lane)

@@ -11,13 +11,14 @@ import (
 
 // tasks is a page with a "Task N" heading for each lane.
 var tasks = format{
-	name:   "tasks",
-	places: []string{"**/docs/plans/**/*.md", "**/docs/superpowers/plans/**/*.md"},
+	name:     "tasks",
+	places:   []string{"**/docs/plans/**/*.md", "**/docs/superpowers/plans/**/*.md"},
+	archives: "**/plans/**/" + archiveFolder + "/**",
 	markdown: &markdownReader{
 		heading: taskHeading,
 		detect:  func(s *survey) match { return match{likelihood: likely, lanes: s.taskHeadings} },
 		guess:   guessTasks,
-		read:    func(r *reading, p page, found []candidate) []candidate { return r.readHeadings(p, found, false) },
+		read:    func(r *reading, p page, found []candidate) []candidate { return r.readHeadings(p, found, style{}) },
 	},
 	delay: (*reading).moveToWaves,
 }

@@ -33,7 +33,7 @@ func TestEveryFormatHasItsRequiredParts(t *testing.T) {
 			case f.markdown != nil && f.json == nil && f.folder == nil:
 				required = []any{f.markdown.detect, f.markdown.read}
 			case f.json != nil && f.markdown == nil && f.folder == nil:
-				required = []any{f.json.detect, f.json.read, f.json.noLanesHint}
+				required = []any{f.json.detect, f.json.read}
 			case f.folder != nil && f.markdown == nil && f.json == nil:
 				required = []any{f.folder.isSource, f.folder.isRecord, f.folder.isNote, f.folder.read, f.traits.FolderGlobs}
 			default:

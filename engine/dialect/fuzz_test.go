@@ -20,6 +20,11 @@ func FuzzKiro(f *testing.F)       { fuzzReader(f, "kiro") }
 func FuzzGSD(f *testing.F)        { fuzzReader(f, "gsd") }
 func FuzzThunderkit(f *testing.F) { fuzzReader(f, "thunderkit") }
 func FuzzTaskmaster(f *testing.F) { fuzzReader(f, "taskmaster") }
+func FuzzOpenspec(f *testing.F)   { fuzzReader(f, "openspec") }
+func FuzzPhases(f *testing.F)     { fuzzReader(f, "phases") }
+func FuzzRalph(f *testing.F)      { fuzzReader(f, "ralph") }
+func FuzzBMAD(f *testing.F)       { fuzzReader(f, "bmad") }
+func FuzzCursor(f *testing.F)     { fuzzReader(f, "cursor") }
 
 // fuzzReader mutates one file of each of a format's examples.
 func fuzzReader(f *testing.F, format string) {

@@ -97,8 +97,8 @@ func hasBoldTasks(p page) bool {
 }
 
 // readHeadings reads lanes that are sections, and returns the candidates that it took for them.
-// With exact set, a lane's fields are all that it has to say: one that is silent waits for nothing.
-func (r *reading) readHeadings(p page, candidates []candidate, exact bool) []candidate {
+// In the exact style, a lane's fields are all that it has to say: one that is silent waits for nothing.
+func (r *reading) readHeadings(p page, candidates []candidate, s style) []candidate {
 	var lanes []candidate
 	for i, c := range candidates {
 		if i+1 < len(candidates) && candidates[i+1].start < c.end {
@@ -115,8 +115,8 @@ func (r *reading) readHeadings(p page, candidates []candidate, exact bool) []can
 	for _, c := range lanes {
 		doubtfulLine := p.unmarkSamples(p.Blocks[c.start:c.end], endInStatus)
 		lane := r.startLane(p, c)
-		lane.StatesNeeds = exact
-		r.describe(lane, p.Document, p.Blocks[c.start+1:c.end], style{exact: exact}).inferWithTitle()
+		lane.StatesNeeds = s.exact
+		r.describe(lane, p.Document, p.Blocks[c.start+1:c.end], s).inferWithTitle()
 		r.markHeading(p, lane, p.Blocks[c.start:c.end])
 		if doubtfulLine > 0 && !lane.Done {
 			r.reportUnreadIn(lane, doubtfulLine, "this status comes after the text of lane "+lane.ID+" and may be a sample, so the lane is still to do",

@@ -50,7 +50,7 @@ func detectJSON(name, text string, root *jsondoc.Value) *format {
 
 func (r *reading) explainNoJSONLanes(name string, root *jsondoc.Value) {
 	for _, f := range formats {
-		if f.json != nil && matches(name, f.places) && root.Get("terraform_version") == nil {
+		if f.json != nil && f.json.noLanesHint != "" && matches(name, f.places) && root.Get("terraform_version") == nil {
 			r.noLanes(name, 1, f.json.noLanesHint)
 		}
 	}

@@ -348,8 +348,19 @@ func (d *describer) prose(i int, text string) {
 	if context != otherField {
 		return
 	}
-	d.work = append(d.work, sentence{text, b.Line})
+	d.work = append(d.work, sentence{withoutUnreadBoxes(text), b.Line})
 	d.orderIn(text, b.Line)
+}
+
+// unreadBox matches what starts a line as a box does, and was not read as one: "[WIP] ", "-[ ] ", "[ ".
+var unreadBox = regexp.MustCompile(`(?m)^[-*+]?\[([\pL /]{1,12}\])? +`)
+
+// withoutUnreadBoxes lets the verb after such a box lead its sentence.
+func withoutUnreadBoxes(text string) string {
+	if !strings.Contains(text, "[") {
+		return text
+	}
+	return strings.TrimPrefix(unreadBox.ReplaceAllString(text, ". "), ". ")
 }
 
 // orderIn reads phrases such as "depends on T001".

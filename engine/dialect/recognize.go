@@ -41,8 +41,33 @@ func recognize(p page) match {
 	if len(s.taskHeadings) == 0 {
 		s.taskHeadings = headingsNamed(p, shortHeading)
 	}
+	home := formatAt(p.name)
+	if !home.goesByPlace() {
+		found := s.byContent()
+		if found.format != nil || home != nil {
+			return found
+		}
+		if named := s.bestMatch(func(m *markdownReader) bool { return m.goesByPlace }); named.likelihood == certain {
+			return named
+		}
+		return match{}
+	}
+	if own := s.bestMatch(func(m *markdownReader) bool { return m == home.markdown }); own.format != nil {
+		return own
+	}
+	found := s.byContent()
+	if len(found.lanes) == 1 && len(s.boxes) == 0 && !listsFiles(p.Blocks[found.lanes[0].start:found.lanes[0].end]) {
+		// One heading that names a task, among notes.
+		return match{}
+	}
+	return found
+}
+
+// byContent asks the formats that are known wherever they are.
+func (s *survey) byContent() match {
+	p := s.page
 	headings := s.bestMatch(func(m *markdownReader) bool { return m.heading != nil })
-	boxes := s.bestMatch(func(m *markdownReader) bool { return m.heading == nil })
+	boxes := s.bestMatch(func(m *markdownReader) bool { return m.heading == nil && !m.goesByPlace })
 
 	// Boxes below a task's heading are its steps, unless they are plainly tasks themselves.
 	boxesAreSteps := countOutside(boxes.lanes, headings.lanes) <= len(headings.lanes) && !boxes.outranksHeadings

@@ -61,6 +61,7 @@ func TestASummaryChangesNothingThatIsRead(t *testing.T) {
 func TestWhereEachFormatKeepsItsSummary(t *testing.T) {
 	elsewhere := map[string]string{
 		"gsd-manual": ".planning/phases/03-coupons/COMPLETION.md", "taskmaster-manual": ".taskmaster/tasks/tasks.completion.md",
+		"ralph-manual":      "scripts/ralph/prd.completion.md",
 		"thunderkit-manual": ".thunderkit/plan.completion.md", "thunderkit-inputs": ".thunderkit/plan.completion.md", "thunderkit-summary": "PLAN.md",
 	}
 	for _, e := range append(documentedExamples(t), exampleNamed(t, "thunderkit-inputs"), exampleNamed(t, "thunderkit-summary")) {

@@ -57,6 +57,8 @@ func place(given string) (*proposal, error) {
 		return readInRepository(file)
 	case name == "plan.json":
 		return read(path.Join(thunderkitFolder, name), filesIn(dir, thunderkitFolder))
+	case name == "prd.json":
+		return readAs(file, name)
 	case extension == ".json":
 		p, err := readAs(file, ".taskmaster/tasks/tasks.json")
 		if err != nil || p.plan.Dialect != "" && !p.plan.Traits.Strict {
@@ -64,9 +66,30 @@ func place(given string) (*proposal, error) {
 		}
 		return readAs(file, path.Join(thunderkitFolder, "plan.json"))
 	case filepath.Ext(name) == ".md" && info.Mode().IsRegular():
-		return read(path.Join("docs/plans", name), filesIn(dir, "docs/plans"))
+		return readPage(file)
 	}
 	return readAs(file, "docs/plans/"+strings.TrimSuffix(name, filepath.Ext(name))+".md")
+}
+
+// readPage puts a page in docs/plans, unless the end of its own path makes it another format.
+func readPage(file string) (*proposal, error) {
+	p, err := read(path.Join("docs/plans", filepath.Base(file)), filesIn(filepath.Dir(file), "docs/plans"))
+	if err != nil || p.plan.Traits.Strict {
+		return p, err
+	}
+	name := ""
+	for _, part := range slices.Backward(strings.Split(filepath.ToSlash(file), "/")) {
+		name = path.Join(part, name)
+		if !dialect.MayBelong(name, nil) {
+			continue
+		}
+		inPlace, err := readAs(file, name)
+		if err != nil || inPlace.plan.Dialect != p.plan.Dialect {
+			return inPlace, err
+		}
+		break
+	}
+	return p, nil
 }
 
 // filesIn gives each file of a folder on disk a path in the repository. Any may turn out to be part of the plan.

@@ -46,6 +46,9 @@ func TestAPlanIsPutWherePlanlaneLooks(t *testing.T) {
 			[]string{".thunderkit/plan.json", "docs/spec.md"}},
 		{"todo.json", "taskmaster", map[string]string{"todo.json": `{"tasks": [{"id": 1, "title": "Greet", "status": "pending", "dependencies": []}]}`},
 			[]string{".taskmaster/tasks/tasks.json"}},
+		{"shop/openspec/changes/greet/tasks.md", "openspec", map[string]string{"shop/openspec/changes/greet/tasks.md": "## 1. Greet\n\n- [ ] 1.1 Say hello\n"},
+			[]string{"openspec/changes/greet/tasks.md"}},
+		{"loop/prd.json", "ralph", map[string]string{"loop/prd.json": `{"userStories": [{"id": "A", "title": "Greet", "passes": false}]}`}, []string{"prd.json"}},
 		{"01-greet", "gsd", map[string]string{"01-greet/01-01-PLAN.md": phase, "01-greet/01-01-SUMMARY.md": "Done.\n"},
 			[]string{".planning/phases/01-greet/01-01-PLAN.md", ".planning/phases/01-greet/01-01-SUMMARY.md"}},
 	} {
