@@ -79,6 +79,10 @@ func waitingWords(lane *state.Lane) string {
 		return fmt.Sprintf("Its own work passed, but wave %d did not land", lane.Try.WaveNumber())
 	case result.Cause == ledger.Unreached:
 		return "Not run, because a lane before it in its job stopped"
+	case result.Cause == ledger.TooEarly:
+		return "To run again in its written place, as it stopped ahead of it: " + result.Problem
+	case result.Cause.KeepsWork() && result.Cause.GoesOn():
+		return "Its own work passed and is kept. It is verified again, because " + result.Problem
 	case result.Cause == ledger.Collided:
 		return "To run again, because " + result.Problem
 	}

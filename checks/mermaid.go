@@ -45,6 +45,7 @@ func flowchart(report *plan.Report, stages []stage) string {
 	graph.WriteString("flowchart " + direction + "\n")
 	lanes := report.Plan.LanesByID()
 	nodes := map[string]int{}
+	waits := waitsOf(report)
 	var edges []string
 	for i, stage := range stages {
 		fmt.Fprintf(&graph, "  subgraph w%d [\"%s\"]\n", i+1, stage.title)
@@ -57,13 +58,13 @@ func flowchart(report *plan.Report, stages []stage) string {
 		for _, id := range stage.Lanes() {
 			nodes[id] = len(nodes) + 1
 			fmt.Fprintf(&graph, "    n%d[\"%s\"]\n", nodes[id], nodeLabel(lanes[id]))
-			for _, need := range report.Needs[id] {
-				if from, drawn := nodes[need]; drawn {
-					edges = append(edges, fmt.Sprintf("  n%d --> n%d\n", from, nodes[id]))
+			for _, need := range waits[id] {
+				if from, drawn := nodes[need.lane]; drawn {
+					edges = append(edges, fmt.Sprintf("  n%d %s n%d\n", from, need.arrow(), nodes[id]))
 				}
 			}
 			// The lanes of a job run in turn, whether or not the plan says that they must.
-			if previous, follows := before[id]; follows && !slices.Contains(report.Needs[id], previous) {
+			if previous, follows := before[id]; follows && !slices.ContainsFunc(waits[id], func(w wait) bool { return w.lane == previous }) {
 				edges = append(edges, fmt.Sprintf("  n%d -.-> n%d\n", nodes[previous], nodes[id]))
 			}
 			if graph.Len() > maxMermaidText || len(edges) >= maxMermaidEdges {
@@ -80,6 +81,13 @@ func flowchart(report *plan.Report, stages []stage) string {
 		return ""
 	}
 	return graph.String()
+}
+
+func (w wait) arrow() string {
+	if w.why == statedInPlan {
+		return "-->"
+	}
+	return "-.->"
 }
 
 // nodeLabel writes all that could be syntax as entity codes.

@@ -34,7 +34,7 @@ func (p Pull) planCheck() *Check {
 		check.Conclusion = neutral
 		check.Title = "The plan has no errors, but a lane is blocked, so none can run"
 	case len(p.Plans) == 1:
-		check.Title = "The plan is " + planSize(p.Plans[0])
+		check.Title = "The plan is " + planSize(p.Plan)
 	}
 	if verdict.OK() && p.Plan != nil && gate.Runnable(p.State).OK() {
 		body.block(p.scopeNote())
@@ -53,13 +53,18 @@ func (p Pull) planCheck() *Check {
 }
 
 func (p Pull) showPlan(check *Check, body *page, report *plan.Report) {
+	isChosen := p.Plan != nil && report.Plan.Path == p.Plan.Plan.Path
+	scheduled := report
+	if isChosen {
+		scheduled = p.Plan
+	}
 	findings := slices.Concat(report.Findings, rules.Elsewhere(report, p.Elsewhere))
 	// Where not all fit, the ones that hold the plan back must.
 	slices.SortStableFunc(findings, func(a, b plan.Finding) int { return urgency(a) - urgency(b) })
 	for _, x := range findings {
 		check.annotate(x.Path, x.Line, [...]string{"failure", "warning", "warning", "notice"}[urgency(x)], x.Rule, causeAndNext(x))
 	}
-	if !body.block("## " + escape.Code(escape.Label(report.Plan.Path, escape.MaxPhrase)) + ": " + planSize(report)) {
+	if !body.block("## " + escape.Code(escape.Label(report.Plan.Path, escape.MaxPhrase)) + ": " + planSize(scheduled)) {
 		return
 	}
 	budget := maxPageBytes / 2 / len(p.Plans)
@@ -70,10 +75,11 @@ func (p Pull) showPlan(check *Check, body *page, report *plan.Report) {
 		body.block("The repair is too long to show here. Run `planlane fix` to see it.")
 	}
 	firstWave := 1
-	if report == p.Plan {
+	if isChosen {
 		firstWave = p.firstWave()
+		p.showOrder(body, budget/2)
 	}
-	body.lines(strings.Split(dispatchMarkdown(report, firstWave), "\n"), budget)
+	body.lines(strings.Split(dispatchMarkdown(scheduled, firstWave), "\n"), budget)
 }
 
 func urgency(x plan.Finding) int {

@@ -24,7 +24,7 @@ type stage struct {
 
 // stages returns the orders at work, then those to come, numbered as their commits will be.
 func (p Pull) stages(forecast run.Forecast) (stages []stage) {
-	eager := p.Config.Schedule == config.ScheduleEager
+	eager := p.Eager()
 	var atWork plan.Wave
 	title := "At work"
 	for _, order := range p.Open {
@@ -107,7 +107,7 @@ func (p Pull) expectations(forecast run.Forecast) []string {
 	}
 	landings := wording.Count(forecast.Landings, "wave")
 	runs := wording.Count(2*forecast.Landings, "workflow run")
-	if p.Config.Schedule == config.ScheduleEager {
+	if p.Eager() {
 		landings = "each starts once its own dependencies have landed"
 		runs = "About " + runs
 	} else if planned := len(p.Plan.Waves); len(forecast.Stages) < planned && !p.AnySkipped() {

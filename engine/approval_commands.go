@@ -33,7 +33,23 @@ func (p *pass) approve(entry *ledger.Command, event command.Event) {
 	}
 	if entry.Effect != ledger.Accepted {
 		entry.Retry = command.Approve.With(p.Pull.Head)
+	} else {
+		entry.Schedule = p.scheduleInSight(event)
 	}
+}
+
+// scheduleInSight returns the id of the reviewers' order if the comment showed it when the person acted, or else "".
+func (p *pass) scheduleInSight(event command.Event) string {
+	id := p.state().Schedule.ID
+	written := p.snapshot.CommentWrittenAt
+	if id == "" || written.IsZero() || event.At.Before(written) {
+		return ""
+	}
+	if review := p.snapshot.Record.Order(id); review == nil || review.Open() {
+		// Its answers came in with this pass.
+		return ""
+	}
+	return id
 }
 
 func (p *pass) approveCommit(entry *ledger.Command, onRevision bool) {

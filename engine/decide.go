@@ -30,6 +30,8 @@ type Snapshot struct {
 	LandedBlobs map[string]string
 	// ShownAt is when the stored record's current revision was shown, or zero.
 	ShownAt time.Time
+	// CommentWrittenAt is when the comment was last written, if it shows the stored record. Otherwise it is zero.
+	CommentWrittenAt time.Time
 	// Events are the commands given so far, oldest first.
 	Events []command.Event
 	// Runs holds, by order, the run that owns each open or unbilled one, once it has started.

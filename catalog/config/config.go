@@ -50,6 +50,7 @@ type Config struct {
 	// PullBudget caps all the work of one pull request.
 	PullBudget PullBudget `json:",omitzero"`
 	Schedule   Schedule   `json:",omitzero"`
+	Order      Order      `json:",omitzero"`
 	// Pack is the most serial lanes that share a job.
 	Pack int `json:",omitzero"`
 
@@ -171,10 +172,20 @@ type PullBudget struct {
 // Schedule says when a lane may start.
 type Schedule string
 
-// The choices for schedule.
+// The choices for schedule. Auto is eager for a plan that runs in its reviewers' order, and waves for any other.
 const (
+	ScheduleAuto  Schedule = "auto"
 	ScheduleWaves Schedule = "waves"
 	ScheduleEager Schedule = "eager"
+)
+
+// Order says who orders the lanes of which the plan does not say what they need.
+type Order string
+
+// The choices for order.
+const (
+	OrderReview  Order = "review"
+	OrderWritten Order = "written"
 )
 
 // Scope says whether a lane may write files that it does not list.
@@ -205,7 +216,8 @@ func Default() *Config {
 		ReviewFamiliesMin: 2,
 		Budget:            Budget{Requests: 500, Tokens: 20_000_000, Timeout: 45 * time.Minute},
 		PullBudget:        PullBudget{Tokens: 400_000_000},
-		Schedule:          ScheduleWaves,
+		Schedule:          ScheduleAuto,
+		Order:             OrderReview,
 		Pack:              8,
 		Scope:             ScopeOpen,
 		Jail:              JailBubblewrap,

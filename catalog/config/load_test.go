@@ -33,6 +33,7 @@ classes: {planner: sol, executors: [local, sol], reviewers: [sol, local]}
 review_families_min: 3
 budget: {requests: 50, tokens: 1_000_000, usd: 2.5, timeout: 1h30m, pull_request: {tokens: 9_000_000, usd: 20}}
 schedule: eager
+order: written
 pack: 3
 scope: listed
 require_proof: true
@@ -87,7 +88,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 		MaxLayers: 5, MaxParallel: 4, Models: models, ReviewFamiliesMin: 3,
 		Classes:    config.Classes{Planner: "sol", Executors: []string{"local", "sol"}, Reviewers: []string{"sol", "local"}},
 		Budget:     config.Budget{Requests: 50, Tokens: 1_000_000, USD: 2.5, Timeout: 90 * time.Minute},
-		PullBudget: config.PullBudget{Tokens: 9_000_000, USD: 20}, Schedule: config.ScheduleEager, Pack: 3,
+		PullBudget: config.PullBudget{Tokens: 9_000_000, USD: 20}, Schedule: config.ScheduleEager, Order: config.OrderWritten, Pack: 3,
 		Scope: config.ScopeListed, RequireProof: true,
 		Jail: config.JailNone, Network: []string{"npm", "*.example.com"},
 		Delegation: config.Delegation{

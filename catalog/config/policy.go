@@ -20,7 +20,9 @@ func (c *Config) Policy() string {
 	// These change neither what is run nor who may run it, and raising a spent budget must not void the work so far.
 	policy.PullBudget = PullBudget{}
 	policy.Pack = 0
-	if policy.Schedule == ScheduleWaves {
+	// An approval names the reviewers' order itself, if it covers one.
+	policy.Order = ""
+	if policy.Schedule != ScheduleEager {
 		policy.Schedule = ""
 	}
 	// Ledgers hold approvals from before there was a choice, when every scope was listed. They count only for that.

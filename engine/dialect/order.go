@@ -42,6 +42,7 @@ func (r *reading) order() {
 			lane.GreenAfter = green[len(green)-1].ID
 		}
 	}
+	r.findSilent()
 	sequence := r.sequence()
 	switch {
 	case slices.ContainsFunc(r.lanes, func(l *draft) bool { return l.wave != nil }):
@@ -59,6 +60,17 @@ func (r *reading) order() {
 	}
 	for _, lane := range r.lanes {
 		lane.After, lane.Together = plan.Distinct(lane.After), plan.Distinct(lane.Together)
+	}
+}
+
+// findSilent marks the lanes that say nothing of what they wait for, in a plan that has no waves or marks to say it for them.
+func (r *reading) findSilent() {
+	traits := r.plan.Traits
+	isOrdered := traits.Strict || traits.ParallelMark != "" || slices.ContainsFunc(r.lanes, func(l *draft) bool { return l.wave != nil })
+	for _, lane := range r.lanes {
+		saysSomething := lane.StatesNeeds || len(lane.needs) > 0 || lane.unclearLine > 0
+		lane.Silent = !isOrdered && !saysSomething
+		lane.StatedAfter = slices.Clip(lane.After)
 	}
 }
 

@@ -1,5 +1,9 @@
 package ledger
 
+import (
+	"slices"
+)
+
 // LaneRecord is what is kept of one lane's part in an order.
 type LaneRecord struct {
 	ID string `json:"id"`
@@ -59,6 +63,12 @@ const (
 	FailedBefore Cause = "failed before"
 	// Collided lanes wrote a file that another wrote first. They run again on top of it, by themselves.
 	Collided Cause = "collided"
+	// TooEarly lanes failed where the reviewers' order had put them. They run again, by themselves, in their written place.
+	TooEarly Cause = "too early"
+	// Outdated lanes passed, but not with work that has landed since. FailedTogether ones passed in their own jobs, and their wave did not.
+	// Both are verified again, with no model.
+	Outdated       Cause = "outdated"
+	FailedTogether Cause = "failed together"
 	// Unreached lanes were not run, because one before them in the job failed.
 	Unreached Cause = "unreached"
 	// Rejected lanes passed in their job, but their files did not pass Planlane's own checks or the verify job.
@@ -67,8 +77,16 @@ const (
 	Untested Cause = "untested"
 )
 
+// GoesOn reports whether the lane is tried again with no command.
+func (c Cause) GoesOn() bool {
+	return slices.Contains([]Cause{Collided, TooEarly, Outdated, FailedTogether}, c)
+}
+
+// KeepsWork reports whether the lane passed in its job, and its files need only be verified.
+func (c Cause) KeepsWork() bool { return c == Untested || c == Outdated || c == FailedTogether }
+
 // FollowsAnother reports whether the problem only follows from what another lane did.
-func (c Cause) FollowsAnother() bool { return c == Unreached || c == Collided }
+func (c Cause) FollowsAnother() bool { return c == Unreached || c.GoesOn() }
 
 // Correction replaces one of the plan's verify commands, wherever the plan uses it.
 type Correction struct {

@@ -94,13 +94,16 @@ func (o *Order) Lane(id string) *LaneRecord {
 	return nil
 }
 
-// Collided reports whether the order failed, at least in part, because two jobs met in a file.
-func (o *Order) Collided() bool { return o.hasCause(Collided) }
+// GoesOn reports whether the order failed, at least in part, in a way that needs no person.
+func (o *Order) GoesOn() bool {
+	return slices.ContainsFunc(o.Lanes, func(lane LaneRecord) bool { return lane.Cause.GoesOn() })
+}
 
 // FailedBefore reports whether the order stopped because the project's own check fails with no work done.
-func (o *Order) FailedBefore() bool { return o.hasCause(FailedBefore) }
+func (o *Order) FailedBefore() bool { return o.HasCause(FailedBefore) }
 
-func (o *Order) hasCause(cause Cause) bool {
+// HasCause reports whether one of the order's lanes stopped for this cause.
+func (o *Order) HasCause(cause Cause) bool {
 	return slices.ContainsFunc(o.Lanes, func(lane LaneRecord) bool { return lane.Cause == cause })
 }
 

@@ -68,6 +68,8 @@ type Command struct {
 	// Revision is the one that was current when the command was handled.
 	Revision int    `json:"revision"`
 	Effect   Effect `json:"effect"`
+	// Schedule is set on an approval that was given once the reviewers' order was shown: it is the id of their review.
+	Schedule string `json:"schedule,omitempty"`
 	// Reply is what the actor is told, and Retry the command that they can paste instead.
 	Reply string `json:"reply,omitempty"`
 	Retry string `json:"retry,omitempty"`

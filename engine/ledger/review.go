@@ -11,6 +11,8 @@ type Answer struct {
 	Dropped []DroppedFinding `json:"dropped,omitempty"`
 	// Rulings answer the order's questions, one for each.
 	Rulings []Ruling `json:"rulings,omitempty"`
+	// Needs says, for lanes whose order the plan leaves open, which earlier ones each cannot do without.
+	Needs map[string][]string `json:"needs,omitempty"`
 	// Criteria is the final review's verdict on each of the plan's criteria.
 	Criteria []Criterion `json:"criteria,omitempty"`
 }

@@ -14,6 +14,7 @@ type storedOrder struct {
 	Allowed    map[string][]string        `json:"allowed,omitempty"`
 	Guidance   map[string]string          `json:"guidance,omitempty"`
 	Advice     map[string][]ReviewFinding `json:"advice,omitempty"`
+	Early      map[string][]string        `json:"early,omitempty"`
 	CheckFirst bool                       `json:"check_first,omitempty"`
 	MarkDone   []string                   `json:"ticks,omitempty"`
 	Round      *Round                     `json:"round,omitempty"`
@@ -33,6 +34,7 @@ func storeOrder(o *Order) storedOrder {
 		s.Reused = work.Reused
 		s.Guidance = work.Guidance
 		s.Advice = work.Advice
+		s.Early = work.Early
 		s.CheckFirst = work.CheckFirst
 	case Fix:
 		if work.Guidance != "" {
@@ -59,7 +61,7 @@ func (s *storedOrder) work() Work {
 	case s.Kind == KindWave && !slices.ContainsFunc(s.Reused, s.outOfRange):
 		return Wave{
 			Number: s.Wave, Jobs: s.Jobs, Reused: s.Reused, Allowed: s.Allowed,
-			Guidance: s.Guidance, Advice: s.Advice, CheckFirst: s.CheckFirst, Checks: s.Checks,
+			Guidance: s.Guidance, Advice: s.Advice, Early: s.Early, CheckFirst: s.CheckFirst, Checks: s.Checks,
 		}
 	case s.Kind == KindFix && len(s.Jobs) == 1:
 		return Fix{Lanes: s.Jobs[0], Allowed: s.Allowed, Guidance: s.Guidance[FixLane], Wave: s.Wave, Round: s.Round, Checks: s.Checks}

@@ -46,6 +46,8 @@ type Wave struct {
 	Guidance map[string]string
 	// Advice holds, by lane, the findings that the plan's reviewers addressed to it.
 	Advice map[string][]ReviewFinding
+	// Early holds, by lane, those that come before it as the plan is written and have not landed. Such a lane gets no repair.
+	Early map[string][]string
 	// CheckFirst has each job run the project's own check before it pays a model.
 	CheckFirst bool
 	Checks

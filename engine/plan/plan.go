@@ -141,6 +141,11 @@ type Lane struct {
 	// After are further lanes that this one follows, for reasons stated
 	// elsewhere: their "Blocks" lines, or a lane that is silent on order.
 	After []string
+	// Silent is set when only its place in the document puts the lane after those above it, and StatedAfter is After less those.
+	Silent      bool
+	StatedAfter []string
+	// Reordered is set when the plan's reviewers have said what such a lane needs, and it waits for no more.
+	Reordered bool
 	// Stage is a barrier: a lane follows every lane of a lower stage. It stands
 	// for declared waves, phases and document order. Unless both lanes have a
 	// DeclaredWave, no lane depends on one of a higher stage, cycles apart.
@@ -177,8 +182,11 @@ type Lane struct {
 }
 
 // Unscoped reports whether the lane leaves open what it writes. Such a lane
-// runs alone, and may write anything that is not frozen or protected.
+// may write anything that is not frozen or protected.
 func (l *Lane) Unscoped() bool { return len(l.Files) == 0 && !l.ReadOnly }
+
+// RunsAlone reports whether nothing may run beside the lane: it says so, or nobody has said what it may share.
+func (l *Lane) RunsAlone() bool { return l.Alone || l.Unscoped() && !l.Reordered }
 
 // NeedsProof reports whether require_proof applies to the lane. One whose tests are meant to fail is proven by the lane that makes them pass.
 func (l *Lane) NeedsProof() bool { return !l.ReadOnly && !l.Manual && !l.Red }

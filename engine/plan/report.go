@@ -35,6 +35,26 @@ type Report struct {
 	// named by as coming first. Stages add further order.
 	Needs  map[string][]string
 	Access Access
+	// Reordering is set if the order is the one that the plan's reviewers found. Needs then has what they name.
+	Reordering *Reordering
+}
+
+// Reordering says, for each lane, how the reviewers' order came about.
+type Reordering struct {
+	// WaitsFor holds its Needs, and the earlier lanes that it follows for shared files or to keep its place.
+	WaitsFor map[string][]string
+	// Stated holds those of its Needs that the plan itself gives.
+	Stated map[string][]string
+	// Overtakes holds the lanes that came before it as written, and that it no longer waits for.
+	Overtakes map[string][]string
+}
+
+// WaitsFor returns the lanes that must land before this one starts, if they are to run at all. Stages add further order.
+func (r *Report) WaitsFor(id string) []string {
+	if r.Reordering != nil {
+		return r.Reordering.WaitsFor[id]
+	}
+	return r.Needs[id]
 }
 
 // Access is what lanes may write, with symlinks and lock files resolved.

@@ -86,7 +86,7 @@ func (s *subject) check() *plan.Report {
 	if ordered {
 		s.overlap()
 		s.missingFile()
-		report.Waves, report.CriticalPath = s.schedule()
+		report.Waves, report.CriticalPath = scheduleOf(s.Graph, s.writes, s.cfg)
 	}
 
 	report.Findings = slices.Concat(s.plan.Findings, s.findings)
@@ -100,15 +100,15 @@ func (s *subject) check() *plan.Report {
 // isOpen reports whether the lanes' files are a forecast, and not a limit.
 func (s *subject) isOpen() bool { return s.cfg.Scope == config.ScopeOpen && !s.plan.Traits.Strict }
 
-func (s *subject) schedule() (waves []plan.Wave, criticalPath []string) {
-	scheduled := s.Waves(s.writes, s.cfg.MaxParallel)
+func scheduleOf(g *schedule.Graph, writes *schedule.Writes, cfg *config.Config) (waves []plan.Wave, criticalPath []string) {
+	scheduled := g.Waves(writes, cfg.MaxParallel)
 	waves = make([]plan.Wave, len(scheduled))
 	for i, jobs := range scheduled {
 		for _, job := range jobs {
-			waves[i].Jobs = append(waves[i].Jobs, s.IDs(job))
+			waves[i].Jobs = append(waves[i].Jobs, g.IDs(job))
 		}
 	}
-	return waves, s.IDs(s.CriticalPath(scheduled, s.writes))
+	return waves, g.IDs(g.CriticalPath(scheduled, writes))
 }
 
 func status(findings []plan.Finding) plan.Status {

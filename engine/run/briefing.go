@@ -24,9 +24,15 @@ func (s *scheduler) briefWave(jobs [][]string) ledger.Wave {
 		}
 	}
 
+	wave.Early = map[string][]string{}
 	corrections := slices.Clone(s.Landed.Corrections)
 	for index, job := range jobs {
 		reused := s.Reusable(job)
+		for i := reused.Lanes; i < len(job); i++ {
+			if overtaken := s.overtaken(job[i], job[:i]); len(overtaken) > 0 {
+				wave.Early[job[i]] = overtaken
+			}
+		}
 		if reused.Lanes == 0 {
 			continue
 		}
@@ -99,7 +105,7 @@ func (s *scheduler) provedBy(written []string, all bool) []string {
 		isNew := writing[lane.ID] || writing[after]
 		// A lane that runs again is verified again, whatever was waived.
 		waived := lane.Waiver != nil && lane.Done
-		due := isNew || all && lane.Owed
+		due := isNew || all && lane.Owed || s.overtookOneOf(lane, writing)
 		return canPass && due && !waived
 	})
 }

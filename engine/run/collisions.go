@@ -13,13 +13,13 @@ func (s *scheduler) keepApart(jobs [][]string) [][]string {
 	// What a job collided with goes first, and alone, so that its work can be reused and land.
 	goesFirst := map[*ledger.Order]bool{}
 	for _, job := range jobs {
-		if first := s.Lane(job[0]); !collided(first) {
+		if first := s.Lane(job[0]); first.LastCause() != ledger.Collided {
 			goesFirst[first.LastFailure] = true
 		}
 	}
 	jobs = slices.DeleteFunc(slices.Clone(jobs), func(job []string) bool {
 		first := s.Lane(job[0])
-		return collided(first) && goesFirst[first.LastFailure]
+		return first.LastCause() == ledger.Collided && goesFirst[first.LastFailure]
 	})
 	if !slices.ContainsFunc(jobs, s.goesBeyond) {
 		return jobs
@@ -37,10 +37,6 @@ func (s *scheduler) keepApart(jobs [][]string) [][]string {
 		}
 	}
 	return apart
-}
-
-func collided(lane *state.Lane) bool {
-	return lane.LastFailure != nil && lane.LastFailure.Lane(lane.ID).Cause == ledger.Collided
 }
 
 func (s *scheduler) goesBeyond(job []string) bool {

@@ -3,7 +3,9 @@ package run
 import (
 	"cmp"
 	"slices"
+	"time"
 
+	"planlane/engine/ledger"
 	"planlane/engine/plan/schedule"
 	"planlane/engine/plan/scope"
 	"planlane/engine/state"
@@ -16,13 +18,15 @@ type frontier struct {
 	// jobs are those still to do, in the order of their waves, and jobOf finds a lane's.
 	jobs  [][]string
 	jobOf map[string]int
-	// dependents lists, in order, the jobs that state a dependency on each job.
+	// dependents lists, in order, the jobs that wait for each job by name.
 	dependents [][]int
 	// staged lists the lanes to do by stage, and firstStage holds the lowest stage that still writes each pattern.
 	staged     []string
 	firstStage map[scope.ID]int
 	// busy are the lanes that are at work or about to be, or that wait for a person after a failure.
 	busy map[string]bool
+	// inTurn is set where lanes are so short that they had better share one job.
+	inTurn bool
 }
 
 // eagerRoom returns how many more jobs may be at work under the eager schedule.
@@ -42,23 +46,57 @@ func (s *scheduler) orderEagerly() {
 	}
 	f := newFrontier(s.State, s.writers)
 	jobs := slices.DeleteFunc(f.byUrgency(), func(job []string) bool { return s.Lane(job[0]).Running != nil })
-	var ready [][]string
-	for _, job := range jobs {
-		if f.ready(job, nil) && !f.locks.taken(job) {
-			f.take(job)
-			ready = append(ready, job)
-		}
-	}
+	ready := f.takeReady(jobs)
 	// If all that is left can start, and is more than the runners, a verify job and a review for each would only keep the rest waiting.
 	if s.Config.MaxParallel == 0 && len(ready) == len(jobs) && len(jobs) > parallelJobs {
 		s.orderWave(jobs[:min(len(jobs), schedule.MaxJobs)])
 		return
 	}
-	for _, job := range ready[:min(len(ready), room)] {
-		wanted := f.wantedBeside(job)
-		packed, _ := pack(s.State, job, s.Config.Pack, func(lanes []string, _ int) []string { return f.takeSuccessor(lanes, wanted) })
-		s.orderWave([][]string{packed})
+	if s.Reordered() && f.inTurnIsQuicker() {
+		f.inTurn = true
+		ready = f.fewestOf(ready)
 	}
+	var passed [][]string
+	for _, job := range ready[:min(len(ready), room)] {
+		if !s.isSuspect(job) {
+			wanted := f.wantedBeside(job)
+			job, _ = pack(s.State, job, s.Config.Pack, func(lanes []string, _ int) []string { return f.takeSuccessor(lanes, wanted) })
+		}
+		if s.Reordered() && s.Reusable(job).Lanes == len(job) {
+			passed = append(passed, job)
+		} else {
+			s.orderWave([][]string{job})
+		}
+	}
+	// Jobs that need only be verified on the head go as one wave, and one such wave at a time: each landing would outdate the others.
+	verifying := slices.ContainsFunc(s.Open, func(o *ledger.Order) bool { return o.Is(ledger.KindWave) && len(o.Matrix()) == 0 })
+	if len(passed) > 0 && !verifying {
+		s.orderWave(s.halveSuspects(passed))
+	}
+}
+
+// takeReady takes and returns the jobs that can start. Work that can be reused goes first, packed as it was done.
+func (f *frontier) takeReady(jobs [][]string) (ready [][]string) {
+	var candidates [][]string
+	for _, job := range jobs {
+		done := f.ReusableJob(job[0])
+		if len(done) >= len(job) && !f.AnyLane(done, func(l *state.Lane) bool { return !f.isLeft(l.ID) }) {
+			candidates = append(candidates, done)
+		}
+	}
+	for _, job := range append(candidates, jobs...) {
+		if f.ready(job, nil) && !f.locks.taken(job) {
+			f.take(job)
+			ready = append(ready, job)
+		}
+	}
+	return ready
+}
+
+// isLeft reports whether the lane is one of those that this run has yet to land.
+func (f *frontier) isLeft(id string) bool {
+	_, left := f.jobOf[id]
+	return left
 }
 
 func newFrontier(s *state.State, writers []string) *frontier {
@@ -79,7 +117,7 @@ func newFrontier(s *state.State, writers []string) *frontier {
 		for _, pattern := range f.locks.Of[id] {
 			f.firstStage[pattern] = s.Lane(id).Stage
 		}
-		for _, need := range s.Plan.Needs[id] {
+		for _, need := range s.Plan.WaitsFor(id) {
 			if job, left := f.jobOf[need]; left && job != f.jobOf[id] {
 				f.dependents[job] = append(f.dependents[job], f.jobOf[id])
 			}
@@ -118,14 +156,14 @@ func (f *frontier) byUrgency() [][]string {
 // ready reports whether the plan's order would let a job start if the lanes of before had landed.
 func (f *frontier) ready(job, before []string) bool {
 	ahead := func(id string) bool {
-		return f.Lane(id).ToDo() && !slices.Contains(job, id) && !slices.Contains(before, id)
+		return f.isLeft(id) && !slices.Contains(job, id) && !slices.Contains(before, id)
 	}
 	stage := f.Lane(job[0]).Stage
 	if at := slices.IndexFunc(f.staged, ahead); at >= 0 {
 		stage = f.Lane(f.staged[at]).Stage
 	}
 	return !f.AnyLane(job, func(lane *state.Lane) bool {
-		waits := f.busy[lane.ID] || slices.ContainsFunc(f.Plan.Needs[lane.ID], ahead)
+		waits := f.busy[lane.ID] || slices.ContainsFunc(f.Plan.WaitsFor(lane.ID), ahead)
 		return waits || stage < lane.Stage && f.keepsItsPlace(lane)
 	})
 }
@@ -167,7 +205,7 @@ func (f *frontier) takeSuccessor(lanes []string, wanted []bool) []string {
 	}
 	// A job holds all its files from start to end. That is worth another's wait only to reach a proof.
 	provedLater := slices.ContainsFunc(lanes, func(id string) bool { return !slices.Contains(lanes, f.Plan.Proofs[id].After) })
-	if !provedLater && f.locks.touches(slices.Concat(lanes, next), func(pattern scope.ID) bool { return wanted[pattern] }) {
+	if !f.inTurn && !provedLater && f.locks.touches(slices.Concat(lanes, next), func(pattern scope.ID) bool { return wanted[pattern] }) {
 		return nil
 	}
 	f.take(next)
@@ -176,13 +214,15 @@ func (f *frontier) takeSuccessor(lanes []string, wanted []bool) []string {
 
 // successor finds the one job that comes next after these lanes. There is none if two could then start side by side.
 func (f *frontier) successor(lanes []string) (_ []string, found bool) {
+	if f.inTurn {
+		at := slices.IndexFunc(f.jobs, func(job []string) bool { return f.ready(job, lanes) })
+		return f.jobs[max(at, 0)], at >= 0
+	}
 	last := f.jobOf[lanes[len(lanes)-1]]
 	if waiting := f.dependents[last]; len(waiting) > 0 {
 		next := waiting[0]
-		return f.jobs[next], !slices.ContainsFunc(waiting, func(job int) bool {
-			_, waitsAnyway := slices.BinarySearch(f.dependents[next], job)
-			return job != next && !waitsAnyway
-		})
+		waitsAnyway := f.behind(next)
+		return f.jobs[next], !slices.ContainsFunc(waiting, func(job int) bool { return !waitsAnyway[job] })
 	}
 	// With no stated dependent, the next job in the document follows if it states nothing either.
 	later := f.jobs[last+1:]
@@ -190,4 +230,45 @@ func (f *frontier) successor(lanes []string) (_ []string, found bool) {
 		return nil, false
 	}
 	return later[0], len(later) == 1 || !f.ready(later[1], lanes)
+}
+
+// behind marks a job, and all that wait for it however far removed.
+func (f *frontier) behind(job int) []bool {
+	waits := make([]bool, len(f.jobs))
+	waits[job] = true
+	for other := job; other < len(f.jobs); other++ {
+		for _, dependent := range f.dependents[other] {
+			waits[dependent] = waits[dependent] || waits[other]
+		}
+	}
+	return waits
+}
+
+// inTurnIsQuicker reports whether, at the pace so far, running lanes side by side would save less than its further jobs cost.
+func (f *frontier) inTurnIsQuicker() bool {
+	saved, furtherJobs := 0, 0
+	for i, wave := range f.Requested {
+		saved += len(wave.Jobs) - 1
+		// Waves of one job in a row are packed anyway.
+		if i > 0 && len(wave.Jobs)+len(f.Requested[i-1].Jobs) > 2 {
+			furtherJobs++
+		}
+	}
+	lane, overhead := f.Pace()
+	return time.Duration(saved)*lane < time.Duration(furtherJobs)*overhead
+}
+
+// fewestOf keeps the ready jobs whose work is done, or else the first. It gives the others back, to be packed after those.
+func (f *frontier) fewestOf(ready [][]string) (kept [][]string) {
+	for _, job := range ready {
+		if len(kept) == 0 || f.Reusable(job).Lanes > 0 {
+			kept = append(kept, job)
+			continue
+		}
+		f.locks.count(job, -1)
+		for _, id := range job {
+			f.busy[id] = false
+		}
+	}
+	return kept
 }

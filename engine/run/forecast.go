@@ -3,7 +3,6 @@ package run
 import (
 	"slices"
 
-	"planlane/catalog/config"
 	"planlane/engine/plan"
 	"planlane/engine/state"
 )
@@ -44,7 +43,7 @@ func Expect(s *state.State) (forecast Forecast) {
 			}
 		}
 	}
-	if s.Config.Schedule == config.ScheduleEager {
+	if s.Eager() {
 		forecast.Landings = forecast.Jobs
 	}
 	return forecast

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -41,11 +42,15 @@ func Judge(s *state.State, tree *plan.Tree, order *ledger.Order, results *Finish
 		changes: NewChangeSet(report, tree), verify: results.Results.of(order.ID, ledger.VerifyArtifact),
 	}
 	lanes = j.judgeJobs()
+	j.excuseEarlyLanes(lanes)
 	if !slices.ContainsFunc(lanes, failed) {
 		lanes = j.judgeProofs(lanes)
-	}
-	if !slices.ContainsFunc(lanes, failed) {
-		failure = j.judgeWhole(lanes)
+		if !slices.ContainsFunc(lanes, failed) {
+			failure = j.judgeWhole(lanes)
+		}
+		if order.Is(ledger.KindWave) && s.Reordered() {
+			lanes = j.judgeTogether(lanes)
+		}
 	}
 	var failing []string
 	var cause *ledger.LaneRecord
@@ -78,8 +83,12 @@ func describe(order *ledger.Order, failing []string, first *ledger.LaneRecord) s
 	switch {
 	case first.Cause == ledger.FailedBefore:
 		return "The project's own check fails before any work is done, so no model was paid: " + wording.Sentence(first.Command)
+	case first.Cause == ledger.TooEarly:
+		return "Lane " + first.ID + " started too early, and runs again in its turn: " + wording.Sentence(first.Problem)
 	case first.Cause == ledger.Collided:
 		return "It runs again, because " + wording.Sentence(first.Problem)
+	case first.Cause.GoesOn():
+		return "It is verified again, because " + wording.Sentence(first.Problem)
 	case order.Kind() == ledger.KindFix:
 		what = "The fix failed"
 	case len(failing) > 1:
@@ -135,7 +144,7 @@ func (j *judgement) freshLanes(job int, result ledger.Result) (lanes []ledger.La
 		lane.Proof = ""
 		lane.ChangedTests = nil
 		lane.Problem = cmp.Or(lane.Problem, result.Problem)
-		notItsToSay := lane.Cause == ledger.Collided || lane.Cause == ledger.FailedBefore && !j.order.Wave().CheckFirst
+		notItsToSay := lane.Cause.GoesOn() || lane.Cause == ledger.FailedBefore && !j.order.Wave().CheckFirst
 		if !failed(lane) || notItsToSay {
 			lane.Cause = ""
 		}
@@ -220,16 +229,20 @@ func (j *judgement) judgeWants(lane *ledger.LaneRecord) {
 
 // refusal says why a job's files may not land. The problem is "" if they may.
 func (j *judgement) refusal(job int, result ledger.Result, lanes []ledger.LaneRecord) (_ ledger.Cause, problem string) {
-	bases := []string{j.order.Commit}
+	// Each file must be as its lane found it. Reused work was done on an earlier commit.
+	madeOn := map[string][]ledger.Change{j.order.Commit: result.Changes}
 	if reused := j.order.ReusedFor(job); reused != nil {
-		if source := j.source(reused); source.Order == "" {
+		source := j.source(reused)
+		if source.Order == "" {
 			return ledger.Rejected, "its kept work is gone: " + source.Problem
 		}
-		bases = append(bases, reused.Commit)
+		madeOn[reused.Commit] = slices.Concat(madeOn[reused.Commit], reused.Changes(source))
 	}
-	for _, change := range result.Changes {
-		if slices.ContainsFunc(bases, func(commit string) bool { return j.Moved[commit][change.Path] }) {
-			return ledger.Collided, change.Path + " changed on the branch after the lane had read it"
+	for _, commit := range slices.Sorted(maps.Keys(madeOn)) {
+		for _, change := range madeOn[commit] {
+			if j.Moved[commit][change.Path] {
+				return ledger.Collided, change.Path + " changed on the branch after the lane had read it"
+			}
 		}
 	}
 	err := j.changes.Add(j.order.Jobs()[job], result.Changes)

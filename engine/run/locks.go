@@ -38,8 +38,7 @@ func (l *fileLocks) count(lanes []string, by int) {
 
 func (l *fileLocks) runsAlone(id string) bool {
 	lane := l.state.Lane(id)
-	filesUnknown := l.TooComplex || lane.Absent || lane.Unscoped()
-	return filesUnknown || lane.Alone
+	return l.TooComplex || lane.Absent || lane.RunsAlone()
 }
 
 // taken reports whether the lanes must wait for one that is at work.

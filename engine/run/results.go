@@ -91,6 +91,7 @@ func Answers(order *ledger.Order, results Results) []ledger.Answer {
 				answer.Findings[i].Lane = ""
 			}
 		}
+		answer.Needs = sanitizeNeeds(answer.Needs)
 		takeRulings(&answer, order.Panel().Questions)
 		answer.Dropped = sanitizeList(answer.Dropped, maxFindings, func(x ledger.DroppedFinding) ledger.DroppedFinding {
 			return ledger.DroppedFinding{ReviewFinding: sanitizeFinding(x.ReviewFinding), By: sanitizeLine(x.By), Why: sanitizeLine(x.Why)}

@@ -1,11 +1,14 @@
 package run
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"planlane/catalog"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/rules"
 	"planlane/engine/state"
 )
 
@@ -99,4 +102,18 @@ func NewCorrections(report *plan.Report, records []ledger.LaneRecord) []ledger.C
 		all = append(all, sanitizeList(record.Corrections, maxCorrections, sanitizeCorrection)...)
 	}
 	return state.Applicable(report, all)
+}
+
+// sanitizeNeeds drops an answer that is too large, or an entry that is not plain ids. Their lanes then keep their places.
+func sanitizeNeeds(needs map[string][]string) map[string][]string {
+	const longestID = 100
+	notPlain := func(id string) bool { return sanitize(id, longestID) != id }
+	if len(needs) > rules.MaxReordered {
+		return nil
+	}
+	needs = maps.Clone(needs)
+	maps.DeleteFunc(needs, func(lane string, named []string) bool {
+		return len(named) > rules.MaxReordered || notPlain(lane) || slices.ContainsFunc(named, notPlain)
+	})
+	return needs
 }

@@ -3,7 +3,6 @@ package run
 import (
 	"slices"
 
-	"planlane/catalog/config"
 	"planlane/engine/command"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
@@ -108,7 +107,7 @@ func (s *scheduler) orderLanes() {
 	}
 	if waves := s.NextTurn().Waves; len(waves) > 0 {
 		jobs, _ := firstWave(s.State, waves)
-		s.orderWave(s.keepApart(jobs))
+		s.orderWave(s.keepApart(s.halveSuspects(jobs)))
 	}
 }
 
@@ -119,5 +118,5 @@ func (s *scheduler) orderWave(jobs [][]string) {
 }
 
 func isEager(s *state.State) bool {
-	return s.Config.Schedule == config.ScheduleEager && s.Run.Stands() && s.Run.Mode == command.Run
+	return s.Eager() && s.Run.Stands() && s.Run.Mode == command.Run
 }

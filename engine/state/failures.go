@@ -88,7 +88,7 @@ func (s *State) failureOf(order *ledger.Order) (_ Failure, stands bool) {
 			failure.Lanes = append(failure.Lanes, record)
 		}
 	}
-	failedAsAWhole := len(faulty) == 0 && !order.Collided()
+	failedAsAWhole := len(faulty) == 0 && !order.GoesOn()
 	return failure, len(failure.Lanes) > 0 || failedAsAWhole && !resumed
 }
 

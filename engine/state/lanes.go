@@ -85,6 +85,14 @@ func (l *Lane) ToMark() bool { return l.ByHand != nil && !l.Done }
 // CanRun reports whether the lane is to do, and needs none that was skipped.
 func (l *Lane) CanRun() bool { return l.ToDo() && l.BlockedBy == "" }
 
+// LastCause is why the lane stopped in its LastFailure, or "".
+func (l *Lane) LastCause() ledger.Cause {
+	if l.LastFailure == nil {
+		return ""
+	}
+	return l.LastFailure.Lane(l.ID).Cause
+}
+
 // IDs returns the lanes that match, in the plan's order.
 func (s *State) IDs(match func(*Lane) bool) (ids []string) {
 	for _, lane := range s.Lanes {

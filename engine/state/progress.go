@@ -27,7 +27,7 @@ func (s *State) findRequested() {
 	})
 }
 
-// rerunsOfWave reports whether a request for one wave has had it, and which of its lanes collided and so must run again.
+// rerunsOfWave reports whether a request for one wave has had it, and which of its lanes must be tried again.
 func (s *State) rerunsOfWave() (reruns map[string]bool, isOver bool) {
 	if !s.Run.Stands() || s.Run.Mode != command.Wave {
 		return nil, false
@@ -42,7 +42,8 @@ func (s *State) rerunsOfWave() (reruns map[string]bool, isOver bool) {
 	reruns = map[string]bool{}
 	for _, order := range orders {
 		for _, record := range order.Lanes {
-			if record.Cause == ledger.Collided && s.Lane(record.ID).CanRun() {
+			// A lane that started too early now belongs to a later wave.
+			if lane := s.Lane(record.ID); record.Cause.GoesOn() && lane.CanRun() && lane.LastCause() != ledger.TooEarly {
 				reruns[record.ID] = true
 			}
 		}

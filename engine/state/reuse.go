@@ -26,7 +26,7 @@ func (s *State) Reusable(job []string) ledger.Reused {
 			break
 		}
 		reused.Held = lane.Cause == ledger.Held && s.allowedAll(lane) && stands(reused.Lanes+1)
-		passed := lane.Problem == "" || lane.Cause == ledger.Untested
+		passed := lane.Problem == "" || lane.Cause.KeepsWork()
 		if passed || reused.Held {
 			reused.Lanes++
 		}
@@ -42,6 +42,19 @@ func (s *State) Reusable(job []string) ledger.Reused {
 		return ledger.Reused{}
 	}
 	return reused
+}
+
+// ReusableJob returns the lanes, from this one on, that an earlier job did and that need not be done again.
+func (s *State) ReusableJob(first string) []string {
+	if s.Lane(first).LastFailure == nil {
+		return nil
+	}
+	earlier, index := s.lastTryOf([]string{first})
+	if earlier == nil {
+		return nil
+	}
+	tried := earlier.Jobs()[index]
+	return tried[:s.Reusable(tried).Lanes]
 }
 
 // lastTryOf returns the last wave on this revision that had a job with the same first lane and did not land, and that job's index.
@@ -63,7 +76,8 @@ func (s *State) lastTryOf(job []string) (_ *ledger.Order, index int) {
 // wasRefused holds for a job's files as one. And if the wave broke a lane that had landed, any of its jobs may be to blame.
 func wasRefused(order *ledger.Order, job int) bool {
 	return slices.ContainsFunc(order.Lanes, func(lane ledger.LaneRecord) bool {
-		refused := lane.Cause == ledger.Rejected || lane.Cause == ledger.Collided
+		failedWhenReused := lane.Cause == ledger.TooEarly && len(order.Matrix()) == 0
+		refused := lane.Cause == ledger.Rejected || lane.Cause == ledger.Collided || failedWhenReused
 		return refused && (slices.Contains(order.Jobs()[job], lane.ID) || !order.HasLane(lane.ID))
 	})
 }

@@ -218,7 +218,7 @@ func (s *State) replay(r *Review) *Review {
 			if fix := order.Lane(ledger.FixLane); fix != nil {
 				r.Round.Rebuttal = fix.Rebuttal
 			}
-		case !order.Open() && !order.Collided():
+		case !order.Open() && !order.GoesOn():
 			r.Fixes++
 		}
 	}

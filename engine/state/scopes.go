@@ -8,7 +8,7 @@ import (
 
 // Scopes says which lanes may write the same file.
 type Scopes struct {
-	// Of holds each lane's patterns. A lane with no scope has none: it would overlap all the others, and runs alone anyway.
+	// Of holds each lane's patterns. A lane with no scope has none: it would overlap all the others.
 	Of map[string][]scope.ID
 	// TooComplex is set if allowed globs made the overlaps too costly to find. Every lane must then be taken to overlap every other.
 	TooComplex bool

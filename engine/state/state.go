@@ -18,7 +18,7 @@ type State struct {
 	// CommandCount and OrderCount count the record's entries.
 	CommandCount, OrderCount int
 
-	// Plan is the one that is reviewed, approved and run. It is nil if there is none, or none of several is chosen.
+	// Plan is the one that is reviewed, approved and run, in the order that it runs in. It is nil if there is none, or none of several is chosen.
 	Plan *plan.Report
 	// Scoped is Plan with the paths that maintainers have allowed.
 	Scoped *plan.Report
@@ -27,6 +27,7 @@ type State struct {
 
 	Planning   Planning
 	PlanReview PlanReview
+	Schedule   Schedule
 	Approvals  Approvals
 	Run        Run
 	// Dismissal is the dismiss command that opens the merge gate, or nil.
@@ -64,7 +65,8 @@ type State struct {
 	planPaths map[string]bool
 	lanesByID map[string]*Lane
 	// absentLane stands for every id that the plan does not have.
-	absentLane *Lane
+	absentLane      *Lane
+	startedTooEarly map[string]bool
 	// haltedAt counts the commands up to the last stop or dismiss.
 	haltedAt int
 }
@@ -92,6 +94,7 @@ func Build(record *ledger.Record, facts Facts) *State {
 		s.Landed.Any = len(record.CodeLandings()) > 0
 		return s
 	}
+	s.readSchedule()
 	s.readLanes()
 	s.readCorrections()
 	s.readFailures()

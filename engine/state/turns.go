@@ -95,7 +95,7 @@ func (t *turnPlacer) earliest(lane *Lane) (turn int) {
 	if !lane.StatesNeeds || t.scopes.TooComplex {
 		turn = t.afterLower
 	}
-	for _, need := range t.s.Plan.Needs[lane.ID] {
+	for _, need := range t.s.Plan.WaitsFor(lane.ID) {
 		turn = max(turn, t.afterLane[need])
 	}
 	for pattern := range t.scopes.Overlapping(lane.ID) {

@@ -58,8 +58,12 @@ func OrderName(order *ledger.Order) string {
 // OrderOutcome says what came of an order that has ended.
 func OrderOutcome(order *ledger.Order) string {
 	switch {
-	case order.Collided():
+	case order.HasCause(ledger.Collided):
 		return "met other work in a file"
+	case order.HasCause(ledger.TooEarly):
+		return "started too early"
+	case order.GoesOn():
+		return "kept, to be verified again"
 	case order.Outcome != ledger.Passed:
 		return string(order.Outcome)
 	case order.Landing != "":

@@ -60,7 +60,8 @@ func (e *editJob) runAssignment(ctx context.Context, a assignment, record *ledge
 		switch {
 		case t.refused.stopped:
 			return t.keepDraft(ctx, t.refused)
-		case t.refused.repair == "":
+		case t.refused.repair == "" || len(e.Order.Wave().Early[record.ID]) > 0:
+			// A lane that is ahead of its turn runs again in it, before any repair is paid for.
 			return t.refused
 		case repairs == maxRepairs && t.refused.command == "":
 			return t.refused

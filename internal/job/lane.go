@@ -117,6 +117,10 @@ Other agents do the other lanes, and nobody is watching as you work. Do this lan
 and nothing else. The plan was written before the code: where its sample code is wrong or the
 repository has moved on, do what the plan means, and say so under "deviations".`
 
+const earlyRules = `These lanes come before yours in the plan, and are not done yet: %s. The plan's reviewers found that
+yours does not need them. If it does, do not do their work, stub it or work round it. Stop, and say what
+you lack under "blocker". Your lane then runs again once they have landed.`
+
 // briefLane is called when the lane's turn comes, so that it has the accounts of those before it.
 func (j *job) briefLane(p *promptText, lane *plan.Lane, partners, before []string, verify string) {
 	p.WriteString(laneRules + "\n\n" + commonRules + "\n")
@@ -127,6 +131,9 @@ func (j *job) briefLane(p *promptText, lane *plan.Lane, partners, before []strin
 	p.section(scopeHeading, scope)
 	p.describePlan(j.report.Plan)
 	p.section("Work that is already in the checkout", j.predecessors(lane, before))
+	if early := j.Order.Wave().Early[lane.ID]; len(early) > 0 {
+		p.section("Work that is not in the checkout", fmt.Sprintf(earlyRules, strings.Join(early, ", ")))
+	}
 	lead := fmt.Sprintf("From line %d of %s, where you can read the rest of the plan.", lane.Line, lane.Source)
 	if folder := j.report.Plan.Folder; folder != "" {
 		lead += fmt.Sprintf(" Paths in this text start at %s/, and all others at the root of the repository.", folder)

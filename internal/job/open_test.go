@@ -207,3 +207,15 @@ func TestALaneMayDeleteWhatAnEarlierLaneOfItsJobMade(t *testing.T) {
 	assert.Equal(t, []string{"real.txt"}, lane.paths())
 	assert.Equal(t, []string{"spike.txt"}, lane.Lanes[1].Unlisted, "reviewers still judge it")
 }
+
+func TestALaneAheadOfItsTurnIsToldSoAndGetsNoRepair(t *testing.T) {
+	t.Parallel()
+	p := openProject(t, "test -f src/never")
+	p.wave.Early = map[string][]string{"1": {"7", "8"}}
+
+	lane := p.lane(0)
+
+	assert.ErrorContains(t, lane.err, "verify command failed")
+	require.Len(t, p.prompts(), 1)
+	assert.Contains(t, p.lastPrompt(), "are not done yet: 7, 8.")
+}

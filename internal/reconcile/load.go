@@ -76,9 +76,20 @@ func newSnapshot(pull *gh.Pull, clicks []command.Event) *engine.Snapshot {
 		errors.As(err, &s.ConfigError)
 	}
 	if s.Record != nil {
+		s.CommentWrittenAt = commentWrittenAt(pull, s.Record)
 		s.ShownAt = shownAt(pull, s.Record)
 	}
 	return s
+}
+
+// commentWrittenAt is when the comment was last written, or zero if it does not show this record.
+func commentWrittenAt(pull *gh.Pull, record *ledger.Record) time.Time {
+	for _, comment := range pull.Own {
+		if sequence, _ := checks.CommentSequence(comment.Body); sequence == record.Sequence && !comment.Tampered {
+			return comment.WrittenAt
+		}
+	}
+	return time.Time{}
 }
 
 // shownAt is when the plan check or the comment first showed the record's current revision, or zero if neither does.
@@ -89,10 +100,8 @@ func shownAt(pull *gh.Pull, record *ledger.Record) time.Time {
 			times = append(times, check.StartedAt)
 		}
 	}
-	for _, comment := range pull.Own {
-		if sequence, _ := checks.CommentSequence(comment.Body); sequence == record.Sequence && !comment.Tampered {
-			times = append(times, comment.WrittenAt)
-		}
+	if written := commentWrittenAt(pull, record); !written.IsZero() {
+		times = append(times, written)
 	}
 	if len(times) == 0 {
 		return time.Time{}

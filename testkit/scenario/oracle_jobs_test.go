@@ -169,7 +169,9 @@ func (o *oracle) payFix(order *ledger.Order) {
 	case order.Round().Final:
 		diff = fmt.Sprint(order.Revision, " final of ", order.Round().Lanes, " after ", o.landings)
 	}
-	isFree := func(id string) bool { return o.cancelled(id) || o.w.record(o.w.pull).Order(id).Collided() }
+	isFree := func(id string) bool {
+		return o.cancelled(id) || o.w.record(o.w.pull).Order(id).HasCause(ledger.Collided)
+	}
 	o.fixes[diff] = append(slices.DeleteFunc(o.fixes[diff], isFree), order.ID)
 	since := o.fixes[diff][0]
 	if free == 0 {

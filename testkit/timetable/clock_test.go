@@ -29,7 +29,7 @@ classes: {planner: one, executors: [one], reviewers: [one, two]}
 `
 )
 
-// clock is a host and its runners, in simulated time. Every job passes, and no review finds anything.
+// clock is a host and its runners, in simulated time. A lane passes unless it lacks one that it needs, and no review finds anything.
 type clock struct {
 	testing.TB
 	engine.Snapshot
@@ -44,8 +44,11 @@ type clock struct {
 	// commits holds the changes of each commit that was made, and branch those that landed.
 	commits map[string][]ledger.Change
 	branch  []string
-	started map[int]bool
-	status  gate.Verdict
+	// runs counts the times that a model has done each lane.
+	runs   map[int]int
+	status gate.Verdict
+	// artifacts holds what each run left.
+	artifacts map[int64]run.Results
 }
 
 type happening struct {
@@ -57,7 +60,7 @@ type happening struct {
 func newClock(t testing.TB, lanes []lane, done int, settings string) *clock {
 	cfg, err := config.Load([]byte(models+settings), nil)
 	require.NoError(t, err)
-	c := &clock{TB: t, lanes: lanes, idle: runners, commits: map[string][]ledger.Change{}, started: map[int]bool{}}
+	c := &clock{TB: t, lanes: lanes, idle: runners, commits: map[string][]ledger.Change{}, runs: map[int]int{}, artifacts: map[int64]run.Results{}}
 	c.Config, c.People = cfg, map[string]state.Person{"admin": {Role: config.RoleAdmin}}
 	c.Pull = state.Pull{Number: 1, Author: "admin", Base: "main", DefaultBranch: "main", Branch: "topic"}
 	c.Now, c.Runs = time.Date(2027, 1, 4, 9, 0, 0, 0, time.UTC), map[string]*engine.Run{}
@@ -70,6 +73,7 @@ func newClock(t testing.TB, lanes []lane, done int, settings string) *clock {
 }
 
 func (c *clock) askForRun() {
+	c.CommentWrittenAt = c.Now
 	c.Events = []command.Event{{ID: "run", Via: command.ViaComment, Actor: "admin", At: c.Now, Commands: command.ParseComment("/planlane approve\n/planlane run")}}
 	c.after(delivery, c.wake)
 }
@@ -81,7 +85,12 @@ func timeToGreen(t testing.TB, lanes []lane, settings string) time.Duration {
 	c.askForRun()
 	c.play()
 	require.Equal(t, "Every lane is done and verified.", c.status.Reason)
-	require.Len(t, c.started, len(lanes))
+	require.Len(t, c.runs, len(lanes))
+	for i, l := range lanes {
+		// A wrong guess costs one more run of that lane, and of no other.
+		wronglyOrdered := l.named != nil && len(l.named) < len(l.needs)
+		require.True(t, c.runs[i] == 1 || wronglyOrdered && c.runs[i] == 2, "lane %s ran %d times", laneID(i), c.runs[i])
+	}
 	return c.Now.Sub(start)
 }
 
@@ -120,16 +129,24 @@ func (c *clock) wake() {
 func (c *clock) decide() *engine.Decision {
 	for id, owner := range c.Runs {
 		if owner.Finished != nil {
-			from, moved := c.Record.Order(id).Commit, map[string]bool{}
-			for _, commit := range c.branch[slices.Index(c.branch, from)+1:] {
-				for _, change := range c.commits[commit] {
-					moved[change.Path] = true
-				}
+			order := c.Record.Order(id)
+			owner.Moved = map[string]map[string]bool{order.Commit: c.changedSince(order.Commit)}
+			for _, reused := range order.Wave().Reused {
+				owner.Moved[reused.Commit] = c.changedSince(reused.Commit)
 			}
-			owner.Moved = map[string]map[string]bool{from: moved}
 		}
 	}
 	return engine.Decide(&c.Snapshot)
+}
+
+func (c *clock) changedSince(from string) map[string]bool {
+	changed := map[string]bool{}
+	for _, commit := range c.branch[slices.Index(c.branch, from)+1:] {
+		for _, change := range c.commits[commit] {
+			changed[change.Path] = true
+		}
+	}
+	return changed
 }
 
 func (c *clock) apply(d *engine.Decision) {
@@ -180,11 +197,12 @@ func (c *clock) startJobs() {
 
 // dispatch plays the work workflow: a review job, or the lane jobs and then the verify job.
 func (c *clock) dispatch(order *ledger.Order) {
-	owner := &engine.Run{ID: int64(len(c.Record.Orders))}
+	owner := &engine.Run{ID: int64(len(c.artifacts) + 1)}
+	c.artifacts[owner.ID] = c.results(order)
 	c.Runs[order.ID] = owner
 	end := func() {
 		c.after(delivery, func() {
-			owner.EndedAt, owner.Finished = c.Now, &run.Finished{Results: c.results(order)}
+			owner.EndedAt, owner.Finished = c.Now, &run.Finished{Results: c.artifacts[owner.ID], Reused: c.artifacts}
 			c.wake()
 		})
 	}
@@ -194,51 +212,52 @@ func (c *clock) dispatch(order *ledger.Order) {
 		c.job(finalReview, end)
 	case len(order.Panel().Reviewers) > 0:
 		c.job(waveReview, end)
-	case len(order.Jobs()) == 0:
+	case len(order.Matrix()) == 0:
 		verify()
 	}
-	left := len(order.Jobs())
-	for _, job := range order.Jobs() {
-		c.job(c.start(job), func() {
-			if left--; left == 0 {
+	left := len(order.Matrix())
+	passed := true
+	for _, job := range order.Matrix() {
+		var work time.Duration
+		for _, record := range c.artifacts[owner.ID][ledger.LaneArtifact(job)].Lanes {
+			if record.Cause != ledger.Unreached {
+				work += c.lanes[laneAt(record.ID)].work
+				c.runs[laneAt(record.ID)]++
+			}
+			passed = passed && record.Problem == ""
+		}
+		c.job(work, func() {
+			if left--; left == 0 && passed {
 				verify()
+			} else if left == 0 {
+				// The verify job starts, and finds nothing to do.
+				c.job(0, end)
 			}
 		})
 	}
 }
 
-// start returns the job's work. A schedule must not gain time by starting a lane early.
-func (c *clock) start(job []string) (work time.Duration) {
-	for at, id := range job {
-		i := laneAt(id)
-		require.False(c, c.started[i], "lane %s runs twice", id)
-		for _, need := range c.lanes[i].needs {
-			require.True(c, c.Plans[0].Plan.Lanes[need].Done || slices.Contains(job[:at], laneID(need)), "lane %s starts before lane %s", id, laneID(need))
-		}
-		c.started[i], work = true, work+c.lanes[i].work
-	}
-	return work
+// lacksNeed reports whether a lane starts without one that it needs. Only reviewers who missed one may cause that.
+func (c *clock) lacksNeed(id string, before []string) bool {
+	lacks := slices.ContainsFunc(c.lanes[laneAt(id)].needs, func(need int) bool {
+		return !c.Plans[0].Plan.Lanes[need].Done && !slices.Contains(before, laneID(need))
+	})
+	require.False(c, lacks && len(c.lanes[laneAt(id)].needs) == len(c.lanes[laneAt(id)].named), "lane %s starts too early", id)
+	require.False(c, lacks && c.lanes[laneAt(id)].named == nil, "lane %s starts before what the plan states", id)
+	return lacks
+}
+
+func (c *clock) spent(model string) ledger.Usage {
+	return ledger.Usage{Model: model, Observed: c.Config.Models[model].ID, InputTokens: 100_000}
 }
 
 func (c *clock) results(order *ledger.Order) run.Results {
-	spent := func(model string) ledger.Usage {
-		return ledger.Usage{Model: model, Observed: c.Config.Models[model].ID, InputTokens: 100_000}
-	}
 	last, results := ledger.Result{Order: order.ID}, run.Results{}
 	for _, model := range order.Panel().Reviewers {
-		last.Answers = append(last.Answers, ledger.Answer{Usage: spent(model)})
+		last.Answers = append(last.Answers, c.answer(order, model))
 	}
-	for index, job := range order.Jobs() {
-		result, paths := ledger.Result{Order: order.ID}, map[string]bool{}
-		for _, id := range job {
-			result.Lanes = append(result.Lanes, ledger.LaneRecord{ID: id, Usage: spent("one")})
-			for _, path := range c.lanes[laneAt(id)].files(laneAt(id)) {
-				paths[path] = true
-			}
-		}
-		for _, path := range slices.Sorted(maps.Keys(paths)) {
-			result.Changes = append(result.Changes, ledger.Change{Path: path, Mode: ledger.ModeFile})
-		}
+	for index := range order.Jobs() {
+		result := c.laneJob(order, index)
 		results[ledger.LaneArtifact(index)], last.Applied = result, append(last.Applied, ledger.Fingerprint(result.Changes))
 	}
 	for _, id := range order.Checks().Verify {
@@ -246,4 +265,45 @@ func (c *clock) results(order *ledger.Order) run.Results {
 	}
 	results[ledger.ReviewArtifact], results[ledger.VerifyArtifact] = last, last
 	return results
+}
+
+func (c *clock) answer(order *ledger.Order, model string) ledger.Answer {
+	answer := ledger.Answer{Usage: c.spent(model), Needs: map[string][]string{}}
+	for i, l := range c.lanes {
+		if l.named != nil && order.Is(ledger.KindPlanReview) {
+			answer.Needs[laneID(i)] = []string{}
+			for _, need := range l.named {
+				answer.Needs[laneID(i)] = append(answer.Needs[laneID(i)], laneID(need))
+			}
+		}
+	}
+	return answer
+}
+
+// laneJob stops at a lane that lacks a need, once that lane has taken all its time.
+func (c *clock) laneJob(order *ledger.Order, index int) ledger.Result {
+	result, paths := ledger.Result{Order: order.ID}, map[string]bool{}
+	job := order.Jobs()[index]
+	reused := len(job) - len(order.ToRun(index))
+	stopped := false
+	for at, id := range job {
+		record := ledger.LaneRecord{ID: id, Usage: c.spent("one"), Seconds: int(c.lanes[laneAt(id)].work.Seconds())}
+		if stopped {
+			record = ledger.LaneRecord{ID: id, Problem: "a lane before it stopped", Cause: ledger.Unreached}
+		} else if at >= reused && c.lacksNeed(id, job[:at]) {
+			record.Problem, stopped = "it lacks the work of another lane", true
+		}
+		if at >= reused {
+			result.Lanes = append(result.Lanes, record)
+		}
+		for _, path := range c.lanes[laneAt(id)].files(laneAt(id)) {
+			paths[path] = paths[path] || !stopped
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		if paths[path] {
+			result.Changes = append(result.Changes, ledger.Change{Path: path, Mode: ledger.ModeFile})
+		}
+	}
+	return result
 }

@@ -14,7 +14,7 @@ var seeds = flag.Uint64("table", 0, "print the table of schedules, over this man
 const (
 	oneAtATime = "max_parallel: 1\n"
 	threeWide  = "max_parallel: 3\n"
-	inWaves    = ""
+	inWaves    = "schedule: waves\n"
 	eager      = "schedule: eager\n"
 )
 

@@ -16,6 +16,8 @@ type lane struct {
 	needs []int
 	// shared is a file that other lanes write too, if any.
 	shared string
+	// named is what the plan's reviewers say that it needs. It is nil for a lane whose plan states that.
+	named []int
 	// work is the model's time. The engine is never told it.
 	work time.Duration
 }
@@ -114,6 +116,16 @@ func sharing(random *rand.Rand, count int) []lane {
 	return lanes
 }
 
+// unstated takes the needs out of the plan, and has its reviewers miss this share of them.
+func unstated(lanes []lane, missed float64, seed uint64) []lane {
+	random := rand.New(rand.NewPCG(seed, 2))
+	lanes = slices.Clone(lanes)
+	for i := range lanes {
+		lanes[i].named = slices.DeleteFunc(append([]int{}, lanes[i].needs...), func(int) bool { return random.Float64() < missed })
+	}
+	return lanes
+}
+
 func laneID(i int) string { return strconv.Itoa(i + 1) }
 
 func laneAt(id string) int {
@@ -137,8 +149,12 @@ func planText(lanes []lane, done int) []byte {
 		if i < done {
 			tick = "x"
 		}
-		text = fmt.Appendf(text, "### Task %s: Part\n\nBlocked by: %s\nFiles: `%s`\n\n- [%s] Write it\n\nRun: `make check-%[1]s`\n\n",
-			laneID(i), cmp.Or(strings.Join(needs, ", "), "none"), strings.Join(l.files(i), "`, `"), tick)
+		stated := ""
+		if l.named == nil {
+			stated = "Blocked by: " + cmp.Or(strings.Join(needs, ", "), "none") + "\n"
+		}
+		text = fmt.Appendf(text, "### Task %s: Part\n\n%sFiles: `%s`\n\n- [%s] Write it\n\nRun: `make check-%[1]s`\n\n",
+			laneID(i), stated, strings.Join(l.files(i), "`, `"), tick)
 	}
 	return text
 }

@@ -41,7 +41,7 @@ func (g *Graph) Waves(writes *Writes, maxParallel int) [][]Job {
 }
 
 func (g *Graph) runsAlone(job Job) bool {
-	return slices.ContainsFunc(job, func(i int) bool { return g.Lanes[i].Alone || g.Lanes[i].Unscoped() })
+	return slices.ContainsFunc(job, func(i int) bool { return g.Lanes[i].RunsAlone() })
 }
 
 // Collision is a lane that may run with an earlier one and can write the same path.

@@ -53,6 +53,9 @@ type form struct {
 	onPlan bool
 	lanes  map[string]bool
 
+	// unordered are the lanes of which a reply says what they need.
+	unordered []string
+
 	questions int
 	criteria  []string
 	// earlier are findings that a reply may repeat.
@@ -81,6 +84,10 @@ func (f form) request(p *prompt) request[ledger.Answer] {
 	if f.questions > 0 {
 		format += fmt.Sprintf(rulingsFormat, f.questions)
 		reply["rulings"] = listOf(objectOf(properties{"number": anInteger, "why": aString, "verdict": oneOf(cleared, stands), "line": anInteger}))
+	}
+	if len(f.unordered) > 0 {
+		format += needsFormat
+		reply["needs"] = needsSchema(f.unordered)
 	}
 	if len(f.criteria) > 0 {
 		format += fmt.Sprintf(gradingFormat, len(f.criteria))
@@ -121,6 +128,7 @@ func (f form) read(reply gjson.Result) (ledger.Answer, error) {
 		answer.Findings = append(answer.Findings, finding)
 	}
 
+	answer.Needs = readNeeds(reply.Get("needs"), f.unordered)
 	var err error
 	if answer.Rulings, err = readRulings(reply.Get("rulings"), f.questions); err != nil {
 		return ledger.Answer{}, err

@@ -78,7 +78,8 @@ const (
 ## How this plan will run
 
 - Waves run in order. The jobs of a wave run side by side, and the lanes of a job one after another.
-  A lane starts from the work of all earlier waves, whether or not it says that it depends on them.
+  A lane starts from the work of all earlier waves, whether or not it says that it depends on them,
+  unless you are asked below what it needs.
 - Each lane has a capable coding agent. It gets its lane's text, the plan's goal, the reports of earlier
   lanes and your findings for it. It can read the whole plan and the repository, and run commands.
 - It treats sample code as a sketch. It runs its lane's commands, and repairs what fails.

@@ -10,7 +10,7 @@ import (
 const (
 	reviewTitle = "Independent review"
 
-	rules = `
+	commonRules = `
 ## Rules
 
 You are one of several reviewers, and work alone. Change nothing.
@@ -52,7 +52,7 @@ func newPrompt(opening string) *prompt {
 
 // newReviewPrompt starts a prompt with what every reviewer is told.
 func newReviewPrompt(title, brief, guidelines string) *prompt {
-	p := newPrompt("# " + title + "\n\n" + brief + rules)
+	p := newPrompt("# " + title + "\n\n" + brief + commonRules)
 	if guidelines != "" {
 		p.WriteString(guidelinesBrief)
 		p.quote("the guidelines", clip(guidelines, maxGuidelines))

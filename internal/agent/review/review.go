@@ -69,9 +69,11 @@ func Run(ctx context.Context, cfg *config.Config, reviewers []string, subject Su
 	replies := form{checkout: base.Dir, onPlan: onPlan, questions: len(subject.Questions)}
 	if onPlan && subject.Report != nil {
 		replies.lanes = agentLanes(subject.Report)
+		replies.unordered = lanesToOrder(subject.Report, cfg)
 	}
 	p := subject.startPrompt(cfg, reviewTitle, either(onPlan, planBrief, diffBrief))
 	askQuestions(p, subject.Questions)
+	askNeeds(p, replies.unordered)
 	start := func(title, brief string) *prompt { return subject.startPrompt(cfg, title, brief) }
 	return panel{cfg: cfg, base: base, onPlan: onPlan, startPrompt: start}.review(ctx, reviewers, replies.request(p))
 }
