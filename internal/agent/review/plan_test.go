@@ -171,3 +171,26 @@ func TestAReplyThatDoesNotRuleOnEachQuestionDoesNotCount(t *testing.T) {
 		assert.Regexp(t, "malformed twice: .*(rulings|question 2)", answers[1].Problem, rulings)
 	}
 }
+
+func TestReviewersSayWhatTheLanesNeedWhoseOrderThePlanLeavesOpen(t *testing.T) {
+	p := newPanel(t)
+	subject := shopPlan()
+	subject.Report.Waves = []plan.Wave{{Jobs: [][]string{{"2"}}}, {Jobs: [][]string{{"3"}}}, {Jobs: [][]string{{"4"}}}}
+	for i := range subject.Report.Plan.Lanes {
+		subject.Report.Plan.Lanes[i].Silent = true
+	}
+	p.scriptGPT(func(r fakemodel.Request) fakemodel.Reply {
+		const needs = `"needs": {"1": [], "2": [], "3": [2, " 1"], "4": "all", "9": []}, "summary"`
+		return fakemodel.Reply{Text: strings.Replace(r.Review().Text, `"summary"`, needs, 1)}
+	})
+
+	answers := p.review(t, subject)
+
+	assert.Regexp(t, `(?s)What each lane needs.*the lanes to order\n\["2","3","4"\]`, p.Requests()[0].Prompt)
+	assert.Equal(t, map[string][]string{"2": {}, "3": {"2", "1"}}, answers[1].Needs)
+	assert.Empty(t, answers[0].Problem, "a reviewer who leaves them out still counts")
+
+	p.cfg.Order = config.OrderWritten
+	assert.Empty(t, p.review(t, subject)[1].Needs)
+	assert.NotContains(t, p.Requests()[len(p.Requests())-1].Prompt, "What each lane needs")
+}
