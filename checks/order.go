@@ -9,6 +9,7 @@ import (
 	"planlane/engine/escape"
 	"planlane/engine/plan"
 	"planlane/engine/plan/schedule"
+	"planlane/engine/state"
 	"planlane/engine/wording"
 )
 
@@ -83,11 +84,19 @@ func (p Pull) orderLines() []string {
 		return nil
 	case p.Reordered():
 		return []string{gateLine("✅", "Order", OrderSize(p.Plan)+", by what the reviewers say that each needs. The graph's solid arrows are the plan's own.")}
-	case unapproved != nil && len(unapproved.Waves) < len(p.Plan.Waves):
-		return []string{gateLine("➖", "Order", "as written, since the approval came before the review. The reviewers would run "+OrderSize(unapproved)+
+	case unapproved != nil && p.movesALane(unapproved):
+		return []string{gateLine("➖", "Order", "as written, since the approval came before the reviewers' order was shown. They would run "+OrderSize(unapproved)+
 			", as "+escape.Code(PlanCheck)+" shows. To do so, approve again: "+escape.Code(command.Approve.With(p.Pull.Head)))}
 	}
 	return nil
+}
+
+// movesALane reports whether, of the lanes that are left, one would run ahead of another.
+func (p Pull) movesALane(report *plan.Report) bool {
+	isLeft := func(lane *state.Lane) bool { return !lane.Done }
+	return report.Reordering != nil && slices.ContainsFunc(p.Lanes, func(lane *state.Lane) bool {
+		return isLeft(lane) && p.AnyLane(report.Reordering.Overtakes[lane.ID], isLeft)
+	})
 }
 
 // showOrder adds the reviewers' order to the plan check, whether or not it is the one that runs.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -51,8 +52,14 @@ func TestMermaidAcceptsTheGraph(t *testing.T) {
 	for checks.Mermaid(chainReport(make([]string, largest+1))) != "" {
 		largest++
 	}
+	screen, err := os.ReadFile("../testkit/scenario/testdata/states/ordered.md")
+	require.NoError(t, err)
+	// Those of the comment and of the plan check, for a plan in its reviewers' order.
+	ordered := regexp.MustCompile("(?s)```mermaid\n(.*?)```").FindAllStringSubmatch(string(screen), -1)
+	require.Len(t, ordered, 2)
 	graphs, err := json.Marshal([]string{
 		checks.Mermaid(chainReport(awkwardTexts)), checks.Mermaid(chainReport(make([]string, largest))), "flowchart LR\n  a[\"\"b\"]",
+		ordered[0][1], ordered[1][1],
 	})
 	require.NoError(t, err)
 	parser := exec.Command("node", "../tools/node/parse-mermaid.js")
@@ -69,6 +76,7 @@ func TestMermaidAcceptsTheGraph(t *testing.T) {
 	assert.Equal(t, parsed{Nodes: len(awkwardTexts), Edges: 2 * (len(awkwardTexts) - 1)}, got[0])
 	assert.Equal(t, parsed{Nodes: largest, Edges: 2 * (largest - 1)}, got[1])
 	assert.NotEmpty(t, got[2].Error, "the parser must be able to refuse")
+	assert.Equal(t, []parsed{{Nodes: 4, Edges: 4}, {Nodes: 4, Edges: 5}}, got[3:])
 }
 
 func TestMermaidGivesUpPastItsLimits(t *testing.T) {

@@ -33,7 +33,7 @@ func (p *pass) approve(entry *ledger.Command, event command.Event) {
 	}
 	if entry.Effect != ledger.Accepted {
 		entry.Retry = command.Approve.With(p.Pull.Head)
-	} else {
+	} else if onRevision {
 		entry.Schedule = p.scheduleInSight(event)
 	}
 }

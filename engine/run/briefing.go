@@ -27,12 +27,12 @@ func (s *scheduler) briefWave(jobs [][]string) ledger.Wave {
 	wave.Early = map[string][]string{}
 	corrections := slices.Clone(s.Landed.Corrections)
 	for index, job := range jobs {
-		reused := s.Reusable(job)
-		for i := reused.Lanes; i < len(job); i++ {
-			if overtaken := s.overtaken(job[i], job[:i]); len(overtaken) > 0 {
-				wave.Early[job[i]] = overtaken
+		for i, id := range job {
+			if overtaken := s.overtaken(id, job[:i]); len(overtaken) > 0 {
+				wave.Early[id] = overtaken
 			}
 		}
+		reused := s.Reusable(job)
 		if reused.Lanes == 0 {
 			continue
 		}
@@ -49,7 +49,7 @@ func (s *scheduler) briefWave(jobs [][]string) ledger.Wave {
 	isLast := !slices.ContainsFunc(s.Lanes, func(l *state.Lane) bool { return l.ToDo() && l.Owed && !slices.Contains(ids, l.ID) })
 	// Under eager, many other lanes are sooner proved by a verification, beside the final review.
 	provesAll := isLast && (!isEager(s.State) || len(s.Written()) <= len(ids))
-	wave.Verify = s.provedBy(ids, provesAll)
+	wave.Verify = s.provedBy(ids, s.outOfOrderWith(ids, wave.Reused), provesAll)
 	wave.CheckFirst = len(s.Plan.ProjectCheck) > 0 && !s.Run.PastFirstCheck && CheckPutOff(s.Plan, nil) == ""
 	if !isLast {
 		wave.CheckPutOff = CheckPutOff(s.Plan, ids)
@@ -66,7 +66,7 @@ func (s *scheduler) briefFix(fix ledger.Fix) ledger.Fix {
 			fix.Allowed[fix.Lanes[0]] = append(fix.Allowed[fix.Lanes[0]], name)
 		}
 	}
-	fix.Verify = s.provedBy(fix.Lanes, s.Finished())
+	fix.Verify = s.provedBy(fix.Lanes, s.outOfOrderWith(fix.Lanes, nil), s.Finished())
 	fix.Corrections = s.Landed.Corrections
 	if !s.Finished() {
 		fix.CheckPutOff = CheckPutOff(s.Plan, nil)
@@ -91,9 +91,9 @@ func guidanceOf(retry *ledger.Command) string {
 	return retry.Reason
 }
 
-// provedBy lists the lanes whose commands should pass once these are written. The
-// last order proves all the lanes, so that the merge needs no further run.
-func (s *scheduler) provedBy(written []string, all bool) []string {
+// provedBy lists the lanes whose commands should pass once these are written, with those of again that have landed.
+// The last order proves all the lanes, so that the merge needs no further run.
+func (s *scheduler) provedBy(written, again []string, all bool) []string {
 	writing := map[string]bool{}
 	for _, id := range written {
 		writing[id] = true
@@ -105,7 +105,7 @@ func (s *scheduler) provedBy(written []string, all bool) []string {
 		isNew := writing[lane.ID] || writing[after]
 		// A lane that runs again is verified again, whatever was waived.
 		waived := lane.Waiver != nil && lane.Done
-		due := isNew || all && lane.Owed || s.overtookOneOf(lane, writing)
+		due := isNew || all && lane.Owed || slices.Contains(again, lane.ID)
 		return canPass && due && !waived
 	})
 }

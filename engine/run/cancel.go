@@ -84,6 +84,9 @@ func whyUnwanted(s *state.State, order *ledger.Order) string {
 	const notDue = "It is no longer due."
 	switch work := order.Work.(type) {
 	case ledger.Wave:
+		if len(work.Early) > 0 && !s.Reordered() {
+			return "No approval stands for the reviewers' order."
+		}
 		for _, id := range order.LaneIDs() {
 			if lane := s.Lane(id); !lane.CanRun() || lane.ByHand != nil {
 				return fmt.Sprintf("Lane %s is no longer to be run.", id)

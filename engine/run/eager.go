@@ -48,7 +48,8 @@ func (s *scheduler) orderEagerly() {
 	jobs := slices.DeleteFunc(f.byUrgency(), func(job []string) bool { return s.Lane(job[0]).Running != nil })
 	ready := f.takeReady(jobs)
 	// If all that is left can start, and is more than the runners, a verify job and a review for each would only keep the rest waiting.
-	if s.Config.MaxParallel == 0 && len(ready) == len(jobs) && len(jobs) > parallelJobs {
+	oneWave := s.Config.MaxParallel == 0 && len(ready) == len(jobs) && len(jobs) > parallelJobs
+	if oneWave && !slices.ContainsFunc(jobs, s.isSuspect) {
 		s.orderWave(jobs[:min(len(jobs), schedule.MaxJobs)])
 		return
 	}
@@ -84,10 +85,15 @@ func (f *frontier) takeReady(jobs [][]string) (ready [][]string) {
 			candidates = append(candidates, done)
 		}
 	}
-	for _, job := range append(candidates, jobs...) {
-		if f.ready(job, nil) && !f.locks.taken(job) {
+	for i, job := range append(candidates, jobs...) {
+		switch {
+		case !f.ready(job, nil):
+		case !f.locks.taken(job):
 			f.take(job)
 			ready = append(ready, job)
+		case i < len(candidates):
+			// It waits for its files as a whole. Its first lanes alone would be paid for again.
+			f.busy[job[0]] = true
 		}
 	}
 	return ready

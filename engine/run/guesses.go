@@ -21,9 +21,19 @@ func (s *scheduler) overtaken(id string, before []string) []string {
 	})
 }
 
-// overtookOneOf reports whether a lane ran ahead of one of these. Once it has landed, their work must not break it.
-func (s *scheduler) overtookOneOf(lane *state.Lane, written map[string]bool) bool {
-	return s.Reordered() && slices.ContainsFunc(s.Plan.Reordering.Overtakes[lane.ID], func(id string) bool { return written[id] })
+// outOfOrderWith returns the lanes that this work must not break, if they have landed: those that
+// ran ahead of one of its lanes, and those that have landed since a part of it was written.
+func (s *scheduler) outOfOrderWith(lanes []string, reused []ledger.Reused) (ids []string) {
+	if !s.Reordered() {
+		return nil
+	}
+	ids = s.IDs(func(lane *state.Lane) bool {
+		return slices.ContainsFunc(s.Plan.Reordering.Overtakes[lane.ID], func(earlier string) bool { return slices.Contains(lanes, earlier) })
+	})
+	for _, work := range reused {
+		ids = append(ids, s.LandedSince(work.Commit)...)
+	}
+	return ids
 }
 
 // excuseEarlyLanes has each lane that failed ahead of its turn run again in it, before a person is asked.
@@ -31,7 +41,10 @@ func (j *judgement) excuseEarlyLanes(lanes []ledger.LaneRecord) {
 	ownFault := []ledger.Cause{"", ledger.Asked, ledger.Blocked, ledger.NeedsScope, ledger.Held}
 	for i := range lanes {
 		lane := &lanes[i]
-		if failed(*lane) && len(j.order.Wave().Early[lane.ID]) > 0 && slices.Contains(ownFault, lane.Cause) {
+		// The program that a command cannot find may be one that an earlier lane adds.
+		lacksProgram := lane.Cause == ledger.Environment && lane.Command != ""
+		mayLackWork := lacksProgram || slices.Contains(ownFault, lane.Cause)
+		if failed(*lane) && len(j.order.Wave().Early[lane.ID]) > 0 && mayLackWork {
 			lane.Cause = ledger.TooEarly
 			lane.Wants = nil
 		}
@@ -43,15 +56,19 @@ func (j *judgement) excuseEarlyLanes(lanes []ledger.LaneRecord) {
 func (j *judgement) judgeTogether(lanes []ledger.LaneRecord) []ledger.LaneRecord {
 	order := j.order
 	at := slices.IndexFunc(lanes, func(lane ledger.LaneRecord) bool { return lane.Cause == ledger.Rejected && lane.Command != "" })
-	secondChance := len(order.Matrix()) == 0 && !slices.ContainsFunc(order.LaneIDs(), j.state.StartedTooEarly)
+	// Neither can go on for ever: a lane is ahead of its turn only once, and there are only so many landings.
+	aheadOfTurn := len(order.Wave().Early) > 0
+	landedSince := slices.ContainsFunc(order.Wave().Reused, func(reused ledger.Reused) bool { return reused.Commit != order.Commit })
 	var verdict ledger.LaneRecord
 	switch {
 	case at >= 0 && len(order.Jobs()) > 1:
 		verdict = ledger.LaneRecord{Cause: ledger.FailedTogether, Problem: "its wave's lanes passed alone and failed together"}
-	case at >= 0 && secondChance:
+	case at >= 0 && (landedSince || aheadOfTurn):
 		verdict = lanes[at]
 		verdict.Cause = ledger.TooEarly
-		verdict.Problem = "it passed alone, and fails with the work that has landed since"
+		if landedSince {
+			verdict.Problem = "it passed alone, and fails with the work that has landed since"
+		}
 	case !slices.ContainsFunc(lanes, failed) && !j.state.Head.SameCode[order.Commit]:
 		verdict = ledger.LaneRecord{Cause: ledger.Outdated, Problem: "other work landed while it ran"}
 	default:

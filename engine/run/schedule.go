@@ -106,7 +106,11 @@ func (s *scheduler) orderLanes() {
 		return
 	}
 	if waves := s.NextTurn().Waves; len(waves) > 0 {
-		jobs, _ := firstWave(s.State, waves)
+		jobs := waves[0].Jobs
+		// No lane is paid for on top of work that may be at fault.
+		if !s.isSuspect(jobs[0]) {
+			jobs, _ = firstWave(s.State, waves)
+		}
 		s.orderWave(s.keepApart(s.halveSuspects(jobs)))
 	}
 }

@@ -76,7 +76,7 @@ func (s *State) lastTryOf(job []string) (_ *ledger.Order, index int) {
 // wasRefused holds for a job's files as one. And if the wave broke a lane that had landed, any of its jobs may be to blame.
 func wasRefused(order *ledger.Order, job int) bool {
 	return slices.ContainsFunc(order.Lanes, func(lane ledger.LaneRecord) bool {
-		failedWhenReused := lane.Cause == ledger.TooEarly && len(order.Matrix()) == 0
+		failedWhenReused := lane.Cause == ledger.TooEarly && !slices.Contains(order.ToRun(job), lane.ID)
 		refused := lane.Cause == ledger.Rejected || lane.Cause == ledger.Collided || failedWhenReused
 		return refused && (slices.Contains(order.Jobs()[job], lane.ID) || !order.HasLane(lane.ID))
 	})
@@ -89,6 +89,21 @@ func (s *State) retriedSince(order *ledger.Order, lanes []string) bool {
 		}
 	}
 	return false
+}
+
+// LandedSince returns the lanes whose work, or its fix, landed on this commit or after it.
+func (s *State) LandedSince(commit string) (ids []string) {
+	// Orders land in another order than they were given in.
+	next := map[string]*ledger.Order{}
+	for _, order := range s.Ended {
+		if order.Landed() {
+			next[order.Parent()] = order
+		}
+	}
+	for order := next[commit]; order != nil; order = next[order.Landing] {
+		ids = append(ids, order.LaneIDs()...)
+	}
+	return ids
 }
 
 // ReusedRecord returns what a lane reported in the try that its reused work comes from, or nil.

@@ -48,12 +48,10 @@ func (s *State) readSchedule() {
 		return
 	}
 	s.Schedule.ID = s.PlanReview.Orders[len(s.PlanReview.Orders)-1].ID
-	s.startedTooEarly = map[string]bool{}
 	for _, order := range s.record.OrdersWhere(func(o *ledger.Order) bool { return o.Digest == s.Revision.Digest }) {
 		for _, lane := range order.Lanes {
 			if lane.Cause == ledger.TooEarly {
 				// The reviewers were wrong about it, so it goes back to its place.
-				s.startedTooEarly[lane.ID] = true
 				delete(needs, lane.ID)
 			}
 		}
@@ -81,9 +79,6 @@ func (s *State) approvesSchedule() bool {
 
 // Reordered reports whether the plan runs in its reviewers' order.
 func (s *State) Reordered() bool { return s.Plan != nil && s.Plan.Reordering != nil }
-
-// StartedTooEarly reports whether the lane has already had its second chance for a wrong guess.
-func (s *State) StartedTooEarly(id string) bool { return s.startedTooEarly[id] }
 
 // Eager reports whether run starts each job as soon as it can, and not wave by wave.
 func (s *State) Eager() bool {

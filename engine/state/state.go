@@ -65,8 +65,7 @@ type State struct {
 	planPaths map[string]bool
 	lanesByID map[string]*Lane
 	// absentLane stands for every id that the plan does not have.
-	absentLane      *Lane
-	startedTooEarly map[string]bool
+	absentLane *Lane
 	// haltedAt counts the commands up to the last stop or dismiss.
 	haltedAt int
 }

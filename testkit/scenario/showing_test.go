@@ -95,7 +95,9 @@ func TestWhatPeopleSeeInEachState(t *testing.T) {
 			w.reviewed()
 			w.say(w.writer, "/planlane help")
 		},
-		"running": (*world).running,
+		"ordered":        (*world).orderShown,
+		"order-too-late": (*world).approvedBeforeTheOrder,
+		"running":        (*world).running,
 		"failed": func(w *world) {
 			w.jobs = failing("2")
 			w.running()
