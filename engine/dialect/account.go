@@ -221,8 +221,8 @@ func (a *accountant) fields() {
 			a.addFiles(listed, b.Line, entryFiles(b))
 		case kind == needsField && namesLaneOutright(b.Value) && len(a.known(referencesIn(b.Value))) > 0:
 			a.noteUnread(a.name, b.Line, "this dependency is in no lane, so it orders nothing", "move it into the task that it is about")
-		case (kind == verifyField || kind == runField) && !toldOfCommands:
-			toldOfCommands = a.commands(a.outside(i), run)
+		case kind == verifyField || kind == runField:
+			toldOfCommands = a.commands(a.outside(i), run, toldOfCommands)
 		}
 	}
 	a.reportFiles(listed, isOverview)
@@ -265,16 +265,22 @@ func (a *accountant) reportFiles(listed *draft, isOverview bool) {
 	a.blockUnread(a.name, line, message+", so its work would be left out", "put the list under a task's heading, or add the file to the task that writes it")
 }
 
-// commands reports whether the field has a command that no lane runs.
-func (a *accountant) commands(field []markdown.Block, run map[string]bool) bool {
+// commands takes a field's commands that no lane runs. Those of a "Verify:" go to the final review, and the first of the page gets a note.
+func (a *accountant) commands(field []markdown.Block, run map[string]bool, told bool) bool {
 	scratch := scratchLane(a.name)
 	a.describe(scratch, a.Document, field, style{})
-	at := slices.IndexFunc(scratch.Verify, func(command string) bool { return !run[command] })
-	if at >= 0 {
-		a.noteUnread(a.name, scratch.VerifyLine, fmt.Sprintf("the command %.80q is in no lane, so it is not run", scratch.Verify[at]),
+	unrun := filter(scratch.Verify, func(command string) bool { return !run[command] })
+	for _, command := range unrun {
+		if kindOf(field[0].Label) == verifyField {
+			run[command] = true
+			a.leaveToReview("Verify", fmt.Sprintf("what %.200q checks is so, if line %d of the plan asks that of the finished work", command, field[0].Line))
+		}
+	}
+	if len(unrun) > 0 && !told {
+		a.noteUnread(a.name, scratch.VerifyLine, fmt.Sprintf("the command %.80q is in no lane, so it is not run", unrun[0]),
 			"move it into the last task, or add it to verify in the config")
 	}
-	return at >= 0
+	return told || len(unrun) > 0
 }
 
 // explainNoLanes tells the writer of a file that was meant as a plan why it is none.

@@ -10,12 +10,22 @@ import (
 	"planlane/engine/plan"
 )
 
-// planChecks reads the commands of sections such as "Validation Commands", which are in no lane.
+// planChecks reads the commands of sections such as "Validation Commands", which are in no lane,
+// and of a "Verify:" that follows the last lane.
 func (a *accountant) planChecks() {
 	a.wholePlan.Source = a.name
+	lastLane := a.lanes[len(a.lanes)-1].Line
 	for i := 0; i < len(a.Blocks); i++ {
-		firstWord, _, _ := strings.Cut(a.Blocks[i].Label, " ")
-		if a.Blocks[i].Kind != markdown.Heading || a.inLane[i] || kindOf(firstWord) != verifyField {
+		b := &a.Blocks[i]
+		isBareField := b.Kind == markdown.Text && b.Depth == 0 && kindOf(b.Label) == verifyField
+		if isBareField && !a.inLane[i] && b.Line > lastLane {
+			field := a.outside(i)
+			a.describe(&a.wholePlan, a.Document, field, style{asksToRun: true})
+			i += len(field) - 1
+			continue
+		}
+		firstWord, _, _ := strings.Cut(b.Label, " ")
+		if b.Kind != markdown.Heading || a.inLane[i] || kindOf(firstWord) != verifyField {
 			continue
 		}
 		end := markdown.End(a.Blocks, i)
@@ -28,7 +38,7 @@ func (a *accountant) planChecks() {
 	}
 }
 
-// givePlanChecks makes them the commands of the last lane. They need the finished work, so that lane waits for all others.
+// givePlanChecks makes them the commands of the last lane that is still to do. They need the finished work, so that lane waits for all others.
 func (r *reading) givePlanChecks() {
 	if len(r.wholePlan.Verify)+len(r.wholePlan.LeftOut) == 0 {
 		return
@@ -38,6 +48,11 @@ func (r *reading) givePlanChecks() {
 		return
 	}
 	slices.SortStableFunc(lanes, func(a, b *draft) int { return cmp.Compare(a.Stage, b.Stage) })
+	if slices.ContainsFunc(lanes, func(lane *draft) bool { return !lane.Done }) {
+		for lanes[len(lanes)-1].Done {
+			lanes = lanes[:len(lanes)-1]
+		}
+	}
 	last := lanes[len(lanes)-1]
 	last.LeftOut = append(last.LeftOut, r.wholePlan.LeftOut...)
 	if len(r.wholePlan.Verify) == 0 {
@@ -49,6 +64,8 @@ func (r *reading) givePlanChecks() {
 		}
 	}
 	last.After = plan.Distinct(last.After)
+	// Its reviewers may not move it ahead of the others.
+	last.Silent = false
 	own := len(last.Verify)
 	for _, script := range r.wholePlan.Verify {
 		if len(last.Verify) <= maxLaneCommands && !slices.Contains(last.Verify, script) {
@@ -56,8 +73,4 @@ func (r *reading) givePlanChecks() {
 		}
 	}
 	last.planCheckCount = len(last.Verify) - own
-	if last.Done && slices.ContainsFunc(lanes, func(lane *draft) bool { return !lane.Done }) {
-		r.noteUnread(last.Source, r.wholePlan.VerifyLine, "the plan's own commands run with its last lane, "+last.ID+", which is marked as done",
-			"take that lane's mark off, or add them to verify in the config")
-	}
 }

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"path"
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -38,7 +39,7 @@ func madeFrom(p *plan.Plan) []string {
 }
 
 // offerPlanner adds the planner, if one is selected, to the next step of the findings that it can put right.
-func offerPlanner(report *plan.Report, cfg *config.Config) {
+func offerPlanner(report *plan.Report, all []*plan.Plan, cfg *config.Config) {
 	// The path is the author's, and may be pasted into a shell.
 	name, err := syntax.Quote(report.Plan.Path, syntax.LangBash)
 	if cfg.Classes.Planner == "" || err != nil {
@@ -47,6 +48,8 @@ func offerPlanner(report *plan.Report, cfg *config.Config) {
 	report.Findings = slices.Clone(report.Findings)
 	for i, finding := range report.Findings {
 		switch {
+		case report.Status == plan.NotAPlan && slices.ContainsFunc(all, takesNoDocument):
+			report.Findings[i].Next += "; or have the planner make lanes from it: run `planlane plan --from " + name + "`"
 		case report.Status == plan.NotAPlan:
 			report.Findings[i].Next += "; or have the planner make lanes from it: comment `/planlane plan " + report.Plan.Path + "`, or run `planlane plan --from " + name + "`"
 		case finding.Rule == "stale-input" && finding.Severity == plan.Error:
@@ -54,3 +57,6 @@ func offerPlanner(report *plan.Report, cfg *config.Config) {
 		}
 	}
 }
+
+// takesNoDocument is true of a plan that cannot record what it is made from. A comment would revise the pull request's plan, so it is refused there.
+func takesNoDocument(p *plan.Plan) bool { return p.Dialect != "" && path.Base(p.Path) != "plan.json" }

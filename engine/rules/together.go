@@ -48,7 +48,7 @@ func CheckAll(tree *plan.Tree, paths []string, cfg *config.Config, fetch func(pa
 	reports := make([]*plan.Report, len(plans))
 	for i, p := range plans {
 		reports[i] = repo.check(p, cfg)
-		offerPlanner(reports[i], cfg)
+		offerPlanner(reports[i], plans, cfg)
 		if len(plans) > 1 && repo.layout.Spent() > scope.MaxSteps {
 			return nil, plan.LimitError(p.Path + ", with any plans before it: " + scope.ErrTooComplex.Error())
 		}
