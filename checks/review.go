@@ -7,8 +7,10 @@ import (
 	"planlane/catalog"
 	"planlane/engine/escape"
 	"planlane/engine/ledger"
+	"planlane/engine/plan"
 	"planlane/engine/state"
 	"planlane/engine/summary"
+	"planlane/engine/wording"
 )
 
 // maxReviewBytes leaves room for a caller's own lines within the 65,535 bytes of a check's text.
@@ -98,6 +100,61 @@ func ReviewText(v state.ReviewVerdict) string {
 		}
 	}
 	return b.String()
+}
+
+// OrderText shows, in a terminal, the order that a plan's reviewers found.
+func OrderText(reordered *plan.Report) string {
+	return "\nThe reviewers' order: " + OrderSize(reordered) + "\n" + wavesAndWaits(reordered, "  ", escape.OneLine)
+}
+
+// OrderMarkdown shows the same with its graph.
+func OrderMarkdown(reordered *plan.Report) string {
+	text := "\n### The reviewers' order: " + OrderSize(reordered) + "\n\n" + wavesAndWaits(reordered, "", escape.Name)
+	if graph := Mermaid(reordered); graph != "" {
+		text += "\n" + escape.Fence(graph, "mermaid") + "\n"
+	}
+	return text
+}
+
+func wavesAndWaits(report *plan.Report, indent string, show func(id string) string) string {
+	var b strings.Builder
+	for i, wave := range report.Waves {
+		fmt.Fprintf(&b, "%s%d. %s\n", indent, i+1, strings.Join(wording.Each(wave.Lanes(), show), ", "))
+	}
+	b.WriteString("\n")
+	for _, line := range WaitLines(report, show) {
+		b.WriteString(indent + line + "\n")
+	}
+	return b.String()
+}
+
+// OrderJSON is a published format. Its lists are never null.
+type OrderJSON struct {
+	Summary string `json:"summary"`
+	// Waves holds the ids of the lanes that are still to do.
+	Waves [][]string            `json:"waves"`
+	Waits map[string][]waitJSON `json:"waits"`
+}
+
+type waitJSON struct {
+	Lane string `json:"lane"`
+	Why  string `json:"why"`
+}
+
+// NewOrderJSON describes the order that a plan's reviewers found.
+func NewOrderJSON(reordered *plan.Report) *OrderJSON {
+	order := &OrderJSON{Summary: OrderSize(reordered), Waits: map[string][]waitJSON{}}
+	waits := waitsOf(reordered)
+	for _, wave := range reordered.Waves {
+		order.Waves = append(order.Waves, wave.Lanes())
+		for _, id := range wave.Lanes() {
+			order.Waits[id] = []waitJSON{}
+			for _, w := range waits[id] {
+				order.Waits[id] = append(order.Waits[id], waitJSON{w.lane, w.why})
+			}
+		}
+	}
+	return order
 }
 
 func reviewOutcome(v state.ReviewVerdict) string {

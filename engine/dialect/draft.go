@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"planlane/engine/dialect/internal/jsondoc"
+	"planlane/engine/dialect/internal/markdown"
 	"planlane/engine/dialect/internal/prose"
 	"planlane/engine/plan"
 	"planlane/engine/plan/scope"
@@ -44,6 +46,11 @@ type draft struct {
 	planCheckCount int
 	// tick marks it done, and dropParallelMark takes back isParallel.
 	tick, dropParallelMark []edit
+	// page and pageBlocks are where a lane of Markdown is written. One of Cursor's has a todo too, and one of JSON only an object.
+	page       page
+	pageBlocks []markdown.Block
+	todo       *todo
+	object     *jsondoc.Value
 	// hasFile indexes Files.
 	hasFile map[string]bool
 }

@@ -107,10 +107,13 @@ func (r *reading) moveToWaves(later moves) (change, error) {
 	}}, nil
 }
 
-func sameWork(a, b *draft) bool {
+func sameWork(a, b *draft) bool { return sameTask(a, b) && slices.Equal(a.DependsOn, b.DependsOn) }
+
+// sameTask reports whether two readings of a lane differ at most in its order.
+func sameTask(a, b *draft) bool {
 	// The whole plan's commands go to whichever lane is last.
 	sameChecks := slices.Equal(a.Verify[:len(a.Verify)-a.planCheckCount], b.Verify[:len(b.Verify)-b.planCheckCount])
-	return a.Done == b.Done && slices.Equal(a.Files, b.Files) && sameChecks && slices.Equal(a.DependsOn, b.DependsOn)
+	return a.Done == b.Done && slices.Equal(a.Files, b.Files) && sameChecks
 }
 
 // readForEdit reads a plan again, with its positions, and finds the lanes to edit.

@@ -29,6 +29,8 @@ type format struct {
 
 	// delay writes into the plan, in the format's own words, that lanes must wait.
 	delay func(r *reading, later moves) (change, error)
+	// writeOrder writes the reviewers' order into the plan. It is nil where no lane's order is left open.
+	writeOrder orderWriter
 
 	// traits are what other packages may ask. The fields below are what the shared readers ask.
 	traits plan.Traits

@@ -15,6 +15,7 @@ var bmad = format{
 	projectFolders:   map[string]string{"_bmad-output": "_bmad-output"},
 	markdown:         &markdownReader{detect: detectBMAD, read: (*reading).readGroups, goesByPlace: true},
 	delay:            (*reading).moveToWaves,
+	writeOrder:       needsLines("Task"),
 	explainsItsLanes: true,
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"planlane/engine/dialect/internal/markdown"
+	"planlane/engine/plan"
 )
 
 // cursor is a plan of Cursor's Plan Mode. Its lanes are the todos of its front matter, and the page explains them.
@@ -15,6 +16,7 @@ var cursor = format{
 	projectFolders:   map[string]string{".cursor": ".cursor"},
 	markdown:         &markdownReader{detect: detectCursor, read: (*reading).readCursor, goesByPlace: true},
 	delay:            (*reading).moveToWaves,
+	writeOrder:       laneByLane((*reading).writeTodoNeeds),
 	explainsItsLanes: true,
 }
 
@@ -53,6 +55,7 @@ func (r *reading) readCursor(p page, candidates []candidate) []candidate {
 	lanes := r.readItems(p, candidates)
 	for i, todo := range todos {
 		lane := r.lanes[i]
+		lane.todo = todo
 		// The lines between the last todo and the page are not its own.
 		lane.Text = strings.TrimSpace(p.Unmarked(p.LineStart(todo.line), p.LineStart(todo.lastLine+1), boxes[i:i+1]))
 		lane.Manual = lane.Manual || statuses[todo.text("status")].parked
@@ -77,8 +80,7 @@ func (r *reading) readCursor(p page, candidates []candidate) []candidate {
 
 // boxOf makes a todo into a box whose mark is its whole status line, so that one with no status can gain it.
 func (r *reading) boxOf(p page, todo *todo) markdown.Block {
-	endOf := func(line int) int { return len(strings.TrimRight(p.Source[:p.LineStart(line+1)], "\r\n")) }
-	mark := markdown.Mark{Start: endOf(todo.lastLine), End: endOf(todo.lastLine)}
+	mark := markdown.Mark{Start: p.lineEnd(todo.lastLine), End: p.lineEnd(todo.lastLine)}
 	mark.Ticked = lineEnding(p.Source) + strings.Repeat(" ", todo.indent) + "status: completed"
 	if member := todo.member("status"); member != nil {
 		status, isKnown := statuses[member.text()]
@@ -88,8 +90,8 @@ func (r *reading) boxOf(p page, todo *todo) markdown.Block {
 		case member.line == todo.line:
 			r.syntaxError(p.name, member.line, "this todo starts with its status", "put its id first")
 		default:
-			mark.Start = endOf(member.line - 1)
-			mark.End = endOf(member.line)
+			mark.Start = len(strings.TrimRight(p.Source[:p.LineStart(member.line)], "\r\n"))
+			mark.End = p.lineEnd(member.line)
 			mark.Done = status.done
 		}
 	}
@@ -97,4 +99,17 @@ func (r *reading) boxOf(p page, todo *todo) markdown.Block {
 		Item: true, Depth: 1, Line: todo.line, LastLine: todo.lastLine, Offset: p.LineStart(todo.line),
 		Text: todo.text("content"), Marks: []markdown.Mark{mark},
 	}
+}
+
+func (r *reading) writeTodoNeeds(lane *draft, waits, beside []*draft) []edit {
+	if lane.todo == nil {
+		return writeOrderLines(lane, waits, beside, "")
+	}
+	text := "dependencies: " + quotedList(plan.Distinct(slices.Concat(lane.DependsOn, idsOf(waits))))
+	p := lane.page
+	if old := lane.todo.member("dependencies"); old != nil {
+		return []edit{{p.name, p.LineStart(old.line) + lane.todo.indent, p.lineEnd(old.line + len(old.lines) - 1), text}}
+	}
+	end := p.lineEnd(lane.todo.lastLine)
+	return []edit{{p.name, end, end, lineEnding(p.Source) + strings.Repeat(" ", lane.todo.indent) + text}}
 }

@@ -25,6 +25,7 @@ var gsd = format{
 		read:     (*reading).readGSD,
 	},
 	delay:           (*reading).moveToWaves,
+	writeOrder:      laneByLane((*reading).writePhaseNeeds),
 	traits:          plan.Traits{DerivedWaves: true, FolderGlobs: []string{"*plan.md", "*summary.md"}},
 	ignoresMentions: true,
 }
@@ -151,6 +152,7 @@ func plansNamedIn(front frontMatter) []prose.Reference {
 
 // readPhasePlan reads one file, and returns its dependencies as written.
 func (r *reading) readPhasePlan(p page, lane *draft, front frontMatter) []string {
+	lane.page = p
 	lane.Text = strings.TrimSpace(p.Unmarked(0, len(p.Source), p.Blocks))
 	objective := strings.Join(tagged(lane.Text, "objective"), "\n")
 	r.readHeader(p.Blocks)
@@ -179,6 +181,20 @@ func (r *reading) readPhasePlan(p page, lane *draft, front frontMatter) []string
 		lane.DependsLine = needs.line
 	}
 	return needs.texts()
+}
+
+// writePhaseNeeds gives the key to a plan that lacks it.
+func (r *reading) writePhaseNeeds(lane *draft, waits, _ []*draft) []edit {
+	p := lane.page
+	if p.Document == nil || !lane.Silent {
+		return nil
+	}
+	newline := lineEnding(p.Source)
+	text := "depends_on: " + quotedList(idsOf(waits)) + newline
+	if p.FrontLine == 0 {
+		return []edit{{p.name, 0, 0, "---" + newline + text + "---" + newline}}
+	}
+	return []edit{{p.name, p.LineStart(p.FrontLine), p.LineStart(p.FrontLine), text}}
 }
 
 func phaseTitle(p page, front frontMatter, objective string) string {

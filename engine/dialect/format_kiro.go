@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ var kiro = format{
 	projectFolders: map[string]string{".kiro": ".kiro"},
 	markdown:       &markdownReader{detect: detectKiro, read: (*reading).readKiro},
 	delay:          (*reading).moveToWaves,
+	writeOrder:     (*reading).appendWaveGraph,
 	keepsListOrder: true,
 }
 
@@ -67,3 +69,19 @@ func isParent(c, other candidate) bool {
 // isWork reports whether a block below a parent asks for work that none of its
 // subtasks would do. Such a parent is a lane too: its subtasks are often just its tests.
 func isWork(b markdown.Block) bool { return b.Item && prose.LeadsWithWrite(b.Text) }
+
+// appendWaveGraph writes Kiro's graph of waves, since a dependency there only adds to the order of the list.
+func (r *reading) appendWaveGraph(o newOrder) []edit {
+	if r.numbering.restarts > 0 {
+		// Outside a lane, an id could be that of any phase.
+		return nil
+	}
+	var rows []string
+	for i, wave := range o.waves {
+		rows = append(rows, fmt.Sprintf(`    {"id": %d, "tasks": %s}`, i, quotedList(wave.Lanes())))
+	}
+	graph := "\n\n## Task Dependency Graph\n\n```json\n{\n  \"waves\": [\n" + strings.Join(rows, ",\n") + "\n  ]\n}\n```"
+	p := r.lanes[0].page
+	end := len(strings.TrimRight(p.Source, "\r\n"))
+	return []edit{{p.name, end, end, strings.ReplaceAll(graph, "\n", lineEnding(p.Source))}}
+}

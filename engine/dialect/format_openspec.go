@@ -10,6 +10,7 @@ var openspec = format{
 	projectFolders: map[string]string{"openspec": "openspec"},
 	markdown:       &markdownReader{detect: detectOpenspec, read: (*reading).readGroups, goesByPlace: true},
 	delay:          (*reading).moveToWaves,
+	writeOrder:     needsLines(""),
 }
 
 func detectOpenspec(s *survey) match {

@@ -15,6 +15,7 @@ var phases = format{
 	projectFolders:    map[string]string{"conductor": "conductor"},
 	markdown:          &markdownReader{detect: detectPhases, read: (*reading).readGroups, goesByPlace: true},
 	delay:             (*reading).moveToWaves,
+	writeOrder:        needsLines(""),
 	hasGoalPerSection: true,
 }
 

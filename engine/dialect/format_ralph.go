@@ -16,10 +16,11 @@ import (
 var ralph = format{
 	name: "ralph",
 	// Elsewhere a prd.json is as likely to hold the settings for production.
-	places:   []string{"{,docs/,plans/,tasks/}prd.json", "**/*ralph*/**/prd.json"},
-	archives: "**/" + archiveFolder + "/**",
-	json:     &jsonReader{detect: detectRalph, read: (*reading).readRalph},
-	delay:    (*reading).moveToWaves,
+	places:     []string{"{,docs/,plans/,tasks/}prd.json", "**/*ralph*/**/prd.json"},
+	archives:   "**/" + archiveFolder + "/**",
+	json:       &jsonReader{detect: detectRalph, read: (*reading).readRalph},
+	delay:      (*reading).moveToWaves,
+	writeOrder: laneByLane((*reading).writeStoryNeeds),
 }
 
 func detectRalph(name, text string, root *jsondoc.Value) likelihood {
@@ -63,6 +64,7 @@ func (r *reading) readRalph(at location, root *jsondoc.Value) {
 			continue
 		}
 		lane := r.addLane(id, at.json, cmp.Or(story.Get("id"), story).Line)
+		lane.object = story
 		lane.Title = titleOf(cmp.Or(story.Get("title").String(), story.Get("description").String()))
 		lane.Acceptance = strings.Join(story.Get("acceptanceCriteria").Strings(), "\n")
 		lane.Manual = asksForPerson(lane.Title)
@@ -108,7 +110,7 @@ func (r *reading) readStory(lane *draft, story *jsondoc.Value, marks progress) {
 		}
 		texts := textsIn(member)
 		told = append(told, member.Key+": "+strings.Join(texts, "\n  "))
-		switch kindOf(strings.ToLower(keySeparators.Replace(member.Key))) {
+		switch kindOfKey(member) {
 		case needsField:
 			lane.DependsOn = append(lane.DependsOn, texts...)
 			lane.DependsLine = member.Line
@@ -126,6 +128,22 @@ func (r *reading) readStory(lane *draft, story *jsondoc.Value, marks progress) {
 	r.describeEmbedded(lane, strings.Join(work, "\n\n"), prose.Instructions, true)
 	r.describeEmbedded(lane, lane.Acceptance, prose.Criteria, false)
 	r.addFiles(lane, lane.Line, listed)
+}
+
+func kindOfKey(member *jsondoc.Value) fieldKind {
+	return kindOf(strings.ToLower(keySeparators.Replace(member.Key)))
+}
+
+// writeStoryNeeds uses the key that the story has, or else the one that others have.
+func (r *reading) writeStoryNeeds(lane *draft, waits, _ []*draft) []edit {
+	for _, story := range append([]*draft{lane}, r.lanes...) {
+		for _, member := range story.object.Items {
+			if kindOfKey(member) == needsField {
+				return r.addToList(lane, member.Key, waits)
+			}
+		}
+	}
+	return r.addToList(lane, "dependsOn", waits)
 }
 
 // textsIn returns the strings and numbers in a value, at any depth.

@@ -15,6 +15,7 @@ var steps = format{
 	places:        []string{"**/PLAN.md"},
 	markdown:      &markdownReader{heading: stepHeading, detect: detectSteps, read: (*reading).readSteps},
 	delay:         (*reading).moveToWaves,
+	writeOrder:    needsLines("Step"),
 	lanesAreSteps: true,
 }
 

@@ -24,7 +24,8 @@ var taskmaster = format{
 		read:        (*reading).readTaskmaster,
 		noLanesHint: `write {"tasks": [{"id": 1, "title": "…"}]}`,
 	},
-	delay: (*reading).moveToWaves,
+	delay:      (*reading).moveToWaves,
+	writeOrder: laneByLane((*reading).writeTaskNeeds),
 }
 
 const taskmasterFile = ".taskmaster/tasks/tasks.json"
@@ -94,6 +95,8 @@ func (r *reading) readTaskmaster(at location, root *jsondoc.Value) {
 			}
 			lane := r.addLane(prefix+id.String(), name, id.Line)
 			lane.Stage = position
+			lane.object = task
+			lane.section = position
 			r.readTask(lane, task, prefix, marks)
 			r.markDone(lane, task, marks, true)
 			r.markSubtasks(lane, task, marks)
@@ -135,6 +138,14 @@ func (r *reading) readTask(lane *draft, task *jsondoc.Value, prefix string, mark
 	lane.Text = strings.Join(slices.Concat(work, checks), "\n\n")
 	r.describeEmbedded(lane, strings.Join(work, "\n\n"), prose.Instructions, true)
 	r.describeEmbedded(lane, strings.Join(checks, "\n\n"), prose.Criteria, false)
+}
+
+func (r *reading) writeTaskNeeds(lane *draft, waits, _ []*draft) []edit {
+	// A task cannot name one of another tag.
+	if slices.ContainsFunc(waits, func(other *draft) bool { return other.section != lane.section }) {
+		return nil
+	}
+	return r.addToList(lane, "dependencies", waits)
 }
 
 // subtaskNeeds returns the other tasks that a task's subtasks wait for. A bare number is a sibling's, if one has it.

@@ -20,7 +20,8 @@ var tasks = format{
 		guess:   guessTasks,
 		read:    func(r *reading, p page, found []candidate) []candidate { return r.readHeadings(p, found, style{}) },
 	},
-	delay: (*reading).moveToWaves,
+	delay:      (*reading).moveToWaves,
+	writeOrder: needsLines("Task"),
 }
 
 func guessTasks(p page) []candidate {

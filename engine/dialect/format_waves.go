@@ -13,6 +13,7 @@ var waves = format{
 	projectFolders: map[string]string{".sisyphus": ".sisyphus", ".omo": ".omo"},
 	markdown:       &markdownReader{detect: detectWaves, read: (*reading).readWaves},
 	delay:          (*reading).moveToWaves,
+	writeOrder:     needsLines(""),
 }
 
 func detectWaves(s *survey) match {

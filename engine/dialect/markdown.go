@@ -70,6 +70,8 @@ func (r *reading) startLane(p page, c candidate) *draft {
 	blocks := p.Blocks[c.start:c.end]
 	lane := r.addLane(r.numbering.next(c), p.name, blocks[0].Line)
 	lane.Title = titleOf(c.title)
+	lane.page = p
+	lane.pageBlocks = blocks
 	lane.section = c.section
 	lane.restarts = r.numbering.restarts
 	lane.Manual = asksForPerson(lane.Title)

@@ -100,3 +100,20 @@ func setMember(source, text string, object *jsondoc.Value, key, value string) ed
 	first := object.Items[0]
 	return edit{source, first.KeyStart, first.KeyStart, strconv.Quote(key) + ": " + value + separator(spaceBefore(text, first.KeyStart))}
 }
+
+// addToList adds the ids of other lanes, each spelt as its own object does, to a member of a lane's object.
+func (r *reading) addToList(lane *draft, key string, others []*draft) []edit {
+	text := r.texts[lane.Source]
+	var items []string
+	for _, item := range lane.object.Get(key).List() {
+		items = append(items, text[item.Start:item.End])
+	}
+	for _, other := range others {
+		if id := other.object.Get("id"); id.String() != "" {
+			items = append(items, text[id.Start:id.End])
+		} else {
+			items = append(items, strconv.Quote(other.ID))
+		}
+	}
+	return []edit{setMember(lane.Source, text, lane.object, key, "["+strings.Join(items, ", ")+"]")}
+}

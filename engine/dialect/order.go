@@ -183,20 +183,31 @@ func (r *reading) followNamed(lane *draft) {
 		settled[other] = true
 	}
 	r.eachAwaited(lane, func(other *draft) { settled[other] = true })
+	for _, other := range r.earlierNamedIn(lane, text) {
+		if !settled[other] {
+			lane.After = append(lane.After, other.ID)
+		}
+	}
+}
+
+// earlierNamedIn returns, once each, the earlier lanes that some of a lane's text speaks of.
+func (r *reading) earlierNamedIn(lane *draft, text string) (named []*draft) {
+	seen := map[*draft]bool{}
 	for reference := range prose.NamedLanes(text, r.format.lanesAreSteps) {
 		r.countReferences(1, lane.Source, lane.Line)
 		if r.plan.Oversized {
-			return
+			return nil
 		}
 		reference.First = qualify(lane.restarts, reference.First)
 		reference.Last = qualify(lane.restarts, reference.Last)
 		for _, other := range r.known([]prose.Reference{reference}) {
-			if !settled[other] && follows(lane, other) {
-				settled[other] = true
-				lane.After = append(lane.After, other.ID)
+			if !seen[other] && follows(lane, other) {
+				seen[other] = true
+				named = append(named, other)
 			}
 		}
 	}
+	return named
 }
 
 func (r *reading) checkCited(lane *draft) {

@@ -12,6 +12,7 @@ import (
 
 	"planlane/catalog/config"
 	"planlane/checks"
+	"planlane/engine/escape"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/run"
@@ -25,6 +26,7 @@ type reviewOptions struct {
 	config string
 	diff   string
 	format string
+	write  bool
 }
 
 func newReviewCommand() *cobra.Command {
@@ -39,8 +41,11 @@ since that branch, new files included, against PLAN if one is given.
 A finding on a plan is for a person, or is advice for the agent of one lane.
 Advice does not fail the review.
 
-Exit codes: 0 the review passed; 1 it did not; 2 wrong usage, a bad config, or
-nothing that can be reviewed.`,
+Where a plan does not say what its lanes wait for, the reviewers do, and their
+order is printed. --write puts it into the plan, in the format's own words.
+
+Exit codes: 0 the review passed; 1 it did not; 2 wrong usage, a bad config,
+nothing that can be reviewed, or an order that could not be written.`,
 		Example: "  planlane review docs/plans/coupons.md\n  planlane review --diff main",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -50,11 +55,15 @@ nothing that can be reviewed.`,
 	}
 	command.Flags().StringVar(&options.config, "config", "", "config `file` to use in place of the repository's")
 	command.Flags().StringVar(&options.diff, "diff", "", "review the changes since this `branch` or commit")
+	command.Flags().BoolVar(&options.write, "write", false, "put the reviewers' order into the plan")
 	addFormatFlag(command, &options.format, "text", "markdown", "json")
 	return command
 }
 
 func runReview(ctx context.Context, out io.Writer, options reviewOptions) error {
+	if options.write && options.diff != "" {
+		return errors.New("--write puts the order of a plan's review into the plan, and --diff reviews a change\n  give one of the two")
+	}
 	repository, cfg, err := openWithConfig(options.config)
 	if err != nil {
 		return err
@@ -92,17 +101,41 @@ func runReview(ctx context.Context, out io.Writer, options reviewOptions) error 
 	done := showProgress(os.Stderr, "Waiting for the reviewers")
 	verdict := state.JudgeReview(cfg, review.Run(ctx, cfg, cfg.Classes.Reviewers, subject, task), nil)
 	done()
-	switch options.format {
-	case "json":
-		err = checks.WriteObject(out, reviewReport(verdict))
-	case "markdown":
-		_, err = io.WriteString(out, checks.ReviewMarkdown(verdict, nil))
-	default:
-		_, err = io.WriteString(out, checks.ReviewText(verdict))
+	var reordered *plan.Report
+	if options.diff == "" {
+		reordered = reviewersOrder(verdict, subject.Report, cfg)
 	}
-	if err == nil && !verdict.Passed {
+	if err := printReview(out, options.format, verdict, reordered); err != nil {
+		return err
+	}
+	if options.write {
+		outcome, err := writeOrder(repository, cfg, subject, verdict, reordered)
+		if err != nil {
+			return fmt.Errorf("%s: the order was not written: %w", subject.PlanPath, err)
+		}
+		fmt.Fprintln(os.Stderr, escape.LogLine(subject.PlanPath+": "+outcome))
+	}
+	if !verdict.Passed {
 		return errFailed
 	}
+	return nil
+}
+
+// printReview takes a nil reordered if the reviewers gave no order.
+func printReview(out io.Writer, format string, verdict state.ReviewVerdict, reordered *plan.Report) error {
+	if format == "json" {
+		return checks.WriteObject(out, reviewReport(verdict, reordered))
+	}
+	text := checks.ReviewText(verdict)
+	showOrder := checks.OrderText
+	if format == "markdown" {
+		text = checks.ReviewMarkdown(verdict, nil)
+		showOrder = checks.OrderMarkdown
+	}
+	if reordered != nil {
+		text += showOrder(reordered)
+	}
+	_, err := io.WriteString(out, text)
 	return err
 }
 
@@ -155,8 +188,14 @@ type reviewJSON struct {
 	Families      []string        `json:"families"`
 	Answers       []ledger.Answer `json:"answers"`
 	Findings      []state.Finding `json:"findings"`
+	// Order is left out if the reviewers gave none.
+	Order *checks.OrderJSON `json:"order,omitempty"`
 }
 
-func reviewReport(v state.ReviewVerdict) reviewJSON {
-	return reviewJSON{1, v.Passed, v.Reason, append([]string{}, v.Families...), v.Answers, v.Findings}
+func reviewReport(v state.ReviewVerdict, reordered *plan.Report) reviewJSON {
+	report := reviewJSON{1, v.Passed, v.Reason, append([]string{}, v.Families...), v.Answers, v.Findings, nil}
+	if reordered != nil {
+		report.Order = checks.NewOrderJSON(reordered)
+	}
+	return report
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -22,6 +23,7 @@ import (
 type models struct {
 	*fakemodel.Provider
 	replies sync.Map
+	move    atomic.Pointer[[2]string]
 }
 
 type modelsKey struct{}
@@ -47,6 +49,10 @@ func TestModelScripts(t *testing.T) {
 		}
 		ts.Value(modelsKey{}).(*models).replies.Store(args[0], reply)
 	}
+	// meanwhile FROM TO moves a file when a model is next asked.
+	params.Cmds["meanwhile"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		ts.Value(modelsKey{}).(*models).move.Store(&[2]string{ts.MkAbs(args[0]), ts.MkAbs(args[1])})
+	}
 	// trust makes the config the default branch's.
 	params.Cmds["trust"] = func(ts *testscript.TestScript, _ bool, _ []string) { ts.Check(ts.Exec("sh", "-c", trustConfig)) }
 	// prompts prints what the models were asked so far.
@@ -62,6 +68,9 @@ func TestModelScripts(t *testing.T) {
 func setUpModels(env *testscript.Env) error {
 	m := &models{Provider: fakemodel.New()}
 	m.Script(func(r fakemodel.Request) fakemodel.Reply {
+		if move := m.move.Swap(nil); move != nil {
+			_ = os.Rename(move[0], move[1])
+		}
 		set, _ := m.replies.Load(r.Model)
 		reply, _ := set.(fakemodel.Reply)
 		if reply.Text == "" || r.IsSecondPass() {
