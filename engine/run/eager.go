@@ -53,15 +53,22 @@ func (s *scheduler) orderEagerly() {
 		s.orderWave(jobs[:min(len(jobs), schedule.MaxJobs)])
 		return
 	}
-	if s.Reordered() && f.inTurnIsQuicker() {
-		f.inTurn = true
-		ready = f.fewestOf(ready)
+	f.inTurn = s.Reordered() && f.inTurnIsQuicker()
+	// Such a job starts by itself only if none before it has room for it.
+	mayShare := func(job []string) bool { return f.inTurn && s.Reusable(job).Lanes == 0 }
+	for _, job := range ready {
+		if mayShare(job) {
+			f.giveBack(job)
+		}
 	}
 	var passed [][]string
-	for _, job := range ready[:min(len(ready), room)] {
+	for _, job := range ready {
+		if room == 0 || mayShare(job) && !f.takeIfReady(job) {
+			continue
+		}
+		room--
 		if !s.isSuspect(job) {
-			wanted := f.wantedBeside(job)
-			job, _ = pack(s.State, job, s.Config.Pack, func(lanes []string, _ int) []string { return f.takeSuccessor(lanes, wanted) })
+			job = f.extend(job)
 		}
 		if s.Reordered() && s.Reusable(job).Lanes == len(job) {
 			passed = append(passed, job)
@@ -86,12 +93,9 @@ func (f *frontier) takeReady(jobs [][]string) (ready [][]string) {
 		}
 	}
 	for i, job := range append(candidates, jobs...) {
-		switch {
-		case !f.ready(job, nil):
-		case !f.locks.taken(job):
-			f.take(job)
+		if f.takeIfReady(job) {
 			ready = append(ready, job)
-		case i < len(candidates):
+		} else if i < len(candidates) && f.ready(job, nil) {
 			// It waits for its files as a whole. Its first lanes alone would be paid for again.
 			f.busy[job[0]] = true
 		}
@@ -145,6 +149,34 @@ func (f *frontier) take(job []string) {
 	for _, id := range job {
 		f.busy[id] = true
 	}
+}
+
+func (f *frontier) takeIfReady(job []string) bool {
+	if !f.ready(job, nil) || f.locks.taken(job) {
+		return false
+	}
+	f.take(job)
+	return true
+}
+
+func (f *frontier) giveBack(job []string) {
+	f.locks.count(job, -1)
+	for _, id := range job {
+		f.busy[id] = false
+	}
+}
+
+// extend packs after a job those that can share its runner.
+func (f *frontier) extend(job []string) []string {
+	wanted := f.wantedBeside(job)
+	taken := slices.Clone(job)
+	job, _ = pack(f.State, job, f.Config.Pack, func(lanes []string, _ int) []string {
+		next := f.takeSuccessor(lanes, wanted)
+		taken = append(taken, next...)
+		return next
+	})
+	f.giveBack(taken[len(job):])
+	return job
 }
 
 // byUrgency sorts the jobs by the longest run of lanes that waits for each.
@@ -262,19 +294,4 @@ func (f *frontier) inTurnIsQuicker() bool {
 	}
 	lane, overhead := f.Pace()
 	return time.Duration(saved)*lane < time.Duration(furtherJobs)*overhead
-}
-
-// fewestOf keeps the ready jobs whose work is done, or else the first. It gives the others back, to be packed after those.
-func (f *frontier) fewestOf(ready [][]string) (kept [][]string) {
-	for _, job := range ready {
-		if len(kept) == 0 || f.Reusable(job).Lanes > 0 {
-			kept = append(kept, job)
-			continue
-		}
-		f.locks.count(job, -1)
-		for _, id := range job {
-			f.busy[id] = false
-		}
-	}
-	return kept
 }

@@ -264,6 +264,17 @@ func TestMoreJobsThanRunnersAreHalvedToo(t *testing.T) {
 	assert.Len(t, w.ran(), 22)
 }
 
+func TestShortLanesThatFillSeveralJobsAllStartInOnePass(t *testing.T) {
+	bothHosts(t, models+"pack: 2\n", func(w *world) {
+		answer := needs{"10": {}, "11": {"10"}, "12": {"10"}, "13": {"10"}, "14": {"10"}, "15": {"10"}, "16": {"11", "12", "13", "14", "15"}}
+		w.jobs = all(answering(answer), onLanes(func(made results) { made[ledger.LaneArtifact(0)].Lanes[0].Seconds = 1 }))
+		w.begun(unordered(7))
+		w.end("10")
+		assert.Equal(w, []string{"11", "12", "13", "14", "15"}, w.atWork())
+		assert.Equal(w, 4, w.dispatched("lanes"))
+	})
+}
+
 func TestKeptWorkThatFailsUnderALaterLaneRunsAgain(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.jobs = all(answering(needs{"10": {}, "11": {}, "12": {"10", "11"}}), w.clashing("10", "11", "11"))
