@@ -101,6 +101,9 @@ func (r Request) review(grades []string, cleared []bool, findings []Finding) Rep
 	if r.hasLine(`- The object also has "unread"`) {
 		reply["unread"] = []int{}
 	}
+	if r.hasLine("## What each lane needs\n") {
+		reply["needs"] = r.noNeeds()
+	}
 	if len(grades) > 0 {
 		criteria := make([]object, len(grades))
 		for i, grade := range grades {
@@ -119,6 +122,19 @@ func (r Request) review(grades []string, cleared []bool, findings []Finding) Rep
 		reply["rulings"] = rulings
 	}
 	return Reply{Text: encode(reply)}
+}
+
+// noNeeds says of each lane to order that it needs no other.
+func (r Request) noNeeds() map[string][]string {
+	var lanes []string
+	if err := json.Unmarshal([]byte(r.listed("What each lane needs")[0]), &lanes); err != nil {
+		panic("fakemodel: the lanes to order cannot be read: " + err.Error())
+	}
+	needs := map[string][]string{}
+	for _, lane := range lanes {
+		needs[lane] = []string{}
+	}
+	return needs
 }
 
 // Verdicts answers a second pass with these verdicts, in order. The last one serves for all that remain.

@@ -56,6 +56,20 @@ func TestAFailingLaneLandsNothing(t *testing.T) {
 	assert.Contains(t, r.stdout, "The merge is blocked. The status planlane is failure")
 }
 
+func TestAWrongGuessAtTheOrderStillEndsGreen(t *testing.T) {
+	t.Parallel()
+	// The plan states no order, and the scripted reviewers miss that the second lane needs the first.
+	lanes := task("1", "Create: `a.txt`", "test -s a.txt") + task("2", "Create: `b.txt`", "test -s a.txt && test -s b.txt")
+	plan := write(t, t.TempDir(), "PLAN.md", "# Two parts\n\n"+strings.ReplaceAll(lanes, "**Dependencies:** Blocked by: none | Parallel: yes\n", ""))
+
+	r := finish(t, command(t, "--plan", plan))
+
+	require.Equal(t, 0, r.code)
+	assert.Equal(t, 1, strings.Count(r.stdout, "(lanes): failure"), "lane 2 first ran beside lane 1")
+	assert.Contains(t, r.stdout, "planlane / lane 2: success")
+	assert.NotContains(t, r.stdout, "planlane / lane 2: failure")
+}
+
 func TestAGivenPlansCommandsRunInTheJail(t *testing.T) {
 	t.Parallel()
 	jailtest.Require(t)

@@ -180,8 +180,8 @@ func TestReviewersSayWhatTheLanesNeedWhoseOrderThePlanLeavesOpen(t *testing.T) {
 		subject.Report.Plan.Lanes[i].Silent = true
 	}
 	p.scriptGPT(func(r fakemodel.Request) fakemodel.Reply {
-		const needs = `"needs": {"1": [], "2": [], "3": [2, " 1"], "4": "all", "9": []}, "summary"`
-		return fakemodel.Reply{Text: strings.Replace(r.Review().Text, `"summary"`, needs, 1)}
+		const needs = `"needs": {"1": [], "2": [], "3": [2, " 1"], "4": "all", "9": []}, "findings"`
+		return fakemodel.Reply{Text: strings.Replace(r.Review().Text, `"findings"`, needs, 1)}
 	})
 
 	answers := p.review(t, subject)
