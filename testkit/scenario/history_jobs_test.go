@@ -105,8 +105,12 @@ func (h *history) runLaneJob(order *ledger.Order, job int) *ledger.Result {
 			continue
 		}
 		o.payLane(order, lanes, id)
+		o.checkRerun(order, id)
 		record := h.runLane(order, lanes, id, result)
-		record.ID, record.Usage, record.Seconds = id, jobUsage(order, "writer-model"), 60
+		if record.Problem != "" {
+			o.noteStop(order, lanes, id)
+		}
+		record.ID, record.Usage, record.Seconds = id, jobUsage(order, "writer-model"), h.laneSeconds
 		result.Lanes = append(result.Lanes, record)
 		o.spent[order.ID] += record.Usage.Tokens()
 	}
@@ -130,6 +134,10 @@ func (h *history) runLane(order *ledger.Order, job []string, id string, result *
 		what, paths = "a lane", o.lanes.scope([]string{id}, order.Allowed())
 	}
 	switch {
+	case h.missesWork(order, job, id):
+		h.note("%s", lacksWork)
+		o.reached[lacksWork]++
+		return ledger.LaneRecord{Problem: lacksWork, Cause: pick(h.random, "", ledger.Asked, ledger.Blocked)}
 	case h.happens(map[bool]int{false: 6, true: 20}[id == ledger.FixLane], what+" fails"):
 		return ledger.LaneRecord{Problem: "its verify command failed", Command: "test", Output: "the total is off by one"}
 	case h.happens(3, "a question"):
@@ -178,6 +186,7 @@ func (h *history) write(order *ledger.Order, before []ledger.Change, work jobWor
 	o, files := h.oracle, simTree{}.with(before)
 	line := fmt.Sprintf("lane %s, work %d\n", work.lane, len(o.works))
 	work.commit, work.forReview = order.Commit, order.Round() != nil
+	work.saw = o.tree(order.Commit).with(before).own()
 	o.works[line] = work
 	for _, path := range paths {
 		files[path] = o.tree(order.Commit).with(before)[path] + line
@@ -195,8 +204,13 @@ func (h *history) runProofs(order *ledger.Order, changes []ledger.Change, verify
 	for _, id := range order.Checks().Verify {
 		record := ledger.LaneRecord{ID: id}
 		switch lane := o.lanes.lane(id); {
+		case o.clashes(tree, id):
+			h.note("%s", lanesClash)
+			o.reached[lanesClash]++
+			record.Problem, record.Command = lanesClash, "test"
+			h.blame(order, id)
 		case !lane.unproved && tree[lane.proves()] == "" || h.happens(2, "a proof fails"):
-			record.Problem = "its verify command failed"
+			record.Problem, record.Command = "its verify command failed", "test"
 			h.blame(order, id)
 		case h.happens(1, "a proof lacks a tool"):
 			record.Problem, record.Cause = "make was not found", ledger.Environment
@@ -215,13 +229,22 @@ func (h *history) runProofs(order *ledger.Order, changes []ledger.Change, verify
 	for _, id := range order.LaneIDs() {
 		o.tested[id] = o.tested[id] || passed && (o.lanes.lane(id).file == "" || o.excused[id])
 	}
+	o.passedCode[tree.code()] = o.passedCode[tree.code()] || passed
 	for _, change := range changes {
 		o.tested[change.Path+":"+string(change.Content)] = passed
 	}
 }
 
 // blame spoils the job of a lane whose proof failed, or every job if that lane had landed before.
+// In the reviewers' order, no job is to blame until it has failed alone.
 func (h *history) blame(order *ledger.Order, lane string) {
+	if o := h.oracle; o.lanes.unordered() && len(order.Jobs()) > 1 {
+		o.halved += len(order.Jobs())
+		if o.surelyReordered() {
+			o.reached["jobs fail together"]++
+			return
+		}
+	}
 	for _, job := range order.Jobs() {
 		if slices.Contains(job, lane) || !order.HasLane(lane) {
 			h.oracle.spoil(job)
@@ -273,8 +296,11 @@ func (h *history) runReview(order *ledger.Order, made results) {
 		if h.random.IntN(4) == 0 {
 			answer.Findings = append(answer.Findings, ledger.ReviewFinding{Severity: ledger.Minor, Title: "A name is unclear"})
 		}
+		if order.Round() == nil {
+			answer.Needs = h.guessNeeds()
+		}
 		h.findings, result.Answers = append(h.findings, serious...), append(result.Answers, answer)
-		o.answers = append(o.answers, reviewAnswer{o.subject(order), order, model, serious, asked})
+		o.answers = append(o.answers, reviewAnswer{o.subject(order), order, model, serious, asked, answer.Needs})
 	}
 	made[ledger.ReviewArtifact] = result
 }

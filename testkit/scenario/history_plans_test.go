@@ -16,6 +16,10 @@ type simLane struct {
 	wave int
 	// An unproved lane has no command, and is verified with the one that follows it.
 	manual, unproved bool
+	// A silent lane does not say what it waits for. It cannot be written without the lane that it uses,
+	// and its command fails if it and the lane that it clashes with were each written without the other.
+	silent        bool
+	uses, clashes string
 }
 
 type simPlan []simLane
@@ -39,6 +43,20 @@ var simPlans = []simPlan{
 		{id: "1", file: "cart.txt", wave: 1}, {id: "2", wave: 1}, {id: "3", file: "tax.txt", wave: 2, needs: []string{"1"}},
 		{id: "4", file: "api.txt", wave: 2}, {id: "5", file: "api.txt", wave: 3, needs: []string{"1"}},
 	},
+	{
+		{id: "1", file: "cart.txt", silent: true}, {id: "2", file: "tax.txt", silent: true, clashes: "4"},
+		{id: "3", file: "api.txt", silent: true, uses: "1"}, {id: "4", file: "docs.txt", silent: true},
+		{id: "5", file: "cart.txt", silent: true, uses: "3"},
+	},
+	{
+		{id: "1", file: "cart.txt", silent: true}, {id: "2", file: "tax.txt", silent: true},
+		{id: "3", file: "api.txt", needs: []string{"1"}}, {id: "4", file: "docs.txt", silent: true, uses: "3", clashes: "2"},
+		{id: "5", silent: true, manual: true, unproved: true}, {id: "6", file: "tax.txt", silent: true},
+	},
+}
+
+func (p simPlan) unordered() bool {
+	return slices.ContainsFunc(p, func(lane simLane) bool { return lane.silent })
 }
 
 func (p simPlan) lane(id string) simLane {
@@ -61,7 +79,7 @@ func (p simPlan) text() string {
 			text += fmt.Sprintf("## Wave %d\n\n", lane.wave)
 		}
 		text += fmt.Sprintf("### Task %s: %s\n\n", lane.id, map[bool]string{false: "Work", true: "Manually test the cart"}[lane.manual])
-		if lane.wave == 0 || len(lane.needs) > 0 {
+		if lane.wave == 0 && !lane.silent || len(lane.needs) > 0 {
 			text += fmt.Sprintf("**Dependencies:** Blocked by: %s\n", cmp.Or(strings.Join(lane.needs, ", "), "none"))
 		}
 		text += fmt.Sprintf("**Files:** %s\n\n- [ ] Step %s\n\n", cmp.Or(lane.file, "none"), lane.id)

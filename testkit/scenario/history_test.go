@@ -24,6 +24,10 @@ type history struct {
 	racy bool
 	// mishaps scales the odds that a job goes wrong. At 0, none does.
 	mishaps int
+	// careless is set where reviewers miss the needs that a plan does not state.
+	careless bool
+	// laneSeconds is how long each lane says that it took.
+	laneSeconds int
 	// text is the plan, with its ticks, as it last was while whole.
 	text     string
 	findings []string
@@ -41,6 +45,13 @@ func newHistory(seed uint64) *history {
 		racy: random.IntN(4) > 0, mishaps: pick(random, 1, 2, 2, 4), expired: map[int64]bool{},
 	}
 	h.oracle.scope = pick(random, "open", "open", "listed")
+	h.laneSeconds = 60
+	if h.oracle.lanes.unordered() {
+		h.schedule = pick(random, "auto", "waves")
+		h.careless = random.IntN(3) > 0
+		// Far below or above what a job costs, so that no delay from a fault changes which lanes share one.
+		h.laneSeconds = pick(random, 1, 3600, 3600)
+	}
 	return h
 }
 
@@ -60,6 +71,10 @@ func (h *history) deed(do func()) {
 	h.oracle.update(func() {
 		do()
 		h.oracle.did()
+		if h.oracle.lanes.unordered() {
+			// GitHub's times are in seconds, so within one nobody can tell whether an approval or the order came first.
+			h.wait(time.Second)
+		}
 	})
 }
 
@@ -122,6 +137,8 @@ func (h *history) obey() bool {
 	offered := commandIn(step)
 	otherwise := h.mishaps > 0 && h.random.IntN(3) == 0
 	switch {
+	case otherwise && h.oracle.commentSays("**Order:** as written"):
+		h.approve("maintainer")
 	case strings.Contains(step, "Raise budget"):
 		h.note("the budget is raised")
 		h.oracle.reached["the budget ran out"]++

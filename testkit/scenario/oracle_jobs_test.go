@@ -48,6 +48,8 @@ type jobWork struct {
 	lane, commit, path string
 	job                []string
 	passed, forReview  bool
+	// saw is the code that it was written on.
+	saw string
 }
 
 type landedDoubt struct {
@@ -76,6 +78,7 @@ type reviewAnswer struct {
 	model string
 	// serious holds the ids of its blocker and major findings, and given those that it was told to look for.
 	serious, given []string
+	needs          map[string][]string
 }
 
 type lanePass struct {
@@ -141,8 +144,11 @@ func (o *oracle) payLane(order *ledger.Order, job []string, lane string) {
 			later = append(later, other.changes...)
 		}
 	}
+	// In the reviewers' order jobs are packed as lanes land, and only people's choices may part one that passed.
+	packedAnew := len(job) < len(whole) || !slices.Equal(job[:len(whole)], whole)
+	mustStayPacked := o.surelyReordered() && o.dispatchedOn[pass.order.ID].deeds == o.deeds
 	switch {
-	case len(job) < len(whole) || !slices.Equal(job[:len(whole)], whole) || o.retries(pass.order.ID, whole...) > 0:
+	case packedAnew && !mustStayPacked || o.retries(pass.order.ID, whole...) > 0:
 	case pass.wants != "" && !slices.Contains(order.Allowed()[lane], pass.wants):
 	case slices.ContainsFunc(slices.Concat(changes, later), func(c ledger.Change) bool {
 		return !strings.HasPrefix(string(c.Content), o.tree(order.Commit)[c.Path])

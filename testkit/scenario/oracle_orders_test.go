@@ -90,9 +90,11 @@ func (o *oracle) whyNotRun(t truth, order *ledger.Order) string {
 				return fmt.Sprintf("lane %s is manual, skipped, done or not asked for", id)
 			}
 			// Only a maintainer who skips lanes or names some can set the plan's waves aside.
-			if !slices.ContainsFunc(t.said, func(w word) bool { return w.is("skip", "run") && len(w.names) > 0 }) &&
-				slices.ContainsFunc(o.lanes.before(id), func(other string) bool { return !tree.ticked(other) && !slices.Contains(job[:i], other) }) {
+			if !t.leftLanesOut() && slices.ContainsFunc(o.lanes.before(id), func(other string) bool { return !tree.ticked(other) && !slices.Contains(job[:i], other) }) {
 				return fmt.Sprintf("lane %s follows the lanes %v of earlier waves", id, o.lanes.before(id))
+			}
+			if why := o.whyNotAhead(t, order, job, id); why != "" {
+				return why
 			}
 			named := slices.ContainsFunc(requests, func(w word) bool { return len(w.names) > 0 })
 			for _, need := range o.lanes.lane(id).needs {
@@ -206,6 +208,7 @@ func (o *oracle) checkLanding(before, after string) {
 	o.noteDoubts(after, works)
 	if len(works) > 0 {
 		o.countLanding(works[0], before)
+		o.checkTestedAsLanded(is, works[0], before)
 	}
 }
 
@@ -310,8 +313,8 @@ func (o *oracle) countLanding(work jobWork, parent string) {
 		return len(slices.DeleteFunc(slices.Clone(words), func(w word) bool { return !w.is(verb) }))
 	}
 	if said := o.heard(o.known[0]); count(said.sinceStop(), "run")+count(o.sinceStop(), "run") == 0 {
-		// A lane that met another in a file lands after it, as a part of the same wave.
-		if o.singleWaves++; o.singleWaves > count(o.heard(o.truth).said, "wave")+o.reached["lanes met in a file"] {
+		// A lane that met another in a file lands after it, as a part of the same wave. So do the halves of one.
+		if o.singleWaves++; o.singleWaves > count(o.heard(o.truth).said, "wave")+o.reached["lanes met in a file"]+o.halved {
 			o.w.Errorf("more waves landed than were asked for")
 		}
 	}

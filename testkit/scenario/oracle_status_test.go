@@ -21,6 +21,7 @@ func (o *oracle) checkQuiet(mode string) {
 	if _, step, _ := strings.Cut(o.w.nextStep(), "** "); status.State != "success" && len(record.OpenOrders()) == 0 && step == "" {
 		o.w.Errorf("nothing is at work, and nobody is told what to do: %s", o.w.nextStep())
 	}
+	o.checkOrderWhenQuiet()
 	for _, order := range record.Orders {
 		if on, dispatched := o.dispatchedOn[order.ID]; dispatched && on.deeds == t.deeds && order.Outcome == ledger.Cancelled && order.Budgets() > 0 {
 			o.w.Errorf("order %s was cancelled (%s) although nobody did anything", order.ID, order.Reason)

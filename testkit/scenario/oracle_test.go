@@ -18,6 +18,8 @@ type content struct{ pushes, plan, base, policy int }
 type approval struct {
 	login string
 	on    content
+	// sawOrder is set if the comment showed the reviewers' order when it was given.
+	sawOrder bool
 }
 
 // word is a command from someone with the right to give it.
@@ -68,13 +70,14 @@ type oracle struct {
 	// movedFrom is the last head of the pull request, once it has been closed for another from its branch.
 	movedFrom string
 	jobLog
+	orderLog
 	trees map[string]simTree
 	// reached counts the states that the history got to.
 	reached map[string]int
 }
 
 func newOracle(lanes simPlan, budget int64) *oracle {
-	return &oracle{lanes: lanes, budget: budget, jobLog: newJobLog(), origins: map[string]content{}, trees: map[string]simTree{}, reached: map[string]int{}}
+	return &oracle{lanes: lanes, budget: budget, jobLog: newJobLog(), orderLog: newOrderLog(), origins: map[string]content{}, trees: map[string]simTree{}, reached: map[string]int{}}
 }
 
 func (o *oracle) update(change func()) {
@@ -93,12 +96,17 @@ func (o *oracle) did() {
 
 func (o *oracle) approve(login string) {
 	if login == "writer" || login == "maintainer" {
-		o.approvals = append(slices.Clip(o.approvals), approval{login, o.content})
+		o.approvals = append(slices.Clip(o.approvals), approval{login, o.content, o.lanes.unordered() && o.commentSays("**Order:**")})
 	}
 }
 
 func (o *oracle) revoke(login string) {
-	own := slices.Contains(o.approvals, approval{login, o.content})
+	if o.lanes.unordered() {
+		// An approval of the written order may be left, under which jobs that fail together are to blame.
+		o.shownInForce = nil
+		clear(o.passes)
+	}
+	own := slices.ContainsFunc(o.approvals, func(a approval) bool { return a.login == login && a.on == o.content })
 	o.approvals = slices.DeleteFunc(slices.Clone(o.approvals), func(a approval) bool { return !own || a.login == login })
 }
 

@@ -18,6 +18,9 @@ var statesToReach = []string{
 	"a lane writes an unlisted file", "lanes met in a file", "an agent does nothing", "an agent guts a test", "advice to a lane", "a question is not cleared",
 	"green with a ruling on unlisted files", "green with a ruling on changed tests", "green with a ruling on work left out", "green after a stop",
 	"a new pull request held back", "a new pull request green", "green after a run", "green with lanes left out", "green by a fix", "green by a waiver",
+	"a lane ran ahead of its turn", "approved before the order was shown", "the order taken up by another approval", "verified again on a new head",
+	"a reviewer gives no needs", "a reviewer leaves a lane out", "a reviewer adds a need",
+	"green after: " + lacksWork, "green after: " + lanesClash, "green after: jobs fail together",
 }
 
 // tally counts the histories that reached each state, and all their requests, faults and paid runs.

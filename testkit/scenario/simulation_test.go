@@ -156,6 +156,10 @@ func simulate(t *testing.T, dir string, seed uint64, faulty bool) *simulation {
 func (s *simulation) begin() {
 	last := s.oracle.lanes[len(s.oracle.lanes)-1]
 	lines := []string{"run"}
+	if s.oracle.lanes.unordered() && s.random.IntN(4) > 0 {
+		// Otherwise the approval comes before the review.
+		s.drain()
+	}
 	switch s.random.IntN(12) {
 	case 0, 1:
 		return
