@@ -15,21 +15,29 @@ const needsBrief = `
 ## What each lane needs
 
 The plan does not say what some of its lanes wait for, so as written they would run one at a time. Your
-answer sets their order: each starts as soon as the lanes that you name for it have landed, from a checkout
-that holds those, and what they in turn need, and perhaps no other lane's work.
+answer sets their order, and the aim is the shortest run. Each lane starts as soon as the lanes that you
+name for it have landed, and may have no other lane's work in its checkout.
 
-For each lane listed below, name the earlier lanes that it cannot be written or checked without:
+For each lane listed below, name an earlier lane only if one of these holds:
 
-- one that creates or changes a file that this lane changes too, whether or not its list has the file;
-- one that adds or changes something that this lane's code or tests import, call, extend or read: a module,
-  type, function, field, constant, fixture, table, setting or dependency;
-- one that sets up the package, the build or the test runner that this lane's commands use;
-- one whose work must be in place before this lane may remove or rename something;
-- every lane whose work this one wires together, tests end to end, or checks as a whole.
+- Both change the same file.
+- This lane's code or tests would not compile, or its own commands would fail, without something that
+  the earlier lane adds: a module, type, function, field, fixture, table, dependency or test runner.
+  You must be able to point to that thing in this lane's steps or sample code.
+- This lane removes something that is in use until the earlier lane is done.
 
-Read the steps and the sample code, and not only the lists of files. Coming earlier in the plan, or being
-about the same feature, is no need. Documents that the plan's own text is enough to write need nothing.
-If you cannot tell whether a lane uses another's work, name it: a missed need costs a second run of the lane.
+Nothing else is a need. In particular, these are not:
+
+- coming earlier in the plan, or being part of the same feature;
+- parts that meet only when the product runs, such as a client and its server, or a setting and its reader,
+  where the plan already fixes the names and shapes between them;
+- a convention, a decision or an example that the plan's own text already gives;
+- being described by this lane: documents, changelogs, examples and CI settings are written from the plan;
+- a last step that runs all the tests or reviews all the work, in a lane that also writes something.
+  Planlane runs every command, and has the whole change reviewed, once all the lanes have landed.
+
+Every landing is tested with all that landed before it, and a lane that lacked something just runs again
+later. A needless wait slows the run for certain. So when in doubt, leave the need out.
 `
 
 const needsFormat = `- The object also has "needs", with an entry for each of the lanes to order: {"3": ["1"], "4": []}
