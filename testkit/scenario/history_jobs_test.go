@@ -149,7 +149,7 @@ func (h *history) runLane(order *ledger.Order, job []string, id string, result *
 	}
 	work.passed = true
 	pass := lanePass{order: order, lanes: job[:slices.Index(job, id)+1]}
-	if id != ledger.FixLane && len(paths) > 0 && h.happens(5, "an agent does nothing") {
+	if id != ledger.FixLane && len(paths) > 0 && h.happens(8, "an agent does nothing") {
 		return h.idle(order, id, pass, result)
 	}
 	record := ledger.LaneRecord{Summary: "Wrote it."}

@@ -17,7 +17,7 @@ const (
 // guessNeeds is one reviewer's answer. It is right, misses needs, adds some, leaves lanes out, or is not given.
 func (h *history) guessNeeds() map[string][]string {
 	lanes := h.oracle.lanes
-	if !lanes.unordered() || h.happens(3, "a reviewer gives no needs") {
+	if !lanes.unordered() || h.happens(5, "a reviewer gives no needs") {
 		return nil
 	}
 	answer := map[string][]string{}

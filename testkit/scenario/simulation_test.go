@@ -133,6 +133,9 @@ func simulate(t *testing.T, dir string, seed uint64, faulty bool) *simulation {
 		return s
 	case 1:
 		s.drain()
+		if h.random.IntN(3) == 0 {
+			s.finishUp()
+		}
 		s.moveToNewPull()
 		return s
 	case 2, 3, 4, 5:
