@@ -144,7 +144,7 @@ type Event struct {
 
 // ParseEdited returns the commands that count in a comment that was edited: those that only hold work back.
 func ParseEdited(body string) []Command {
-	return slices.DeleteFunc(ParseComment(body), func(given Command) bool { return given.Verb != Stop && given.Verb != Revoke })
+	return slices.DeleteFunc(ParseComment(body), func(given Command) bool { return given.Verb.Effect() != Brakes })
 }
 
 // ParseLabel returns the command that a label stands for.
