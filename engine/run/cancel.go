@@ -38,6 +38,10 @@ func CancelReason(s *state.State, order *ledger.Order) string {
 	if v := needs(s); !v.OK() {
 		return "A gate closed. " + v.Reason
 	}
+	// A new request can open the gate again before any pass has seen it closed.
+	if order.Is(ledger.KindWave, ledger.KindFix) && s.HaltedSince(order) {
+		return reasonStopped
+	}
 	return whyUnwanted(s, order)
 }
 

@@ -343,6 +343,18 @@ func TestStopHandsTheRestToPeople(t *testing.T) {
 	})
 }
 
+func TestStopCancelsLanesEvenIfANewRequestIsHeardWithIt(t *testing.T) {
+	bothHosts(t, models, func(w *world) {
+		w.running()
+		stopped := w.queued()[0]
+		w.StartRun(stopped.ID)
+		w.writer.Comment(w.pull, "/planlane stop")
+		w.maintainer.Comment(w.pull, "/planlane wave")
+		w.deliver()
+		assert.True(w, w.Run(stopped.ID).CancelRequested)
+	})
+}
+
 func TestASecondPressDoesNotRunTheWaveAfter(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.approved()
