@@ -20,24 +20,28 @@ name for it have landed, and may have no other lane's work in its checkout.
 
 For each lane listed below, name an earlier lane only if one of these holds:
 
-- Both change the same file.
+- Both will change the same file, whether or not they list it. Think of what the work brings with it: the
+  lock file when both change dependencies, the index or init file of a new package that both add to, files
+  that are generated, and all the callers and tests that a rename, a removal or a migration must reach.
 - This lane's code or tests would not compile, or its own commands would fail, without something that
-  the earlier lane adds: a module, type, function, field, fixture, table, dependency or test runner.
-  You must be able to point to that thing in this lane's steps or sample code.
+  the earlier lane adds: a module, type, function, field, setting, fixture, table, dependency or test
+  runner. Go through the names that this lane's steps and sample code use, and the data that it takes in,
+  and find where each is defined: in the repository, in this lane, or in an earlier one.
+- This lane measures the earlier lane's work, or has a test that reads or runs it, even a test of a document.
 - This lane removes something that is in use until the earlier lane is done.
 
 Nothing else is a need. In particular, these are not:
 
 - coming earlier in the plan, or being part of the same feature;
-- parts that meet only when the product runs, such as a client and its server, or a setting and its reader,
-  where the plan already fixes the names and shapes between them;
+- parts that meet only when the product runs, such as a client and its server, where they share no code and
+  the plan already fixes the names and shapes between them;
 - a convention, a decision or an example that the plan's own text already gives;
 - being described by this lane: documents, changelogs, examples and CI settings are written from the plan;
 - a last step that runs all the tests or reviews all the work, in a lane that also writes something.
   Planlane runs every command, and has the whole change reviewed, once all the lanes have landed.
 
-Every landing is tested with all that landed before it, and a lane that lacked something just runs again
-later. A needless wait slows the run for certain. So when in doubt, leave the need out.
+A needless wait slows the run, and a missed need costs a second run of the lane. So name a need when you
+can say which file or name makes it one, and think that more likely than not. Never name one to be safe.
 `
 
 const needsFormat = `- The object also has "needs", with an entry for each of the lanes to order: {"3": ["1"], "4": []}
