@@ -34,12 +34,16 @@ func (s *State) Reusable(job []string) ledger.Reused {
 			break
 		}
 	}
-	count := reused.Lanes
-	if older := earlier.ReusedFor(index); older != nil && (count <= older.Lanes || !stands(count)) {
+	if older := earlier.ReusedFor(index); older != nil && reused.Lanes <= older.Lanes {
 		reused = *older
 	}
-	if !stands(reused.Lanes) {
-		return ledger.Reused{}
+	// Each try built on the one before, so an older one holds fewer lanes.
+	for !stands(reused.Lanes) {
+		older := s.record.Order(reused.Order).ReusedFor(reused.Index)
+		if older == nil {
+			return ledger.Reused{}
+		}
+		reused = *older
 	}
 	return reused
 }
@@ -91,18 +95,22 @@ func (s *State) retriedSince(order *ledger.Order, lanes []string) bool {
 	return false
 }
 
-// LandedSince returns the lanes whose work, or its fix, landed on this commit or after it.
+// LandedSince returns the lanes whose work, or its fix, is not known to be in this commit.
 func (s *State) LandedSince(commit string) (ids []string) {
-	// Orders land in another order than they were given in.
-	next := map[string]*ledger.Order{}
+	since := map[string]*ledger.Order{}
 	for _, order := range s.Ended {
 		if order.Landed() {
-			next[order.Parent()] = order
+			since[order.Landing] = order
 		}
 	}
-	for order := next[commit]; order != nil; order = next[order.Landing] {
+	// An update from the base breaks the chain of landings. Going backwards, that only leaves more to verify.
+	for order := since[commit]; order != nil; order = since[order.Parent()] {
+		delete(since, order.Landing)
+	}
+	for _, order := range since {
 		ids = append(ids, order.LaneIDs()...)
 	}
+	slices.Sort(ids)
 	return ids
 }
 

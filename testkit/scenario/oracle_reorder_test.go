@@ -98,7 +98,7 @@ func (o *oracle) noteStop(order *ledger.Order, job []string, lane string) {
 	}
 	if len(o.stillToLand(order, job, lane)) == 0 {
 		o.stoppedInPlace[lane] = o.dispatchedOn[order.ID].deeds
-	} else {
+	} else if o.lanes.lane(lane).silent {
 		// It may run again in its turn, whatever it is allowed meanwhile.
 		delete(o.passes, lane)
 	}

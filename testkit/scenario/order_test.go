@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"planlane/engine/ledger"
+	"planlane/testkit/fakegithub"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -295,5 +296,20 @@ func TestALaneInItsPlaceRunsAgainOnWorkThatOvertookIt(t *testing.T) {
 		w.settle()
 		w.wantStatus("success", "Every lane")
 		w.wantRan("10", "11", "11", "11", "12")
+	})
+}
+
+func TestKeptWorkIsTestedWithWhatLandedAfterAnUpdateFromTheBase(t *testing.T) {
+	// With the whole plan owed, it is not for being the last that a wave runs the other lanes' commands.
+	bothHosts(t, models+"schedule: waves\nmerge: executed\n", func(w *world) {
+		w.jobs = all(answering(noNeeds(3)), broken("10"))
+		w.started(unordered(3), "/planlane run")
+		w.admin.Push("main", fakegithub.Change{Files: map[string]string{"README.md": "A better shop.\n"}})
+		w.author.Push(branch, fakegithub.Change{Merge: "main"})
+		w.settle()
+		w.say(w.maintainer, "/planlane run 10")
+		w.say(w.maintainer, "/planlane run 11")
+		w.wantRan("10", "10", "11", "12")
+		assert.Equal(w, []string{"10", "11"}, w.lastOrder(ledger.KindWave).Checks().Verify)
 	})
 }

@@ -88,6 +88,19 @@ func TestAPackedJobResumesAtTheLaneThatFailed(t *testing.T) {
 	})
 }
 
+func TestARetryInAPackedJobKeepsWhatAnOlderTryDidBeforeIt(t *testing.T) {
+	bothHosts(t, models, func(w *world) {
+		w.jobs = all(broken("11"), broken("12"))
+		w.started(serial(3), "/planlane run")
+		w.paste()
+		w.jobs = broken("12")
+		w.paste()
+		w.say(w.maintainer, "/planlane retry 11\n/planlane retry 12")
+		w.wantStatus("success", "Every lane")
+		assert.Equal(w, []string{"10", "11", "11", "12", "12", "11", "12"}, w.ran())
+	})
+}
+
 func TestEightLanesRunAtOnceAndOnlyTheLostOneRunsAgain(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.jobs = onLanes(func(r results) {
