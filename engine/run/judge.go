@@ -252,14 +252,16 @@ func (j *judgement) refusal(job int, result ledger.Result, lanes []ledger.LaneRe
 	if err != nil {
 		return ledger.Rejected, err.Error()
 	}
-	if slices.ContainsFunc(lanes, failed) {
-		return "", ""
-	}
-	for i := range lanes {
-		lanes[i].Unchanged = lanes[i].Unchanged || len(result.Changes) == 0
+	allPassed := !slices.ContainsFunc(lanes, failed)
+	// The lanes before one that failed are judged too, or the next try would be paid for on top of them.
+	for i := 0; i < len(lanes) && !failed(lanes[i]); i++ {
+		lanes[i].Unchanged = lanes[i].Unchanged || allPassed && len(result.Changes) == 0
 		if problem := j.shortfall(&lanes[i]); problem != "" {
 			return ledger.Rejected, problem
 		}
+	}
+	if !allPassed {
+		return "", ""
 	}
 	tested := len(j.verify.Applied) == len(j.order.Jobs()) && j.verify.Applied[job] == ledger.Fingerprint(result.Changes)
 	if j.verify.Problem == "" && !tested {

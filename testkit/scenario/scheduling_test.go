@@ -101,6 +101,18 @@ func TestARetryInAPackedJobKeepsWhatAnOlderTryDidBeforeIt(t *testing.T) {
 	})
 }
 
+func TestNoLaneIsPaidForOnTopOfOneThatDidNothing(t *testing.T) {
+	bothHosts(t, models, func(w *world) {
+		idle := onLanes(func(made results) { made[ledger.LaneArtifact(0)].Lanes[0].Unchanged = true })
+		w.jobs = all(idle, broken("11"))
+		w.started(serial(3), "/planlane run")
+		w.jobs = all()
+		w.say(w.maintainer, "/planlane run")
+		w.wantStatus("success", "Every lane")
+		assert.Equal(w, []string{"10", "11", "10", "11", "12"}, w.ran())
+	})
+}
+
 func TestEightLanesRunAtOnceAndOnlyTheLostOneRunsAgain(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.jobs = onLanes(func(r results) {
