@@ -11,7 +11,7 @@ import (
 
 // checkQuiet holds the status to the truth, once nothing more is going to happen.
 func (o *oracle) checkQuiet(mode string) {
-	if o.closed || o.neverShown() {
+	if o.closed || o.neverShown(branch) {
 		return
 	}
 	t, status, record := o.heard(o.truth), o.w.status(), o.w.record(o.w.pull)
@@ -37,7 +37,7 @@ func (o *oracle) checkQuiet(mode string) {
 
 // checkPosted is for a status that was just posted. Green for a moment is enough for a merge.
 func (o *oracle) checkPosted(commit, mode string) {
-	if o.w.Status(commit, checks.StatusContext).State != "success" || o.movedFrom == "" && o.neverShown() {
+	if o.w.Status(commit, checks.StatusContext).State != "success" || o.movedFrom == "" && o.neverShown(commit) {
 		return
 	}
 	o.unless("the status turned green", func(t truth) string {
@@ -55,8 +55,9 @@ func (o *oracle) checkPosted(commit, mode string) {
 	})
 }
 
-func (o *oracle) neverShown() bool {
-	return o.w.File(branch, planPath) == "" && len(o.w.own()) == len(o.w.replies())
+// neverShown holds for a commit with no plan, in a pull request of which Planlane has shown none.
+func (o *oracle) neverShown(commit string) bool {
+	return o.w.File(commit, planPath) == "" && len(o.w.own()) == len(o.w.replies())
 }
 
 func (t truth) dismissed() (may bool) {
