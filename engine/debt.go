@@ -31,6 +31,7 @@ func (p *pass) noteDebt() {
 	}
 	debt := p.Record.CurrentDebt()
 	debt.Branch = p.Pull.Branch
+	justClosed := p.Pull.Closed && !debt.Closed
 	debt.Closed = p.Pull.Closed
 	debt.Landings = len(landings)
 	if committing {
@@ -43,6 +44,8 @@ func (p *pass) noteDebt() {
 		debt.Merged = true
 		debt.Reason = ""
 		debt.Files = nil
+	case justClosed && debt.Reason == "" && !p.knowsHead():
+		debt.Reason = "Its last push was never verified or reviewed."
 	case p.Pull.Closed:
 		// A closed pull request is loaded without its plan, so it owes what it last did.
 	case slices.ContainsFunc(landings, (*ledger.Order).Open):
@@ -56,4 +59,10 @@ func (p *pass) noteDebt() {
 		}
 	}
 	p.Record.Debt = &debt
+}
+
+// knowsHead reports whether the head is one that an earlier pass has judged, or landed.
+func (p *pass) knowsHead() bool {
+	landed := p.Record.LastOrder(func(o *ledger.Order) bool { return o.Landing == p.Pull.Head }) != nil
+	return landed || p.Record.Current().Has(p.Pull.Head)
 }

@@ -170,6 +170,15 @@ func TestClosingBeforeALandingIsReviewedExcusesNothing(t *testing.T) {
 	})
 }
 
+func TestClosingAtOnceAfterAPushSettlesNoMoreThanWaitingWould(t *testing.T) {
+	bothHosts(t, models, func(w *world) {
+		w.started(twoWaves, "/planlane run")
+		w.author.Push(branch, fakegithub.Change{Delete: []string{planPath}, Files: map[string]string{"shop.txt": "other code\n"}})
+		w.reopenAsNew()
+		w.wantStatus("failure", heldByFirst)
+	})
+}
+
 func TestMergingIntoABranchOfOnesOwnExcusesNothing(t *testing.T) {
 	bothHosts(t, models+"branches: [main, 'release/*']\n", func(w *world) {
 		w.leftWithAFinding()
