@@ -169,9 +169,10 @@ func (s *State) isGraded(id string) bool {
 	}) != nil
 }
 
-// hasDiff is false for a wave of lanes that write nothing. It leaves nothing to review, unless it corrected a command.
+// hasDiff is false for a wave of lanes that write nothing. It leaves nothing to review, unless there is something to rule on.
 func (s *State) hasDiff(wave *ledger.Order) bool {
-	return len(wave.Allowed())+len(wave.Corrections()) > 0 || s.AnyLane(wave.LaneIDs(), func(l *Lane) bool { return !l.ReadOnly })
+	raisesQuestion := slices.ContainsFunc(wave.Lanes, func(lane ledger.LaneRecord) bool { return len(questionsOnWork(wave, lane)) > 0 })
+	return raisesQuestion || len(wave.Allowed())+len(wave.Corrections()) > 0 || s.AnyLane(wave.LaneIDs(), func(l *Lane) bool { return !l.ReadOnly })
 }
 
 // leftOpen returns the findings of the reviews that a push or a later wave cut short.

@@ -51,6 +51,18 @@ func TestAWaveThatWritesNothingGetsNoReviewOfItsOwn(t *testing.T) {
 	})
 }
 
+func TestAWaveThatWritesNothingIsReviewedIfThereIsSomethingToRuleOn(t *testing.T) {
+	bothHosts(t, models+"pack: 1\n", func(w *world) {
+		w.jobs = func(order *ledger.Order, made results) {
+			if order.HasLane("9") {
+				made[ledger.VerifyArtifact].Lanes[0].ChangedTests = &ledger.ChangedTests{Paths: []string{"test.sh"}, Command: "sh test.sh"}
+			}
+		}
+		w.started(readOnlyTask+task("10", "10.txt", "9"), "/planlane wave")
+		assert.Equal(w, 1, w.dispatched("inspect"))
+	})
+}
+
 func TestEagerStartsALaneThatWritesNothingOnce(t *testing.T) {
 	bothHosts(t, eager, func(w *world) {
 		w.begun("## Wave 1\n\n" + task("10", "10.txt", "none") + readOnlyTask)
