@@ -190,12 +190,25 @@ func (s *State) leftOpen(rounds map[string][]*ledger.Order) []ledger.ReviewFindi
 			findings = slices.DeleteFunc(findings, func(finding ledger.ReviewFinding) bool { return slices.Contains(round.Findings, finding) })
 		}
 		if !review.Verdict.Complete {
-			findings = append(findings, review.Round.Findings...)
+			findings = slices.Concat(findings, review.Round.Findings, s.refusedBefore(review.Questions))
 		}
 		for _, finding := range MergeFindings(review.answers) {
 			if finding.IsOpen(s.Waivers) {
 				findings = append(findings, finding.Reported())
 			}
+		}
+	}
+	return findings
+}
+
+// refusedBefore returns the findings that a round was given as questions. Its work may never raise them again, as when advice has lapsed.
+func (s *State) refusedBefore(questions []ledger.Question) (findings []ledger.ReviewFinding) {
+	for _, question := range questions {
+		refused := slices.ContainsFunc(s.ReviewRounds(), func(round *ReviewRound) bool {
+			return slices.ContainsFunc(round.Verdict.Open, func(open Finding) bool { return open.ID == question.Finding.ID })
+		})
+		if refused {
+			findings = append(findings, question.Finding)
 		}
 	}
 	return findings

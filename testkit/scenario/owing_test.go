@@ -94,6 +94,25 @@ func TestAFindingOnAdviceOutlastsAnEdit(t *testing.T) {
 	assert.Contains(w, earlier[0].Title, advice.Title)
 }
 
+func TestAFindingOnAdviceOutlastsAReviewThatNobodyAnswered(t *testing.T) {
+	w := inApp(t, models)
+	advice := wrongSample
+	advice.Lane = "10"
+	downAfterTheFix := func(order *ledger.Order, made results) {
+		if order.Is(ledger.KindDiffReview) && order.Round().Number > 0 {
+			delete(made, ledger.ReviewArtifact)
+		}
+	}
+	w.jobs = all(inPlan(advice), refusing(ledger.AdviceTaken, 1), downAfterTheFix)
+	w.started(sideBySide(2), "/planlane run")
+	w.jobs = nil
+	w.editPlan("Write it", "Write it, rounding half up")
+	w.say(w.writer, "/planlane approve "+w.head())
+	earlier := w.lastOrder(ledger.KindDiffReview).Round().Findings
+	require.Len(w, earlier, 1)
+	assert.Contains(w, earlier[0].Title, advice.Title)
+}
+
 func TestAFixMayNotDeleteAnUnlistedFileOfTheBranch(t *testing.T) {
 	w := inApp(t, models)
 	w.jobs = all(w.alsoWriting("1", "shop.txt"), inDiffs(offByOne),
