@@ -102,6 +102,9 @@ type reviewHistory struct {
 
 func (s *State) readReviewHistory() reviewHistory {
 	h := reviewHistory{rounds: map[string][]*ledger.Order{}, summarized: map[string]bool{}}
+	// inFinal holds the lanes of this revision's last final review so far. A tick gives it nothing more to grade in those.
+	var inFinal []string
+	addsToFinal := func(id string) bool { return s.isGraded(id) && !slices.Contains(inFinal, id) }
 	for _, order := range s.record.OrdersWhere(func(o *ledger.Order) bool { return o.Outcome != ledger.Cancelled }) {
 		round := order.Round()
 		summary, isSummary := order.Work.(ledger.Summary)
@@ -113,7 +116,10 @@ func (s *State) readReviewHistory() reviewHistory {
 			if round.Final {
 				h.covered = len(h.waves)
 			}
-		case order.Outcome == ledger.Passed && (order.Writes() || slices.ContainsFunc(order.MarksDone(), s.isGraded)):
+			if round.Final && order.Revision == s.Revision.Number {
+				inFinal = round.Lanes
+			}
+		case order.Outcome == ledger.Passed && (order.Writes() || slices.ContainsFunc(order.MarksDone(), addsToFinal)):
 			h.landings++
 			if order.Is(ledger.KindWave) && order.Revision == s.Revision.Number && s.hasDiff(order) {
 				h.waves = append(h.waves, order)
