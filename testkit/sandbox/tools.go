@@ -25,7 +25,10 @@ const slowBuild = 5 * time.Second
 // findSource returns the checkout that the sandbox was built from, or else the one it is run in.
 func findSource() (string, error) {
 	_, thisFile, _, _ := runtime.Caller(0)
-	for _, dir := range []string{filepath.Join(filepath.Dir(thisFile), "..", ".."), "."} {
+	builtFrom := filepath.Join(filepath.Dir(thisFile), "..", "..")
+	goMod, _ := exec.Command("go", "env", "GOMOD").Output()
+	runIn := filepath.Dir(string(goMod))
+	for _, dir := range []string{builtFrom, runIn} {
 		if _, err := os.Stat(filepath.Join(dir, examplePlan)); err == nil {
 			return filepath.Abs(dir)
 		}
