@@ -28,20 +28,16 @@ type Model struct {
 
 	Tier   string
 	Effort string
-	Price  Price
+	// Price is the config's own. Rates falls back on the list price, which is thus no part of a policy.
+	Price Price
+
+	// ByNameOnly keeps a built-in model out of "reviewers: all", so that a new one adds to nobody's bill.
+	ByNameOnly bool `json:"-"`
 }
 
 // HasKey reports whether the model's key is set, or it needs none.
 func (m Model) HasKey(getenv func(string) string) bool {
 	return m.KeyEnv == "" || strings.TrimSpace(getenv(m.KeyEnv)) != ""
-}
-
-// Price is US dollars for a million tokens. A cache price of zero means the input price.
-type Price struct {
-	Input      float64
-	Output     float64
-	CacheRead  float64
-	CacheWrite float64
 }
 
 // The values that a model's settings choose from.
@@ -55,12 +51,26 @@ type Catalog map[string]Model
 
 // Builtin returns the models that need no entry in the config.
 func Builtin() Catalog {
-	return Catalog{
+	// These keys are thunderkit's, and each stays with its model.
+	models := Catalog{
 		"opus48":  New("opus48", "claude-opus-4-8", "anthropic", Claude),
-		"opus5":   New("opus5", "us.anthropic.claude-opus-5", "bedrock", Hermes, OpenCode),
-		"fable51": New("fable51", "us.anthropic.claude-fable-5-1", "bedrock", Hermes, OpenCode),
+		"opus5":   New("opus5", "us.anthropic.claude-opus-5", "bedrock", Claude, Hermes, OpenCode),
+		"fable51": New("fable51", "us.anthropic.claude-fable-5-1", "bedrock", Claude, Hermes, OpenCode),
 		"sol":     New("sol", "gpt-5.6-sol", "openai", Codex),
 	}
+	// These follow their makers' releases.
+	for _, model := range []Model{
+		New("fable", "claude-fable-5-2", "anthropic", Claude),
+		New("opus", "claude-opus-5-5", "anthropic", Claude),
+		New("sonnet", "claude-sonnet-5-5", "anthropic", Claude),
+		New("haiku", "claude-haiku-5-5", "anthropic", Claude),
+		New("gpt", "gpt-6.2-sol", "openai", Codex),
+		New("gemini", "gemini-4-carbon", "google", Gemini),
+	} {
+		model.ByNameOnly = true
+		models[model.Key] = model
+	}
+	return models
 }
 
 // New returns a model with its provider's API and key, and the tier that its id names.
@@ -71,6 +81,11 @@ func New(key, id, provider string, harnesses ...Harness) Model {
 
 // Keys returns the catalog's keys in order.
 func (c Catalog) Keys() []string { return slices.Sorted(maps.Keys(c)) }
+
+// All returns, in order, the keys that "reviewers: all" stands for.
+func (c Catalog) All() []string {
+	return slices.DeleteFunc(c.Keys(), func(key string) bool { return c[key].ByNameOnly })
+}
 
 // Resolve picks the executor for a lane's Model tag or hint: the one that it matches, or else
 // the weakest that is of the tag's tier or above. It reports false when there is neither.

@@ -150,33 +150,33 @@ func TestAFaultIsReportedWithItsLineAndTheWayOut(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
 	}
 	for yml, want := range map[string]string{
-		"\nmerge: always":                            `2: merge cannot be "always"` + "\n  use one of: checked, approved, executed",
-		"approve:\n  user: x":                        `2: unknown key "approve.user"` + "\n  use one of: author, count, teams, users",
-		"peers: {omo: {root: node_modules/omo}}":     "starting with / or ~/",
-		"peers: {omo: {root: /opt/omo}}":             "peers.omo needs root, version and files",
-		"peers: {omh: {files: {../a: b}}}":           "is not a path inside the peer",
-		"peers: {omh: {files: {a: null}}}":           "64 lower-case hex digits",
-		"dispatch: triage":                           "use one of: write, maintain, admin",
-		"verify: a\nverify: b":                       `2: "verify" is set twice, here and on line 1`,
-		"verify:":                                    "1: verify cannot be empty",
-		"verify:\n  - a\n  - echo: b":                "3: verify cannot be a mapping",
-		"- merge":                                    "1: the config cannot be a list",
-		"jail: none\n\tmerge: checked":               "this is not valid YAML",
-		"merge: checked\n---\njail: none":            "2: a second YAML document",
-		"review_families_min: 1":                     "write a whole number, 2 or more",
-		"approve: {count: 0}":                        "write a whole number, 1 or more",
-		"max_layers: 2.5":                            "write a whole number",
-		"approve: {teams: core}":                     "org/slug",
-		"budget: {timeout: 45}":                      "such as 90s, 45m",
-		"budget: {usd: .nan}":                        "plain number",
-		"frozen_paths: [../other]":                   "from the repository's root",
-		"plans: ['docs/[a']":                         "close each [",
-		"network: [nmp]":                             "use one of: crates, github, go",
-		"network: [https://example.com]":             "write a host",
-		"classes: {planner: all}":                    "use one of: fable51, opus48, opus5, sol",
-		"classes: {executors: []}":                   "classes.executors cannot be an empty list",
-		"classes:\n  reviewers: [sol,\n sol]":        `3: classes.reviewers names "sol" twice`,
-		"classes: {planner: sol}\nbudget: {usd: 5}":  "2: budget.usd cannot be enforced: model sol has no price",
+		"\nmerge: always":                        `2: merge cannot be "always"` + "\n  use one of: checked, approved, executed",
+		"approve:\n  user: x":                    `2: unknown key "approve.user"` + "\n  use one of: author, count, teams, users",
+		"peers: {omo: {root: node_modules/omo}}": "starting with / or ~/",
+		"peers: {omo: {root: /opt/omo}}":         "peers.omo needs root, version and files",
+		"peers: {omh: {files: {../a: b}}}":       "is not a path inside the peer",
+		"peers: {omh: {files: {a: null}}}":       "64 lower-case hex digits",
+		"dispatch: triage":                       "use one of: write, maintain, admin",
+		"verify: a\nverify: b":                   `2: "verify" is set twice, here and on line 1`,
+		"verify:":                                "1: verify cannot be empty",
+		"verify:\n  - a\n  - echo: b":            "3: verify cannot be a mapping",
+		"- merge":                                "1: the config cannot be a list",
+		"jail: none\n\tmerge: checked":           "this is not valid YAML",
+		"merge: checked\n---\njail: none":        "2: a second YAML document",
+		"review_families_min: 1":                 "write a whole number, 2 or more",
+		"approve: {count: 0}":                    "write a whole number, 1 or more",
+		"max_layers: 2.5":                        "write a whole number",
+		"approve: {teams: core}":                 "org/slug",
+		"budget: {timeout: 45}":                  "such as 90s, 45m",
+		"budget: {usd: .nan}":                    "plain number",
+		"frozen_paths: [../other]":               "from the repository's root",
+		"plans: ['docs/[a']":                     "close each [",
+		"network: [nmp]":                         "use one of: crates, github, go",
+		"network: [https://example.com]":         "write a host",
+		"classes: {planner: all}":                "use one of: fable, fable51, gemini, gpt, haiku, opus, opus48, opus5, sol, sonnet",
+		"classes: {executors: []}":               "classes.executors cannot be an empty list",
+		"classes:\n  reviewers: [sol,\n sol]":    `3: classes.reviewers names "sol" twice`,
+		"classes: {planner: sol}\nbudget: {usd: 5}\nmodels: {sol: {id: gpt-0}}": "2: budget.usd cannot be enforced: model sol has no price",
 		"models: {all: {}}":                          "cannot be a model's key",
 		"models: {m: {provider: openai}}":            "models.m has no id",
 		"models: {m: {id: --help}}":                  "the provider's id",
@@ -251,7 +251,8 @@ func TestOnlySettingsThatMatterChangeAPolicy(t *testing.T) {
 
 // Ledgers hold these hashes. A change would void open approvals, and pay for their reviews again.
 func TestAConfigKeepsItsPolicyAcrossReleases(t *testing.T) {
-	cfg := load(t, "classes: {executors: opus5, reviewers: [opus48, sol]}\nscope: listed\n")
+	// The hashes were taken when these were the harnesses of opus5.
+	cfg := load(t, "classes: {executors: opus5, reviewers: [opus48, sol]}\nscope: listed\nmodels: {opus5: {harness: [hermes, opencode]}}\n")
 	assert.Equal(t, "sha256:0ecc56a8dc8de62cc0eaa682e3b43a78cee8d97ed56740601d59ba388e71a1aa", cfg.Policy())
 	assert.Equal(t, "sha256:05f049d1c264656e1ca6ee725a4e01ccb3c3f53bc469149e0df83041c744c4ce", cfg.ReviewPolicy())
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-
-	"planlane/catalog"
 )
 
 func readPlanlane(c *Config, root value) *Error {
@@ -72,7 +70,7 @@ func (c *Config) classFields(planner, executors, reviewers string) fields {
 		executors: set(&c.Classes.Executors, inCatalog),
 		reviewers: func(v value) *Error {
 			if v.node.Value == allReviewers {
-				c.Classes.Reviewers = c.Models.Keys()
+				c.Classes.Reviewers = c.Models.All()
 				c.Classes.AllReviewers = true
 				return nil
 			}
@@ -87,7 +85,7 @@ func (c *Config) readMoneyCap(v value, into *float64) *Error {
 		return err
 	}
 	for _, key := range c.Classes.Selected() {
-		if c.Classes.Required(key) && c.Models[key].Price == (catalog.Price{}) {
+		if c.Classes.Required(key) && !c.Models[key].HasPrice() {
 			return v.fail("set models."+key+".price.input and .output, in US dollars for a million tokens", "%s cannot be enforced: model %s has no price", v.key, key)
 		}
 	}

@@ -44,7 +44,7 @@ models:
   opencode-responses: {id: gpt-5.5, provider: openai, base_url: %[1]s/v1, harness: opencode}
   opencode-gemini: {id: gemini-2.5-flash, provider: google, base_url: %[1]s, harness: opencode}
   gemini-next: {id: gemini-9-pro, provider: google, base_url: %[1]s}
-  opus5: {base_url: %[1]s}
+  opus5: {base_url: %[1]s, harness: opencode}
 `
 
 var harnesses = []string{"claude", "codex", "opencode", "gemini"}

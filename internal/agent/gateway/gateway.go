@@ -78,7 +78,7 @@ type Gateway struct {
 
 // Start opens a gateway. The caller must Close it.
 func Start(ctx context.Context, opts Options) (*Gateway, error) {
-	if opts.Budget.USD > 0 && opts.Model.Price == (catalog.Price{}) {
+	if opts.Budget.USD > 0 && !opts.Model.HasPrice() {
 		return nil, fmt.Errorf("budget.usd cannot be enforced: set models.%s.price", opts.Model.Key)
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

@@ -150,7 +150,7 @@ func TestAReplyThatNamesNoModelIsUnverified(t *testing.T) {
 		assert.Equal(t, http.StatusForbidden, status, "nothing more is paid for")
 		usage, err := g.Close()
 		assert.ErrorIs(t, err, gateway.ErrUnverified)
-		assert.Equal(t, ledger.Usage{Model: "opus", Requested: model, Requests: 1, InputTokens: 100, OutputTokens: 20}, usage)
+		assert.Equal(t, ledger.Usage{Model: "opus", Requested: model, Requests: 1, InputTokens: 100, OutputTokens: 20, USD: 0.001}, usage)
 	}
 	forEachCall(t, func(t *testing.T, c call) { check(t, c, fakemodel.Reply{Anonymous: true}) })
 	for _, action := range []string{"converse", "converse-stream"} {

@@ -90,11 +90,9 @@ func (m *meter) charge(r reading) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	t := r.tokens()
-	price := m.model.Price
-	m.usage.InputTokens += t.input + t.cacheRead + t.cacheWrite
-	m.usage.OutputTokens += t.output
-	m.usage.USD += (float64(t.input)*price.Input + float64(t.output)*price.Output +
-		float64(t.cacheRead)*cmp.Or(price.CacheRead, price.Input) + float64(t.cacheWrite)*cmp.Or(price.CacheWrite, price.Input)) / 1e6
+	m.usage.InputTokens += t.Prompt()
+	m.usage.OutputTokens += t.Output
+	m.usage.USD += m.model.Cost(t)
 
 	m.named = m.named || r.named
 	m.trouble = ""

@@ -73,6 +73,8 @@ func TestUsageIsReadAsEachProviderStatesIt(t *testing.T) {
 			114, 3, 4 + 50 + 20 + 30},
 		"Responses' cache, within the input": {calls[3], "application/json",
 			`{"model":"M","error":null,"usage":{"input_tokens":104,"input_tokens_details":{"cached_tokens":100},"output_tokens":3}}`, 104, 3, 4 + 50 + 30},
+		"Chat's cache writes, within the input": {calls[5], "application/json",
+			`{"model":"M","usage":{"prompt_tokens":114,"prompt_tokens_details":{"cached_tokens":100,"cache_write_tokens":10},"completion_tokens":3}}`, 114, 3, 4 + 50 + 20 + 30},
 		"Gemini's thoughts, in an array": {calls[7], "application/json",
 			`[{"modelVersion":"M","usageMetadata":{"promptTokenCount":104}},{"usageMetadata":{"promptTokenCount":104,"cachedContentTokenCount":100,"candidatesTokenCount":1,"thoughtsTokenCount":2}}]`, 104, 3, 4 + 50 + 30},
 		"no refund for negative counts":   {calls[5], "application/json", `{"model":"M","usage":{"prompt_tokens":-900,"completion_tokens":3}}`, 0, 3, 30},

@@ -11,9 +11,6 @@ import (
 	"planlane/catalog"
 )
 
-// tokens are one reply's counts. input leaves out those read from or written to a cache.
-type tokens struct{ input, cacheRead, cacheWrite, output int64 }
-
 // reading is what one reply has said about itself so far.
 type reading struct {
 	api          catalog.API
@@ -25,7 +22,7 @@ type reading struct {
 	failure  string
 	// transient is set when the failure is of a kind that waiting cures.
 	transient bool
-	stated    tokens
+	stated    catalog.Tokens
 	// guessedOutput stands in when the reply states no usage.
 	guessedOutput int64
 }
@@ -78,12 +75,12 @@ func (r *reading) readEvent(event gjson.Result) (model string) {
 	if usage.IsObject() {
 		// Streams repeat running totals, and leave out the counts that did not change.
 		t := readUsage(r.api, usage)
-		if t.input+t.cacheRead+t.cacheWrite > 0 {
-			r.stated.input = t.input
-			r.stated.cacheRead = max(t.cacheRead, r.stated.cacheRead)
-			r.stated.cacheWrite = max(t.cacheWrite, r.stated.cacheWrite)
+		if t.Prompt() > 0 {
+			r.stated.Input = t.Input
+			r.stated.CacheRead = max(t.CacheRead, r.stated.CacheRead)
+			r.stated.CacheWrite = max(t.CacheWrite, r.stated.CacheWrite)
 		}
-		r.stated.output = max(t.output, r.stated.output)
+		r.stated.Output = max(t.Output, r.stated.Output)
 	}
 	return model
 }
@@ -110,7 +107,7 @@ func saysNothing(payload []byte) bool {
 	return false
 }
 
-func readUsage(api catalog.API, usage gjson.Result) tokens {
+func readUsage(api catalog.API, usage gjson.Result) catalog.Tokens {
 	sum := func(paths ...string) (total int64) {
 		for _, path := range paths {
 			total += int64(min(max(usage.Get(path).Num, 0), 1e12))
@@ -118,30 +115,30 @@ func readUsage(api catalog.API, usage gjson.Result) tokens {
 		return total
 	}
 	// OpenAI and Google count cached tokens within the input; Anthropic and Bedrock beside it.
-	within := func(input, cached, output int64) tokens {
-		return tokens{input: max(input-cached, 0), cacheRead: cached, output: output}
+	within := func(input, read, written, output int64) catalog.Tokens {
+		return catalog.Tokens{Input: max(input-read-written, 0), CacheRead: read, CacheWrite: written, Output: output}
 	}
 	switch api {
 	case catalog.Responses:
-		return within(sum("input_tokens"), sum("input_tokens_details.cached_tokens"), sum("output_tokens"))
+		return within(sum("input_tokens"), sum("input_tokens_details.cached_tokens"), sum("input_tokens_details.cache_write_tokens"), sum("output_tokens"))
 	case catalog.Chat:
-		return within(sum("prompt_tokens"), sum("prompt_tokens_details.cached_tokens"), sum("completion_tokens"))
+		return within(sum("prompt_tokens"), sum("prompt_tokens_details.cached_tokens"), sum("prompt_tokens_details.cache_write_tokens"), sum("completion_tokens"))
 	case catalog.GenerateContent:
-		return within(sum("promptTokenCount"), sum("cachedContentTokenCount"), sum("candidatesTokenCount", "thoughtsTokenCount"))
+		return within(sum("promptTokenCount"), sum("cachedContentTokenCount"), 0, sum("candidatesTokenCount", "thoughtsTokenCount"))
 	default:
-		return tokens{
-			input:      sum("input_tokens", "inputTokens"),
-			cacheRead:  sum("cache_read_input_tokens", "cacheReadInputTokens"),
-			cacheWrite: sum("cache_creation_input_tokens", "cacheWriteInputTokens"),
-			output:     sum("output_tokens", "outputTokens"),
+		return catalog.Tokens{
+			Input:      sum("input_tokens", "inputTokens"),
+			CacheRead:  sum("cache_read_input_tokens", "cacheReadInputTokens"),
+			CacheWrite: sum("cache_creation_input_tokens", "cacheWriteInputTokens"),
+			Output:     sum("output_tokens", "outputTokens"),
 		}
 	}
 }
 
 // tokens returns the stated counts, or an estimate, so that a silent provider still meets the caps.
-func (r *reading) tokens() tokens {
-	if r.stated == (tokens{}) && r.guessedOutput > 0 {
-		return tokens{input: int64(r.requestBytes / bytesPerToken), output: r.guessedOutput}
+func (r *reading) tokens() catalog.Tokens {
+	if r.stated == (catalog.Tokens{}) && r.guessedOutput > 0 {
+		return catalog.Tokens{Input: int64(r.requestBytes / bytesPerToken), Output: r.guessedOutput}
 	}
 	return r.stated
 }

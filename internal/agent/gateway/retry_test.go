@@ -73,7 +73,7 @@ func requireUnseen(t *testing.T, c call, idle time.Duration, trouble ...http.Han
 	assert.False(t, g.Interrupted())
 	usage, err := g.Close()
 	require.NoError(t, err)
-	assert.Equal(t, ledger.Usage{Model: "opus", Requested: model, Observed: model, Requests: 1, InputTokens: 100, OutputTokens: 20}, usage)
+	assert.Equal(t, ledger.Usage{Model: "opus", Requested: model, Observed: model, Requests: 1, InputTokens: 100, OutputTokens: 20, USD: 0.001}, usage)
 	assert.Empty(t, g.Trouble())
 }
 
