@@ -16,6 +16,7 @@ import (
 
 	"planlane/checks"
 	"planlane/engine/escape"
+	"planlane/internal/agent/activity"
 	"planlane/internal/gh"
 	"planlane/internal/job"
 	"planlane/internal/reconcile"
@@ -42,8 +43,9 @@ type step struct {
 	context *githubactions.GitHubContext
 	github  *gh.Client
 	loop    *reconcile.Reconciler
-	// summary is the Markdown for the run's page.
-	summary string
+	// summary is the Markdown for the run's page, where the transcript of a job's agents follows it.
+	summary    string
+	transcript activity.Transcript
 }
 
 // Run does what the action's inputs ask. It has logged any error that it returns.
@@ -55,7 +57,7 @@ func Run(ctx context.Context, host Host) error {
 		s.summary = cmp.Or(s.summary, checks.FailureSummary(err))
 	}
 	if s.summary != "" && host.Getenv("GITHUB_STEP_SUMMARY") != "" {
-		s.runner.AddStepSummary(s.summary)
+		s.runner.AddStepSummary(s.summary + "\n" + s.transcript.Markdown())
 	}
 	return err
 }

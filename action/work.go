@@ -92,6 +92,7 @@ func (s *step) work(ctx context.Context, kind job.Kind) error {
 	spec.Dir = s.context.Workspace
 	spec.Getenv = s.Getenv
 	spec.Log = s.Log
+	spec.Watch = s.transcript.Add
 	spec.ResultsIn = filepath.Join(results, "in")
 	spec.ResultOut = filepath.Join(results, "out", ledger.ResultFile)
 	return job.Run(ctx, spec)

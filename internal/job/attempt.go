@@ -10,6 +10,7 @@ import (
 	"planlane/catalog"
 	"planlane/engine/ledger"
 	"planlane/engine/state"
+	"planlane/internal/agent/activity"
 	"planlane/internal/agent/harness"
 )
 
@@ -110,7 +111,8 @@ func (t *attempt) ask(ctx context.Context, repairs int) (err error) {
 	task.Effort = t.effort
 	task.Spent = t.record.Usage
 	task.Prompt = t.prompt()
-	t.log.printf("%s (try %d, by %s)", t.title, repairs+1, task.Model.Key)
+	title := fmt.Sprintf("%s (try %d, by %s)", t.title, repairs+1, task.Model.Key)
+	t.log.report(activity.Event{Kind: activity.Began, Model: task.Model.Key, Text: title})
 
 	var reply string
 	reply, t.record.Usage, err = harness.Run(ctx, task)
@@ -119,7 +121,6 @@ func (t *attempt) ask(ctx context.Context, repairs int) (err error) {
 		t.record.Usage.Observed = task.Spent.Observed
 	}
 	if err == nil {
-		t.log.printf("%s", tail(t.secrets.clean(reply), recentBytes))
 		err = t.recordAccount(readAccount(reply))
 	}
 	if task.Model.Key != t.model.Key {

@@ -75,6 +75,7 @@ func (j *job) runAssignments(ctx context.Context, assign assigner) error {
 	}
 	for i, a := range e.assignments {
 		record := &records[i]
+		j.log.workOn(record.ID)
 		began := time.Now()
 		err := e.runAssignment(ctx, a, record)
 		record.Seconds = int(math.Ceil(time.Since(began).Seconds()))
@@ -191,6 +192,7 @@ func (e *editJob) probe(ctx context.Context, model catalog.Model, record *ledger
 	task := e.task
 	task.Model = model
 	task.Spent = record.Usage
+	task.Watch = nil
 	record.Usage, err = harness.Probe(ctx, task)
 	e.probed[model.Key] = err == nil
 	return err

@@ -15,6 +15,7 @@ import (
 	"planlane/engine/plan"
 	"planlane/engine/rules"
 	"planlane/engine/state"
+	"planlane/internal/agent/activity"
 	"planlane/internal/job/workspace"
 )
 
@@ -49,6 +50,8 @@ type Spec struct {
 
 	Getenv func(string) string
 	Log    io.Writer
+	// Watch, if set, is told what the agents do as they do it, with secrets masked. Log gets the same as text.
+	Watch activity.Watcher
 }
 
 // job is a Spec being carried out.
@@ -71,7 +74,7 @@ const maxJobTime = 350 * time.Minute
 // returns an error, safe to print, if it did not.
 func Run(ctx context.Context, spec Spec) error {
 	j := &job{Spec: spec, secrets: findSecrets(spec.Config, spec.Getenv), result: ledger.Result{Order: spec.Order.ID}}
-	j.log = &logger{out: spec.Log, secrets: j.secrets}
+	j.log = &logger{out: spec.Log, secrets: j.secrets, watch: spec.Watch}
 	ctx, cancel := context.WithTimeoutCause(ctx, maxJobTime, fmt.Errorf(
 		"the job reached the %.0f minutes that one may take; retry what is left, or lower `pack` in %s", maxJobTime.Minutes(), config.Path))
 	defer cancel()

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"sync"
+
+	"planlane/internal/agent/activity"
 )
 
 // logger is the only way to the job's log.
@@ -12,6 +14,11 @@ type logger struct {
 	mu      sync.Mutex
 	out     io.Writer
 	secrets secrets
+
+	// watch is the host's, and may be nil.
+	watch         activity.Watcher
+	lane          string
+	activityBytes int
 }
 
 func (l *logger) printf(format string, args ...any) {

@@ -15,6 +15,7 @@ import (
 	"planlane/catalog"
 	"planlane/catalog/config"
 	"planlane/engine/ledger"
+	"planlane/internal/agent/activity"
 	"planlane/internal/agent/harness"
 	"planlane/internal/folder"
 	"planlane/internal/job/jail"
@@ -103,7 +104,7 @@ const exitNotFound = 127
 // shell runs a script from the root of the checkout. The purpose, such as
 // "verify", is for messages. An error that the script caused is a *failure.
 func (r *runner) shell(ctx context.Context, purpose, script string) error {
-	r.log.printf("%s: %s", purpose, script)
+	r.log.report(activity.Event{Kind: activity.Ran, Tool: purpose, Text: script})
 	argv := []string{r.bash, "--noprofile", "--norc", "-e", "-o", "pipefail", "-c", script}
 	cmd, release, err := r.jail.Command(ctx, harness.Process{Argv: argv, Env: append(slices.Clip(r.env.shared), "HOME="+r.env.home), Dir: r.dir})
 	if err != nil {
@@ -170,5 +171,5 @@ func (j *job) prepareHarnesses(ctx context.Context, models []catalog.Model) (har
 
 // task runs a harness where the runner's commands run: in the checkout, and in the jail if there is one.
 func (r *runner) task(getenv func(string) string) harness.Task {
-	return harness.Task{Dir: r.dir, Getenv: getenv, Env: r.env.shared, Launch: r.jail}
+	return harness.Task{Dir: r.dir, Getenv: getenv, Env: r.env.shared, Launch: r.jail, Watch: r.log.report}
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"planlane/internal/agent/activity"
 )
 
 // The opening of a stream is held back, so that a failure just after it can be tried again unseen.
@@ -54,7 +56,7 @@ func (x *exchange) try(run context.Context) error {
 	// A try that the provider failed before any answer is not charged. One that the run's end cut short is.
 	providerFailed := isRetryable(err) && run.Err() == nil
 	if !providerFailed && !x.route.free {
-		x.meter.charge(seen)
+		x.tell(activity.Event{Kind: activity.Spent, Usage: x.meter.charge(seen)})
 	}
 	return err
 }
@@ -116,6 +118,11 @@ func (x *exchange) relay(reply *http.Response, pieces *pieces, seen *reading) er
 		return err
 	}
 	var held []byte
+	// untold is the reply so far. It is nil once the watcher has been told of it, or if there is none.
+	var untold *activity.Reply
+	if x.opts.Watch != nil {
+		untold = &activity.Reply{API: x.opts.Model.API}
+	}
 	opened := time.Now()
 	for {
 		raw, payload, err := pieces.next()
@@ -126,6 +133,9 @@ func (x *exchange) relay(reply *http.Response, pieces *pieces, seen *reading) er
 			if err := x.meter.identify(model); err != nil {
 				return err
 			}
+		}
+		if untold != nil {
+			untold.Add(payload)
 		}
 		held = append(held, x.withoutKey(raw)...)
 		canHold := time.Since(opened) < maxHoldTime && len(held) < maxHoldBytes
@@ -139,6 +149,10 @@ func (x *exchange) relay(reply *http.Response, pieces *pieces, seen *reading) er
 		isWhole := seen.failure == "" && (seen.finished || !pieces.streamed)
 		if isWhole && !x.route.free {
 			x.meter.unanswered.Store(false)
+		}
+		if isWhole && untold != nil {
+			x.tellReply(untold)
+			untold = nil
 		}
 		x.begin(reply)
 		_, _ = x.w.Write(held)

@@ -21,6 +21,7 @@ import (
 
 	"planlane/catalog"
 	"planlane/engine/ledger"
+	"planlane/internal/agent/activity"
 )
 
 const (
@@ -53,6 +54,8 @@ type Options struct {
 	Spent ledger.Usage
 	// Stop is called once if the run must end, with the error that Close will return.
 	Stop func(error)
+	// Watch, if set, is told of each reply's words, tool calls and tokens, and of the tools' output.
+	Watch activity.Watcher
 
 	// Patience is how long one request is tried for, and Idle how long a stream may be silent. Zero means the default.
 	Patience time.Duration
@@ -74,6 +77,8 @@ type Gateway struct {
 	slots    chan struct{}
 	// reached is set once the provider has sent any reply.
 	reached atomic.Bool
+	// awaitsResults is set from a reply that calls tools until a request brings their output.
+	awaitsResults atomic.Bool
 }
 
 // Start opens a gateway. The caller must Close it.
@@ -156,6 +161,7 @@ func (g *Gateway) serve(ctx context.Context, w http.ResponseWriter, r *http.Requ
 		return
 	}
 
+	g.tellResults(body)
 	x := &exchange{Gateway: g, w: w, request: r, route: route, body: body}
 	err = x.run(ctx)
 	if isRetryable(err) {

@@ -86,7 +86,8 @@ func (m *meter) identify(observed string) error {
 	return m.stopped
 }
 
-func (m *meter) charge(r reading) {
+// charge adds a reply to the account, and returns the total.
+func (m *meter) charge(r reading) ledger.Usage {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	t := r.tokens()
@@ -101,6 +102,7 @@ func (m *meter) charge(r reading) {
 	} else if !r.named {
 		m.anonymous = true
 	}
+	return m.usage
 }
 
 // providerFailed ends the run on an answer that no retry will change. Some harnesses retry a 401 for minutes.

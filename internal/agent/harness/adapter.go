@@ -18,6 +18,8 @@ type adapter struct {
 
 	invoke func(*session) (invocation, error)
 	read   func(stdout []byte) (transcript, *Error)
+	// follow returns what tells the task's watcher of each line of output. It serves only on a login, with no gateway to do that.
+	follow func(*Task) func(line []byte)
 	// loadSkill adds the session's skill to the invocation. It is nil if the harness hosts no native planner.
 	loadSkill func(*session, *invocation)
 

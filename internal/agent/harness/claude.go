@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"planlane/catalog"
+	"planlane/internal/agent/activity"
 )
 
 func init() {
@@ -15,6 +18,7 @@ func init() {
 		bin:            "node_modules/@anthropic-ai/claude-code-*",
 		invoke:         invokeClaude,
 		read:           func(stdout []byte) (transcript, *Error) { return readEvents(stdout, foldClaude) },
+		follow:         followClaude,
 		namesModel:     true,
 		sessionID:      uuid,
 		resume:         func(id string) []string { return []string{"claude", "-p", "--resume", id} },
@@ -108,6 +112,32 @@ func foldClaude(t *transcript, e claudeEvent) {
 		isError := e.IsError != nil && *e.IsError
 		if isError || e.Subtype != "success" || len(e.Errors) > 0 {
 			t.failure = cmp.Or(strings.Join(e.Errors, "; "), e.Result, e.Subtype, "no reason given")
+		}
+	}
+}
+
+// followClaude reads events whose messages are those of the Messages API. Only the result has a true count of tokens.
+func followClaude(task *Task) func(line []byte) {
+	return func(line []byte) {
+		event := gjson.ParseBytes(line)
+		var events []activity.Event
+		switch event.Get("type").Str {
+		case "assistant":
+			reply := activity.Reply{API: catalog.Messages}
+			reply.Add([]byte(event.Get("message").Raw))
+			events = reply.Events()
+		case "user":
+			events = activity.ResultsOf(event.Get("message"))
+		case "result":
+			record, _ := readEvents(line, foldClaude)
+			usage := task.Spent
+			usage.InputTokens += record.inputTokens
+			usage.OutputTokens += record.outputTokens
+			events = []activity.Event{{Kind: activity.Spent, Usage: usage}}
+		}
+		for _, e := range events {
+			e.Model = task.Model.Key
+			task.Watch(e)
 		}
 	}
 }

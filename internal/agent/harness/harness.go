@@ -15,6 +15,7 @@ import (
 
 	"planlane/catalog"
 	"planlane/engine/ledger"
+	"planlane/internal/agent/activity"
 	"planlane/internal/agent/gateway"
 	"planlane/internal/folder"
 )
@@ -47,6 +48,8 @@ type Task struct {
 	// Login lets a model with no key use the CLI's own login. There is then no
 	// gateway, and so no cap but the deadline.
 	Login bool
+	// Watch, if set, is told what the model does. Only the model's own key is masked in what it gets.
+	Watch activity.Watcher
 
 	skill *loadedSkill
 }
@@ -71,6 +74,9 @@ type Process struct {
 	Blanked []string
 	// Gateways are the hosts and ports, on loopback, for its own model and then for its subagents'.
 	Gateways []string
+
+	// follow, if set, is given each line of the standard output as it comes.
+	follow func(line []byte)
 }
 
 // Run gives a prompt to a model and returns its final text. It fails, with an
@@ -149,7 +155,7 @@ func (s *session) run(ctx context.Context, out *outcome) *Error {
 		return s.runOnLogin(ctx, out)
 	}
 	var err error
-	s.gateway, err = gateway.Start(ctx, gatewayOptions(s.Model, s.Getenv, s.Budget, s.Spent, stop))
+	s.gateway, err = gateway.Start(ctx, s.gatewayOptions(stop))
 	if err != nil {
 		return failure(ProcessError, "%v", err)
 	}
@@ -204,14 +210,16 @@ func (s *session) unavailable() Reason {
 	return ProviderUnavailable
 }
 
-func gatewayOptions(model catalog.Model, getenv func(string) string, budget ledger.Budget, spent ledger.Usage, stop func(error)) gateway.Options {
+func (t *Task) gatewayOptions(stop func(error)) gateway.Options {
+	model := t.Model
 	provider := catalog.Providers[model.Provider]
 	return gateway.Options{
 		Model:   model,
-		BaseURL: cmp.Or(model.BaseURL, getenv(provider.BaseURLEnv), provider.BaseURL),
-		Key:     strings.TrimSpace(getenv(model.KeyEnv)),
-		Budget:  budget,
-		Spent:   spent,
+		BaseURL: cmp.Or(model.BaseURL, t.Getenv(provider.BaseURLEnv), provider.BaseURL),
+		Key:     strings.TrimSpace(t.Getenv(model.KeyEnv)),
+		Budget:  t.Budget,
+		Spent:   t.Spent,
+		Watch:   t.Watch,
 		Stop:    stop,
 	}
 }
@@ -254,6 +262,10 @@ func (s *session) runOnce(ctx context.Context, out *outcome) (transcript, *Error
 	if err != nil {
 		return transcript{}, failure(ProcessError, "prepare %s: %v", s.harness, err)
 	}
+	adapter := adapters[s.harness]
+	if s.gateway == nil && s.Watch != nil && adapter.follow != nil {
+		process.follow = adapter.follow(&s.Task)
+	}
 	limit := maxOutputBytes
 	if s.mode == probing {
 		limit = maxProbeOutputBytes
@@ -263,7 +275,6 @@ func (s *session) runOnce(ctx context.Context, out *outcome) (transcript, *Error
 		failed.Message = string(s.harness) + " " + failed.Message
 		return transcript{}, failed
 	}
-	adapter := adapters[s.harness]
 	record, failed := adapter.read(ended.stdout)
 	out.text = strings.TrimSpace(record.text)
 	if adapter.sessionID != nil && adapter.sessionID.MatchString(record.session) {

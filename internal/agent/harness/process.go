@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -15,6 +16,7 @@ const (
 	maxProbeOutputBytes = 1 << 20
 	maxStderrBytes      = 8 << 10
 	sizeCheckInterval   = 10 * time.Millisecond
+	followInterval      = 100 * time.Millisecond
 
 	// A process has stopGrace to end its own children, and its output must close within closeGrace of its death.
 	stopGrace  = 2 * time.Second
@@ -103,7 +105,11 @@ func execute(ctx context.Context, launch Launcher, p Process, stdin string, limi
 	cmd.Stdin = strings.NewReader(stdin)
 	cmd.Stdout = stdout
 	cmd.Stderr = stderr
+	exited := make(chan struct{})
+	followed := inBackground(func() { followLines(io.NewSectionReader(stdout, 0, int64(limit)), exited, p.follow) })
 	err = RunGroup(ctx, cmd)
+	close(exited)
+	<-followed
 
 	output, readErr := io.ReadAll(io.NewSectionReader(stdout, 0, int64(limit)+1))
 	ended := ending{stdout: output, stderr: string(*stderr)}
@@ -153,6 +159,27 @@ func watchSize(ctx context.Context, output *os.File, limit int, stop func(error)
 	for !within(sizeCheckInterval, ctx.Done()) {
 		if info, err := output.Stat(); err == nil && info.Size() > int64(limit) {
 			stop(errOutputLimit)
+		}
+	}
+}
+
+// followLines passes on each whole line of a file that grows until its writer has exited.
+func followLines(file io.Reader, exited <-chan struct{}, follow func(line []byte)) {
+	if follow == nil {
+		return
+	}
+	reader := bufio.NewReader(file)
+	var line []byte
+	for last := false; !last; {
+		last = within(followInterval, exited)
+		for {
+			piece, err := reader.ReadBytes('\n')
+			line = append(line, piece...)
+			if err != nil {
+				break
+			}
+			follow(line)
+			line = nil
 		}
 	}
 }

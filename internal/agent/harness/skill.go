@@ -52,13 +52,14 @@ func RunSkill(ctx context.Context, t Task, skill Skill) (SkillRun, error) {
 	t.Login = false
 	for _, role := range skill.Roles {
 		if role.Model.Key != t.Model.Key {
-			others[role.Model.Key] = &session{Task: Task{Model: role.Model}}
+			others[role.Model.Key] = &session{Task: Task{Model: role.Model, Getenv: t.Getenv, Watch: t.Watch}}
 		}
 	}
 	share, err := t.setAside(len(others))
 	for _, other := range others {
 		if err == nil {
-			other.gateway, err = gateway.Start(ctx, gatewayOptions(other.Model, t.Getenv, share, ledger.Usage{}, stop))
+			other.Budget = share
+			other.gateway, err = gateway.Start(ctx, other.gatewayOptions(stop))
 		}
 	}
 	out := outcome{usage: t.Spent}
