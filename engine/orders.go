@@ -50,7 +50,7 @@ func (p *pass) tendOrders() {
 		case order.Landing != "" || !order.NeedsRun():
 		case owner.ended():
 			p.judge(order, owner)
-		case !p.snapshot.Now.Before(order.Deadline):
+		case !p.Pull.Local && !p.snapshot.Now.Before(order.Deadline):
 			p.fail(order, "its workflow run did not end by "+order.Deadline.UTC().Format(time.DateTime+" MST"))
 		case owner == nil && len(order.Dispatches) >= maxDispatches && !p.snapshot.Now.Before(nextDispatch(order)):
 			p.fail(order, fmt.Sprintf("the work workflow did not start after %d dispatches. Check its run-name, and that Actions are enabled", maxDispatches))

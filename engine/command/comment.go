@@ -50,7 +50,7 @@ func ParseComment(body string) []Command {
 	for _, start := range slices.Backward(ownLines(source)) {
 		line, below, _ := bytes.Cut(source[start:end], []byte("\n"))
 		if at := commandLine.FindIndex(line); at != nil {
-			commands = append(commands, parseLine(string(line[at[1]:])).continued(string(below)))
+			commands = append(commands, ParseLine(string(line[at[1]:])).continued(string(below)))
 			end = start
 		}
 	}

@@ -10,8 +10,8 @@ import (
 
 const maxLineBytes = 1000
 
-// parseLine reads what follows the prefix.
-func parseLine(line string) Command {
+// ParseLine reads what follows the prefix.
+func ParseLine(line string) Command {
 	if len(line) > maxLineBytes {
 		return Command{Problem: "A command may be 1,000 bytes long at most. Shorten it."}
 	}

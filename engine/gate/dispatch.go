@@ -29,7 +29,7 @@ func CanMarkDone(s *state.State) Verdict {
 
 // Runnable passes when this pull request is one whose lanes can ever run.
 func Runnable(s *state.State) Verdict {
-	hasModels := len(s.Config.Classes.Executors) > 0 && s.Reviewing()
+	hasModels := len(s.Config.Classes.Executors) > 0 && (s.Reviewing() || s.Pull.Local)
 	if v := Landable(s); !v.OK() || hasModels {
 		return v
 	}

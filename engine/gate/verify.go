@@ -37,7 +37,7 @@ func provable(s *state.State) Verdict {
 		return verdict(Failed, gone, s.Landed.Gone[0]).then(bringBack, command.Dismiss.With("REASON"))
 	case len(missing) > 0:
 		return verdict(Failed, gone, missing[0]).then(bringBack, command.Waive.With(command.Quote(missing[0]), "REASON"))
-	case s.Landed.Any && !s.Reviewing():
+	case s.Landed.Any && !s.Reviewing() && !s.Pull.Local:
 		return verdict(Failed, "The work that landed needs a review, and the config no longer selects reviewers.").
 			then("Select some, or "+s.Maintainer()+" can comment", command.Dismiss.With("REASON"))
 	}

@@ -25,6 +25,17 @@ type Landing struct {
 	Changes []ledger.Change
 }
 
+// WithModes returns the changes with a mode for each. modeOf gives a path's in the parent, or "".
+func (l *Landing) WithModes(modeOf func(path string) string) []ledger.Change {
+	changes := slices.Clone(l.Changes)
+	for i, change := range changes {
+		if change.Mode == "" || change.Deleted {
+			changes[i].Mode = cmp.Or(modeOf(change.Path), ledger.ModeFile)
+		}
+	}
+	return changes
+}
+
 // A commit message can mention people, close issues and skip CI, so only plain words from a plan go into it.
 var notPlain = regexp.MustCompile(`[^\pL\pN._-]+`)
 
@@ -89,7 +100,7 @@ func message(s *state.State, order *ledger.Order, ids []string) string {
 }
 
 func header(planPath, subject string) string {
-	return fmt.Sprintf("plan(%s): %s\n\n", slug(planPath), subject)
+	return fmt.Sprintf("plan(%s): %s\n\n", Slug(planPath), subject)
 }
 
 // trailer is "" if there is no value.
@@ -100,8 +111,8 @@ func trailer(key string, values ...string) string {
 	return ""
 }
 
-// slug names a plan in a commit's subject. One that Planlane wrote is named by its folder.
-func slug(name string) string {
+// Slug names a plan in a commit's subject. One that Planlane wrote is named by its folder.
+func Slug(name string) string {
 	if folder := path.Base(path.Dir(name)); path.Base(name) == "plan.json" && !strings.HasPrefix(folder, ".") {
 		return plain(folder)[0]
 	}

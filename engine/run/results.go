@@ -7,6 +7,7 @@ import (
 
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/state"
 )
 
 // Results holds, by artifact name, what the jobs of a run handed back.
@@ -20,6 +21,41 @@ type Finished struct {
 	Reused map[int64]Results
 	// Moved holds, for each earlier commit that a result was made on, the paths that differ on the head.
 	Moved map[string]map[string]bool
+}
+
+// Reader is how a host reads what runs left, and how its head came about.
+type Reader struct {
+	// Results reads the named artifacts of a run.
+	Results func(runID int64, names []string) (Results, error)
+	// Moved returns the paths that differ between two commits.
+	Moved func(from, to string) (map[string]bool, error)
+}
+
+// Finished gathers all that it takes to judge an order, whose run has ended, on this head.
+func (r Reader) Finished(order *ledger.Order, runID int64, pull state.Pull) (_ *Finished, err error) {
+	finished := &Finished{Reused: map[int64]Results{}, Moved: map[string]map[string]bool{}}
+	if finished.Results, err = r.Results(runID, Artifacts(order)); err != nil || !order.Writes() || pull.Closed {
+		return finished, err
+	}
+	artifacts := map[int64][]string{}
+	commits := []string{order.Commit}
+	for _, reused := range order.Wave().Reused {
+		artifacts[reused.RunID] = append(artifacts[reused.RunID], ledger.LaneArtifact(reused.Index))
+		commits = append(commits, reused.Commit)
+	}
+	for id, names := range artifacts {
+		if finished.Reused[id], err = r.Results(id, names); err != nil {
+			return nil, err
+		}
+	}
+	for _, commit := range commits {
+		if commit != pull.Head && finished.Moved[commit] == nil {
+			if finished.Moved[commit], err = r.Moved(commit, pull.Head); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return finished, nil
 }
 
 // Artifacts names the results that an order's run must leave.

@@ -39,6 +39,9 @@ type Pull struct {
 	Merged bool
 	Draft  bool
 	Fork   bool
+	// Local is set for a run on a person's own machine, which has no pull request and opens no merge gate.
+	// It needs no reviewers, and its orders have no deadline, since the person may resume them at any time.
+	Local bool
 
 	Base          string
 	DefaultBranch string

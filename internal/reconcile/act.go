@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"planlane/engine/ledger"
@@ -31,17 +30,12 @@ func (a *applied) refused(order *ledger.Order, what string, err error) error {
 // makeLanding makes the commit and notes it in the record. The branch moves in
 // the next pass, after the gates have been checked once more.
 func (r *Reconciler) makeLanding(ctx context.Context, v *view) (result applied, err error) {
-	changes := slices.Clone(v.Commit.Changes)
-	paths := make([]string, len(changes))
-	for i, change := range changes {
+	paths := make([]string, len(v.Commit.Changes))
+	for i, change := range v.Commit.Changes {
 		paths[i] = change.Path
 	}
 	entries := v.content.listing.Entries(paths)
-	for i, change := range changes {
-		if change.Mode == "" || change.Deleted {
-			changes[i].Mode = cmp.Or(entries[change.Path].Mode, ledger.ModeFile)
-		}
-	}
+	changes := v.Commit.WithModes(func(path string) string { return entries[path].Mode })
 	v.Lander.Landing, err = r.GitHub.Commit(ctx, v.Commit.Parent, v.Commit.Message, changes)
 	err = result.refused(v.Lander, "GitHub refused its commit", err)
 	return result, err

@@ -100,31 +100,9 @@ func (l *loader) isBuried(order *ledger.Order, head string) (bool, error) {
 	return err == nil && comparison.MergeBase == order.Landing, err
 }
 
-func (r *Reconciler) finished(ctx context.Context, v *view, order *ledger.Order, runID int64) (_ *run.Finished, err error) {
-	pull := v.pull
-	finished := &run.Finished{Reused: map[int64]run.Results{}, Moved: map[string]map[string]bool{}}
-	if finished.Results, err = r.GitHub.Results(ctx, runID, run.Artifacts(order)); err != nil || !order.Writes() || pull.Closed {
-		return finished, err
-	}
-	artifacts := map[int64][]string{}
-	commits := []string{order.Commit}
-	for _, reused := range order.Wave().Reused {
-		artifacts[reused.RunID] = append(artifacts[reused.RunID], ledger.LaneArtifact(reused.Index))
-		commits = append(commits, reused.Commit)
-	}
-	for id, names := range artifacts {
-		if finished.Reused[id], err = r.GitHub.Results(ctx, id, names); err != nil {
-			return nil, err
-		}
-	}
-	for _, commit := range commits {
-		if commit != pull.Head && finished.Moved[commit] == nil {
-			if finished.Moved[commit], err = v.loader.moved(commit, pull.Head); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return finished, nil
+func (r *Reconciler) finished(ctx context.Context, v *view, order *ledger.Order, runID int64) (*run.Finished, error) {
+	results := func(runID int64, names []string) (run.Results, error) { return r.GitHub.Results(ctx, runID, names) }
+	return run.Reader{Results: results, Moved: v.loader.moved}.Finished(order, runID, v.pull.Pull)
 }
 
 // moved returns the paths that differ between two commits.

@@ -105,8 +105,18 @@ func (r repository) catFiles(ctx context.Context, objects []string) ([][]byte, e
 
 var quotePath = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
+// anonymous is the committer where no person is known.
+const anonymous = "Planlane <planlane@localhost>"
+
 // commit moves HEAD to a new commit of the changes, byte for byte. Its objects are in one pack.
 func (r repository) commit(ctx context.Context, parent string, changes []ledger.Change) error {
+	input := importStream(parent, anonymous, "The work under test\n", changes)
+	_, err := r.git(ctx, input, "-c", "fastimport.unpackLimit=0", "fast-import", "--quiet", "--date-format=now")
+	return err
+}
+
+// importStream is the input with which git fast-import makes one commit, as HEAD and as mark 1.
+func importStream(parent, committer, message string, changes []ledger.Change) string {
 	// Deletions go first, because a file may take the place of a folder, or a folder that of a file.
 	var deletions, writes strings.Builder
 	for _, change := range changes {
@@ -116,9 +126,8 @@ func (r repository) commit(ctx context.Context, parent string, changes []ledger.
 			fmt.Fprintf(&writes, "M %s inline \"%s\"\ndata %d\n%s\n", change.Mode, quotePath.Replace(change.Path), len(change.Content), change.Content)
 		}
 	}
-	header := "commit HEAD\ncommitter Planlane <planlane@localhost> now\ndata <<END\nThe work under test\nEND\nfrom " + parent + "\n"
-	_, err := r.git(ctx, header+deletions.String()+writes.String(), "-c", "fastimport.unpackLimit=0", "fast-import", "--quiet", "--date-format=now")
-	return err
+	header := fmt.Sprintf("commit HEAD\nmark :1\ncommitter %s now\ndata %d\n%s\nfrom %s\n", committer, len(message), message, parent)
+	return header + deletions.String() + writes.String()
 }
 
 func isNUL(r rune) bool { return r == 0 }

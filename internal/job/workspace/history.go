@@ -16,6 +16,8 @@ type Origin struct {
 	URL string
 	// Token may read it.
 	Token string
+	// Objects is its folder of git objects, if it is on this machine. Nothing is then fetched.
+	Objects string
 }
 
 // History reads commits that a shallow checkout lacks. It is a repository of its
@@ -29,6 +31,13 @@ var commitID = regexp.MustCompile(`^[0-9a-f]{40}$`)
 func (w *Workspace) History(ctx context.Context, origin Origin, commits ...string) (*History, error) {
 	if i := slices.IndexFunc(commits, func(id string) bool { return !commitID.MatchString(id) }); i >= 0 {
 		return nil, fmt.Errorf("%q is not a commit's id", commits[i])
+	}
+	if origin.Objects != "" {
+		r, err := w.scratch(map[string][]byte{
+			".git/objects/info/alternates": []byte(origin.Objects + "\n"),
+			".git/config":                  []byte("[core]\nquotePath = false\n"),
+		})
+		return &History{r}, err
 	}
 	credentials := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + origin.Token))
 	r, err := w.scratch(map[string][]byte{

@@ -45,22 +45,16 @@ func Open(ctx context.Context, dir string) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{
-		Tree:  &plan.Tree{Kinds: map[string]plan.Kind{}, Content: map[string][]byte{}},
-		blobs: map[string]blob{},
-	}
+	w := &Workspace{}
 	if info, err := os.Lstat(filepath.Join(dir, ".git")); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s has no .git folder; check the order's commit out there with actions/checkout", dir)
 	}
 	if w.Dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return nil, err
 	}
-	// A checkout may lack either file.
+	// A checkout may lack this file, and the index too.
 	w.shallow, _ = os.ReadFile(w.path(".git/shallow"))
-	w.index, _ = os.ReadFile(w.path(".git/index"))
-	if info, err := os.Stat(w.path(".git/index")); err == nil {
-		w.indexTime = info.ModTime()
-	}
+	w.readIndex()
 	head, err := repository(w.Dir).git(ctx, "", "rev-parse", "--verify", "HEAD")
 	if err != nil {
 		return nil, err
@@ -69,11 +63,21 @@ func Open(ctx context.Context, dir string) (*Workspace, error) {
 	return w, w.readTree(ctx)
 }
 
+func (w *Workspace) readIndex() {
+	w.index, _ = os.ReadFile(w.path(".git/index"))
+	if info, err := os.Stat(w.path(".git/index")); err == nil {
+		w.indexTime = info.ModTime()
+	}
+}
+
 func (w *Workspace) readTree(ctx context.Context) error {
 	listing, err := repository(w.Dir).git(ctx, "", "ls-tree", "-r", "-z", w.Commit)
 	if err != nil {
 		return err
 	}
+	count := strings.Count(listing, "\x00")
+	w.Tree = &plan.Tree{Kinds: make(map[string]plan.Kind, count), Content: map[string][]byte{}}
+	w.blobs = make(map[string]blob, count)
 	for entry := range strings.FieldsFuncSeq(listing, isNUL) {
 		details, name, _ := strings.Cut(entry, "\t")
 		mode, _, _ := strings.Cut(details, " ")
