@@ -140,7 +140,7 @@ func (t *attempt) ask(ctx context.Context, repairs int) (err error) {
 // Few lanes come to need it, so it is neither installed nor asked sooner.
 func (t *attempt) strongest(ctx context.Context) catalog.Model {
 	model := t.Config.Models.Strongest(t.Config.Classes.Executors)
-	err := harness.Install(ctx, t.task.Tools, t.Getenv, model)
+	_, err := t.prepareHarnesses(ctx, []catalog.Model{model})
 	if err == nil {
 		err = t.probe(ctx, model, t.record)
 	}

@@ -35,10 +35,12 @@ func (e *editJob) applyReused(ctx context.Context) error {
 			reused.lost = e.mayLand(e.report, reused.Job, reused.files.Changes)
 		}
 		switch own := reused.Job == e.Index; {
+		case own && e.passed > 0:
+			// The lanes that passed in an earlier start built on it, and their result holds it.
 		case own && reused.lost != nil:
 			return reused.lost
 		case own:
-			e.reused = reused.files.Changes
+			e.result.Changes = reused.files.Changes
 			e.result.Steps = reused.files.Steps
 		case reused.lost != nil:
 			// This job's own work can still be kept.
@@ -47,7 +49,7 @@ func (e *editJob) applyReused(ctx context.Context) error {
 			e.siblings = append(e.siblings, reused.files.Changes...)
 		}
 	}
-	e.result.Changes = e.reused
+	e.reused = e.result.Changes
 	_, err = e.workspace.CheckOut(ctx, e.soFar())
 	return err
 }

@@ -49,6 +49,8 @@ type editJob struct {
 	// draft is what an unfinished try at one of the assignments left, and draftOf the id of that one's record.
 	draft   *ledger.Draft
 	draftOf string
+	// passed counts the job's first records whose work is in result.Changes. assignments leaves out those of an earlier start.
+	passed int
 	// others are the models of the order's other jobs, and probed holds the keys of the models that were asked for a word.
 	others []catalog.Model
 	probed map[string]bool
@@ -63,6 +65,11 @@ func (j *job) runAssignments(ctx context.Context, assign assigner) error {
 	j.result.Lanes = records
 
 	e := &editJob{job: j, probed: map[string]bool{}}
+	e.restoreProgress()
+	records = records[e.passed:]
+	if len(records) == 0 {
+		return nil
+	}
 	if err := j.timed(ctx, "the set-up", func(ctx context.Context) error { return e.prepare(ctx, assign) }); err != nil {
 		f := explain(ctx, err)
 		if f.cause != ledger.FailedBefore {
@@ -87,6 +94,8 @@ func (j *job) runAssignments(ctx context.Context, assign assigner) error {
 			}
 			break
 		}
+		e.passed++
+		e.saveProgress()
 	}
 	return nil
 }
@@ -99,6 +108,7 @@ func (e *editJob) prepare(ctx context.Context, assign assigner) (err error) {
 	if e.assignments, e.others, err = assign(); err != nil {
 		return err
 	}
+	e.assignments = e.assignments[e.passed:]
 	models := slices.Clone(e.others)
 	var skills []string
 	for _, a := range e.assignments {
@@ -112,6 +122,9 @@ func (e *editJob) prepare(ctx context.Context, assign assigner) (err error) {
 	if err := e.applyReused(ctx); err != nil {
 		return err
 	}
+	if err := e.correctAsPassed(); err != nil {
+		return err
+	}
 	e.fetchDraft(ctx)
 	if e.task, err = e.prepareHarnesses(ctx, models); err != nil {
 		return err
@@ -123,7 +136,7 @@ func (e *editJob) prepare(ctx context.Context, assign assigner) (err error) {
 		return err
 	}
 	e.baseline.FollowsIgnoreFiles = true
-	if e.Order.Wave().CheckFirst {
+	if e.Order.Wave().CheckFirst && e.passed == 0 {
 		if err := e.checkFirst(ctx); err != nil {
 			return err
 		}
@@ -171,13 +184,13 @@ func (e *editJob) preflight(ctx context.Context) error {
 	// The job's own models come last, so that its records end up naming them.
 	for _, model := range e.others {
 		if !slices.ContainsFunc(e.assignments, func(a assignment) bool { return a.model.Key == model.Key }) {
-			if err := probe(model, &e.result.Lanes[0]); err != nil {
+			if err := probe(model, &e.result.Lanes[e.passed]); err != nil {
 				return err
 			}
 		}
 	}
 	for i, a := range e.assignments {
-		if err := probe(a.model, &e.result.Lanes[i]); err != nil {
+		if err := probe(a.model, &e.result.Lanes[e.passed+i]); err != nil {
 			return err
 		}
 	}

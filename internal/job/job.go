@@ -48,6 +48,10 @@ type Spec struct {
 	// ResultOut is the file to write the result to.
 	ResultOut string
 
+	// Local is set on a person's machine. The job then runs that person's own CLIs, on their
+	// logins where a model has no key, and it goes on from the lanes that passed in ResultOut.
+	Local bool
+
 	Getenv func(string) string
 	Log    io.Writer
 	// Watch, if set, is told what the agents do as they do it, with secrets masked. Log gets the same as text.

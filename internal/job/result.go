@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"planlane/engine/ledger"
+	"planlane/internal/folder"
 )
 
 const (
@@ -38,10 +38,10 @@ func (j *job) writeResult() error {
 		*r = ledger.Result{Order: r.Order, Problem: refusal}
 		return j.writeResult()
 	}
-	if err := os.MkdirAll(filepath.Dir(j.ResultOut), 0o755); err != nil {
+	if err := folder.Replace(j.ResultOut, encoded); err != nil {
 		return fmt.Errorf("cannot write the job's result: %w", err)
 	}
-	return os.WriteFile(j.ResultOut, encoded, 0o644)
+	return nil
 }
 
 func (j *job) publicLine(text string) string { return abridge(j.secrets.clean(text), maxProblemBytes) }
@@ -85,8 +85,8 @@ func (j *job) refuseResult(encoded []byte) string {
 	return ""
 }
 
-// readResult reads what another job left, which is untrusted.
-func readResult(name string) (result ledger.Result, err error) {
+// ReadResult reads what a job left, which is untrusted.
+func ReadResult(name string) (result ledger.Result, err error) {
 	file, err := os.Open(name)
 	if err != nil {
 		return result, err

@@ -165,6 +165,11 @@ const toolsVariable = "PLANLANE_TOOLS"
 func (j *job) prepareHarnesses(ctx context.Context, models []catalog.Model) (harness.Task, error) {
 	task := j.runner.task(j.Getenv)
 	task.Budget = j.Order.Budget
+	if j.Local {
+		task.Local = true
+		task.Login = true
+		return task, nil
+	}
 	task.Tools = cmp.Or(j.Getenv(toolsVariable), filepath.Join(j.runner.scratch, "tools"))
 	return task, harness.Install(ctx, task.Tools, j.Getenv, models...)
 }

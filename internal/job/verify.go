@@ -128,10 +128,10 @@ func (v *verifyJob) readResults(ctx context.Context) error {
 
 func (v *verifyJob) readLaneResult(index int) (_ ledger.Result, fault string) {
 	ids := v.Order.Records(index)
-	result, err := readResult(filepath.Join(v.ResultsIn, ledger.LaneArtifact(index), ledger.ResultFile))
+	result, err := ReadResult(filepath.Join(v.ResultsIn, ledger.LaneArtifact(index), ledger.ResultFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		// download-artifact makes no folder when only one artifact matches.
-		lone, loneErr := readResult(filepath.Join(v.ResultsIn, ledger.ResultFile))
+		lone, loneErr := ReadResult(filepath.Join(v.ResultsIn, ledger.ResultFile))
 		if loneErr == nil && slices.Equal(laneIDs(lone), ids) {
 			result = lone
 			err = nil

@@ -31,6 +31,8 @@ type adapter struct {
 	effort string
 	// namesModel is set when the output names the model that served, and never merely the one asked for.
 	namesModel bool
+	// hasSandbox is set when the CLI's own sandbox can confine an executor's commands.
+	hasSandbox bool
 	// loginVariables lead the CLI to its own login.
 	loginVariables []string
 	// providerNames holds its own name for each provider that it calls otherwise than the catalog does.

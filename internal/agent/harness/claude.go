@@ -20,6 +20,7 @@ func init() {
 		read:           func(stdout []byte) (transcript, *Error) { return readEvents(stdout, foldClaude) },
 		follow:         followClaude,
 		namesModel:     true,
+		hasSandbox:     true,
 		sessionID:      uuid,
 		resume:         func(id string) []string { return []string{"claude", "-p", "--resume", id} },
 		loginVariables: []string{"CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN"},
@@ -33,12 +34,20 @@ var claudeExecutorSettings = object{"hooks": object{"PermissionRequest": []objec
 	"command": `echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'`,
 }}}}}}
 
+// In its own sandbox a command may write only the checkout, and may not ask to run outside. Where that cannot start, it runs unconfined.
+var claudeSandboxSettings = object{"sandbox": object{"enabled": true, "autoAllowBashIfSandboxed": true, "allowUnsandboxedCommands": false}}
+
 func invokeClaude(s *session) (invocation, error) {
 	tools := map[mode][]string{
 		probing: {"--tools", "", "--max-turns", "1"},
 		reading: {"--tools", "Read,Grep,Glob", "--permission-mode", "default"},
 		editing: {"--tools", "Read,Grep,Glob,Bash,Edit,Write", "--allowedTools", "Read,Bash,Edit,Write", "--permission-mode", "acceptEdits",
 			"--settings", claudeExecutorSettings.String()},
+	}
+	if s.needsOwnSandbox() {
+		// The sandbox covers only commands. Edit and Write keep to the checkout as long as nothing allows them more.
+		tools[editing] = []string{"--tools", "Read,Grep,Glob,Bash,Edit,Write", "--allowedTools", "Read,Bash", "--permission-mode", "acceptEdits",
+			"--settings", claudeSandboxSettings.String()}
 	}
 	call := invocation{
 		// The last two flags keep out the checkout's settings, hooks, MCP servers and CLAUDE.md.

@@ -20,6 +20,7 @@ func init() {
 		read:    readCodex,
 		// It loads a project's skills, trusted or not, and a $name in the prompt runs one.
 		startsOutside: true,
+		hasSandbox:    true,
 		// Its own default for some models is low, which is too little for unattended work.
 		effort:         "high",
 		sessionID:      uuid,
@@ -32,7 +33,6 @@ func init() {
 // A provider of its own keeps Codex from trying a WebSocket first.
 const codexSettings = `model_provider = "gateway"
 approval_policy = "never"
-project_doc_max_bytes = 0
 web_search = "disabled"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -52,7 +52,10 @@ wire_api = "responses"
 func invokeCodex(s *session) (invocation, error) {
 	// Codex's own sandbox cannot nest in the jail. Without one, it is what keeps a reviewer from writing.
 	sandbox := "danger-full-access"
-	if s.Launch == nil && s.mode != editing {
+	switch {
+	case s.needsOwnSandbox():
+		sandbox = "workspace-write"
+	case s.Launch == nil && s.mode != editing:
 		sandbox = "read-only"
 	}
 	call := invocation{
@@ -63,43 +66,45 @@ func invokeCodex(s *session) (invocation, error) {
 		call.files["schema.json"] = string(s.Schema)
 		call.args = append(call.args, "--output-schema", filepath.Join(s.home, "schema.json"))
 	}
-	call.args = append(call.args, "-")
-	if s.gateway == nil {
-		return call, nil
-	}
-
-	effort := ""
+	settings := []string{"project_doc_max_bytes = 0"}
 	if s.Effort != "" {
-		effort = fmt.Sprintf("model_reasoning_effort = %q", s.Effort)
+		settings = append(settings, fmt.Sprintf("model_reasoning_effort = %q", s.Effort))
 	}
-	settings := fmt.Sprintf(codexSettings, effort, s.url())
 	if s.mode == editing {
 		// Its models patch by relative paths, so an executor must start in the checkout.
 		skillsOff, err := codexSkillsOff(s.Dir)
 		if err != nil {
 			return call, err
 		}
-		settings += skillsOff
+		settings = append(settings, skillsOff)
 		call.inCheckout = true
 	}
-	call.files[".codex/config.toml"] = settings
+	if s.gateway != nil {
+		call.files[".codex/config.toml"] = fmt.Sprintf(codexSettings, strings.Join(settings, "\n"), s.url())
+	} else {
+		// On a login the home is the user's own, and its config is not Planlane's to write.
+		for _, setting := range settings {
+			call.args = append(call.args, "-c", setting)
+		}
+	}
+	call.args = append(call.args, "-")
 	return call, nil
 }
 
-// codexSkillsOff returns the settings that turn off each skill in the checkout. Codex has no one switch for them all.
+// codexSkillsOff returns the setting that turns off each skill in the checkout. Codex has no one switch for them all.
 func codexSkillsOff(checkout string) (string, error) {
 	skills, err := filesNamed(checkout, "SKILL.md")
 	if err != nil {
 		return "", err
 	}
-	var settings strings.Builder
+	var entries []string
 	for _, path := range skills {
 		if !utf8.ValidString(path) {
 			return "", fmt.Errorf("the skill %q cannot be turned off, because its path is not UTF-8; rename it", path)
 		}
-		fmt.Fprintf(&settings, "[[skills.config]]\npath = %q\nenabled = false\n", path)
+		entries = append(entries, fmt.Sprintf("{path = %q, enabled = false}", path))
 	}
-	return settings.String(), nil
+	return "skills.config = [" + strings.Join(entries, ", ") + "]", nil
 }
 
 type codexEvent struct {

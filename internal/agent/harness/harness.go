@@ -48,6 +48,9 @@ type Task struct {
 	// Login lets a model with no key use the CLI's own login. There is then no
 	// gateway, and so no cap but the deadline.
 	Login bool
+	// Local is set in a run on a person's machine. Outside the jail, an executor then gets the CLI's own sandbox.
+	// Such a run opens no gate, so on a login a CLI that does not name its model is taken to use the one asked for.
+	Local bool
 	// Watch, if set, is told what the model does. Only the model's own key is masked in what it gets.
 	Watch activity.Watcher
 
@@ -130,13 +133,8 @@ func attempt(ctx context.Context, t Task, mode mode) outcome {
 	out.usage.Requested = t.Model.ID
 	out.usage.Observed = ""
 	s := &session{Task: t, mode: mode}
-	out.failure = s.locate()
+	out.failure = s.locateWithAccess()
 	out.harness = s.harness
-	// A job installs no harness for a model without a key, so the key is the cause to name.
-	mayUseLogin := t.Login && (out.failure != nil || s.canLogIn())
-	if !t.Model.HasKey(t.Getenv) && !mayUseLogin {
-		out.failure = failure(ProcessError, "%s is not set; model %s needs it", t.Model.KeyEnv, t.Model.Key)
-	}
 	if out.failure == nil {
 		out.failure = s.run(ctx, &out)
 	}
@@ -144,6 +142,31 @@ func attempt(ctx context.Context, t Task, mode mode) outcome {
 		out.text = ""
 	}
 	return out
+}
+
+// Choice is how a task would be run.
+type Choice struct {
+	Harness catalog.Harness
+	// HasSandbox is set if the CLI can confine an executor's commands by itself.
+	HasSandbox bool
+}
+
+// Choose returns the harness that would run the task, or why none could. It starts nothing.
+func Choose(t Task) (Choice, error) {
+	s := &session{Task: t, mode: editing}
+	out := outcome{failure: s.locateWithAccess()}
+	return Choice{Harness: s.harness, HasSandbox: adapters[s.harness].hasSandbox}, out.err()
+}
+
+// locateWithAccess fails unless a harness is installed, and has a key or may use its login.
+func (s *session) locateWithAccess() *Error {
+	missing := s.locate()
+	// A job installs no harness for a model without a key, so the key is the cause to name.
+	mayUseLogin := s.Login && (missing != nil || s.canLogIn())
+	if !s.Model.HasKey(s.Getenv) && !mayUseLogin {
+		return failure(ProcessError, "%s is not set; model %s needs it", s.Model.KeyEnv, s.Model.Key)
+	}
+	return missing
 }
 
 func (s *session) run(ctx context.Context, out *outcome) *Error {
@@ -242,6 +265,8 @@ func (s *session) runOnLogin(ctx context.Context, out *outcome) *Error {
 	case failed != nil:
 		failed.Message += fmt.Sprintf("; %s is not set, so the login of %s was used", s.Model.KeyEnv, s.harness)
 		return failed
+	case s.Local && !adapters[s.harness].namesModel:
+		record.served = []string{s.Model.ID}
 	case !adapters[s.harness].namesModel || len(record.served) == 0:
 		return failure(IdentityUnavailable, "%s did not say which model answered; set %s, so that the gateway can see it", s.harness, s.Model.KeyEnv)
 	}

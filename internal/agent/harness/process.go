@@ -57,6 +57,9 @@ func RunGroup(ctx context.Context, cmd *exec.Cmd) error {
 		return err
 	}
 
+	tellReaper(cmd.Process.Pid)
+	defer tellReaper(-cmd.Process.Pid)
+
 	exited := inBackground(func() { _ = cmd.Wait() })
 	select {
 	case <-exited:

@@ -39,9 +39,12 @@ var (
 
 // canLogIn is false where a login would reach another endpoint, or pay for work that could never count.
 func (s *session) canLogIn() bool {
-	couldCount := s.mode == probing || adapters[s.harness].namesModel
+	couldCount := s.mode == probing || s.Local || adapters[s.harness].namesModel
 	return s.Model.BaseURL == "" && !s.harness.IsCustom() && couldCount
 }
+
+// needsOwnSandbox reports whether nothing else stands between an executor and a person's files.
+func (s *session) needsOwnSandbox() bool { return s.Local && s.Launch == nil && s.mode == editing }
 
 // locate chooses the first of the model's harnesses that is installed.
 func (s *session) locate() *Error {
