@@ -19,6 +19,7 @@ import (
 type report struct {
 	rows    []Row
 	timings []timing
+	costs   []Row
 }
 
 // part is some of the benchmark that can be run alone.
@@ -38,6 +39,7 @@ var parts = []part{
 	{"cli", measureCLI},
 	{"lane", measureLane},
 	{"gateway", measureGateway},
+	{"cost", measureCost},
 }
 
 // Main runs the benchmark. It returns 1 if a target was missed, and 2 if something could not be measured.
@@ -74,7 +76,7 @@ func Main(arguments []string, stdout, stderr io.Writer) int {
 	case err != nil:
 		fmt.Fprintln(stderr, "bench:", err)
 		return 2
-	case !env.Quick && slices.ContainsFunc(r.rows, func(row Row) bool { return !row.Met }):
+	case !env.Quick && slices.ContainsFunc(slices.Concat(r.rows, r.costs), func(row Row) bool { return !row.Met }):
 		return 1
 	}
 	return 0
@@ -118,11 +120,13 @@ func (r *report) print(out io.Writer, env *Env) {
 		fmt.Fprint(out, "\n| | policy-bot | Target | Planlane | |\n|---|---|---|---|---|\n")
 	}
 	for _, row := range r.rows {
-		result := pick(env, "**missed**", "not judged")
-		if row.Met && !env.Quick {
-			result = "met"
-		}
-		fmt.Fprintf(out, "| %s | %s | %s | %s | %s |\n", row.Name, row.Baseline, row.Target, row.Measured, result)
+		fmt.Fprintf(out, "| %s | %s | %s | %s | %s |\n", row.Name, row.Baseline, row.Target, row.Measured, row.result(env))
+	}
+	if len(r.costs) > 0 {
+		fmt.Fprint(out, "\n| | Target | Planlane | |\n|---|---|---|---|\n")
+	}
+	for _, row := range r.costs {
+		fmt.Fprintf(out, "| %s | %s | %s | %s |\n", row.Name, row.Target, row.Measured, row.result(env))
 	}
 	if len(r.timings) > 0 {
 		both := sizes(env)
@@ -131,6 +135,16 @@ func (r *report) print(out io.Writer, env *Env) {
 	for _, t := range r.timings {
 		fmt.Fprintf(out, "| %s | %s | %s |\n", t.name, t.figures[0], t.figures[1])
 	}
+}
+
+func (row Row) result(env *Env) string {
+	switch {
+	case env.Quick:
+		return "not judged"
+	case row.Met:
+		return "met"
+	}
+	return "**missed**"
 }
 
 // time adds a timing, measured on each size.

@@ -21,7 +21,7 @@ func TestEveryPartRuns(t *testing.T) {
 	jailtest.Require(t)
 	var stdout, stderr strings.Builder
 	require.Zero(t, Main([]string{"-quick"}, &stdout, &stderr), stderr.String())
-	assert.Equal(t, 9, strings.Count(stdout.String(), "| not judged |"), stdout.String())
+	assert.Equal(t, 10, strings.Count(stdout.String(), "| not judged |"), stdout.String())
 	for _, name := range []string{"App: approval", "Gate job: push", "planlane check", "lane job", "gateway"} {
 		assert.Contains(t, stdout.String(), name)
 	}

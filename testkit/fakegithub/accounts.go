@@ -23,9 +23,6 @@ const (
 	installationTokenLife = time.Hour
 	jobTokenLife          = 24 * time.Hour
 	jwtLife               = 10 * time.Minute
-
-	jobRequestsPerHour          = 1000
-	installationRequestsPerHour = 5000
 )
 
 // roles are in rising order. A stranger can read, as on any public repository.
@@ -204,39 +201,4 @@ func (g *GitHub) authorize(who *caller, n need) error {
 		return refuse(http.StatusForbidden, "Resource not accessible by personal access token")
 	}
 	return nil
-}
-
-// Each bot has one hourly quota for REST ("core") and one for GraphQL.
-type quotaKey struct{ login, resource string }
-
-type quota struct {
-	used  int
-	reset time.Time
-}
-
-// spend counts one request, and reports whether the quota had room for it.
-func (g *GitHub) spend(who *caller, resource string, header http.Header) bool {
-	if who.permissions == nil {
-		return true
-	}
-	limit := installationRequestsPerHour
-	if who.login == ActionsBot {
-		limit = jobRequestsPerHour
-	}
-	key := quotaKey{who.login, resource}
-	q := g.quotas[key]
-	if q == nil || !g.now().Before(q.reset) {
-		q = &quota{reset: g.now().Add(time.Hour)}
-		g.quotas[key] = q
-	}
-	room := q.used < limit
-	if room {
-		q.used++
-	}
-	header["X-Ratelimit-Limit"] = []string{strconv.Itoa(limit)}
-	header["X-Ratelimit-Used"] = []string{strconv.Itoa(q.used)}
-	header["X-Ratelimit-Remaining"] = []string{strconv.Itoa(limit - q.used)}
-	header["X-Ratelimit-Reset"] = []string{strconv.FormatInt(q.reset.Unix(), 10)}
-	header["X-Ratelimit-Resource"] = []string{resource}
-	return room
 }

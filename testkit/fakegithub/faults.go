@@ -37,6 +37,8 @@ type Fault struct {
 	// Wait is how long a limit lasts. With none, a secondary limit sends no
 	// retry-after, and the hourly one resets in a minute.
 	Wait time.Duration
+	// Stale is no failure, and needs no Kind.
+	Stale Stale
 }
 
 // Intercept shows each API request to hook before it is served, and nil ends

@@ -82,7 +82,9 @@ type GitHub struct {
 	roles  map[string]string
 	teams  map[string][]string
 	tokens map[string]*caller
-	quotas map[quotaKey]*quota
+
+	quotas       map[quotaKey]*quota
+	limitsBursts bool
 
 	pulls    []*pull
 	comments map[int64]*Comment

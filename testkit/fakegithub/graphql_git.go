@@ -108,6 +108,8 @@ func (n commitNode) field(c *call, name string, args arguments) any {
 	switch name {
 	case "oid":
 		return hash.String()
+	case "tree":
+		return treeNode(commit.TreeHash)
 	case "message":
 		return commit.Message
 	case "author":
@@ -172,7 +174,7 @@ func (n rollupNode) field(c *call, name string, args arguments) any {
 	// Unlike REST, the rollup keeps check runs that newer ones of their name have replaced.
 	contexts := each(c.checksOn[plumbing.Hash(n)], func(run *Check) node {
 		return record{"CheckRun", fields{
-			"databaseId": run.ID, "name": run.Name, "externalId": run.ExternalID, "status": strings.ToUpper(run.Status), "startedAt": run.StartedAt,
+			"id": nodeID("CR", run.ID), "databaseId": run.ID, "name": run.Name, "externalId": run.ExternalID, "status": strings.ToUpper(run.Status), "startedAt": run.StartedAt,
 			"checkSuite": record{"CheckSuite", fields{"app": c.appNode(run.App)}},
 		}}
 	})

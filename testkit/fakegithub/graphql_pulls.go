@@ -48,6 +48,8 @@ func (*pull) typeName() string { return "PullRequest" }
 
 func (pr *pull) field(c *call, name string, args arguments) any {
 	switch name {
+	case "id":
+		return nodeID("PR", pr.id)
 	case "number":
 		return pr.Number
 	case "state":

@@ -12,18 +12,18 @@ type root struct{}
 func (root) typeName() string { return "Query" }
 
 func (root) field(c *call, name string, args arguments) any {
-	mutate := map[string]func(arguments) any{"createCommitOnBranch": c.createCommitOnBranch, "updateRefs": c.updateRefs}[name]
+	m, isMutation := mutationNamed(name)
 	switch {
 	case name == "repository" && isThisRepo(args.text("owner"), args.text("name")):
 		return repositoryNode{}
 	case name == "repository":
 		return queryFault("NOT_FOUND", "Could not resolve to a Repository.")
-	case mutate == nil || !c.query.isMutation():
+	case !isMutation || !c.query.isMutation():
 		return errUnknownField
-	case c.authorize(c.who, writes("contents", "write")) != nil:
+	case c.authorize(c.who, writes(m.scope, "write")) != nil:
 		return errForbiddenField
 	}
-	return mutate(args)
+	return m.mutate(c, args)
 }
 
 type repositoryNode struct{}

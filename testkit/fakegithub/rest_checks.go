@@ -77,10 +77,12 @@ type checkBody struct {
 	ExternalID               string `json:"external_id"`
 	DetailsURL               string `json:"details_url"`
 	Actions                  []Action
-	Output                   *struct {
-		Title, Summary, Text string
-		Annotations          []Annotation
-	}
+	Output                   *checkOutput
+}
+
+type checkOutput struct {
+	Title, Summary, Text string
+	Annotations          []Annotation
 }
 
 func (b *checkBody) validate() error {
@@ -110,23 +112,37 @@ func (b *checkBody) validate() error {
 
 func (c *call) createCheck() (any, error) {
 	body, err := decode[checkBody](c)
-	commit, ok := c.resolve(body.HeadSHA)
 	if err = cmp.Or(err, body.validate()); err != nil {
 		return nil, err
-	} else if !ok || body.Name == "" {
+	}
+	run, err := c.newCheck(body)
+	if err != nil {
+		return nil, err
+	}
+	return c.applyCheck(run, body), nil
+}
+
+func (c *call) newCheck(body checkBody) (*Check, error) {
+	commit, ok := c.resolve(body.HeadSHA)
+	if !ok || body.Name == "" {
 		return nil, invalid("name and head_sha must name a check and a commit")
 	}
-	return c.applyCheck(c.addCheck(strings.TrimSuffix(c.who.login, botSuffix), commit), body), nil
+	return c.addCheck(strings.TrimSuffix(c.who.login, botSuffix), commit), nil
 }
 
 func (c *call) updateCheck(run *Check) (any, error) {
 	body, err := decode[checkBody](c)
-	if err = cmp.Or(err, body.validate()); err != nil {
+	if err = cmp.Or(err, body.validate(), c.mayUpdate(run)); err != nil {
 		return nil, err
-	} else if run.App+botSuffix != c.who.login {
-		return nil, errNotAccessible
 	}
 	return c.applyCheck(run, body), nil
+}
+
+func (c *call) mayUpdate(run *Check) error {
+	if run.App+botSuffix != c.who.login {
+		return errNotAccessible
+	}
+	return nil
 }
 
 // applyCheck never takes a completed run back to work, and appends annotations.

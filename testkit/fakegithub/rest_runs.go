@@ -24,7 +24,7 @@ func (g *GitHub) runJSON(run *Run) fields {
 	summary := fields{
 		"id": run.ID, "name": run.Name, "path": run.Path, "display_title": run.Title, "event": run.Event, "status": run.Status,
 		"conclusion": orNull(run.Conclusion), "head_branch": run.Branch, "head_sha": run.Commit, "run_attempt": run.Attempt,
-		"created_at": run.CreatedAt, "updated_at": run.UpdatedAt,
+		"created_at": run.CreatedAt, "updated_at": run.UpdatedAt, "actor": g.userJSON(run.Actor),
 	}
 	if g.options.Terse {
 		return summary
@@ -32,7 +32,7 @@ func (g *GitHub) runJSON(run *Run) fields {
 	return g.links(summary, g.repoURL("/actions/runs/%d", run.ID), "html_url jobs_url logs_url check_suite_url artifacts_url cancel_url rerun_url workflow_url").with(fields{
 		"node_id": nodeID("WFR", run.ID), "run_number": run.number, "workflow_id": idOf(run.Path), "run_started_at": run.StartedAt,
 		"check_suite_id": run.ID, "check_suite_node_id": nodeID("CS", run.ID), "previous_attempt_url": nil,
-		"actor": g.userJSON(run.Actor), "triggering_actor": g.userJSON(run.Actor), "pull_requests": g.pullRefsJSON(run.Commit),
+		"triggering_actor": g.userJSON(run.Actor), "pull_requests": g.pullRefsJSON(run.Commit),
 		"repository": g.nestedRepoJSON(Owner), "head_repository": g.nestedRepoJSON(cmp.Or(run.Fork, Owner)), "head_commit": g.simpleCommitJSON(plumbing.NewHash(run.Commit)),
 	})
 }

@@ -29,6 +29,9 @@ type Request struct {
 	Actor string `json:"actor,omitempty"`
 	// Write is set for mutations and for REST methods other than GET.
 	Write bool `json:"write"`
+	// Changes counts what a write changes: one thing, or one for each of its mutations. Points is a GraphQL request's cost.
+	Changes int `json:"changes,omitempty"`
+	Points  int `json:"points,omitempty"`
 	// Status is 0 for a dropped connection. The hook sees neither it nor End.
 	Status int       `json:"status"`
 	Start  time.Time `json:"start"`
@@ -130,6 +133,10 @@ func (g *GitHub) serve(r *http.Request) (*call, error) {
 	if c.route == graphQLRoute {
 		c.query = parseOperation(c.body)
 		logged.Operation, logged.Write = c.query.name, c.query.isMutation()
+		logged.Changes = len(c.query.mutations())
+		logged.Points = c.query.points()
+	} else if logged.Write {
+		logged.Changes = 1
 	}
 
 	g.mu.Lock()
@@ -144,7 +151,7 @@ func (g *GitHub) serve(r *http.Request) (*call, error) {
 		fault = intercept(logged)
 	}
 	if fault.Kind == NoFault || fault.After {
-		c.handle(refusal)
+		c.handle(logged, refusal, fault.Stale)
 	}
 	err := c.inject(fault)
 	logged.Status, logged.End = c.status, g.options.Now()
@@ -175,19 +182,17 @@ func (c *call) receive(r *http.Request) (err error) {
 	return err
 }
 
-func (c *call) handle(refusal error) {
+func (c *call) handle(request Request, refusal error, stale Stale) {
 	defer c.lock()()
 	if err := cmp.Or(refusal, c.admit()); err != nil {
 		c.fail(err)
 		return
 	}
-	resource := "core"
-	if c.query != nil {
-		resource = "graphql"
-	}
-	if !c.spend(c.who, resource, c.header) {
-		c.rateLimited()
+	if !c.spend(request) {
 		return
+	}
+	if stale.By > 0 && !request.Write {
+		defer c.rewindRefs(stale)()
 	}
 	c.status = c.route.status
 	value, err := c.route.handle(c)

@@ -47,8 +47,7 @@ func (s *sandbox) serve(ctx context.Context, stdout, stderr io.Writer) error {
 func (s *sandbox) listRequests(w http.ResponseWriter) {
 	own := []fakegithub.Request{}
 	for _, r := range s.github.Requests() {
-		// Artifacts come from a signed link, with no token.
-		if r.Actor == fakegithub.AppBot || r.Actor == fakegithub.ActionsBot || r.Actor == "" && strings.HasPrefix(r.Path, fakegithub.StoragePath) {
+		if r.IsPlanlanes() {
 			own = append(own, r)
 		}
 	}

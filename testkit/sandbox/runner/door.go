@@ -12,8 +12,8 @@ import (
 type door struct {
 	listener net.Listener
 	groups   *groups
-	// knocked is set once the job has asked to start.
-	knocked atomic.Bool
+	// knocks counts the times that the job has asked to start: once for each leg of a matrix.
+	knocks atomic.Int64
 	// group is the one that the job holds, if any. It is read after done is closed.
 	group string
 	stop  context.CancelFunc
@@ -52,7 +52,7 @@ func (d *door) admit(ctx context.Context, conn net.Conn) error {
 	if !line.Scan() {
 		return nil
 	}
-	d.knocked.Store(true)
+	d.knocks.Add(1)
 	// A matrix's legs share the group of the first.
 	if group := line.Text(); group != "" && d.group == "" {
 		if err := d.groups.enter(ctx, group); err != nil {

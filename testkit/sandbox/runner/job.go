@@ -65,7 +65,8 @@ func (r *run) act(ctx context.Context, name, condition string) (_ outcome, outpu
 	cmd.Stdout, cmd.Stderr = &log, &log
 	err = cmd.Run()
 
-	switch started := door.knocked.Load(); {
+	r.runner.jobs.Add(door.knocks.Load())
+	switch started := door.knocks.Load() > 0; {
 	case ctx.Err() != nil:
 		return cancelled, log.String(), nil
 	case !started:

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"planlane/internal/folder"
@@ -47,6 +48,7 @@ type Runner struct {
 	ctx    context.Context
 	stop   context.CancelFunc
 	groups groups
+	jobs   atomic.Int64
 
 	mu     sync.Mutex
 	active int
@@ -90,6 +92,9 @@ func (r *Runner) Idle() bool {
 	defer r.mu.Unlock()
 	return r.active == 0
 }
+
+// Jobs counts the jobs that have had a runner and ended, as GitHub bills them.
+func (r *Runner) Jobs() int { return int(r.jobs.Load()) }
 
 // Close kills what is running, and waits for it to end.
 func (r *Runner) Close() {
