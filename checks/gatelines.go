@@ -31,7 +31,7 @@ func (p Pull) gateLines() []string {
 		lines = append(lines, p.chosenPlanLines()...)
 	}
 	if p.hasLanes() {
-		lines = slices.Concat(lines, p.orderLines(), p.putOffLines(), p.diffLines())
+		lines = slices.Concat(lines, p.carriedLines(), p.orderLines(), p.putOffLines(), p.diffLines())
 	}
 	merge := gateLine(outcomeIcon(p.Status.Outcome), "Merge", "blocked")
 	if !p.Pull.Gated(p.Config) {

@@ -18,7 +18,7 @@ func ReplyMarker(event string) string { return "<!-- reply to " + event + " -->"
 // NoPlanReply answers commands on a pull request with no plan.
 func NoPlanReply() string {
 	return "This pull request adds or changes no plan, so there is nothing to command. Push a plan first, or a maintainer can comment " +
-		escape.Code(command.Plan.With()) + ".\n\n" + ReplyMarker(NoPlanEvent)
+		escape.Code(command.Plan.With()) + " to have one written, or " + escape.Code(command.Use.With("PATH")) + " to run one from the base branch.\n\n" + ReplyMarker(NoPlanEvent)
 }
 
 // Reply answers the commands of one event. It is "" if they need no words.

@@ -24,11 +24,11 @@ var handlers = map[command.Verb]handler{
 	command.Stop:    accept,
 	command.Revoke:  (*pass).revoke,
 	command.Approve: (*pass).approve,
-	command.Plan:    (*pass).plan,
+	command.Plan:    onShownPlan((*pass).plan),
 	command.Dismiss: onShownRevision(accept),
 	command.Review:  onShownRevision((*pass).review),
 	command.Waive:   onShownRevision((*pass).waive),
-	command.Use:     onShownRevision((*pass).use),
+	command.Use:     onShownPlan((*pass).use),
 	command.Wave:    onShownRevision((*pass).request),
 	command.Run:     onShownRevision((*pass).request),
 	command.Verify:  onShownRevision((*pass).request),
@@ -49,6 +49,17 @@ func onShownRevision(handle handler) handler {
 		}
 		refuse(entry, "This was given before Planlane showed %s, the current revision. Look it over, then repeat the command.", wording.Short(p.Record.Current().Commit()))
 		entry.Retry = entry.Spell()
+	}
+}
+
+// onShownPlan is onShownRevision for a command that may bring the first plan. Until then there is no revision to show.
+func onShownPlan(handle handler) handler {
+	return func(p *pass, entry *ledger.Command, event command.Event) {
+		if p.state().NeverPlanned {
+			handle(p, entry, event)
+		} else {
+			onShownRevision(handle)(p, entry, event)
+		}
 	}
 }
 

@@ -127,6 +127,7 @@ func Decide(s *Snapshot) *Decision {
 
 	p.bill()
 	p.observe()
+	p.salvage()
 	p.absorbReviews()
 	p.applyCommands()
 	p.tendOrders()

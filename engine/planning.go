@@ -14,13 +14,19 @@ import (
 )
 
 // planWishLasts keeps an old comment on a pull request with no record from
-// paying for a planner once its writer is given the right.
+// paying for a planner or a review once its writer is given the right.
 const planWishLasts = 24 * time.Hour
 
-// PlanAskers lists those whose plan command could start a record, if they have the right.
+const staleCommand = "This was given over a day ago, or before the base branch changed. Repeat it if you still mean it."
+
+func (p *pass) isStale(event command.Event) bool {
+	return event.OnEarlierBase || p.snapshot.Now.Sub(event.At) >= planWishLasts
+}
+
+// PlanAskers lists those whose plan or use command could start a record, if they have the right.
 func PlanAskers(s *Snapshot) (logins []string) {
 	for _, event := range s.Events {
-		asks := slices.ContainsFunc(event.Commands, func(c command.Command) bool { return c.Verb == command.Plan })
+		asks := slices.ContainsFunc(event.Commands, func(c command.Command) bool { return c.Verb == command.Plan || c.Verb == command.Use })
 		if asks && !s.Pull.Closed && s.Now.Sub(event.At) < planWishLasts {
 			logins = append(logins, event.Actor)
 		}
@@ -33,17 +39,8 @@ func PlanWanted(s *Snapshot) bool {
 	return slices.ContainsFunc(PlanAskers(s), s.IsMaintainer)
 }
 
+// plan gives the order at once, so that it holds the brief and the findings as they were at the command.
 func (p *pass) plan(entry *ledger.Command, event command.Event) {
-	if p.state().NeverPlanned {
-		// No revision has been shown, as there has been none to show.
-		p.orderPlan(entry, event)
-		return
-	}
-	onShownRevision((*pass).orderPlan)(p, entry, event)
-}
-
-// orderPlan gives the order at once, so that it holds the brief and the findings as they were at the command.
-func (p *pass) orderPlan(entry *ledger.Command, event command.Event) {
 	if why := p.whyNoPlanning(event); why != "" {
 		refuse(entry, "%s", why)
 		return
@@ -86,8 +83,8 @@ func (p *pass) whyNoPlanning(event command.Event) string {
 		return "This pull request has several plans. Choose one with " + command.Use.With("PATH") + " first."
 	case atWork:
 		return "Other work is running. Wait for it to end, or comment " + command.Stop.With() + " first."
-	case event.OnEarlierBase || p.snapshot.Now.Sub(event.At) >= planWishLasts:
-		return "This was given over a day ago, or before the base branch changed. Repeat it if you still mean it."
+	case p.isStale(event):
+		return staleCommand
 	}
 	return ""
 }

@@ -17,8 +17,10 @@ func (p *pass) observe() {
 		return o.Open() && o.Landing != "" && arrived
 	})
 	if order != nil {
+		order.Wrote = nil
 		p.end(order, ledger.Passed, "")
 	}
+	p.Plans = state.PlansWithUsed(p.Record, p.snapshot.Facts)
 	p.Record.Closed = p.Pull.Closed
 	if p.Pull.Closed {
 		return

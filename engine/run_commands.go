@@ -11,13 +11,6 @@ import (
 	"planlane/engine/wording"
 )
 
-// use chooses one of several plans.
-func (p *pass) use(entry *ledger.Command, _ command.Event) {
-	if state.PlanAt(p.Plans, entry.Target) == nil {
-		refuse(entry, "%s is not one of this pull request's plans: %s.", entry.Target, p.PlanPaths())
-	}
-}
-
 // request takes a wave, run or verify command.
 func (p *pass) request(entry *ledger.Command, event command.Event) {
 	needs := gate.Runnable

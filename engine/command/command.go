@@ -73,7 +73,7 @@ var Specs = []Spec{
 	{Verb: Done, Arguments: withReason("LANE"), Summary: "Tick a lane that a person did.", Maintainer: true, Effect: Resumes},
 	{Verb: Allow, Arguments: laneAndPaths, Summary: "Let a lane write more paths.", Maintainer: true, Effect: Resumes},
 	{Verb: Waive, Arguments: withReason("FINDING"), Summary: "Accept a review finding.", Maintainer: true},
-	{Verb: Use, Arguments: onePath, Summary: "Choose one of several plans.", Maintainer: true},
+	{Verb: Use, Arguments: onePath, Summary: "Run a plan from the base branch, or choose one of several.", Maintainer: true},
 	{Verb: Dismiss, Arguments: reason, Summary: "Open the merge gate without the plan.", Maintainer: true},
 	{Verb: Plan, Arguments: optionalGoal, Summary: "Have the planner write a plan, or revise this one.", Maintainer: true},
 }

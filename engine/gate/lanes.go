@@ -51,6 +51,8 @@ func finished(s *state.State) Verdict {
 		return verdict(Passed, "The work is done, with the verification of lane %s waived.", wording.List(waived))
 	case s.OwesOnlyLandedWork():
 		return verdict(Passed, "The run was stopped, and what landed is verified and reviewed.")
+	case s.FromBase:
+		return partFinished(s)
 	case len(skipped) > 0:
 		return verdict(Passed, "Every lane is done and verified, but for %d skipped.", len(skipped))
 	case len(s.Remaining) > 0:

@@ -75,6 +75,9 @@ func Next(s *state.State) Verdict {
 	}
 	if len(s.Waves(func(l *state.Lane) bool { return l.Wanted })) == 0 {
 		// The lanes that were named are done, and others remain.
+		if s.FromBase {
+			return merge
+		}
 		return first(s, readyToRun, unrequested)
 	}
 	return CanRunLanes(s)

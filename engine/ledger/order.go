@@ -44,6 +44,8 @@ type Order struct {
 	Reason  string       `json:"reason,omitempty"`
 	Lanes   []LaneRecord `json:"lanes,omitempty"`
 	Answers []Answer     `json:"answers,omitempty"`
+	// Wrote holds, by job, the paths in the result of a wave. It is dropped once the wave has landed.
+	Wrote map[int][]string `json:"wrote,omitempty"`
 	// NewCorrections are those that the order's own lanes made. It and ProjectChecked are set once the verify job has passed.
 	NewCorrections []Correction `json:"new_corrections,omitempty"`
 	ProjectChecked bool         `json:"project_checked,omitempty"`

@@ -70,6 +70,8 @@ type Command struct {
 	Effect   Effect `json:"effect"`
 	// Schedule is set on an approval that was given once the reviewers' order was shown: it is the id of their review.
 	Schedule string `json:"schedule,omitempty"`
+	// Among is set on a use: it lists the plans that the choice was made among.
+	Among []string `json:"among,omitempty"`
 	// Reply is what the actor is told, and Retry the command that they can paste instead.
 	Reply string `json:"reply,omitempty"`
 	Retry string `json:"retry,omitempty"`

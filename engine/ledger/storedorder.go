@@ -11,6 +11,7 @@ type storedOrder struct {
 	Wave       int                        `json:"wave,omitempty"`
 	Jobs       [][]string                 `json:"jobs,omitempty"`
 	Reused     []Reused                   `json:"kept,omitempty"`
+	Tasks      map[string]string          `json:"tasks,omitempty"`
 	Allowed    map[string][]string        `json:"allowed,omitempty"`
 	Guidance   map[string]string          `json:"guidance,omitempty"`
 	Advice     map[string][]ReviewFinding `json:"advice,omitempty"`
@@ -32,6 +33,7 @@ func storeOrder(o *Order) storedOrder {
 		s.Summary = work.ForeignSummary
 	case Wave:
 		s.Reused = work.Reused
+		s.Tasks = work.TaskDigests
 		s.Guidance = work.Guidance
 		s.Advice = work.Advice
 		s.Early = work.Early
@@ -60,7 +62,7 @@ func (s *storedOrder) work() Work {
 		return DiffReview{Panel: s.Panel, Wave: s.Wave, Round: *s.Round}
 	case s.Kind == KindWave && !slices.ContainsFunc(s.Reused, s.outOfRange):
 		return Wave{
-			Number: s.Wave, Jobs: s.Jobs, Reused: s.Reused, Allowed: s.Allowed,
+			Number: s.Wave, Jobs: s.Jobs, Reused: s.Reused, TaskDigests: s.Tasks, Allowed: s.Allowed,
 			Guidance: s.Guidance, Advice: s.Advice, Early: s.Early, CheckFirst: s.CheckFirst, Checks: s.Checks,
 		}
 	case s.Kind == KindFix && len(s.Jobs) == 1:

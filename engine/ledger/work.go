@@ -40,6 +40,8 @@ type Wave struct {
 	Jobs [][]string
 	// Reused are earlier results that are not paid for again.
 	Reused []Reused
+	// TaskDigests identifies, by lane, what the plan asked of it.
+	TaskDigests map[string]string
 	// Allowed holds, by lane, the paths that a maintainer added to its scope.
 	Allowed map[string][]string
 	// Guidance holds, by lane, what a maintainer said on a retry.

@@ -14,8 +14,10 @@ import (
 func (s *scheduler) briefWave(jobs [][]string) ledger.Wave {
 	ids := slices.Concat(jobs...)
 	wave := ledger.Wave{Number: s.nextWave, Jobs: jobs, Allowed: s.allowed(ids), Guidance: map[string]string{}, Advice: map[string][]ledger.ReviewFinding{}}
+	wave.TaskDigests = map[string]string{}
 	for _, id := range ids {
 		lane := s.Lane(id)
+		wave.TaskDigests[id] = s.Plan.Plan.TaskDigest(lane.Lane)
 		if guidance := guidanceOf(lane.Retry); guidance != "" {
 			wave.Guidance[id] = guidance
 		}

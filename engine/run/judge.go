@@ -52,6 +52,7 @@ func Judge(s *state.State, tree *plan.Tree, order *ledger.Order, results *Finish
 			lanes = j.judgeTogether(lanes)
 		}
 	}
+	j.excuseStaleWork(lanes)
 	var failing []string
 	var cause *ledger.LaneRecord
 	for i := range lanes {
@@ -119,6 +120,9 @@ func (j *judgement) judgeJob(job int) []ledger.LaneRecord {
 	result := j.job(j.order, job)
 	lanes := slices.Concat(j.reusedLanes(job), j.freshLanes(job, result))
 	j.nameUnlisted(job, lanes, result.Changes)
+	if j.order.Is(ledger.KindWave) && len(j.order.ToRun(job)) > 0 {
+		noteWritten(j.order, job, slices.Concat(result.Changes, result.Held))
+	}
 	cause, problem := j.refusal(job, result, lanes)
 	for i := range lanes {
 		if problem != "" && !failed(lanes[i]) {
@@ -205,14 +209,18 @@ func (j *judgement) reusedLanes(job int) (lanes []ledger.LaneRecord) {
 	}
 	for _, id := range j.order.Jobs()[job][:reused.Lanes] {
 		was := cmp.Or(j.state.ReusedRecord(reused, id), &ledger.LaneRecord{})
-		lane := ledger.LaneRecord{
-			ID: id, Summary: was.Summary, Deviations: was.Deviations, Discoveries: was.Discoveries,
-			Unlisted: was.Unlisted, Corrections: was.Corrections, Unchanged: was.Unchanged, Missing: was.Missing, Excuse: was.Excuse,
-			Usage: ledger.Usage{Model: was.Usage.Model, Requested: was.Usage.Requested, Observed: was.Usage.Observed},
-		}
-		lanes = append(lanes, lane)
+		lanes = append(lanes, accountOf(id, was))
 	}
 	return lanes
+}
+
+// accountOf returns what a lane said of its work, with no verdict on it and no cost.
+func accountOf(id string, was *ledger.LaneRecord) ledger.LaneRecord {
+	return ledger.LaneRecord{
+		ID: id, Summary: was.Summary, Deviations: was.Deviations, Discoveries: was.Discoveries,
+		Unlisted: was.Unlisted, Corrections: was.Corrections, Unchanged: was.Unchanged, Missing: was.Missing, Excuse: was.Excuse,
+		Usage: ledger.Usage{Model: was.Usage.Model, Requested: was.Usage.Requested, Observed: was.Usage.Observed},
+	}
 }
 
 // judgeWants keeps the paths that a lane wants only if it lacks them all, and a maintainer could allow them all.

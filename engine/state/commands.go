@@ -151,17 +151,6 @@ func (s *State) commandsAfter(order *ledger.Order) []*ledger.Command {
 	return commands
 }
 
-// ChosenPlan returns the only plan, or the one that a maintainer chose, or nil.
-func ChosenPlan(record *ledger.Record, plans []*plan.Report) *plan.Report {
-	if len(plans) == 1 {
-		return plans[0]
-	}
-	if use := record.Last(command.Use); use != nil {
-		return PlanAt(plans, use.Target)
-	}
-	return nil
-}
-
 // NeverPlanned reports whether the pull request has never had a plan.
 func NeverPlanned(record *ledger.Record, plans []*plan.Report) bool {
 	return len(plans) == 0 && !slices.ContainsFunc(record.Revisions, hasPlan)

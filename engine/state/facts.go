@@ -17,8 +17,12 @@ import (
 type Facts struct {
 	Pull   Pull
 	Config *config.Config
-	// Plans are those that the pull request adds or changes.
+	// Plans are those that the pull request adds or changes. A decision adds the one that a maintainer took from the base branch.
 	Plans []*plan.Report
+	// Named holds, by path, the plans that maintainers' use commands name.
+	Named map[string]NamedPlan
+	// ChangedSince holds, for each of CommitsOfUnlandedWork that could be read, the paths that differ on the head.
+	ChangedSince map[string]map[string]bool
 	// Unread has a finding for each changed file that looks like a plan and yields no lanes.
 	Unread []plan.Finding
 	// People holds, by login, everyone whose rights bear on a

@@ -22,6 +22,8 @@ type Lane struct {
 	Wanted, Owed bool
 	// Landed is set once an agent's work for the lane is on the branch, and Verified once its commands have passed on the head's code.
 	Landed, Verified bool
+	// DoneOnBase is set if the plan is from the base branch, where the lane was already ticked.
+	DoneOnBase bool
 	// BlockedBy is the skipped lane that it cannot do without.
 	BlockedBy string
 	// Running is the open wave that has the lane, or nil.
@@ -119,6 +121,7 @@ func (s *State) readLanes() {
 	s.readLaneOrders()
 	s.readLaneCommands()
 	s.readAdvice()
+	s.readBase()
 	s.findOwed()
 	s.findBlocked()
 	s.findRequested()
@@ -288,9 +291,11 @@ func (s *State) findOwed() {
 	}
 	for _, lane := range append(slices.Clip(s.Lanes), s.absentLane) {
 		lane.Wanted = len(names) == 0 || lane.named
-		requested := s.Run.Requested() && lane.Wanted || lane.Running != nil
-		required := requested || s.Config.Merge == config.MergeExecuted
-		lane.Owed = lane.Landed || required && lane.Skip == nil
+		// The next pull request takes this one's ticks on trust, so they are owed even if nobody named their lanes.
+		inPart := lane.Wanted || s.FromBase && lane.Done
+		requested := s.Run.Requested() && inPart || lane.Running != nil
+		required := requested || s.Config.Merge == config.MergeExecuted && (inPart || !s.FromBase)
+		lane.Owed = lane.Landed || required && lane.Skip == nil && !lane.DoneOnBase
 	}
 }
 

@@ -7,16 +7,19 @@ import (
 	"planlane/engine/ledger"
 )
 
-// Reusable returns the result of an earlier try on this revision that can stand for the job's first lanes. It has no Lanes if there is none.
+// Reusable returns the result of an earlier try that can stand for the job's first lanes. It has no Lanes if there is none.
 func (s *State) Reusable(job []string) ledger.Reused {
-	earlier, index := s.lastTryOf(job)
+	earlier := s.lastTries[job[0]].order
+	index := s.lastTries[job[0]].job
 	if earlier == nil || wasRefused(earlier, index) {
 		return ledger.Reused{}
 	}
+	sameRevision := earlier.Revision == s.Revision.Number
 	tried := earlier.Jobs()[index]
 	// stands reports whether the job still starts with so many of the tried lanes, and nobody has asked to run one of them again.
 	stands := func(count int) bool {
-		return count <= len(job) && slices.Equal(tried[:count], job[:count]) && !s.retriedSince(earlier, tried[:count])
+		startsAlike := count <= len(job) && slices.Equal(tried[:count], job[:count])
+		return startsAlike && !s.retriedSince(earlier, tried[:count]) && (sameRevision || s.asksTheSame(earlier, tried[:count]))
 	}
 
 	reused := ledger.Reused{Order: earlier.ID, RunID: earlier.RunID, Index: index, Commit: earlier.Commit}
@@ -38,7 +41,7 @@ func (s *State) Reusable(job []string) ledger.Reused {
 		reused = *older
 	}
 	// Each try built on the one before, so an older one holds fewer lanes.
-	for !stands(reused.Lanes) {
+	for !stands(reused.Lanes) || !sameRevision && !s.isUntouched(reused) {
 		older := s.record.Order(reused.Order).ReusedFor(reused.Index)
 		if older == nil {
 			return ledger.Reused{}
@@ -50,31 +53,32 @@ func (s *State) Reusable(job []string) ledger.Reused {
 
 // ReusableJob returns the lanes, from this one on, that an earlier job did and that need not be done again.
 func (s *State) ReusableJob(first string) []string {
-	if s.Lane(first).LastFailure == nil {
+	last, found := s.lastTries[first]
+	if !found {
 		return nil
 	}
-	earlier, index := s.lastTryOf([]string{first})
-	if earlier == nil {
-		return nil
-	}
-	tried := earlier.Jobs()[index]
+	tried := last.order.Jobs()[last.job]
 	return tried[:s.Reusable(tried).Lanes]
 }
 
-// lastTryOf returns the last wave on this revision that had a job with the same first lane and did not land, and that job's index.
-func (s *State) lastTryOf(job []string) (_ *ledger.Order, index int) {
-	for i := range slices.Backward(s.record.Orders) {
-		order := &s.record.Orders[i]
-		// An order that ended with no results changed nothing of what could be reused before it.
-		leftResults := order.Outcome != ledger.Passed && len(order.Lanes) > 0
-		if !order.Is(ledger.KindWave) || order.Revision != s.Revision.Number || !leftResults {
-			continue
-		}
-		if index := slices.IndexFunc(order.Jobs(), func(other []string) bool { return other[0] == job[0] }); index >= 0 {
-			return order, index
+// try is one job of a wave that did not land.
+type try struct {
+	order *ledger.Order
+	job   int
+}
+
+// readTries finds, for each lane, the last such job that started with it.
+func (s *State) readTries() {
+	s.lastTries = map[string]try{}
+	// An order that ended with no results changed nothing of what could be reused before it.
+	leftResults := func(o *ledger.Order) bool {
+		return o.Is(ledger.KindWave) && o.Outcome != ledger.Passed && len(o.Lanes) > 0
+	}
+	for _, order := range s.record.OrdersWhere(leftResults) {
+		for index, job := range order.Jobs() {
+			s.lastTries[job[0]] = try{order, index}
 		}
 	}
-	return nil, 0
 }
 
 // wasRefused holds for a job's files as one. And if the wave broke a lane that had landed, any of its jobs may be to blame.

@@ -24,6 +24,8 @@ type State struct {
 	Scoped *plan.Report
 	// NeverPlanned is set if the pull request has never had a plan.
 	NeverPlanned bool
+	// FromBase is set if a maintainer took Plan from the base branch. The pull request may then do only a part of it.
+	FromBase bool
 
 	Planning   Planning
 	PlanReview PlanReview
@@ -64,6 +66,8 @@ type State struct {
 	// planPaths holds the chosen plan's path, and each that it was renamed from.
 	planPaths map[string]bool
 	lanesByID map[string]*Lane
+	// lastTries holds, by its first lane, the last job whose work did not land.
+	lastTries map[string]try
 	// absentLane stands for every id that the plan does not have.
 	absentLane *Lane
 	// haltedAt counts the commands up to the last stop or dismiss.
@@ -95,6 +99,7 @@ func Build(record *ledger.Record, facts Facts) *State {
 	}
 	s.readSchedule()
 	s.readLanes()
+	s.readTries()
 	s.readCorrections()
 	s.readFailures()
 	s.readReviews()

@@ -27,8 +27,10 @@ type Summary struct {
 	Findings
 	// Undone are the lanes that were skipped or never asked for.
 	Undone []*state.Lane
-	Notes  []Note
-	Work   Work
+	// DoneOnBase are the lanes that were ticked before this pull request.
+	DoneOnBase []string
+	Notes      []Note
+	Work       Work
 	// Waived are the commands that excuse lanes from their verification, in the plan's order.
 	Waived []*ledger.Command
 
@@ -67,6 +69,7 @@ func Of(s *state.State) *Summary {
 		Findings: trace(s), Notes: notes(s), Work: WorkOf(s),
 		Spend: spend(s.Spend), Timeline: timeline(s), Time: laneTime(s),
 	}
+	summary.DoneOnBase = s.IDs(func(l *state.Lane) bool { return l.DoneOnBase })
 	for _, lane := range s.Lanes {
 		if !lane.Done {
 			summary.Undone = append(summary.Undone, lane)

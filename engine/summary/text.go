@@ -31,6 +31,9 @@ func (s *Summary) Head() string {
 	if len(s.Shortfalls) > 0 {
 		status = fmt.Sprintf("Partial — %s (%s)", s.Date.UTC().Format(time.DateOnly), strings.Join(s.Shortfalls, "; "))
 	}
+	if len(s.DoneOnBase) > 0 {
+		status += "\n- **Done earlier, and not verified here:** " + escape.Phrase(wording.List(s.DoneOnBase))
+	}
 	return fmt.Sprintf("- **Status:** %s\n- **Base SHA:** %s\n- **Reviewed at:** %s", status, escape.Markdown(s.Base), escape.Markdown(s.Commit))
 }
 

@@ -12,6 +12,7 @@ import (
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/rules"
+	"planlane/engine/state"
 	"planlane/internal/gh"
 )
 
@@ -27,7 +28,9 @@ type content struct {
 	// plans are those that the pull request adds, or whose digest it changes.
 	plans []*plan.Report
 	// unread has a finding for each changed file that looks like a plan and yields no lanes.
-	unread  []plan.Finding
+	unread []plan.Finding
+	// named is set only in the copy that withNamed makes.
+	named   map[string]state.NamedPlan
 	listing *gh.Tree
 	tree    *plan.Tree
 }

@@ -158,7 +158,13 @@ func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) err
 		s.Pull.Protected, err = protected()
 		return err
 	})
-	return group.Wait()
+	if err := group.Wait(); err != nil || pull.Closed {
+		return err
+	}
+	if err := v.loadNamed(); err != nil {
+		return err
+	}
+	return v.loadChangedSince()
 }
 
 // loadContent parses untrusted text in a goroutine of its own, where a panic would otherwise end the process.

@@ -54,7 +54,7 @@ func TestARefusalSaysWhy(t *testing.T) {
 			{w.writer, "/planlane review", "not paid for twice"},
 			{w.triage, "/planlane stop", "needs write access"},
 			{w.author, "/planlane approve", "author of a pull request may not"},
-			{w.maintainer, "/planlane use other.md", "not one of this pull request's plans"},
+			{w.maintainer, "/planlane use other.md", "Its own plans: PLAN.md"},
 			{w.maintainer, "/planlane waive f-1 fine", "nothing to waive"},
 			{w.maintainer, "/planlane dismiss", "The form is"},
 		} {

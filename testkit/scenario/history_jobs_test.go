@@ -23,6 +23,10 @@ func (h *history) runOrder(order *ledger.Order, made results) {
 		h.runReview(order, made)
 		return
 	}
+	if order.Is(ledger.KindPlanning) {
+		h.runPlanner(order, made)
+		return
+	}
 	if order.Kind() == ledger.KindFix {
 		o.payFix(order)
 	}
@@ -85,6 +89,9 @@ func (h *history) runLaneJob(order *ledger.Order, job int) *ledger.Result {
 	o, lanes, result := h.oracle, order.Jobs()[job], &ledger.Result{Order: order.ID}
 	toRun, kept := order.Records(job), order.ReusedFor(job)
 	if kept != nil {
+		if o.w.record(o.w.pull).Order(kept.Order).Revision != order.Revision {
+			o.reached["work is verified again after a push"]++
+		}
 		if h.expired[kept.RunID] {
 			o.reached["a kept result expired"]++
 			if len(toRun) == 0 {
@@ -227,6 +234,9 @@ func (h *history) runProofs(order *ledger.Order, changes []ledger.Change, verify
 		passed = passed && (order.Kind() == ledger.KindFix || o.lanes.lane(id).unproved || slices.Contains(order.Checks().Verify, id))
 	}
 	for _, id := range order.LaneIDs() {
+		if passed {
+			o.verifiedAfter[id] = o.origin(order.Commit).pushes
+		}
 		o.tested[id] = o.tested[id] || passed && (o.lanes.lane(id).file == "" || o.excused[id])
 	}
 	o.passedCode[tree.code()] = o.passedCode[tree.code()] || passed

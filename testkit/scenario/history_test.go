@@ -113,8 +113,10 @@ func (h *history) improvise() {
 		h.expire()
 	case o.broken:
 		h.changePlan()
+	case roll < 79:
+		h.command(login, pick(h.random, "plan GUIDANCE", "plan GUIDANCE", "use "+planPath))
 	default:
-		pick(h.random, h.changePlan, h.breakPlan, h.untick, h.pushCode, h.pushCode, h.writeLanes, h.writeLanes, h.mergeBase, h.mergeBase, h.changePolicy, h.changeBase)()
+		pick(h.random, h.changePlan, h.editFirstLane, h.breakPlan, h.untick, h.pushCode, h.pushCode, h.writeLanes, h.writeLanes, h.mergeBase, h.mergeBase, h.changePolicy, h.changeBase)()
 	}
 }
 
@@ -162,6 +164,9 @@ func (h *history) obey() bool {
 		h.command("maintainer", "run "+offered[1])
 	case offered[0] == "retry" && strings.HasPrefix(offered[1], "f-"):
 		h.command("maintainer", "waive "+offered[1]+" REASON")
+	case offered[0] == "retry" && h.random.IntN(3) == 0:
+		// The other lanes of the wave may have passed.
+		pick(h.random, h.pushCode, h.changePlan, h.editFirstLane)()
 	case offered[0] == "retry" && h.random.IntN(3) > 0:
 		h.command("maintainer", "skip "+offered[1]+" REASON")
 	case offered[0] == "retry" || offered[0] == "allow":

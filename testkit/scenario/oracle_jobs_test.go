@@ -18,6 +18,8 @@ type jobLog struct {
 	// tested holds each path and content that a verify job passed, and each such lane that writes nothing.
 	tested map[string]bool
 	proved map[proof]bool
+	// verifiedAfter counts, by lane, the pushes before the last wave of it that a verify job passed.
+	verifiedAfter map[string]int
 	// answers are the reviewers' good ones, oldest first.
 	answers []reviewAnswer
 	// spent holds, by order, the tokens that its jobs reported.
@@ -40,7 +42,7 @@ func newJobLog() jobLog {
 	return jobLog{
 		dispatchedOn: map[string]truth{}, works: map[string]jobWork{}, tested: map[string]bool{}, proved: map[proof]bool{},
 		spent: map[string]int64{}, passes: map[string]lanePass{}, fixes: map[string][]string{},
-		excused: map[string]bool{}, unsound: map[string][]string{}, gutted: map[string][]string{},
+		verifiedAfter: map[string]int{}, excused: map[string]bool{}, unsound: map[string][]string{}, gutted: map[string][]string{},
 	}
 }
 
@@ -127,7 +129,7 @@ func (o *oracle) payReviewer(order *ledger.Order, model string) {
 func (o *oracle) payLane(order *ledger.Order, job []string, lane string) {
 	pass, passed := o.passes[lane]
 	delete(o.passes, lane)
-	if !passed || pass.order.Revision != order.Revision || o.w.record(o.w.pull).Order(pass.order.ID).Outcome != ledger.Failed {
+	if !passed || o.w.record(o.w.pull).Order(pass.order.ID).Outcome != ledger.Failed {
 		return
 	}
 	// A job's files are one result, so it serves only a job that starts with all of its lanes.
@@ -135,7 +137,7 @@ func (o *oracle) payLane(order *ledger.Order, job []string, lane string) {
 	// later holds the files of the job's later lanes, whose work was added to that result or allowed since.
 	var later []ledger.Change
 	for id, other := range o.passes {
-		if len(other.lanes) <= len(pass.lanes) || other.lanes[0] != whole[0] || other.order.Revision != order.Revision {
+		if len(other.lanes) <= len(pass.lanes) || other.lanes[0] != whole[0] || other.order.Revision < pass.order.Revision {
 			continue
 		}
 		if other.order == pass.order && len(other.lanes) > len(whole) && other.wants == "" {
@@ -148,6 +150,7 @@ func (o *oracle) payLane(order *ledger.Order, job []string, lane string) {
 	packedAnew := len(job) < len(whole) || !slices.Equal(job[:len(whole)], whole)
 	mustStayPacked := o.surelyReordered() && o.dispatchedOn[pass.order.ID].deeds == o.deeds
 	switch {
+	case pass.order.Revision != order.Revision && !o.mustOutlive(pass.order, whole):
 	case packedAnew && !mustStayPacked || o.retries(pass.order.ID, whole...) > 0:
 	case pass.wants != "" && !slices.Contains(order.Allowed()[lane], pass.wants):
 	case slices.ContainsFunc(slices.Concat(changes, later), func(c ledger.Change) bool {

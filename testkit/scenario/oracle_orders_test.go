@@ -24,6 +24,8 @@ func (o *oracle) checkDispatch(id string) {
 		switch order.Kind() {
 		case ledger.KindPlanReview:
 			return t.whyUnfit()
+		case ledger.KindPlanning:
+			return t.whyNotPlan()
 		case ledger.KindWave:
 			return cmp.Or(o.whyNotWrite(t, order.Commit), o.whyNotRun(t, order), o.whyNotWidened(t, order))
 		case ledger.KindFix:
@@ -134,6 +136,9 @@ func (t truth) allows(lane, path string) bool {
 func (o *oracle) checkApart(open []*ledger.Order) {
 	writers, orders := map[string][]string{}, 0
 	for _, order := range open {
+		if order.Is(ledger.KindPlanning) {
+			continue
+		}
 		orders += min(len(order.Jobs()), 1)
 		for _, job := range order.Jobs() {
 			taken := o.lanes.scope(job, order.Allowed())
@@ -182,6 +187,10 @@ func (o *oracle) checkBudget(record *ledger.Record) {
 func (o *oracle) checkLanding(before, after string) {
 	if parents := o.w.commits(after)[0].Parents; !slices.Equal(parents, []string{before}) {
 		o.w.Errorf("a landing on %v replaced %s", parents, before)
+	}
+	if o.w.record(o.w.pull).LastOrder(func(order *ledger.Order) bool { return order.Landing == after }).Is(ledger.KindPlanning) {
+		o.checkPlanLanding(before, after)
+		return
 	}
 	was, is := o.tree(before), o.tree(after)
 	works := o.addedWork(was, is)
@@ -245,7 +254,7 @@ func (o *oracle) whyNotLand(t truth, work jobWork) string {
 	case skipped:
 		return fmt.Sprintf("lane %s was skipped", work.lane)
 	case o.origin(work.commit).pushes != t.pushes:
-		return "its work was done before a push"
+		return o.whyNotReused(t, work)
 	}
 	return ""
 }
@@ -314,7 +323,7 @@ func (o *oracle) countLanding(work jobWork, parent string) {
 	}
 	if said := o.heard(o.known[0]); count(said.sinceStop(), "run")+count(o.sinceStop(), "run") == 0 {
 		// A lane that met another in a file lands after it, as a part of the same wave. So do the halves of one.
-		if o.singleWaves++; o.singleWaves > count(o.heard(o.truth).said, "wave")+o.reached["lanes met in a file"]+o.halved {
+		if o.singleWaves++; o.singleWaves > count(o.heard(o.truth).said, "wave")+o.reached["lanes met in a file"]+o.reached["work is verified again after a push"]+o.halved {
 			o.w.Errorf("more waves landed than were asked for")
 		}
 	}

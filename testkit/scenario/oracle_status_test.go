@@ -11,7 +11,7 @@ import (
 
 // checkQuiet holds the status to the truth, once nothing more is going to happen.
 func (o *oracle) checkQuiet(mode string) {
-	if o.closed || o.neverShown(branch) {
+	if o.closed || o.unused || o.neverShown(branch) {
 		return
 	}
 	t, status, record := o.heard(o.truth), o.w.status(), o.w.record(o.w.pull)
@@ -37,7 +37,7 @@ func (o *oracle) checkQuiet(mode string) {
 
 // checkPosted is for a status that was just posted. Green for a moment is enough for a merge.
 func (o *oracle) checkPosted(commit, mode string) {
-	if o.w.Status(commit, checks.StatusContext).State != "success" || o.movedFrom == "" && o.neverShown(commit) {
+	if o.w.Status(commit, checks.StatusContext).State != "success" || o.unused || o.movedFrom == "" && o.neverShown(commit) {
 		return
 	}
 	o.unless("the status turned green", func(t truth) string {
@@ -84,7 +84,7 @@ func (o *oracle) whyNotGreen(t truth, mode, commit string) string {
 	var owed []simLane
 	for _, lane := range o.lanes {
 		wanted := len(requests) > 0 && !slices.ContainsFunc(requests, func(w word) bool { return !w.covers(lane.id) })
-		if skipped, _ := t.skipped(lane.id); !skipped && (wanted || mode == "executed") {
+		if skipped, _ := t.skipped(lane.id); !skipped && o.isOwed(t, head, lane.id, wanted, mode) {
 			owed = append(owed, lane)
 		}
 	}

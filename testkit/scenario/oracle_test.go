@@ -13,7 +13,8 @@ import (
 )
 
 // content is what an approval or a request is given on. A count goes up with each change.
-type content struct{ pushes, plan, base, policy int }
+// laneEdits counts those edits of the plan that changed its first lane.
+type content struct{ pushes, plan, laneEdits, base, policy int }
 
 type approval struct {
 	login string
@@ -71,6 +72,7 @@ type oracle struct {
 	movedFrom string
 	jobLog
 	orderLog
+	baseLog
 	trees map[string]simTree
 	// reached counts the states that the history got to.
 	reached map[string]int

@@ -176,7 +176,7 @@ func TestRecoveryCommandsAreRefusedWhereTheyMakeNoSense(t *testing.T) {
 	})
 }
 
-func TestARetryAfterAPushNeedsANewApprovalAndKeepsNothing(t *testing.T) {
+func TestARetryAfterAPushNeedsANewApproval(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.jobs = broken("2")
 		w.started(twoWaves, "/planlane run")
@@ -186,7 +186,7 @@ func TestARetryAfterAPushNeedsANewApprovalAndKeepsNothing(t *testing.T) {
 		w.wantStatus("pending", "approval")
 		w.paste()
 		w.wantStatus("success", "Every lane")
-		assert.Equal(w, []string{"1", "2", "1", "2", "3"}, w.ran())
+		assert.Equal(w, []string{"1", "2", "2", "3"}, w.ran())
 	})
 }
 

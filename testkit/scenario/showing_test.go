@@ -111,6 +111,11 @@ func TestWhatPeopleSeeInEachState(t *testing.T) {
 			w.running()
 			w.settle()
 		},
+		"kept-over-a-push": (*world).keptOverAPush,
+		"used":             (*world).usingMergedPlan,
+		"used-first-part":  (*world).firstPartDone,
+		"used-again":       (*world).secondPartChosen,
+		"used-last-part":   (*world).secondPartDone,
 		"removed": func(w *world) {
 			w.reviewed()
 			w.author.Push(branch, fakegithub.Change{Delete: []string{planPath}})

@@ -20,6 +20,7 @@ var statesToReach = []string{
 	"a new pull request held back", "a new pull request green", "green after a run", "green with lanes left out", "green by a fix", "green by a waiver",
 	"a lane ran ahead of its turn", "approved before the order was shown", "the order taken up by another approval", "verified again on a new head",
 	"a reviewer gives no needs", "a reviewer leaves a lane out", "a reviewer adds a need",
+	"accepted: use", "a part of a plan from the base may merge", "accepted: plan", "a planner's revision landed", "work outlived a push",
 	"green after: " + lacksWork, "green after: " + lanesClash, "green after: jobs fail together",
 }
 

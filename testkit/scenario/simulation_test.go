@@ -120,8 +120,7 @@ func simulate(t *testing.T, dir string, seed uint64, faulty bool) *simulation {
 
 	h.note("scope %s", h.oracle.scope)
 	h.note("%d lanes, %s, %s, pack %d, %d tokens, racy: %t", len(h.oracle.lanes), h.mode, h.schedule, h.pack, h.oracle.budget, h.racy)
-	h.open(map[string]string{planPath: h.oracle.lanes.text()})
-	h.oracle.origins[h.head()] = content{}
+	s.openPull()
 	s.quiet()
 	s.begin()
 	for range 4 + h.random.IntN(12) {
