@@ -65,7 +65,11 @@ func (p Pull) diffLines() (lines []string) {
 		lines = append(lines, gateLine("✅", "Reviews of waves", fmt.Sprintf("%d passed", earlier)))
 	}
 	for _, d := range current {
-		lines = append(lines, gateLine(outcomeIcon(d.gate.Outcome), wording.Capital(strings.TrimPrefix(d.Name(), "the ")), d.words()))
+		words := withLinks(d.words(), p.Links.check("details", DiffCheck))
+		if at := slices.IndexFunc(d.Orders, (*ledger.Order).Open); at >= 0 {
+			words = withLinks(words, p.Links.liveLog(d.Orders[at]))
+		}
+		lines = append(lines, gateLine(outcomeIcon(d.gate.Outcome), wording.Capital(strings.TrimPrefix(d.Name(), "the ")), words))
 		// The line on the merge comes after these, and must fit.
 		open := wording.Each(d.Verdict.Open, func(x state.Finding) string { return "  - " + summary.FindingLine(x) })
 		shown, left := wording.Fit(open, 5_000/len(current))

@@ -6,6 +6,7 @@ import (
 
 	"planlane/engine/escape"
 	"planlane/engine/gate"
+	"planlane/engine/ledger"
 	"planlane/engine/plan"
 	"planlane/engine/state"
 	"planlane/engine/summary"
@@ -24,7 +25,8 @@ func gateLine(icon, name, markdown string) string {
 func (p Pull) gateLines() []string {
 	lines := wording.Each(p.Plans, func(r *plan.Report) string {
 		icon := map[plan.Status]string{plan.Ready: "✅", plan.Blocked: "⚠️", plan.Invalid: "❌"}[r.Status]
-		return gateLine(icon, "Plan", escape.Code(escape.Label(r.Plan.Path, escape.MaxPhrase))+" is "+planVerdict(r))
+		verdict := escape.Code(escape.Label(r.Plan.Path, escape.MaxPhrase)) + " is " + planVerdict(r)
+		return gateLine(icon, "Plan", withLinks(verdict, p.Links.check("details", PlanCheck)))
 	})
 	lines = append(lines, p.planningLines()...)
 	if p.Plan != nil && gate.PlanCheck(p.State).OK() {
@@ -49,7 +51,7 @@ func (p Pull) chosenPlanLines() (lines []string) {
 		if p.PlanReview.Answered {
 			outcome = escape.Phrase(p.PlanReview.Verdict.Reason)
 		}
-		lines = append(lines, gateLine(outcomeIcon(gate.PlanReview(p.State).Outcome), "Review", outcome))
+		lines = append(lines, gateLine(outcomeIcon(gate.PlanReview(p.State).Outcome), "Review", withLinks(outcome, p.planReviewLink())))
 	}
 	if approvers := p.Approvals.OfRevision; len(approvers) > 0 {
 		lines = append(lines, gateLine(outcomeIcon(gate.Approval(p.State).Outcome), "Approval", "by "+escape.Phrase(wording.List(approvers))+", for "+commit))
@@ -64,6 +66,14 @@ func (p Pull) chosenPlanLines() (lines []string) {
 		lines = append(lines, "  - "+p.scopeNote())
 	}
 	return lines
+}
+
+// planReviewLink leads to the review's log while it is at work, and then to its check.
+func (p Pull) planReviewLink() string {
+	if at := slices.IndexFunc(p.Open, func(o *ledger.Order) bool { return o.Is(ledger.KindPlanReview) }); at >= 0 {
+		return p.Links.liveLog(p.Open[at])
+	}
+	return p.Links.check("details", ReviewCheck)
 }
 
 // scopeNote tells an approver what lanes will be let write.

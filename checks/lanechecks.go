@@ -102,8 +102,10 @@ func (p Pull) laneCheck(lane shownLane) *Check {
 	// What only verified a lane has no account of its work.
 	if lane.Result != nil && lane.Try.Is(ledger.KindWave) && !lane.Done {
 		showAccount(&body, lane.Result)
+		p.showDiff(&body, lane.Try, lane.Result)
 	} else if lane.Work != nil && lane.Done {
 		showAccount(&body, lane.Work)
+		p.showDiff(&body, lane.Landing, lane.Work)
 	}
 	check.Summary = body.String()
 	return check
@@ -169,6 +171,24 @@ func (p Pull) laneLine(id string) string {
 		line += " — no model may write " + escape.Names(paths, 3)
 	}
 	return line
+}
+
+// linkedLaneLine is laneLine for the comment, which is written once the checks and the runs have their addresses.
+func (p Pull) linkedLaneLine(id string) string {
+	lane := p.Lane(id)
+	if try := lane.Try; try != nil && try.Open() {
+		return withLinks(p.laneLine(id), p.Links.liveLogOf(try, id))
+	}
+	return withLinks(p.laneLine(id), p.laneLink("details", lane))
+}
+
+// laneLink leads to the lane's check or, where a large plan leaves the head without one, to its commit.
+func (p Pull) laneLink(text string, lane *state.Lane) string {
+	link := p.Links.check(text, laneCheckName(lane.ID))
+	if link == "" && lane.Landing != nil {
+		return p.Links.commit(text, lane.Landing.Landing)
+	}
+	return link
 }
 
 // showWork is the part of a lane's check on how its work differs from the plan.

@@ -21,6 +21,7 @@ type Pull struct {
 	Elsewhere map[int][]string
 	// Posted holds the names of the checks that the head already has for this pull request.
 	Posted map[string]bool
+	Links  Links
 	// ActionOnly is set where checks are posted with GITHUB_TOKEN, and so can have no buttons.
 	ActionOnly bool
 	// LandingsStartNoCI is set where the branch is moved with that token too.

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -64,7 +65,7 @@ func (p Pull) laneLines(stages []stage) (lines []string) {
 	group := func(heading string, ids []string) {
 		if len(ids) > 0 {
 			lines = append(lines, heading, "")
-			lines = append(lines, wording.Each(ids, p.laneLine)...)
+			lines = append(lines, wording.Each(ids, p.linkedLaneLine)...)
 			lines = append(lines, "")
 		}
 	}
@@ -82,7 +83,8 @@ func (p Pull) laneLines(stages []stage) (lines []string) {
 		}
 	}
 	if len(done) > 0 {
-		lines = append(lines, "**Done:** "+escape.Phrase(wording.List(done)), "")
+		link := func(id string) string { return cmp.Or(p.laneLink(escape.Phrase(id), p.Lane(id)), escape.Phrase(id)) }
+		lines = append(lines, "**Done:** "+wording.List(wording.Each(done, link)), "")
 	}
 	group("**Done, but failing**", failing)
 	group("**Done by hand**", byHand)

@@ -35,6 +35,9 @@ type LaneRecord struct {
 	Proof        Proof         `json:"proof,omitempty"`
 	ChangedTests *ChangedTests `json:"changed_tests,omitempty"`
 
+	// Diff is nil if the lane changed nothing.
+	Diff *Diff `json:"diff,omitempty"`
+
 	// Summary, Deviations and Discoveries are the model's account of its work.
 	Summary     string   `json:"summary,omitempty"`
 	Deviations  []string `json:"deviations,omitempty"`

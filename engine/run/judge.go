@@ -217,7 +217,7 @@ func (j *judgement) reusedLanes(job int) (lanes []ledger.LaneRecord) {
 // accountOf returns what a lane said of its work, with no verdict on it and no cost.
 func accountOf(id string, was *ledger.LaneRecord) ledger.LaneRecord {
 	return ledger.LaneRecord{
-		ID: id, Summary: was.Summary, Deviations: was.Deviations, Discoveries: was.Discoveries,
+		ID: id, Summary: was.Summary, Deviations: was.Deviations, Discoveries: was.Discoveries, Diff: was.Diff,
 		Unlisted: was.Unlisted, Corrections: was.Corrections, Unchanged: was.Unchanged, Missing: was.Missing, Excuse: was.Excuse,
 		Usage: ledger.Usage{Model: was.Usage.Model, Requested: was.Usage.Requested, Observed: was.Usage.Observed},
 	}

@@ -87,7 +87,21 @@ func sanitizeLane(lane ledger.LaneRecord) ledger.LaneRecord {
 			Output:  sanitize(tests.Output, ledger.MaxOutputBytes),
 		}
 	}
+	if lane.Diff != nil {
+		lane.Diff = sanitizeDiff(*lane.Diff)
+	}
 	return lane
+}
+
+func sanitizeDiff(diff ledger.Diff) *ledger.Diff {
+	diff.Patch = sanitize(diff.Patch, 2*ledger.MaxPatchBytes)
+	diff.MoreFiles = min(max(diff.MoreFiles, 0), ledger.MaxChanges)
+	abridged := diff.Abridged(ledger.MaxPatchBytes)
+	abridged.Files = sanitizeList(abridged.Files, ledger.MaxDiffFiles, func(file ledger.FileDiff) ledger.FileDiff {
+		file.Path = sanitizeLine(file.Path)
+		return file
+	})
+	return abridged
 }
 
 func sanitizeCorrection(correction ledger.Correction) ledger.Correction {

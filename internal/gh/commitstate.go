@@ -142,9 +142,9 @@ func (c *Client) PostStatus(ctx context.Context, commit string, status checks.St
 	return err
 }
 
-// PutCheck makes a check run show check. It updates the run with this id, or creates one if id is zero.
+// PutCheck makes a check run show check. It updates the run with this id, or creates one if id is zero, and returns the run's id.
 // The check's own external id goes with the last request, so a run that was left half written is known as such.
-func (c *Client) PutCheck(ctx context.Context, commit string, id int64, check *checks.Check) error {
+func (c *Client) PutCheck(ctx context.Context, commit string, id int64, check *checks.Check) (int64, error) {
 	batches := slices.Collect(slices.Chunk(check.Annotations, annotationsPerRequest))
 	if len(batches) == 0 {
 		batches = append(batches, nil)
@@ -165,11 +165,11 @@ func (c *Client) PutCheck(ctx context.Context, commit string, id int64, check *c
 			})
 		}
 		if err != nil {
-			return err
+			return id, err
 		}
 		id = run.GetID()
 	}
-	return nil
+	return id, nil
 }
 
 func checkUpdate(check *checks.Check, annotations []checks.Annotation) github.UpdateCheckRunOptions {

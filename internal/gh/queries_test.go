@@ -74,7 +74,8 @@ func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
 	require.ErrorIs(t, new(gh.LedgerWriter).Write(ctx, f.client, repo, firstRecord(f.pull), nil, ""), gh.ErrRecordMoved)
 
 	// Past a hundred open pull requests, those that share a commit are looked for.
-	require.NoError(t, f.client.PutCheck(ctx, next, 0, &checks.Check{Name: checks.PlanCheck, Revision: "999-1-0", Title: "Fine", Summary: "Fine"}))
+	_, putErr := f.client.PutCheck(ctx, next, 0, &checks.Check{Name: checks.PlanCheck, Revision: "999-1-0", Title: "Fine", Summary: "Fine"})
+	require.NoError(t, putErr)
 	openMany(f, 100)
 	f.CatchUp(f.pull)
 	ok(f.client.Pull(ctx, f.pull, gh.Expect{Plan: true}))

@@ -19,7 +19,8 @@ func TestAnotherAppsPrivateCheckRunHidesNothingOfOurs(t *testing.T) {
 	for range 100 {
 		f.AddCheck("in-house-ci", head, "build")
 	}
-	require.NoError(t, f.client.PutCheck(t.Context(), head, 0, &checks.Check{Name: "planlane / plan", Title: "Fine", Summary: "Fine"}))
+	_, putErr := f.client.PutCheck(t.Context(), head, 0, &checks.Check{Name: "planlane / plan", Title: "Fine", Summary: "Fine"})
+	require.NoError(t, putErr)
 
 	pull, err := f.client.Pull(t.Context(), f.pull, gh.Expect{})
 	require.NoError(t, err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -31,25 +32,38 @@ type Run struct {
 	EndedAt time.Time
 }
 
-// DispatchOrder starts a run of the work workflow on the default branch.
-func (c *Client) DispatchOrder(ctx context.Context, repo *Repository, pull int, order *ledger.Order) error {
+// DispatchOrder starts a run of the work workflow on the default branch. It returns the run's id, or zero if GitHub gives none.
+func (c *Client) DispatchOrder(ctx context.Context, repo *Repository, pull int, order *ledger.Order) (int64, error) {
 	jobs, err := json.Marshal(order.Matrix())
 	if err != nil {
-		return err
+		return 0, err
 	}
-	inputs := map[string]any{"pr": strconv.Itoa(pull), "order": order.ID, "kind": order.WorkflowJobs(), "commit": order.Commit, "jobs": string(jobs)}
+	inputs := map[string]string{"pr": strconv.Itoa(pull), "order": order.ID, "kind": order.WorkflowJobs(), "commit": order.Commit, "jobs": string(jobs)}
 	return c.dispatch(ctx, repo.DefaultBranch, WorkWorkflow, inputs)
 }
 
 // DispatchLoop starts a run that reconciles the pull request, in its concurrency group.
 func (c *Client) DispatchLoop(ctx context.Context, defaultBranch string, pull int) error {
-	return c.dispatch(ctx, defaultBranch, LoopWorkflow, map[string]any{"pr": strconv.Itoa(pull)})
+	_, err := c.dispatch(ctx, defaultBranch, LoopWorkflow, map[string]string{"pr": strconv.Itoa(pull)})
+	return err
 }
 
-func (c *Client) dispatch(ctx context.Context, branch, workflow string, inputs map[string]any) error {
-	event := github.CreateWorkflowDispatchEventRequest{Ref: branch, Inputs: inputs}
-	_, err := c.rest.Actions.CreateWorkflowDispatchEventByFileName(ctx, c.owner, c.name, workflow, event)
-	return err
+func (c *Client) dispatch(ctx context.Context, branch, workflow string, inputs map[string]string) (runID int64, _ error) {
+	// go-github does not know return_run_details.
+	event := struct {
+		Ref              string            `json:"ref"`
+		Inputs           map[string]string `json:"inputs"`
+		ReturnRunDetails bool              `json:"return_run_details"`
+	}{branch, inputs, true}
+	request, err := c.rest.NewRequest(http.MethodPost, fmt.Sprintf("repos/%s/%s/actions/workflows/%s/dispatches", c.owner, c.name, workflow), event)
+	if err != nil {
+		return 0, err
+	}
+	var started struct {
+		RunID int64 `json:"workflow_run_id"`
+	}
+	_, err = c.rest.Do(ctx, request, &started)
+	return started.RunID, err
 }
 
 // Owner returns the run that owns an order: the first that the work workflow

@@ -56,7 +56,7 @@ func logLine(e activity.Event) string {
 		return e.Model + " has used " + e.Headline()
 	case e.Kind == activity.Called:
 		return e.Model + " > " + e.Headline()
-	case text == "":
+	case text == "" || e.Kind == activity.Changed:
 		return ""
 	case e.Kind == activity.Said:
 		return e.Model + ": " + text

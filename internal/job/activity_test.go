@@ -42,6 +42,7 @@ func TestTheLogAndAWatcherSeeEachCommandBeforeItRunsAndNoSecret(t *testing.T) {
 	require.NoError(t, o.err)
 
 	assert.True(t, slices.Contains(seen, "bash: "+command), seen)
+	assert.Contains(t, seen[len(seen)-1], "diff --git a/a.txt b/a.txt")
 	assert.Contains(t, seen, "verify: test -f a.txt")
 	assert.Contains(t, o.log, " > bash: "+command+"\n")
 	assert.Contains(t, o.log, "\u200b::error::[redacted]\n")

@@ -30,6 +30,8 @@ type attempt struct {
 	// account is the model's latest account, and refused what was wrong with that try.
 	account account
 	refused *failure
+	// collected are the edits of that try, or nil until they have been read.
+	collected *edits
 	// finished is set when the model has said that it was done, and only a failing command stood against that.
 	finished bool
 	// These are set once the model has been told of a missing program, or that it has the files that it asked for.
@@ -37,8 +39,10 @@ type attempt struct {
 }
 
 // runAssignment has the model edit, and repair, until the assignment's work is accepted.
-func (e *editJob) runAssignment(ctx context.Context, a assignment, record *ledger.LaneRecord) error {
+func (e *editJob) runAssignment(ctx context.Context, a assignment, record *ledger.LaneRecord) (err error) {
 	t := &attempt{editJob: e, assignment: a, record: record}
+	before := e.soFar()
+	defer func() { t.recordDiff(ctx, before, err == nil) }()
 	for _, lane := range e.lanesNamed(a.scope) {
 		if !lane.Unscoped() {
 			t.listed = append(t.listed, lane.ID)
@@ -114,6 +118,7 @@ func (t *attempt) ask(ctx context.Context, repairs int) (err error) {
 	title := fmt.Sprintf("%s (try %d, by %s)", t.title, repairs+1, task.Model.Key)
 	t.log.report(activity.Event{Kind: activity.Began, Model: task.Model.Key, Text: title})
 
+	t.collected = nil
 	var reply string
 	reply, t.record.Usage, err = harness.Run(ctx, task)
 	if t.record.Usage.Observed == "" && task.Spent.Model == task.Model.Key {

@@ -64,6 +64,7 @@ func (j *job) mayLand(report *plan.Report, job int, changes []ledger.Change) err
 
 // collect reads the job's changes so far, and refuses any that could not land even if a maintainer widened the scope.
 func (t *attempt) collect(ctx context.Context, isByproduct func(string) bool) (found edits, err error) {
+	t.collected = &found
 	refuse := func(err error) error {
 		return &failure{
 			problem: err.Error(), output: t.account.summary,

@@ -24,7 +24,7 @@ func TestALaneEditsProvesAndHandsBackItsFiles(t *testing.T) {
 		require.NoError(t, lane.err, lane.log)
 		assert.Equal(t, []ledger.Change{{Path: "src/a.txt", Mode: ledger.ModeFile, Content: []byte("scripted edit\n")}}, lane.Changes)
 		assert.Positive(t, lane.Lanes[0].Seconds)
-		assert.Equal(t, []ledger.LaneRecord{{ID: "1", Summary: "The scripted model is done.", Seconds: lane.Lanes[0].Seconds, Usage: ledger.Usage{
+		assert.Equal(t, []ledger.LaneRecord{{ID: "1", Summary: "The scripted model is done.", Seconds: lane.Lanes[0].Seconds, Diff: lane.Lanes[0].Diff, Usage: ledger.Usage{
 			Model: "scripted-claude", Requested: "claude-scripted", Observed: "claude-scripted",
 			Requests: 3, InputTokens: 3 * fakemodel.InputTokens, OutputTokens: 3 * fakemodel.OutputTokens,
 		}}}, lane.Lanes)

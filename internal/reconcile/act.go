@@ -54,7 +54,8 @@ func (r *Reconciler) act(ctx context.Context, v *view) (applied, error) {
 	var errs []error
 	for _, order := range v.Dispatch {
 		r.Log.InfoContext(ctx, "dispatching", "order", order.ID, "kind", order.Kind())
-		err := r.GitHub.DispatchOrder(ctx, repo, v.Pull.Number, order)
+		runID, err := r.GitHub.DispatchOrder(ctx, repo, v.Pull.Number, order)
+		v.made.noteRun(order.ID, runID)
 		errs = append(errs, result.refused(order, "GitHub refused to start "+gh.WorkWorkflow+" on "+repo.DefaultBranch, err))
 	}
 	if order := v.Advance; order != nil {

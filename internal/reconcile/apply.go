@@ -59,6 +59,7 @@ func (r *Reconciler) apply(ctx context.Context, v *view, d *difference) (applied
 	writing.Go(func() error { return writeAll(ctx, afterStore) })
 	result, err := r.act(ctx, v)
 	shownErr := writing.Wait()
+	shownErr = cmp.Or(shownErr, writeAll(ctx, d.mainComment()))
 	if result.again && shownErr != nil {
 		// The next pass writes whatever is still missing.
 		r.Log.WarnContext(ctx, "could not show a decision", "pull", v.Pull.Number, "error", shownErr)

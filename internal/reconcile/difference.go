@@ -19,13 +19,15 @@ type write func(context.Context) error
 type difference struct {
 	// statusWrites set the status and the checks.
 	statusWrites []write
-	// commentWrites are the comment, replies, reactions and label removals. They report what the record holds, so it is stored first.
+	// commentWrites are the replies, reactions and label removals. They report what the record holds, so it is stored first.
 	commentWrites []write
+	// mainComment returns the writes of the one comment. Call it last: it links to the checks and runs that the pass has made.
+	mainComment func() []write
 }
 
 // idle reports whether a pass would write nothing at all.
 func (d *difference) idle(v *view) bool {
-	return len(d.statusWrites)+len(d.commentWrites) == 0 && !v.Changed && v.Advance == nil
+	return len(d.statusWrites)+len(d.commentWrites) == 0 && !v.Changed && v.Advance == nil && len(d.mainComment()) == 0
 }
 
 func (r *Reconciler) difference(ctx context.Context, v *view) (*difference, error) {
@@ -42,7 +44,8 @@ func (r *Reconciler) difference(ctx context.Context, v *view) (*difference, erro
 	} else if v.Record != nil {
 		d.statusWrites = append(d.statusWrites, r.checkWrites(v)...)
 	}
-	d.commentWrites = slices.Concat(r.mainCommentWrites(v), r.answerWrites(v))
+	d.commentWrites = r.answerWrites(v)
+	d.mainComment = func() []write { return r.mainCommentWrites(v) }
 	return d, nil
 }
 
@@ -53,7 +56,7 @@ func (r *Reconciler) shown(v *view) checks.Pull {
 	}
 	return checks.Pull{
 		State: v.State, Status: v.Status, Sequence: v.Record.Sequence,
-		Tree: v.content.tree, Elsewhere: v.elsewhere, Posted: posted,
+		Tree: v.content.tree, Elsewhere: v.elsewhere, Posted: posted, Links: v.links(),
 		ActionOnly: r.ActionOnly, LandingsStartNoCI: r.ActionOnly && r.Lander == nil,
 	}
 }
@@ -78,7 +81,11 @@ func (r *Reconciler) checkWrites(v *view) []write {
 			// A completed run cannot start again, and its annotations cannot be taken back.
 			run.ID = 0
 		}
-		writes = append(writes, func(ctx context.Context) error { return r.GitHub.PutCheck(ctx, v.pull.Head, run.ID, check) })
+		writes = append(writes, func(ctx context.Context) error {
+			id, err := r.GitHub.PutCheck(ctx, v.pull.Head, run.ID, check)
+			v.made.noteCheck(check.Name, id)
+			return err
+		})
 	}
 	return writes
 }

@@ -44,7 +44,10 @@ func (r *Reconciler) endings(v *view, commit string, runs []gh.CheckRun, ending 
 			check := ending
 			check.Name = run.Name
 			check.Revision = checks.RevisionOf(run.ExternalID)
-			writes = append(writes, func(ctx context.Context) error { return r.GitHub.PutCheck(ctx, commit, run.ID, &check) })
+			writes = append(writes, func(ctx context.Context) error {
+				_, err := r.GitHub.PutCheck(ctx, commit, run.ID, &check)
+				return err
+			})
 		}
 	}
 	return writes

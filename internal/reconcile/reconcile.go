@@ -112,6 +112,7 @@ type view struct {
 	clicks []command.Event
 	// elsewhere holds the paths that other pull requests' plans write.
 	elsewhere map[int][]string
+	made      madePages
 }
 
 func (v *view) outcome() Outcome {

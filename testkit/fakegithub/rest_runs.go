@@ -45,13 +45,19 @@ func (g *GitHub) workflowJSON(run *Run) fields {
 
 func (c *call) createDispatch() (any, error) {
 	body, err := decode[struct {
-		Ref    string
-		Inputs map[string]string
+		Ref              string
+		Inputs           map[string]string
+		ReturnRunDetails bool `json:"return_run_details"`
 	}](c)
-	if err == nil {
-		_, err = c.dispatch(c.who.login, c.r.PathValue("file"), body.Ref, body.Inputs)
+	if err != nil {
+		return nil, err
 	}
-	return nil, err
+	run, err := c.dispatch(c.who.login, c.r.PathValue("file"), body.Ref, body.Inputs)
+	if err != nil || !body.ReturnRunDetails {
+		return nil, err
+	}
+	c.status = http.StatusOK
+	return fields{"workflow_run_id": run.ID, "run_url": c.repoURL("/actions/runs/%d", run.ID), "html_url": fmt.Sprintf("%s/actions/runs/%d", c.htmlURL(), run.ID)}, nil
 }
 
 func (c *call) listRuns() (any, error) {

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"encoding/json"
+	"fmt"
 	"path"
 	"slices"
 	"time"
@@ -124,6 +125,12 @@ func written(file, content string) ledger.Change {
 	return ledger.Change{Path: file, Mode: ledger.ModeFile, Content: []byte(content)}
 }
 
+// added is the diff of a new file of one line.
+func added(file, line string) *ledger.Diff {
+	patch := fmt.Sprintf("diff --git a/%s b/%[1]s\n--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+%s\n", file, line)
+	return &ledger.Diff{Files: []ledger.FileDiff{{Path: file, Added: 1}}, Patch: patch}
+}
+
 // passingResults has each lane write its file, and a fix rewrite that of its first lane.
 func (w *world) passingResults(order *ledger.Order) results {
 	last := &ledger.Result{Order: order.ID}
@@ -145,6 +152,7 @@ func (w *world) passingResults(order *ledger.Order) results {
 				result.Changes = append(result.Changes, written(fileOf(order.Jobs()[job][0]), "fixed by "+order.ID+"\n"))
 			} else if file := fileOf(id); file != "" {
 				result.Changes = append(result.Changes, written(file, "lane "+id+"\n"))
+				result.Lanes[len(result.Lanes)-1].Diff = added(file, "lane "+id)
 			}
 		}
 		made[ledger.LaneArtifact(job)] = result

@@ -59,12 +59,14 @@ func (w *world) screen(without ...string) string {
 
 var (
 	hexDigits = regexp.MustCompile(`\b[0-9a-f]{7,}\b`)
+	pageID    = regexp.MustCompile(`/runs/\d+\)`)
 	sequence  = regexp.MustCompile(`<!-- (planlane \d+|reply to .*) -->`)
 )
 
 // steady masks the ids that change whenever a workflow's text does.
 func steady(text string) string {
 	text = sequence.ReplaceAllString(text, "<!-- marker -->")
+	text = pageID.ReplaceAllString(text, "/runs/1)")
 	return hexDigits.ReplaceAllStringFunc(text, func(id string) string { return strings.Repeat("1234abcd", 8)[:len(id)] })
 }
 
@@ -215,6 +217,8 @@ func TestUntrustedTextStaysText(t *testing.T) {
 	})
 }
 
+var ownLink = regexp.MustCompile(`<a href="https://api\.github\.test/[\w/]+/(runs|actions/runs|commit)/\w+">`)
+
 // wantInert looks at the page outside its code, where GitHub would link and ping.
 func wantInert(t testing.TB, markdown string) {
 	t.Helper()
@@ -223,5 +227,6 @@ func wantInert(t testing.TB, markdown string) {
 		before, _, _ := strings.Cut(part, "<code")
 		outside.WriteString(before)
 	}
-	assert.NotRegexp(t, `<img|<a |@acme|#1|<h1>@`, outside.String())
+	withoutOwnLinks := ownLink.ReplaceAllString(outside.String(), "")
+	assert.NotRegexp(t, `<img|<a |@acme|#1|<h1>@`, withoutOwnLinks)
 }

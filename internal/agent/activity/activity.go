@@ -29,6 +29,8 @@ const (
 	Spent Kind = "spent"
 	// Ran is a command that Planlane itself is about to run. Tool says what for, such as "verify".
 	Ran Kind = "ran"
+	// Changed ends a lane or a fix that changed files. Text is its diff.
+	Changed Kind = "changed"
 )
 
 // Event is one thing that happened. Its texts are whole, never a stream's chunks, so that a secret in them can be found.

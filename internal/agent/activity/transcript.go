@@ -11,9 +11,11 @@ import (
 
 // A transcript fits the 1 MiB that GitHub shows of a step's summary. A longer one loses its middle.
 const (
-	maxStartBytes = 300 << 10
-	maxEndBytes   = 600 << 10
+	maxStartBytes = 200 << 10
+	maxEndBytes   = 550 << 10
 	maxEntryBytes = 4 << 10
+	// MaxDiffBytes is how much of a diff is shown.
+	MaxDiffBytes = 200 << 10
 )
 
 // Transcript writes events down as Markdown, with each tool's output folded. The zero value is ready.
@@ -75,18 +77,24 @@ func entryFor(e Event) string {
 	case Said:
 		return "> " + strings.Join(wording.Each(strings.Split(text, "\n"), escape.Markdown), "<br>") + "\n\n"
 	case Called, Ran:
-		return escape.Phrase(e.Tool) + ":\n\n" + escape.Fence(text, "text") + "\n" + folded("Arguments", Abridge(e.Details, maxEntryBytes))
+		return escape.Phrase(e.Tool) + ":\n\n" + escape.Fence(text, "text") + "\n" + folded("Arguments", Abridge(e.Details, maxEntryBytes), "text")
 	case Returned:
-		return folded("Output", text)
+		return folded("Output", text, "text")
+	case Changed:
+		shown, left := wording.Fit(strings.Split(e.Text, "\n"), MaxDiffBytes)
+		if left > 0 {
+			shown += "\n… the rest is too large to show"
+		}
+		return folded("Diff", shown, "diff")
 	}
 	return ""
 }
 
-func folded(title, text string) string {
+func folded(title, text, language string) string {
 	if text == "" {
 		return ""
 	}
-	return "<details><summary>" + title + "</summary>\n\n" + escape.Fence(text, "text") + "\n</details>\n\n"
+	return "<details><summary>" + title + "</summary>\n\n" + escape.Fence(text, language) + "\n</details>\n\n"
 }
 
 // Abridge keeps the start and the end of a text, in about limit bytes. It masks keys first, as a cut could hide one.
