@@ -32,7 +32,7 @@ func (pr *pull) graphState() string {
 
 func (c *call) connectPulls(args arguments, keep func(*pull) bool) any {
 	return c.permitted("pull_requests", func() any {
-		pulls := filter(c.pulls, func(pr *pull) bool { return keep(pr) && args.admits("states", pr.graphState()) })
+		pulls := filter(c.pulls, func(pr *pull) bool { return !pr.isIssue && keep(pr) && args.admits("states", pr.graphState()) })
 		if order, given := args.value("orderBy").(map[string]any); given {
 			if order["field"] != "UPDATED_AT" || order["direction"] != "DESC" {
 				return errUnknownField

@@ -51,9 +51,11 @@ func (repositoryNode) field(c *call, name string, args arguments) any {
 			}
 			return c.objectAt(args.text("expression"))
 		})
+	case "issue":
+		return c.issueNode(args.number("number"))
 	case "pullRequest":
 		pr, err := c.pull(args.number("number"))
-		if err != nil {
+		if err != nil || pr.isIssue {
 			return queryFault("NOT_FOUND", "Could not resolve to a PullRequest with the number of %d.", args.number("number"))
 		}
 		return c.permitted("pull_requests", func() any { return pr })

@@ -181,10 +181,11 @@ func (g *GitHub) reactionsJSON(self string, reactions []Reaction) fields {
 func (g *GitHub) issueJSON(pr *pull) fields {
 	self := g.repoURL("/issues/%d", pr.Number)
 	pull := g.repoURL("/pulls/%d", pr.Number)
-	return g.links(g.discussionJSON(pr), self, "repository_url labels_url comments_url events_url").with(fields{
-		"pull_request": fields{"url": pull, "html_url": pull, "diff_url": pull + ".diff", "patch_url": pull + ".patch"},
-		"reactions":    g.reactionsJSON(self, nil),
-	})
+	issue := g.links(g.discussionJSON(pr), self, "repository_url labels_url comments_url events_url").with(fields{"reactions": g.reactionsJSON(self, nil)})
+	if !pr.isIssue {
+		issue["pull_request"] = fields{"url": pull, "html_url": pull, "diff_url": pull + ".diff", "patch_url": pull + ".patch"}
+	}
+	return issue
 }
 
 func (g *GitHub) commentJSON(c *Comment) fields {

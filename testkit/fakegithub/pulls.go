@@ -38,6 +38,7 @@ type Pull struct {
 type pull struct {
 	Pull
 	id      int64
+	isIssue bool
 	headRef string
 	// head and base are the commits as of the last synchronize, and may lag the branches.
 	head, base plumbing.Hash

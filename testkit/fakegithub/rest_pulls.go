@@ -16,7 +16,7 @@ func (c *call) listPulls() (any, error) {
 	pulls := filter(c.pulls, func(pr *pull) bool {
 		// GitHub ignores a head that names no owner.
 		atHead := !strings.Contains(query.Get("head"), ":") || query.Get("head") == pr.headOwner()+":"+pr.headBranch()
-		return (state == "all" || state == pr.State) && atHead && pr.Base == cmp.Or(query.Get("base"), pr.Base)
+		return !pr.isIssue && (state == "all" || state == pr.State) && atHead && pr.Base == cmp.Or(query.Get("base"), pr.Base)
 	})
 	if query.Get("sort") == "updated" {
 		slices.SortStableFunc(pulls, func(a, b *pull) int { return a.UpdatedAt.Compare(b.UpdatedAt) })
@@ -32,6 +32,9 @@ func (c *call) createPull() (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.actionsOpenNoPulls && c.who.login == ActionsBot {
+		return nil, errActionsOpenNoPulls
+	}
 	pr, err := c.openPull(c.who.login, spec)
 	if err != nil {
 		return nil, err
@@ -39,7 +42,12 @@ func (c *call) createPull() (any, error) {
 	return c.pullJSON(pr), nil
 }
 
-func (c *call) getPull(pr *pull) (any, error) { return c.pullJSON(pr), nil }
+func (c *call) getPull(pr *pull) (any, error) {
+	if pr.isIssue {
+		return nil, errNotFound
+	}
+	return c.pullJSON(pr), nil
+}
 
 // mayEdit admits a thing's author, and writers.
 func (c *call) mayEdit(author string) error {
@@ -133,7 +141,7 @@ func (c *call) underIssue() (any, error) {
 
 func (c *call) createComment(pr *pull) (any, error) {
 	body, err := decode[struct{ Body string }](c)
-	if err != nil {
+	if err = cmp.Or(err, c.mayDiscuss(pr)); err != nil {
 		return nil, err
 	}
 	comment, err := c.addComment(c.who.login, pr, body.Body)

@@ -30,8 +30,9 @@ type settings struct {
 	// disabled holds the state of each workflow that is not active, by file name.
 	disabled map[string]string
 	// approvals holds what classic protection asks of a pull request, by ref. It is only stored.
-	approvals map[string]int
-	freePlan  bool
+	approvals          map[string]int
+	freePlan           bool
+	actionsOpenNoPulls bool
 }
 
 type label struct{ Name, Color, Description string }
