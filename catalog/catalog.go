@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ type Model struct {
 	// Key names the model in the config, and ID names it to the provider.
 	Key string
 	ID  string
+	// AnswersAs is the id that its replies state, where ID is an alias, a deployment or a profile.
+	AnswersAs string `json:",omitzero"`
 
 	Provider string
 	API      API
@@ -35,9 +38,12 @@ type Model struct {
 	ByNameOnly bool `json:"-"`
 }
 
-// HasKey reports whether the model's key is set, or it needs none.
-func (m Model) HasKey(getenv func(string) string) bool {
-	return m.KeyEnv == "" || strings.TrimSpace(getenv(m.KeyEnv)) != ""
+// TrueID is the id that says which model this is: its ID, unless that is a name of the user's own.
+func (m Model) TrueID() string { return cmp.Or(m.AnswersAs, m.ID) }
+
+// IsNamedBy reports whether a reply that states this id came from the model.
+func (m Model) IsNamedBy(observed string) bool {
+	return (observed != "" && observed == m.ID) || Same(m.ID, observed) || Same(m.AnswersAs, observed)
 }
 
 // The values that a model's settings choose from.
@@ -75,8 +81,19 @@ func Builtin() Catalog {
 
 // New returns a model with its provider's API and key, and the tier that its id names.
 func New(key, id, provider string, harnesses ...Harness) Model {
-	p := Providers[provider]
-	return Model{Key: key, ID: id, Provider: provider, API: p.API, KeyEnv: p.KeyEnv, Harnesses: harnesses, Tier: tierOf(id)}
+	return Model{Key: key, ID: id, Provider: provider, Harnesses: harnesses}.WithDefaults()
+}
+
+// WithDefaults fills in the API, the key and the tier, where they are not set.
+func (m Model) WithDefaults() Model {
+	provider := Providers[m.Provider]
+	if Family(m.TrueID()) == "anthropic" {
+		m.API = cmp.Or(m.API, provider.ClaudeAPI)
+	}
+	m.API = cmp.Or(m.API, provider.API)
+	m.KeyEnv = cmp.Or(m.KeyEnv, provider.KeyEnv)
+	m.Tier = cmp.Or(m.Tier, tierOf(m.TrueID()))
+	return m
 }
 
 // Keys returns the catalog's keys in order.
@@ -121,7 +138,7 @@ func (c Catalog) Match(executors []string, tag string) (Model, bool) {
 		return c[executors[len(executors)-1]], true
 	}
 	for _, key := range executors {
-		if m := c[key]; m.Tier == tag || Same(m.ID, tag) {
+		if m := c[key]; m.Tier == tag || m.IsNamedBy(tag) {
 			return m, true
 		}
 	}

@@ -12,6 +12,7 @@ const (
 	Gemini   Harness = "gemini"
 	OpenCode Harness = "opencode"
 	Hermes   Harness = "hermes"
+	Copilot  Harness = "copilot"
 	Command  Harness = "command"
 )
 
@@ -29,6 +30,7 @@ var harnessTable = []struct {
 	{Gemini, "@google/gemini-cli@0.72.0", []API{GenerateContent}, []string{".gemini"}},
 	{OpenCode, "opencode-ai@1.19.5", APIs, []string{".opencode", "opencode.json", "opencode.jsonc"}},
 	{Hermes, "hermes-agent@v0.23.5", []API{Messages, Responses, Chat, Bedrock}, []string{".hermes"}},
+	{Copilot, "@github/copilot@1.0.102", []API{CopilotAPI}, []string{".copilot"}},
 	{Command, "", APIs, nil},
 }
 

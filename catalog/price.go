@@ -73,7 +73,7 @@ func (m Model) Rates(prompt int64) Price {
 
 func (m Model) listedRates(prompt int64) Price {
 	for _, listed := range listPrices {
-		if !Same(listed.id, m.ID) {
+		if !Same(listed.id, m.TrueID()) {
 			continue
 		}
 		price := listed.usual

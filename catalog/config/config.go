@@ -230,14 +230,26 @@ func (c *Config) Executor(tag string) (catalog.Model, bool) {
 	return c.Models.Resolve(c.Classes.Executors, tag)
 }
 
-// KeyEnvs returns, in order, the variables that hold the selected models' keys.
+// KeyEnvs returns, in order, the secrets that hold the selected models' keys.
 func (c *Config) KeyEnvs() []string {
 	var names []string
 	for _, key := range c.Classes.Selected() {
-		if name := c.Models[key].KeyEnv; name != "" {
-			names = append(names, name)
+		if model := c.Models[key]; model.KeyEnv != "" && !model.SignsIn() {
+			names = append(names, model.KeyEnv)
 		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// SignIns returns, in order, the selected models' providers that a job signs in to with no secret.
+func (c *Config) SignIns() []string {
+	var providers []string
+	for _, key := range c.Classes.Selected() {
+		if model := c.Models[key]; model.SignsIn() {
+			providers = append(providers, model.Provider)
+		}
+	}
+	slices.Sort(providers)
+	return slices.Compact(providers)
 }

@@ -14,6 +14,12 @@ import (
 
 const allReviewers = "all"
 
+// The choices for a model's auth.
+const (
+	authKey  = "key"
+	authOIDC = "oidc"
+)
+
 var (
 	modelKey = matching(`[a-z0-9][a-z0-9._-]{0,39}`, "use up to 40 lower-case letters, digits, dots, dashes and underscores")
 	modelID  = matching(`\w[\w.:/@-]{0,199}`, "write the provider's id for the model, such as claude-opus-4-8")
@@ -44,35 +50,38 @@ func models(into catalog.Catalog) reader {
 // readModel reads a new model, or changes to the built-in one of the same key.
 func readModel(e entry, builtin catalog.Model) (catalog.Model, *Error) {
 	providers := slices.Sorted(maps.Keys(catalog.Providers))
-	var given catalog.Model
+	m := catalog.Model{Key: e.name.node.Value, ID: builtin.ID, Provider: builtin.Provider}
+	var auth string
 	if err := (fields{
-		"id":       text(&given.ID, modelID),
-		"provider": text(&given.Provider, oneOf(providers...)),
-		"api":      text(&given.API, oneOf(catalog.APIs...)),
-		"base_url": baseURL(&given.BaseURL),
-		"key_env":  keyEnv(&given.KeyEnv),
-		"harness":  set(&given.Harnesses, oneOf(catalog.Harnesses()...)),
-		"command":  command(&given.Command),
-		"tier":     text(&given.Tier, oneOf(catalog.Tiers...)),
-		"effort":   text(&given.Effort, oneOf(catalog.Efforts...)),
+		"id":         text(&m.ID, modelID),
+		"answers_as": text(&m.AnswersAs, modelID),
+		"auth":       text(&auth, oneOf(authKey, authOIDC)),
+		"provider":   text(&m.Provider, oneOf(providers...)),
+		"api":        text(&m.API, oneOf(catalog.APIs...)),
+		"base_url":   baseURL(&m.BaseURL),
+		"key_env":    keyEnv(&m.KeyEnv),
+		"harness":    set(&m.Harnesses, oneOf(catalog.Harnesses()...)),
+		"command":    command(&m.Command),
+		"tier":       text(&m.Tier, oneOf(catalog.Tiers...)),
+		"effort":     text(&m.Effort, oneOf(catalog.Efforts...)),
 		"price": fields{
-			"input":       dollars(&given.Price.Input),
-			"output":      dollars(&given.Price.Output),
-			"cache_read":  dollars(&given.Price.CacheRead),
-			"cache_write": dollars(&given.Price.CacheWrite),
+			"input":       dollars(&m.Price.Input),
+			"output":      dollars(&m.Price.Output),
+			"cache_read":  dollars(&m.Price.CacheRead),
+			"cache_write": dollars(&m.Price.CacheWrite),
 		}.read,
 	}).read(e.value); err != nil {
-		return given, err
+		return m, err
 	}
 
-	m := catalog.New(e.name.node.Value, cmp.Or(given.ID, builtin.ID), cmp.Or(given.Provider, builtin.Provider), given.Harnesses...)
-	m.API = cmp.Or(given.API, m.API)
-	m.KeyEnv = cmp.Or(given.KeyEnv, m.KeyEnv)
-	m.Tier = cmp.Or(given.Tier, m.Tier)
-	m.BaseURL = given.BaseURL
-	m.Command = given.Command
-	m.Effort = given.Effort
-	m.Price = given.Price
+	if auth == authOIDC {
+		token := catalog.Providers[m.Provider].TokenEnv
+		if token == "" || m.KeyEnv != "" {
+			return m, e.name.fail("use it with the provider bedrock, vertex or azure, and without key_env", "%s cannot have `auth: oidc`", e.name.key)
+		}
+		m.KeyEnv = token
+	}
+	m = m.WithDefaults()
 	switch {
 	case m.Harnesses != nil:
 	case m.Command != nil:
@@ -86,13 +95,16 @@ func readModel(e entry, builtin catalog.Model) (catalog.Model, *Error) {
 }
 
 func checkModel(at value, m catalog.Model, providers []string) *Error {
+	provider := catalog.Providers[m.Provider]
 	switch {
 	case m.ID == "":
 		return at.fail(modelID(""), "%s has no id", at.key)
 	case m.Provider == "":
 		return at.fail(useOneOf(providers), "%s has no provider", at.key)
-	case m.BaseURL == "" && catalog.Providers[m.Provider].BaseURL == "":
-		return at.fail("add the endpoint's URL, such as https://llm.example.com/v1", "%s has no base_url", at.key)
+	case m.BaseURL == "" && provider.BaseURL == "":
+		return at.fail("add the endpoint's URL, such as "+provider.ExampleURL, "%s has no base_url", at.key)
+	case provider.API == catalog.CopilotAPI && m.API != provider.API:
+		return at.fail("remove it; GitHub serves these models to Copilot CLI, which chooses the API", "%s cannot set api", at.key)
 	case m.KeyEnv != "" && isUnencrypted(m.BaseURL):
 		return at.fail("use https in base_url; only loopback may use http with a key", "%s would send its key unencrypted", at.key)
 	case slices.Contains(m.Harnesses, catalog.Command) != (m.Command != nil):
@@ -129,6 +141,8 @@ func keyEnv(into *string) reader {
 		switch {
 		case !variable.MatchString(*into):
 			return v.fail("name the secret that holds the key, such as ROUTER_API_KEY; if you wrote the key itself, revoke it", "%s is not the name of an environment variable", v.key)
+		case *into == "CLAUDE_CODE_OAUTH_TOKEN":
+			return v.fail("use an API key; Anthropic's terms bar other programs from carrying a subscription's token", "%s cannot be %s", v.key, *into)
 		case jobVariable.MatchString(*into):
 			return v.fail("store the key in a secret with another name", "%s cannot be %s, which belongs to the job", v.key, *into)
 		}

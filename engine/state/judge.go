@@ -44,7 +44,7 @@ func JudgeReview(cfg *config.Config, answers []ledger.Answer, waivers map[string
 		if asked && earlier.Problem == "" || !slices.Contains(cfg.Classes.Reviewers, key) {
 			continue
 		}
-		answer.Problem = cmp.Or(answer.Problem, identityProblem(cfg.Models[key].ID, answer.Usage.Observed))
+		answer.Problem = cmp.Or(answer.Problem, identityProblem(cfg.Models[key], answer.Usage.Observed))
 		standing[key] = answer
 		objected[key] = objected[key] || slices.ContainsFunc(answer.Findings, func(x ledger.ReviewFinding) bool {
 			return rank(x.Severity) <= rank(ledger.Major)
@@ -122,12 +122,12 @@ func (v ReviewVerdict) OpenFindings() (findings []ledger.ReviewFinding) {
 	return findings
 }
 
-func identityProblem(requested, observed string) string {
+func identityProblem(model catalog.Model, observed string) string {
 	switch {
 	case observed == "":
 		return "the provider's replies named no model"
-	case observed != requested && !catalog.Same(requested, observed):
-		return fmt.Sprintf("%.100q answered in place of %s", observed, requested)
+	case !model.IsNamedBy(observed):
+		return fmt.Sprintf("%.100q answered in place of %s", observed, model.ID)
 	}
 	return ""
 }

@@ -88,6 +88,7 @@ func New() *Provider {
 	for _, action := range []string{"converse", "converse-stream"} {
 		p.mux.HandleFunc("POST /model/{model}/"+action, p.handle("converse", "Authorization", writeConverse))
 	}
+	p.addClouds()
 	return p
 }
 

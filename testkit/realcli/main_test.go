@@ -39,6 +39,12 @@ models:
   codex: {id: gpt-5.6-sol, provider: openai, base_url: %[1]s/v1}
   opencode: {id: deepseek/deepseek-v4, provider: openrouter, base_url: %[1]s/v1}
   gemini: {id: gemini-2.5-pro, provider: google, base_url: %[1]s}
+  copilot: {id: claude-sonnet-5.5, provider: copilot, base_url: %[1]s/copilot}
+  copilot-responses: {id: gpt-6.1-sol, provider: copilot, base_url: %[1]s/copilot}
+  copilot-chat: {id: gemini-4-carbon, provider: copilot, base_url: %[1]s/copilot}
+  claude-vertex: {id: claude-opus-5-5, provider: vertex, base_url: %[1]s/vertex/v1/projects/p/locations/global}
+  gemini-vertex: {id: gemini-4-carbon, provider: vertex, base_url: %[1]s/vertex/v1/projects/p/locations/global}
+  codex-azure: {id: gpt-6.2-sol, provider: azure, base_url: %[1]s/azure/openai/v1}
   claude-bedrock: {id: us.anthropic.claude-opus-5, provider: bedrock, base_url: %[1]s}
   opencode-messages: {id: claude-sonnet-4-6, provider: anthropic, base_url: %[1]s, harness: opencode}
   opencode-responses: {id: gpt-5.5, provider: openai, base_url: %[1]s/v1, harness: opencode}
@@ -47,7 +53,7 @@ models:
   opus5: {base_url: %[1]s, harness: opencode}
 `
 
-var harnesses = []string{"claude", "codex", "opencode", "gemini"}
+var harnesses = []string{"claude", "codex", "opencode", "gemini", "copilot"}
 
 func TestMain(m *testing.M) {
 	flag.Parse()

@@ -61,6 +61,7 @@ func TestTheEffortReachesTheModel(t *testing.T) {
 	for name, c := range map[string]struct{ key, effort, place, want string }{
 		"Codex by default":        {"codex", "", "reasoning.effort", "high"},
 		"Codex as asked":          {"codex", "low", "reasoning.effort", "low"},
+		"Copilot CLI":             {"copilot-responses", "low", "reasoning.effort", "low"},
 		"OpenCode over chat":      {"opencode", "xhigh", "reasoning_effort", "xhigh"},
 		"OpenCode over responses": {"opencode-responses", "high", "reasoning.effort", "high"},
 		"OpenCode over messages":  {"opencode-messages", "low", "output_config.effort", "low"},

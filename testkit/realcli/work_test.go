@@ -24,8 +24,9 @@ import (
 )
 
 var (
-	everyAPI = slices.Concat(harnesses, []string{"claude-bedrock", "opencode-messages", "opencode-responses", "opencode-gemini"})
-	subject  = review.Subject{PlanPath: "PLAN.md", Files: map[string][]byte{"PLAN.md": []byte("### Task 1: Greet\n")}}
+	everyAPI = slices.Concat(harnesses, []string{"claude-bedrock", "opencode-messages", "opencode-responses", "opencode-gemini",
+		"copilot-responses", "copilot-chat", "claude-vertex", "gemini-vertex", "codex-azure"})
+	subject = review.Subject{PlanPath: "PLAN.md", Files: map[string][]byte{"PLAN.md": []byte("### Task 1: Greet\n")}}
 )
 
 func (b *bench) preflight(t *testing.T, key string) harness.ModelReport {
@@ -72,6 +73,7 @@ func readCall(key, path string) fakemodel.Reply {
 		"claude":   {Tool: "Read", Input: `{"file_path":"` + path + `"}`},
 		"codex":    {Shell: "cat " + path},
 		"opencode": {Tool: "read", Input: `{"filePath":"` + path + `"}`},
+		"copilot":  {Tool: "view", Input: `{"path":"` + path + `"}`},
 		"gemini":   {Tool: "read_file", Input: `{"file_path":"` + path + `"}`},
 	}[key]
 }
@@ -83,6 +85,7 @@ func TestEachReviewsWithTheRepositoryToReadButNotToWrite(t *testing.T) {
 			"claude":   {Tool: "Write", Input: `{"file_path":"` + b.path("written") + `","content":"x"}`},
 			"codex":    {Tool: "exec", Input: `text(await tools.apply_patch("*** Begin Patch\n*** Add File: ` + b.path("written") + `\n+x\n*** End Patch"))`},
 			"opencode": {Tool: "write", Input: `{"filePath":"` + b.path("written") + `","content":"x"}`},
+			"copilot":  {Tool: "create", Input: `{"path":"` + b.path("written") + `","file_text":"x"}`},
 			"gemini":   {Tool: "write_file", Input: `{"file_path":"` + b.path("written") + `","content":"x"}`},
 		}[key]
 		b.play(readCall(key, b.path("src/greet.go")), write, fakemodel.Reply{Shell: "touch " + b.path("written")},

@@ -51,11 +51,11 @@ func (x *exchange) try(run context.Context) error {
 		return x.relayError(reply)
 	}
 	pieces := newPieces(reply.Header, watchedReader{reply.Body, watchdog, idle})
-	seen := reading{api: x.opts.Model.API, requestBytes: len(x.body)}
+	seen := reading{api: x.route.api, requestBytes: len(x.body)}
 	err = x.relay(reply, pieces, &seen)
 	// A try that the provider failed before any answer is not charged. One that the run's end cut short is.
 	providerFailed := isRetryable(err) && run.Err() == nil
-	if !providerFailed && !x.route.free {
+	if !providerFailed && !x.route.free && !x.route.lists {
 		x.tell(activity.Event{Kind: activity.Spent, Usage: x.meter.charge(seen)})
 	}
 	return err
@@ -121,7 +121,7 @@ func (x *exchange) relay(reply *http.Response, pieces *pieces, seen *reading) er
 	// untold is the reply so far. It is nil once the watcher has been told of it, or if there is none.
 	var untold *activity.Reply
 	if x.opts.Watch != nil {
-		untold = &activity.Reply{API: x.opts.Model.API}
+		untold = &activity.Reply{API: x.route.api}
 	}
 	opened := time.Now()
 	for {

@@ -31,17 +31,8 @@ const (
 	maxInFlight = 4
 )
 
-// Only these headers cross the gateway. Others could name another account, or carry a credential back.
-var (
-	requestHeaders = []string{
-		"Accept", "User-Agent", "Originator", "X-App",
-		// These say how the body is to be read.
-		"Anthropic-Version", "Anthropic-Beta", "Openai-Beta", "X-Openai-Internal-Codex-Responses-Lite",
-		// These keep a conversation near its prompt cache.
-		"Session-Id", "X-Session-Id", "X-Session-Affinity",
-	}
-	replyHeaders = []string{"Content-Type", "Retry-After", "Retry-After-Ms", "X-Should-Retry", "Request-Id", "X-Request-Id"}
-)
+// Only these headers come back from a provider. Others could carry a credential.
+var replyHeaders = []string{"Content-Type", "Retry-After", "Retry-After-Ms", "X-Should-Retry", "Request-Id", "X-Request-Id"}
 
 // Options says what a gateway serves.
 type Options struct {
@@ -49,7 +40,9 @@ type Options struct {
 	// BaseURL and Key are the provider's. Key is empty for an endpoint that needs none.
 	BaseURL string
 	Key     string
-	Budget  ledger.Budget
+	// AWS is set for a model whose requests are signed.
+	AWS    AWS
+	Budget ledger.Budget
 	// Spent already counts against Budget.
 	Spent ledger.Usage
 	// Stop is called once if the run must end, with the error that Close will return.
@@ -86,13 +79,16 @@ func Start(ctx context.Context, opts Options) (*Gateway, error) {
 	if opts.Budget.USD > 0 && !opts.Model.HasPrice() {
 		return nil, fmt.Errorf("budget.usd cannot be enforced: set models.%s.price", opts.Model.Key)
 	}
+	if err := CheckKey(opts.Model, opts.Key); err != nil {
+		return nil, err
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("start the gateway: %w", err)
 	}
 	g := &Gateway{
 		Addr:     listener.Addr().String(),
-		Token:    "planlane-" + rand.Text(),
+		Token:    newToken(opts.Model.API),
 		opts:     opts,
 		meter:    newMeter(opts),
 		upstream: http.DefaultTransport.(*http.Transport).Clone(),
@@ -108,6 +104,14 @@ func Start(ctx context.Context, opts Options) (*Gateway, error) {
 	}
 	go g.server.Serve(listener) //nolint:errcheck // It returns only once Close is called.
 	return g, nil
+}
+
+func newToken(api catalog.API) string {
+	if api == catalog.CopilotAPI {
+		// Copilot CLI would ask github.com who owns any other kind than a workflow's.
+		return "ghs_" + rand.Text()
+	}
+	return "planlane-" + rand.Text()
 }
 
 // Close ends every request and returns what was spent, Options.Spent included.
@@ -153,7 +157,7 @@ func (g *Gateway) serve(ctx context.Context, w http.ResponseWriter, r *http.Requ
 	}
 	if body, err = checkRequest(g.opts.Model, route, body); err != nil {
 		g.meter.note("the gateway refused a request: " + err.Error())
-	} else {
+	} else if !route.lists {
 		err = g.meter.admit()
 	}
 	if err != nil {
@@ -175,30 +179,6 @@ func (g *Gateway) serve(ctx context.Context, w http.ResponseWriter, r *http.Requ
 func (g *Gateway) authorized(r *http.Request) bool {
 	given := cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
 	return subtle.ConstantTimeCompare([]byte(given), []byte(g.Token)) == 1
-}
-
-// forward sends one request. A bare transport follows no redirect, so the key goes to one host only.
-func (g *Gateway) forward(ctx context.Context, r *http.Request, route route, body []byte) (*http.Response, error) {
-	out, err := http.NewRequestWithContext(ctx, http.MethodPost, route.url(g.opts.BaseURL), bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	out.Header.Set("Content-Type", "application/json")
-	for _, name := range requestHeaders {
-		if values := r.Header.Values(name); values != nil {
-			out.Header[name] = values
-		}
-	}
-	switch key := g.opts.Key; {
-	case key == "":
-	case g.opts.Model.API == catalog.Messages:
-		out.Header.Set("X-Api-Key", key)
-	case g.opts.Model.API == catalog.GenerateContent:
-		out.Header.Set("X-Goog-Api-Key", key)
-	default:
-		out.Header.Set("Authorization", "Bearer "+key)
-	}
-	return g.upstream.RoundTrip(out)
 }
 
 // shortestKey tells real keys from placeholders such as "none", which a model may well say.

@@ -77,11 +77,12 @@ func (m *meter) identify(observed string) error {
 	defer m.mu.Unlock()
 	switch {
 	case m.stopped != nil || observed == m.usage.Observed:
-	case catalog.Same(m.model.ID, observed):
+	case m.model.IsNamedBy(observed):
 		m.usage.Observed = observed
 	default:
 		m.usage.Observed = fmt.Sprintf("%.100s", catalog.Redact(observed))
-		m.end(fmt.Errorf("%w: the provider served %q in place of %s", ErrSubstituted, m.usage.Observed, m.model.ID))
+		m.end(fmt.Errorf("%w: the provider served %q in place of %s; if that id stands for this model, name it in models.%s.answers_as",
+			ErrSubstituted, m.usage.Observed, m.model.ID, m.model.Key))
 	}
 	return m.stopped
 }
@@ -109,8 +110,13 @@ func (m *meter) charge(r reading) ledger.Usage {
 func (m *meter) providerFailed(status int, message string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	isDenied := status == http.StatusUnauthorized || status == http.StatusPaymentRequired || status == http.StatusForbidden
 	switch {
-	case status == http.StatusUnauthorized || status == http.StatusPaymentRequired || status == http.StatusForbidden:
+	case isDenied && m.model.API == catalog.CopilotAPI:
+		m.end(fmt.Errorf("%w with HTTP %d %q; check that the job has `copilot-requests: write`, and that the organization allows Copilot CLI to be billed to it", ErrRejected, status, message))
+	case isDenied && m.model.SignsIn():
+		m.end(fmt.Errorf("%w with HTTP %d %q; check that the job's sign-in to %s may call the model, and has not expired", ErrRejected, status, message, m.model.Provider))
+	case isDenied:
 		m.end(fmt.Errorf("%w with HTTP %d %q; check the key in %s and its account", ErrRejected, status, message, cmp.Or(m.model.KeyEnv, "key_env")))
 	case status == http.StatusTooManyRequests:
 		// Waiting out a rate limit is tried first, so this is a spent quota.

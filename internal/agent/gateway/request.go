@@ -24,6 +24,9 @@ var routes = map[catalog.API]*regexp.Regexp{
 	catalog.Bedrock:         regexp.MustCompile(`^/model/(?P<model>[^/]+)/(?:invoke|invoke-with-response-stream|converse|converse-stream|(?P<free>count-tokens))$`),
 }
 
+// copilotRoutes are the paths at which GitHub Copilot serves each API.
+var copilotRoutes = map[string]catalog.API{"/v1/messages": catalog.Messages, "/responses": catalog.Responses, "/chat/completions": catalog.Chat}
+
 // route is a request's place at the provider.
 type route struct {
 	api     catalog.API
@@ -34,9 +37,14 @@ type route struct {
 	model string
 	// free is set for counting tokens, which no model answers.
 	free bool
+	// lists is set for the list of models, which no model answers either, but which a harness needs.
+	lists bool
 }
 
 func findRoute(api catalog.API, r *http.Request) (route, bool) {
+	if api == catalog.CopilotAPI {
+		return findCopilotRoute(r)
+	}
 	pattern := routes[api]
 	match := pattern.FindStringSubmatch(r.URL.EscapedPath())
 	if r.Method != http.MethodPost || match == nil {
@@ -55,7 +63,16 @@ func findRoute(api catalog.API, r *http.Request) (route, bool) {
 		}
 	}
 	model, err := url.PathUnescape(group("model"))
-	return route{api, match[0], query.Encode(), group("version"), model, group("free") != ""}, err == nil
+	return route{api: api, path: match[0], query: query.Encode(), version: group("version"), model: model, free: group("free") != ""}, err == nil
+}
+
+func findCopilotRoute(r *http.Request) (route, bool) {
+	path := r.URL.EscapedPath()
+	if r.Method == http.MethodGet && path == "/models" {
+		return route{path: path, lists: true}, true
+	}
+	api, found := copilotRoutes[path]
+	return route{api: api, path: path}, found && r.Method == http.MethodPost
 }
 
 // url joins the route to a base URL. OpenAI's style of base URL ends in its own
@@ -77,6 +94,9 @@ var (
 
 // checkRequest returns the body to forward, or says why the request may not go.
 func checkRequest(m catalog.Model, route route, body []byte) ([]byte, error) {
+	if route.lists {
+		return nil, nil
+	}
 	request := gjson.ParseBytes(body)
 	if !json.Valid(body) || !request.IsObject() {
 		return nil, errors.New("the request is not a JSON object")
@@ -107,7 +127,7 @@ func checkRequest(m catalog.Model, route route, body []byte) ([]byte, error) {
 			return nil, fmt.Errorf("the request has the provider run the tool %.80q, outside the jail and the budget", name)
 		}
 	}
-	if m.API == catalog.Chat && fields["stream"].Bool() {
+	if route.api == catalog.Chat && fields["stream"].Bool() {
 		// Chat streams state their usage only when asked.
 		return sjson.SetBytes(body, "stream_options.include_usage", true)
 	}

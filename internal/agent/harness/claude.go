@@ -60,6 +60,10 @@ func invokeClaude(s *session) (invocation, error) {
 			// Otherwise it waits for a server left in the background, and then takes another turn, whose text replaces the report.
 			"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1"},
 	}
+	if catalog.Providers[s.Model.Provider].ClaudeAPI != "" {
+		// It takes the gateway for Anthropic, and a cloud refuses the betas that only Anthropic has.
+		call.env = append(call.env, "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS=1")
+	}
 	if s.Model.API == catalog.Bedrock {
 		call.env = append(call.env, "CLAUDE_CODE_USE_BEDROCK=1")
 	}

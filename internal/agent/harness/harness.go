@@ -163,8 +163,9 @@ func (s *session) locateWithAccess() *Error {
 	missing := s.locate()
 	// A job installs no harness for a model without a key, so the key is the cause to name.
 	mayUseLogin := s.Login && (missing != nil || s.canLogIn())
-	if !s.Model.HasKey(s.Getenv) && !mayUseLogin {
-		return failure(ProcessError, "%s is not set; model %s needs it", s.Model.KeyEnv, s.Model.Key)
+	usesLogin := mayUseLogin && !s.Model.HasKey(s.Getenv)
+	if err := CheckCredential(s.Model, s.Getenv); err != nil && !usesLogin {
+		return failure(ProcessError, "%v", err)
 	}
 	return missing
 }
@@ -234,17 +235,7 @@ func (s *session) unavailable() Reason {
 }
 
 func (t *Task) gatewayOptions(stop func(error)) gateway.Options {
-	model := t.Model
-	provider := catalog.Providers[model.Provider]
-	return gateway.Options{
-		Model:   model,
-		BaseURL: cmp.Or(model.BaseURL, t.Getenv(provider.BaseURLEnv), provider.BaseURL),
-		Key:     strings.TrimSpace(t.Getenv(model.KeyEnv)),
-		Budget:  t.Budget,
-		Spent:   t.Spent,
-		Watch:   t.Watch,
-		Stop:    stop,
-	}
+	return connect(gateway.Options{Model: t.Model, Budget: t.Budget, Spent: t.Spent, Watch: t.Watch, Stop: stop}, t.Getenv)
 }
 
 // runOnLogin runs without the gateway, so only the CLI's output can show who answered.
@@ -256,7 +247,7 @@ func (s *session) runOnLogin(ctx context.Context, out *outcome) *Error {
 	out.usage.InputTokens += record.inputTokens
 	out.usage.OutputTokens += record.outputTokens
 	for _, served := range record.served {
-		if !catalog.Same(s.Model.ID, served) {
+		if !s.Model.IsNamedBy(served) {
 			out.usage.Observed = fmt.Sprintf("%.100s", catalog.Redact(served))
 			return failure(ModelMismatch, "%q answered in place of %s", out.usage.Observed, s.Model.ID)
 		}

@@ -163,7 +163,7 @@ func modelReport(known catalog.Catalog, m catalog.Model, out outcome) ModelRepor
 		r.Problem = out.failure.Message
 	}
 	r.Status = r.ReasonCode.Status()
-	if slices.ContainsFunc(known.Keys(), func(key string) bool { return catalog.Same(known[key].ID, out.usage.Observed) }) {
+	if slices.ContainsFunc(known.Keys(), func(key string) bool { return known[key].IsNamedBy(out.usage.Observed) }) {
 		r.Observed = []Identity{{ModelID: out.usage.Observed}}
 	}
 	if out.session != "" {

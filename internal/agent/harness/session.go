@@ -37,6 +37,9 @@ var (
 		XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS AWS_PROFILE AWS_REGION GOOGLE_CLOUD_PROJECT`)
 )
 
+// noMetadata keeps the clouds' libraries from asking the machine's metadata address for a credential.
+var noMetadata = []string{"AWS_EC2_METADATA_DISABLED=true", "METADATA_SERVER_DETECTION=none"}
+
 // canLogIn is false where a login would reach another endpoint, or pay for work that could never count.
 func (s *session) canLogIn() bool {
 	couldCount := s.mode == probing || s.Local || adapters[s.harness].namesModel
@@ -128,7 +131,7 @@ func (s *session) prepare(ctx context.Context) (Process, string, error) {
 		s.skill.show(&p)
 	}
 	p.Argv = append([]string{s.program}, call.args...)
-	p.Env = slices.Concat(inherit(s.Getenv, basicVariables), s.Env, own, call.env)
+	p.Env = slices.Concat(inherit(s.Getenv, basicVariables), s.Env, own, noMetadata, call.env)
 
 	if err := errors.Join(os.Mkdir(filepath.Join(s.home, "tmp"), 0o700), os.Mkdir(filepath.Join(s.home, "start"), startMode)); err != nil {
 		return Process{}, "", err
@@ -212,11 +215,12 @@ func (s *session) providerEnv() []string {
 		catalog.Chat:            "openai",
 		catalog.GenerateContent: "google",
 		catalog.Bedrock:         "bedrock",
+		catalog.CopilotAPI:      "copilot",
 	}[s.Model.API]]
 	env := []string{provider.BaseURLEnv + "=" + s.url(), provider.KeyEnv + "=" + s.gateway.Token}
 	if s.Model.API == catalog.Bedrock {
 		// Clients insist on a region. The gateway's own URL decides the real one.
-		env = append(env, "ANTHROPIC_BEDROCK_BASE_URL="+s.url(), "AWS_REGION=us-east-1", "AWS_EC2_METADATA_DISABLED=true")
+		env = append(env, "ANTHROPIC_BEDROCK_BASE_URL="+s.url(), "AWS_REGION=us-east-1")
 	}
 	return env
 }
