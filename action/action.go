@@ -120,8 +120,16 @@ func (s *step) connect() (err error) {
 func (s *step) client(token string) (*gh.Client, error) {
 	return gh.New(gh.Options{
 		URL: s.context.APIURL, App: cmp.Or(s.runner.GetInput("app"), gh.ActionsApp),
-		Authenticated: gh.Token(token, s.Transport), Anonymous: s.Transport, MaxWait: maxWait, Sleep: s.Sleep,
+		Authenticated: gh.Token(token, s.Transport), Anonymous: s.Transport, MaxWait: maxWait, Sleep: s.Sleep, OwnRun: s.ownRun(),
 	}, s.context.Repository)
+}
+
+func (s *step) ownRun() *gh.OwnRun {
+	neverPays := s.context.Job == string(job.Verify) || s.runner.GetInput("job") == "settle"
+	return &gh.OwnRun{
+		ID: s.context.RunID, Attempt: s.context.RunAttempt, Order: s.runner.GetInput("order"),
+		Ref: s.context.Ref, Actor: s.context.Actor, Pays: !neverPays,
+	}
 }
 
 func (s *step) event() (*reconcile.Event, error) {

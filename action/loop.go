@@ -101,6 +101,13 @@ func (s *step) reconcilePull(ctx context.Context, trigger reconcile.Trigger) err
 
 // sweep and relay only dispatch the loop, so that each pull request is reconciled in its own concurrency group.
 func (s *step) sweep(ctx context.Context) error {
+	event, err := s.event()
+	if err == nil {
+		err = s.loop.AwaitPush(ctx, event.Hint())
+	}
+	if err != nil {
+		return err
+	}
 	return s.loop.Sweep(ctx, reconcile.SweepBudget, s.context.EventName == "push", func(pull int) error { return s.wake(ctx, pull) })
 }
 

@@ -27,7 +27,7 @@ func (s *step) claim(ctx context.Context) (spec job.Spec, err error) {
 	var owner *gh.Run
 	var refusal error
 	err = s.retry(ctx, func() (err error) {
-		if repo, err = s.github.Repository(ctx, pull); err != nil {
+		if repo, err = s.readLedger(ctx, pull); err != nil {
 			return err
 		}
 		spec.Order, refusal = s.openOrder(repo)
@@ -52,6 +52,18 @@ func (s *step) claim(ctx context.Context) (spec job.Spec, err error) {
 	}
 	spec.Config, err = config.LoadFiles(repo.ConfigFiles)
 	return spec, err
+}
+
+// readLedger waits for the order to show, as it was stored only just before this run began.
+func (s *step) readLedger(ctx context.Context, pull int) (repo *gh.Repository, err error) {
+	err = s.github.UntilFresh(ctx, func() (bool, error) {
+		if repo, err = s.github.Repository(ctx, pull); err != nil {
+			return false, err
+		}
+		record := repo.Ledger.Record
+		return repo.Ledger.Damage == "" && (record == nil || record.Order(s.runner.GetInput("order")) == nil), nil
+	})
+	return repo, err
 }
 
 func (s *step) openOrder(repo *gh.Repository) (*ledger.Order, error) {

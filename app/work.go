@@ -152,6 +152,9 @@ func (a *App) do(ctx context.Context, try *attempt) (result queue.Result, err er
 	case try.kind() == kindMergeQueue:
 		return queue.Result{}, loop.MergeQueue(ctx, try.Queue, try.Commit)
 	}
+	if err := loop.AwaitPush(ctx, try.Hint); err != nil {
+		return queue.Result{}, err
+	}
 	loop.SweepUnread = try.crashed
 	_, err = a.sweepRepository(ctx, loop, try.task, configSweepBudget)
 	return queue.Result{}, err

@@ -15,9 +15,12 @@ import (
 	"planlane/engine/wording"
 )
 
-// maxLaneChecks bounds the requests that one commit costs. In a plan of more
-// lanes than this, only failures follow the head, and one check stands for all.
-const maxLaneChecks = 30
+// These bound the checks that one commit costs. In a plan of more lanes, only failures follow the head, and one check stands for all.
+const (
+	maxLaneChecks = 30
+	// While Planlane is at work, the head will soon move on or its checks will change.
+	maxLaneChecksAtWork = 8
+)
 
 func laneCheckName(id string) string { return escape.Label(lanePrefix+id, maxTitle) }
 
@@ -36,7 +39,7 @@ func (p Pull) laneChecks() []*Check {
 	}
 	slices.SortStableFunc(lanes, func(a, b shownLane) int { return a.urgency() - b.urgency() })
 	var all []*Check
-	large := len(p.Lanes) > maxLaneChecks
+	large := len(p.Lanes) > maxLaneChecks || len(p.Open) > 0 && len(p.Lanes) > maxLaneChecksAtWork
 	for _, lane := range lanes {
 		worthACheck := len(all) < maxLaneChecks && (lane.conclusion == failure || p.isOnOwnCommit(lane.Lane))
 		// One that is there already is kept true.
@@ -44,7 +47,7 @@ func (p Pull) laneChecks() []*Check {
 			all = append(all, p.laneCheck(lane))
 		}
 	}
-	if large && (len(lanes) > 0 || p.Posted[lanesCheck]) {
+	if large && len(lanes) > 0 || p.Posted[lanesCheck] {
 		all = append(all, p.allLanesCheck(lanes))
 	}
 	return all
@@ -150,7 +153,7 @@ func (p Pull) allLanesCheck(lanes []shownLane) *Check {
 	}
 	check.Title = strings.Join(parts, ", ")
 	var body page
-	body.block("**" + check.Title + ".** In a plan this large, a lane's own check is on the commits that it ran on and landed as.")
+	body.block("**" + check.Title + ".** A lane that has no check here has one on the commits that it ran on and landed as.")
 	body.lines(wording.Each(lanes, func(lane shownLane) string { return p.laneLine(lane.ID) }), maxPageBytes)
 	check.Summary = body.String()
 	return check
@@ -184,11 +187,15 @@ func (p Pull) linkedLaneLine(id string) string {
 
 // laneLink leads to the lane's check or, where a large plan leaves the head without one, to its commit.
 func (p Pull) laneLink(text string, lane *state.Lane) string {
-	link := p.Links.check(text, laneCheckName(lane.ID))
-	if link == "" && lane.Landing != nil {
+	name := laneCheckName(lane.ID)
+	conclusion, _ := p.describe(lane)
+	switch {
+	case p.Links.Checks[name] != 0 || p.Links.Checks == nil && conclusion == failure:
+		return p.Links.check(text, name)
+	case lane.Landing != nil:
 		return p.Links.commit(text, lane.Landing.Landing)
 	}
-	return link
+	return ""
 }
 
 // showWork is the part of a lane's check on how its work differs from the plan.

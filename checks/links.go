@@ -12,7 +12,8 @@ import (
 type Links struct {
 	// Repository is the address of the repository's own page.
 	Repository string
-	// Checks holds the id of each of the head's check runs, by name.
+	Head       string
+	// Checks holds the id of each of the head's check runs, by name. If it is nil, a link leads to the list of them all.
 	Checks map[string]int64
 	// Dispatched holds, by order, the run that was started for it just now, which the ledger does not know yet.
 	Dispatched map[string]int64
@@ -27,7 +28,12 @@ func (l Links) link(text, path string, id int64) string {
 }
 
 // check links to a check run itself. GitHub's list of checks can hide those that a workflow's token made.
-func (l Links) check(text, name string) string { return l.link(text, "runs", l.Checks[name]) }
+func (l Links) check(text, name string) string {
+	if l.Checks == nil {
+		return l.commit(text, l.Head+"/checks")
+	}
+	return l.link(text, "runs", l.Checks[name])
+}
 
 func (l Links) run(text string, id int64) string { return l.link(text, "actions/runs", id) }
 

@@ -187,8 +187,10 @@ func withShownAt(record *ledger.Record, shown time.Time) *ledger.Record {
 }
 
 // People lists those whose rights Decide may ask about.
-func People(s *Snapshot) []string {
-	logins := []string{s.Pull.Author}
+func People(s *Snapshot) []string { return append(Actors(s), s.Pull.Author) }
+
+// Actors lists those whose commands stand, or have yet to be handled.
+func Actors(s *Snapshot) (logins []string) {
 	handled := map[string]bool{}
 	if s.Record != nil {
 		handled = s.Record.Handled()

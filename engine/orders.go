@@ -9,12 +9,8 @@ import (
 	"planlane/engine/run"
 )
 
-const (
-	// GitHub lists a run some seconds after its dispatch. After this long, the dispatch counts as lost.
-	dispatchGrace = 2 * time.Minute
-	// Enough to outlast a short outage, and few enough that a wrong run-name wastes little.
-	maxDispatches = 8
-)
+// maxDispatches is enough to outlast a short outage, and few enough that a wrong run-name wastes little.
+const maxDispatches = 8
 
 // absorbReviews records finished reviews before anything can cancel them: they are paid for, and their findings must stand.
 func (p *pass) absorbReviews() {
@@ -193,7 +189,7 @@ func nextDispatch(order *ledger.Order) time.Time {
 	if len(order.Dispatches) == 0 {
 		return time.Time{}
 	}
-	return order.Dispatches[len(order.Dispatches)-1].Add(dispatchGrace)
+	return order.Dispatches[len(order.Dispatches)-1].Add(ledger.DispatchGrace)
 }
 
 func (p *pass) wakeBy(at time.Time) {

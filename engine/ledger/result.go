@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"strconv"
 )
@@ -47,8 +48,41 @@ type Result struct {
 	Corrections []Correction `json:"corrections,omitempty"`
 	// ProjectCheck is how the project's own check fared in the verify job. It has no id.
 	ProjectCheck *LaneRecord `json:"project_check,omitempty"`
+	// Enclosed holds, by artifact, small results that the verify job read, which saves the loop a download of each.
+	Enclosed map[string]json.RawMessage `json:"enclosed,omitempty"`
 
 	Answers []Answer `json:"answers,omitempty"`
+}
+
+// maxEnclosedBytes bounds the results that one holds, all together.
+const maxEnclosedBytes = 4 << 20
+
+// Enclose adds a copy of another job's result, if there is room.
+func (r *Result) Enclose(artifact string, other Result) {
+	encoded, err := json.Marshal(other)
+	size := len(encoded)
+	for _, enclosed := range r.Enclosed {
+		size += len(enclosed)
+	}
+	if err != nil || size > maxEnclosedBytes {
+		return
+	}
+	if r.Enclosed == nil {
+		r.Enclosed = map[string]json.RawMessage{}
+	}
+	r.Enclosed[artifact] = encoded
+}
+
+// Enclosures returns the results of those of the artifacts that are enclosed, and can be read.
+func (r *Result) Enclosures(artifacts []string) map[string]Result {
+	results := map[string]Result{}
+	for _, artifact := range artifacts {
+		var result Result
+		if json.Unmarshal(r.Enclosed[artifact], &result) == nil {
+			results[artifact] = result
+		}
+	}
+	return results
 }
 
 // Step is one lane's part in its job's changes.

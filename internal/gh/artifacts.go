@@ -29,20 +29,33 @@ func (c *Client) Results(ctx context.Context, runID int64, names []string) (run.
 	if err != nil {
 		return nil, IgnoreNotFound(err)
 	}
-	var mu sync.Mutex
+	artifacts = slices.DeleteFunc(artifacts, func(artifact *github.Artifact) bool { return !slices.Contains(names, artifact.GetName()) })
 	var unpacked atomic.Uint64
 	results := run.Results{}
+	if at := slices.IndexFunc(artifacts, func(artifact *github.Artifact) bool { return artifact.GetName() == ledger.VerifyArtifact }); at >= 0 {
+		verify, err := c.result(ctx, artifacts[at], &unpacked)
+		if err != nil {
+			return nil, err
+		}
+		results = verify.Enclosures(names)
+		verify.Enclosed = nil
+		results[ledger.VerifyArtifact] = verify
+	}
+	artifacts = slices.DeleteFunc(artifacts, func(artifact *github.Artifact) bool {
+		_, have := results[artifact.GetName()]
+		return have
+	})
+
+	var mu sync.Mutex
 	group, ctx := newGroup(ctx)
 	for _, artifact := range artifacts {
-		if slices.Contains(names, artifact.GetName()) {
-			group.Go(func() error {
-				result, err := c.result(ctx, artifact, &unpacked)
-				mu.Lock()
-				defer mu.Unlock()
-				results[artifact.GetName()] = result
-				return err
-			})
-		}
+		group.Go(func() error {
+			result, err := c.result(ctx, artifact, &unpacked)
+			mu.Lock()
+			defer mu.Unlock()
+			results[artifact.GetName()] = result
+			return err
+		})
 	}
 	return results, group.Wait()
 }

@@ -39,6 +39,8 @@ type Options struct {
 	MaxWait time.Duration
 	// Sleep replaces waiting in real time.
 	Sleep Sleeper
+	// OwnRun is set in a job of the work workflow.
+	OwnRun *OwnRun
 }
 
 // Client reads and writes one repository.
@@ -46,6 +48,7 @@ type Client struct {
 	owner, name string
 	app         string
 	graphQLURL  string
+	ownRun      *OwnRun
 	transport   *transport
 	rest        *github.Client
 	anonymous   *http.Client
@@ -64,7 +67,7 @@ func New(options Options, repository string) (*Client, error) {
 	}
 	base := strings.TrimSuffix(strings.TrimSuffix(options.URL, "/"), "/v3")
 	return &Client{
-		owner: owner, name: name, app: options.App, graphQLURL: base + "/graphql",
+		owner: owner, name: name, app: options.App, ownRun: options.OwnRun, graphQLURL: base + "/graphql",
 		transport: t, rest: rest, anonymous: &http.Client{Transport: options.Anonymous, Timeout: requestTimeout},
 	}, nil
 }

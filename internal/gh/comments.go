@@ -12,21 +12,9 @@ func (c *Client) CreateComment(ctx context.Context, pull int, body string) error
 	return err
 }
 
-// EditComment replaces a comment's text.
-func (c *Client) EditComment(ctx context.Context, id int64, body string) error {
-	_, _, err := c.rest.Issues.EditComment(ctx, c.owner, c.name, id, &github.IssueComment{Body: &body})
-	return err
-}
-
 // DeleteComment removes a comment.
 func (c *Client) DeleteComment(ctx context.Context, id int64) error {
 	_, err := c.rest.Issues.DeleteComment(ctx, c.owner, c.name, id)
-	return IgnoreNotFound(err)
-}
-
-// React puts a reaction, such as "+1", on a comment.
-func (c *Client) React(ctx context.Context, id int64, reaction string) error {
-	_, _, err := c.rest.Reactions.CreateIssueCommentReaction(ctx, c.owner, c.name, id, reaction)
 	return IgnoreNotFound(err)
 }
 

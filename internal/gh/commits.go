@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
+	"fmt"
 	"unicode/utf8"
 
 	"planlane/engine/ledger"
@@ -15,26 +16,29 @@ import (
 // maxInlineBytes is how much text goes into the tree's own request. The rest goes as blobs.
 const maxInlineBytes = 4 << 20
 
-// Commit makes a commit on top of parent, on no branch. GitHub signs it as Planlane's bot.
-func (c *Client) Commit(ctx context.Context, parent, message string, changes []ledger.Change) (string, error) {
-	base, _, err := c.rest.Git.GetCommit(ctx, c.owner, c.name, parent)
-	if err != nil {
-		return "", err
+// MadeCommit is a new commit, and its tree.
+type MadeCommit struct{ ID, Tree string }
+
+// Commit makes a commit on top of a pull request's head, on no branch. GitHub signs it as Planlane's bot.
+func (c *Client) Commit(ctx context.Context, pull *Pull, message string, changes []ledger.Change) (MadeCommit, error) {
+	if pull.headTree == "" {
+		// GitHub would take that for an empty tree, and drop every other file.
+		return MadeCommit{}, fmt.Errorf("GitHub did not name the tree of commit %s", pull.Head)
 	}
-	return c.commit(ctx, base.GetTree().GetSHA(), []*github.Commit{{SHA: &parent}}, message, changes)
+	return c.commit(ctx, pull.headTree, []*github.Commit{{SHA: &pull.Head}}, message, changes)
 }
 
-func (c *Client) commit(ctx context.Context, baseTree string, parents []*github.Commit, message string, changes []ledger.Change) (string, error) {
+func (c *Client) commit(ctx context.Context, baseTree string, parents []*github.Commit, message string, changes []ledger.Change) (MadeCommit, error) {
 	entries, err := c.treeEntries(ctx, changes)
 	if err != nil {
-		return "", err
+		return MadeCommit{}, err
 	}
 	tree, _, err := c.rest.Git.CreateTree(ctx, c.owner, c.name, baseTree, entries)
 	if err != nil {
-		return "", err
+		return MadeCommit{}, err
 	}
 	commit, _, err := c.rest.Git.CreateCommit(ctx, c.owner, c.name, &github.Commit{Message: &message, Tree: tree, Parents: parents}, nil)
-	return commit.GetSHA(), err
+	return MadeCommit{commit.GetSHA(), tree.GetSHA()}, err
 }
 
 func (c *Client) treeEntries(ctx context.Context, changes []ledger.Change) ([]*github.TreeEntry, error) {

@@ -14,9 +14,6 @@ import (
 	"github.com/shurcooL/githubv4"
 )
 
-// annotationsPerRequest is GitHub's limit. Later requests append.
-const annotationsPerRequest = 50
-
 // CommitState is what Planlane has put on a commit.
 type CommitState struct {
 	// Status is the commit's planlane status. It has no State unless Planlane posted the latest.
@@ -25,11 +22,14 @@ type CommitState struct {
 	Checks []CheckRun
 	// Sharers are the open pull requests whose head is the commit.
 	Sharers []int
+
+	headTree string
 }
 
 // CheckRun is a check run that Planlane made.
 type CheckRun struct {
 	ID         int64
+	NodeID     string
 	Name       string
 	ExternalID string
 	Completed  bool
@@ -53,14 +53,15 @@ type checkNode struct {
 }
 
 type checkRunNode struct {
-	DatabaseID               int64
-	Name, ExternalID, Status string
-	StartedAt                time.Time
-	CheckSuite               struct{ App struct{ Slug string } }
+	DatabaseID                   int64
+	ID, Name, ExternalID, Status string
+	StartedAt                    time.Time
+	CheckSuite                   struct{ App struct{ Slug string } }
 }
 
 type commitStateNode struct {
 	statusNode
+	Tree              object
 	StatusCheckRollup struct {
 		Contexts connection[checkNode] `graphql:"contexts(first: 100, after: $checksAfter)"`
 	}
@@ -89,7 +90,7 @@ func (c *Client) commitState(ctx context.Context, repository int64, commit strin
 	if node.AssociatedPullRequests.PageInfo.HasNextPage {
 		return CommitState{}, fmt.Errorf("more than %d pull requests hold commit %.7s: close some, or push another commit", pageSize, commit)
 	}
-	state := CommitState{Status: c.status(node.statusNode)}
+	state := CommitState{Status: c.status(node.statusNode), headTree: node.Tree.OID}
 	for _, pull := range node.AssociatedPullRequests.Nodes {
 		if pull.State == "OPEN" && pull.HeadRefOID == commit && pull.BaseRepository.DatabaseID == repository {
 			state.Sharers = append(state.Sharers, pull.Number)
@@ -125,7 +126,7 @@ func (c *Client) checkRuns(ctx context.Context, commit string, first commitState
 	})
 	for _, run := range runs {
 		if run.CheckSuite.App.Slug == c.app {
-			own = append(own, CheckRun{run.DatabaseID, run.Name, run.ExternalID, run.Status == "COMPLETED", run.StartedAt})
+			own = append(own, CheckRun{run.DatabaseID, run.ID, run.Name, run.ExternalID, run.Status == "COMPLETED", run.StartedAt})
 		}
 	}
 	slices.SortFunc(own, func(a, b CheckRun) int { return cmp.Compare(a.ID, b.ID) })
@@ -140,54 +141,4 @@ func (c *Client) PostStatus(ctx context.Context, commit string, status checks.St
 	}
 	_, _, err := c.rest.Repositories.CreateStatus(ctx, c.owner, c.name, commit, posted)
 	return err
-}
-
-// PutCheck makes a check run show check. It updates the run with this id, or creates one if id is zero, and returns the run's id.
-// The check's own external id goes with the last request, so a run that was left half written is known as such.
-func (c *Client) PutCheck(ctx context.Context, commit string, id int64, check *checks.Check) (int64, error) {
-	batches := slices.Collect(slices.Chunk(check.Annotations, annotationsPerRequest))
-	if len(batches) == 0 {
-		batches = append(batches, nil)
-	}
-	for i, batch := range batches {
-		update := checkUpdate(check, batch)
-		if i < len(batches)-1 {
-			update.ExternalID = github.String(check.PartialID())
-		}
-		var run *github.CheckRun
-		var err error
-		if id != 0 {
-			run, _, err = c.rest.Checks.UpdateCheckRun(ctx, c.owner, c.name, id, update)
-		} else {
-			run, _, err = c.rest.Checks.CreateCheckRun(ctx, c.owner, c.name, github.CreateCheckRunOptions{
-				Name: update.Name, HeadSHA: commit, ExternalID: update.ExternalID, Status: update.Status,
-				Conclusion: update.Conclusion, Output: update.Output, Actions: update.Actions,
-			})
-		}
-		if err != nil {
-			return id, err
-		}
-		id = run.GetID()
-	}
-	return id, nil
-}
-
-func checkUpdate(check *checks.Check, annotations []checks.Annotation) github.UpdateCheckRunOptions {
-	update := github.UpdateCheckRunOptions{
-		Name: check.Name, ExternalID: github.String(check.ExternalID()), Status: github.String("in_progress"),
-		Output: &github.CheckRunOutput{Title: &check.Title, Summary: &check.Summary},
-	}
-	if check.Conclusion != "" {
-		update.Status = github.String("completed")
-		update.Conclusion = &check.Conclusion
-	}
-	for _, a := range annotations {
-		update.Output.Annotations = append(update.Output.Annotations, &github.CheckRunAnnotation{
-			Path: &a.Path, StartLine: &a.Line, EndLine: &a.Line, AnnotationLevel: &a.Level, Title: &a.Title, Message: &a.Message,
-		})
-	}
-	for _, b := range check.Buttons {
-		update.Actions = append(update.Actions, &github.CheckRunAction{Label: b.Label, Description: b.Description, Identifier: string(b.Verb)})
-	}
-	return update
 }

@@ -49,6 +49,9 @@ type graphQLError struct {
 
 func (e *graphQLError) Error() string { return "GitHub: " + e.Message }
 
+// refusalTypes are those of the errors that trying again will not mend.
+var refusalTypes = []string{"FORBIDDEN", "NOT_FOUND", "UNPROCESSABLE"}
+
 // harmless reports whether the error only explains a null that the reply may well hold.
 func (e *graphQLError) harmless() bool {
 	if len(e.Path) == 0 {
@@ -58,7 +61,8 @@ func (e *graphQLError) harmless() bool {
 	missingLedgerFile := e.Type == "NOT_FOUND" && (strings.HasPrefix(field, "record") || field == "debts")
 	// A check run may be that of someone else's private App.
 	hiddenApp := e.Type == "FORBIDDEN" && field == "app"
-	return missingLedgerFile || hiddenApp
+	refusedOptional := strings.HasPrefix(field, optionalAlias) && slices.Contains(refusalTypes, e.Type)
+	return missingLedgerFile || hiddenApp || refusedOptional
 }
 
 // lostRace reports whether a commit failed because its branch had moved. GitHub
@@ -71,7 +75,7 @@ func lostRace(err error) bool {
 // Refusal returns GitHub's message if err is one that trying again will not mend.
 func Refusal(err error) (message string, refused bool) {
 	if graph, ok := errors.AsType[*graphQLError](err); ok {
-		return graph.Message, slices.Contains([]string{"FORBIDDEN", "NOT_FOUND", "UNPROCESSABLE"}, graph.Type) && !lostRace(err)
+		return graph.Message, slices.Contains(refusalTypes, graph.Type) && !lostRace(err)
 	}
 	if rest, ok := errors.AsType[*github.ErrorResponse](err); ok {
 		return rest.Message, hasStatus(err, http.StatusForbidden, http.StatusNotFound, http.StatusUnprocessableEntity)

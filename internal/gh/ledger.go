@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -92,21 +94,26 @@ func (l Ledger) RecordSequence() int {
 
 var errLedgerExists = errors.New("the state branch was created meanwhile")
 
-// createLedger starts the orphan branch. createCommitOnBranch cannot make a root commit.
-func (c *Client) createLedger(ctx context.Context, repo *Repository) (string, error) {
-	readme := ledger.Change{Path: "README.md", Mode: ledger.ModeFile, Content: []byte(ledgerReadme)}
-	root, err := c.commit(ctx, "", nil, ledger.Subject(repo.id, 0), []ledger.Change{readme})
+// createLedger starts the orphan branch with its first write. createCommitOnBranch cannot make a root commit.
+func (c *Client) createLedger(ctx context.Context, message string, files map[string][]byte) (string, error) {
+	changes := []ledger.Change{{Path: "README.md", Mode: ledger.ModeFile, Content: []byte(ledgerReadme)}}
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if files[path] != nil {
+			changes = append(changes, ledger.Change{Path: path, Mode: ledger.ModeFile, Content: files[path]})
+		}
+	}
+	root, err := c.commit(ctx, "", nil, message, changes)
 	if err != nil {
 		return "", err
 	}
-	ref := &github.Reference{Ref: github.String("refs/heads/" + ledger.Branch), Object: &github.GitObject{SHA: &root}}
+	ref := &github.Reference{Ref: github.String("refs/heads/" + ledger.Branch), Object: &github.GitObject{SHA: &root.ID}}
 	_, _, err = c.rest.Git.CreateRef(ctx, c.owner, c.name, ref)
 	if message, _ := Refusal(err); hasStatus(err, http.StatusUnprocessableEntity) && strings.Contains(message, "already exists") {
 		return "", errLedgerExists
 	} else if err != nil {
 		return "", err
 	}
-	return root, nil
+	return root.ID, nil
 }
 
 func (folder folderObject) claims(state Ledger) map[int]string {

@@ -134,45 +134,49 @@ func (c *Client) recordIDs(ctx context.Context, repo *Repository, batch []*ledge
 }
 
 // extend puts the batch on the history's end, if the branch is still there.
-func (h *history) extend(ctx context.Context, c *Client, repo *Repository, batch []*ledgerWrite) error {
-	last := &(*h)[len(*h)-1]
-	if last.head == "" {
-		root, err := c.createLedger(ctx, repo)
-		if err != nil {
-			return err
-		}
-		*h = append(*h, knownCommit{head: root})
-		last = &(*h)[len(*h)-1]
-	}
+func (h *history) extend(ctx context.Context, c *Client, repo *Repository, batch []*ledgerWrite) (err error) {
+	last := (*h)[len(*h)-1]
 	next := knownCommit{sequence: last.sequence + 1}
-	additions := []githubv4.FileAddition{}
-	deletions := []githubv4.FileDeletion{}
+	files := map[string][]byte{}
 	var notes []string
 	for _, write := range batch {
-		for _, path := range slices.Sorted(maps.Keys(write.files)) {
-			if content := write.files[path]; content == nil {
-				deletions = append(deletions, githubv4.FileDeletion{Path: githubv4.String(path)})
-			} else {
-				encoded := githubv4.Base64String(base64.StdEncoding.EncodeToString(content))
-				additions = append(additions, githubv4.FileAddition{Path: githubv4.String(path), Contents: encoded})
-			}
-		}
+		maps.Copy(files, write.files)
 		next.pulls = append(next.pulls, write.pull)
 		notes = append(notes, write.note)
+	}
+	subject := ledger.Subject(repo.id, next.sequence)
+	body := strings.Join(notes, "\n")
+	if last.head == "" {
+		next.head, err = c.createLedger(ctx, subject+"\n\n"+body, files)
+	} else {
+		next.head, err = c.appendToLedger(ctx, last.head, subject, body, files)
+	}
+	if err == nil {
+		*h = append((*h)[max(len(*h)-maxHistory, 0):], next)
+	}
+	return err
+}
+
+// appendToLedger commits the files, of which nil ones are deleted, if the branch is still at head.
+func (c *Client) appendToLedger(ctx context.Context, head, subject, body string, files map[string][]byte) (string, error) {
+	additions := []githubv4.FileAddition{}
+	deletions := []githubv4.FileDeletion{}
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if content := files[path]; content == nil {
+			deletions = append(deletions, githubv4.FileDeletion{Path: githubv4.String(path)})
+		} else {
+			encoded := githubv4.Base64String(base64.StdEncoding.EncodeToString(content))
+			additions = append(additions, githubv4.FileAddition{Path: githubv4.String(path), Contents: encoded})
+		}
 	}
 	type reply struct {
 		CreateCommitOnBranch struct{ Commit object } `graphql:"createCommitOnBranch(input: $input)"`
 	}
 	made, err := mutate[reply](ctx, c, "WriteLedger", githubv4.CreateCommitOnBranchInput{
 		Branch:          githubv4.CommittableBranch{RepositoryNameWithOwner: new(githubv4.String(c.FullName())), BranchName: new(githubv4.String(ledger.Branch))},
-		ExpectedHeadOid: githubv4.GitObjectID(last.head),
-		Message:         githubv4.CommitMessage{Headline: githubv4.String(ledger.Subject(repo.id, next.sequence)), Body: new(githubv4.String(strings.Join(notes, "\n")))},
+		ExpectedHeadOid: githubv4.GitObjectID(head),
+		Message:         githubv4.CommitMessage{Headline: githubv4.String(subject), Body: new(githubv4.String(body))},
 		FileChanges:     &githubv4.FileChanges{Additions: &additions, Deletions: &deletions},
 	})
-	if err != nil {
-		return err
-	}
-	next.head = made.CreateCommitOnBranch.Commit.OID
-	*h = append((*h)[max(len(*h)-maxHistory, 0):], next)
-	return nil
+	return made.CreateCommitOnBranch.Commit.OID, err
 }

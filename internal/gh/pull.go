@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,12 +21,17 @@ type Pull struct {
 	// Pull.Protected is not filled in.
 	state.Pull
 	Repository *Repository
+	nodeID     string
 	Queued     bool
+	// ListedHead is the head as the pull request has it, which may lag the branch or be ahead of a stale read of it.
+	ListedHead string
 	// BaseHead is the tip of the base branch.
 	BaseHead string
 	// Files are the changed paths. They are nil unless GitHub listed all of them for Head.
-	Files  []string
-	Labels []string
+	Files []string
+	// Changes maps each of Files to whether it is new. It is nil if one was renamed, as GraphQL does not say from what.
+	Changes map[string]bool
+	Labels  []string
 	// Claims are what Client.Claims would return. They are nil unless a plan was expected.
 	Claims map[int]string
 	// Debts are the ledger's outstanding ones, by pull request.
@@ -44,6 +50,7 @@ type Expect struct {
 }
 
 type pullNode struct {
+	ID                string
 	State             string
 	IsDraft           bool
 	IsCrossRepository bool
@@ -64,12 +71,14 @@ type pullNode struct {
 		}] `graphql:"associatedPullRequests(states: OPEN, first: 100)"`
 	}
 	ChangedFiles  int
-	Files         list[struct{ Path string }]                           `graphql:"files(first: 100)"`
+	Files         list[changedFile]                                     `graphql:"files(first: 100)"`
 	Labels        list[struct{ Name string }]                           `graphql:"labels(first: 100)"`
 	Commits       list[struct{ Commit commitStateNode }]                `graphql:"commits(last: 1)"`
 	Messages      connection[struct{ Commit struct{ Message string } }] `graphql:"messages: commits(first: 100)"`
 	TimelineItems timelinePage                                          `graphql:"timelineItems(first: 100, itemTypes: [ISSUE_COMMENT, LABELED_EVENT, PULL_REQUEST_REVIEW, BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT])"`
 }
+
+type changedFile struct{ Path, ChangeType string }
 
 type pullReply struct {
 	repositoryNode
@@ -159,7 +168,7 @@ func newPull(repository int64, number int, node *pullNode) *Pull {
 			Fork: node.IsCrossRepository, Base: node.BaseRefName, Branch: node.HeadRefName, Head: node.HeadRefOID,
 			Description: node.Body, DescriptionEditedAt: node.LastEditedAt, Merged: node.State == "MERGED",
 		},
-		Queued: node.IsInMergeQueue, BaseHead: cmp.Or(node.BaseRef.Target.OID, node.BaseRefOID),
+		nodeID: node.ID, ListedHead: node.HeadRefOID, Queued: node.IsInMergeQueue, BaseHead: cmp.Or(node.BaseRef.Target.OID, node.BaseRefOID),
 	}
 	// headRefOid lags a push; the branch does not. A fork's newest commit may not be readable from here yet.
 	if !pull.Closed && !pull.Fork {
@@ -172,8 +181,13 @@ func newPull(repository int64, number int, node *pullNode) *Pull {
 		}
 	}
 	if pull.Head == node.HeadRefOID && len(node.Files.Nodes) == node.ChangedFiles {
+		pull.Changes = map[string]bool{}
 		for _, file := range node.Files.Nodes {
 			pull.Files = append(pull.Files, file.Path)
+			pull.Changes[file.Path] = file.ChangeType == "ADDED"
+		}
+		if slices.ContainsFunc(node.Files.Nodes, func(file changedFile) bool { return file.ChangeType == "RENAMED" }) {
+			pull.Changes = nil
 		}
 	}
 	pull.AllCommitsListed = pull.Head == node.HeadRefOID && !node.Messages.PageInfo.HasNextPage

@@ -61,6 +61,7 @@ func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
 	require.NoError(t, new(gh.LedgerWriter).Write(ctx, f.client, repo, firstRecord(f.pull), map[string][]byte{ledger.ClaimPath(f.pull): []byte("b\n")}, ""))
 	pull, err := f.client.Pull(ctx, f.pull, gh.Expect{})
 	require.NoError(t, err)
+	require.NoError(t, new(gh.LedgerWriter).Write(ctx, f.client, pull.Repository, pull.Repository.Ledger.Record, nil, ""))
 	ok(f.client.Claims(ctx, pull.Repository.Ledger))
 	ok(f.client.LedgerAt(ctx, repo, pull.Repository.Ledger.Head, f.pull))
 
@@ -74,8 +75,7 @@ func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
 	require.ErrorIs(t, new(gh.LedgerWriter).Write(ctx, f.client, repo, firstRecord(f.pull), nil, ""), gh.ErrRecordMoved)
 
 	// Past a hundred open pull requests, those that share a commit are looked for.
-	_, putErr := f.client.PutCheck(ctx, next, 0, &checks.Check{Name: checks.PlanCheck, Revision: "999-1-0", Title: "Fine", Summary: "Fine"})
-	require.NoError(t, putErr)
+	f.putCheck(t, next, &checks.Check{Name: checks.PlanCheck, Revision: "999-1-0", Title: "Fine", Summary: "Fine"})
 	openMany(f, 100)
 	f.CatchUp(f.pull)
 	ok(f.client.Pull(ctx, f.pull, gh.Expect{Plan: true}))
@@ -86,7 +86,16 @@ func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
 		sent[request.Operation] = true
 	}
 	delete(sent, "")
+	// Its text is put together for each request.
+	delete(sent, "WriteChecks")
 	assert.ElementsMatch(t, declaredOperations(t), slices.Collect(maps.Keys(sent)))
+}
+
+func (f *fixture) putCheck(t *testing.T, commit string, check *checks.Check) {
+	repo, err := f.client.Repository(t.Context(), f.pull)
+	require.NoError(t, err)
+	_, err = f.client.Show(t.Context(), repo, []gh.Update{repo.PutCheck(commit, "", check)})
+	require.NoError(t, err)
 }
 
 func openMany(f *fixture, pulls int) {

@@ -19,8 +19,7 @@ func TestAnotherAppsPrivateCheckRunHidesNothingOfOurs(t *testing.T) {
 	for range 100 {
 		f.AddCheck("in-house-ci", head, "build")
 	}
-	_, putErr := f.client.PutCheck(t.Context(), head, 0, &checks.Check{Name: "planlane / plan", Title: "Fine", Summary: "Fine"})
-	require.NoError(t, putErr)
+	f.putCheck(t, head, &checks.Check{Name: "planlane / plan", Title: "Fine", Summary: "Fine"})
 
 	pull, err := f.client.Pull(t.Context(), f.pull, gh.Expect{})
 	require.NoError(t, err)

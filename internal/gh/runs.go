@@ -32,6 +32,33 @@ type Run struct {
 	EndedAt time.Time
 }
 
+// OwnRun is what a job's runner tells it of the run that it is in.
+type OwnRun struct {
+	ID                int64
+	Attempt           int64
+	Order, Ref, Actor string
+	// Pays is set for a job that may call a model.
+	Pays bool
+}
+
+// ownsOrder reports whether this process's run is known to own the order, with no need to list runs:
+// Planlane started it for the order, and has started no other.
+func (c *Client) ownsOrder(repo *Repository, order *ledger.Order) bool {
+	own := c.ownRun
+	if own == nil || own.Order != order.ID || own.Attempt != 1 {
+		return false
+	}
+	if order.RunID != 0 {
+		return order.RunID == own.ID
+	}
+	dispatched := own.Actor == c.app+"[bot]" && own.Ref == "refs/heads/"+repo.DefaultBranch
+	if !dispatched || len(order.Dispatches) != 1 {
+		return false
+	}
+	// A stale record may lack a second dispatch. Whoever pays rules that out by the time.
+	return !own.Pays || repo.Now.Add(clockSkew).Before(order.Dispatches[0].Add(ledger.DispatchGrace))
+}
+
 // DispatchOrder starts a run of the work workflow on the default branch. It returns the run's id, or zero if GitHub gives none.
 func (c *Client) DispatchOrder(ctx context.Context, repo *Repository, pull int, order *ledger.Order) (int64, error) {
 	jobs, err := json.Marshal(order.Matrix())
@@ -66,8 +93,8 @@ func (c *Client) dispatch(ctx context.Context, branch, workflow string, inputs m
 	return started.RunID, err
 }
 
-// Owner returns the run that owns an order: the first that the work workflow
-// started for it on the default branch. It is nil if there is none yet.
+// Owner returns the run that owns an order: the first of the work workflow that
+// Planlane started for it on the default branch. It is nil if there is none yet.
 func (c *Client) Owner(ctx context.Context, repo *Repository, order *ledger.Order) (*Run, error) {
 	owners, err := c.Owners(ctx, repo, []*ledger.Order{order})
 	return owners[order.ID], err
@@ -75,6 +102,9 @@ func (c *Client) Owner(ctx context.Context, repo *Repository, order *ledger.Orde
 
 // Owners is Owner for several orders, oldest first, by their ids. They share one list of runs.
 func (c *Client) Owners(ctx context.Context, repo *Repository, orders []*ledger.Order) (map[string]*Run, error) {
+	if len(orders) == 1 && c.ownsOrder(repo, orders[0]) {
+		return map[string]*Run{orders[0].ID: {ID: c.ownRun.ID}}, nil
+	}
 	var runs []*github.WorkflowRun
 	var err error
 	if len(orders) > 1 || orders[0].RunID == 0 {
@@ -110,7 +140,8 @@ func (c *Client) runByID(ctx context.Context, repo *Repository, listed []*github
 func (c *Client) firstRun(ctx context.Context, repo *Repository, listed []*github.WorkflowRun, order *ledger.Order) (*Run, error) {
 	for _, run := range listed {
 		dispatched := run.GetEvent() == "workflow_dispatch" && run.GetHeadBranch() == repo.DefaultBranch
-		if !dispatched || predates(run, order) || run.GetDisplayTitle() != ledger.RunName(order.ID) {
+		byHand := run.GetActor().GetType() == "User"
+		if !dispatched || byHand || predates(run, order) || run.GetDisplayTitle() != ledger.RunName(order.ID) {
 			continue
 		}
 		// A tag may bear the default branch's name, and hold any workflow.
@@ -127,9 +158,11 @@ func (c *Client) firstRun(ctx context.Context, repo *Repository, listed []*githu
 	return nil, nil
 }
 
-// predates allows a few seconds, as GitHub's servers do not share one clock.
+// clockSkew allows for GitHub's servers not sharing one clock.
+const clockSkew = 5 * time.Second
+
 func predates(run *github.WorkflowRun, order *ledger.Order) bool {
-	return run.GetCreatedAt().Before(order.CreatedAt.Add(-5 * time.Second))
+	return run.GetCreatedAt().Before(order.CreatedAt.Add(-clockSkew))
 }
 
 // runsSince reads the unfiltered list back to the order, and returns it oldest first.

@@ -15,8 +15,8 @@ import (
 type Timeline struct {
 	// Events are the commands that people gave, oldest first.
 	Events []command.Event
-	// Unanswered maps the event of each comment with commands and no reaction from Planlane to the comment's id.
-	Unanswered map[string]int64
+	// Unanswered maps the event of each comment with commands and no reaction from Planlane to the comment's node id.
+	Unanswered map[string]string
 	// InReviews lists the events of commands in the bodies of reviews, which are answered in words.
 	InReviews []string
 	// LastLabelled maps each command's label to the event that last added it.
@@ -30,6 +30,7 @@ type Timeline struct {
 // Comment is one of Planlane's own comments.
 type Comment struct {
 	ID        int64
+	NodeID    string
 	Body      string
 	WrittenAt time.Time
 	// Tampered is set if someone else edited it last.
@@ -73,7 +74,7 @@ type reviewNode struct {
 
 func (c *Client) timeline(ctx context.Context, number int, first timelinePage, ahead []timelinePage) (Timeline, error) {
 	nodes, err := c.timelineNodes(ctx, number, first, ahead)
-	t := Timeline{Items: len(nodes), Unanswered: map[string]int64{}, LastLabelled: map[command.Verb]string{}, DismissedReviews: map[string]bool{}}
+	t := Timeline{Items: len(nodes), Unanswered: map[string]string{}, LastLabelled: map[command.Verb]string{}, DismissedReviews: map[string]bool{}}
 	beforeBaseChange := 0
 	for _, node := range nodes {
 		switch node.Type {
@@ -107,7 +108,7 @@ func (c *Client) addComment(t *Timeline, id string, comment commentNode) {
 	edited := comment.LastEditedAt != nil
 	if c.isSelf(comment.Author) {
 		writtenAt := *cmp.Or(comment.LastEditedAt, &comment.CreatedAt)
-		t.Own = append(t.Own, Comment{ID: databaseID, Body: comment.Body, WrittenAt: writtenAt, Tampered: edited && !c.isSelf(comment.Editor)})
+		t.Own = append(t.Own, Comment{ID: databaseID, NodeID: id, Body: comment.Body, WrittenAt: writtenAt, Tampered: edited && !c.isSelf(comment.Editor)})
 	}
 	if comment.Author.person() == "" {
 		return
@@ -121,7 +122,7 @@ func (c *Client) addComment(t *Timeline, id string, comment commentNode) {
 		event.Commands = command.ParseEdited(comment.Body)
 	}
 	if t.add(event) && !slices.Contains(comment.ReactionGroups, reactionGroup{true}) {
-		t.Unanswered[event.ID] = databaseID
+		t.Unanswered[event.ID] = id
 	}
 }
 

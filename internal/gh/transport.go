@@ -47,10 +47,12 @@ type transport struct {
 	maxWait time.Duration
 	sleep   Sleeper
 	sent    atomic.Int64
+	quotas  quotas
 }
 
 func newTransport(options Options) *transport {
 	t := &transport{next: options.Authenticated, maxWait: options.MaxWait, sleep: options.Sleep}
+	t.quotas.byName = map[string]quota{}
 	if t.sleep == nil {
 		t.sleep = Sleep
 	}
@@ -72,6 +74,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 				wait = limitWait(response.Header)
 			}
 			failed = response.StatusCode >= http.StatusInternalServerError || slices.Contains(faults, "")
+			t.quotas.note(response.Header)
 			// go-github would refuse requests by itself, going by this machine's clock.
 			response.Header.Del("X-RateLimit-Remaining")
 			response.Header.Del("X-RateLimit-Reset")

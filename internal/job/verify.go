@@ -112,6 +112,7 @@ func (v *verifyJob) readResults(ctx context.Context) error {
 			return fmt.Errorf("nothing was run, because the job of lane %s %s", ids[0], fault)
 		}
 		v.jobs[i] = result
+		v.result.Enclose(ledger.LaneArtifact(i), result)
 	}
 	results, err := v.fetchReused(ctx, wanted)
 	if err != nil {

@@ -36,7 +36,11 @@ func (r *Reconciler) makeLanding(ctx context.Context, v *view) (result applied, 
 	}
 	entries := v.content.listing.Entries(paths)
 	changes := v.Commit.WithModes(func(path string) string { return entries[path].Mode })
-	v.Lander.Landing, err = r.GitHub.Commit(ctx, v.Commit.Parent, v.Commit.Message, changes)
+	made, err := r.GitHub.Commit(ctx, v.pull, v.Commit.Message, changes)
+	if err == nil {
+		v.Lander.Landing = made.ID
+		v.noteLanding(made, changes, entries)
+	}
 	err = result.refused(v.Lander, "GitHub refused its commit", err)
 	return result, err
 }
@@ -52,10 +56,11 @@ func (r *Reconciler) act(ctx context.Context, v *view) (applied, error) {
 		}
 	}
 	var errs []error
+	v.made.runs = map[string]int64{}
 	for _, order := range v.Dispatch {
 		r.Log.InfoContext(ctx, "dispatching", "order", order.ID, "kind", order.Kind())
 		runID, err := r.GitHub.DispatchOrder(ctx, repo, v.Pull.Number, order)
-		v.made.noteRun(order.ID, runID)
+		v.made.runs[order.ID] = runID
 		errs = append(errs, result.refused(order, "GitHub refused to start "+gh.WorkWorkflow+" on "+repo.DefaultBranch, err))
 	}
 	if order := v.Advance; order != nil {
@@ -63,7 +68,7 @@ func (r *Reconciler) act(ctx context.Context, v *view) (applied, error) {
 		err := cmp.Or(r.Lander, r.GitHub).MoveBranch(ctx, repo, v.Pull.Branch, order.Parent(), order.Landing)
 		if err == nil {
 			result.again = true
-			result.advanced = order.ID
+			result.movedFrom = order.Parent()
 		}
 		errs = append(errs, result.refused(order, "GitHub refused to move the branch", err))
 	}

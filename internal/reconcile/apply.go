@@ -25,27 +25,32 @@ const (
 type applied struct {
 	again    bool
 	refusals refusals
-	// advanced is the order whose landing was put on the branch.
-	advanced string
+	// stored is the sequence number of the record that was written, and movedFrom the head that a landing was put on.
+	stored    int
+	movedFrom string
+	// loader has the pass's reads.
+	loader *loader
 }
 
+// showsNow is false for a pass that the next follows at once, as that would only write it all again. A green status never waits.
+func (v *view) showsNow() bool {
+	followed := v.Again || v.Commit != nil || v.Advance != nil
+	return !followed || v.pull.Status.State == "success"
+}
+
+// apply stores the decision, acts on it and, unless d is nil, shows it.
 func (r *Reconciler) apply(ctx context.Context, v *view, d *difference) (applied, error) {
 	if v.Commit != nil {
 		if result, err := r.makeLanding(ctx, v); err != nil || result.again {
 			return result, err
 		}
 	}
-	if err := r.endOldChecks(ctx, v); err != nil {
-		return applied{}, err
-	}
 	// Whoever is shown a revision can approve it, so a new one is stored first.
-	// Otherwise the status and checks need not wait: they follow from facts that a later pass would find again.
+	// Otherwise the status need not wait: it follows from facts that a later pass would find again.
 	var writing errgroup.Group
-	afterStore := d.commentWrites
-	if v.NewRevision {
-		afterStore = slices.Concat(d.statusWrites, d.commentWrites)
-	} else {
-		writing.Go(func() error { return writeAll(ctx, d.statusWrites) })
+	statusFirst := d != nil && !v.NewRevision
+	if statusFirst {
+		writing.Go(func() error { return writeAll(ctx, d.statuses) })
 	}
 	if err := r.store(ctx, v); err != nil {
 		_ = writing.Wait()
@@ -56,16 +61,53 @@ func (r *Reconciler) apply(ctx context.Context, v *view, d *difference) (applied
 		}
 		return applied{}, err
 	}
-	writing.Go(func() error { return writeAll(ctx, afterStore) })
+	if d != nil && !statusFirst {
+		writing.Go(func() error { return writeAll(ctx, d.statuses) })
+	}
 	result, err := r.act(ctx, v)
+	if v.Changed {
+		result.stored = v.Record.Sequence
+	}
+	if d != nil {
+		writing.Go(func() error { return r.show(ctx, v, d) })
+	} else if err != nil {
+		// No pass follows after all.
+		writing.Go(func() error { return r.showAll(ctx, v) })
+	}
 	shownErr := writing.Wait()
-	shownErr = cmp.Or(shownErr, writeAll(ctx, d.mainComment()))
 	if result.again && shownErr != nil {
 		// The next pass writes whatever is still missing.
 		r.Log.WarnContext(ctx, "could not show a decision", "pull", v.Pull.Number, "error", shownErr)
 		shownErr = nil
 	}
 	return result, cmp.Or(err, shownErr)
+}
+
+func (r *Reconciler) showAll(ctx context.Context, v *view) error {
+	d, err := r.difference(ctx, v)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(writeAll(ctx, d.statuses), r.show(ctx, v, d))
+}
+
+// show writes all but the status. The checks, the comment and the reactions go in one request.
+func (r *Reconciler) show(ctx context.Context, v *view, d *difference) error {
+	var writing errgroup.Group
+	writing.Go(func() error { return writeAll(ctx, d.answers) })
+	repo := v.pull.Repository
+	updates := d.checks
+	var checksErr error
+	if v.linksChecksByID() && slices.ContainsFunc(updates, gh.Update.CreatesCheck) {
+		v.made.checks, checksErr = r.GitHub.Show(ctx, repo, updates)
+		updates = nil
+	}
+	if _, refused := gh.Refusal(checksErr); checksErr != nil && !refused {
+		// The comment says that all before it was shown.
+		return cmp.Or(checksErr, writing.Wait())
+	}
+	_, err := r.GitHub.Show(ctx, repo, slices.Concat(updates, r.commentUpdates(v), d.reactions))
+	return cmp.Or(checksErr, err, writing.Wait())
 }
 
 // writeAll tries every write, so that one which keeps failing cannot hold back the status.

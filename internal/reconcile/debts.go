@@ -83,7 +83,10 @@ func (v *view) debtsByTrailer(named map[int][]string, unstored *ledger.Record) (
 	debts := map[int]ledger.Debt{}
 	for number, ids := range named {
 		record := records[number]
-		unknown := func(id string) bool { return record == nil || record.Order(id) == nil }
+		// A record that lacks the landing may be a stale read, and would show no debt.
+		unknown := func(id string) bool {
+			return record == nil || record.Order(id) == nil || record.Order(id).Landing == ""
+		}
 		writesCode := func(id string) bool { return record.Order(id).WritesCode() }
 		switch {
 		case slices.ContainsFunc(ids, unknown):

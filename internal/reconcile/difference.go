@@ -15,19 +15,20 @@ import (
 // A write is one change on GitHub, of one request or of a few in order.
 type write func(context.Context) error
 
-// difference is the writes that make GitHub show a decision.
+// difference is the writes that make GitHub show a decision, less the comment, which links to what the pass makes.
+// All but the statuses report what the record holds, so it is stored first.
 type difference struct {
-	// statusWrites set the status and the checks.
-	statusWrites []write
-	// commentWrites are the replies, reactions and label removals. They report what the record holds, so it is stored first.
-	commentWrites []write
-	// mainComment returns the writes of the one comment. Call it last: it links to the checks and runs that the pass has made.
-	mainComment func() []write
+	statuses  []write
+	checks    []gh.Update
+	reactions []gh.Update
+	// answers are the replies, each with its acknowledgement, and the removals of labels and of spare comments.
+	answers []write
 }
 
 // idle reports whether a pass would write nothing at all.
-func (d *difference) idle(v *view) bool {
-	return len(d.statusWrites)+len(d.commentWrites) == 0 && !v.Changed && v.Advance == nil && len(d.mainComment()) == 0
+func (r *Reconciler) idle(v *view, d *difference) bool {
+	writes := len(d.statuses) + len(d.checks) + len(d.reactions) + len(d.answers)
+	return writes == 0 && !v.Changed && v.Advance == nil && len(r.commentUpdates(v)) == 0
 }
 
 func (r *Reconciler) difference(ctx context.Context, v *view) (*difference, error) {
@@ -37,22 +38,29 @@ func (r *Reconciler) difference(ctx context.Context, v *view) (*difference, erro
 		return nil, err
 	}
 	if status.State != "" && status != v.pull.Status {
-		d.statusWrites = append(d.statusWrites, func(ctx context.Context) error { return r.GitHub.PostStatus(ctx, v.pull.Head, status, link) })
+		d.statuses = append(d.statuses, func(ctx context.Context) error { return r.GitHub.PostStatus(ctx, v.pull.Head, status, link) })
+	}
+	if d.checks, err = r.endOldChecks(ctx, v); err != nil {
+		return nil, err
 	}
 	if v.Pull.Closed {
-		d.statusWrites = append(d.statusWrites, r.endUnwanted(v, nil)...)
+		d.checks = append(d.checks, v.endUnwanted(nil)...)
 	} else if v.Record != nil {
-		d.statusWrites = append(d.statusWrites, r.checkWrites(v)...)
+		d.checks = append(d.checks, r.checkUpdates(v)...)
 	}
-	d.commentWrites = r.answerWrites(v)
-	d.mainComment = func() []write { return r.mainCommentWrites(v) }
+	d.answers, d.reactions = r.answerWrites(v)
+	for i, comment := range v.mainComments() {
+		if i > 0 || !v.hasComment() {
+			d.answers = append(d.answers, func(ctx context.Context) error { return r.GitHub.DeleteComment(ctx, comment.ID) })
+		}
+	}
 	return d, nil
 }
 
 func (r *Reconciler) shown(v *view) checks.Pull {
 	posted := map[string]bool{}
 	for _, run := range v.pull.Checks {
-		posted[run.Name] = checks.PullOf(run.ExternalID) == v.Pull.Number
+		posted[run.Name] = v.owns(run)
 	}
 	return checks.Pull{
 		State: v.State, Status: v.Status, Sequence: v.Record.Sequence,
@@ -61,73 +69,79 @@ func (r *Reconciler) shown(v *view) checks.Pull {
 	}
 }
 
-func (r *Reconciler) checkWrites(v *view) []write {
+func (r *Reconciler) checkUpdates(v *view) []gh.Update {
 	latest := map[string]gh.CheckRun{}
 	for _, run := range v.pull.Checks {
 		latest[run.Name] = run
 	}
 	wanted := r.shown(v).Checks()
-	writes := r.endUnwanted(v, wanted)
+	updates := v.endUnwanted(wanted)
+	recordChanged := v.postedSequence() < v.Record.Sequence
 	for _, check := range wanted {
 		run := latest[check.Name]
 		// A commit shows one check of each name. One that belongs to another pull request on this commit
 		// is replaced only when the record changes, or the two would overwrite each other for ever.
 		owner := checks.PullOf(run.ExternalID)
 		foreign := owner != v.Pull.Number && slices.Contains(v.pull.Sharers, owner)
-		if run.ExternalID == check.ExternalID() || foreign && !v.Changed {
+		if run.ExternalID == check.ExternalID() || foreign && !recordChanged {
 			continue
 		}
 		if run.Completed || foreign {
 			// A completed run cannot start again, and its annotations cannot be taken back.
-			run.ID = 0
+			run.NodeID = ""
 		}
-		writes = append(writes, func(ctx context.Context) error {
-			id, err := r.GitHub.PutCheck(ctx, v.pull.Head, run.ID, check)
-			v.made.noteCheck(check.Name, id)
-			return err
-		})
+		updates = append(updates, v.pull.Repository.PutCheck(v.pull.Head, run.NodeID, check))
 	}
-	return writes
+	return updates
 }
 
-func (r *Reconciler) mainCommentWrites(v *view) []write {
-	own := slices.DeleteFunc(slices.Clone(v.pull.Own), func(c gh.Comment) bool {
+// mainComments returns the one comment, followed by any copies that a race or a lost reply has left.
+func (v *view) mainComments() []gh.Comment {
+	return slices.DeleteFunc(slices.Clone(v.pull.Own), func(c gh.Comment) bool {
 		_, marked := checks.CommentSequence(c.Body)
 		return !marked
 	})
-	var body string
-	switch {
-	case v.Pull.Closed && len(own) > 0:
-		body = checks.ClosedComment(own[0].Body, v.pull.Merged)
-	case v.Pull.Closed:
-		return nil
-	case v.Record != nil:
-		body = r.shown(v).Comment()
-	case v.Status.Outcome == gate.Broken && (len(own) > 0 || mayHoldPlan(v.pull, v.Config)):
-		body = checks.BrokenComment(v.Status, v.postedSequence())
-	}
-	var writes []write
-	for i, comment := range own {
-		switch {
-		case i > 0 || body == "":
-			writes = append(writes, func(ctx context.Context) error { return r.GitHub.DeleteComment(ctx, comment.ID) })
-		case comment.Body != body:
-			writes = append(writes, func(ctx context.Context) error { return r.GitHub.EditComment(ctx, comment.ID, body) })
-		}
-	}
-	if len(own) == 0 && body != "" {
-		writes = append(writes, func(ctx context.Context) error { return r.GitHub.CreateComment(ctx, v.Pull.Number, body) })
-	}
-	return writes
 }
 
-// answerWrites replies to commands and acknowledges them. The acknowledgement
-// comes last, and a command that has it is never answered again.
-func (r *Reconciler) answerWrites(v *view) []write {
-	if v.Status.Outcome == gate.Broken {
+// hasComment reports whether the pull request should have the one comment.
+func (v *view) hasComment() bool {
+	exists := len(v.mainComments()) > 0
+	if v.Pull.Closed {
+		return exists
+	}
+	return v.Record != nil || v.Status.Outcome == gate.Broken && (exists || mayHoldPlan(v.pull, v.Config))
+}
+
+// commentUpdates returns the write of the one comment, if it needs one.
+func (r *Reconciler) commentUpdates(v *view) []gh.Update {
+	if !v.hasComment() {
 		return nil
 	}
-	var writes []write
+	var posted gh.Comment
+	if own := v.mainComments(); len(own) > 0 {
+		posted = own[0]
+	}
+	var body string
+	switch {
+	case v.Pull.Closed:
+		body = checks.ClosedComment(posted.Body, v.pull.Merged)
+	case v.Record != nil:
+		body = r.shown(v).Comment()
+	default:
+		body = checks.BrokenComment(v.Status, v.postedSequence())
+	}
+	if body == posted.Body {
+		return nil
+	}
+	return []gh.Update{v.pull.PutComment(posted.NodeID, body)}
+}
+
+// answerWrites replies to commands and acknowledges them. The acknowledgement comes last, and a
+// command that has it is never answered again. A reaction that follows no reply is returned apart.
+func (r *Reconciler) answerWrites(v *view) (writes []write, reactions []gh.Update) {
+	if v.Status.Outcome == gate.Broken {
+		return nil, nil
+	}
 	answer := func(event, reply string, acknowledge write) {
 		if slices.ContainsFunc(v.pull.Own, func(c gh.Comment) bool { return strings.HasSuffix(c.Body, checks.ReplyMarker(event)) }) {
 			reply = ""
@@ -136,19 +150,26 @@ func (r *Reconciler) answerWrites(v *view) []write {
 			writes = append(writes, r.answer(v.Pull.Number, reply, acknowledge))
 		}
 	}
-	react := func(comment int64, reaction string) write {
-		return func(ctx context.Context) error { return r.GitHub.React(ctx, comment, reaction) }
+	react := func(event, reply string, reaction gh.Update) {
+		if reply == "" {
+			reactions = append(reactions, reaction)
+			return
+		}
+		answer(event, reply, func(ctx context.Context) error {
+			_, err := r.GitHub.Show(ctx, v.pull.Repository, []gh.Update{reaction})
+			return err
+		})
 	}
 	if v.Record == nil {
 		reply := checks.NoPlanReply()
 		for _, comment := range v.pull.Unanswered {
-			answer(checks.NoPlanEvent, reply, react(comment, "confused"))
+			react(checks.NoPlanEvent, reply, gh.React(comment, "confused"))
 			reply = ""
 		}
 		if len(v.pull.InReviews) > 0 {
 			answer(checks.NoPlanEvent, reply, nil)
 		}
-		return writes
+		return writes, reactions
 	}
 
 	given := map[string][]ledger.Command{}
@@ -157,7 +178,7 @@ func (r *Reconciler) answerWrites(v *view) []write {
 	}
 	for _, event := range v.pull.Events {
 		if comment, unanswered := v.pull.Unanswered[event.ID]; unanswered && len(given[event.ID]) > 0 {
-			answer(event.ID, checks.Reply(given[event.ID]), react(comment, checks.Reaction(given[event.ID])))
+			react(event.ID, checks.Reply(given[event.ID]), gh.React(comment, checks.Reaction(given[event.ID])))
 		}
 	}
 	for _, event := range v.pull.InReviews {
@@ -176,7 +197,7 @@ func (r *Reconciler) answerWrites(v *view) []write {
 		}
 		answered[click.ID] = true
 	}
-	return writes
+	return writes, reactions
 }
 
 func (r *Reconciler) answer(pull int, reply string, acknowledge write) write {

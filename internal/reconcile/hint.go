@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"planlane/engine"
 	"planlane/internal/gh"
 )
 
@@ -21,20 +20,20 @@ const (
 type Hint struct {
 	// Actor is the person who gave a command or a review.
 	Actor    string `json:"actor,omitempty"`
-	Author   string `json:"author,omitempty"`
 	Head     string `json:"head,omitempty"`
 	Base     string `json:"base,omitempty"`
 	Comments int    `json:"comments,omitempty"`
 	Files    int    `json:"files,omitempty"`
+	// Before is the commit that a push moved its branch from.
+	Before string `json:"before,omitempty"`
 }
 
 // Hint returns what the event says of its pull request.
 func (e *Event) Hint() Hint {
 	pull := e.PullRequest
-	hint := Hint{Head: pull.Head.SHA, Base: pull.Base.Ref, Comments: max(pull.Comments, e.Issue.Comments), Files: pull.ChangedFiles}
+	hint := Hint{Head: pull.Head.SHA, Base: pull.Base.Ref, Comments: max(pull.Comments, e.Issue.Comments), Files: pull.ChangedFiles, Before: e.Before}
 	if slices.Contains([]string{"created", "labeled", "submitted", "requested_action"}, e.Action) {
 		hint.Actor = e.Sender.person()
-		hint.Author = cmp.Or(pull.User, e.Issue.User).person()
 	}
 	return hint
 }
@@ -53,7 +52,9 @@ type passSummary struct {
 	hasPlan    bool
 	head, base string
 	// branch is set if it matters whether the branch is protected.
-	branch               string
+	branch string
+	// author is set if a push could start a review.
+	author               string
 	people, teams, files []string
 }
 
@@ -65,9 +66,12 @@ func (v *view) summary() passSummary {
 	if v.mayLand() {
 		last.branch = v.Pull.Branch
 	}
+	if v.Reviewing() {
+		last.author = v.Pull.Author
+	}
 	after := *v.snapshot
 	after.Record = v.Record
-	last.people = firstOf(distinct(engine.People(&after)), maxRememberedPeople)
+	last.people = firstOf(distinct(neededPeople(&after)), maxRememberedPeople)
 	files := slices.Collect(maps.Keys(v.content.tree.Content))
 	for _, report := range v.Plans {
 		files = append(files, report.Plan.Sources...)
@@ -80,11 +84,16 @@ func firstOf(names []string, n int) []string { return slices.Clone(names[:min(le
 
 // prefetch starts the reads that the pass will probably need, and says what to expect of the pull request.
 // It spends nothing on a push to a pull request that has shown no plan, as most never will.
-func (l *loader) prefetch(number int, hint Hint) gh.Expect {
-	last, seen := l.cache.lastPass(pullKey{l.github.FullName(), number})
-	expect := gh.Expect{Plan: last.hasPlan || !seen && hint.Actor != "", TimelineItems: max(last.timelineItems, hint.Comments)}
+func (l *loader) prefetch(trigger Trigger) gh.Expect {
+	hint := trigger.Hint
+	last, seen := l.cache.lastPass(pullKey{l.github.FullName(), trigger.Pull})
+	expect := gh.Expect{Plan: last.hasPlan || !seen && hint.Actor != "" || trigger.Settling != 0, TimelineItems: max(last.timelineItems, hint.Comments)}
+	if trigger.last.loader != nil {
+		// The pass before has read all that can be guessed.
+		return expect
+	}
 	if expect.Plan {
-		for _, login := range distinct(append([]string{hint.Actor, hint.Author}, last.people...)) {
+		for _, login := range distinct(append([]string{hint.Actor}, last.people...)) {
 			l.person(login, last.teams)
 		}
 	}
@@ -97,6 +106,9 @@ func (l *loader) prefetch(number int, hint Hint) gh.Expect {
 	case last.hasPlan && head != last.head:
 		l.compareEarly(base, head)
 		l.open(head, last.files)
+		if last.author != "" {
+			l.person(last.author, last.teams)
+		}
 	case last.hasPlan && hint.Actor != "", !last.hasPlan && hint.Files > listedFiles:
 		// The base may have moved since the last pass, or the pull request's own list of files will not do.
 		l.compareEarly(base, head)

@@ -2,44 +2,32 @@ package reconcile
 
 import (
 	"maps"
-	"sync"
 
 	"planlane/checks"
 )
 
 // madePages holds the ids that GitHub gave a pass's check runs and workflow runs, so that linking to them costs no request.
 type madePages struct {
-	mu     sync.Mutex
 	checks map[string]int64
 	runs   map[string]int64
 }
 
-func (m *madePages) noteCheck(name string, id int64) { m.note(&m.checks, name, id) }
-
-func (m *madePages) noteRun(order string, id int64) { m.note(&m.runs, order, id) }
-
-// note skips the zero of a write that failed.
-func (m *madePages) note(ids *map[string]int64, name string, id int64) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if *ids == nil {
-		*ids = map[string]int64{}
-	}
-	if id != 0 {
-		(*ids)[name] = id
-	}
-}
+// linksChecksByID reports whether the comment links to each check's own page. It must then be written after any
+// new check, in a request of its own, which is not worth it while Planlane is at work and the head will soon move on.
+func (v *view) linksChecksByID() bool { return v.Record != nil && len(v.Record.OpenOrders()) == 0 }
 
 // links leads to the pages that were loaded, or to those that the pass has made since.
 func (v *view) links() checks.Links {
-	ids := map[string]int64{}
+	links := checks.Links{Repository: v.pull.Repository.URL, Head: v.Pull.Head, Dispatched: v.made.runs}
+	if !v.linksChecksByID() {
+		return links
+	}
+	links.Checks = map[string]int64{}
 	for _, run := range v.pull.Checks {
-		if checks.PullOf(run.ExternalID) == v.Pull.Number {
-			ids[run.Name] = run.ID
+		if v.owns(run) {
+			links.Checks[run.Name] = run.ID
 		}
 	}
-	v.made.mu.Lock()
-	defer v.made.mu.Unlock()
-	maps.Copy(ids, v.made.checks)
-	return checks.Links{Repository: v.pull.Repository.URL, Checks: ids, Dispatched: maps.Clone(v.made.runs)}
+	maps.Copy(links.Checks, v.made.checks)
+	return links
 }

@@ -21,16 +21,17 @@ import (
 )
 
 // view loads a pull request and decides on it. With an error, the view has no decision, or is nil.
-func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals) (*view, error) {
+func (r *Reconciler) view(ctx context.Context, trigger Trigger) (*view, error) {
 	l := r.newLoader(ctx)
 	defer l.stop()
-	pull, err := r.GitHub.Pull(ctx, trigger.Pull, l.prefetch(trigger.Pull, trigger.Hint))
+	pull, err := r.readPull(ctx, trigger, l.prefetch(trigger))
 	if err != nil {
 		return nil, err
 	}
+	l.adoptRights(trigger.last.loader, pull)
 	v := &view{pull: pull, loader: l, snapshot: newSnapshot(pull, trigger.Clicks), content: &content{}, clicks: trigger.Clicks}
 	s := v.snapshot
-	s.Refusals = refused
+	s.Refusals = trigger.last.refusals
 	posted := v.postedSequence()
 	if s.ConfigError == nil && s.Record == nil {
 		// As a rule nobody has asked for a plan, and nothing is read.
@@ -57,7 +58,9 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger, refused refusals
 	if s.Record == nil && posted == 0 && onlyConfig(pull.Files) {
 		s.ConfigError = nil
 	}
-	v.Decision = engine.Decide(s)
+	if err := v.decide(); err != nil {
+		return v, err
+	}
 	r.Cache.setLastPass(pullKey{r.GitHub.FullName(), trigger.Pull}, v.summary())
 	return v, nil
 }
@@ -96,7 +99,7 @@ func commentWrittenAt(pull *gh.Pull, record *ledger.Record) time.Time {
 func shownAt(pull *gh.Pull, record *ledger.Record) time.Time {
 	var times []time.Time
 	for _, check := range pull.Checks {
-		if check.Name == checks.PlanCheck && checks.RevisionOf(check.ExternalID) == record.Key() {
+		if check.Name == checks.PlanCheck && checks.RevisionOf(check.ExternalID) == record.Key() && !check.StartedAt.IsZero() {
 			times = append(times, check.StartedAt)
 		}
 	}
@@ -145,7 +148,7 @@ func (r *Reconciler) loadRest(ctx context.Context, v *view, trigger Trigger) err
 	}
 	claims, protected := v.startRest(trigger)
 	group.Go(func() (err error) {
-		s.People, err = v.loader.people(engine.People(s), s.Config.Approve.Teams)
+		s.People, err = v.loader.people(neededPeople(s), s.Config.Approve.Teams)
 		return err
 	})
 	group.Go(func() error { return r.loadRuns(ctx, v, trigger.Settling) })
@@ -189,7 +192,7 @@ func (v *view) startRest(trigger Trigger) (claims pending[map[int]string], prote
 	pull := v.pull
 	claims = unneeded
 	protected = unneeded
-	if pull.Author != "" {
+	if mayNeedAuthor(v.snapshot) {
 		v.loader.person(pull.Author, v.snapshot.Config.Approve.Teams)
 	}
 	if !pull.Closed && !trigger.statusOnly {

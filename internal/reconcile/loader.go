@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,6 +28,9 @@ type loader struct {
 
 	mu      sync.Mutex
 	started map[readKey]any
+	// succeeded lists the reads that have ended well, and rightsReadAt is GitHub's time at the oldest of those that adoptRights hands on.
+	succeeded    []readKey
+	rightsReadAt time.Time
 }
 
 type readKey struct{ kind, of, in string }
@@ -58,7 +62,11 @@ func start[T any](l *loader, key readKey, read func() (T, error)) pending[T] {
 	done := make(chan struct{})
 	l.running.Go(func() {
 		defer close(done)
-		value, err = read()
+		if value, err = read(); err == nil {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.succeeded = append(l.succeeded, key)
+		}
 	})
 	var wait pending[T] = func() (T, error) {
 		<-done

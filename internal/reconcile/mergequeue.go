@@ -48,7 +48,7 @@ func (r *Reconciler) queueDifference(ctx context.Context, branch string, changed
 	for _, entry := range entries {
 		if (changed(entry) || entry.Status != groupPasses) && err == nil {
 			var v *view
-			v, err = r.view(ctx, Trigger{Pull: entry.Pull, statusOnly: true}, nil)
+			v, err = r.view(ctx, Trigger{Pull: entry.Pull, statusOnly: true})
 			if err == nil && !v.gatesHead() {
 				continue
 			}

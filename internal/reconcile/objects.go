@@ -125,15 +125,23 @@ func (l *loader) compareEarly(branch, head string) {
 
 func (l *loader) compare(base, head string) pending[*gh.Comparison] {
 	return start(l, readKey{"comparison", head, base}, func() (*gh.Comparison, error) {
-		if known, found := cached[*gh.Comparison](l.cache, l.key("comparison", base+"..."+head)); found {
+		if known, found := cached[*gh.Comparison](l.cache, l.comparisonKey(base, head)); found {
 			return known, nil
 		}
 		comparison, err := l.github.Compare(l.ctx, base, head)
 		if err == nil {
-			l.cache.put(l.key("comparison", comparison.Base+"..."+head), comparison, pathBytes*len(comparison.Paths))
+			l.cacheComparison(head, comparison)
 		}
 		return comparison, err
 	})
+}
+
+func (l *loader) comparisonKey(base, head string) objectKey {
+	return l.key("comparison", base+"..."+head)
+}
+
+func (l *loader) cacheComparison(head string, comparison *gh.Comparison) {
+	l.cache.put(l.comparisonKey(comparison.Base, head), comparison, pathBytes*len(comparison.Paths))
 }
 
 // comparison says how a pull request's head differs from its base.
@@ -143,5 +151,23 @@ func (l *loader) comparison(pull *gh.Pull) (*gh.Comparison, error) {
 			return comparison, nil
 		}
 	}
+	l.recallComparison(pull)
 	return l.compare(pull.BaseHead, pull.Head)()
+}
+
+// recallComparison caches the comparison that the record was made from, if neither branch has moved
+// since the head left the base, and the pull request's own list of files has the recorded fingerprint.
+func (l *loader) recallComparison(pull *gh.Pull) {
+	record := pull.Repository.Ledger.Record
+	if record == nil || pull.Changes == nil {
+		return
+	}
+	tip := record.Current().Tip()
+	if tip.Commit != pull.Head || tip.MergeBase != pull.BaseHead {
+		return
+	}
+	changed := slices.Sorted(maps.Keys(pull.Changes))
+	if listing, err := l.tree(pull.Head)(); err == nil && fingerprint(changed, listing.Entries(changed)) == tip.Diff {
+		l.cacheComparison(pull.Head, &gh.Comparison{Base: pull.BaseHead, MergeBase: tip.MergeBase, Paths: pull.Changes})
+	}
 }

@@ -8,57 +8,70 @@ import (
 	"planlane/internal/gh"
 )
 
-// endOldChecks completes the checks that were in progress when the branch moved, as no later pass looks
-// at that commit. It runs before the record is stored, after which no pass would know of that commit.
-func (r *Reconciler) endOldChecks(ctx context.Context, v *view) error {
+func (v *view) owns(run gh.CheckRun) bool { return checks.PullOf(run.ExternalID) == v.Pull.Number }
+
+// endOldChecks completes the checks that were in progress when the branch moved, as no later pass looks at that commit.
+func (r *Reconciler) endOldChecks(ctx context.Context, v *view) ([]gh.Update, error) {
+	for _, commit := range v.leftHeads() {
+		runs, err := r.GitHub.ChecksOn(ctx, commit)
+		if _, gone := gh.Refusal(err); err != nil && !gone {
+			return nil, err
+		}
+		// Whichever pass wrote these also ended the checks before them.
+		if slices.ContainsFunc(runs, v.owns) {
+			updates := v.endings(commit, runs, checks.Superseded(v.Pull.Head))
+			for i := range updates {
+				updates[i].Optional = true
+			}
+			return updates, nil
+		}
+	}
+	return nil, nil
+}
+
+// leftHeads returns the earlier heads that may still have checks in progress, the latest first. As a rule there are none.
+func (v *view) leftHeads() (commits []string) {
 	stored := v.snapshot.Record
-	hadOpenOrders := stored != nil && len(stored.OpenOrders()) > 0
-	if !hadOpenOrders || !v.Changed || stored.Current().Tip().Commit == v.Pull.Head {
+	if stored == nil || v.Record == nil {
 		return nil
 	}
-	commits := []string{stored.Current().Tip().Commit}
-	for _, order := range stored.OpenOrders() {
-		// A pass may have shown the landing and then failed to store that it had arrived.
-		if order.Landing != "" && order.Landing != v.Pull.Head {
-			commits = append(commits, order.Landing)
+	// The comment is written with the checks or after them, so it tells how many of the record's writes were never shown.
+	unshown := max(stored.Sequence-v.postedSequence(), 0)
+	movedAtWork := v.Changed && len(stored.OpenOrders()) > 0 && stored.Current().Tip().Commit != v.Pull.Head
+	movedUnseen := unshown > 0 && !slices.ContainsFunc(v.pull.Checks, v.owns)
+	if !movedAtWork && !movedUnseen {
+		return nil
+	}
+	for _, revision := range slices.Backward(stored.Revisions) {
+		for _, head := range slices.Backward(revision.Heads) {
+			// Each write adds one head at most.
+			if head.Commit != v.Pull.Head && len(commits) <= unshown && !slices.Contains(commits, head.Commit) {
+				commits = append(commits, head.Commit)
+			}
 		}
 	}
-	for _, commit := range commits {
-		runs, err := r.GitHub.ChecksOn(ctx, commit)
-		if err == nil {
-			err = writeAll(ctx, r.endings(v, commit, runs, checks.Superseded(v.Pull.Head)))
-		}
-		if _, final := gh.Refusal(err); final {
-			r.Log.WarnContext(ctx, "could not complete the checks of an earlier commit", "commit", commit, "error", err)
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
+	return commits
 }
 
 // endings completes those of the runs that are this pull request's and in progress.
-func (r *Reconciler) endings(v *view, commit string, runs []gh.CheckRun, ending checks.Check) (writes []write) {
+func (v *view) endings(commit string, runs []gh.CheckRun, ending checks.Check) (updates []gh.Update) {
 	for _, run := range runs {
-		if !run.Completed && checks.PullOf(run.ExternalID) == v.Pull.Number {
+		if !run.Completed && v.owns(run) {
 			check := ending
 			check.Name = run.Name
 			check.Revision = checks.RevisionOf(run.ExternalID)
-			writes = append(writes, func(ctx context.Context) error {
-				_, err := r.GitHub.PutCheck(ctx, commit, run.ID, &check)
-				return err
-			})
+			updates = append(updates, v.pull.Repository.PutCheck(commit, run.NodeID, &check))
 		}
 	}
-	return writes
+	return updates
 }
 
 // endUnwanted completes the head's checks in progress that the decision no longer has.
-func (r *Reconciler) endUnwanted(v *view, wanted []*checks.Check) []write {
+func (v *view) endUnwanted(wanted []*checks.Check) []gh.Update {
 	names := map[string]bool{}
 	for _, check := range wanted {
 		names[check.Name] = true
 	}
 	unwanted := slices.DeleteFunc(slices.Clone(v.pull.Checks), func(run gh.CheckRun) bool { return names[run.Name] })
-	return r.endings(v, v.pull.Head, unwanted, checks.Abandoned(v.Pull.Closed))
+	return v.endings(v.pull.Head, unwanted, checks.Abandoned(v.Pull.Closed))
 }

@@ -48,6 +48,8 @@ type Trigger struct {
 	statusOnly bool
 	// unstored is the record of another pull request, as this pass is about to write it.
 	unstored *ledger.Record
+	// last is what the pass before this one left.
+	last applied
 }
 
 // Outcome is where a pull request was left.
@@ -62,12 +64,11 @@ type Outcome struct {
 // Pull brings a pull request to the state that it should be in. After an
 // error the caller must call again; nothing is ever done twice.
 func (r *Reconciler) Pull(ctx context.Context, trigger Trigger) (Outcome, error) {
-	var last applied
 	for passes := 0; passes < maxPasses; passes++ {
-		v, err := r.view(ctx, trigger, last.refusals)
+		v, err := r.view(ctx, trigger)
 		// What the event said is stale once this pass has written.
 		trigger.Hint = Hint{}
-		if err == nil && v.Advance != nil && v.Advance.ID == last.advanced {
+		if err == nil && v.Advance != nil && v.Pull.Head == trigger.last.movedFrom {
 			err = errors.New("GitHub does not show the landing on the branch yet")
 		}
 		var restored bool
@@ -78,14 +79,17 @@ func (r *Reconciler) Pull(ctx context.Context, trigger Trigger) (Outcome, error)
 			continue
 		}
 		var d *difference
-		if err == nil {
+		if err == nil && v.showsNow() {
 			d, err = r.difference(ctx, v)
 		}
 		if err != nil {
 			r.markUnreachable(ctx, trigger.Pull, v)
 			return Outcome{}, fmt.Errorf("loading pull request %d: %w", trigger.Pull, err)
 		}
-		last, err = r.apply(ctx, v, d)
+		last, err := r.apply(ctx, v, d)
+		last.loader = v.loader
+		last.stored = max(last.stored, trigger.last.stored)
+		trigger.last = last
 		switch {
 		case errors.Is(err, gh.ErrRecordMoved):
 		case err != nil:

@@ -37,7 +37,6 @@ type Event struct {
 		Number       int
 		Comments     int
 		ChangedFiles int `json:"changed_files"`
-		User         account
 		Head, Base   struct{ Ref, SHA string }
 	} `json:"pull_request"`
 	Changes struct{ Base *struct{} }
@@ -46,7 +45,6 @@ type Event struct {
 	Issue   struct {
 		Number      int
 		Comments    int
-		User        account
 		PullRequest *struct{} `json:"pull_request"`
 	}
 	Comment struct {
@@ -76,6 +74,7 @@ type Event struct {
 	} `json:"workflow_run"`
 	Inputs  struct{ PR any }
 	Ref     string
+	Before  string
 	Forced  bool
 	Commits []struct{ Added, Modified, Removed []string }
 }
@@ -108,6 +107,9 @@ func (e *Event) Target(name, app string) (Target, bool) {
 	case "pull_request":
 		pull = e.PullRequest.Number
 		switch e.Action {
+		case "synchronize":
+			// The reconcile that lands goes on by itself.
+			ours = e.Sender.Login != app+"[bot]"
 		case "edited":
 			ours = e.Changes.Base != nil
 		case "labeled":

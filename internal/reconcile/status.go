@@ -46,7 +46,7 @@ func (r *Reconciler) commitStatus(ctx context.Context, v *view) (status checks.S
 	for _, number := range slices.Compact(slices.Sorted(slices.Values(append(v.pull.Sharers, v.Pull.Number)))) {
 		other := v
 		if number != v.Pull.Number {
-			if other, err = r.view(ctx, Trigger{Pull: number, statusOnly: true, unstored: v.Record}, nil); err != nil {
+			if other, err = r.view(ctx, Trigger{Pull: number, statusOnly: true, unstored: v.Record}); err != nil {
 				return status, "", err
 			}
 		}

@@ -77,7 +77,7 @@ func (r *Reconciler) cost(ctx context.Context, number int) (int, error) {
 	if r.SweepUnread {
 		return PlanCost, nil
 	}
-	v, err := r.view(ctx, Trigger{Pull: number}, nil)
+	v, err := r.view(ctx, Trigger{Pull: number})
 	if err != nil {
 		return 0, err
 	}
@@ -88,10 +88,10 @@ func (r *Reconciler) cost(ctx context.Context, number int) (int, error) {
 	if err == nil && v.pull.Queued {
 		var queue []write
 		queue, err = r.queueDifference(ctx, v.Pull.Base, v.isEntry)
-		d.statusWrites = append(d.statusWrites, queue...)
+		d.statuses = append(d.statuses, queue...)
 	}
 	switch {
-	case err != nil || d.idle(v):
+	case err != nil || r.idle(v, d):
 		return 0, err
 	case v.Record == nil:
 		return plainCost, nil

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	githubLatency = 50 * time.Millisecond
-	statusRoute   = "/statuses/"
-	checkRoute    = "/check-runs"
+	githubLatency   = 50 * time.Millisecond
+	statusRoute     = "/statuses/"
+	checksOperation = "WriteChecks"
 )
 
 // host gives Planlane an event, and returns once it has done all that follows.
@@ -112,7 +112,7 @@ func (r *repository) deliver(ctx context.Context, do func(), routes ...string) (
 	requests := r.Requests()[before:]
 	c := cost{requests: len(requests)}
 	for _, route := range routes {
-		goals := slices.DeleteFunc(slices.Clone(requests), func(q fakegithub.Request) bool { return !q.Write || !strings.Contains(q.Route, route) })
+		goals := slices.DeleteFunc(slices.Clone(requests), func(q fakegithub.Request) bool { return !q.Write || !strings.Contains(q.Route+q.Operation, route) })
 		if len(goals) == 0 {
 			return c, fmt.Errorf("the event %s caused no write to %s", event.Name, route)
 		}
@@ -141,7 +141,7 @@ func (r *repository) measure(ctx context.Context) (c costs, err error) {
 		result         *cost
 	}{
 		{func(edition int) { r.push(plainBranch, edition) }, []string{statusRoute}, plainBranch, "success", &c.noPlan},
-		{func(edition int) { r.push(planBranch, edition) }, []string{statusRoute, checkRoute}, planBranch, "pending", &c.push},
+		{func(edition int) { r.push(planBranch, edition) }, []string{statusRoute, checksOperation}, planBranch, "pending", &c.push},
 		{say(func() string { return "/planlane approve " + r.Head(planBranch) }), []string{statusRoute}, planBranch, "success", &c.approval},
 		{say(func() string { return "Thank you." }), nil, planBranch, "success", &c.comment},
 	}

@@ -38,7 +38,7 @@ type Fault struct {
 	// retry-after, and the hourly one resets in a minute.
 	Wait time.Duration
 	// Stale is no failure, and needs no Kind.
-	Stale Stale
+	Stale *Stale
 }
 
 // Intercept shows each API request to hook before it is served, and nil ends

@@ -22,6 +22,7 @@ func mutationNamed(name string) (mutation, bool) {
 		"createCheckRun":       {"checks", (*call).createCheckRun},
 		"updateCheckRun":       {"checks", (*call).updateCheckRun},
 		"addComment":           {"pull_requests", (*call).addCommentByID},
+		"addReaction":          {"pull_requests", (*call).addReaction},
 		"updateIssueComment":   {"pull_requests", (*call).updateIssueComment},
 	}[name]
 	return found, known
@@ -104,7 +105,7 @@ func (c *call) putCheckRun(typeName string, args arguments, find func(checkInput
 		return payload(typeName, err, nil)
 	}
 	c.applyCheck(run, body)
-	return payload(typeName, nil, fields{"checkRun": record{"CheckRun", fields{"id": nodeID("CR", run.ID)}}})
+	return payload(typeName, nil, fields{"checkRun": record{"CheckRun", fields{"id": nodeID("CR", run.ID), "databaseId": run.ID}}})
 }
 
 func (c *call) addCommentByID(args arguments) any {
@@ -123,4 +124,14 @@ func (c *call) updateIssueComment(args arguments) any {
 		err = c.editComment(c.who.login, comment, in.Body)
 	}
 	return payload("UpdateIssueCommentPayload", err, fields{})
+}
+
+func (c *call) addReaction(args arguments) any {
+	in, err := input[struct{ SubjectID, Content string }](args)
+	comment, missing := lookUp(c.comments, numberIn("IC", in.SubjectID))
+	content := cmp.Or(map[string]string{"THUMBS_UP": "+1", "THUMBS_DOWN": "-1"}[in.Content], strings.ToLower(in.Content))
+	if err = cmp.Or(err, missing); err == nil && comment.reactionIndex(c.who.login, content) < 0 {
+		comment.Reactions = append(slices.Clip(comment.Reactions), Reaction{c.nextID(), c.who.login, content, c.now()})
+	}
+	return payload("AddReactionPayload", err, fields{})
 }

@@ -39,7 +39,7 @@ var (
 // GitHub does not say what counts as creating content. Others have reported the limit on these, and not on statuses or checks.
 var (
 	contentRoutes    = []string{"/comments", "/replies", "/reactions", "/reviews", "/pulls", "/git/blobs", "/git/trees", "/git/commits"}
-	contentMutations = []string{"addComment", "createCommitOnBranch"}
+	contentMutations = []string{"addComment", "addReaction", "createCommitOnBranch"}
 )
 
 type quotaKey struct{ login, name string }

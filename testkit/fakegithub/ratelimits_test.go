@@ -41,7 +41,7 @@ func TestAStaleReadShowsABranchAsItWas(t *testing.T) {
 	f := newFixture(t)
 	f.now = f.now.Add(time.Minute)
 	f.Intercept(func(fakegithub.Request) fakegithub.Fault {
-		return fakegithub.Fault{Stale: fakegithub.Stale{Branches: []string{"feature/topic"}, By: 5 * time.Second}}
+		return fakegithub.Fault{Stale: &fakegithub.Stale{Branches: []string{"feature/topic"}, By: 5 * time.Second}}
 	})
 	pushed := f.push(map[string]string{"cart.txt": "more\n"})
 	const both = `pullRequest(number: 1) { headRefOid headRef { target { oid } } }`

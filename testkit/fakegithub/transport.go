@@ -182,7 +182,7 @@ func (c *call) receive(r *http.Request) (err error) {
 	return err
 }
 
-func (c *call) handle(request Request, refusal error, stale Stale) {
+func (c *call) handle(request Request, refusal error, stale *Stale) {
 	defer c.lock()()
 	if err := cmp.Or(refusal, c.admit()); err != nil {
 		c.fail(err)
@@ -191,8 +191,8 @@ func (c *call) handle(request Request, refusal error, stale Stale) {
 	if !c.spend(request) {
 		return
 	}
-	if stale.By > 0 && !request.Write {
-		defer c.rewindRefs(stale)()
+	if stale != nil && !request.Write {
+		defer c.rewindRefs(*stale)()
 	}
 	c.status = c.route.status
 	value, err := c.route.handle(c)

@@ -449,7 +449,7 @@ func TestAnApprovalFromBeforeTheRevisionWasShownDoesNotCount(t *testing.T) {
 	for _, form := range []string{"bare", "label", "review"} {
 		w := newWorld(t, newApp, "merge: approved\n", false)
 		w.open(map[string]string{planPath: twoWaves})
-		w.once(named("WriteLedger"), func() fakegithub.Fault {
+		w.once(named("POST git/refs"), func() fakegithub.Fault {
 			forms[form](w, w.writer)
 			w.wait(time.Second)
 			return fakegithub.Fault{}

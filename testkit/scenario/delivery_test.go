@@ -295,6 +295,11 @@ func TestPullRequestsShareTheLedgerWithoutLosingWrites(t *testing.T) {
 	for _, at := range []string{"POST git/refs", "WriteLedger"} {
 		t.Run(at, func(t *testing.T) {
 			w := newWorld(t, newApp, "", false)
+			if at == "WriteLedger" {
+				// The first write makes the branch.
+				w.writer.Push("first", fakegithub.Change{Files: map[string]string{planPath: task("3", "api.txt", "none")}})
+				require.NoError(t, w.host.reconcile(w.writer.Open(fakegithub.NewPull{Head: "first"})))
+			}
 			w.writer.Push("tax", fakegithub.Change{Files: map[string]string{planPath: task("2", "tax.txt", "none")}})
 			other := w.writer.Open(fakegithub.NewPull{Head: "tax"})
 			w.open(map[string]string{planPath: twoWaves})

@@ -80,7 +80,7 @@ func (a appHost) handle(e fakegithub.Event) error {
 	case !ours:
 		return nil
 	case target.ConfigChanged:
-		return a.sweepFor(true)
+		return errors.Join(a.loop().AwaitPush(context.Background(), event.Hint()), a.sweepFor(true))
 	case target.Queue != "":
 		return a.retried(func() error { return a.loop().MergeQueue(context.Background(), target.Queue, target.Commit) })
 	}
@@ -198,7 +198,7 @@ func (a actionHost) finishing(run fakegithub.Run) error {
 func jobEnvironment(run fakegithub.Run, job string) map[string]string {
 	return map[string]string{
 		"INPUT_JOB": job, "INPUT_ORDER": run.Inputs["order"], "INPUT_COMMIT": run.Inputs["commit"], "GITHUB_REF": "refs/heads/" + run.Branch,
-		"GITHUB_RUN_ID": strconv.FormatInt(run.ID, 10), "GITHUB_RUN_ATTEMPT": strconv.Itoa(run.Attempt),
+		"GITHUB_ACTOR": run.Actor, "GITHUB_RUN_ID": strconv.FormatInt(run.ID, 10), "GITHUB_RUN_ATTEMPT": strconv.Itoa(run.Attempt),
 	}
 }
 

@@ -16,10 +16,11 @@ func TestTheCommentLinksToLiveLogsAndChecksAndACheckToItsWork(t *testing.T) {
 		run := fmt.Sprintf("/actions/runs/%d)", w.queued()[0].ID)
 		check := func(name string) string { return fmt.Sprintf("/runs/%d)", w.check(name).ID) }
 		assert.Regexp(w, "(?m)^- `2` .*live log.*\\Q"+run+"\\E in job `lane \\(1\\)`$", w.comment().Body)
-		assert.Contains(w, w.comment().Body, check("plan"))
-		assert.Contains(w, w.comment().Body, check("review"))
+		assert.Contains(w, w.comment().Body, "/commit/"+w.head()+"/checks)")
 
 		w.settle()
+		assert.Contains(w, w.comment().Body, check("plan"))
+		assert.Contains(w, w.comment().Body, check("review"))
 		assert.Regexp(w, "(?m)^- `2` .*\\Q"+check("lane 2")+"\\E$", w.comment().Body)
 		assert.Contains(w, w.check("lane 2").Summary, "which have not landed")
 		assert.Contains(w, w.check("lane 2").Summary, "\n+lane 2\n")

@@ -85,11 +85,7 @@ func (w *world) finish(run fakegithub.Run) error {
 func (w *world) runJobs(run fakegithub.Run) {
 	w.StartRun(run.ID)
 	w.wait(5 * time.Second)
-	environment := jobEnvironment(run, "claim")
-	if w.host.bot() == fakegithub.AppBot {
-		environment["INPUT_APP"] = fakegithub.AppSlug
-	}
-	if w.step(workerToken, environment) != nil {
+	if w.claim(run, "lane") != nil {
 		return
 	}
 	pull, _ := ledger.PullRequestOf(run.Title)
@@ -108,6 +104,11 @@ func (w *world) runJobs(run fakegithub.Run) {
 			}
 		}
 	}
+	for _, job := range order.Matrix() {
+		if verify, lane := made[ledger.VerifyArtifact], made[ledger.LaneArtifact(job)]; verify != nil && lane != nil && lane.Problem == "" {
+			verify.Enclose(ledger.LaneArtifact(job), *lane)
+		}
+	}
 	w.results[order.ID] = made
 	for name, result := range made {
 		data, err := json.Marshal(result)
@@ -115,6 +116,16 @@ func (w *world) runJobs(run fakegithub.Run) {
 		w.Attach(run.ID, name, map[string][]byte{ledger.ResultFile: data})
 	}
 	w.wait(5 * time.Second)
+}
+
+// claim does what each step of a job does first.
+func (w *world) claim(run fakegithub.Run, job string) error {
+	environment := jobEnvironment(run, "claim")
+	environment["GITHUB_JOB"] = job
+	if w.host.bot() == fakegithub.AppBot {
+		environment["INPUT_APP"] = fakegithub.AppSlug
+	}
+	return w.step(workerToken, environment)
 }
 
 func (w *world) keptChanges(kept *ledger.Reused) []ledger.Change {

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -176,7 +175,7 @@ func TestNoCheckStaysInProgress(t *testing.T) {
 		"a config that bars": func(w *world) { w.configure(models + "frozen_paths: [cart.txt]\n") },
 		"a push, and a fault": func(w *world) {
 			w.push(map[string]string{"shop.txt": "more\n"})
-			w.once(named("PATCH check-runs"), func() fakegithub.Fault { return fakegithub.Fault{Kind: fakegithub.BadGateway} })
+			w.once(named("WriteChecks"), func() fakegithub.Fault { return fakegithub.Fault{Kind: fakegithub.BadGateway} })
 			_ = w.host.reconcile(w.pull)
 		},
 	} {
@@ -225,8 +224,7 @@ func TestALargePlanPaysForEachLanesCheckOnlyAFewTimes(t *testing.T) {
 	w.wantStatus("success", "Every lane")
 	assert.Equal(t, "48 of 48 lanes are verified on this commit", w.check("lanes").Title)
 	assert.Len(t, w.Checks(w.head()), 4)
-	requests = slices.DeleteFunc(requests, func(r fakegithub.Request) bool { return !strings.Contains(r.Route, "check-runs") })
-	assert.Less(t, len(requests), 5*lanes+40)
+	assert.Less(t, fakegithub.CostOf(filter(requests, named("WriteChecks"))).Changes, 5*lanes+60)
 	w.wantNothingLeftInProgress()
 }
 

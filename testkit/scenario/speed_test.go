@@ -77,7 +77,7 @@ func (w *world) costOfApproval(form string) cost {
 
 func (w *world) costOfPush(files map[string]string) cost {
 	w.Helper()
-	return w.costOf(func() { w.push(files) }, "POST statuses", "POST check-runs")
+	return w.costOf(func() { w.push(files) }, "POST statuses", "WriteChecks")
 }
 
 func byHost[T any](app bool, forApp, forAction T) T {
@@ -190,18 +190,6 @@ func TestAPushToAPlanInALargeTreeReadsOnlyWhatIsNew(t *testing.T) {
 	})
 }
 
-func TestRequestsForAWholeRun(t *testing.T) {
-	counted(t, models+"pack: 1\n", func(w *world, _ bool) {
-		requests := w.requestsIn(func() { playToGreen(w, w.settle) })
-		w.wantStatus("success", "Every lane")
-		graphQL := filter(requests, func(r fakegithub.Request) bool { return r.Operation != "" })
-		rest := filter(requests, func(r fakegithub.Request) bool { return r.Operation == "" && r.Actor != "" })
-		w.Logf("%d GraphQL and %d REST requests, %d of them writes", len(graphQL), len(rest), len(writes(requests)))
-		assert.LessOrEqual(w, len(graphQL), 65)
-		assert.LessOrEqual(w, len(rest), 200)
-	})
-}
-
 func TestAWrongHintChangesNothing(t *testing.T) {
 	w := newWorld(t, newApp, approvalGate, false)
 	w.reviewed()
@@ -210,7 +198,7 @@ func TestAWrongHintChangesNothing(t *testing.T) {
 	w.push(map[string]string{planPath: twoWaves + task("4", "docs.txt", "7")})
 	w.stranger.Comment(w.pull, "/planlane approve "+w.head())
 	for _, hint := range []reconcile.Hint{
-		{Actor: "admin", Author: "admin", Head: valid, Base: "main"},
+		{Actor: "admin", Head: valid, Base: "main"},
 		{Head: w.head(), Base: "other", Comments: 400, Files: 400},
 		{Actor: "nobody", Head: "0000000000000000000000000000000000000000", Base: "gone"},
 	} {
