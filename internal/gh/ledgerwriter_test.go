@@ -83,7 +83,7 @@ func (b busyLedger) crowd(pulls int, writers []gh.LedgerWriter) {
 func TestOneProcessesWritesShareCommitsAndNeverRace(t *testing.T) {
 	withBusyLedger(t, func(b busyLedger) {
 		b.crowd(40, make([]gh.LedgerWriter, 1))
-		assert.Equal(b, len(b.github.Log(ledger.Branch))-2, b.sent("WriteLedger"), "no write lost a race")
+		assert.Equal(b, len(b.github.Log(ledger.Branch))-1, b.sent("WriteLedger"), "no write lost a race")
 		assert.LessOrEqual(b, b.sent("WriteLedger"), 9)
 		assert.Zero(b, b.sent("Records"))
 	})

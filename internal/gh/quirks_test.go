@@ -54,11 +54,14 @@ func TestAnOrdersRunIsFoundWhileGitHubsSearchLags(t *testing.T) {
 	repo, err := f.client.Repository(t.Context(), f.pull)
 	require.NoError(t, err)
 	order := &ledger.Order{ID: "wanted", CreatedAt: repo.Now}
+	actor := "writer"
 	add := func(event, branch, order string) int64 {
 		return f.AddRun(fakegithub.Run{
-			Path: ".github/workflows/" + gh.WorkWorkflow, Title: ledger.RunName(order), Event: event, Actor: "writer", Branch: branch, Commit: repo.DefaultHead,
+			Path: ".github/workflows/" + gh.WorkWorkflow, Title: ledger.RunName(order), Event: event, Actor: actor, Branch: branch, Commit: repo.DefaultHead,
 		})
 	}
+	add("workflow_dispatch", "main", order.ID)
+	actor = fakegithub.AppBot
 	add("push", "main", order.ID)
 	add("workflow_dispatch", "topic", order.ID)
 	first := add("workflow_dispatch", "main", order.ID)
