@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -35,6 +36,8 @@ type WorkflowOptions struct {
 	Cache bool
 	// Secrets name the model keys that the lane and review jobs get.
 	Secrets []string
+	// SignIns name the providers that those jobs sign in to with no secret.
+	SignIns []string
 	// Environment names the GitHub environment that holds those keys, if one does.
 	Environment string
 	// RunsOn is the runner label. The default is ubuntu-latest.
@@ -45,6 +48,14 @@ type WorkflowOptions struct {
 	// and the secret PLANLANE_APP_KEY name, so that landings start the repository's own CI.
 	LandingApp bool
 }
+
+// SignsInTo reports whether the jobs sign in to any of these providers.
+func (o WorkflowOptions) SignsInTo(providers ...string) bool {
+	return slices.ContainsFunc(providers, func(provider string) bool { return slices.Contains(o.SignIns, provider) })
+}
+
+// SignsInToCloud reports whether the jobs need GitHub's identity token.
+func (o WorkflowOptions) SignsInToCloud() bool { return o.SignsInTo("azure", "bedrock", "vertex") }
 
 // SetupStep is an action with its inputs, or else one line of shell.
 type SetupStep struct {

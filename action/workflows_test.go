@@ -102,6 +102,8 @@ func TestWorkflowsPassActionlint(t *testing.T) {
 	actionlint := requireTool(t, "actionlint")
 	variants := append(slices.Collect(maps.Values(exampleWorkflows)),
 		action.WorkflowOptions{Uses: "a/b@v1", Binary: "/opt/my tools/planlane", RunsOn: "self-hosted", Environment: "keys: all"},
+		action.WorkflowOptions{Uses: "a/b@v1", SignIns: []string{"bedrock"}},
+		action.WorkflowOptions{Uses: "a/b@v1", SignIns: []string{"azure", "vertex"}, Secrets: []string{"A_KEY"}},
 		action.WorkflowOptions{Uses: "a/b@v1", LandingApp: true, Setup: toolchains})
 	for _, options := range variants {
 		for name, text := range generateForTools(t, options) {

@@ -36,6 +36,8 @@ type Provider struct {
 	// TokenEnv holds the short-lived token that a workflow gets with no secret, through what SignIn names.
 	TokenEnv string
 	SignIn   string
+	// Variables are the repository variables that tell a generated workflow whom to sign in as.
+	Variables []string
 }
 
 // BedrockRegion is where Bedrock is called by default.
@@ -60,14 +62,17 @@ var Providers = map[string]Provider{
 	"bedrock": {
 		API: Bedrock, BaseURL: "https://bedrock-runtime." + BedrockRegion + ".amazonaws.com", BaseURLEnv: "AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
 		KeyEnv: "AWS_BEARER_TOKEN_BEDROCK", TokenEnv: "AWS_SESSION_TOKEN", SignIn: "a step that uses aws-actions/configure-aws-credentials",
+		Variables: []string{"AWS_ROLE_ARN", "AWS_REGION"},
 	},
 	"vertex": {
 		API: GenerateContent, ClaudeAPI: Messages, ExampleURL: "https://aiplatform.googleapis.com/v1/projects/PROJECT/locations/global",
 		KeyEnv: "CLOUDSDK_AUTH_ACCESS_TOKEN", TokenEnv: "CLOUDSDK_AUTH_ACCESS_TOKEN", SignIn: "a step that uses google-github-actions/auth",
+		Variables: []string{"GCP_WORKLOAD_IDENTITY_PROVIDER", "GCP_SERVICE_ACCOUNT"},
 	},
 	"azure": {
 		API: Responses, ClaudeAPI: Messages, ExampleURL: "https://RESOURCE.openai.azure.com/openai/v1, or for Claude https://RESOURCE.services.ai.azure.com/anthropic",
 		KeyEnv: "AZURE_API_KEY", TokenEnv: "AZURE_ACCESS_TOKEN", SignIn: "a step that uses azure/login",
+		Variables: []string{"AZURE_CLIENT_ID", "AZURE_TENANT_ID"},
 	},
 	"openai-compatible": {API: Chat, ExampleURL: "https://llm.example.com/v1"},
 }

@@ -22,6 +22,9 @@ func CheckCredential(model catalog.Model, getenv func(string) string) error {
 	switch {
 	case model.SignsIn():
 		next = "in a workflow, run `planlane init`, which adds " + provider.SignIn
+		if len(provider.Variables) > 0 {
+			next += ", and set the repository variables " + strings.Join(provider.Variables, " and ")
+		}
 	case provider.TokenEnv != "" && provider.TokenEnv != provider.KeyEnv:
 		next += fmt.Sprintf(", or to use no secret, add `auth: oidc` under models.%s in %s", model.Key, config.Path)
 	}

@@ -45,7 +45,7 @@ that is not given again stays as it was.
 
 Exit codes: 0 done; 1 a flag needs a file replaced that was kept, or GitHub
 refused a setting; 2 wrong usage or a bad config.`,
-		Example: "  planlane init\n  planlane init --executors opus48 --reviewers opus48,sol --github\n  planlane init --app my-planlane --github",
+		Example: "  planlane init\n  planlane init --executors opus --reviewers opus,gpt --github\n  planlane init --provider openrouter\n  planlane init --app my-planlane --github",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			options.given = command.Flags().Changed
@@ -62,6 +62,7 @@ refused a setting; 2 wrong usage or a bad config.`,
 	flags.StringVar(&options.models.Planner, "planner", "", "the `model` that writes plans")
 	flags.StringSliceVar(&options.models.Executors, "executors", nil, "the `models` that run lanes, the strongest first")
 	flags.StringSliceVar(&options.models.Reviewers, "reviewers", nil, "the `models` that review, of at least two families")
+	flags.StringVar(&options.models.Provider, "provider", "", "get every model from one `provider`: openrouter, with one key, or copilot, with none")
 	flags.BoolVar(&options.github, "github", false, "create the labels, rulesets and environment, with the token from GH_TOKEN or the gh command")
 	flags.BoolVar(&options.force, "force", false, "replace files that differ, without asking")
 	flags.BoolVar(&options.noInput, "no-input", false, "ask nothing, even on a terminal")
@@ -156,7 +157,7 @@ func (r *initRun) resolveWorkflowOptions() error {
 	keepUnless("app", &now.AppSlug, before.AppSlug)
 	keepUnless("runs-on", &now.RunsOn, before.RunsOn)
 	keepUnless("binary", &now.Binary, before.Binary)
-	if before.Environment != "" || len(before.Secrets) > 0 {
+	if before.Environment != "" || len(before.Secrets) > 0 || r.found.SignsInToCloud() {
 		keepUnless("environment", &now.Environment, before.Environment)
 	}
 	if !r.given("landing-app") {
@@ -227,7 +228,9 @@ func (r *initRun) askForModels() (_ []byte, err error) {
 
 func (r *initRun) proposeWorkflows(cfg *config.Config) error {
 	r.workflow.Secrets = cfg.KeyEnvs()
-	if len(r.workflow.Secrets) == 0 {
+	r.workflow.SignIns = cfg.SignIns()
+	// A cloud tells these jobs from a branch's by their environment.
+	if len(r.workflow.Secrets) == 0 && !r.workflow.SignsInToCloud() {
 		r.workflow.Environment = ""
 	}
 	workflows, err := action.Workflows(r.workflow)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"planlane/action"
+	"planlane/catalog"
 	"planlane/cmd/planlane/internal/install"
 	"planlane/engine/escape"
 	"planlane/internal/gh/admin"
@@ -94,6 +95,11 @@ func (r *initRun) showNextSteps(settings install.Settings) {
 	if changed || r.github {
 		for _, key := range settings.Config.KeyEnvs() {
 			steps = append(steps, install.SecretCommand(key, settings.Environment))
+		}
+		for _, provider := range settings.Config.SignIns() {
+			for _, name := range catalog.Providers[provider].Variables {
+				steps = append(steps, "gh variable set "+name)
+			}
 		}
 		if r.files.Options().LandingApp {
 			steps = append(steps, "gh variable set "+install.LandingAppID, install.SecretCommand(install.LandingAppKey, "")+" < private-key.pem")

@@ -100,7 +100,7 @@ func TestTheExampleWorkflowsPassOnceFilledIn(t *testing.T) {
 func TestEachHarmfulEditIsNamed(t *testing.T) {
 	for _, c := range []struct{ file, old, replacement, want string }{
 		{config.Path, "sol]", "opus5]", `^fail config: .*needs 2 model families`},
-		{config.Path, "opus48,", "opus,", `^fail config: .github/planlane.yml:1: `},
+		{config.Path, "opus48,", "opal,", `^fail config: .github/planlane.yml:1: `},
 		{config.Path, "\n", "\napprove: {teams: [acme/core]}", `^fail config: .*cannot read teams`},
 		{config.Path, "\n", "\njail: none", `^warn config: .*can read your model keys`},
 		{config.Path, ", reviewers: [opus48, sol]", "", `^warn config: .*no model reviews`},

@@ -43,7 +43,9 @@ func (c *comparison) compareJob(id string, want install.Job, duty string) {
 		}
 	}
 	for _, step := range want.Steps {
-		c.compareStep(id, step)
+		if step.Uses != "" {
+			c.compareStep(id, step)
+		}
 	}
 	if worker {
 		c.checkOrderOfSteps(have)
@@ -112,7 +114,9 @@ func (c *comparison) compareStep(id string, want install.Step) {
 // differences names the inputs that the step does not give as wanted.
 func differences(step, want install.Step) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(want.With)), func(input string) bool {
-		return input == "retention-days" || input == "if-no-files-found" || sameText(step.With[input], want.With[input])
+		// Whom to sign in as is the user's choice, wherever they write it.
+		isOwnChoice := input == "retention-days" || input == "if-no-files-found" || strings.Contains(want.With[input], "vars.")
+		return isOwnChoice || sameText(step.With[input], want.With[input])
 	})
 }
 
@@ -139,7 +143,9 @@ func (c *comparison) checkOrderOfSteps(job install.Job) {
 
 // checkKeys holds a step to the model keys that it should get, and no others.
 func (c *comparison) checkKeys(job install.Job, step install.Step, wanted install.Values) {
-	for _, key := range c.options.Secrets {
+	keys := slices.AppendSeq(slices.Clone(c.options.Secrets), maps.Keys(wanted))
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
 		switch given := valueOf(key, c.have, job, step) != ""; {
 		case wanted[key] != "" && !given:
 			c.at(Fail, step.Line, "a selected model needs "+key+", which this step does not get", fmt.Sprintf("add `%s: %s` under its `env:`, or run `planlane init`", key, wanted[key]))

@@ -21,10 +21,14 @@ import (
 type Models struct {
 	Planner              string
 	Executors, Reviewers []string
+	// Provider is to serve them all, if it is set. It is one of Providers.
+	Provider string
 }
 
 // None reports whether no model was chosen.
-func (m Models) None() bool { return m.Planner == "" && len(m.Executors)+len(m.Reviewers) == 0 }
+func (m Models) None() bool {
+	return m.Planner+m.Provider == "" && len(m.Executors)+len(m.Reviewers) == 0
+}
 
 // over returns the classes with these choices in place of their own.
 func (m Models) over(classes config.Classes) Models {
@@ -39,11 +43,15 @@ func (m Models) over(classes config.Classes) Models {
 	} else if len(m.Reviewers) == 0 {
 		m.Reviewers = classes.Reviewers
 	}
-	return m
+	return m.withProviderClasses()
 }
 
 // In reports whether the config already has each choice that was made.
 func (m Models) In(cfg *config.Config) bool {
+	return m.hasClasses(cfg) && len(m.elsewhere(cfg)) == 0
+}
+
+func (m Models) hasClasses(cfg *config.Config) bool {
 	return m.over(cfg.Classes).text() == Models{}.over(cfg.Classes).text()
 }
 
@@ -103,10 +111,9 @@ func NewConfig(models Models, stack Stack) ([]byte, error) {
 		}
 		return key + ": " + inline(values)
 	}
-	text := fmt.Appendf(nil, configLayout, strings.Join(catalog.Builtin().Keys(), ", "), models.text(),
+	text := fmt.Appendf(nil, configLayout, strings.Join(catalog.Builtin().Keys(), ", "), models.withProviderClasses().text(),
 		list("setup", stack.Setup, "make deps"), list("verify", stack.Verify, "make test"), list("network", stack.Network, "npm, example.com"))
-	_, err := loadChosen(text)
-	return text, err
+	return models.withProvider(text)
 }
 
 // classesKey matches the key at the top level, with the lines under it.
@@ -131,8 +138,8 @@ func WithModels(text []byte, models Models) ([]byte, error) {
 	after, err := loadChosen([]byte(edited))
 	if err == nil {
 		before.Classes = after.Classes
-		if models.In(after) && reflect.DeepEqual(before, after) {
-			return []byte(edited), nil
+		if models.hasClasses(after) && reflect.DeepEqual(before, after) {
+			return models.withProvider([]byte(edited))
 		}
 		err = errors.New("its layout is not one that init can edit")
 	}

@@ -55,7 +55,7 @@ type span struct {
 	start, end  int
 }
 
-// setupSpans finds, from the top down, the steps between each job's claim and its checkout of the order's commit.
+// setupSpans finds, from the top down, the steps between each job's claim and its sign-in or its checkout of the order's commit.
 func setupSpans(workflow string) []span {
 	var parsed struct {
 		Jobs map[string]struct{ Steps []yaml.Node }
@@ -71,7 +71,7 @@ func setupSpans(workflow string) []span {
 			_ = node.Decode(&step)
 			if step.Duty() == "claim" {
 				first = i + 1
-			} else if strings.Contains(step.With["ref"], "inputs.commit") {
+			} else if strings.Contains(step.With["ref"], "inputs.commit") || strings.HasPrefix(step.ID, "planlane-") {
 				indent, _, _ := strings.Cut(lines[node.Line-1], "-")
 				spans = append(spans, span{job: id, indent: indent, start: job.Steps[first].Line - 1, end: node.Line - 1})
 				break

@@ -50,6 +50,7 @@ type Job struct {
 // Step is one step of a job.
 type Step struct {
 	Line      int `yaml:"-"`
+	ID        string
 	Uses, Run string
 	With, Env Values
 }
