@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"planlane/engine/ledger"
 	"planlane/testkit/fakegithub"
 )
 
@@ -66,20 +67,39 @@ func (s *simulation) intercept(r fakegithub.Request) (fault fakegithub.Fault) {
 	if fault.Kind != fakegithub.NoFault {
 		s.behind.Store(true)
 	}
+	if s.lagging && !r.Write {
+		fault.Stale = s.staleness(r)
+	}
 	if r.Operation == "Pull" {
 		s.oracle.load()
 	}
 	return fault
 }
 
-func (s *simulation) strike(r fakegithub.Request) fakegithub.Fault {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	kind := r.Route + r.Operation
+// diceFor returns the luck of the next request of a kind. The caller holds the lock.
+func (s *simulation) diceFor(kind string) *rand.Rand {
 	s.seen[kind]++
 	hash := fnv.New64a()
 	_, _ = fmt.Fprint(hash, kind, s.seen[kind])
-	dice := rand.New(rand.NewPCG(s.seed, hash.Sum64()))
+	return rand.New(rand.NewPCG(s.seed, hash.Sum64()))
+}
+
+// staleness sends one read in three to a replica that is behind. No sweep follows, as nothing was lost.
+func (s *simulation) staleness(r fakegithub.Request) *fakegithub.Stale {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	dice := s.diceFor("stale " + r.Route + r.Operation)
+	if dice.IntN(3) > 0 {
+		return nil
+	}
+	branches := pick(dice, []string{ledger.Branch}, []string{branch}, []string{ledger.Branch, branch})
+	return &fakegithub.Stale{Branches: branches, By: time.Duration(1+dice.IntN(20)) * time.Second}
+}
+
+func (s *simulation) strike(r fakegithub.Request) fakegithub.Fault {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	dice := s.diceFor(r.Route + r.Operation)
 	after := dice.IntN(2) == 0
 	odds := 150
 	if r.Write {

@@ -80,6 +80,8 @@ type simulation struct {
 	*history
 	seed   uint64
 	faulty bool
+	// lagging is set where reads of the ledger and the head may be stale.
+	lagging bool
 	// finishing is set once people do nothing but what they are asked.
 	finishing bool
 	// chaos decides the fate of events. It is apart from the history's, which faults must not shift.
@@ -117,6 +119,8 @@ func simulate(t *testing.T, dir string, seed uint64, faulty bool) *simulation {
 	h.oracle.w, h.transport, h.jobs = h.world, s, h.runOrder
 	h.Subscribe(h.oracle.watch)
 	h.Intercept(s.intercept)
+	s.lagging = faulty && s.chaos.IntN(2) == 0
+	h.LimitBursts()
 
 	h.note("scope %s", h.oracle.scope)
 	h.note("%d lanes, %s, %s, pack %d, %d tokens, racy: %t", len(h.oracle.lanes), h.mode, h.schedule, h.pack, h.oracle.budget, h.racy)
