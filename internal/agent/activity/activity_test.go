@@ -68,6 +68,15 @@ func TestALongTranscriptKeepsItsStartAndItsEndWithinASummary(t *testing.T) {
 	assert.Contains(t, text, fmt.Sprintf("Left out here for size: %d steps.", 400-strings.Count(text, "<summary>")))
 }
 
+func TestNoEscapeHidesAKeyInAScriptOrItsOutput(t *testing.T) {
+	const nested = `{\"text\":\"line\\nsk-ant-api03-abcdefghij\"}`
+	reply := activity.Reply{API: catalog.Responses}
+	reply.Add([]byte(`{"output":[{"type":"custom_tool_call","name":"exec","input":"run(` + nested + `)"}]}`))
+	assert.Equal(t, `exec: run({"text":"line [redacted]"})`, reply.Events()[0].Headline())
+	results := activity.Results([]byte(`{"input":[{"output":"Output:\n` + nested + `"}]}`))
+	assert.Equal(t, `Output: {"text":"line [redacted]"}`, results[0].Headline())
+}
+
 func FuzzEvents(f *testing.F) {
 	f.Add(`{"content":[{"name":"Bash","input":{"command":["a",{"b":"\u002d"}]}}],"messages":[{"role":"tool","content":"x"}]}`)
 	f.Add(`[{"choices":[{"delta":{"tool_calls":[{"index":-1,"function":{"arguments":"{"}}]}}],"input":[{"output":[]}]}]`)

@@ -120,7 +120,8 @@ func describeCall(tool, arguments string) Event {
 	event := Event{Kind: Called, Tool: tool}
 	object := gjson.Parse(arguments)
 	if !gjson.Valid(arguments) || !object.IsObject() {
-		event.Text = arguments
+		// Codex writes a script, whose strings hold the commands and patches.
+		event.Text = unescaped(arguments)
 		return event
 	}
 	subject := slices.IndexFunc(subjects, func(name string) bool { return object.Get(name).Exists() })
@@ -145,7 +146,17 @@ func decoded(value gjson.Result) string {
 	if value.Type != gjson.JSON {
 		return value.String()
 	}
-	return jsonString.ReplaceAllStringFunc(value.Raw, func(quoted string) string { return `"` + gjson.Parse(quoted).Str + `"` })
+	return unescaped(value.Raw)
+}
+
+// unescaped undoes the escapes in each of a text's JSON strings.
+func unescaped(text string) string {
+	return jsonString.ReplaceAllStringFunc(text, func(quoted string) string {
+		if !gjson.Valid(quoted) {
+			return quoted
+		}
+		return `"` + gjson.Parse(quoted).Str + `"`
+	})
 }
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)

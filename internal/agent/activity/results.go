@@ -3,6 +3,7 @@ package activity
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -34,7 +35,7 @@ func isModels(turn gjson.Result) bool {
 
 // ResultsOf returns the tools' output in one turn of a conversation, in any API's form.
 func ResultsOf(turn gjson.Result) (events []Event) {
-	add := func(output string) { events = append(events, Event{Kind: Returned, Text: output}) }
+	add := func(output string) { events = append(events, Event{Kind: Returned, Text: withoutJSONEscapes(output)}) }
 	if turn.Get("role").Str == "tool" {
 		add(textOf(turn.Get("content")))
 	}
@@ -50,4 +51,16 @@ func ResultsOf(turn gjson.Result) (events []Event) {
 		}
 	}
 	return events
+}
+
+// withoutJSONEscapes decodes each line that is a JSON object, as Codex wraps a command's output in one.
+func withoutJSONEscapes(output string) string {
+	var text strings.Builder
+	for line := range strings.Lines(output) {
+		if strings.HasPrefix(line, "{") && gjson.Valid(line) {
+			line = unescaped(line)
+		}
+		text.WriteString(line)
+	}
+	return text.String()
 }
