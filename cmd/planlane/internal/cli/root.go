@@ -50,6 +50,7 @@ func newRootCommand() *cobra.Command {
 		newFixCommand(),
 		newPlanCommand(),
 		newReviewCommand(),
+		newRunCommand(),
 		newPreflightCommand(),
 		newActionCommand(),
 	)
