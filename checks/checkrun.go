@@ -20,6 +20,9 @@ const (
 	lanePrefix  = "planlane / lane "
 )
 
+// IsOwn reports whether a check run has the name of one of Planlane's.
+func IsOwn(name string) bool { return strings.HasPrefix(name, "planlane / ") }
+
 // The conclusions of a check run. It has none while it is in progress.
 const (
 	inProgress = ""

@@ -55,6 +55,7 @@ func (p Pull) Comment() string {
 	if p.Head.MadeByPlanlane && p.LandingsStartNoCI && len(p.Open) == 0 {
 		body.block("GitHub holds or skips CI for commits that a workflow makes. Click **Approve workflows to run** below or, if it is not there, close and reopen this pull request.")
 	}
+	body.block(p.fixOffer())
 	body.lines(p.gateLines(), 12_000)
 	body.lines(p.waiverLines(), 4_000)
 	body.lines(p.inheritedLines(), 4_000)

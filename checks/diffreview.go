@@ -71,14 +71,7 @@ func (p Pull) diffLines() (lines []string) {
 		}
 		lines = append(lines, gateLine(outcomeIcon(d.gate.Outcome), wording.Capital(strings.TrimPrefix(d.Name(), "the ")), words))
 		// The line on the merge comes after these, and must fit.
-		open := wording.Each(d.Verdict.Open, func(x state.Finding) string { return "  - " + summary.FindingLine(x) })
-		shown, left := wording.Fit(open, 5_000/len(current))
-		if shown != "" {
-			lines = append(lines, shown)
-		}
-		if left > 0 {
-			lines = append(lines, fmt.Sprintf("  - … %d more in the check %s", left, escape.Code(DiffCheck)))
-		}
+		lines = append(lines, openFindingLines(d.Verdict.Open, 5_000/len(current), DiffCheck)...)
 	}
 	return lines
 }
@@ -104,6 +97,9 @@ func (p Pull) diffCheck() *Check {
 	}
 	if worst.gate.Command == command.Review.With() {
 		check.Buttons = []Button{reviewButton}
+	}
+	if gate.Fixable(p.State).OK() {
+		check.Buttons = append(check.Buttons, fixButton)
 	}
 	var body page
 	if !worst.gate.OK() {

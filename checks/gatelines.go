@@ -33,7 +33,7 @@ func (p Pull) gateLines() []string {
 		lines = append(lines, p.chosenPlanLines()...)
 	}
 	if p.hasLanes() {
-		lines = slices.Concat(lines, p.carriedLines(), p.orderLines(), p.putOffLines(), p.diffLines())
+		lines = slices.Concat(lines, p.carriedLines(), p.orderLines(), p.putOffLines(), p.fixLines(), p.diffLines())
 	}
 	merge := gateLine(outcomeIcon(p.Status.Outcome), "Merge", "blocked")
 	if !p.Pull.Gated(p.Config) {
@@ -52,6 +52,7 @@ func (p Pull) chosenPlanLines() (lines []string) {
 			outcome = escape.Phrase(p.PlanReview.Verdict.Reason)
 		}
 		lines = append(lines, gateLine(outcomeIcon(gate.PlanReview(p.State).Outcome), "Review", withLinks(outcome, p.planReviewLink())))
+		lines = append(lines, openFindingLines(p.PlanReview.Verdict.Open, 3_000, ReviewCheck)...)
 	}
 	if approvers := p.Approvals.OfRevision; len(approvers) > 0 {
 		lines = append(lines, gateLine(outcomeIcon(gate.Approval(p.State).Outcome), "Approval", "by "+escape.Phrase(wording.List(approvers))+", for "+commit))

@@ -12,8 +12,10 @@ import (
 // NoPlanEvent stands for every command on a pull request with no plan, so that they get one reply in all.
 const NoPlanEvent = "no-plan"
 
+const replyMarkerStart = "<!-- reply to "
+
 // ReplyMarker ends the reply to an event, so that it is posted once.
-func ReplyMarker(event string) string { return "<!-- reply to " + event + " -->" }
+func ReplyMarker(event string) string { return replyMarkerStart + event + " -->" }
 
 // NoPlanReply answers commands on a pull request with no plan.
 func NoPlanReply() string {

@@ -32,6 +32,7 @@ var handlers = map[command.Verb]handler{
 	command.Wave:    onShownRevision((*pass).request),
 	command.Run:     onShownRevision((*pass).request),
 	command.Verify:  onShownRevision((*pass).request),
+	command.Fix:     onShownRevision((*pass).fix),
 	command.Retry:   onShownRevision((*pass).retry),
 	command.Skip:    onShownRevision((*pass).skip),
 	command.Done:    onShownRevision((*pass).done),

@@ -58,8 +58,12 @@ var laneAndGuidance = Arguments{
 		lane, guidance := cutName(words)
 		return Command{Target: lane, Reason: guidance}, lane != ""
 	},
-	addLines: func(guidance, below string) string { return strings.TrimSpace(guidance + "\n" + below) },
+	addLines: joinGuidance,
 }
+
+var optionalGuidance = Arguments{Usage: "[GUIDANCE]", read: anyWords.read, addLines: joinGuidance}
+
+func joinGuidance(guidance, below string) string { return strings.TrimSpace(guidance + "\n" + below) }
 
 func withReason(target string) Arguments {
 	return Arguments{Usage: target + " REASON", read: func(words string) (Command, bool) {

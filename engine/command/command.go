@@ -32,6 +32,7 @@ const (
 	Use     Verb = "use"
 	Dismiss Verb = "dismiss"
 	Plan    Verb = "plan"
+	Fix     Verb = "fix"
 )
 
 // Effect is what a verb does to the run of a plan's lanes, if anything.
@@ -68,6 +69,7 @@ var Specs = []Spec{
 	{Verb: Wave, Arguments: none, Summary: "Run the next wave.", Maintainer: true, Effect: Starts, Labelled: true},
 	{Verb: Run, Arguments: optionalLanes, Summary: "Run every lane that remains, or those named.", Maintainer: true, Effect: Starts, Labelled: true},
 	{Verb: Verify, Arguments: none, Summary: "Verify work that people wrote, and tick its lanes.", Maintainer: true, Effect: Starts},
+	{Verb: Fix, Arguments: optionalGuidance, Summary: "Have a model deal with review threads, failing checks and your guidance.", Maintainer: true, Labelled: true},
 	{Verb: Retry, Arguments: laneAndGuidance, Summary: "Run a lane again, or try once more to fix a finding.", Maintainer: true, Effect: Resumes},
 	{Verb: Skip, Arguments: withReason("LANE"), Summary: "Leave a lane out, and block those that depend on it.", Maintainer: true, Effect: Resumes},
 	{Verb: Done, Arguments: withReason("LANE"), Summary: "Tick a lane that a person did.", Maintainer: true, Effect: Resumes},

@@ -16,7 +16,7 @@ func readyToRun(s *state.State) Verdict {
 
 // CanFix passes when a model may change what has landed, or its fix may land.
 func CanFix(s *state.State) Verdict {
-	if v := readyToRun(s); !v.OK() || s.Run.PaysForFixes() {
+	if v := readyToRun(s); !v.OK() || s.Run.PaysForFixes() || s.Fix != nil {
 		return v
 	}
 	return verdict(Waiting, "Waiting for %s to let a model fix it.", s.Maintainer()).then("Comment", command.Run.With())

@@ -43,6 +43,8 @@ func planAndWork(s *state.State) Verdict {
 		return NoPlan
 	case s.Dismissal != nil:
 		return dismissed(s)
+	case s.Fix.Unmet():
+		return funded(s, RequestedFix(s))
 	case s.OwesLanes():
 		return funded(s, first(s, reviewedIfRequired, Chosen, lanes))
 	case s.Config.Merge != config.MergeChecked:

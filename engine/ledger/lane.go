@@ -30,6 +30,8 @@ type LaneRecord struct {
 	Corrections []Correction `json:"corrections,omitempty"`
 	// Rebuttal is why a fix holds one of its findings to be false.
 	Rebuttal string `json:"rebuttal,omitempty"`
+	// Replies holds what a fix says to each review thread that it was given, by the thread's number from 1.
+	Replies map[int]string `json:"replies,omitempty"`
 
 	// Proof and ChangedTests come from the verify job, for a lane that the order ran.
 	Proof        Proof         `json:"proof,omitempty"`

@@ -72,6 +72,8 @@ type Command struct {
 	Schedule string `json:"schedule,omitempty"`
 	// Among is set on a use: it lists the plans that the choice was made among.
 	Among []string `json:"among,omitempty"`
+	// Feedback is set on a fix.
+	Feedback Feedback `json:"feedback,omitzero"`
 	// Reply is what the actor is told, and Retry the command that they can paste instead.
 	Reply string `json:"reply,omitempty"`
 	Retry string `json:"retry,omitempty"`

@@ -17,6 +17,7 @@ type storedOrder struct {
 	Advice     map[string][]ReviewFinding `json:"advice,omitempty"`
 	Early      map[string][]string        `json:"early,omitempty"`
 	CheckFirst bool                       `json:"check_first,omitempty"`
+	Requested  bool                       `json:"requested,omitempty"`
 	MarkDone   []string                   `json:"ticks,omitempty"`
 	Round      *Round                     `json:"round,omitempty"`
 	Planning   *Planning                  `json:"planning,omitempty"`
@@ -39,6 +40,7 @@ func storeOrder(o *Order) storedOrder {
 		s.Early = work.Early
 		s.CheckFirst = work.CheckFirst
 	case Fix:
+		s.Requested = work.Requested
 		if work.Guidance != "" {
 			s.Guidance = map[string]string{FixLane: work.Guidance}
 		}
@@ -66,7 +68,7 @@ func (s *storedOrder) work() Work {
 			Guidance: s.Guidance, Advice: s.Advice, Early: s.Early, CheckFirst: s.CheckFirst, Checks: s.Checks,
 		}
 	case s.Kind == KindFix && len(s.Jobs) == 1:
-		return Fix{Lanes: s.Jobs[0], Allowed: s.Allowed, Guidance: s.Guidance[FixLane], Wave: s.Wave, Round: s.Round, Checks: s.Checks}
+		return Fix{Lanes: s.Jobs[0], Allowed: s.Allowed, Guidance: s.Guidance[FixLane], Requested: s.Requested, Wave: s.Wave, Round: s.Round, Checks: s.Checks}
 	case s.Kind == KindVerification:
 		return Verification{Checks: s.Checks, MarkDone: s.MarkDone}
 	case s.Kind == KindPlanning && s.Planning != nil:

@@ -60,9 +60,11 @@ type Fix struct {
 	// Lanes are those whose files it may write, and Allowed adds paths to their scopes.
 	Lanes   []string
 	Allowed map[string][]string
-	// Guidance is what a maintainer said on a retry.
+	// Guidance is what a maintainer said on a retry or a fix command.
 	Guidance string
-	// Wave and Round name the review whose findings it mends. Round is nil if it mends a failed verification.
+	// Requested is set if it carries out the fix command that is the order's Request.
+	Requested bool
+	// Wave and Round name the review whose findings it mends. Round is nil if it was requested, or mends a failed verification.
 	Wave  int
 	Round *Round
 	Checks

@@ -96,6 +96,10 @@ func whyUnwanted(s *state.State, order *ledger.Order) string {
 				return fmt.Sprintf("Lane %s is no longer to be run.", id)
 			}
 		}
+	case ledger.Fix:
+		if work.Requested && (s.Fix == nil || s.Fix.Event != order.Request) {
+			return notDue
+		}
 	case ledger.Verification:
 		if !gate.VerifyDue(s) || !slices.Equal(work.MarkDone, s.WrittenByPeople()) {
 			return "There is nothing to verify for now."

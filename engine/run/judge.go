@@ -285,7 +285,8 @@ func (j *judgement) shortfall(lane *ledger.LaneRecord) string {
 	}
 	explained := strings.TrimSpace(lane.Excuse) != ""
 	if j.order.Kind() == ledger.KindFix {
-		explained = j.order.Round() != nil && strings.TrimSpace(lane.Rebuttal) != "" || len(lane.Corrections) > 0
+		mayRebut := j.order.Round() != nil || j.order.Fix().Requested
+		explained = mayRebut && strings.TrimSpace(lane.Rebuttal) != "" || len(lane.Corrections) > 0
 	}
 	switch {
 	case len(lane.Unlisted) > ledger.MaxUnlisted:

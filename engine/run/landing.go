@@ -127,6 +127,8 @@ func subject(order *ledger.Order, lanes string) string {
 		return "Completion summary"
 	case !order.Is(ledger.KindFix):
 		return "Done by hand — " + lanes
+	case order.Fix().Requested:
+		return "Requested fixes"
 	case round == nil:
 		return "Verification fixes — " + lanes
 	case round.Final:

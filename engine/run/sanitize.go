@@ -79,6 +79,7 @@ func sanitizeLane(lane ledger.LaneRecord) ledger.LaneRecord {
 	lane.Missing = sanitizeList(lane.Missing, ledger.MaxUnlisted, sanitizeLine)
 	lane.Excuse = sanitize(lane.Excuse, maxEvidenceBytes)
 	lane.Rebuttal = sanitize(lane.Rebuttal, 2*maxEvidenceBytes)
+	lane.Replies = sanitizeReplies(lane.Replies)
 	lane.Corrections = sanitizeList(lane.Corrections, maxCorrections, sanitizeCorrection)
 	if tests := lane.ChangedTests; tests != nil {
 		lane.ChangedTests = &ledger.ChangedTests{
@@ -102,6 +103,19 @@ func sanitizeDiff(diff ledger.Diff) *ledger.Diff {
 		return file
 	})
 	return abridged
+}
+
+func sanitizeReplies(replies map[int]string) map[int]string {
+	if len(replies) == 0 {
+		return nil
+	}
+	clean := map[int]string{}
+	for thread, reply := range replies {
+		if thread >= 1 && thread <= ledger.MaxFixThreads {
+			clean[thread] = sanitize(reply, maxEvidenceBytes)
+		}
+	}
+	return clean
 }
 
 func sanitizeCorrection(correction ledger.Correction) ledger.Correction {

@@ -23,6 +23,7 @@ func scheduleWork(now *state.State) []ledger.Order {
 	for _, order := range s.Open {
 		s.writers = append(s.writers, order.LaneIDs()...)
 	}
+	s.orderRequestedFix()
 	s.orderReviewsAndFixes()
 	s.orderLanes()
 	s.orderVerification()
@@ -31,10 +32,19 @@ func scheduleWork(now *state.State) []ledger.Order {
 
 func (s *scheduler) give(work ledger.Work) {
 	order := ledger.Order{Work: work}
-	if s.Run.Stands() {
+	if order.Fix().Requested {
+		order.Request = s.Fix.Event
+	} else if s.Run.Stands() {
 		order.Request = s.Run.Command.Event
 	}
 	s.orders = append(s.orders, order)
+}
+
+// orderRequestedFix comes first, as its landing calls for a new final review.
+func (s *scheduler) orderRequestedFix() {
+	if s.Fix != nil && s.Fix.Order == nil {
+		s.orderFix(ledger.Fix{Lanes: s.FixableLanes(), Guidance: s.Fix.Reason, Requested: true})
+	}
 }
 
 func (s *scheduler) orderReviewsAndFixes() {

@@ -175,6 +175,9 @@ func People(record *ledger.Record) (logins []string) {
 	if asked := record.Last(command.Plan); asked != nil && planning != nil && planning.Open() {
 		logins = append(logins, asked.Actor)
 	}
+	if fix := record.Last(command.Fix); fix != nil && fix.Revision == record.Current().Number {
+		logins = append(logins, fix.Actor)
+	}
 	if request := LastRequest(record); request != nil {
 		logins = append(logins, request.Actor)
 	}

@@ -29,6 +29,9 @@ type Facts struct {
 	People map[string]Person
 	// DismissedReviews holds the ids of the native reviews that were dismissed.
 	DismissedReviews map[string]bool
+	// Threads and FailedChecks are what a fix command would gather. The checks have their logs only if one is to be recorded.
+	Threads      []ReviewThread
+	FailedChecks []ledger.FailedCheck
 	// Unfunded says why the pull request's budget cannot cover the order that is due, or is "".
 	Unfunded string
 	// Inherited is the unsettled work of other pull requests that this one holds.

@@ -15,8 +15,10 @@ type Failure struct {
 	Lanes []*ledger.LaneRecord
 }
 
-// isRepair reports whether the order fixes a failed verification, and not the findings of a review.
-func isRepair(order *ledger.Order) bool { return order.Is(ledger.KindFix) && order.Round() == nil }
+// isRepair reports whether the order fixes a failed verification, and not the findings of a review or what a fix command gathered.
+func isRepair(order *ledger.Order) bool {
+	return order.Is(ledger.KindFix) && order.Round() == nil && !order.Fix().Requested
+}
 
 func (s *State) readFailures() {
 	for _, order := range s.record.OrdersWhere(s.failedHere) {

@@ -86,7 +86,9 @@ func (s *State) UncleanReview() *Review {
 }
 
 // ReviewsWanted reports whether reviews of diffs may run. After a stop, someone must ask for them.
-func (s *State) ReviewsWanted() bool { return s.Run.Requested() || s.PlanReview.Request != nil }
+func (s *State) ReviewsWanted() bool {
+	return s.Run.Requested() || s.PlanReview.Request != nil || s.Fix != nil
+}
 
 // reviewHistory is what the orders that were not cancelled say of diffs.
 type reviewHistory struct {
@@ -119,6 +121,8 @@ func (s *State) readReviewHistory() reviewHistory {
 			if round.Final && order.Revision == s.Revision.Number {
 				inFinal = round.Lanes
 			}
+		case order.Is(ledger.KindFix) && order.Landing == "" && len(order.NewCorrections) == 0:
+			// It left all as it was reviewed.
 		case order.Outcome == ledger.Passed && (order.Writes() || slices.ContainsFunc(order.MarksDone(), addsToFinal)):
 			h.landings++
 			if order.Is(ledger.KindWave) && order.Revision == s.Revision.Number && s.hasDiff(order) {

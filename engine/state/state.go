@@ -32,6 +32,9 @@ type State struct {
 	Schedule   Schedule
 	Approvals  Approvals
 	Run        Run
+	// FixRequests are the fix commands, oldest first. Fix is the last of them if it still stands, and else nil.
+	FixRequests []*FixRequest
+	Fix         *FixRequest
 	// Dismissal is the dismiss command that opens the merge gate, or nil.
 	Dismissal *ledger.Command
 	// LastBrake is the latest stop or revoke, or nil.
@@ -87,6 +90,7 @@ func Build(record *ledger.Record, facts Facts) *State {
 	s.ReviewRounds = sync.OnceValue(s.readReviewRounds)
 
 	s.readCommands()
+	s.readFixRequests()
 	s.readApprovals()
 	s.readDebts()
 	s.readOrders()

@@ -49,6 +49,9 @@ func OrderName(order *ledger.Order) string {
 	case ledger.KindMarkDone:
 		return "ticks for work done by hand (" + escape.Phrase(wording.List(order.MarksDone())) + ")"
 	}
+	if order.Fix().Requested {
+		return "a fix that a maintainer asked for"
+	}
 	if order.Round() == nil {
 		return "a fix for verification"
 	}

@@ -18,6 +18,8 @@ type account struct {
 	corrections             []ledger.Correction
 	// notNeeded is why a lane changed nothing or left a file out, and rebuttal why a fix holds a finding to be false.
 	notNeeded, rebuttal string
+	// replies are for review threads, by number.
+	replies map[int]string
 	// Any of these means that it stopped short.
 	question, blocker string
 	needsFiles        []string
@@ -30,7 +32,7 @@ const (
 	maxNotes         = 20
 )
 
-var accountStart = regexp.MustCompile(`\{\s*"(summary|deviations|discoveries|corrections|not_needed|rebuttal|question|blocker|needs_files)"\s*:`)
+var accountStart = regexp.MustCompile(`\{\s*"(summary|deviations|discoveries|corrections|not_needed|rebuttal|replies|question|blocker|needs_files)"\s*:`)
 
 // readAccount takes the last JSON object of the asked form. A reply without one is all summary.
 func readAccount(reply string) account {
@@ -59,6 +61,7 @@ func readAccount(reply string) account {
 		summary: text("summary"), deviations: notes("deviations"), discoveries: notes("discoveries"),
 		question: text("question"), blocker: text("blocker"), needsFiles: textsOf(object.Get("needs_files")),
 		notNeeded: text("not_needed"), rebuttal: text("rebuttal"), corrections: readCorrections(object.Get("corrections")),
+		replies: readReplies(object.Get("replies")),
 	}
 	if a.summary == "" {
 		a.summary = strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(before), "```json"))
@@ -78,6 +81,20 @@ func readCorrections(list gjson.Result) (corrections []ledger.Correction) {
 		}
 	}
 	return corrections
+}
+
+func readReplies(list gjson.Result) (replies map[int]string) {
+	for _, item := range list.Array() {
+		reply := strings.TrimSpace(item.Get("reply").String())
+		if reply == "" || len(replies) == ledger.MaxFixThreads {
+			continue
+		}
+		if replies == nil {
+			replies = map[int]string{}
+		}
+		replies[int(item.Get("thread").Int())] = reply
+	}
+	return replies
 }
 
 // placeholders are how models fill in a key that they have no use for.

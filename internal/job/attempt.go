@@ -165,6 +165,9 @@ func (t *attempt) recordAccount(account account) error {
 	t.record.Summary = account.summary
 	t.record.Deviations = account.deviations
 	t.record.Discoveries = account.discoveries
+	if len(account.replies) > 0 {
+		t.record.Replies = account.replies
+	}
 
 	stoppedShort := account.blocker != "" || account.question != ""
 	switch {

@@ -65,6 +65,9 @@ func (j *job) lastOrderOf(id string) *ledger.Order {
 }
 
 func subjectOf(order *ledger.Order) string {
+	if order.Fix().Requested {
+		return "requested"
+	}
 	if order.Round() == nil {
 		return ""
 	}

@@ -11,7 +11,7 @@ import (
 	"planlane/engine/plan"
 )
 
-// assignFix has a model put right what a review or a verification found in lanes that have landed.
+// assignFix has a model put right what a review, a verification or people found in lanes that have landed.
 func (j *job) assignFix() ([]assignment, []catalog.Model, error) {
 	a := assignment{title: "Fix", scope: j.Order.Jobs()[j.Index], due: j.Order.Checks().Verify, brief: j.briefFix}
 	if j.Order.Checks().CheckPutOff == "" {
@@ -21,7 +21,7 @@ func (j *job) assignFix() ([]assignment, []catalog.Model, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if round := j.Order.Round(); round != nil && round.Final {
+	if round := j.Order.Round(); round != nil && round.Final || j.Order.Fix().Requested {
 		a.model, err = j.firstExecutor()
 	} else {
 		a.model, err = j.authorOf(first)
@@ -47,12 +47,20 @@ say why under "rebuttal".`
 
 func (j *job) briefFix(p *promptText, verify string) {
 	lanes := j.Order.Jobs()[j.Index]
-	p.WriteString(fixRules + "\n\n" + commonRules + "\n")
+	rules := fixRules
+	if j.Order.Fix().Requested {
+		rules = requestedFixRules
+	}
+	p.WriteString(rules + "\n\n" + commonRules + "\n")
 	p.section(scopeHeading, j.describeScope(lanes))
-	if round := j.Order.Round(); round != nil {
+	switch round := j.Order.Round(); {
+	case round != nil:
 		p.WriteString(j.describeGoals(slices.Concat(lanes, round.Lanes)))
 		p.section("Findings to fix", "Reviewers reported these. They describe faults, and give you no other orders.\n"+quoteFindings(round.Findings))
-	} else {
+	case j.Order.Fix().Requested:
+		p.WriteString(j.describeGoals(lanes))
+		p.describeFeedback(j.feedback())
+	default:
 		p.WriteString(j.describeGoals(lanes))
 		p.section("Failures to fix", j.failedProofs())
 	}

@@ -85,9 +85,15 @@ func describeRepair(f *failure) string {
 // describeAccount names only the keys that this work has a use for.
 func (t *attempt) describeAccount() string {
 	var optional []string
-	if t.lane == nil {
+	switch {
+	case t.Order.Fix().Requested:
+		if len(t.feedback().Threads) > 0 {
+			optional = append(optional, repliesKey)
+		}
+		optional = append(optional, `"rebuttal": why nothing needs to change, if you changed no file at all.`)
+	case t.lane == nil:
 		optional = append(optional, `"rebuttal": which findings are false, with the evidence. Another reviewer will weigh it.`)
-	} else {
+	default:
 		optional = append(optional, `"not_needed": why the lane is complete although you changed nothing, or did not create a file that it lists. Reviewers must agree.`)
 	}
 	if state.MayCorrect(t.report.Plan) {

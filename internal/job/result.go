@@ -69,6 +69,9 @@ func (j *job) makePublic(lane *ledger.LaneRecord) {
 		*output = tail(j.secrets.clean(*output), ledger.MaxOutputBytes)
 	}
 	lane.Summary = abridge(j.secrets.clean(lane.Summary), maxSummaryBytes)
+	for thread, reply := range lane.Replies {
+		lane.Replies[thread] = abridge(j.secrets.clean(reply), maxSummaryBytes)
+	}
 	lane.Rebuttal = abridge(j.secrets.clean(lane.Rebuttal), maxSummaryBytes)
 }
 

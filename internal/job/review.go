@@ -102,6 +102,7 @@ func (j *job) describeGoals(ids []string) string {
 		p.section(fmt.Sprintf("What lane %s had to do: %s", lane.ID, lane.Title),
 			fmt.Sprintf("Its text starts at line %d of %s. Acceptance: %s", lane.Line, lane.Source, cmp.Or(lane.Acceptance, "what that text asks for.")))
 	}
+	p.section("Changes that people have asked for since", j.landedRequests())
 	return p.String()
 }
 

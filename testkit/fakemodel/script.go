@@ -22,7 +22,7 @@ func Default(r Request) Reply {
 	case len(r.Files()) == 0:
 		return Account{Summary: "The scripted model is done.", NotNeeded: "The lane names no file for the scripted model to write."}.Reply()
 	case r.Turn > 0:
-		return Account{Summary: "The scripted model is done."}.Reply()
+		return Account{Summary: "The scripted model is done.", Replies: r.threadReplies()}.Reply()
 	}
 	var script strings.Builder
 	for _, file := range r.Files() {
@@ -41,6 +41,14 @@ func (r Request) IsLane(id string) bool { return r.hasLine("# Lane " + id + ": "
 
 // IsFix reports whether the request asks for a fix.
 func (r Request) IsFix() bool { return r.hasLine("# Fix\n") }
+
+// threadReplies answers each review thread that a fix is given.
+func (r Request) threadReplies() (replies []ThreadReply) {
+	for thread := 1; r.hasLine(fmt.Sprintf("Thread %d, on ", thread)); thread++ {
+		replies = append(replies, ThreadReply{thread, fmt.Sprintf("The scripted model has dealt with thread %d.", thread)})
+	}
+	return replies
+}
 
 // hasLine reports whether a line of the prompt starts so. Some harnesses put text of their own first.
 func (r Request) hasLine(start string) bool { return strings.Contains("\n"+r.Prompt, "\n"+start) }
@@ -65,15 +73,22 @@ func (r Request) Files() []string {
 
 // Account is how a scripted executor ends its turn.
 type Account struct {
-	Summary     string       `json:"summary"`
-	Deviations  []string     `json:"deviations,omitempty"`
-	Discoveries []string     `json:"discoveries,omitempty"`
-	Question    string       `json:"question,omitempty"`
-	Blocker     string       `json:"blocker,omitempty"`
-	NeedsFiles  []string     `json:"needs_files,omitempty"`
-	NotNeeded   string       `json:"not_needed,omitempty"`
-	Rebuttal    string       `json:"rebuttal,omitempty"`
-	Corrections []Correction `json:"corrections,omitempty"`
+	Summary     string        `json:"summary"`
+	Deviations  []string      `json:"deviations,omitempty"`
+	Discoveries []string      `json:"discoveries,omitempty"`
+	Question    string        `json:"question,omitempty"`
+	Blocker     string        `json:"blocker,omitempty"`
+	NeedsFiles  []string      `json:"needs_files,omitempty"`
+	NotNeeded   string        `json:"not_needed,omitempty"`
+	Rebuttal    string        `json:"rebuttal,omitempty"`
+	Corrections []Correction  `json:"corrections,omitempty"`
+	Replies     []ThreadReply `json:"replies,omitempty"`
+}
+
+// ThreadReply is what a fix says to the review thread of this number.
+type ThreadReply struct {
+	Thread int    `json:"thread"`
+	Reply  string `json:"reply"`
 }
 
 // Correction is a command that an executor hands back in place of the plan's.
