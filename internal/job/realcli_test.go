@@ -23,6 +23,7 @@ models:
   codex: {id: gpt-5.6-sol, provider: openai, base_url: %[1]s/v1, key_env: %[2]s}
   opencode: {id: deepseek/deepseek-v4, provider: openrouter, base_url: %[1]s/v1, key_env: %[2]s}
   gemini: {id: gemini-2.5-pro, provider: google, base_url: %[1]s, key_env: %[2]s}
+  copilot: {id: gpt-6.1-sol, provider: copilot, base_url: %[1]s/copilot, key_env: %[2]s}
 classes: {planner: claude, executors: [%[3]s], reviewers: [claude, codex, opencode, gemini]}
 `
 
@@ -45,7 +46,7 @@ func withRealCLIs(t *testing.T, executor string) *project {
 }
 
 func TestRealCLIsEditFromInsideTheJail(t *testing.T) {
-	for _, cli := range []string{"claude", "codex", "opencode", "gemini"} {
+	for _, cli := range []string{"claude", "codex", "opencode", "gemini", "copilot"} {
 		t.Run(cli, func(t *testing.T) {
 			p := withRealCLIs(t, cli)
 			// Some harnesses start outside the checkout, and are told where it is.

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// CopilotModels are the models that the provider lists as GitHub Copilot, each with the endpoints that serve it.
-var CopilotModels = map[string][]string{
+// copilotModels are the models that the provider lists as GitHub Copilot, each with the endpoints that serve it.
+var copilotModels = map[string][]string{
 	"claude-sonnet-5.5": {"/v1/messages", "/chat/completions"},
 	"gpt-6.1-sol":       {"/responses", "ws:/responses"},
 	"gemini-4-carbon":   {"/chat/completions"},
@@ -19,9 +19,9 @@ func (p *Provider) addClouds() {
 	p.mux.HandleFunc("POST /azure/openai/v1/responses", p.handle("responses", bearer, writeResponses))
 	p.mux.HandleFunc("POST /azure/anthropic/v1/messages", p.handle("messages", bearer, writeMessages))
 
-	const publishers = "POST /vertex/v1/projects/{project}/locations/{location}/publishers/"
-	p.mux.HandleFunc(publishers+"google/models/{model}", p.handle("gemini", bearer, writeGemini))
-	p.mux.HandleFunc(publishers+"anthropic/models/{model}", func(w http.ResponseWriter, r *http.Request) {
+	const publishers = "/projects/{project}/locations/{location}/publishers/"
+	p.mux.HandleFunc("POST /vertex/v1beta1"+publishers+"google/models/{model}", p.handle("gemini", bearer, writeGemini))
+	p.mux.HandleFunc("POST /vertex/v1"+publishers+"anthropic/models/{model}", func(w http.ResponseWriter, r *http.Request) {
 		model, _, _ := strings.Cut(r.PathValue("model"), ":")
 		r.SetPathValue("model", model)
 		p.handle("messages", bearer, writeMessages)(w, r)
@@ -39,7 +39,7 @@ func listCopilotModels(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var models []object
-	for id, endpoints := range CopilotModels {
+	for id, endpoints := range copilotModels {
 		models = append(models, object{
 			"id": id, "name": id, "object": "model", "model_picker_enabled": true, "policy": object{"state": "enabled"}, "supported_endpoints": endpoints,
 			"capabilities": object{

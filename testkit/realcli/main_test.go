@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -53,7 +54,11 @@ models:
   opus5: {base_url: %[1]s, harness: opencode}
 `
 
-var harnesses = []string{"claude", "codex", "opencode", "gemini", "copilot"}
+var (
+	// Copilot CLI takes seconds to unpack itself at each start, so tests that are mostly of the gateway leave it out.
+	quickHarnesses = []string{"claude", "codex", "opencode", "gemini"}
+	harnesses      = slices.Concat(quickHarnesses, []string{"copilot"})
+)
 
 func TestMain(m *testing.M) {
 	flag.Parse()

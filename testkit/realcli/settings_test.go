@@ -45,7 +45,7 @@ func TestASchemaReachesTheModelAndTheReplyComesBackAsJSON(t *testing.T) {
 }
 
 func TestAReplyThatIgnoresTheSchemaComesBackAsText(t *testing.T) {
-	forEach(t, harnesses, func(t *testing.T, b *bench, key string) {
+	forEach(t, quickHarnesses, func(t *testing.T, b *bench, key string) {
 		b.play(fakemodel.Reply{Text: "It looks fine."})
 		assert.Equal(t, "It looks fine.", b.askWithSchema(t, key))
 	})

@@ -22,7 +22,7 @@ func (b *bench) playInOrder(replies ...fakemodel.Reply) {
 }
 
 func TestEachOutlastsAProvidersTrouble(t *testing.T) {
-	forEach(t, harnesses, func(t *testing.T, b *bench, key string) {
+	forEach(t, quickHarnesses, func(t *testing.T, b *bench, key string) {
 		b.playInOrder(
 			fakemodel.Reply{Status: 529}, fakemodel.Reply{Status: 529}, fakemodel.Reply{Status: 529},
 			fakemodel.Reply{Shell: "touch " + b.path("edited")},

@@ -102,7 +102,7 @@ func TestEachReviewsWithTheRepositoryToReadButNotToWrite(t *testing.T) {
 }
 
 func TestEachIsCaughtWhenTheProviderServesAnotherModel(t *testing.T) {
-	forEach(t, append(harnesses, "claude-bedrock"), func(t *testing.T, b *bench, key string) {
+	forEach(t, slices.Concat(harnesses, []string{"claude-bedrock"}), func(t *testing.T, b *bench, key string) {
 		b.play(fakemodel.Reply{Text: "pong", Model: "claude-haiku-4-5"})
 		assert.Equal(t, "substituted", b.preflight(t, key).Status)
 		assert.Len(t, b.Requests(), 1)
@@ -116,7 +116,7 @@ func TestBedrocksConverseIsUnverified(t *testing.T) {
 }
 
 func TestARejectedKeyIsNotRetried(t *testing.T) {
-	forEach(t, harnesses, func(t *testing.T, b *bench, key string) {
+	forEach(t, quickHarnesses, func(t *testing.T, b *bench, key string) {
 		b.play(fakemodel.Reply{Status: http.StatusUnauthorized})
 		assert.Equal(t, harness.TerminalError, b.preflight(t, key).ReasonCode)
 		assert.Len(t, b.Requests(), 1)
@@ -124,7 +124,7 @@ func TestARejectedKeyIsNotRetried(t *testing.T) {
 }
 
 func TestALoopIsStoppedByTheBudget(t *testing.T) {
-	forEach(t, harnesses, func(t *testing.T, b *bench, key string) {
+	forEach(t, quickHarnesses, func(t *testing.T, b *bench, key string) {
 		b.Script(func(r fakemodel.Request) fakemodel.Reply {
 			return fakemodel.Reply{Shell: "echo " + strings.Repeat("x", r.Turn)}
 		})

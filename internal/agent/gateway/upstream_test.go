@@ -63,7 +63,7 @@ func TestEachProviderIsAskedAsItsOwnClientsAsk(t *testing.T) {
 		"a token count on Vertex": {"id: claude-opus-5-5, " + vertex, "/v1/messages/count_tokens", claude,
 			anthropic + "count-tokens:rawPredict", bearer, `{"anthropic_version":"vertex-2023-10-16","model":"claude-opus-5-5"}`},
 		"Gemini on Vertex": {"id: gemini-4-carbon, " + vertex, "/v1beta/models/gemini-4-carbon:streamGenerateContent?alt=sse", `{}`,
-			place + "/publishers/google/models/gemini-4-carbon:streamGenerateContent?alt=sse", bearer, `{}`},
+			"/v1beta1/projects/p/locations/global/publishers/google/models/gemini-4-carbon:streamGenerateContent?alt=sse", bearer, `{}`},
 		"GPT on Azure": {"id: prod, provider: azure, auth: oidc, base_url: URL/openai/v1/", "/v1/responses", `{"model":"prod"}`,
 			"/openai/v1/responses", bearer, `{"model":"prod"}`},
 		"Claude on Azure": {"id: prod, answers_as: claude-opus-5-5, provider: azure, auth: oidc, base_url: URL/anthropic", "/v1/messages", `{"model":"prod"}`,

@@ -18,6 +18,8 @@ func forVertex(opts Options, r route, body []byte) (address string, _ []byte, er
 	publishers := strings.TrimRight(opts.BaseURL, "/") + "/publishers/"
 	switch r.api {
 	case catalog.GenerateContent:
+		// Google's SDK asks this version, which has the fields that the Gemini API's clients send.
+		publishers = strings.Replace(publishers, "/v1/projects/", "/v1beta1/projects/", 1)
 		r.path = strings.TrimPrefix(r.path, r.version)
 		return r.url(publishers + "google"), body, nil
 	case catalog.Messages:
