@@ -52,14 +52,26 @@ func (s *step) reconcile(ctx context.Context) error {
 		if pull, err = strconv.Atoi(input); err != nil {
 			return fmt.Errorf("the input pr is %q; give a pull request's number", input)
 		}
+		if fmt.Sprint(event.Inputs.Issue) == "true" {
+			return s.answerIssue(ctx, pull)
+		}
 	case event.Issue.PullRequest != nil:
 		pull = event.Issue.Number
+	case event.Issue.Number != 0:
+		return s.answerIssue(ctx, event.Issue.Number)
 	}
 	if pull == 0 {
 		s.loop.Log.InfoContext(ctx, "the event names no pull request", "event", s.context.EventName)
 		return nil
 	}
 	return s.reconcilePull(ctx, reconcile.Trigger{Pull: pull, Hint: event.Hint()})
+}
+
+// answerIssue leaves the pull request that it opens to a run in that one's own concurrency group.
+func (s *step) answerIssue(ctx context.Context, number int) error {
+	return s.retry(ctx, func() error {
+		return s.loop.Issue(ctx, number, func(pull int) error { return s.wake(ctx, pull) })
+	})
 }
 
 func (s *step) settle(ctx context.Context) error {
@@ -117,10 +129,14 @@ func (s *step) relay(ctx context.Context) error {
 		return err
 	}
 	if s.context.EventName == "issue_comment" {
-		if target, ours := event.Target(s.context.EventName, gh.ActionsApp); ours {
-			return s.retry(ctx, func() error { return s.wake(ctx, target.Pull) })
+		target, ours := event.Target(s.context.EventName, gh.ActionsApp)
+		switch {
+		case !ours:
+			return nil
+		case target.Issue != 0:
+			return s.retry(ctx, func() error { return s.github.DispatchIssue(ctx, s.branch(), target.Issue) })
 		}
-		return nil
+		return s.retry(ctx, func() error { return s.wake(ctx, target.Pull) })
 	}
 	run := event.WorkflowRun
 	return s.retry(ctx, func() error {
@@ -137,5 +153,7 @@ func (s *step) relay(ctx context.Context) error {
 // wake starts the loop's workflow. The events that lead here all run on the default branch.
 func (s *step) wake(ctx context.Context, pull int) error {
 	s.loop.Log.InfoContext(ctx, "dispatching the loop", "pull", pull)
-	return s.github.DispatchLoop(ctx, strings.TrimPrefix(s.context.Ref, "refs/heads/"), pull)
+	return s.github.DispatchLoop(ctx, s.branch(), pull)
 }
+
+func (s *step) branch() string { return strings.TrimPrefix(s.context.Ref, "refs/heads/") }

@@ -80,7 +80,7 @@ func (a *App) sweepInstallation(ctx context.Context, try *attempt) (queue.Result
 func (a *App) sweepRepository(ctx context.Context, loop *reconcile.Reconciler, t task, budget int) (spent int, err error) {
 	err = loop.Sweep(ctx, budget, t.ConfigChanged, func(pull int) error {
 		spent += reconcile.PlanCost
-		return a.queue.Wake(ctx, task{Installation: t.Installation, Repository: t.Repository, Target: reconcile.Target{Pull: pull}}.background())
+		return a.queue.Wake(ctx, t.ofPull(pull).background())
 	})
 	return min(budget, spent+loop.GitHub.Requests()), err
 }

@@ -22,6 +22,7 @@ type kind string
 
 const (
 	kindPull              kind = "pull"
+	kindIssue             kind = "issue"
 	kindMergeQueue        kind = "merge_queue"
 	kindSweepRepository   kind = "sweep_repository"
 	kindSweepInstallation kind = "sweep_installation"
@@ -34,6 +35,8 @@ func (t task) kind() kind {
 	switch {
 	case t.Pull != 0:
 		return kindPull
+	case t.Issue != 0:
+		return kindIssue
 	case t.Queue != "":
 		return kindMergeQueue
 	case t.Repository != "":
@@ -55,6 +58,11 @@ func (t task) key() string { return string(encode(t)) }
 
 // wake makes each installation a tenant of the queue. Tenant 0 is the App itself, which has its own rate limit.
 func (t task) wake() queue.Wake { return queue.Wake{Key: t.key(), Tenant: t.Installation} }
+
+// ofPull is the task for a pull request of this task's repository.
+func (t task) ofPull(number int) task {
+	return task{Installation: t.Installation, Repository: t.Repository, Target: reconcile.Target{Pull: number}}
+}
 
 // background is a wake-up that nobody is watching for.
 func (t task) background() queue.Wake {

@@ -92,6 +92,9 @@ func (try *attempt) attributes() []any {
 	if try.Pull != 0 {
 		attributes = append(attributes, "pull", try.Pull)
 	}
+	if try.Issue != 0 {
+		attributes = append(attributes, "issue", try.Issue)
+	}
 	return attributes
 }
 
@@ -149,6 +152,8 @@ func (a *App) do(ctx context.Context, try *attempt) (result queue.Result, err er
 		return queue.Result{}, err
 	case try.kind() == kindPull:
 		return try.pull(ctx, loop)
+	case try.kind() == kindIssue:
+		return queue.Result{}, loop.Issue(ctx, try.Issue, func(pull int) error { return a.queue.Wake(ctx, try.ofPull(pull).wake()) })
 	case try.kind() == kindMergeQueue:
 		return queue.Result{}, loop.MergeQueue(ctx, try.Queue, try.Commit)
 	}

@@ -12,6 +12,7 @@ import (
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/planning"
 	"planlane/engine/run"
 	"planlane/engine/state"
 )
@@ -34,6 +35,8 @@ type Snapshot struct {
 	CommentWrittenAt time.Time
 	// Events are the commands given so far, oldest first.
 	Events []command.Event
+	// Issue is the one that the pull request was opened for. It is nil if there is none, and once there is a plan.
+	Issue *planning.Issue
 	// Runs holds, by order, the run that owns each open or unbilled one, once it has started.
 	Runs map[string]*Run
 	// Buried is set when an open order's landing is on the branch, under later commits.

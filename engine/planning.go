@@ -20,14 +20,14 @@ const planWishLasts = 24 * time.Hour
 const staleCommand = "This was given over a day ago, or before the base branch changed. Repeat it if you still mean it."
 
 func (p *pass) isStale(event command.Event) bool {
-	return event.OnEarlierBase || p.snapshot.Now.Sub(event.At) >= planWishLasts
+	return event.OnEarlierBase || !IsRecent(event, p.snapshot.Now)
 }
 
 // PlanAskers lists those whose plan or use command could start a record, if they have the right.
 func PlanAskers(s *Snapshot) (logins []string) {
 	for _, event := range s.Events {
 		asks := slices.ContainsFunc(event.Commands, func(c command.Command) bool { return c.Verb == command.Plan || c.Verb == command.Use })
-		if asks && !s.Pull.Closed && s.Now.Sub(event.At) < planWishLasts {
+		if asks && !s.Pull.Closed && IsRecent(event, s.Now) {
 			logins = append(logins, event.Actor)
 		}
 	}
@@ -50,14 +50,18 @@ func (p *pass) plan(entry *ledger.Command, event command.Event) {
 	if wish.Existing != nil {
 		wish.Findings = p.state().PlanReview.Verdict.OpenFindings()
 	}
+	issue := p.snapshot.Issue
+	isForIssue := issue != nil && wish.Existing == nil
+	if isForIssue {
+		wish.Goal = issue.Goal(goal)
+	}
 	assignment, err := planning.Assign(p.snapshot.Tree, p.Config, wish)
 	switch {
-	case errors.Is(err, planning.ErrNoBrief):
-		refuse(entry, "There is no goal to plan for. Put it after the command, or in the pull request's description.")
-	case errors.Is(err, planning.ErrNothingToRevise):
-		refuse(entry, "The plan is ready and no review finding is open. Say what to change after the command.")
 	case err != nil:
-		refuse(entry, "Planning cannot start: %s.", err)
+		refuse(entry, "%s", whyNotAssigned(err))
+	case isForIssue && !issue.EditedAt.Before(event.At):
+		refuse(entry, "%s", issueEdited)
+		entry.Retry = entry.Spell()
 	case assignment.Brief != "" && wish.NeedsDescription() && !p.Pull.DescriptionEditedAt.Before(event.At):
 		refuse(entry, "The description, which is the brief, was edited after this command. Read it, then repeat the command.")
 		entry.Retry = entry.Spell()
@@ -71,12 +75,27 @@ func (p *pass) plan(entry *ledger.Command, event command.Event) {
 	}
 }
 
+// whyNotAssigned words the error of planning.Assign. It is "" for nil.
+func whyNotAssigned(err error) string {
+	switch {
+	case errors.Is(err, planning.ErrNoBrief):
+		return "There is no goal to plan for. Put it after the command, or in the description."
+	case errors.Is(err, planning.ErrNothingToRevise):
+		return "The plan is ready and no review finding is open. Say what to change after the command."
+	case err != nil:
+		return "Planning cannot start: " + err.Error() + "."
+	}
+	return ""
+}
+
+const noPlanner = "The config selects no planner. Set classes.planner in " + config.Path + " on the default branch."
+
 func (p *pass) whyNoPlanning(event command.Event) string {
 	landable := gate.Landable(p.state())
 	atWork := slices.ContainsFunc(p.Record.OpenOrders(), func(o *ledger.Order) bool { return run.CancelReason(p.state(), o) == "" })
 	switch {
 	case p.Config.Classes.Planner == "":
-		return "The config selects no planner. Set classes.planner in " + config.Path + " on the default branch."
+		return noPlanner
 	case !landable.OK():
 		return "A plan lands as a lane's work does. " + landable.Reason + " " + landable.Next
 	case len(p.Plans) > 1 && p.state().Plan == nil:

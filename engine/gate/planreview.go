@@ -65,7 +65,7 @@ func whyNoReview(s *state.State) string {
 	switch {
 	case s.Dismissal != nil:
 		return "the plan was dismissed"
-	case s.Pull.Draft:
+	case s.Pull.Draft && !s.FromIssue():
 		return "this is a draft"
 	case s.People[s.Pull.Author].Role < config.RoleWrite:
 		return "the author has none"

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,8 +30,15 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger) (*view, error) {
 		return nil, err
 	}
 	l.adoptRights(trigger.last.loader, pull)
-	v := &view{pull: pull, loader: l, snapshot: newSnapshot(pull, trigger.Clicks), content: &content{}, clicks: trigger.Clicks}
+	issue, onIssue, err := l.fromIssue(pull)
+	// Like a click, a command on the issue is not in the pull request's timeline.
+	clicks := slices.Concat(trigger.Clicks, onIssue)
+	v := &view{pull: pull, loader: l, snapshot: newSnapshot(pull, clicks), content: &content{}, clicks: clicks}
+	if err != nil {
+		return v, err
+	}
 	s := v.snapshot
+	s.Issue = issue
 	s.Refusals = trigger.last.refusals
 	posted := v.postedSequence()
 	if s.ConfigError == nil && s.Record == nil {
@@ -72,17 +80,27 @@ func newSnapshot(pull *gh.Pull, clicks []command.Event) *engine.Snapshot {
 		Now: repo.Now, Events: slices.Concat(clicks, pull.Events),
 	}
 	slices.SortStableFunc(s.Events, func(a, b command.Event) int { return a.At.Compare(b.At) })
-	var err error
-	if s.Config, err = config.LoadFiles(repo.ConfigFiles); err != nil {
-		s.Config = config.Default()
-		s.ConfigError = &config.Error{Path: config.Path, Line: 1, Message: err.Error()}
-		errors.As(err, &s.ConfigError)
+	s.Config, s.ConfigError = loadConfig(repo)
+	if asker := state.IssueAsker(s.Record); asker != "" {
+		// Otherwise, asking on an issue would be a way to approve one's own pull request.
+		s.Pull.Author = cmp.Or(s.Pull.Author, asker)
 	}
 	if s.Record != nil {
 		s.CommentWrittenAt = commentWrittenAt(pull, s.Record)
 		s.ShownAt = shownAt(pull, s.Record)
 	}
 	return s
+}
+
+// loadConfig gives the default config with its error.
+func loadConfig(repo *gh.Repository) (*config.Config, *config.Error) {
+	cfg, err := config.LoadFiles(repo.ConfigFiles)
+	if err == nil {
+		return cfg, nil
+	}
+	fault := &config.Error{Path: config.Path, Line: 1, Message: err.Error()}
+	errors.As(err, &fault)
+	return config.Default(), fault
 }
 
 // commentWrittenAt is when the comment was last written, or zero if it does not show this record.
@@ -193,7 +211,7 @@ func (v *view) startRest(trigger Trigger) (claims pending[map[int]string], prote
 	claims = unneeded
 	protected = unneeded
 	if mayNeedAuthor(v.snapshot) {
-		v.loader.person(pull.Author, v.snapshot.Config.Approve.Teams)
+		v.loader.person(v.snapshot.Pull.Author, v.snapshot.Config.Approve.Teams)
 	}
 	if !pull.Closed && !trigger.statusOnly {
 		claims = v.loader.claims(pull)

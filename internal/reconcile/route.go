@@ -13,9 +13,10 @@ import (
 	"planlane/internal/gh"
 )
 
-// Target is what an event says to look at: a pull request, a merge queue, or the whole repository.
+// Target is what an event says to look at: a pull request, an issue, a merge queue, or the whole repository.
 type Target struct {
-	Pull int `json:"pull,omitempty"`
+	Pull  int `json:"pull,omitempty"`
+	Issue int `json:"issue,omitempty"`
 	// Queue is a branch whose merge queue has made Commit.
 	Queue  string `json:"queue,omitempty"`
 	Commit string `json:"commit,omitempty"`
@@ -72,7 +73,7 @@ type Event struct {
 		HeadBranch     string                  `json:"head_branch"`
 		HeadRepository struct{ Owner account } `json:"head_repository"`
 	} `json:"workflow_run"`
-	Inputs  struct{ PR any }
+	Inputs  struct{ PR, Issue any }
 	Ref     string
 	Before  string
 	Forced  bool
@@ -119,8 +120,11 @@ func (e *Event) Target(name, app string) (Target, bool) {
 		pull = e.PullRequest.Number
 		ours = e.Review.State != "commented" || len(command.ParseComment(e.Review.Body)) > 0
 	case "issue_comment":
+		if e.Issue.PullRequest == nil {
+			return Target{Issue: e.Issue.Number}, e.Action == "created" && e.Issue.Number > 0 && e.concernsComment(app+"[bot]")
+		}
 		pull = e.Issue.Number
-		ours = e.Issue.PullRequest != nil && e.concernsComment(app+"[bot]")
+		ours = e.concernsComment(app + "[bot]")
 	case "check_run":
 		pull = checks.PullOf(e.CheckRun.ExternalID)
 		ours = e.CheckRun.App.Slug == app

@@ -21,3 +21,13 @@ func TestADescriptionIsPlannedReviewedApprovedAndRunToGreen(t *testing.T) {
 		require.True(t, found, "%q did not come in its turn", want)
 	}
 }
+
+// The App's part differs only in its queue, which the app package tests.
+func TestAnIssueBecomesAGreenPullRequestThroughTheWorkflows(t *testing.T) {
+	t.Parallel()
+	played := finish(t, command(t, "--host", "action", "--issue", "--goal", "Greet people in French"))
+	require.Zero(t, played.code)
+	for _, want := range []string{"the plan will be in #2", "(draft: true)", "plan(greet-people-in-french): Write the plan", "Wave 2 complete", "The pull request may merge."} {
+		require.Contains(t, played.stdout, want)
+	}
+}

@@ -44,8 +44,10 @@ verify commands run on this machine as you.`
 var errBlocked = errors.New("the gate is blocked")
 
 type options struct {
-	host, plan     string
-	goal           string
+	host, plan string
+	goal       string
+	// onIssue has the goal given in an issue.
+	onIssue        bool
 	serve, verbose bool
 	empty          bool
 	latency        time.Duration
@@ -86,6 +88,7 @@ func parseFlags(args []string, stderr io.Writer) (o options, err error) {
 	flags.StringVar(&o.host, "host", hostApp, "what runs the loop: `app` or action")
 	flags.StringVar(&o.plan, "plan", "", "play this `file`, or gsd folder, in place of the example")
 	flags.StringVar(&o.goal, "goal", "", "open a pull request with only this `description`, and have the planner write its plan")
+	flags.BoolVar(&o.onIssue, "issue", false, "with --goal, start from an issue with that text")
 	flags.BoolVar(&o.serve, "serve", false, "stay up for your own client; the first line of output says where")
 	flags.BoolVar(&o.empty, "empty", false, "with --serve, start from an empty repository, to try planlane init")
 	flags.DurationVar(&o.latency, "latency", 0, "delay each API request by this `duration`, such as 50ms")
@@ -102,6 +105,8 @@ func parseFlags(args []string, stderr io.Writer) (o options, err error) {
 		err = fmt.Errorf("--latency is %s; give zero or more", o.latency)
 	case o.empty && !o.serve:
 		err = errors.New("an empty repository has nothing to play; add --serve")
+	case o.onIssue && o.goal == "":
+		err = errors.New("an issue needs a text; add --goal TEXT")
 	case o.goal != "" && (o.serve || o.plan != ""):
 		err = errors.New("--goal plays a pull request of its own; leave out --plan and --serve")
 	case o.serve && o.plan != "":

@@ -22,13 +22,16 @@ type page struct {
 	github *fakegithub.GitHub
 	out    io.Writer
 	pull   int
+	branch string
+	// issue is set if the pull request is to be opened for one.
+	issue int
 	// shown holds what was last printed of each thing on the page.
 	shown map[string]string
 	head  string
 }
 
 func newPage(g *fakegithub.GitHub, out io.Writer, head string) *page {
-	return &page{github: g, out: out, shown: map[string]string{}, head: head}
+	return &page{github: g, out: out, branch: branch, shown: map[string]string{}, head: head}
 }
 
 func (p *page) status() fakegithub.Status { return p.github.Status(p.head, checks.StatusContext) }
@@ -41,6 +44,12 @@ func (p *page) show(kind, key, text string) {
 }
 
 func (p *page) showNews() {
+	if p.issue != 0 {
+		p.showIssue()
+	}
+	if p.pull == 0 {
+		return
+	}
 	p.showLandings()
 	for _, run := range p.github.Runs() {
 		if kind := run.Inputs["kind"]; kind != "" {
@@ -59,11 +68,25 @@ func (p *page) showNews() {
 	}
 }
 
+// showIssue prints Planlane's answers, and turns to the pull request once there is one.
+func (p *page) showIssue() {
+	for _, comment := range p.github.Comments(p.issue) {
+		if line, _, _ := strings.Cut(comment.Body, "\n"); strings.HasSuffix(comment.Author, "[bot]") {
+			p.show("issue", fmt.Sprint(comment.ID), rendered(line))
+		}
+	}
+	for _, number := range p.github.PullsFrom(p.branch) {
+		p.pull = number
+		pull := p.github.Pull(number)
+		p.show("pull", "", fmt.Sprintf("#%d %s, by %s (draft: %t)", number, pull.Title, pull.Author, pull.Draft))
+	}
+}
+
 func (p *page) showLandings() {
-	if p.github.Head(branch) == p.head {
+	if p.github.Head(p.branch) == p.head {
 		return
 	}
-	log := p.github.Log(branch)
+	log := p.github.Log(p.branch)
 	known := slices.IndexFunc(log, func(c fakegithub.Commit) bool { return c.SHA == p.head })
 	for _, commit := range slices.Backward(log[:known]) {
 		subject, _, _ := strings.Cut(commit.Message, "\n")
@@ -79,6 +102,9 @@ func (p *page) showLandings() {
 }
 
 func (p *page) ownComments() []fakegithub.Comment {
+	if p.pull == 0 {
+		return nil
+	}
 	return slices.DeleteFunc(p.github.Comments(p.pull), func(c fakegithub.Comment) bool { return !strings.HasSuffix(c.Author, "[bot]") })
 }
 

@@ -81,6 +81,8 @@ func (a appHost) handle(e fakegithub.Event) error {
 		return nil
 	case target.ConfigChanged:
 		return errors.Join(a.loop().AwaitPush(context.Background(), event.Hint()), a.sweepFor(true))
+	case target.Issue != 0:
+		return a.retried(func() error { return a.loop().Issue(context.Background(), target.Issue, a.reconcile) })
 	case target.Queue != "":
 		return a.retried(func() error { return a.loop().MergeQueue(context.Background(), target.Queue, target.Commit) })
 	}
@@ -125,7 +127,7 @@ func newAction(w *world) host { return actionHost{w, filepath.Join(w.TempDir(), 
 
 var (
 	loopToken   = fakegithub.Permissions{"actions": "write", "checks": "write", "contents": "write", "issues": "write", "pull-requests": "write", "statuses": "write"}
-	sweepToken  = fakegithub.Permissions{"actions": "write", "checks": "read", "contents": "read", "pull-requests": "read", "statuses": "read"}
+	sweepToken  = fakegithub.Permissions{"actions": "write", "checks": "read", "contents": "read", "issues": "read", "pull-requests": "read", "statuses": "read"}
 	relayToken  = fakegithub.Permissions{"actions": "write", "pull-requests": "read"}
 	workerToken = fakegithub.Permissions{"actions": "read", "contents": "read"}
 )

@@ -118,6 +118,7 @@ func TestWhatPeopleSeeInEachState(t *testing.T) {
 		"used-first-part":  (*world).firstPartDone,
 		"used-again":       (*world).secondPartChosen,
 		"used-last-part":   (*world).secondPartDone,
+		"from-issue":       (*world).plannedFromIssue,
 		"removed": func(w *world) {
 			w.reviewed()
 			w.author.Push(branch, fakegithub.Change{Delete: []string{planPath}})

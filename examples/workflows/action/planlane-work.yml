@@ -167,8 +167,8 @@ jobs:
       actions: write # dispatch and cancel orders, read their results
       checks: write
       contents: write # the ledger and landings
-      issues: write # reactions and labels
-      pull-requests: write # the comment
+      issues: write # reactions, labels and answers on issues
+      pull-requests: write # the comment, and the draft for an issue
       statuses: write
     steps:
       - uses: OWNER/planlane@REF

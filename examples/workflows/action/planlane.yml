@@ -15,6 +15,9 @@ on:
         description: The number of the pull request to look at
         required: true
         type: string
+      issue:
+        description: That number is an issue's
+        type: boolean
   push:
     branches: ["**"]
     paths: [.github/planlane.yml, .github/planlane.yaml, .thunderkit/config.json]
@@ -40,7 +43,7 @@ jobs:
       (github.event.action != 'edited' || github.event.changes.base) &&
       (github.event.review.state != 'commented' || contains(github.event.review.body, '/planlane'))) ||
       (github.event_name == 'issue_comment' &&
-      github.event.issue.pull_request &&
+      (github.event.issue.pull_request || github.event.action == 'created') &&
       github.event.sender.type != 'Bot' &&
       ((github.event.action == 'created' && startsWith(github.event.comment.body, '/planlane')) ||
       (github.event.action == 'edited' &&
@@ -57,8 +60,8 @@ jobs:
       actions: write # dispatch and cancel orders, read their results
       checks: write
       contents: write # the ledger and landings
-      issues: write # reactions and labels
-      pull-requests: write # the comment
+      issues: write # reactions, labels and answers on issues
+      pull-requests: write # the comment, and the draft for an issue
       statuses: write
     steps:
       - uses: OWNER/planlane@REF
@@ -71,7 +74,6 @@ jobs:
     if: >-
       github.event_name == 'issue_comment' &&
       github.event.action == 'created' &&
-      github.event.issue.pull_request &&
       github.event.sender.type != 'Bot' &&
       contains(github.event.comment.body, '/planlane') &&
       !startsWith(github.event.comment.body, '/planlane')
@@ -96,6 +98,7 @@ jobs:
       actions: write
       checks: read
       contents: read
+      issues: read
       pull-requests: read
       statuses: read
     steps:
