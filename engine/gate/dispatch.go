@@ -11,7 +11,7 @@ import (
 func CanRunLanes(s *state.State) Verdict { return first(s, readyToRun, requested) }
 
 func readyToRun(s *state.State) Verdict {
-	return first(s, Chosen, Runnable, ready, PlanReview, Approval)
+	return first(s, Chosen, Runnable, ready, reviewedIfRequired, Approval)
 }
 
 // CanFix passes when a model may change what has landed, or its fix may land.

@@ -46,6 +46,8 @@ func OrderName(order *ledger.Order) string {
 		return fmt.Sprintf("wave %d (%s)", order.WaveNumber(), escape.Phrase(wording.List(order.LaneIDs())))
 	case ledger.KindVerification:
 		return "verification"
+	case ledger.KindSummary:
+		return "the summary"
 	case ledger.KindMarkDone:
 		return "ticks for work done by hand (" + escape.Phrase(wording.List(order.MarksDone())) + ")"
 	}
