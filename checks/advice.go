@@ -68,7 +68,7 @@ func clearedWords(question ledger.Question) string {
 	}
 	switch question.Topic {
 	case ledger.EarlierFinding:
-		return "Gone since the plan was edited: " + escape.Code(question.Finding.ID) + " " + escape.Phrase(question.Finding.Title)
+		return "Gone since the plan was edited: " + escape.Code(question.Finding.ID) + " " + escape.Title(question.Finding.Title, escape.MaxPhrase)
 	case ledger.AdviceTaken:
 		return "Dealt with by " + who + ": " + escape.Markdown(escape.Label(question.Finding.Evidence, 200))
 	}

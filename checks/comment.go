@@ -47,6 +47,10 @@ func ClosedComment(body string, merged bool) string {
 
 // Comment is the one comment: the next step, the gates, the lanes, the summary and the graph.
 func (p Pull) Comment() string {
+	var forecast run.Forecast
+	if p.hasLanes() {
+		forecast = run.Expect(p.State)
+	}
 	var body page
 	body.block(nextStep(gate.Next(p.State)))
 	if p.Plan != nil && len(p.Plan.Waves) > 0 && !gate.Approval(p.State).OK() {
@@ -56,13 +60,13 @@ func (p Pull) Comment() string {
 		body.block("GitHub holds or skips CI for commits that a workflow makes. Click **Approve workflows to run** below or, if it is not there, close and reopen this pull request.")
 	}
 	body.block(p.fixOffer())
-	body.lines(p.gateLines(), 12_000)
+	body.lines(p.gateLines(forecast), 12_000)
 	body.lines(p.waiverLines(), 4_000)
 	body.lines(p.inheritedLines(), 4_000)
 	body.lines(p.unreadLines(), 4_000)
 	body.lines(p.faultLines(), 4_000)
 	if p.hasLanes() {
-		p.showRun(&body)
+		p.showRun(&body, forecast)
 	}
 	return body.String() + marker(p.Sequence)
 }
@@ -77,20 +81,17 @@ func (p Pull) voidedNote() string {
 	return fmt.Sprintf("The approval of %s by %s no longer lets lanes run: %s.", wording.Short(voided.Commit()), approver, p.Revision.ChangesSince(voided))
 }
 
-func (p Pull) showRun(body *page) {
-	forecast := run.Expect(p.State)
+func (p Pull) showRun(body *page, forecast run.Forecast) {
 	stages := p.stages(forecast)
 	p.showAdvice(body)
-	body.lines(p.expectations(forecast), 2_000)
-	body.lines(p.laneLines(stages), 18_000)
+	body.block(p.expectations(forecast))
+	p.showLanes(body, stages)
 	if completion := summary.Of(p.State); completion != nil {
 		p.showSummary(body, completion)
 	} else {
 		showParts(body, summary.WorkOf(p.State).Parts())
 	}
-	if graph := flowchart(p.Plan, stages); graph != "" {
-		body.block(escape.Fence(graph, "mermaid"))
-	}
+	p.showGraph(body, stages)
 }
 
 // faultLines lists the findings that hold the plan back. The plan check has the rest.

@@ -51,6 +51,17 @@ func TestUntrustedTextShowsAsItself(t *testing.T) {
 	})
 }
 
+func TestATitleKeepsItsCodeSpansAndNothingElse(t *testing.T) {
+	assert.Equal(t, "<p>Have <code>a_b&lt;T&gt;</code> use *x*, `</p>", render(t, escape.Title("Have `a_b<T>` use *x*, `", 100)))
+	piece := rapid.SampledFrom([]string{"`", "`", "`", `\`, "a", "*", "<b>", "[a](b)", "www.a.io", "- a", "#"})
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(piece, 1, 10).Draw(t, "pieces"), "") + "."
+		page := strings.NewReplacer("<code>", "`", "</code>", "`").Replace(render(t, escape.Title(text, 100)))
+		require.Equal(t, 2, strings.Count(page, "<"), page)
+		require.Equal(t, "<p>"+text+"</p>", strings.ReplaceAll(html.UnescapeString(page), "\u200b", ""))
+	})
+}
+
 func TestEscapeBreaksMentionsAndReferences(t *testing.T) {
 	assert.NotRegexp(t, `@\w|#\d|GH-\d`, render(t, escape.Markdown("@org/team #12 org/repo#3 GH-4")))
 }

@@ -8,6 +8,7 @@ import (
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
+	"planlane/engine/run"
 	"planlane/engine/state"
 	"planlane/engine/summary"
 	"planlane/engine/wording"
@@ -22,7 +23,7 @@ func gateLine(icon, name, markdown string) string {
 }
 
 // gateLines lists the gates in the order that a pull request passes them.
-func (p Pull) gateLines() []string {
+func (p Pull) gateLines(forecast run.Forecast) []string {
 	lines := wording.Each(p.Plans, func(r *plan.Report) string {
 		icon := map[plan.Status]string{plan.Ready: "✅", plan.Blocked: "⚠️", plan.Invalid: "❌"}[r.Status]
 		verdict := escape.Code(escape.Label(r.Plan.Path, escape.MaxPhrase)) + " is " + planVerdict(r)
@@ -35,13 +36,28 @@ func (p Pull) gateLines() []string {
 	if p.hasLanes() {
 		lines = slices.Concat(lines, p.carriedLines(), p.orderLines(), p.putOffLines(), p.fixLines(), p.diffLines())
 	}
+	lines = append(lines, p.costLines(forecast)...)
 	merge := gateLine(outcomeIcon(p.Status.Outcome), "Merge", "blocked")
 	if !p.Pull.Gated(p.Config) {
 		merge = gateLine("➖", "Merge", "not gated, as "+escape.Code(p.Pull.Base)+" is not a gated branch")
 	} else if p.Status.OK() {
-		merge = gateLine("✅", "Merge", "not blocked")
+		merge = gateLine("✅", "Merge", "not blocked"+p.whyMergeIsOpen())
 	}
 	return append(lines, merge)
+}
+
+// whyMergeIsOpen explains a merge that does not wait for the comment's next step. It is "" if there is none.
+func (p Pull) whyMergeIsOpen() string {
+	setting := " (" + escape.Code("merge: "+string(p.Config.Merge)) + ")"
+	switch {
+	case gate.Next(p.State).OK():
+		return ""
+	case p.Plan == nil:
+		return ", as there is no plan yet"
+	case !gate.Approval(p.State).OK():
+		return ". An approval is needed only to run the lanes" + setting
+	}
+	return ", as running the lanes is optional" + setting
 }
 
 func (p Pull) chosenPlanLines() (lines []string) {

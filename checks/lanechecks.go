@@ -88,7 +88,7 @@ func (p Pull) laneCheck(lane shownLane) *Check {
 	}
 	var body page
 	body.block(nextStep(step))
-	body.block(escape.Phrase(cmp.Or(lane.Title, lane.Acceptance)))
+	body.block(escape.Title(cmp.Or(lane.Title, lane.Acceptance), escape.MaxPhrase))
 	commands := lane.Commands
 	if lane.Result != nil && lane.Result.Command != "" {
 		commands = []string{lane.Result.Command}
@@ -126,7 +126,11 @@ func showAccount(body *page, lane *ledger.LaneRecord) {
 	case u.Requests == 0:
 		body.block("The work of " + escape.Name(u.Observed) + ", kept from an earlier try.")
 	default:
-		body.block(fmt.Sprintf("The work of %s, in %s with %s tokens in and %s out.", escape.Name(u.Observed), wording.Count(u.Requests, "request"), wording.Thousands(u.InputTokens), wording.Thousands(u.OutputTokens)))
+		used := fmt.Sprintf("%s with %s tokens in and %s out", wording.Count(u.Requests, "request"), wording.Thousands(u.InputTokens), wording.Thousands(u.OutputTokens))
+		if u.USD > 0 {
+			used += ", for " + escape.Markdown(wording.Dollars(u.USD))
+		}
+		body.block("The work of " + escape.Name(u.Observed) + ", in " + used + ".")
 	}
 }
 
@@ -145,7 +149,7 @@ func (p Pull) allLanesCheck(lanes []shownLane) *Check {
 	case counts[success] > 0 && counts[success]+counts[skipped] == len(p.Lanes):
 		check.Conclusion = success
 	}
-	parts := []string{fmt.Sprintf("%d of %d lanes are verified on this commit", counts[success], len(p.Lanes))}
+	parts := []string{fmt.Sprintf("%d of %d lanes verified on this commit", counts[success], len(p.Lanes))}
 	for _, kind := range [][2]string{{failure, "failed"}, {inProgress, "at work"}, {skipped, "skipped"}} {
 		if counts[kind[0]] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[kind[0]], kind[1]))
@@ -164,7 +168,7 @@ func (p Pull) laneLine(id string) string {
 	lane := p.Lane(id)
 	line := "- " + escape.Name(id)
 	if title := lane.Title; title != "" && title != id {
-		line += " " + escape.Markdown(escape.Label(title, 100))
+		line += " " + escape.Title(title, 100)
 	}
 	if conclusion, words := p.describe(lane); words != "" {
 		icon := map[string]string{inProgress: "⏳ ", success: "✅ ", failure: "❌ "}[conclusion]

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+	"strings"
 
 	"planlane/engine/ledger"
 	"planlane/engine/state"
@@ -28,6 +29,9 @@ func (p Pull) describe(lane *state.Lane) (conclusion, words string) {
 	case state.Verifying:
 		return inProgress, "Being verified"
 	case state.Cancelled:
+		if strings.HasPrefix(lane.Try.Reason, "Stopped by ") {
+			return cancelled, lane.Try.Reason
+		}
 		return cancelled, "Cancelled. " + lane.Try.Reason
 	case state.Failed, state.Asking, state.Held:
 		if lane.Result == nil {

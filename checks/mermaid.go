@@ -95,7 +95,7 @@ func nodeLabel(lane *plan.Lane) string {
 	const width = 48
 	text := lane.ID
 	if lane.Title != "" && lane.Title != lane.ID {
-		text += " · " + lane.Title
+		text += " · " + strings.ReplaceAll(lane.Title, "`", "")
 	}
 	var label strings.Builder
 	for _, r := range escape.Clip(text, width) {

@@ -84,7 +84,7 @@ func dispatchMarkdown(report *plan.Report, firstWave int) string {
 		fmt.Fprintf(&text, "| %d | %s | %s | %s |\n", firstWave+i, escape.Markdown(jobList(wave)), strings.Join(executors, " · "), strings.Join(files, " · "))
 	}
 	jobs, wave := report.MaxParallelism()
-	fmt.Fprintf(&text, "\nMax parallelism: %d agents in wave %d.\n", jobs, firstWave+wave-1)
+	fmt.Fprintf(&text, "\nMax parallelism: %s in wave %d.\n", wording.Count(jobs, "agent"), firstWave+wave-1)
 	fmt.Fprintf(&text, "\nCritical path: %s\n", escape.Markdown(strings.Join(report.CriticalPath, " → ")))
 	return text.String()
 }

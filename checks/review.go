@@ -40,7 +40,7 @@ func reviewMarkdown(v state.ReviewVerdict, waived map[string]string, limit int) 
 	}
 	for i, block := range blocks {
 		if b.Len()+len(block) > limit-200 {
-			fmt.Fprintf(&b, "\n%d more entries do not fit here. The ledger has them all.\n", len(blocks)-i)
+			fmt.Fprintf(&b, "\n… and %d more, which the ledger has.\n", len(blocks)-i)
 			break
 		}
 		b.WriteString(block)
@@ -50,7 +50,7 @@ func reviewMarkdown(v state.ReviewVerdict, waived map[string]string, limit int) 
 
 func findingMarkdown(f state.Finding, waived map[string]string) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "\n### %s %s: %s\n\n", escape.Code(f.ID), escape.Markdown(escape.ModelText(string(f.Severity))), escape.Markdown(escape.ModelText(f.Title)))
+	fmt.Fprintf(&b, "\n### %s %s: %s\n\n", escape.Code(f.ID), escape.Markdown(escape.ModelText(string(f.Severity))), escape.Title(f.Title, escape.MaxPhrase))
 	if f.Path != "" {
 		fmt.Fprintf(&b, "At %s.\n\n", escape.Code(f.Place()))
 	}

@@ -1,12 +1,18 @@
 package checks
 
 import (
+	"strings"
+
 	"planlane/engine/escape"
 	"planlane/engine/summary"
+	"planlane/engine/wording"
 )
 
-// commentPartBytes is what each part of the summary may take in the comment.
-const commentPartBytes = 4_000
+// A part of the summary may take commentPartBytes in the comment. Past unfoldedPartBytes, which is about ten lines on a phone, it is folded.
+const (
+	commentPartBytes  = 4_000
+	unfoldedPartBytes = 400
+)
 
 // showSummary folds away all but what a reviewer must see before merging.
 func (p Pull) showSummary(body *page, s *summary.Summary) {
@@ -18,18 +24,28 @@ func (p Pull) showSummary(body *page, s *summary.Summary) {
 }
 
 func showParts(body *page, parts []summary.Part) {
+	var empty []string
 	for _, part := range parts {
+		markdown := part.Markdown(commentPartBytes)
 		switch {
 		case len(part.Lines) == 0 && part.Closing == "":
-			body.block("**" + part.Title + ":** none")
+			empty = append(empty, "**"+part.Title+":** none")
 		case part.Gist != "":
 			body.block(folded(part))
+		case len(markdown) > unfoldedPartBytes:
+			body.block(fold(part.Title, wording.Count(len(part.Lines), "item"), markdown))
 		default:
-			body.block("**" + part.Title + "**\n\n" + part.Markdown(commentPartBytes))
+			body.block("**" + part.Title + "**\n\n" + markdown)
 		}
 	}
+	body.block(strings.Join(empty, " · "))
 }
 
 func folded(part summary.Part) string {
-	return "<details><summary><b>" + part.Title + ":</b> " + part.Gist + "</summary>\n\n" + part.Markdown(commentPartBytes) + "\n\n</details>"
+	return fold(part.Title, part.Gist, part.Markdown(commentPartBytes))
+}
+
+// fold hides Markdown behind a title and a gist, which are HTML and must hold no one else's words.
+func fold(title, gist, markdown string) string {
+	return "<details><summary><b>" + title + ":</b> " + gist + "</summary>\n\n" + strings.TrimSpace(markdown) + "\n\n</details>"
 }

@@ -1,13 +1,11 @@
 package checks
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"planlane/catalog/config"
-	"planlane/engine/escape"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/plan"
@@ -83,8 +81,7 @@ func (p Pull) laneLines(stages []stage) (lines []string) {
 		}
 	}
 	if len(done) > 0 {
-		link := func(id string) string { return cmp.Or(p.laneLink(escape.Phrase(id), p.Lane(id)), escape.Phrase(id)) }
-		lines = append(lines, "**Done:** "+wording.List(wording.Each(done, link)), "")
+		lines = append(lines, p.doneLine(done), "")
 	}
 	group("**Done, but failing**", failing)
 	group("**Done by hand**", byHand)
@@ -100,12 +97,17 @@ func (p Pull) laneLines(stages []stage) (lines []string) {
 	return lines
 }
 
-// expectations say what `run` would cost. There are none while a run is under way, or where none can be.
-func (p Pull) expectations(forecast run.Forecast) []string {
-	canRun := p.Plan.Status == plan.Ready && gate.Runnable(p.State).OK() && p.Dismissal == nil
-	underWay := p.Run.StartsLanes() && gate.Approval(p.State).OK()
-	if forecast.Lanes == 0 || !canRun || underWay {
-		return nil
+// offersRun reports whether there are lanes that a maintainer could ask for, or go on with after a pause.
+func (p Pull) offersRun(forecast run.Forecast) bool {
+	canRun := forecast.Lanes > 0 && p.Plan.Status == plan.Ready && gate.Runnable(p.State).OK() && p.Dismissal == nil
+	underWay := p.Run.StartsLanes() && gate.Approval(p.State).OK() && p.Unfunded == ""
+	return canRun && !underWay
+}
+
+// expectations say what `run` would take.
+func (p Pull) expectations(forecast run.Forecast) string {
+	if !p.offersRun(forecast) {
+		return ""
 	}
 	landings := wording.Count(forecast.Landings, "wave")
 	runs := wording.Count(2*forecast.Landings, "workflow run")
@@ -116,22 +118,19 @@ func (p Pull) expectations(forecast run.Forecast) []string {
 		landings += fmt.Sprintf(", packed from the plan's %d", planned)
 	}
 	modelRuns := forecast.Lanes + forecast.Landings*len(p.Config.Classes.Reviewers)
-	return slices.Concat([]string{
-		"**What a run takes**, if nothing fails or needs a fix",
+	lines := slices.Concat([]string{
+		"If nothing fails or needs a fix:",
 		"",
 		fmt.Sprintf("- %s in %s: %s.", wording.Count(forecast.Lanes, "lane"), wording.Count(forecast.Jobs, "job"), landings),
 		fmt.Sprintf("- %s, of which %d for reviews of diffs.", runs, forecast.Landings),
+		p.capLine(),
 	}, budgetLines(p.Config, p.Spend.Charged, p.Spend.Estimate, modelRuns))
+	return fold("What a run takes", wording.Count(forecast.Jobs, "job")+", and reviews", strings.Join(lines, "\n"))
 }
 
-func budgetLines(cfg *config.Config, charged, estimated ledger.Usage, modelRuns int) []string {
+func budgetLines(cfg *config.Config, charged, estimated ledger.Usage, modelRuns int) (lines []string) {
 	each := cfg.Budget
 	whole := cfg.PullBudget
-	caps := summary.Amounts(each.Tokens, each.USD)
-	if each.Timeout > 0 {
-		caps = append(caps, wording.Span(each.Timeout))
-	}
-	lines := []string{"- Each lane and each reviewer may use " + orNoLimit(caps) + "."}
 	if whole.Tokens == 0 && whole.USD == 0 {
 		return append(lines, "- The pull request as a whole has no budget.")
 	}
@@ -139,21 +138,14 @@ func budgetLines(cfg *config.Config, charged, estimated ledger.Usage, modelRuns 
 	if spent := summary.Amounts(charged.Tokens(), charged.USD); len(spent) > 0 {
 		used = strings.Join(spent, " and ")
 	}
-	lines = append(lines, fmt.Sprintf("- The pull request may use %s, and has used or reserved %s.", orNoLimit(summary.Amounts(whole.Tokens, whole.USD)), used)+summary.EstimateNote(estimated))
+	lines = append(lines, fmt.Sprintf("- The pull request may use up to %s, and has used or reserved %s.", strings.Join(summary.Amounts(whole.Tokens, whole.USD), " or "), used)+summary.EstimateNote(estimated))
 	exceeds := func(each, whole, charged float64) bool {
 		return whole > 0 && (each == 0 || each*float64(modelRuns) > whole-charged)
 	}
 	if exceeds(float64(each.Tokens), float64(whole.Tokens), float64(charged.Tokens())) || exceeds(each.USD, whole.USD, charged.USD) {
-		lines = append(lines, fmt.Sprintf("- ⚠️ The caps of these %d lanes and reviewers add up to more than is left. If it runs out, the run pauses until `budget.pull_request` is raised.", modelRuns))
+		lines = append(lines, fmt.Sprintf("- ⚠️ The caps of these %d model runs add up to more than is left. If it runs out, the run pauses until `budget.pull_request` is raised.", modelRuns))
 	}
 	return lines
-}
-
-func orNoLimit(caps []string) string {
-	if len(caps) == 0 {
-		return "tokens without limit"
-	}
-	return "up to " + strings.Join(caps, " and ")
 }
 
 // firstWave numbers the first of the plan's own waves, which may be at work.

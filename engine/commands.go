@@ -93,6 +93,7 @@ func (p *pass) record(event command.Event, c command.Command) {
 		refuse(&entry, "%s", why)
 	} else {
 		handlers[c.Verb](p, &entry, event)
+		p.allowSpending(&entry)
 	}
 	if event.Via == command.ViaReview {
 		// A native review may not be meant for Planlane at all.

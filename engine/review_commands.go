@@ -20,6 +20,7 @@ func (p *pass) review(entry *ledger.Command, _ command.Event) {
 	switch {
 	case !s.Reviewing():
 		refuse(entry, "The config selects no reviewers. Set classes in %s on the default branch.", config.Path)
+	case p.endsPause(entry):
 	case s.PlanReview.Running:
 		refuse(entry, "The review is already running.")
 	case !diffAwaitsReviewers && len(s.PlanReview.Verdict.Unanswered) == 0:

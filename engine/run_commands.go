@@ -53,7 +53,7 @@ func runNamed(s *state.State, entry *ledger.Command) {
 		entry.Names[i] = lane.ID
 	}
 	if missing := missingCompanions(s, entry.Names); len(missing) > 0 {
-		refuse(entry, "Those cannot land and be verified without lane %s. Name it too, or skip it.", wording.List(missing))
+		refuse(entry, "Those cannot land and be verified without %s. Name or skip what is missing.", wording.Lanes(missing))
 		entry.Retry = command.Run.With(command.Quote(slices.Concat(missing, entry.Names)...))
 	}
 }

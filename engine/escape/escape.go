@@ -3,6 +3,7 @@ package escape
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -24,7 +25,30 @@ var inert = strings.NewReplacer(
 // Markdown turns untrusted text into one line of Markdown that shows as that
 // text, in a table too. It pings nobody, links nowhere and holds no HTML.
 func Markdown(text string) string {
-	line := inert.Replace(strings.TrimSpace(OneLine(text)))
+	return asParagraph(inert.Replace(strings.TrimSpace(OneLine(text))))
+}
+
+var codeSpan = regexp.MustCompile("`[^`]+`")
+
+// Title is Markdown that keeps the text's code spans as code, cut to limit characters. It is not for a table.
+func Title(text string, limit int) string {
+	text = Label(text, limit)
+	var line strings.Builder
+	end := 0
+	for _, span := range codeSpan.FindAllStringIndex(text, -1) {
+		// A backtick beside a span would change where it ends.
+		if strings.HasSuffix(text[:span[0]], "`") || strings.HasPrefix(text[span[1]:], "`") {
+			continue
+		}
+		line.WriteString(inert.Replace(text[end:span[0]]))
+		line.WriteString(text[span[0]:span[1]])
+		end = span[1]
+	}
+	line.WriteString(inert.Replace(text[end:]))
+	return asParagraph(strings.TrimSpace(line.String()))
+}
+
+func asParagraph(line string) string {
 	// At the start of a line, these would begin a list, a rule or a heading's underline.
 	rest := strings.TrimLeft(line, "0123456789")
 	digits := line[:len(line)-len(rest)]

@@ -60,7 +60,23 @@ func requested(s *state.State) Verdict {
 	return unrequested(s)
 }
 
+// stopped starts a sentence about a run that was stopped.
+func stopped(s *state.State) string {
+	if s.Run.Stop == nil {
+		return "The run was stopped"
+	}
+	return "Stopped by " + s.Run.Stop.Actor
+}
+
 func unrequested(s *state.State) Verdict {
+	v := awaitingRequest(s)
+	if s.Run.Status == state.Stopped {
+		v.Reason = stopped(s) + ". " + v.Reason
+	}
+	return v
+}
+
+func awaitingRequest(s *state.State) Verdict {
 	left := 0
 	for _, wave := range s.Remaining {
 		left += len(wave.Lanes())

@@ -48,9 +48,9 @@ func finished(s *state.State) Verdict {
 	skipped := s.IDs(func(l *state.Lane) bool { return l.Phase == state.Skipped })
 	switch {
 	case len(waived) > 0:
-		return verdict(Passed, "The work is done, with the verification of lane %s waived.", wording.List(waived))
+		return verdict(Passed, "The work is done, with the verification of %s waived.", wording.Lanes(waived))
 	case s.OwesOnlyLandedWork():
-		return verdict(Passed, "The run was stopped, and what landed is verified and reviewed.")
+		return verdict(Passed, "%s, and what landed is verified and reviewed.", stopped(s))
 	case s.FromBase:
 		return partFinished(s)
 	case len(skipped) > 0:
@@ -79,19 +79,19 @@ func atWork(s *state.State) Verdict {
 	case len(ids) == 0:
 		return verdict(Waiting, "Waiting for the work that was kept to be verified.")
 	case len(orders) > 1 || !orders[0].Is(ledger.KindWave):
-		return verdict(Waiting, "Waiting for the lanes at work: %s.", wording.List(ids))
+		return verdict(Waiting, "Waiting for %s to finish.", wording.Lanes(ids))
 	}
-	return verdict(Waiting, "Waiting for wave %d to finish. Lanes at work: %s.", orders[0].WaveNumber(), wording.List(ids))
+	return verdict(Waiting, "Waiting for wave %d to finish. At work: %s.", orders[0].WaveNumber(), wording.Lanes(ids))
 }
 
 // unfinished says what the lanes that are left wait for.
 func unfinished(s *state.State) Verdict {
 	if ids := s.IDs((*state.Lane).ToMark); len(ids) > 0 {
-		return first(s, CanMarkDone, always(verdict(Waiting, "Waiting for lane %s to be ticked.", wording.List(ids))))
+		return first(s, CanMarkDone, always(verdict(Waiting, "Waiting for %s to be ticked.", wording.Lanes(ids))))
 	}
 	if turn := s.NextTurn(); len(turn.Waves) == 0 && len(turn.Manual) > 0 && s.Run.Stands() {
 		ids := slices.Concat(turn.Manual...)
-		return first(s, CanMarkDone, always(verdict(Waiting, "Waiting for a person to do lane %s.", wording.List(ids)).
+		return first(s, CanMarkDone, always(verdict(Waiting, "Waiting for a person to do %s.", wording.Lanes(ids)).
 			then("Push the work, if there is any. Then "+s.Maintainer()+" can comment", command.Done.With(command.Quote(ids[0]), "REASON"))))
 	}
 	if v := CanRunLanes(s); !v.OK() {

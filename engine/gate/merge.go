@@ -4,6 +4,7 @@ import (
 	"planlane/catalog/config"
 	"planlane/engine/command"
 	"planlane/engine/state"
+	"planlane/engine/wording"
 )
 
 // SetAside is the verdict on a commit that the App's server kept dying of.
@@ -57,12 +58,24 @@ func dismissed(s *state.State) Verdict {
 	return verdict(Passed, "Dismissed by %s: %s", s.Dismissal.Actor, s.Dismissal.Reason)
 }
 
-// funded turns waiting for an order that the budget cannot cover into a failure.
+// funded says so if the order that is waited for cannot start for want of money.
 func funded(s *state.State, v Verdict) Verdict {
 	if v.Outcome != Waiting || s.Unfunded == "" {
 		return v
 	}
+	if s.Paused() {
+		return paused(s)
+	}
 	return verdict(Failed, "%s", s.Unfunded).then("Raise budget.pull_request in "+config.Path+" on the default branch. The approval and the work so far stay.", "")
+}
+
+// paused offers the command that goes on with what was asked for, and asks for no more.
+func paused(s *state.State) Verdict {
+	goOn := command.Review.With()
+	if s.Run.Status == state.Active && !s.Fix.Unmet() {
+		goOn = repeatRequest(s)
+	}
+	return verdict(Waiting, "Paused, as this pull request has cost %s.", wording.Dollars(s.Spend.Spent.USD)).then("To go on, "+s.Maintainer()+" can comment", goOn)
 }
 
 // Next is the one next step: toward the merge and, once that is open, toward running the lanes.

@@ -29,7 +29,7 @@ func DiffReview(s *state.State, r *state.Review) Verdict {
 			return v
 		}
 		if !s.ReviewsWanted() {
-			return verdict(Waiting, "The run was stopped, but what landed still needs %s.", r.Name()).
+			return verdict(Waiting, "%s, but what landed still needs %s.", stopped(s), r.Name()).
 				then("Someone with write access can comment", command.Review.With())
 		}
 	}

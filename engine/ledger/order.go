@@ -69,6 +69,8 @@ type Budget struct {
 	Tokens   int64   `json:"tokens,omitempty"`
 	USD      float64 `json:"usd,omitempty"`
 	Seconds  int     `json:"seconds,omitempty"`
+	// USDIfPriced is set where nobody asked for the cap in dollars, so that a model with no price may run without it.
+	USDIfPriced bool `json:"usd_if_priced,omitempty"`
 }
 
 // Open reports whether the order has yet to end.

@@ -74,6 +74,8 @@ type Command struct {
 	Among []string `json:"among,omitempty"`
 	// Feedback is set on a fix.
 	Feedback Feedback `json:"feedback,omitzero"`
+	// Allowance is set on a command that asked for work, where runs pause for their cost.
+	Allowance *Allowance `json:"allowance,omitempty"`
 	// Reply is what the actor is told, and Retry the command that they can paste instead.
 	Reply string `json:"reply,omitempty"`
 	Retry string `json:"retry,omitempty"`

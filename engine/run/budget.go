@@ -21,10 +21,7 @@ func FullBudget(cfg *config.Config) ledger.Budget {
 // config's, or less where the pull request's is running out.
 func share(s *state.State, orders []ledger.Order) (_ ledger.Budget, unfunded string) {
 	budget := FullBudget(s.Config)
-	parts := 0
-	for _, order := range orders {
-		parts += order.Budgets()
-	}
+	parts := modelRuns(orders)
 	if parts == 0 {
 		return budget, ""
 	}
@@ -50,6 +47,13 @@ func share(s *state.State, orders []ledger.Order) (_ ledger.Budget, unfunded str
 			ifEstimated(s.Spend.Estimate.USD > 0), charged.USD, whole.USD, wording.Count(parts, "more model run"))
 	}
 	return budget, ""
+}
+
+func modelRuns(orders []ledger.Order) (count int) {
+	for _, order := range orders {
+		count += order.Budgets()
+	}
+	return count
 }
 
 func ifEstimated(estimated bool) string {

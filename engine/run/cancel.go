@@ -1,18 +1,25 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"planlane/engine/command"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
 	"planlane/engine/state"
 )
 
-const (
-	reasonChanged = "The pull request changed."
-	reasonStopped = "It was stopped."
-)
+const reasonChanged = "The pull request changed."
+
+// stoppedBy names whoever gave a stop or a dismiss after the order, or is "".
+func stoppedBy(s *state.State, order *ledger.Order) string {
+	if halt := s.GivenSince(order, command.Stop, command.Dismiss); halt != nil {
+		return "Stopped by " + halt.Actor + "."
+	}
+	return ""
+}
 
 // CancelReason says why an open order must be cancelled, or "" if it may go on.
 func CancelReason(s *state.State, order *ledger.Order) string {
@@ -35,14 +42,24 @@ func CancelReason(s *state.State, order *ledger.Order) string {
 	case ledger.KindFix:
 		needs = gate.CanFix
 	}
-	if v := needs(s); !v.OK() {
-		return "A gate closed. " + v.Reason
+	// This holds even if a new request has opened the gate again before any pass saw it closed.
+	stopped := stoppedBy(s, order)
+	if stopped != "" && order.WritesCode() {
+		return stopped
 	}
-	// A new request can open the gate again before any pass has seen it closed.
-	if order.Is(ledger.KindWave, ledger.KindFix) && s.HaltedSince(order) {
-		return reasonStopped
+	v := needs(s)
+	revoke := s.GivenSince(order, command.Revoke)
+	switch {
+	case !v.OK() && revoke != nil && !gate.Approval(s).OK():
+		return "Stopped by " + revoke.Actor + ", who revoked the approval."
+	case !v.OK():
+		return v.Reason
 	}
-	return whyUnwanted(s, order)
+	unwanted := whyUnwanted(s, order)
+	if unwanted != "" && stopped != "" {
+		return stopped
+	}
+	return unwanted
 }
 
 // whyNoPlanning applies no gate on the plan: what the order lands has yet to pass them all.
@@ -51,12 +68,12 @@ func whyNoPlanning(s *state.State, order *ledger.Order) string {
 	switch landable := gate.Landable(s); {
 	case order.Revision != s.Revision.Number || order.Commit != s.Pull.Head:
 		return reasonChanged
-	case s.HaltedSince(order):
-		return reasonStopped
+	case stoppedBy(s, order) != "":
+		return stoppedBy(s, order)
 	case asked != nil && !s.IsMaintainer(asked.Actor):
 		return asked.Actor + " no longer has the right to ask for it."
 	case !landable.OK():
-		return "A gate closed. " + landable.Reason
+		return landable.Reason
 	}
 	return ""
 }
@@ -66,7 +83,7 @@ func whyNoPlanReview(s *state.State, order *ledger.Order) string {
 	case order.Digest != s.Revision.Digest || order.Panel().ReviewPolicy != s.Config.ReviewPolicy():
 		return "The plan or the reviewers changed."
 	case s.PlanReview.Stopped:
-		return reasonStopped
+		return cmp.Or(stoppedBy(s, order), "It was stopped.")
 	}
 	return ""
 }

@@ -26,6 +26,9 @@ const (
 func Next(s *state.State, now time.Time) (orders []ledger.Order, unfunded string) {
 	orders = due(s)
 	budget, unfunded := share(s, orders)
+	if unfunded == "" {
+		budget, unfunded = withinAllowance(s, budget, modelRuns(orders))
+	}
 	if unfunded != "" {
 		// What needs no model goes on. Open orders will give back what they do not spend.
 		orders = slices.DeleteFunc(orders, func(o ledger.Order) bool { return o.Budgets() > 0 })

@@ -13,7 +13,8 @@ import (
 func PlanOrder(s *state.State, planning ledger.Planning, request string, now time.Time) (order ledger.Order, unfunded string) {
 	order = ledger.Order{Work: planning, Request: request}
 	budget, unfunded := share(s, []ledger.Order{order})
-	fillHeader(s, &order, s.OrderCount+1, budget, now)
+	// A maintainer asked for this one model run, so no pause holds it back.
+	fillHeader(s, &order, s.OrderCount+1, withDefaultCap(s, budget), now)
 	return order, unfunded
 }
 

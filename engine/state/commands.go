@@ -16,6 +16,8 @@ type Run struct {
 	Command *ledger.Command
 	// Renewal is Command, or the last retry, allow, skip or done since. Each of those renews the request.
 	Renewal *ledger.Command
+	// Stop is the stop that came after Command, or nil.
+	Stop *ledger.Command
 	// NextWave numbers the next wave to start.
 	NextWave int
 	// PastFirstCheck is set once a model has been paid for a lane, or people have been told that the project's check fails on this revision.
@@ -81,6 +83,9 @@ func (s *State) readCommands() {
 		case command.Brakes:
 			s.LastBrake = c
 		}
+		if c.Allowance != nil {
+			s.Allowance = *c.Allowance
+		}
 		onThisRevision := c.Revision == s.Revision.Number
 		switch c.Verb {
 		case command.Stop:
@@ -101,6 +106,7 @@ func (s *State) readCommands() {
 			s.Planning.Command = c
 		}
 	}
+	s.Run.Stop = stop
 	s.Run.Status = s.runStatus(stop, dismiss)
 	if dismiss != nil && s.stillDismisses(dismiss) {
 		s.Dismissal = dismiss
@@ -137,8 +143,15 @@ func (s *State) onThisPlan(c *ledger.Command) bool {
 	return s.record.Revision(c.Revision).Digest == s.Revision.Digest
 }
 
-// HaltedSince reports whether a stop or a dismiss came after the order was given.
-func (s *State) HaltedSince(order *ledger.Order) bool { return s.haltedAt > order.CommandCount }
+// GivenSince returns the first command with one of the verbs that came after the order was given, or nil.
+func (s *State) GivenSince(order *ledger.Order, verbs ...command.Verb) *ledger.Command {
+	for _, c := range s.record.Accepted(order.CommandCount) {
+		if slices.Contains(verbs, c.Verb) {
+			return c
+		}
+	}
+	return nil
+}
 
 // commandsAfter returns the accepted commands that were given after the order ended.
 func (s *State) commandsAfter(order *ledger.Order) []*ledger.Command {

@@ -13,8 +13,8 @@ type Spend struct {
 	// Lost counts the model runs that gave none, and Estimate is what they are charged.
 	Lost     int
 	Estimate ledger.Usage
-	// Charged is what counts against the budget: all of that for ended orders, and all that open ones may spend.
-	Charged ledger.Usage
+	// Spent is all of that for the orders that have ended. Charged adds all that open ones may spend.
+	Spent, Charged ledger.Usage
 }
 
 // Head is what Planlane's own commits say of the pull request's head.
@@ -36,10 +36,10 @@ type Head struct {
 // readOrders replays what the orders say of the pull request as a whole.
 func (s *State) readOrders() {
 	s.planPaths = planPaths(s.record)
+	s.Spend = SpendOf(s.record)
 	s.Run.NextWave = 1
 	for i := range s.record.Orders {
 		order := &s.record.Orders[i]
-		s.Spend.add(order, s.record.BillOf(order))
 		if order.Open() {
 			s.Open = append(s.Open, order)
 		} else if s.isOfThisPlan(order) {
@@ -78,8 +78,8 @@ func (spend *Spend) add(order *ledger.Order, bill ledger.Bill) {
 		spend.Charged.Add(order.Budget.Times(float64(order.Budgets())))
 		return
 	}
-	spend.Charged.Add(bill.Estimate)
-	for _, usage := range metered {
+	for _, usage := range append(metered, bill.Estimate) {
+		spend.Spent.Add(usage)
 		spend.Charged.Add(usage)
 	}
 }

@@ -61,7 +61,7 @@ func (s *State) questionsOn(review *Review) (questions []ledger.Question) {
 	}
 	for _, replaced := range s.Replacements() {
 		if usesCommand[replaced.Now] {
-			title := "The corrected command of lane " + wording.List(replaced.Lanes) + " is not accepted"
+			title := "The corrected command of " + wording.Lanes(replaced.Lanes) + " is not accepted"
 			evidence := fmt.Sprintf("The plan's command: %s\nWhat runs in its place: %s\nThe agent's reason: %s", replaced.Was, replaced.Now, replaced.Why)
 			questions = append(questions, newQuestion(ledger.CorrectedCommand, replaced.Lanes[0], ledger.Major, title, evidence))
 		}

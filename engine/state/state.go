@@ -60,6 +60,8 @@ type State struct {
 	// Open holds the orders that have yet to end, and Ended the chosen plan's that have. Both start with the oldest.
 	Open, Ended []*ledger.Order
 	Spend       Spend
+	// Allowance is the last that a maintainer gave, or zero.
+	Allowance ledger.Allowance
 
 	// Scopes and ReviewRounds take time and are seldom needed, so each is worked out when it is first called.
 	Scopes       func() *Scopes

@@ -72,7 +72,7 @@ func criteriaLines(criteria []Criterion) []string {
 	var short, passed []string
 	for _, c := range criteria {
 		icon := cmp.Or(map[ledger.Grade]string{ledger.Pass: "✅", ledger.Partial: "⚠️", ledger.Fail: "❌"}[c.Grade], "➖")
-		line := fmt.Sprintf("- %s **%s** %s", icon, cmp.Or(c.Grade, "Not graded"), escape.Markdown(escape.Label(c.Text, 300)))
+		line := fmt.Sprintf("- %s **%s** %s", icon, cmp.Or(c.Grade, "Not graded"), escape.Title(c.Text, 300))
 		if c.Evidence != "" {
 			line += "\n  - " + escape.Name(c.Model) + ": " + escape.Phrase(c.Evidence)
 		}
@@ -127,7 +127,7 @@ func tracedLine(x Finding) string {
 
 // FindingLine shows a finding on one line.
 func FindingLine(x state.Finding) string {
-	line := escape.Phrase(string(x.Severity) + ": " + strings.TrimSuffix(x.Title, "."))
+	line := escape.Title(string(x.Severity)+": "+strings.TrimSuffix(x.Title, "."), escape.MaxPhrase)
 	if x.ID != "" {
 		line = escape.Code(x.ID) + " " + line
 	}

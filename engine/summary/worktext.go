@@ -34,7 +34,7 @@ func (work Work) Parts() []Part {
 		}
 	}
 	for _, replaced := range work.Replaced {
-		beyond = append(beyond, "- The command of lane "+escape.Names(replaced.Lanes, 5)+" was corrected "+CorrectionWords(replaced.Correction))
+		beyond = append(beyond, "- The command of "+wording.Lanes(wording.Each(replaced.Lanes, escape.Name))+" was corrected "+CorrectionWords(replaced.Correction))
 	}
 	for _, record := range work.Records {
 		who := "A fix"

@@ -3,6 +3,7 @@ package wording
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +26,14 @@ func List(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 	}
 	return strings.Join(names, ", ")
+}
+
+// Lanes names lanes for a sentence, such as "lane 1" or "lanes 1, 2".
+func Lanes(ids []string) string {
+	if len(ids) == 1 {
+		return "lane " + ids[0]
+	}
+	return "lanes " + List(ids)
 }
 
 // Sentence ends text with a full stop, unless it has its own ending.
@@ -50,6 +59,13 @@ func Thousands(n int64) string {
 		return strconv.FormatInt(n, 10)
 	}
 	return fmt.Sprintf("%s,%03d", Thousands(n/1000), n%1000)
+}
+
+// Dollars spells US dollars, with cents unless there are none. It rounds up, so that a cap is never shown lower than it is.
+func Dollars(usd float64) string {
+	// The margin is for sums such as 0.1 + 0.2, which are a little over.
+	cents := int64(math.Ceil(usd*100 - 1e-6))
+	return strings.TrimSuffix(fmt.Sprintf("$%s.%02d", Thousands(cents/100), cents%100), ".00")
 }
 
 // Span spells a duration in its two largest units.

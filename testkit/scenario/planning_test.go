@@ -168,10 +168,10 @@ func TestTheLoopLandsNothingButThePlansOwnFiles(t *testing.T) {
 
 func TestPlanningEndsWithAStopAPushOrItsAskersRight(t *testing.T) {
 	for want, interrupt := range map[string]func(*world){
-		"It was stopped":           func(w *world) { w.writer.Comment(w.pull, "/planlane stop") },
+		"Stopped by writer":        func(w *world) { w.writer.Comment(w.pull, "/planlane stop") },
 		"The pull request changed": func(w *world) { w.push(map[string]string{"notes.txt": "later\n"}) },
 		"no longer has the right":  func(w *world) { w.SetRole("maintainer", "write") },
-		"A gate closed":            func(w *world) { w.Protect(branch) },
+		"Lanes never land on":      func(w *world) { w.Protect(branch) },
 	} {
 		t.Run(want, func(t *testing.T) {
 			bothHosts(t, models, func(w *world) {

@@ -46,7 +46,7 @@ func TestNoLaneStartsWhileThePlannerRevises(t *testing.T) {
 
 func TestARevisionEndsWithADismissalOrAnUpdateFromTheBase(t *testing.T) {
 	for want, interrupt := range map[string]func(*world){
-		"It was stopped": func(w *world) { w.maintainer.Comment(w.pull, "/planlane dismiss done by hand") },
+		"Stopped by maintainer": func(w *world) { w.maintainer.Comment(w.pull, "/planlane dismiss done by hand") },
 		"The pull request changed": func(w *world) {
 			w.admin.Push("main", fakegithub.Change{Files: map[string]string{"news.txt": "news\n"}})
 			w.author.Push(branch, fakegithub.Change{Merge: "main"})

@@ -222,7 +222,7 @@ func TestALargePlanPaysForEachLanesCheckOnlyAFewTimes(t *testing.T) {
 		w.paste()
 	})
 	w.wantStatus("success", "Every lane")
-	assert.Equal(t, "48 of 48 lanes are verified on this commit", w.check("lanes").Title)
+	assert.Equal(t, "48 of 48 lanes verified on this commit", w.check("lanes").Title)
 	assert.Len(t, w.Checks(w.head()), 4)
 	assert.Less(t, fakegithub.CostOf(filter(requests, named("WriteChecks"))).Changes, 5*lanes+60)
 	w.wantNothingLeftInProgress()

@@ -105,6 +105,31 @@ func TestWhatPeopleSeeInEachState(t *testing.T) {
 			w.running()
 			w.settle()
 		},
+		"stopped": func(w *world) {
+			w.running()
+			w.say(w.writer, "/planlane stop")
+		},
+		"paused": func(w *world) {
+			w.configure(priced)
+			w.jobs = costing(19.5, 6.1)
+			w.running()
+			w.settle()
+		},
+		"held": func(w *world) {
+			w.configure(listed)
+			w.jobs = onLanes(func(made results) {
+				result := made[ledger.LaneArtifact(1)]
+				result.Held = append(result.Changes, written("rates.txt", "20%\n"))
+				result.Changes = nil
+				lane := &result.Lanes[0]
+				lane.Problem = `its work is held, because it wrote outside its files: "rates.txt"`
+				lane.Cause = ledger.Held
+				lane.Wants = []string{"rates.txt"}
+				lane.Diff = added("rates.txt", "20%")
+			})
+			w.running()
+			w.settle()
+		},
 		"between-waves": func(w *world) {
 			w.approved()
 			w.label(w.maintainer, "planlane:wave")

@@ -76,7 +76,7 @@ type Gateway struct {
 
 // Start opens a gateway. The caller must Close it.
 func Start(ctx context.Context, opts Options) (*Gateway, error) {
-	if opts.Budget.USD > 0 && !opts.Model.HasPrice() {
+	if opts.Budget.USD > 0 && !opts.Budget.USDIfPriced && !opts.Model.HasPrice() {
 		return nil, fmt.Errorf("budget.usd cannot be enforced: set models.%s.price", opts.Model.Key)
 	}
 	if err := CheckKey(opts.Model, opts.Key); err != nil {
