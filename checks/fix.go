@@ -24,7 +24,7 @@ func (p Pull) fixOffer() string {
 		return ""
 	}
 	comment := p.Maintainer() + " can comment " + escape.Code(command.Fix.With())
-	feedback := ledger.Feedback{Threads: p.OpenThreads(time.Time{}), Checks: p.FailedChecks}
+	feedback := ledger.Feedback{Threads: p.OpenThreads(time.Time{}), Checks: p.Pull.FailedChecks}
 	if parts := feedbackParts(feedback); len(parts) > 0 {
 		return "⚠️ **To fix:** " + strings.Join(parts, "; ") + ". To have a model do that, " + comment
 	}
@@ -54,21 +54,7 @@ func (p Pull) fixLines() []string {
 		return nil
 	}
 	request := p.FixRequests[len(p.FixRequests)-1]
-	icon := "➖"
-	words := fixOutcome(request, 0)
-	switch {
-	case request.Passed():
-		icon = "✅"
-	case request == p.Fix && request.Unmet():
-		icon = outcomeIcon(gate.RequestedFix(p.State).Outcome)
-		if words == "" && request.Order == nil {
-			words = "Yet to start."
-		}
-		words = cmp.Or(words, "At work.")
-	case words == "":
-		words = "Not done, as they no longer have the right to ask for it."
-	}
-	lines := []string{gateLine(icon, "Fix asked for by "+escape.Phrase(request.Actor), words)}
+	lines := []string{p.fixLine(request)}
 	parts := feedbackParts(request.Feedback)
 	if request.Reason != "" {
 		parts = append(parts, "“"+escape.Markdown(escape.Label(request.Reason, 200))+"”")
@@ -76,22 +62,43 @@ func (p Pull) fixLines() []string {
 	for _, part := range parts {
 		lines = append(lines, "  - "+part)
 	}
-	if record := failedRecord(request); request == p.Fix && request.Unmet() && record != nil && record.Command != "" {
-		lines = append(lines, "  - This failed: "+escape.Code(escape.Label(record.Command, 200)))
+	if request == p.Fix && request.Unmet() && request.Order != nil {
+		lines = append(lines, failedCommandLines(request.Order)...)
 	}
 	return lines
 }
 
-// failedRecord returns the first record of the request's order that has a problem, or nil.
-func failedRecord(request *state.FixRequest) *ledger.LaneRecord {
-	if request.Order == nil {
+func (p Pull) fixLine(request *state.FixRequest) string {
+	name := "Fix asked for by " + escape.Phrase(request.Actor)
+	outcome := fixOutcome(request, 0)
+	switch {
+	case request.Passed():
+		return gateLine("✅", name, outcome)
+	case request != p.Fix || request.PassedOver:
+		return gateLine("➖", name, cmp.Or(outcome, "not done, as they no longer have the right to ask for it"))
+	case request.Order == nil:
+		return gateLine("⏳", name, "yet to start")
+	case request.Order.Open():
+		return gateLine("⏳", name, withLinks("at work", p.Links.liveLog(request.Order)))
+	}
+	return gateLine("❌", name, outcome)
+}
+
+// failedCommandLines show the first command that failed in the order, and the end of its output. A fix has no check of its own for that.
+func failedCommandLines(order *ledger.Order) []string {
+	const shownBytes = 1500
+	at := slices.IndexFunc(order.Lanes, func(lane ledger.LaneRecord) bool { return lane.Problem != "" && lane.Command != "" })
+	if at < 0 {
 		return nil
 	}
-	lanes := request.Order.Lanes
-	if at := slices.IndexFunc(lanes, func(lane ledger.LaneRecord) bool { return lane.Problem != "" }); at >= 0 {
-		return &lanes[at]
+	failed := order.Lanes[at]
+	lines := []string{"  - This failed: " + escape.Code(escape.Label(failed.Command, 200))}
+	if failed.Output != "" {
+		end := strings.ToValidUTF8(failed.Output[max(len(failed.Output)-shownBytes, 0):], "")
+		fence := strings.TrimSuffix(escape.Fence(end, "text"), "\n")
+		lines = append(lines, "    "+strings.ReplaceAll(fence, "\n", "\n    "))
 	}
-	return nil
+	return lines
 }
 
 // fixOutcome says what was done about the request's thread of this number, or with 0 about all of it. It is "" until that is known.
@@ -116,6 +123,9 @@ func fixOutcome(request *state.FixRequest, thread int) string {
 	if said == "" {
 		return outcome
 	}
+	if thread == 0 {
+		said = escape.Label(said, escape.MaxPhrase)
+	}
 	return outcome + " The agent says: " + escape.Markdown(escape.ModelText(said))
 }
 
@@ -132,7 +142,7 @@ func (p Pull) ThreadAnswers() (answers []ThreadAnswer) {
 		return nil
 	}
 	unresolved := map[string]state.ReviewThread{}
-	for _, thread := range p.Threads {
+	for _, thread := range p.Pull.Threads {
 		unresolved[thread.ID] = thread
 	}
 	for _, request := range p.FixRequests {

@@ -16,16 +16,19 @@ const (
 	maxGuidanceBytes = 16 << 10
 )
 
-// NeedsLogs reports whether Decide may record a fix command, which takes the logs of the failing checks.
-func NeedsLogs(s *Snapshot) bool {
-	if s.Record == nil || len(s.FailedChecks) == 0 {
-		return false
+// FixAskers lists those whose fix command has yet to be handled. Only for such a command are logs read.
+func FixAskers(s *Snapshot) (logins []string) {
+	if s.Record == nil {
+		return nil
 	}
 	handled := s.Record.Handled()
-	return slices.ContainsFunc(s.Events, func(event command.Event) bool {
+	for _, event := range s.Events {
 		asks := slices.ContainsFunc(event.Commands, func(c command.Command) bool { return c.Verb == command.Fix })
-		return asks && !handled[event.ID] && s.IsMaintainer(event.Actor)
-	})
+		if asks && !handled[event.ID] {
+			logins = append(logins, event.Actor)
+		}
+	}
+	return logins
 }
 
 // fix records with the command all that its job will be told, so that no later edit changes that.
@@ -40,7 +43,7 @@ func (p *pass) fix(entry *ledger.Command, event command.Event) {
 		guidance = strings.TrimSpace(s.Fix.Reason + "\n\n" + guidance)
 	}
 	threads := s.OpenThreads(event.At)
-	feedback := ledger.Feedback{Threads: fitThreads(threads), Checks: fitChecks(s.FailedChecks)}
+	feedback := ledger.Feedback{Threads: fitThreads(threads), Checks: fitChecks(s.Pull.FailedChecks)}
 	edited := slices.IndexFunc(feedback.Threads, func(t ledger.Thread) bool { return !t.EditedAt.Before(event.At) })
 	switch {
 	case s.Fix.Unmet() && s.Fix.Order != nil && s.Fix.Order.Open():

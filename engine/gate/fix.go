@@ -63,7 +63,6 @@ func failedFix(s *state.State, order *ledger.Order) Verdict {
 	case len(wants) > 0:
 		return v.then("To let the next try write those files, "+can, command.Allow.With(command.Quote(lanes[0]), command.Quote(pathsToOffer(wants)...)))
 	case record.Cause == ledger.Asked:
-		v.Reason = "The fix has a question: " + record.Problem
 		return v.then("To answer, "+can, command.Fix.With("ANSWER"))
 	}
 	return v.then("To go on without it, repeat "+repeatRequest(s)+". To try again, with any guidance after it, "+can, command.Fix.With())

@@ -90,6 +90,8 @@ func describe(order *ledger.Order, failing []string, first *ledger.LaneRecord) s
 		return "It runs again, because " + wording.Sentence(first.Problem)
 	case first.Cause.GoesOn():
 		return "It is verified again, because " + wording.Sentence(first.Problem)
+	case order.Kind() == ledger.KindFix && first.Cause == ledger.Asked:
+		what = "The fix has a question"
 	case order.Kind() == ledger.KindFix:
 		what = "The fix failed"
 	case len(failing) > 1:

@@ -29,9 +29,6 @@ type Facts struct {
 	People map[string]Person
 	// DismissedReviews holds the ids of the native reviews that were dismissed.
 	DismissedReviews map[string]bool
-	// Threads and FailedChecks are what a fix command would gather. The checks have their logs only if one is to be recorded.
-	Threads      []ReviewThread
-	FailedChecks []ledger.FailedCheck
 	// Unfunded says why the pull request's budget cannot cover the order that is due, or is "".
 	Unfunded string
 	// Inherited is the unsettled work of other pull requests that this one holds.
@@ -62,6 +59,10 @@ type Pull struct {
 	// Description is untrusted. DescriptionEditedAt is zero if it was never edited.
 	Description         string
 	DescriptionEditedAt time.Time
+
+	// Threads and FailedChecks are what a fix command would gather. The checks have their logs only if one is to be recorded.
+	Threads      []ReviewThread
+	FailedChecks []ledger.FailedCheck
 }
 
 // Person is what GitHub says of someone's rights now.

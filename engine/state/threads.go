@@ -31,8 +31,8 @@ type ReviewComment struct {
 }
 
 // ThreadAuthors lists those whose rights decide which threads and comments a fix takes.
-func (f *Facts) ThreadAuthors() (logins []string) {
-	for _, thread := range f.Threads {
+func (p Pull) ThreadAuthors() (logins []string) {
+	for _, thread := range p.Threads {
 		for _, comment := range thread.Comments {
 			logins = append(logins, comment.Author, comment.Editor)
 		}
@@ -49,7 +49,7 @@ func (s *State) OpenThreads(until time.Time) (open []ledger.Thread) {
 			dealtWith[thread.LastComment] = dealtWith[thread.LastComment] || request.Passed()
 		}
 	}
-	for _, thread := range s.Threads {
+	for _, thread := range s.Pull.Threads {
 		onPlan := s.Plan != nil && slices.Contains(s.Plan.Plan.Sources, thread.Path)
 		if onPlan || thread.CutShort || !s.isTrusted(thread.Comments[0]) {
 			continue

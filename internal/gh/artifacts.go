@@ -95,7 +95,8 @@ func (c *Client) result(ctx context.Context, artifact *github.Artifact, unpacked
 	return result, nil
 }
 
-func (c *Client) download(ctx context.Context, location *url.URL) ([]byte, error) {
+// openDownload asks another host for a file, with no token.
+func (c *Client) openDownload(ctx context.Context, location *url.URL) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
 	if err != nil {
 		return nil, errors.New("GitHub gave no address to download it from")
@@ -104,6 +105,14 @@ func (c *Client) download(ctx context.Context, location *url.URL) ([]byte, error
 	if err != nil {
 		// The address is signed, so it stays out of the message.
 		return nil, errors.Unwrap(err)
+	}
+	return response, nil
+}
+
+func (c *Client) download(ctx context.Context, location *url.URL) ([]byte, error) {
+	response, err := c.openDownload(ctx, location)
+	if err != nil {
+		return nil, err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {

@@ -14,12 +14,13 @@ import (
 	"github.com/shurcooL/githubv4"
 )
 
-// CommitState is what Planlane has put on a commit.
+// CommitState is what Planlane has put on a commit, and which other checks fail there.
 type CommitState struct {
 	// Status is the commit's planlane status. It has no State unless Planlane posted the latest.
 	Status checks.Status
 	// Checks are Planlane's check runs, oldest first.
 	Checks []CheckRun
+	Failed []FailedCheck
 	// Sharers are the open pull requests whose head is the commit.
 	Sharers []int
 
@@ -47,16 +48,25 @@ type statusNode struct {
 	}
 }
 
-// checkNode is zero for a status, which GitHub lists among a commit's check runs.
+// checkNode is a check run, or else a status, which GitHub lists among them.
 type checkNode struct {
 	checkRunNode `graphql:"... on CheckRun"`
+	contextNode  `graphql:"... on StatusContext"`
 }
+
+type contextNode struct{ Context, State, Description string }
 
 type checkRunNode struct {
 	DatabaseID                   int64
 	ID, Name, ExternalID, Status string
 	StartedAt                    time.Time
-	CheckSuite                   struct{ App struct{ Slug string } }
+	Conclusion                   string
+	CheckSuite                   struct {
+		App         struct{ Slug string }
+		WorkflowRun struct {
+			Workflow struct{ Name, ResourcePath string }
+		}
+	}
 }
 
 type commitStateNode struct {
@@ -96,7 +106,9 @@ func (c *Client) commitState(ctx context.Context, repository int64, commit strin
 			state.Sharers = append(state.Sharers, pull.Number)
 		}
 	}
-	state.Checks, err = c.checkRuns(ctx, commit, node)
+	nodes, err := c.checkNodes(ctx, commit, node)
+	state.Checks = c.ownRuns(nodes)
+	state.Failed = failedChecks(nodes)
 	return state, err
 }
 
@@ -106,7 +118,8 @@ func (c *Client) ChecksOn(ctx context.Context, commit string) ([]CheckRun, error
 	if err != nil {
 		return nil, err
 	}
-	return c.checkRuns(ctx, commit, node)
+	nodes, err := c.checkNodes(ctx, commit, node)
+	return c.ownRuns(nodes), err
 }
 
 func (c *Client) queryCommit(ctx context.Context, commit string, checksAfter *githubv4.String) (commitStateNode, error) {
@@ -119,18 +132,21 @@ func (c *Client) queryCommit(ctx context.Context, commit string, checksAfter *gi
 	return data.Object.commitStateNode, err
 }
 
-func (c *Client) checkRuns(ctx context.Context, commit string, first commitStateNode) (own []CheckRun, err error) {
-	runs, err := first.StatusCheckRollup.Contexts.all(func(after *githubv4.String) (connection[checkNode], error) {
+func (c *Client) checkNodes(ctx context.Context, commit string, first commitStateNode) ([]checkNode, error) {
+	return first.StatusCheckRollup.Contexts.all(func(after *githubv4.String) (connection[checkNode], error) {
 		next, err := c.queryCommit(ctx, commit, after)
 		return next.StatusCheckRollup.Contexts, err
 	})
-	for _, run := range runs {
+}
+
+func (c *Client) ownRuns(nodes []checkNode) (own []CheckRun) {
+	for _, run := range nodes {
 		if run.CheckSuite.App.Slug == c.app {
 			own = append(own, CheckRun{run.DatabaseID, run.ID, run.Name, run.ExternalID, run.Status == "COMPLETED", run.StartedAt})
 		}
 	}
 	slices.SortFunc(own, func(a, b CheckRun) int { return cmp.Compare(a.ID, b.ID) })
-	return own, err
+	return own
 }
 
 // PostStatus sets the planlane status of a commit.

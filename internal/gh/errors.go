@@ -59,10 +59,10 @@ func (e *graphQLError) harmless() bool {
 	}
 	field, _ := e.Path[len(e.Path)-1].(string)
 	missingLedgerFile := e.Type == "NOT_FOUND" && (strings.HasPrefix(field, "record") || field == "debts")
-	// A check run may be that of someone else's private App.
-	hiddenApp := e.Type == "FORBIDDEN" && field == "app"
+	// A check run may be that of someone else's private App, or of a workflow that the token may not read.
+	hiddenSource := e.Type == "FORBIDDEN" && (field == "app" || field == "workflowRun")
 	refusedOptional := strings.HasPrefix(field, optionalAlias) && slices.Contains(refusalTypes, e.Type)
-	return missingLedgerFile || hiddenApp || refusedOptional
+	return missingLedgerFile || hiddenSource || refusedOptional
 }
 
 // lostRace reports whether a commit failed because its branch had moved. GitHub

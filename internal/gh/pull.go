@@ -75,6 +75,7 @@ type pullNode struct {
 	Labels        list[struct{ Name string }]                           `graphql:"labels(first: 100)"`
 	Commits       list[struct{ Commit commitStateNode }]                `graphql:"commits(last: 1)"`
 	Messages      connection[struct{ Commit struct{ Message string } }] `graphql:"messages: commits(first: 100)"`
+	ReviewThreads connection[threadNode]                                `graphql:"reviewThreads(first: 100)"`
 	TimelineItems timelinePage                                          `graphql:"timelineItems(first: 100, itemTypes: [ISSUE_COMMENT, LABELED_EVENT, PULL_REQUEST_REVIEW, BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT])"`
 }
 
@@ -122,6 +123,10 @@ func (c *Client) Pull(ctx context.Context, number int, expect Expect) (*Pull, er
 		return err
 	})
 	group.Go(func() (err error) {
+		pull.Threads, err = c.threads(groupCtx, number, node.ReviewThreads)
+		return err
+	})
+	group.Go(func() (err error) {
 		pull.CommitState, err = c.commitState(groupCtx, data.DatabaseID, pull.Head, head)
 		if err != nil {
 			return err
@@ -131,6 +136,9 @@ func (c *Client) Pull(ctx context.Context, number int, expect Expect) (*Pull, er
 	})
 	if err := group.Wait(); err != nil {
 		return nil, err
+	}
+	for _, check := range pull.Failed {
+		pull.FailedChecks = append(pull.FailedChecks, check.FailedCheck)
 	}
 	if expect.Plan {
 		pull.Claims = data.Claims.claims(pull.Repository.Ledger)

@@ -41,6 +41,10 @@ func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
 	f, ctx := failing(t), t.Context()
 	ok := func(_ any, err error) { require.NoError(t, err) }
 	writer := f.As("writer")
+	writer.Push("topic", fakegithub.Change{Files: map[string]string{"b": "A line.\n"}})
+	for range 101 {
+		writer.CommentOnLine(f.pull, "b", 1, "Here")
+	}
 	writer.Label(f.pull, "planlane:run")
 	writer.Review(f.pull, "APPROVED")
 	writer.EditComment(writer.Comment(f.pull, "Helo"), "Hello")

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"planlane/checks"
 	"planlane/engine/command"
 )
 
@@ -23,6 +24,8 @@ type Timeline struct {
 	LastLabelled     map[command.Verb]string
 	DismissedReviews map[string]bool
 	Own              []Comment
+	// PostedFindings holds the ids of the findings in Planlane's own reviews.
+	PostedFindings []string
 	// Items counts the comments, labels and reviews that were read.
 	Items int
 }
@@ -84,6 +87,9 @@ func (c *Client) timeline(ctx context.Context, number int, first timelinePage, a
 			t.addLabel(node.ID, node.labelNode)
 		case "PullRequestReview":
 			t.addReview(node.ID, node.reviewNode)
+			if c.isSelf(node.Reviewer) {
+				t.PostedFindings = append(t.PostedFindings, checks.FindingsIn(node.ReviewBody)...)
+			}
 		case "BaseRefChangedEvent", "AutomaticBaseChangeSucceededEvent":
 			beforeBaseChange = len(t.Events)
 		}

@@ -49,6 +49,7 @@ func (r *Reconciler) difference(ctx context.Context, v *view) (*difference, erro
 		d.checks = append(d.checks, r.checkUpdates(v)...)
 	}
 	d.answers, d.reactions = r.answerWrites(v)
+	d.answers = append(d.answers, r.threadWrites(v)...)
 	for i, comment := range v.mainComments() {
 		if i > 0 || !v.hasComment() {
 			d.answers = append(d.answers, func(ctx context.Context) error { return r.GitHub.DeleteComment(ctx, comment.ID) })

@@ -66,20 +66,23 @@ func hasPlanReview(stored *ledger.Record, reviews []*ledger.Order) bool {
 // neededPeople lists those whose rights the pass will probably ask about.
 func neededPeople(s *engine.Snapshot) []string {
 	if mayNeedAuthor(s) {
-		return engine.People(s)
+		return append(engine.People(s), threadAuthors(s)...)
 	}
-	return engine.Actors(s)
+	return append(engine.Actors(s), threadAuthors(s)...)
 }
 
 // decide asks the engine, and once more if the author's role turns out to matter.
 func (v *view) decide() error {
 	s := v.snapshot
+	if err := v.loadLogs(); err != nil {
+		return err
+	}
 	v.Decision = engine.Decide(s)
 	if !v.needsAuthor() {
 		return nil
 	}
 	var err error
-	if s.People, err = v.loader.people(engine.People(s), s.Config.Approve.Teams); err == nil {
+	if s.People, err = v.loader.people(append(neededPeople(s), s.Pull.Author), s.Config.Approve.Teams); err == nil {
 		v.Decision = engine.Decide(s)
 	}
 	return err

@@ -29,6 +29,7 @@ type Event struct {
 	Action       string
 	Installation struct{ ID int64 }
 	Repository   struct {
+		ID            int64
 		FullName      string `json:"full_name"`
 		DefaultBranch string `json:"default_branch"`
 	}
@@ -53,14 +54,16 @@ type Event struct {
 		User account
 	}
 	CheckRun struct {
-		Name       string
-		ExternalID string `json:"external_id"`
-		HeadSHA    string `json:"head_sha"`
-		App        struct{ Slug string }
+		Name         string
+		ExternalID   string `json:"external_id"`
+		HeadSHA      string `json:"head_sha"`
+		App          struct{ Slug string }
+		Conclusion   string
+		PullRequests []listedPull `json:"pull_requests"`
 	} `json:"check_run"`
 	RequestedAction struct{ Identifier string } `json:"requested_action"`
 	CheckSuite      struct {
-		PullRequests []struct{ Number int } `json:"pull_requests"`
+		PullRequests []listedPull `json:"pull_requests"`
 	} `json:"check_suite"`
 	MergeGroup struct {
 		HeadSHA string `json:"head_sha"`
@@ -72,6 +75,8 @@ type Event struct {
 		HeadSHA        string                  `json:"head_sha"`
 		HeadBranch     string                  `json:"head_branch"`
 		HeadRepository struct{ Owner account } `json:"head_repository"`
+		RunAttempt     int                     `json:"run_attempt"`
+		PullRequests   []listedPull            `json:"pull_requests"`
 	} `json:"workflow_run"`
 	Inputs  struct{ PR, Issue any }
 	Ref     string
@@ -82,12 +87,28 @@ type Event struct {
 
 type account struct{ Login, Type string }
 
+// listedPull is a pull request whose head has a check or a run.
+type listedPull struct {
+	Number int
+	Base   struct{ Repo struct{ ID int64 } }
+}
+
+// firstPull returns the first of the pull requests that is this repository's, or zero. One into a fork is listed too.
+func (e *Event) firstPull(listed []listedPull) int {
+	for _, pull := range listed {
+		if pull.Base.Repo.ID == e.Repository.ID {
+			return pull.Number
+		}
+	}
+	return 0
+}
+
 // actions are those that can matter, by event.
 var actions = map[string][]string{
 	"pull_request":        {"opened", "synchronize", "reopened", "closed", "ready_for_review", "converted_to_draft", "edited", "labeled"},
 	"pull_request_review": {"submitted", "dismissed"},
 	"issue_comment":       {"created", "edited", "deleted"},
-	"check_run":           {"rerequested", "requested_action"},
+	"check_run":           {"rerequested", "requested_action", "completed"},
 	"check_suite":         {"rerequested"},
 	"workflow_run":        {"completed"},
 	"merge_group":         {"checks_requested"},
@@ -118,7 +139,9 @@ func (e *Event) Target(name, app string) (Target, bool) {
 		}
 	case "pull_request_review":
 		pull = e.PullRequest.Number
-		ours = e.Review.State != "commented" || len(command.ParseComment(e.Review.Body)) > 0
+		// Any review may add a thread that the comment should count. For the Action that is not worth a job.
+		mayAddThread := e.Sender.Type == "User" && app != gh.ActionsApp
+		ours = e.Review.State != "commented" || mayAddThread || len(command.ParseComment(e.Review.Body)) > 0
 	case "issue_comment":
 		if e.Issue.PullRequest == nil {
 			return Target{Issue: e.Issue.Number}, e.Action == "created" && e.Issue.Number > 0 && e.concernsComment(app+"[bot]")
@@ -128,13 +151,20 @@ func (e *Event) Target(name, app string) (Target, bool) {
 	case "check_run":
 		pull = checks.PullOf(e.CheckRun.ExternalID)
 		ours = e.CheckRun.App.Slug == app
-	case "check_suite":
-		if len(e.CheckSuite.PullRequests) > 0 {
-			pull = e.CheckSuite.PullRequests[0].Number
+		if e.Action == "completed" {
+			pull = e.firstPull(e.CheckRun.PullRequests)
+			ours = !ours && gh.IsFailure(e.CheckRun.Conclusion)
 		}
+	case "check_suite":
+		pull = e.firstPull(e.CheckSuite.PullRequests)
 	case "workflow_run":
 		pull, _ = ledger.PullRequestOf(e.WorkflowRun.DisplayTitle)
 		ours = path.Base(e.WorkflowRun.Path) == gh.WorkWorkflow
+		if !ours && e.WorkflowRun.RunAttempt > 1 {
+			// A check that the comment counts as failing may have passed this time.
+			pull = e.firstPull(e.WorkflowRun.PullRequests)
+			ours = true
+		}
 	case "merge_group":
 		return Target{Queue: strings.TrimPrefix(e.MergeGroup.BaseRef, "refs/heads/"), Commit: e.MergeGroup.HeadSHA}, true
 	case "push":

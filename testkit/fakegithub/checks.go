@@ -53,6 +53,8 @@ type Check struct {
 	Annotations            []Annotation
 	Actions                []Action
 	StartedAt, CompletedAt time.Time
+	// workflow and log are set for the job of a workflow.
+	workflow, log string
 }
 
 // Annotation is a check run's note on some lines.

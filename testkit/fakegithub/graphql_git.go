@@ -175,7 +175,8 @@ func (n rollupNode) field(c *call, name string, args arguments) any {
 	contexts := each(c.checksOn[plumbing.Hash(n)], func(run *Check) node {
 		return record{"CheckRun", fields{
 			"id": nodeID("CR", run.ID), "databaseId": run.ID, "name": run.Name, "externalId": run.ExternalID, "status": strings.ToUpper(run.Status), "startedAt": run.StartedAt,
-			"checkSuite": record{"CheckSuite", fields{"app": c.appNode(run.App)}},
+			"conclusion": orNull(strings.ToUpper(run.Conclusion)),
+			"checkSuite": record{"CheckSuite", fields{"app": c.appNode(run.App), "workflowRun": c.workflowRunNode(run)}},
 		}}
 	})
 	contexts = append(contexts, each(c.latestStatuses(plumbing.Hash(n)), contextNode)...)

@@ -95,6 +95,8 @@ func (pr *pull) field(c *call, name string, args arguments) any {
 		return connect("PullRequestCommitConnection", c.changes(pr).commits, args, func(hash plumbing.Hash) node {
 			return record{"PullRequestCommit", fields{"commit": commitNode(hash)}}
 		})
+	case "reviewThreads":
+		return connect("PullRequestReviewThreadConnection", pr.threads, args, func(t *Thread) node { return c.threadNode(pr, t) })
 	case "timelineItems":
 		admitted := map[string]bool{
 			"IssueComment": args.admits("itemTypes", "ISSUE_COMMENT"), "LabeledEvent": args.admits("itemTypes", "LABELED_EVENT"),

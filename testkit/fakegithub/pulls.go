@@ -46,6 +46,7 @@ type pull struct {
 	pusher     string
 	editedAt   time.Time
 	timeline   []node
+	threads    []*Thread
 	compared   *comparison
 }
 

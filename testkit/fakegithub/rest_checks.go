@@ -58,9 +58,6 @@ func (c *call) getCombinedStatus(commit plumbing.Hash) (any, error) {
 func (g *GitHub) checkJSON(run *Check) fields {
 	self := g.repoURL("/check-runs/%d", run.ID)
 	check := fields{"id": run.ID, "name": run.Name, "head_sha": run.Commit, "external_id": run.ExternalID, "app": g.appJSON(run.App)}
-	if g.options.Terse {
-		return check
-	}
 	return g.links(check, self, "html_url").with(fields{
 		"node_id": nodeID("CR", run.ID), "details_url": cmp.Or(run.DetailsURL, g.URL()), "status": run.Status, "conclusion": orNull(run.Conclusion),
 		"started_at": run.StartedAt, "completed_at": orNull(run.CompletedAt), "check_suite": fields{"id": idOf(run.App + run.Commit)}, "pull_requests": g.pullRefsJSON(run.Commit),

@@ -72,6 +72,9 @@ func (g *GitHub) fileJSON(change fileChange) fields {
 	if change.previous != "" {
 		file["previous_filename"] = change.previous
 	}
+	if changed := g.hunkOf(change); len(changed.lines) > 0 {
+		file["patch"] = changed.patch()
+	}
 	return g.links(file, g.repoURL("/git/blobs/%s", file["sha"]), "blob_url raw_url contents_url")
 }
 

@@ -92,6 +92,7 @@ func (c *call) createReview(pr *pull) (any, error) {
 	body, err := decode[struct {
 		Body, Event string
 		CommitID    string `json:"commit_id"`
+		Comments    []lineComment
 	}](c)
 	state := map[string]string{"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED"}[body.Event]
 	commit, ok := c.resolve(cmp.Or(body.CommitID, pr.head.String()))
@@ -103,7 +104,11 @@ func (c *call) createReview(pr *pull) (any, error) {
 	case state != "COMMENTED" && c.who.login == pr.Author:
 		return nil, refuse(http.StatusUnprocessableEntity, "Can not approve or request changes on your own pull request")
 	}
-	return c.reviewJSON(c.addReview(pr, review{author: c.who.login, state: state, body: body.Body, commit: commit})), nil
+	added, err := c.addReviewWith(pr, review{author: c.who.login, state: state, body: body.Body, commit: commit}, body.Comments)
+	if err != nil {
+		return nil, err
+	}
+	return c.reviewJSON(added), nil
 }
 
 func (c *call) createDismissal(*pull) (any, error) {

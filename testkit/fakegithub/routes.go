@@ -84,6 +84,8 @@ func routes() []*route {
 		{"GET ~/pulls/{number}/commits", pulls, ok, onPull((*call).listPullCommits)},
 		{"GET ~/pulls/{number}/reviews", pulls, ok, onPull((*call).listReviews)},
 		{"POST ~/pulls/{number}/reviews", discuss, ok, onPull((*call).createReview)},
+		{"GET ~/pulls/{number}/comments", pulls, ok, onPull((*call).listThreadComments)},
+		{"POST ~/pulls/{number}/comments/{id}/replies", discuss, created, onPull((*call).createReply)},
 		{"PUT ~/pulls/{number}/reviews/{id}/dismissals", writes("pull_requests", "write"), ok, onPull((*call).createDismissal)},
 
 		{"GET ~/issues/{number}", pulls, ok, onPull((*call).getIssue)},
@@ -104,6 +106,8 @@ func routes() []*route {
 		{"GET ~/actions/runs/{id}/attempts/{attempt}/jobs", reads("actions"), ok, onRun((*call).listJobs)},
 		{"GET ~/actions/runs/{id}/artifacts", reads("actions"), ok, onRun((*call).listArtifacts)},
 		{"GET ~/actions/artifacts/{id}/zip", reads("actions"), http.StatusFound, (*call).redirectToArtifact},
+		{"GET ~/actions/jobs/{id}/logs", reads("actions"), http.StatusFound, onCheck((*call).redirectToLog)},
+		{"GET " + StoragePath + "logs/{id}", metadata, ok, onCheck((*call).downloadLog)},
 		{"GET " + StoragePath + "{id}", metadata, ok, (*call).downloadArtifact},
 	}
 }

@@ -17,7 +17,7 @@ import (
 func TestEveryRouteFitsGitHubsSchemas(t *testing.T) {
 	schema.Load(t)
 	f := newFixture(t)
-	for _, tour := range []func(*fixture){tourAccounts, tourGit, tourChecks, tourPulls, tourIssues, tourRuns, tourDeliveries, tourSettings, tourManifest} {
+	for _, tour := range []func(*fixture){tourAccounts, tourGit, tourChecks, tourPulls, tourThreads, tourIssues, tourRuns, tourDeliveries, tourSettings, tourManifest} {
 		tour(f)
 	}
 	visited := map[string]bool{}
@@ -83,6 +83,18 @@ func tourPulls(f *fixture) {
 	}
 }
 
+func tourThreads(f *fixture) {
+	const review = `POST ~/pulls/1/reviews {"event":"COMMENT","body":"Look","comments":[{"path":"cart.txt","line":%d,"side":"RIGHT","body":"Here"}]}`
+	f.app.want(422, review, 9)
+	f.app.want(200, review, 1)
+	thread := f.app.want(200, "GET ~/pulls/1/comments").Get("0.id").Raw
+	f.app.want(201, `POST ~/pulls/1/comments/%s/replies {"body":"Done"}`, thread)
+
+	f.FinishCI("main", fakegithub.CI{Workflow: "ci", Name: "test", Conclusion: "failure", Log: "FAIL\n"})
+	location := f.app.want(302, "GET ~/actions/jobs/%d/logs", f.Checks("main")[0].ID).header.Get("Location")
+	client{f.transport, f, ""}.want(200, "GET %s", location)
+}
+
 func tourIssues(f *fixture) {
 	id := f.app.want(201, `POST ~/issues/1/comments {"body":"Hello"}`).Get("id").Raw
 	f.app.want(200, `PATCH ~/issues/comments/%s {"body":"Hello again"}`, id)
@@ -126,6 +138,7 @@ func TestEveryEventFitsGitHubsSchemas(t *testing.T) {
 	writer.ClickAction(check, "approve")
 	f.app.want(200, `PATCH ~/check-runs/%d {"conclusion":"failure"}`, check)
 	writer.RerunCheck(check)
+	f.FinishCI(f.head, fakegithub.CI{Workflow: "ci", Name: "test", Conclusion: "failure"})
 	comment := writer.Comment(1, "Hello")
 	writer.EditComment(comment, "Hello again")
 	writer.DeleteComment(comment)
@@ -154,7 +167,7 @@ func TestEveryEventFitsGitHubsSchemas(t *testing.T) {
 		seen[strings.TrimSuffix(e.Name+"."+e.Action, ".")] = true
 	}
 	assert.ElementsMatch(t, strings.Fields(`
-		check_run.requested_action check_run.rerequested issue_comment.created issue_comment.edited issue_comment.deleted
+		check_run.completed check_run.requested_action check_run.rerequested issue_comment.created issue_comment.edited issue_comment.deleted
 		merge_group.checks_requested merge_group.destroyed pull_request_review.submitted pull_request_review.dismissed
 		pull_request.opened pull_request.closed pull_request.reopened pull_request.synchronize pull_request.edited
 		pull_request.labeled pull_request.unlabeled pull_request.converted_to_draft pull_request.ready_for_review
