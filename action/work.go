@@ -47,8 +47,8 @@ func (s *step) claim(ctx context.Context) (spec job.Spec, err error) {
 	}
 	spec.Record = repo.Ledger.Record
 	spec.Remote = job.Remote{
-		Origin:      workspace.Origin{URL: s.repositoryURL() + ".git", Token: s.runner.GetInput("token")},
-		DefaultHead: repo.DefaultHead, Results: s.github.Results, Retry: s.retry,
+		Origin:        workspace.Origin{URL: s.repositoryURL() + ".git", Token: s.runner.GetInput("token")},
+		DefaultBranch: repo.DefaultBranch, DefaultHead: repo.DefaultHead, Results: s.github.Results, Retry: s.retry,
 	}
 	spec.Config, err = config.LoadFiles(repo.ConfigFiles)
 	return spec, err

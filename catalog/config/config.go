@@ -56,7 +56,10 @@ type Config struct {
 
 	Jail Jail
 	// Network lists the hosts and presets that jailed code may reach.
-	Network []string
+	Network    []string
+	Registries []Registry `json:",omitzero"`
+	// Services start in this order, before Setup.
+	Services []Service `json:",omitzero"`
 
 	// Delegation is no part of the policy: whoever wrote a plan, it is reviewed and approved as it stands.
 	Delegation Delegation `json:"-"`

@@ -8,16 +8,22 @@ import (
 	"strings"
 )
 
-// NetworkPresets are the hosts that each ecosystem's client downloads from.
+// NetworkPresets are the hosts that each ecosystem's clients download from. The jail refuses uploads to them.
 var NetworkPresets = map[string][]string{
-	"crates":   {"index.crates.io", "static.crates.io"},
-	"github":   {"github.com", "codeload.github.com", "*.githubusercontent.com"},
-	"go":       {"proxy.golang.org", "sum.golang.org", "storage.googleapis.com"},
-	"maven":    {"repo.maven.apache.org", "repo1.maven.org"},
-	"npm":      {"registry.npmjs.org", "registry.yarnpkg.com"},
-	"nuget":    {"api.nuget.org"},
-	"pypi":     {"pypi.org", "files.pythonhosted.org"},
-	"rubygems": {"rubygems.org", "index.rubygems.org"},
+	"crates": {"index.crates.io", "static.crates.io", "static.rust-lang.org"},
+	"github": {"github.com", "codeload.github.com", "*.githubusercontent.com"},
+	"go":     {"proxy.golang.org", "sum.golang.org", "storage.googleapis.com"},
+	"gradle": {
+		"repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org", "plugins-artifacts.gradle.org", "dl.google.com",
+		// The wrapper is sent from the first of these to the others.
+		"services.gradle.org", "downloads.gradle.org", "github.com", "release-assets.githubusercontent.com",
+	},
+	"maven":      {"repo.maven.apache.org", "repo1.maven.org"},
+	"npm":        {"registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com"},
+	"nuget":      {"api.nuget.org"},
+	"playwright": {"cdn.playwright.dev", "playwright.download.prss.microsoft.com", "storage.googleapis.com"},
+	"pypi":       {"pypi.org", "files.pythonhosted.org"},
+	"rubygems":   {"rubygems.org", "index.rubygems.org"},
 }
 
 // A lone word is more likely a misspelt preset than a host.
@@ -37,14 +43,16 @@ func host(s string) string {
 	return hostName(s)
 }
 
-// Hosts returns Network with each preset replaced by its hosts.
-func (c *Config) Hosts() (hosts []string) {
+// PresetHosts returns the hosts of Network's presets, which are for downloads only.
+func (c *Config) PresetHosts() (hosts []string) {
 	for _, entry := range c.Network {
-		if preset := NetworkPresets[strings.ToLower(entry)]; preset != nil {
-			hosts = append(hosts, preset...)
-		} else {
-			hosts = append(hosts, entry)
-		}
+		hosts = append(hosts, NetworkPresets[strings.ToLower(entry)]...)
 	}
-	return hosts
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
+}
+
+// OpenHosts returns the hosts that Network names itself, which may be sent anything.
+func (c *Config) OpenHosts() []string {
+	return slices.DeleteFunc(slices.Clone(c.Network), func(entry string) bool { return NetworkPresets[strings.ToLower(entry)] != nil })
 }

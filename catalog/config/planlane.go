@@ -44,11 +44,13 @@ func readPlanlane(c *Config, root value) *Error {
 				"usd":    readLater(&pullUSD),
 			}.read,
 		}.read,
-		"schedule": text(&c.Schedule, oneOf(ScheduleAuto, ScheduleWaves, ScheduleEager)),
-		"order":    text(&c.Order, oneOf(OrderReview, OrderWritten)),
-		"pack":     whole(&c.Pack, 1),
-		"jail":     text(&c.Jail, oneOf(JailBubblewrap, JailNone)),
-		"network":  list(&c.Network, host),
+		"schedule":   text(&c.Schedule, oneOf(ScheduleAuto, ScheduleWaves, ScheduleEager)),
+		"order":      text(&c.Order, oneOf(OrderReview, OrderWritten)),
+		"pack":       whole(&c.Pack, 1),
+		"jail":       text(&c.Jail, oneOf(JailBubblewrap, JailNone)),
+		"network":    list(&c.Network, host),
+		"registries": registries(&c.Registries),
+		"services":   services(&c.Services),
 	}).read(root)
 	if err == nil && classes.present() {
 		err = c.classFields("planner", "executors", "reviewers").read(classes)

@@ -23,6 +23,12 @@ func (c *Config) Unvouched(trusted *Config) string {
 			return "peers." + string(ecosystem)
 		}
 	}
+	if c.Registries != nil && !reflect.DeepEqual(c.Registries, trusted.Registries) {
+		return "registries"
+	}
+	if c.Services != nil && !reflect.DeepEqual(c.Services, trusted.Services) {
+		return "services"
+	}
 	if c.Jail == JailNone && trusted.Jail != JailNone {
 		return "jail"
 	}

@@ -22,6 +22,7 @@ var All = []Rule{
 	{"layer-order", "A lane depends on one in the same or a later layer"},
 	{"max-layers", "The plan has more layers than the config allows"},
 	{"no-verify", "No runnable command covers a lane"},
+	{"needs-docker", "A verify command needs Docker, which the jail keeps closed"},
 	{"unscoped", "A lane names no files"},
 	{"no-model", "A model tag or hint is missing"},
 	{"no-acceptance", "A lane of plan.json does not say when it is done"},

@@ -25,6 +25,8 @@ type commandSurvey struct {
 	own [][]string
 	// idle holds the commands that verify nothing, and absent those that need what will not be there.
 	idle, absent []remark
+	// docker holds the commands that need Docker's socket.
+	docker []remark
 }
 
 // noVerify reports the lanes that no command covers, and returns every lane's proof.
@@ -51,6 +53,7 @@ func (s *subject) noVerify() map[string]plan.Proof {
 		Rule: "missing-file", Message: "not in the repository, and made by no lane",
 		Next: "correct the path, list the file in a lane, or make it under setup in " + config.Path,
 	})
+	s.addRemarks(survey.docker, warning, plan.Finding{Rule: "needs-docker", Message: "needs Docker, which the jail keeps closed", Next: DockerWayRound})
 
 	byID := make(map[string]plan.Proof, len(s.Lanes))
 	for i, proof := range proofs {
@@ -75,6 +78,9 @@ func (s *subject) surveyCommands() commandSurvey {
 			if script != nil {
 				survey.own[i] = append(survey.own[i], command)
 				scripts = append(scripts, script)
+			}
+			if isOpen && s.cfg.Jail != config.JailNone && NeedsDocker(command) {
+				survey.docker = append(survey.docker, remark{i, lane.VerifyLine, quote(command)})
 			}
 			switch {
 			case err == nil || !isOpen:

@@ -136,6 +136,9 @@ func (e *editJob) prepare(ctx context.Context, assign assigner) (err error) {
 		return err
 	}
 	e.baseline.FollowsIgnoreFiles = true
+	if err := e.requirePrograms(ctx); err != nil {
+		return err
+	}
 	if e.Order.Wave().CheckFirst && e.passed == 0 {
 		if err := e.checkFirst(ctx); err != nil {
 			return err
@@ -157,7 +160,7 @@ func (e *editJob) runAsLanded(ctx context.Context, changes []ledger.Change, comm
 // checkFirst runs the project's own check with no work done, and leaves nothing that could pass for a lane's.
 func (e *editJob) checkFirst(ctx context.Context) error {
 	if err := e.runAsLanded(ctx, e.result.Changes, e.report.ProjectCheck); err != nil {
-		f := explain(ctx, err)
+		f := explain(ctx, e.runner.withMissing(err))
 		if f.cause == "" {
 			f.cause = ledger.FailedBefore
 			f.problem = "the project's own check fails before any work is done: " + f.problem

@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,18 +19,8 @@ var inherited = []string{
 	"GOFLAGS", "GOTOOLCHAIN", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "RUSTUP_TOOLCHAIN", "TZ",
 }
 
-// caches are where package managers keep what they fetch, below the jail's
-// home. A harness has a home of its own, and finds what `setup:` installed by these.
-var caches = [][2]string{
-	{"CARGO_HOME", ".cargo"},
-	{"GOCACHE", ".cache/go-build"},
-	{"GOPATH", "go"},
-	{"GRADLE_USER_HOME", ".gradle"},
-	{"PIP_CACHE_DIR", ".cache/pip"},
-	{"PYTHONUSERBASE", ".local"},
-	{"UV_CACHE_DIR", ".cache/uv"},
-	{"npm_config_cache", ".npm"},
-}
+// caches say where package managers keep what they fetch. In the jail, that is below its own home.
+var caches = []string{"CARGO_HOME", "GOCACHE", "GOPATH", "GRADLE_USER_HOME", "PIP_CACHE_DIR", "PYTHONUSERBASE", "UV_CACHE_DIR", "npm_config_cache"}
 
 // environment is built up from nothing, so that no token or key is in it.
 type environment struct {
@@ -38,21 +29,32 @@ type environment struct {
 	shared []string
 }
 
-func newEnvironment(getenv func(string) string, hidden secrets, home string, jailed bool) (environment, error) {
+func newEnvironment(j *job, home string, jailed bool) (environment, error) {
+	getenv := j.Getenv
+	hidden := maps.Clone(j.secrets)
 	path := getenv("PATH")
 	names := slices.Concat(inherited, strings.Fields(getenv(passVariable)))
 	// Python's bytecode would litter the checkout.
-	shared := append(jail.Toolchains(getenv), "CI=true", "PYTHONDONTWRITEBYTECODE=1")
-	for _, cache := range caches {
-		if jailed {
-			shared = append(shared, cache[0]+"="+filepath.Join(home, cache[1]))
-		} else {
-			names = append(names, cache[0])
+	shared := []string{"CI=true", "PYTHONDONTWRITEBYTECODE=1"}
+	for name, folder := range jail.Toolchains(getenv) {
+		// The jail's home has a folder of its own for rustup.
+		if name != "RUSTUP_HOME" || !jailed {
+			shared = append(shared, name+"="+folder)
 		}
 	}
 	if jailed {
 		for _, bin := range []string{".local/bin", "go/bin", ".cargo/bin"} {
 			path += string(filepath.ListSeparator) + filepath.Join(home, bin)
+		}
+	} else {
+		names = append(names, caches...)
+	}
+	for _, token := range j.Config.RegistryTokens() {
+		if jailed {
+			shared = append(shared, token+"="+tokenStandIn)
+		} else {
+			// Nothing is there to add it, so it may be handed on by name.
+			delete(hidden, token)
 		}
 	}
 

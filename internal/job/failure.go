@@ -25,6 +25,11 @@ type failure struct {
 
 func (f *failure) Error() string { return f.problem }
 
+// environmentFailure is one that no model could mend.
+func environmentFailure(format string, args ...any) *failure {
+	return &failure{cause: ledger.Environment, problem: fmt.Sprintf(format, args...)}
+}
+
 // explain turns any error into a failure. Once the job has been stopped, that
 // is the cause of whatever else went wrong.
 func explain(ctx context.Context, err error) *failure {

@@ -156,6 +156,9 @@ func (j *job) open(ctx context.Context) (err error) {
 	if err := j.readPlan(ctx); err != nil {
 		return err
 	}
+	if j.Kind != Review && !j.Order.Is(ledger.KindPlanning) {
+		j.deepen(ctx)
+	}
 	j.runner, err = newRunner(ctx, j)
 	return err
 }

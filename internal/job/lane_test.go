@@ -99,7 +99,7 @@ func TestAMissingToolGetsNoRepairButAMissingScriptDoes(t *testing.T) {
 
 	assert.ErrorContains(t, lane.err, "needs absent-linter, which is not installed; add it to the set-up steps")
 	assert.Equal(t, ledger.Environment, lane.Lanes[0].Cause)
-	assert.Len(t, p.prompts(), 1)
+	assert.Empty(t, p.provider.Requests())
 
 	assert.ErrorContains(t, p.lane(1).err, "after 2 repairs")
 }

@@ -137,7 +137,7 @@ func TestThePromptSaysWhatTheNetworkAllows(t *testing.T) {
 	t.Parallel()
 	for settings, want := range map[string]string{
 		jailed: "There is none, but for loopback",
-		jailed + "network: [pypi, mirror.example.com]": "HTTPS_PROXY: pypi.org, files.pythonhosted.org, mirror.example.com.",
+		jailed + "network: [pypi, mirror.example.com]": "added for you: files.pythonhosted.org, pypi.org.\nFor any request: mirror.example.com.",
 		unconfined: "It is not restricted.",
 	} {
 		p := newProject(t, settings, oneLane("a", "test -f a"), "")

@@ -170,14 +170,28 @@ func (t *attempt) describeCommands() string {
 }
 
 func describeNetwork(cfg *config.Config) string {
-	const rest = "Docker and other services are out of reach. Do not spend time on getting round that."
+	var services string
+	if len(cfg.Services) > 0 {
+		services = "These services are up on localhost, so do not start or stop them: " + cfg.DescribeServices() + ".\n"
+	}
 	if cfg.Jail == config.JailNone {
-		return "It is not restricted."
+		return services + "It is not restricted."
 	}
-	if len(cfg.Network) == 0 {
-		return "There is none, but for loopback, so you cannot install or download anything. " + rest
+	downloads := cfg.PresetHosts()
+	for _, registry := range cfg.Registries {
+		downloads = append(downloads, registry.URL)
 	}
-	return "You can reach loopback, and only these hosts, through the proxy in HTTPS_PROXY: " + strings.Join(cfg.Hosts(), ", ") + ". " + rest
+	reach := "You can reach loopback, and only these hosts, through the proxy in HTTPS_PROXY.\n"
+	if len(downloads) > 0 {
+		reach += "For downloads only, with any token added for you: " + strings.Join(downloads, ", ") + ".\n"
+	}
+	if open := cfg.OpenHosts(); len(open) > 0 {
+		reach += "For any request: " + strings.Join(open, ", ") + ".\n"
+	}
+	if len(cfg.Network)+len(cfg.Registries) == 0 {
+		reach = "There is none, but for loopback, so you cannot install or download anything. "
+	}
+	return reach + services + "Docker and other services are out of reach. Do not spend time on getting round that."
 }
 
 func describeOutput(command, output string) (text string) {

@@ -49,9 +49,10 @@ func TestRealCLIsEditFromInsideTheJail(t *testing.T) {
 	for _, cli := range []string{"claude", "codex", "opencode", "gemini", "copilot"} {
 		t.Run(cli, func(t *testing.T) {
 			p := withRealCLIs(t, cli)
+			p.configure(fmt.Sprintf(realModels, p.url, fakemodel.KeyEnv, cli) + "setup: cp sample.txt ~/from-setup")
 			// Some harnesses start outside the checkout, and are told where it is.
 			spec := p.spec(job.Lane, 0)
-			p.modelRuns("cd " + spec.Dir + " && cp sample.txt greeting.txt; env; ls /run/planlane")
+			p.modelRuns("cd " + spec.Dir + " && cp ~/from-setup greeting.txt; env; ls /run/planlane")
 
 			lane := p.run(spec)
 

@@ -16,8 +16,8 @@ import (
 // Remote is what a job reads from GitHub, with its own token and before any untrusted code runs.
 type Remote struct {
 	Origin workspace.Origin
-	// DefaultHead is the commit at the tip of the default branch.
-	DefaultHead string
+	// DefaultHead is the commit at the tip of DefaultBranch.
+	DefaultBranch, DefaultHead string
 	// Results downloads the named artifacts of a run.
 	Results func(ctx context.Context, runID int64, names []string) (run.Results, error)
 	// Retry repeats a read for as long as that is worth it.
@@ -30,6 +30,16 @@ func (j *job) history(ctx context.Context, commits ...string) (history *workspac
 		return err
 	})
 	return history, err
+}
+
+// deepen fetches history for commands that ask git. Most ask nothing, and one that does will fail without it, so the job goes on.
+func (j *job) deepen(ctx context.Context) {
+	if j.Remote.DefaultBranch == "" {
+		return
+	}
+	if err := j.workspace.Deepen(ctx, j.Remote.Origin, j.Remote.DefaultBranch, j.Remote.DefaultHead); err != nil {
+		j.log.printf("Commands will see no tags and no origin/%s: %v", j.Remote.DefaultBranch, err)
+	}
 }
 
 // maxInstructionBytes is as much of a repository's instructions, or of a skill, as goes into a prompt.

@@ -81,7 +81,7 @@ func TestARefusedCorrectionGoesBackToTheModel(t *testing.T) {
 func TestAMissingProgramGetsOneRepairInCaseTheCommandIsWrong(t *testing.T) {
 	t.Parallel()
 	for _, command := range []string{"pytest-absent a.txt", "/Users/author/bin/pytest a.txt"} {
-		p := newProject(t, unconfined, step(1, "a.txt", "test -d . && "+command), "")
+		p := newProject(t, unconfined, step(1, "a.txt", "test -d . && "+command), "mkdir -p .venv/bin; touch .venv/bin/pytest-absent")
 		p.modelTries(try{script: "touch a.txt"}, try{"", corrects("test -d . && "+command, "test -f a.txt")})
 		require.NoError(t, p.lane(0).err, command)
 

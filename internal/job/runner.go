@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"sync"
 
 	"planlane/catalog"
 	"planlane/catalog/config"
@@ -29,15 +29,17 @@ type runner struct {
 	// gitFolder is the one that the programs see as .git.
 	gitFolder string
 	// jail is nil under `jail: none`.
-	jail harness.Launcher
+	jail *jail.Jail
 	bash string
 	env  environment
 
-	refusedHosts sync.Map
+	refusals refusals
+	services []*service
 }
 
 func newRunner(ctx context.Context, j *job) (_ *runner, err error) {
 	r := &runner{log: j.log, dir: j.workspace.Dir, gitFolder: filepath.Join(j.workspace.Dir, ".git")}
+	r.refusals.log = j.log
 	if r.bash, err = exec.LookPath("bash"); err != nil {
 		return nil, fmt.Errorf("%w; install bash on the runner", err)
 	}
@@ -59,39 +61,39 @@ func newRunner(ctx context.Context, j *job) (_ *runner, err error) {
 			return nil, err
 		}
 	}
-	r.env, err = newEnvironment(j.Getenv, j.secrets, home, r.jail != nil)
+	r.env, err = newEnvironment(j, home, r.jail != nil)
 	return r, err
 }
 
-func (r *runner) startJail(ctx context.Context, j *job, home string) error {
+func (r *runner) startJail(ctx context.Context, j *job, home string) (err error) {
 	r.gitFolder = filepath.Join(r.scratch, "git")
-	options := jail.Options{
-		Workspace: r.dir, GitStandIn: r.gitFolder, Blank: filepath.Join(r.scratch, "blank"),
-		Getenv: j.Getenv, Refused: r.noteRefusal,
-	}
+	options := jail.Options{Workspace: r.dir, GitStandIn: r.gitFolder, Scratch: r.scratch, Getenv: j.Getenv, Network: jail.Network{Refused: r.refusals.note}}
 	// Reviewers share nothing, and have no need of a registry.
 	if j.Kind != Review {
-		options.Network = j.Config.Hosts()
-		options.Writable = []string{home}
+		options.Home = home
+		options.Network, err = j.network(r.refusals.note)
 	}
-	if err := errors.Join(os.Mkdir(home, 0o700), os.WriteFile(options.Blank, nil, 0o444), j.workspace.WriteGitStandIn(options.GitStandIn, jail.ObjectsPath)); err != nil {
+	if err := errors.Join(err, makeHome(home, jail.Toolchains(j.Getenv)["RUSTUP_HOME"])); err != nil {
 		return err
 	}
-	started, err := jail.New(ctx, options)
-	if err == nil {
-		r.jail = started.Command
+	if options.Shown, err = j.workspace.WriteGitStandIn(ctx, r.gitFolder, j.Remote.Origin.URL); err != nil {
+		return err
 	}
+	r.jail, err = jail.New(ctx, options)
 	return err
 }
 
-func (r *runner) noteRefusal(address string) {
-	if _, noted := r.refusedHosts.LoadOrStore(address, true); !noted {
-		r.log.printf("The jail refused a connection to %.300q. If the work needs it, add the host to `network:` in %s.", address, config.Path)
+// launcher is nil under `jail: none`, and then starts plain children.
+func (r *runner) launcher() harness.Launcher {
+	if r.jail == nil {
+		return nil
 	}
+	return r.jail.Command
 }
 
 func (r *runner) close() {
 	if r != nil {
+		r.stopServices()
 		_ = folder.Remove(r.scratch)
 	}
 }
@@ -101,23 +103,40 @@ var missingTool = regexp.MustCompile(`(?m): ([^\s/:]+|/[^:\n]+): (?:(?:command )
 
 const exitNotFound = 127
 
-// shell runs a script from the root of the checkout. The purpose, such as
-// "verify", is for messages. An error that the script caused is a *failure.
-func (r *runner) shell(ctx context.Context, purpose, script string) error {
-	r.log.report(activity.Event{Kind: activity.Ran, Tool: purpose, Text: script})
+// missingProgram names the program for want of which a script ended with this error and output, or returns "".
+func missingProgram(err error, output string) string {
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	if match := missingTool.FindStringSubmatch(output); match != nil && exited && exit.ExitCode() == exitNotFound {
+		return match[1]
+	}
+	return ""
+}
+
+// process is bash, running a script from the root of the checkout.
+func (r *runner) process(script string) harness.Process {
 	argv := []string{r.bash, "--noprofile", "--norc", "-e", "-o", "pipefail", "-c", script}
-	cmd, release, err := r.jail.Command(ctx, harness.Process{Argv: argv, Env: append(slices.Clip(r.env.shared), "HOME="+r.env.home), Dir: r.dir})
+	return harness.Process{Argv: argv, Env: append(slices.Clip(r.env.shared), "HOME="+r.env.home), Dir: r.dir}
+}
+
+func runProcess(ctx context.Context, launch harness.Launcher, p harness.Process, output io.Writer) error {
+	cmd, release, err := launch.Command(ctx, p)
 	if err != nil {
 		return err
 	}
 	defer release()
-	output := &commandOutput{log: r.log}
 	cmd.Stderr = output
+	return harness.RunGroup(ctx, cmd)
+}
 
-	err = harness.RunGroup(ctx, cmd)
+// shell runs a script. The purpose, such as "verify", is for messages. Its error is a *failure.
+func (r *runner) shell(ctx context.Context, purpose, script string) error {
+	r.log.report(activity.Event{Kind: activity.Ran, Tool: purpose, Text: script})
+	output := &commandOutput{log: r.log}
+	err := runProcess(ctx, r.launcher(), r.process(script), output)
+
 	f := &failure{command: script, output: output.end()}
 	exit, exited := errors.AsType[*exec.ExitError](err)
-	tool := missingTool.FindStringSubmatch(f.output)
+	program := missingProgram(err, f.output)
 	switch {
 	case err == nil:
 		return nil
@@ -126,11 +145,11 @@ func (r *runner) shell(ctx context.Context, purpose, script string) error {
 	case !exited:
 		f.cause = ledger.Environment
 		f.problem = fmt.Sprintf("the %s command could not run: %v", purpose, err)
-	case exit.ExitCode() == exitNotFound && tool != nil:
-		f.cause = ledger.Environment
-		f.lacksTool = true
-		f.problem = fmt.Sprintf("the %s command needs %s, which is not installed; add it to the set-up steps of planlane-work.yml, or to `setup:` in %s",
-			purpose, tool[1], config.Path)
+	case r.endedService() != nil:
+		return r.endedService()
+	case program != "":
+		f = lacksProgram(purpose, script, program)
+		f.output = output.end()
 	default:
 		f.problem = fmt.Sprintf("the %s command failed (%s)", purpose, exit.ProcessState)
 		f.repair = "A command failed. Find the cause and fix it."
@@ -154,8 +173,15 @@ func (j *job) showCommitted(ctx context.Context, changes []ledger.Change) error 
 	return j.workspace.ShowCommitted(ctx, j.runner.gitFolder, changes)
 }
 
+// setUp provides all that the config says that commands need.
 func (j *job) setUp(ctx context.Context) error {
-	return j.runner.shellEach(ctx, "setup", j.Config.Setup)
+	if err := j.requireTokens(); err != nil {
+		return err
+	}
+	if err := j.runner.startServices(ctx, j.Config.Services); err != nil {
+		return err
+	}
+	return j.runner.withMissing(j.runner.shellEach(ctx, "setup", j.Config.Setup))
 }
 
 // toolsVariable names a folder in which a runner keeps the harnesses from one job to the next.
@@ -176,5 +202,5 @@ func (j *job) prepareHarnesses(ctx context.Context, models []catalog.Model) (har
 
 // task runs a harness where the runner's commands run: in the checkout, and in the jail if there is one.
 func (r *runner) task(getenv func(string) string) harness.Task {
-	return harness.Task{Dir: r.dir, Getenv: getenv, Env: r.env.shared, Launch: r.jail, Watch: r.log.report}
+	return harness.Task{Dir: r.dir, Getenv: getenv, Env: r.env.shared, Home: r.env.home, Launch: r.launcher(), Watch: r.log.report}
 }

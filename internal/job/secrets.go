@@ -26,6 +26,7 @@ func findSecrets(cfg *config.Config, getenv func(string) string) secrets {
 	for _, model := range cfg.Models {
 		names = append(names, model.KeyEnv)
 	}
+	names = append(names, cfg.RegistryTokens()...)
 	found := secrets{}
 	for _, name := range names {
 		if value := strings.TrimSpace(getenv(name)); len(value) >= minSecretBytes {

@@ -79,6 +79,10 @@ func invokeCodex(s *session) (invocation, error) {
 		settings = append(settings, skillsOff)
 		call.inCheckout = true
 	}
+	if s.sharesHome() {
+		// It runs the account's own shell, which may not be bash.
+		settings = append(settings, fmt.Sprintf("shell_environment_policy.set.HOME = %q", s.Home))
+	}
 	if s.gateway != nil {
 		call.files[".codex/config.toml"] = fmt.Sprintf(codexSettings, strings.Join(settings, "\n"), s.url())
 	} else {

@@ -41,6 +41,8 @@ type Task struct {
 	Getenv func(string) string
 	// Env holds further NAME=value pairs for the harness and the commands it runs.
 	Env []string
+	// Home, if set, is HOME for the commands that an executor runs.
+	Home string
 	// Tools is the folder given to Install. When it is empty, harnesses are looked for on PATH.
 	Tools string
 	// Launch confines the harness. When it is nil, the harness is a plain child process.

@@ -130,6 +130,9 @@ func (s *session) prepare(ctx context.Context) (Process, string, error) {
 		adapter.loadSkill(s, &call)
 		s.skill.show(&p)
 	}
+	if s.sharesHome() {
+		s.shareHome(&call)
+	}
 	p.Argv = append([]string{s.program}, call.args...)
 	p.Env = slices.Concat(inherit(s.Getenv, basicVariables), s.Env, own, noMetadata, call.env)
 

@@ -119,6 +119,12 @@ func describeRun(p *prompt, report *plan.Report, cfg *config.Config) {
 	if jailed {
 		settings += fmt.Sprintf("Hosts and registries: %s\n", listOrNone(cfg.Network))
 	}
+	for _, registry := range cfg.Registries {
+		settings += fmt.Sprintf("A further registry: %s\n", registry.URL)
+	}
+	if len(cfg.Services) > 0 {
+		settings += fmt.Sprintf("Services on localhost: %s\n", cfg.DescribeServices())
+	}
 	p.quote("the project's settings", settings)
 
 	places := placesInSchedule(report.Waves)

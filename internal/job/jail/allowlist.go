@@ -1,18 +1,21 @@
 package jail
 
 import (
+	"net"
 	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// Allowlist is the hosts that jailed code may reach. Each is HOST or *.HOST, for ports 80 and 443, or ends in :PORT.
+// Allowlist is hosts that jailed code may reach. Each is HOST or *.HOST, for ports 80 and 443, or ends in :PORT.
 type Allowlist []string
 
 var hostName = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
 
-func (a Allowlist) allows(host, port string) bool {
+// Allows reports whether the list has HOST:PORT.
+func (a Allowlist) Allows(address string) bool {
+	host, port, _ := net.SplitHostPort(address)
 	host = strings.ToLower(strings.TrimSuffix(host, "."))
 	_, notAnAddress := netip.ParseAddr(host)
 	return hostName.MatchString(host) && slices.ContainsFunc(a, func(entry string) bool {

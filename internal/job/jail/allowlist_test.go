@@ -7,13 +7,13 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"planlane/catalog/config"
 )
 
 func TestAllowlistMatchesWholeNamesAndPorts(t *testing.T) {
-	list := Allowlist((&config.Config{Network: []string{"NPM", "Files.Example.com", "*.cdn.example", "db.example:5432", "*.2.1"}}).Hosts())
+	cfg := config.Config{Network: []string{"NPM", "Files.Example.com", "*.cdn.example", "db.example:5432", "*.2.1"}}
+	list := Allowlist(append(cfg.OpenHosts(), cfg.PresetHosts()...))
 
 	for address, want := range map[string]bool{
 		config.NetworkPresets["npm"][0] + ":443":  true,
@@ -32,9 +32,7 @@ func TestAllowlistMatchesWholeNamesAndPorts(t *testing.T) {
 		"192.0.2.1:443":                           false,
 		"db.example:443":                          false,
 	} {
-		host, port, err := net.SplitHostPort(address)
-		require.NoError(t, err)
-		assert.Equal(t, want, list.allows(host, port), address)
+		assert.Equal(t, want, list.Allows(address), address)
 	}
 }
 
@@ -49,7 +47,7 @@ func FuzzAllowlist(f *testing.F) {
 	f.Add("*.example.com:8443", "a.example.com", "8443")
 	f.Add("example.com", "EXAMPLE.com.", "443")
 	f.Fuzz(func(t *testing.T, entry, host, port string) {
-		if !(Allowlist{entry}).allows(host, port) {
+		if !(Allowlist{entry}).Allows(net.JoinHostPort(host, port)) {
 			return
 		}
 		name, listedPort, _ := strings.Cut(strings.ToLower(entry), ":")

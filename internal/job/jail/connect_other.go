@@ -5,9 +5,14 @@ package jail
 import (
 	"context"
 	"errors"
+	"net"
 	"os"
 )
 
-func connect(context.Context, []string, []string, []service) (*os.File, func(), error) {
-	return nil, nil, errors.ErrUnsupported
-}
+type link struct{ inside *os.File }
+
+func connect(context.Context, request, []endpoint) (*link, error) { return nil, errors.ErrUnsupported }
+
+func (*link) dial(int) (net.Conn, error) { return nil, errors.ErrUnsupported }
+
+func (*link) close() {}

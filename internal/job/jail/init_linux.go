@@ -34,7 +34,8 @@ func init() {
 // nothing still writes the workspace while the job reads it.
 func runAsInit(control *os.File) (int, error) {
 	var r request
-	if err := json.NewDecoder(control).Decode(&r); err != nil {
+	fromJob := json.NewDecoder(control)
+	if err := fromJob.Decode(&r); err != nil {
 		return 0, err
 	}
 	for _, address := range r.Listen {
@@ -42,7 +43,10 @@ func runAsInit(control *os.File) (int, error) {
 			return 0, err
 		}
 	}
-	if err := control.Close(); err != nil {
+	if r.Serves {
+		syscall.CloseOnExec(int(control.Fd()))
+		go sendConnections(control, fromJob)
+	} else if err := control.Close(); err != nil {
 		return 0, err
 	}
 
@@ -71,12 +75,35 @@ func sendListener(control *os.File, address string) error {
 		return err
 	}
 	defer listener.Close()
-	socket, err := listener.(*net.TCPListener).SyscallConn()
+	return sendSocket(control, listener.(*net.TCPListener))
+}
+
+// sendConnections connects to each port of the jail's loopback that the job asks for, and hands the socket out.
+// Sockets only ever leave the jail: with one of the runner's, jailed code could connect anywhere.
+func sendConnections(control *os.File, fromJob *json.Decoder) {
+	var port int
+	for fromJob.Decode(&port) == nil {
+		conn, err := net.DialTCP("tcp", nil, &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
+		if err != nil {
+			conn, err = net.DialTCP("tcp", nil, &net.TCPAddr{IP: net.IPv6loopback, Port: port})
+		}
+		if err == nil {
+			err = sendSocket(control, conn)
+			_ = conn.Close()
+		}
+		if err != nil {
+			_, _ = control.Write([]byte{0})
+		}
+	}
+}
+
+func sendSocket(control *os.File, socket syscall.Conn) error {
+	raw, err := socket.SyscallConn()
 	if err != nil {
 		return err
 	}
 	var sendErr error
-	err = socket.Control(func(fd uintptr) {
+	err = raw.Control(func(fd uintptr) {
 		sendErr = syscall.Sendmsg(int(control.Fd()), []byte{0}, syscall.UnixRights(int(fd)), nil, 0)
 	})
 	return errors.Join(err, sendErr)

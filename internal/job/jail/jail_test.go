@@ -49,18 +49,19 @@ type runner struct {
 	home    string
 	env     map[string]string
 	options jail.Options
-	refused chan string
+	refused chan jail.Refusal
 }
 
 func newRunner(t *testing.T) *runner {
 	jailtest.Require(t)
 	home := filepath.Join(t.TempDir(), "home")
-	r := &runner{T: t, home: home, refused: make(chan string, 10)}
+	r := &runner{T: t, home: home, refused: make(chan jail.Refusal, 50)}
 	r.env = map[string]string{"HOME": home, "PATH": "/usr/bin:/bin", "RUNNER_TEMP": home + "/work/_temp"}
 	r.options = jail.Options{
-		Workspace: home + "/work/project", GitStandIn: home + "/work/_temp/git", Writable: []string{home + "/work/_temp/cache"},
+		Workspace: home + "/work/project", GitStandIn: home + "/work/_temp/git", Home: home + "/work/_temp/cache",
+		Scratch: t.TempDir(), Shown: map[string]string{"/run/objects": home + "/work/project/.git/objects"},
 		Getenv:  func(name string) string { return r.env[name] },
-		Refused: func(address string) { r.refused <- address },
+		Network: jail.Network{Refused: func(refusal jail.Refusal) { r.refused <- refusal }},
 	}
 	for _, name := range []string{"work/project/.git/config", "work/project/.git/objects/pack", "work/_temp/git/HEAD", "work/_temp/cache/kept"} {
 		r.write(name, "")
@@ -111,9 +112,9 @@ func (r *runner) fetch(how, address, gateway string) string {
 
 func TestOnlyTheWorkspaceAndCachesAreWritable(t *testing.T) {
 	r := newRunner(t)
-	workspace, cache := r.options.Workspace, r.options.Writable[0]
+	workspace, cache := r.options.Workspace, r.options.Home
 
-	writable := r.which("-w", workspace, cache, "/", "/usr/bin", "/etc", "/run", jail.ObjectsPath, "/proc/sys/kernel/hostname")
+	writable := r.which("-w", workspace, cache, "/", "/usr/bin", "/etc", "/run", "/run/objects", "/proc/sys/kernel/hostname")
 	assert.Equal(t, []string{workspace, cache}, writable)
 
 	r.output(script("echo a > made; echo b > " + cache + "/made; echo c > ../beside; echo d > .git/config"))
@@ -139,7 +140,6 @@ func TestAReadOnlyProgramCannotWriteTheWorkspace(t *testing.T) {
 func TestABlankedFileLooksEmptyAndStaysAsItWas(t *testing.T) {
 	r := newRunner(t)
 	notes := r.write("work/project/notes", "planted")
-	r.options.Blank = r.write("work/_temp/blank", "")
 	p := script("cat notes; echo other > notes || rm notes || echo refused")
 	p.Blanked = []string{notes}
 
@@ -178,6 +178,25 @@ func TestToolchainsAreShownWithoutTheCredentialsBesideThem(t *testing.T) {
 	r.env[jail.ReadVariable] = r.home
 	_, err := jail.New(t.Context(), r.options)
 	assert.ErrorContains(t, err, "holds neither the home folder")
+}
+
+func TestALinkOnThePathShowsThePackageThatItLeadsIntoAndNothingElse(t *testing.T) {
+	r := newRunner(t)
+	const venv = ".local/share/pipx/venvs/poetry/"
+	link := func(target, name string) string {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(r.home, name)), 0o755))
+		require.NoError(t, os.Symlink(target, filepath.Join(r.home, name)))
+		return filepath.Join(r.home, name)
+	}
+	shown := []string{
+		link(r.write(venv+"bin/poetry", ""), ".local/bin/poetry"), r.write(venv+"pyvenv.cfg", ""),
+		link(r.write("pythons/3.13/bin/python3", ""), venv+"bin/python"), r.write("pythons/3.13/lib/os.py", ""),
+		link(r.write(".local/lib/node_modules/pnpm/bin/pnpm.cjs", ""), ".local/bin/pnpm"),
+	}
+	own := []string{link(r.write("src/tool/bin/tool", ""), ".local/bin/tool"), r.write("src/tool/.env", ""), r.write(".local/share/keyrings/login", "")}
+	r.env["PATH"] += ":" + r.home + "/.local/bin"
+
+	assert.Equal(t, shown, r.which("-e", append(shown, own...)...))
 }
 
 func TestNoProcessOrVariableOfTheJobCanBeSeen(t *testing.T) {
@@ -237,11 +256,11 @@ func TestTheProxyReachesOnlyListedHosts(t *testing.T) {
 			listed, _ := serve(t, start)
 			other, hits := serve(t, start)
 			_, otherPort, _ := net.SplitHostPort(other.Listener.Addr().String())
-			r.options.Network = jail.Allowlist{listed.Listener.Addr().String(), "localhost:" + otherPort}
+			r.options.Network.Open = jail.Allowlist{listed.Listener.Addr().String(), "localhost:" + otherPort}
 
 			assert.Equal(t, "reached", r.fetch("proxied", listed.URL, ""))
 			assert.Regexp(t, "Forbidden|`network:`", r.fetch("proxied", other.URL, ""))
-			assert.Equal(t, other.Listener.Addr().String(), <-r.refused)
+			assert.Equal(t, jail.Refusal{Reason: jail.Unlisted, Address: other.Listener.Addr().String()}, <-r.refused)
 			assert.Regexp(t, "Forbidden|must be listed as an address", r.fetch("proxied", scheme+"://localhost:"+otherPort, ""),
 				"a listed name must not lead to the runner itself")
 			assert.Zero(t, hits.Load())

@@ -7,14 +7,22 @@ import (
 	"net"
 )
 
-// service answers at an address inside the jail, until its listener is closed.
-type service struct {
+// endpoint answers at an address inside the jail, until its listener is closed.
+type endpoint struct {
 	address string
 	serve   func(context.Context, net.Listener)
 }
 
-// relayTo passes each connection on to one address outside the jail.
-func relayTo(address string) func(context.Context, net.Listener) {
+// dialFunc connects to one server outside the jail.
+type dialFunc func(context.Context) (net.Conn, error)
+
+// onRunner returns the way to an address in the runner's own network.
+func onRunner(address string) dialFunc {
+	return func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "tcp", address) }
+}
+
+// relayTo passes each connection on to one server.
+func relayTo(dial dialFunc) func(context.Context, net.Listener) {
 	return func(ctx context.Context, listener net.Listener) {
 		for {
 			client, err := listener.Accept()
@@ -23,7 +31,7 @@ func relayTo(address string) func(context.Context, net.Listener) {
 			}
 			go func() {
 				defer client.Close()
-				if server, err := new(net.Dialer).DialContext(ctx, "tcp", address); err == nil {
+				if server, err := dial(ctx); err == nil {
 					join(ctx, client, client, server)
 				}
 			}()

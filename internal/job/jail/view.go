@@ -2,6 +2,8 @@ package jail
 
 import (
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,13 +20,13 @@ var systemFolders = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"
 
 // toolchainVariables each name a folder that a toolchain needs.
 var toolchainVariables = []string{
-	"ANDROID_HOME", "DOTNET_ROOT", "GOROOT", "JAVA_HOME", "PYENV_ROOT", "RBENV_ROOT", "RUNNER_TOOL_CACHE", "RUSTUP_HOME",
+	"ANDROID_HOME", "DOTNET_ROOT", "GOROOT", "JAVA_HOME", "PLAYWRIGHT_BROWSERS_PATH", "PYENV_ROOT", "RBENV_ROOT", "RUNNER_TOOL_CACHE", "RUSTUP_HOME",
 }
 
-// Toolchains returns, as NAME=FOLDER, the toolchains that the job's environment names.
+// Toolchains returns the folder of each toolchain that the job's environment names, by its variable.
 // The jail shows each of them.
-func Toolchains(getenv func(string) string) []string {
-	var found []string
+func Toolchains(getenv func(string) string) map[string]string {
+	found := map[string]string{}
 	for _, name := range toolchainVariables {
 		folder := getenv(name)
 		if name == "RUSTUP_HOME" && folder == "" {
@@ -32,7 +34,7 @@ func Toolchains(getenv func(string) string) []string {
 			folder = filepath.Join(getenv("HOME"), ".rustup")
 		}
 		if resolve(folder) != "" {
-			found = append(found, name+"="+folder)
+			found[name] = folder
 		}
 	}
 	return found
@@ -40,7 +42,7 @@ func Toolchains(getenv func(string) string) []string {
 
 // view is the part of the host's file system that every jailed program sees.
 type view struct {
-	workspace string
+	workspace, home string
 	// private folders are never shown whole, though a toolchain inside one may be.
 	private []string
 	shown   []string
@@ -49,7 +51,7 @@ type view struct {
 }
 
 func newView(workspace string, getenv func(string) string) (view, error) {
-	v := view{workspace: workspace, private: privateFolders(getenv), seals: []string{"--remount-ro", "/"}}
+	v := view{workspace: workspace, home: resolve(getenv("HOME")), private: privateFolders(getenv), seals: []string{"--remount-ro", "/"}}
 	for _, folder := range systemFolders {
 		v.mounts = append(v.mounts, "--ro-bind-try", folder, folder)
 	}
@@ -68,24 +70,64 @@ func newView(workspace string, getenv func(string) string) (view, error) {
 				"exists, is outside the checkout, and holds neither the home folder nor the runner's files", ReadVariable, folder)
 		}
 	}
-	for _, toolchain := range Toolchains(getenv) {
-		_, folder, _ := strings.Cut(toolchain, "=")
+	for _, folder := range slices.Sorted(maps.Values(Toolchains(getenv))) {
 		v.show(folder)
 	}
-	home := resolve(getenv("HOME"))
 	for _, folder := range filepath.SplitList(getenv("PATH")) {
-		// Programs need what lies beside their bin folder. But a folder straight
-		// under the home, such as ~/.cargo, is also where credentials are kept.
-		folder = filepath.Clean(folder)
-		prefix := filepath.Dir(folder)
-		name := filepath.Base(folder)
-		isTopFolder := filepath.Dir(resolve(prefix)) == home || filepath.Dir(prefix) == "/"
-		if (name == "bin" || name == ".bin") && !isTopFolder {
-			v.show(prefix)
-		}
-		v.show(folder)
+		v.showProgramFolder(filepath.Clean(folder))
 	}
+	v.showLinkedPrograms(getenv("PATH"))
 	return v, nil
+}
+
+// showProgramFolder also adds what lies beside a bin folder, which programs need.
+// But a folder straight under the home, such as ~/.cargo, is also where credentials are kept.
+func (v *view) showProgramFolder(folder string) {
+	prefix := filepath.Dir(folder)
+	name := filepath.Base(folder)
+	isTopFolder := filepath.Dir(resolve(prefix)) == v.home || filepath.Dir(prefix) == "/"
+	if (name == "bin" || name == ".bin") && !isTopFolder {
+		v.show(prefix)
+	}
+	v.show(folder)
+}
+
+// showLinkedPrograms adds the packages that links on PATH lead into, as installers such as pipx make them.
+// It follows no other link, which could lead to a person's own projects.
+func (v *view) showLinkedPrograms(searchPath string) {
+	seen := map[string]bool{"": true}
+	for _, folder := range filepath.SplitList(searchPath) {
+		folder = resolve(folder)
+		if seen[folder] || within(folder, v.workspace) {
+			continue
+		}
+		seen[folder] = true
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			if entry.Type() == fs.ModeSymlink {
+				v.showPackageOf(resolve(filepath.Join(folder, entry.Name())))
+			}
+		}
+	}
+}
+
+func (v *view) showPackageOf(program string) {
+	if program == "" || v.shows(program) {
+		return
+	}
+	if rest, inOpt := strings.CutPrefix(program, "/opt/"); inOpt {
+		name, _, _ := strings.Cut(rest, "/")
+		v.show("/opt/" + name)
+	}
+	if parent, _, found := strings.Cut(program, "/lib/node_modules/"); found {
+		v.show(parent + "/lib/node_modules")
+	}
+	// A Python environment links to an interpreter, which may be in a folder of its own.
+	if prefix := filepath.Dir(filepath.Dir(program)); resolve(prefix+"/pyvenv.cfg") != "" && v.show(prefix) {
+		if python, err := os.Readlink(prefix + "/bin/python"); err == nil {
+			v.showProgramFolder(filepath.Dir(python))
+		}
+	}
 }
 
 // privateFolders returns, outermost first, the folders with the job's tokens, scripts and command files.

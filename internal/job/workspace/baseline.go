@@ -66,6 +66,16 @@ func (w *Workspace) Baseline(discard func(path string) bool) (*Baseline, error) 
 	return b, errors.Join(err, group.Wait())
 }
 
+// Has reports whether the path of any file or symlink of the baseline matches, ignored ones too.
+func (b *Baseline) Has(matches func(path string) bool) bool {
+	for name := range b.stamps {
+		if matches(name) {
+			return true
+		}
+	}
+	return false
+}
+
 // FirstMissing returns the path of the first change that the baseline does not hold byte for byte, or "".
 func (b *Baseline) FirstMissing(changes []ledger.Change) string {
 	for _, change := range changes {

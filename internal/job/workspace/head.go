@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,15 +9,13 @@ import (
 	"planlane/engine/ledger"
 )
 
-// WriteGitStandIn makes a throwaway git folder, to show in place of the real one. It borrows its objects from the
-// folder objects. With it `git diff` works, and so do build tools that ask git for a version.
-func (w *Workspace) WriteGitStandIn(gitFolder, objects string) error {
-	return errors.Join(w.writeGitFolder(gitFolder, objects), w.ShowUncommitted(gitFolder))
-}
+// workBranch is the branch that commands find checked out.
+const workBranch = "refs/heads/planlane-work"
 
 // ShowUncommitted puts a git folder's HEAD and index back as the checkout began, so that git shows all later work as changes.
 func (w *Workspace) ShowUncommitted(gitFolder string) error {
-	if err := writeFiles(gitFolder, map[string][]byte{"HEAD": []byte(w.Commit + "\n"), "index": w.index}); err != nil {
+	files := map[string][]byte{"HEAD": []byte("ref: " + workBranch + "\n"), workBranch: []byte(w.Commit + "\n"), "index": w.index}
+	if err := writeFiles(gitFolder, files); err != nil {
 		return err
 	}
 	// Git trusts the size and time of a file only if the index is the newer.
@@ -48,7 +45,7 @@ func (w *Workspace) ShowCommitted(ctx context.Context, gitFolder string, changes
 	made := os.DirFS(r.path(".git"))
 	packs, _ := fs.Glob(made, "objects/pack/*")
 	files := map[string][]byte{}
-	for _, name := range append(packs, "HEAD", "index") {
+	for _, name := range append(packs, "HEAD", workBranch, "index") {
 		if files[name], err = fs.ReadFile(made, name); err != nil {
 			return err
 		}

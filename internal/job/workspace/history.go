@@ -20,6 +20,10 @@ type Origin struct {
 	Objects string
 }
 
+func (o Origin) header() string {
+	return "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+o.Token))
+}
+
 // History reads commits that a shallow checkout lacks. It is a repository of its
 // own, with no files, so the checkout stays as it is and its attributes hide
 // nothing. It holds the token: close it before untrusted code runs.
@@ -39,12 +43,11 @@ func (w *Workspace) History(ctx context.Context, origin Origin, commits ...strin
 		})
 		return &History{r}, err
 	}
-	credentials := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + origin.Token))
 	r, err := w.scratch(map[string][]byte{
 		// With this ref, the server sends only what differs from the checkout.
 		".git/refs/heads/checkout": []byte(w.Commit + "\n"),
 		// A file, because any user of the machine can read a command line.
-		".git/config": fmt.Appendf(nil, "[core]\nquotePath = false\n[gc]\nauto = 0\n[maintenance]\nauto = false\n[http %q]\nextraHeader =\nextraHeader = Authorization: Basic %s\n", origin.URL, credentials),
+		".git/config": fmt.Appendf(nil, "[core]\nquotePath = false\n[gc]\nauto = 0\n[maintenance]\nauto = false\n[http %q]\nextraHeader =\nextraHeader = %s\n", origin.URL, origin.header()),
 	})
 	if err != nil {
 		return nil, err
