@@ -151,7 +151,7 @@ func TestABlockIsKeptAsWritten(t *testing.T) {
 	for _, block := range []string{
 		"export MODE=ci\ncd api\n\n# The slow ones too\ngo test -tags slow ./... 2>&1 | tail -5",
 		"node server.js &\nsleep 1\ncurl -f localhost:3000/health\nkill %1",
-		"docker compose up -d\nnpm run e2e",
+		"npm run db:up\nnpm run e2e",
 		`out=$(npm test) && grep -q passed <<< "$out"`,
 	} {
 		report := checkText(config.Default(), taskWith("Verify:\n´´´bash\n"+block+"\n´´´"), "api/go.mod", "server.js")
