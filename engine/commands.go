@@ -8,6 +8,7 @@ import (
 	"planlane/engine/command"
 	"planlane/engine/gate"
 	"planlane/engine/ledger"
+	"planlane/engine/state"
 	"planlane/engine/wording"
 )
 
@@ -154,11 +155,15 @@ func (p *pass) whyMayNotGive(actor string, verb command.Verb) string {
 	case verb == command.Revoke && p.WhyMayNotApprove(actor) == "":
 		return ""
 	case spec.Maintainer && !p.IsMaintainer(actor):
-		return fmt.Sprintf("The command %s needs %s access or higher, and %s lacks that permission. Ask %s.", verb, p.Config.Dispatch, actor, p.Maintainer())
+		return lacksRole(&p.Facts, actor, verb)
 	case p.People[actor].Role < config.RoleWrite:
 		return fmt.Sprintf("The command %s needs write access, and %s lacks that permission. Ask someone who has it.", verb, actor)
 	}
 	return ""
+}
+
+func lacksRole(f *state.Facts, actor string, verb command.Verb) string {
+	return fmt.Sprintf("The command %s needs %s access or higher, and %s lacks that permission. Ask %s.", verb, f.Config.Dispatch, actor, f.Maintainer())
 }
 
 // givenOnRevision reports whether the person could have seen the current revision when they acted.

@@ -53,7 +53,3 @@ func (s *IssueSnapshot) Refusal(event command.Event) string {
 }
 
 const issueEdited = "The issue, which is the brief, was edited after this command. Read it, then repeat the command."
-
-func lacksRole(f *state.Facts, actor string, verb command.Verb) string {
-	return fmt.Sprintf("The command %s needs %s access or higher, and %s lacks that permission. Ask %s.", verb, f.Config.Dispatch, actor, f.Maintainer())
-}

@@ -127,6 +127,8 @@ const (
 	ViaLabel   Via = "label"
 	ViaReview  Via = "review"
 	ViaButton  Via = "button"
+	// ViaIssue is a comment on the issue that the pull request was opened for.
+	ViaIssue Via = "issue"
 )
 
 // Event is one comment, label, review or click, with the commands it carries.
