@@ -3,6 +3,7 @@ package checks
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"planlane/engine/escape"
 	"planlane/engine/gate"
@@ -64,8 +65,13 @@ func (p Pull) chosenPlanLines() (lines []string) {
 	commit := wording.Short(p.Revision.Commit())
 	if p.Reviewing() {
 		outcome := "not yet"
-		if p.PlanReview.Answered {
-			outcome = escape.Phrase(p.PlanReview.Verdict.Reason)
+		switch review := p.PlanReview; {
+		case review.Answered && review.Verdict.Passed:
+			outcome = "passed by " + escape.Phrase(strings.Join(review.Verdict.Families, " and "))
+		case review.Answered:
+			outcome = escape.Phrase(review.Verdict.Reason)
+		case review.Running:
+			outcome = "at work"
 		}
 		lines = append(lines, gateLine(outcomeIcon(gate.PlanReview(p.State).Outcome), "Review", withLinks(outcome, p.planReviewLink())))
 		lines = append(lines, openFindingLines(p.PlanReview.Verdict.Open, 3_000, ReviewCheck)...)

@@ -186,7 +186,11 @@ func (p Pull) linkedLaneLine(id string) string {
 	if try := lane.Try; try != nil && try.Open() {
 		return withLinks(p.laneLine(id), p.Links.liveLogOf(try, id))
 	}
-	return withLinks(p.laneLine(id), p.laneLink("details", lane))
+	text := "details"
+	if lane.Phase == state.Held && lane.Result.Diff != nil {
+		text = "see the diff"
+	}
+	return withLinks(p.laneLine(id), p.laneLink(text, lane))
 }
 
 // laneLink leads to the lane's check or, where a large plan leaves the head without one, to its commit.

@@ -29,7 +29,9 @@ func (p Pull) showLanes(body *page, stages []stage) {
 	failed := p.lanesConcluding(failure)
 	atWork := p.lanesConcluding(inProgress)
 	pressing := slices.Concat(failed, atWork)
-	body.lines(wording.Each(pressing[:min(len(pressing), maxPressing)], p.linkedLaneLine), laneListBytes)
+	body.list("Now", wording.Each(pressing[:min(len(pressing), maxPressing)], func(id string) string {
+		return strings.TrimPrefix(p.linkedLaneLine(id), "- ")
+	}))
 
 	var counts []string
 	count := func(ids []string, what string) {
@@ -68,11 +70,11 @@ func (p Pull) doneLine(done []string) string {
 	return line
 }
 
-// showGraph folds the graph of a large plan away.
+// showGraph folds the graph of a large plan away. That of one stage would only repeat its list.
 func (p Pull) showGraph(body *page, stages []stage) {
 	graph := flowchart(p.Plan, stages)
 	switch {
-	case graph == "":
+	case graph == "" || len(stages) == 1:
 	case len(p.Lanes) <= maxUnfolded:
 		body.block(escape.Fence(graph, "mermaid"))
 	default:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"planlane/engine/ledger"
 )
@@ -77,7 +78,7 @@ func jobOf(order *ledger.Order, lane string) int {
 func withLinks(line string, links ...string) string {
 	for _, link := range links {
 		if link != "" {
-			line += " · " + link
+			line = strings.TrimSuffix(line, ".") + " · " + link
 		}
 	}
 	return line

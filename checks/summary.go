@@ -5,7 +5,6 @@ import (
 
 	"planlane/engine/escape"
 	"planlane/engine/summary"
-	"planlane/engine/wording"
 )
 
 // A part of the summary may take commentPartBytes in the comment. Past unfoldedPartBytes, which is about ten lines on a phone, it is folded.
@@ -33,7 +32,7 @@ func showParts(body *page, parts []summary.Part) {
 		case part.Gist != "":
 			body.block(folded(part))
 		case len(markdown) > unfoldedPartBytes:
-			body.block(fold(part.Title, wording.Count(len(part.Lines), "item"), markdown))
+			body.block(fold(part.Title, "show all", markdown))
 		default:
 			body.block("**" + part.Title + "**\n\n" + markdown)
 		}

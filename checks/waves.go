@@ -125,7 +125,7 @@ func (p Pull) expectations(forecast run.Forecast) string {
 		fmt.Sprintf("- %s, of which %d for reviews of diffs.", runs, forecast.Landings),
 		p.capLine(),
 	}, budgetLines(p.Config, p.Spend.Charged, p.Spend.Estimate, modelRuns))
-	return fold("What a run takes", wording.Count(forecast.Jobs, "job")+", and reviews", strings.Join(lines, "\n"))
+	return fold("What a run takes", wording.Count(forecast.Lanes, "lane")+" in "+wording.Count(forecast.Jobs, "job"), strings.Join(lines, "\n"))
 }
 
 func budgetLines(cfg *config.Config, charged, estimated ledger.Usage, modelRuns int) (lines []string) {

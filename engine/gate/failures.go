@@ -34,6 +34,8 @@ func Trouble(lane *ledger.LaneRecord) string {
 		return "Lane " + lane.ID + " has a question"
 	case ledger.Blocked:
 		return "Lane " + lane.ID + " is blocked"
+	case ledger.Held, ledger.NeedsScope:
+		return "Lane " + lane.ID + " stopped"
 	}
 	return "Lane " + lane.ID + " failed"
 }

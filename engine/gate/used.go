@@ -15,6 +15,6 @@ func partFinished(s *state.State) Verdict {
 	if left == 0 {
 		return verdict(Passed, "%s None is left.", done)
 	}
-	return verdict(Passed, "%s Left for later: %d.", done, left).
+	return verdict(Passed, "%s Left for later: %s.", done, wording.Count(left, "lane")).
 		then("Merge this, and on the next pull request "+s.Maintainer()+" can comment", command.Use.With(s.Plan.Plan.Path))
 }

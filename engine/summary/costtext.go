@@ -14,6 +14,9 @@ func Cost(u ledger.Usage) string {
 	if u.USD == 0 && u.InputTokens+u.OutputTokens > 0 {
 		return "no price set"
 	}
+	if u.USD >= 1 {
+		return fmt.Sprintf("%.2f USD", u.USD)
+	}
 	return fmt.Sprintf("%.4f USD", u.USD)
 }
 

@@ -117,7 +117,7 @@ func (s *Summary) findShortfalls(now *state.State) {
 		}
 	}
 	if passed < len(s.Criteria) {
-		short("%d of %d criteria passed", passed, len(s.Criteria))
+		short("%d of %s passed", passed, wording.Count(len(s.Criteria), "criterion"))
 	}
 }
 

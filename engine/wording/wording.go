@@ -16,6 +16,9 @@ func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
+	if noun == "criterion" {
+		return fmt.Sprintf("%d criteria", n)
+	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 

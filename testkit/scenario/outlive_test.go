@@ -43,7 +43,7 @@ func (w *world) timesWritten(lane string) (times int) {
 func TestPassingWorkOutlivesAPushButNotItsApproval(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.keptOverAPush()
-		require.Contains(w, w.comment().Body, "**Kept:** the work on `1` passed")
+		require.Contains(w, w.comment().Body, "**Kept:** the work on lane `1` passed")
 		w.say(w.maintainer, "/planlane run")
 		require.Equal(w, 1, w.dispatched("lanes"), "kept work waits for the new approval too")
 
@@ -120,7 +120,7 @@ func TestJobsThatHadFinishedWhenAPushCancelledTheirWaveAreKept(t *testing.T) {
 		require.NoError(w, w.finish(run))
 		w.settle()
 		require.Empty(w, w.landings())
-		require.Contains(w, w.comment().Body, "**Kept:** the work on `1` passed")
+		require.Contains(w, w.comment().Body, "**Kept:** the work on lane `1` passed")
 
 		w.approveAnd("/planlane run")
 		w.wantStatus("success", "done and verified")

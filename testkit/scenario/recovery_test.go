@@ -237,7 +237,7 @@ func TestAllowLandsTheWorkThatWasHeld(t *testing.T) {
 		w.jobs = stopping(ledger.LaneRecord{ID: "2", Cause: ledger.Held, Problem: "it wrote outside its files", Wants: []string{"rates/old name.txt", "shop.txt"}})
 		w.started(twoWaves, "/planlane run")
 		w.say(w.maintainer, "/planlane allow 2 shop.txt")
-		w.wantStatus("failure", "Lane 2 failed")
+		w.wantStatus("failure", "Lane 2 stopped")
 		require.Contains(w, w.nextStep(), `/planlane allow 2 "rates/old name.txt"`)
 		w.paste()
 		w.wantStatus("success", "Every lane")

@@ -62,7 +62,7 @@ func TestAMergedPlanIsBuiltOverTwoPullRequests(t *testing.T) {
 		w.usingMergedPlan()
 		w.wantStatus("pending", "approval")
 		w.approveAnd("/planlane run 1 2")
-		w.wantStatus("success", "Done and verified here: 2 of 3 lanes. Left for later: 1.")
+		w.wantStatus("success", "Done and verified here: 2 of 3 lanes. Left for later: 1 lane.")
 		require.Contains(w, w.nextStep(), "/planlane use "+planPath)
 		require.Contains(w, w.File(branch, planPath), "**Status:** Partial")
 		require.Empty(w, w.File(branch, "api.txt"))
