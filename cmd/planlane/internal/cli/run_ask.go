@@ -112,7 +112,7 @@ func askHowToGoOn(choices []local.Choice, person prompter) []command.Command {
 func describeChoice(choice local.Choice) string {
 	switch {
 	case choice.Target == "":
-		return "retry"
+		return "run on, and try again what failed"
 	case choice.Verb == command.Allow:
 		return fmt.Sprintf("allow %s to write %s", choice.Target, strings.Join(choice.Paths, ", "))
 	case choice.Verb == command.Retry:

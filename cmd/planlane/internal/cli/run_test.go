@@ -58,6 +58,7 @@ func setUpRun(env *testscript.Env) error {
 	env.Defer(server.Close)
 	env.Values[testKey{}] = env.T()
 	env.Setenv(fakemodel.KeyEnv, fakemodel.Key)
+	env.Setenv("PROVIDER", server.URL)
 	// No agent CLI of the machine's may be found.
 	bin := filepath.Join(env.WorkDir, "bin")
 	err := os.MkdirAll(bin, 0o755)

@@ -76,12 +76,12 @@ func (b *board) show(s *state.State) {
 	b.announceOrders(s)
 	b.rows = laneRows(s)
 	for _, order := range s.Open {
-		name := wording.Capital(summary.OrderName(order))
+		name := summary.OrderName(order)
 		for _, key := range order.Panel().Reviewers {
-			b.rows = append(b.rows, row{id: key, title: name, phase: queued, order: order.ID, record: key})
+			b.rows = append(b.rows, row{title: key + ": " + name, phase: queued, order: order.ID, record: key})
 		}
 		if order.Is(ledger.KindFix) {
-			b.rows = append(b.rows, row{id: "fix", title: name, phase: queued, order: order.ID, record: ledger.FixLane})
+			b.rows = append(b.rows, row{title: wording.Capital(name), phase: queued, order: order.ID, record: ledger.FixLane})
 		}
 	}
 	b.spent = ledger.Usage{}
@@ -93,7 +93,7 @@ func (b *board) show(s *state.State) {
 func (b *board) announceOrders(s *state.State) {
 	for _, order := range s.Ended {
 		if slices.Contains(b.open, order.ID) {
-			b.announce(escape.LogLine(fmt.Sprintf("%s: %s", wording.Capital(summary.OrderName(order)), orderOutcome(order))))
+			b.announce(escape.LogLine(fmt.Sprintf("%s: %s", wording.Capital(summary.OrderName(order)), summary.OrderOutcome(order))))
 		}
 	}
 	var open []string
@@ -104,13 +104,6 @@ func (b *board) announceOrders(s *state.State) {
 		}
 	}
 	b.open = open
-}
-
-func orderOutcome(order *ledger.Order) string {
-	if order.Outcome == ledger.Cancelled {
-		return "cancelled. " + order.Reason
-	}
-	return summary.OrderOutcome(order)
 }
 
 // laneRows gives each lane the time and the cost of all its tries that are over.

@@ -62,6 +62,9 @@ func (h *Host) run(ctx context.Context, display Display, before *state.State, co
 		o.Done = isDone(last)
 		o.verdict = last.Status
 		o.Choices = h.choices(ctx, last)
+		if o.state.Unfunded != "" {
+			o.verdict.Reason = strings.Replace(o.verdict.Reason, "pull request", "run", 1)
+		}
 		if o.verdict.Command != "" {
 			// It speaks of comments on a pull request.
 			o.verdict.Next = ""
@@ -86,7 +89,7 @@ func (o *Outcome) Text(colour bool) string {
 		t.line("Nothing was reviewed, as the config selects no reviewers.")
 	}
 	if amounts := summary.Amounts(spent.Tokens(), spent.USD); len(amounts) > 0 {
-		t.line("Spent so far: %s.", strings.Join(amounts, ", "))
+		t.line("Spent in all: %s.", strings.Join(amounts, ", "))
 	}
 	if h := o.host; o.state.Landed.Any {
 		t.line("The work is on the branch %s. See it with: git diff %s..%[1]s", h.branch, wording.Short(h.start.Base))
@@ -149,8 +152,10 @@ func (o *Outcome) NextStep() string {
 	switch {
 	case o.verdict.Next != "":
 		t.line("%s", o.verdict.Next)
+	case o.state.Paused() && len(o.Choices) > 0 && o.Choices[0].Target == "":
+		t.line("The same command goes on.")
 	case len(o.Choices) > 0 && o.Choices[0].Target == "":
-		t.line("The same command tries again.")
+		t.line("Once the cause is mended, the same command tries again.")
 	case len(o.Choices) > 0:
 		t.line("To go on, run the same command with one of:")
 		for _, choice := range o.Choices {

@@ -2,14 +2,15 @@ package local
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"planlane/checks"
 	"planlane/engine/escape"
 	"planlane/engine/plan"
+	"planlane/engine/run"
 	"planlane/engine/state"
-	"planlane/engine/summary"
 	"planlane/engine/wording"
 )
 
@@ -28,12 +29,17 @@ func (t *text) block(lead, lines string) {
 	}
 }
 
-func (t *text) commands(heading string, commands []string) {
-	if len(commands) > 0 {
-		t.line("%s", heading)
-	}
+func (t *text) commands(commands []string) {
 	for _, command := range commands {
 		t.block("      $ ", command)
+	}
+}
+
+// section is left out if it has no commands.
+func (t *text) section(heading string, commands []string) {
+	if len(commands) > 0 {
+		t.line("%s", heading)
+		t.commands(commands)
 	}
 }
 
@@ -76,7 +82,7 @@ func (p *Proposal) describeStart(t *text) error {
 // describeLanes shows every command that the run may start with no agent.
 func (p *Proposal) describeLanes(t *text) {
 	s := p.state
-	t.commands("Set-up, before each job", s.Config.Setup)
+	t.section("Set-up, before each job", s.Config.Setup)
 	shown := slices.Clone(s.Plan.ProjectCheck)
 	for title, wave := range checks.Stages(s) {
 		if !s.Lane(wave.Jobs[0][0]).Wanted {
@@ -86,11 +92,8 @@ func (p *Proposal) describeLanes(t *text) {
 		t.line("%s", title)
 		for _, id := range wave.Lanes() {
 			lane := s.Lane(id)
-			heading := fmt.Sprintf("  %s  %s", id, lane.Title)
-			t.line("%s", heading)
-			for _, command := range lane.Commands {
-				t.block("      $ ", command)
-			}
+			t.line("  %s  %s", id, lane.Title)
+			t.commands(lane.Commands)
 			shown = append(shown, lane.Commands...)
 		}
 	}
@@ -101,8 +104,8 @@ func (p *Proposal) describeLanes(t *text) {
 		}
 	}
 	again = slices.DeleteFunc(plan.Distinct(again), func(command string) bool { return slices.Contains(shown, command) })
-	t.commands("Done already, and verified again: "+wording.List(s.IDs(func(l *state.Lane) bool { return l.Done })), again)
-	t.commands("The project's own check", s.Plan.ProjectCheck)
+	t.section("Done already, and verified again: "+wording.List(s.IDs(func(l *state.Lane) bool { return l.Done })), again)
+	t.section("The project's own check", s.Plan.ProjectCheck)
 }
 
 func (p *Proposal) describeModels(t *text) {
@@ -157,9 +160,36 @@ func (p *Proposal) describeConfinement(t *text) {
 	}
 }
 
+// describeCost promises a sum only for the models that the gateway meters in dollars.
 func (p *Proposal) describeCost(t *text) {
-	whole := p.state.Config.PullBudget
-	if caps := summary.Amounts(whole.Tokens, whole.USD); len(caps) > 0 {
-		t.line("The run may use up to %s.", strings.Join(caps, " and "))
+	s := p.state
+	limits := run.CurrentLimits(s)
+	var inDollars, inTokens []string
+	for _, key := range slices.Sorted(maps.Keys(p.host.access.models)) {
+		switch model := p.host.access.models[key]; {
+		case model.onLogin:
+		case model.HasPrice():
+			inDollars = append(inDollars, key)
+		default:
+			inTokens = append(inTokens, key)
+		}
 	}
+	var lines []string
+	if limits.Spent > 0 {
+		lines = append(lines, wording.Dollars(limits.Spent)+" so far.")
+	}
+	if len(inDollars) > 0 {
+		lines = append(lines, "The run "+checks.LimitWords(limits))
+	}
+	if len(inTokens) > 0 {
+		caps := "no cap"
+		if tokens := s.Config.PullBudget.Tokens; tokens > 0 {
+			caps = "a cap of " + wording.Thousands(tokens) + " tokens"
+		}
+		lines = append(lines, fmt.Sprintf("No price is known for %s. The run has %s.", wording.List(inTokens), caps))
+	}
+	if logins := p.host.access.onLogin(); len(logins) > 0 {
+		lines = append(lines, fmt.Sprintf("Nothing caps what %s uses on your login, but the %s that each lane may take.", wording.List(logins), wording.Span(s.Config.Budget.Timeout)))
+	}
+	t.block("Cost:      ", strings.Join(lines, "\n"))
 }
