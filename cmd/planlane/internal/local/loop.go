@@ -44,7 +44,9 @@ func (h *Host) Propose(ctx context.Context, request Request) (*Proposal, error) 
 	}
 	h.revision = found.Record.Key()
 	p := &Proposal{host: h, state: found.State}
-	nothingLeft := len(found.State.Remaining) == 0 && len(request.Answers) == 0
+	// To name a skipped lane is to take its skip back.
+	addsWork := len(request.Answers) > 0 || len(request.Lanes) > 0 && found.State.AnySkipped()
+	nothingLeft := len(found.State.Remaining) == 0 && !addsWork
 	if nothingLeft && (h.record == nil || isDone(found)) {
 		p.Finished = true
 		return p, nil
