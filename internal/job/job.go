@@ -147,6 +147,9 @@ func (j *job) open(ctx context.Context) (err error) {
 		return errors.New("the config on the default branch changed after this order was given; Planlane's comment has the next step")
 	}
 
+	if err := j.checkCredentials(); err != nil {
+		return err
+	}
 	if j.workspace, err = workspace.Open(ctx, j.Dir); err != nil {
 		return err
 	}

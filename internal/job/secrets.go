@@ -24,7 +24,7 @@ func findSecrets(cfg *config.Config, getenv func(string) string) secrets {
 		names = append(names, provider.KeyEnv)
 	}
 	for _, model := range cfg.Models {
-		names = append(names, model.KeyEnv)
+		names = append(names, model.CredentialEnvs()...)
 	}
 	names = append(names, cfg.RegistryTokens()...)
 	found := secrets{}
