@@ -81,7 +81,9 @@ func TestTheREADMELeadsToEveryPage(t *testing.T) {
 func TestTheREADMEQuotesACommentThatPlanlaneWrites(t *testing.T) {
 	quoted := regexp.MustCompile(`(?m)^> (.+\n)`).FindAllStringSubmatch(read(t, "../README.md"), -1)
 	require.NotEmpty(t, quoted)
+	links := regexp.MustCompile(` · \[details]\S+`)
+	comment := links.ReplaceAllString(read(t, "../testkit/scenario/testdata/states/reviewed.md"), "")
 	for _, line := range quoted {
-		assert.Contains(t, read(t, "../testkit/scenario/testdata/states/reviewed.md"), line[1])
+		assert.Contains(t, comment, line[1])
 	}
 }
