@@ -18,8 +18,10 @@ import (
 	"planlane/catalog"
 	"planlane/catalog/config"
 	"planlane/cmd/planlane/internal/install"
+	"planlane/cmd/planlane/internal/stack"
 	"planlane/engine/escape"
 	"planlane/internal/release"
+	"planlane/internal/worktree"
 )
 
 type initOptions struct {
@@ -36,12 +38,12 @@ func newInitCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Set up this repository",
-		Long: `Write a config for this project's stack, and the workflows. On a terminal it asks
+		Long: `Write a config for this repository's projects, and the workflows. On a terminal it asks
 for models; with none, Planlane only checks plans. With --github it also creates
 the labels, two rulesets and an environment for the model keys.
 
 It replaces no file without asking, and a second run changes nothing. A choice
-that is not given again stays as it was.
+that is not given again stays as it was, and so do your own steps and settings.
 
 Exit codes: 0 done; 1 a flag needs a file replaced that was kept, or GitHub
 refused a setting; 2 wrong usage or a bad config.`,
@@ -79,7 +81,7 @@ type initRun struct {
 	initOptions
 	prompter
 	root  install.Folder
-	stack install.Stack
+	stack stack.Stack
 	// found are the files as they were, and files as they will be.
 	found, files install.Files
 	// outcomes says what becomes of each file.
@@ -91,11 +93,18 @@ func runInit(ctx context.Context, out io.Writer, options initOptions) (err error
 	if !options.noInput && isTerminal(os.Stdin) && isTerminal(out) {
 		r.in = bufio.NewReader(os.Stdin)
 	}
-	if r.root, r.found, err = openInstallation(); err != nil {
+	repository, err := worktree.Open(".")
+	if err != nil {
+		return err
+	}
+	r.root = install.Folder(repository.Root)
+	if r.found, err = install.ReadFiles(r.root.Read); err != nil {
 		return err
 	}
 	r.files = maps.Clone(r.found)
-	r.stack = install.Detect(r.root)
+	if r.stack, err = detectStack(repository); err != nil {
+		return err
+	}
 	if err := r.resolveWorkflowOptions(); err != nil {
 		return err
 	}
@@ -115,6 +124,7 @@ func runInit(ctx context.Context, out io.Writer, options initOptions) (err error
 	if err := r.proposeWorkflows(cfg); err != nil {
 		return err
 	}
+	r.showStack(cfg)
 	if err := r.write(); err != nil {
 		return err
 	}
@@ -163,7 +173,7 @@ func (r *initRun) resolveWorkflowOptions() error {
 	if !r.given("landing-app") {
 		now.LandingApp = before.LandingApp && now.AppSlug == ""
 	}
-	now.Setup = r.stack.Steps
+	now.Setup = r.stack.Steps()
 	// A release downloads its binary. Whoever deleted the build workflow does not get it back.
 	newlyFromSource := before.Uses != now.Uses && now.Uses != release.Action()
 	now.Cache = now.Binary == "" && (r.found[action.BuildWorkflowPath] != nil || newlyFromSource)
@@ -237,16 +247,39 @@ func (r *initRun) proposeWorkflows(cfg *config.Config) error {
 	if err != nil {
 		return err
 	}
-	workflows[action.WorkWorkflowPath], err = r.found.WithOwnSetup(workflows[action.WorkWorkflowPath])
-	if err != nil {
-		return err
-	}
+	before := r.earlierWorkflows()
 	for _, path := range slices.Sorted(maps.Keys(workflows)) {
-		if err := r.propose(path, workflows[path]); err != nil {
+		content, err := r.found.WithOwnEdits(path, before[path], workflows[path], r.workflow.Setup)
+		if err != nil {
+			return err
+		}
+		if err := r.propose(path, content); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// earlierWorkflows are what init would write from the choices that the files show. Whatever else those hold is the user's.
+func (r *initRun) earlierWorkflows() map[string][]byte {
+	earlier := r.found.Options()
+	earlier.Uses = r.workflow.Uses
+	earlier.Cache = true
+	if earlier.RunsOn == "" && r.given("runs-on") {
+		// The flag is to replace a list of labels too.
+		earlier.RunsOn = "several"
+	}
+	// proposeConfig has seen that it loads.
+	cfg, _ := r.found.Config()
+	earlier.SignIns = cfg.SignIns()
+	modelKeys := cfg.KeyEnvs()
+	for _, provider := range catalog.Providers {
+		modelKeys = append(modelKeys, provider.KeyEnv)
+	}
+	earlier.Secrets = slices.DeleteFunc(earlier.Secrets, func(name string) bool { return !slices.Contains(modelKeys, name) })
+	// With choices that init would not take, nothing counts as its own.
+	workflows, _ := action.Workflows(earlier)
+	return workflows
 }
 
 // propose decides whether a file gets this content.
@@ -273,9 +306,6 @@ func (r *initRun) propose(path string, content []byte) (err error) {
 }
 
 func (r *initRun) write() error {
-	if len(r.stack.Names) > 0 {
-		r.say("detected", strings.Join(r.stack.Names, ", "))
-	}
 	for _, path := range slices.Sorted(maps.Keys(r.outcomes)) {
 		if !r.found.Same(path, r.files[path]) {
 			if err := r.root.Write(path, r.files[path]); err != nil {

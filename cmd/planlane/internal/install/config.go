@@ -15,6 +15,7 @@ import (
 	"planlane/catalog"
 	"planlane/catalog/config"
 	"planlane/catalog/textfile"
+	"planlane/cmd/planlane/internal/stack"
 )
 
 // Models are the keys that a user chose for each class.
@@ -95,7 +96,7 @@ const configLayout = `# Planlane's settings. They take effect once they are on t
 %s
 # Commands that run in the jail before any model is paid.
 %s
-# Commands for lanes that have no verify command of their own.
+# The project's own check. It runs on every landing, beside the lanes' own.
 %s
 # The hosts and package registries that jailed code may reach.
 %s
@@ -104,16 +105,33 @@ merge: checked
 `
 
 // NewConfig returns a short config. It refuses models that could never work.
-func NewConfig(models Models, stack Stack) ([]byte, error) {
-	list := func(key string, values []string, example string) string {
-		if len(values) == 0 {
-			return "# " + key + ": [" + example + "]\n"
-		}
+func NewConfig(models Models, found stack.Stack) ([]byte, error) {
+	text := fmt.Appendf(nil, configLayout, strings.Join(catalog.Builtin().Keys(), ", "), models.withProviderClasses().text(),
+		cmp.Or(listKey("setup", found.Setup()), "# setup: [make deps]\n"),
+		cmp.Or(listKey("verify", found.Verify()), "# verify: [make test]\n"),
+		cmp.Or(listKey("network", found.Network()), "# network: [npm, example.com]\n"))
+	return models.withProvider(text)
+}
+
+// StackLines are the lines of a config that come from the repository's projects.
+func StackLines(found stack.Stack) []string {
+	text := listKey("setup", found.Setup()) + listKey("verify", found.Verify()) + listKey("network", found.Network())
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+}
+
+// listKey gives each of several commands a line of its own. It is "" for an empty list.
+func listKey(key string, values []string) string {
+	if len(values) == 0 {
+		return ""
+	}
+	if len(values) == 1 || !strings.Contains(strings.Join(values, ""), " ") {
 		return key + ": " + inline(values)
 	}
-	text := fmt.Appendf(nil, configLayout, strings.Join(catalog.Builtin().Keys(), ", "), models.withProviderClasses().text(),
-		list("setup", stack.Setup, "make deps"), list("verify", stack.Verify, "make test"), list("network", stack.Network, "npm, example.com"))
-	return models.withProvider(text)
+	text := key + ":\n"
+	for _, value := range values {
+		text += "  - " + inline(value)
+	}
+	return text
 }
 
 // classesKey matches the key at the top level, with the lines under it.
