@@ -16,6 +16,8 @@ var (
 	lowestOfBounded = regexp.MustCompile(`^(?:>=\s*(3\.\d+)[\d.]*\s*,\s*<=?\s*3\.|==\s*(3\.\d+))`)
 	pythonTest      = regexp.MustCompile(`(^|/)(test[^/]*|[^/]*_test)\.py$`)
 	namesPytest     = regexp.MustCompile(`\bpytest\b`)
+	// pytestItself matches none of its plugins, such as pytest-cov.
+	pytestItself = regexp.MustCompile(`\bpytest[^\w-]`)
 )
 
 var requirementFiles = []string{"requirements.txt", "requirements-dev.txt", "requirements-test.txt", "dev-requirements.txt", "test-requirements.txt"}
@@ -40,11 +42,13 @@ func (r *repository) pyproject(folder string) pyproject {
 	return p
 }
 
-// withPytest names the first of these lists of dependencies that has pytest, or is "".
+// withPytest names the first of these lists of dependencies that has pytest, or else a plugin that brings it, or is "".
 func withPytest(lists map[string]any) string {
-	for _, name := range slices.Sorted(maps.Keys(lists)) {
-		if namesPytest.MatchString(fmt.Sprint(lists[name])) {
-			return name
+	for _, pattern := range []*regexp.Regexp{pytestItself, namesPytest} {
+		for _, name := range slices.Sorted(maps.Keys(lists)) {
+			if pattern.MatchString(fmt.Sprint(lists[name])) {
+				return name
+			}
 		}
 	}
 	return ""
@@ -161,7 +165,11 @@ func (r *repository) pipInstall(folder string, manifest pyproject, isOneOfSevera
 	if extra := manifest.testExtra(); extra != "" {
 		what += option("-e", ".["+extra+"]")
 	} else if r.has(folder, "setup.py") || manifest.Project != nil || manifest.BuildSystem != nil {
-		what += " -e ." + option("--group", withPytest(manifest.Groups))
+		what += " -e ."
+		// Only a recent pip knows groups, so they are for a project that has no other list.
+		if !r.has(folder, requirementFiles...) {
+			what += option("--group", withPytest(manifest.Groups))
+		}
 	}
 	if what == "" && !slices.ContainsFunc(r.below(folder), pythonTest.MatchString) {
 		return "", "python"

@@ -87,7 +87,7 @@ var stacks = map[string]struct {
 		"uv sync --locked --all-packages", "cd api && uv run python -m pytest", "pypi", "pip install uv",
 	},
 	"poetry": {
-		files{"pyproject.toml": "[tool.poetry.group.qa.dependencies]\npytest = '^8'\n", "poetry.lock": "", "a_test.py": ""},
+		files{"pyproject.toml": "[tool.poetry.group.ci.dependencies]\npytest-cov = '*'\n[tool.poetry.group.qa.dependencies]\npytest = '^8'\n", "poetry.lock": "", "a_test.py": ""},
 		"poetry install --with qa", "poetry run python -m pytest", "pypi", "pip install poetry",
 	},
 	"rust": {
