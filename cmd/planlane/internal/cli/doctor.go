@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -66,6 +67,11 @@ func runDoctor(ctx context.Context, out io.Writer, options doctorOptions) error 
 		return err
 	}
 	findings := append(doctor.Files(files), doctor.FrozenPaths(files, repository.Tree())...)
+	programs, err := checkPrograms(repository, files)
+	if err != nil {
+		return err
+	}
+	findings = append(findings, programs...)
 	var unasked error
 	if !options.local {
 		done := showProgress(os.Stderr, "Asking GitHub")
@@ -85,6 +91,21 @@ func runDoctor(ctx context.Context, out io.Writer, options doctorOptions) error 
 		return errFailed
 	}
 	return err
+}
+
+func checkPrograms(repository *worktree.Worktree, files install.Files) ([]doctor.Finding, error) {
+	// A config that does not load has its finding already.
+	cfg, _ := files.Config()
+	if cfg == nil || len(cfg.Classes.Executors) == 0 {
+		return nil, nil
+	}
+	plans, err := plansToWorkOn(repository, cfg, nil)
+	if err != nil {
+		cause, next, _ := strings.Cut(err.Error(), "\n")
+		return []doctor.Finding{{Check: "programs", Level: doctor.Unknown, Message: "not checked: " + cause, Next: strings.TrimSpace(next)}}, nil
+	}
+	found, err := detectStack(repository)
+	return doctor.Programs(files, cfg, plans, found.Projects), err
 }
 
 func openOnGitHub(ctx context.Context, root install.Folder, files install.Files, options remoteOptions) (*doctor.Repository, error) {

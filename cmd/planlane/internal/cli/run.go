@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +27,8 @@ type runOptions struct {
 	format     string
 	yes        bool
 	unconfined bool
+	rehearse   bool
+	timeout    time.Duration
 	// answers holds the values of each of answerFlags.
 	answers [len(answerFlags)][]string
 }
@@ -55,9 +58,15 @@ on the branch planlane/NAME. Your work tree, index and current branch stay as
 they are, and nothing is pushed. After any stop, the same command resumes.
 
 Exit codes: 0 done; 1 stopped; 2 wrong usage, or it could not start.`,
-		Example: "  planlane run\n  planlane run docs/plans/coupons.md 1 2\n  planlane run --yes --retry '2 Round half up.' --skip 5",
+		Example: "  planlane run\n  planlane run --rehearse\n  planlane run docs/plans/coupons.md 1 2\n  planlane run --yes --retry '2 Round half up.' --skip 5",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.args = args
+			if options.rehearse {
+				return runRehearsal(cmd.Context(), cmd.OutOrStdout(), options)
+			}
+			if options.timeout != 0 {
+				return errors.New("--timeout is only for --rehearse\n  a run's limit is `budget.timeout` in the config")
+			}
 			return runRun(cmd.Context(), cmd.OutOrStdout(), options)
 		},
 	}
@@ -66,8 +75,11 @@ Exit codes: 0 done; 1 stopped; 2 wrong usage, or it could not start.`,
 	flags.BoolVar(&options.unconfined, "unconfined", false, "agree that agents or commands run outside the jail, where they must")
 	flags.StringVar(&options.executor, "executor", "", "the `model` that runs the lanes, in place of the config's")
 	flags.StringVar(&options.config, "config", "", "config `file` to use in place of the repository's")
+	flags.BoolVar(&options.rehearse, "rehearse", false, "call no model, and try the set-up and verify commands in the jail")
+	flags.DurationVar(&options.timeout, "timeout", 0, "with --rehearse: the `time` that the set-up, or one command, may take (default 10m)")
 	for i, flag := range answerFlags {
 		flags.StringArrayVar(&options.answers[i], string(flag.verb), nil, flag.usage)
+		cmd.MarkFlagsMutuallyExclusive("rehearse", string(flag.verb))
 	}
 	addFormatFlag(cmd, &options.format, "text", "json")
 	return cmd
@@ -170,6 +182,8 @@ var (
 	looksLikePath = regexp.MustCompile(`[/\\]|\.\pL+$`)
 )
 
+var errNoPlan = errors.New("there is no plan to run\n  name one, or have one written with `planlane plan GOAL`")
+
 // planToRun takes the first argument for the plan if it could be one, and all others for lanes.
 func planToRun(repository *worktree.Worktree, cfg *config.Config, args []string) (_ *plan.Report, lanes []string, _ error) {
 	var paths []string
@@ -192,7 +206,7 @@ func planToRun(repository *worktree.Worktree, cfg *config.Config, args []string)
 	}
 	switch {
 	case len(reports) == 0:
-		return nil, nil, errors.New("there is no plan to run\n  name one, or have one written with `planlane plan GOAL`")
+		return nil, nil, errNoPlan
 	case len(reports) > 1:
 		return nil, nil, fmt.Errorf("there are %d plans\n  name one, as in `planlane run %s`", len(reports), reports[0].Plan.Path)
 	case reports[0].Status == plan.NotAPlan:

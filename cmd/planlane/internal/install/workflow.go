@@ -42,6 +42,7 @@ type Job struct {
 	// Permissions is nil if the job has the workflow's.
 	Permissions Permissions
 	Env         Values
+	Container   yaml.Node
 	Steps       []Step
 	// Uses is the reusable workflow that the job calls, in place of steps.
 	Uses string
