@@ -80,6 +80,9 @@ func planToRehearse(repository *worktree.Worktree, cfg *config.Config, args []st
 	case report.Status == plan.Invalid:
 		return nil, nil, fmt.Errorf("%s is invalid, so its commands are not known\n  `planlane check %[1]s` says why", report.Plan.Path)
 	}
+	if report.Status == plan.Blocked {
+		fmt.Fprintf(os.Stderr, "planlane: warning: %s is blocked; `planlane check` says why\n", escape.LogLine(report.Plan.Path))
+	}
 	known := report.Plan.LanesByID()
 	if at := slices.IndexFunc(lanes, func(id string) bool { return known[id] == nil }); at >= 0 {
 		return nil, nil, fmt.Errorf("%s has no lane %q\n  `planlane check %[1]s` lists them", report.Plan.Path, lanes[at])

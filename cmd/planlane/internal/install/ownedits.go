@@ -137,6 +137,11 @@ func (m *merger) mergeSteps(keyLine int, have, before, want *yaml.Node) {
 		if old != nil || step.Duty() != "" || strings.HasPrefix(step.ID, "planlane-") {
 			continue
 		}
+		if len(node.Content) > 0 && node.HeadComment == "" {
+			// The parser gives the comment above an anchored step to its first key.
+			node.HeadComment = node.Content[0].HeadComment
+			node.Content[0].HeadComment = ""
+		}
 		place := m.pastSetupComment(at)
 		hasOwnSetup = hasOwnSetup || place != at
 		m.edits = append(m.edits, lineEdit{place, place, m.encode(&yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{node}}, want.Column)})
