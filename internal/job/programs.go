@@ -19,8 +19,8 @@ func (e *editJob) requirePrograms(ctx context.Context) error {
 	for _, a := range e.assignments {
 		commands = slices.Concat(commands, e.commandsOf(slices.Concat(a.due, a.earlier)), a.projectCheck)
 	}
-	if at := slices.IndexFunc(commands, rules.NeedsDocker); at >= 0 && e.runner.jail != nil {
-		return &failure{cause: ledger.Environment, command: commands[at], problem: "a verify command needs Docker, which the jail keeps closed; " + rules.DockerWayRound}
+	if err := e.runner.refuseDocker(commands); err != nil {
+		return err
 	}
 	missing, err := e.runner.missingPrograms(ctx, rules.Programs(commands))
 	if err != nil {
@@ -35,6 +35,14 @@ func (e *editJob) requirePrograms(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (r *runner) refuseDocker(commands []string) error {
+	at := slices.IndexFunc(commands, rules.NeedsDocker)
+	if at < 0 || r.jail == nil {
+		return nil
+	}
+	return &failure{cause: ledger.Environment, lacksTool: true, command: commands[at], problem: "a verify command needs Docker, which the jail keeps closed; " + rules.DockerWayRound}
 }
 
 func isProgramNamed(file, program string) bool {

@@ -101,12 +101,15 @@ func (r *runner) close() {
 // missingTool matches what bash and sh say of a name that is not on PATH, or of an absolute path with no program at it.
 var missingTool = regexp.MustCompile(`(?m): ([^\s/:]+|/[^:\n]+): (?:(?:command )?not found|No such file or directory)$`)
 
+// missingScript matches what `bash check.sh` says with the same exit code, though a lane can write that file.
+var missingScript = regexp.MustCompile(`(?m)^bash: [^\s/:]+: No such file or directory$`)
+
 const exitNotFound = 127
 
 // missingProgram names the program for want of which a script ended with this error and output, or returns "".
 func missingProgram(err error, output string) string {
 	exit, exited := errors.AsType[*exec.ExitError](err)
-	if match := missingTool.FindStringSubmatch(output); match != nil && exited && exit.ExitCode() == exitNotFound {
+	if match := missingTool.FindStringSubmatch(missingScript.ReplaceAllString(output, "")); match != nil && exited && exit.ExitCode() == exitNotFound {
 		return match[1]
 	}
 	return ""
