@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -269,9 +270,13 @@ func (r *initRun) earlierWorkflows() map[string][]byte {
 		// The flag is to replace a list of labels too.
 		earlier.RunsOn = "several"
 	}
+	// The config may no longer say where the jobs signed in. With no such step, `id-token` is the user's own.
+	earlier.SignIns = []string{"copilot"}
+	if bytes.Contains(r.found[action.WorkWorkflowPath], []byte("id: planlane-")) {
+		earlier.SignIns = slices.Collect(maps.Keys(catalog.Providers))
+	}
 	// proposeConfig has seen that it loads.
 	cfg, _ := r.found.Config()
-	earlier.SignIns = cfg.SignIns()
 	modelKeys := cfg.KeyEnvs()
 	for _, provider := range catalog.Providers {
 		modelKeys = append(modelKeys, provider.KeyEnv)
