@@ -24,6 +24,6 @@ func TestALocalRunsBranchCountsAsPeoplesWork(t *testing.T) {
 
 		w.wantStatus("success", "Every lane is done and verified")
 		assert.Equal(w, 1, w.dispatched("verify"))
-		assert.Equal(w, 2, w.dispatched("review"), "the plan, and then the diff")
+		assert.Equal(w, 1, w.dispatched("inspect"), "the diff is reviewed")
 	})
 }
