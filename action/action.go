@@ -24,8 +24,11 @@ import (
 	"github.com/sethvargo/go-githubactions"
 )
 
-// maxWait is the longest that a job waits for GitHub. The next sweep makes good what is left.
-const maxWait = 5 * time.Minute
+// These are the longest that a job waits for GitHub to recover, and for its hourly quota. The next sweep makes good what is left.
+const (
+	maxWait      = 5 * time.Minute
+	maxQuotaWait = time.Hour + maxWait
+)
 
 // Host is what a step has from its runner.
 type Host struct {

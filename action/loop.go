@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -18,6 +19,7 @@ const maxTries = 6
 // retry calls try until it succeeds, or until GitHub has failed for longer than a job should wait.
 func (s *step) retry(ctx context.Context, try func() error) error {
 	var waited time.Duration
+	patience := maxWait
 	for failures := 1; ; failures++ {
 		err := try()
 		if err == nil {
@@ -25,7 +27,10 @@ func (s *step) retry(ctx context.Context, try func() error) error {
 		}
 		wait := reconcile.Backoff(err, failures)
 		waited += wait
-		if failures == maxTries || waited > maxWait {
+		if _, limited := errors.AsType[*gh.LimitError](err); limited {
+			patience = maxQuotaWait
+		}
+		if failures == maxTries || waited > patience {
 			return err
 		}
 		s.loop.Log.WarnContext(ctx, "trying again", "in", wait, "error", err)
@@ -49,6 +54,9 @@ func (s *step) reconcile(ctx context.Context) error {
 		return s.retry(ctx, func() error { return s.loop.MergeQueue(ctx, target.Queue, target.Commit) })
 	case s.context.EventName == "workflow_dispatch":
 		input := strings.TrimPrefix(strings.TrimSpace(fmt.Sprint(event.Inputs.PR)), "#")
+		if at, isAlarm := reconcile.AlarmIn(input); isAlarm {
+			return s.retry(ctx, func() error { return s.sweepAt(ctx, at) })
+		}
 		if pull, err = strconv.Atoi(input); err != nil {
 			return fmt.Errorf("the input pr is %q; give a pull request's number", input)
 		}
@@ -121,6 +129,22 @@ func (s *step) sweep(ctx context.Context) error {
 		return err
 	}
 	return s.loop.Sweep(ctx, reconcile.SweepBudget, s.context.EventName == "push", func(pull int) error { return s.wake(ctx, pull) })
+}
+
+// sweepAt waits for the quota's next hour, by GitHub's clock, and wakes the pull requests that wait for it.
+func (s *step) sweepAt(ctx context.Context, at time.Time) error {
+	repo, err := s.github.Repository(ctx, 0)
+	if err != nil {
+		return err
+	}
+	wait := min(at.Sub(repo.Now)+time.Second, maxQuotaWait)
+	if wait > 0 {
+		s.loop.Log.InfoContext(ctx, "waiting for GitHub's hourly quota", "for", wait)
+		if err := s.Sleep(ctx, wait); err != nil {
+			return err
+		}
+	}
+	return s.sweep(ctx)
 }
 
 func (s *step) relay(ctx context.Context) error {

@@ -20,6 +20,7 @@ import (
 const (
 	LoopWorkflowPath  = ".github/workflows/" + gh.LoopWorkflow
 	WorkWorkflowPath  = ".github/workflows/" + gh.WorkWorkflow
+	SweepWorkflowPath = ".github/workflows/planlane-sweep.yml"
 	BuildWorkflowPath = ".github/workflows/planlane-build.yml"
 )
 
@@ -68,7 +69,7 @@ type SetupStep struct {
 var workflowTemplates embed.FS
 
 // Workflows returns the workflow files to install, by path. With an App there
-// is no loop workflow.
+// is no loop or sweep workflow.
 func Workflows(options WorkflowOptions) (map[string][]byte, error) {
 	options.RunsOn = cmp.Or(options.RunsOn, "ubuntu-latest")
 	if err := options.validate(); err != nil {
@@ -83,7 +84,7 @@ func Workflows(options WorkflowOptions) (map[string][]byte, error) {
 
 	paths := []string{WorkWorkflowPath}
 	if options.AppSlug == "" {
-		paths = append(paths, LoopWorkflowPath)
+		paths = append(paths, LoopWorkflowPath, SweepWorkflowPath)
 	}
 	if options.Cache {
 		paths = append(paths, BuildWorkflowPath)

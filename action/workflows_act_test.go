@@ -112,6 +112,8 @@ func TestOnlyPlanlanesEventsStartAJob(t *testing.T) {
 			workflow := action.LoopWorkflowPath
 			if c.event == "workflow_run" {
 				workflow = action.WorkWorkflowPath
+			} else if c.event == "schedule" {
+				workflow = action.SweepWorkflowPath
 			}
 
 			calls, log, err := newActRun(t).play(workflow, c.event, c.payload, "--actor", cmp.Or(c.actor, "writer"))

@@ -52,7 +52,11 @@ func (p Pull) Comment() string {
 		forecast = run.Expect(p.State)
 	}
 	var body page
-	body.block(nextStep(gate.Next(p.State)))
+	next := gate.Next(p.State)
+	body.block(nextStep(next))
+	if quota := gate.Quota(p.State); !quota.OK() && quota != next {
+		body.block(nextStep(quota))
+	}
 	if p.Plan != nil && len(p.Plan.Waves) > 0 && !gate.Approval(p.State).OK() {
 		body.block(escape.Phrase(p.voidedNote()))
 	}

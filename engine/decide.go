@@ -23,7 +23,8 @@ type Snapshot struct {
 	// Record is the stored record, or nil.
 	Record *ledger.Record
 	// Now is GitHub's time.
-	Now time.Time
+	Now   time.Time
+	Quota Quota
 	// Head and Tree describe the head commit. A closed pull request has neither.
 	Head ledger.Head
 	Tree *plan.Tree

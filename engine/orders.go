@@ -145,6 +145,10 @@ func (p *pass) startOrders() {
 		return
 	}
 	orders, unfunded := run.Next(p.state(), p.snapshot.Now)
+	if !p.snapshot.Quota.covers(orders) {
+		p.awaitQuota()
+		return
+	}
 	if len(orders) > 0 || unfunded != "" {
 		p.Unfunded = unfunded
 		p.Record.Orders = append(p.Record.Orders, orders...)

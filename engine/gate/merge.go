@@ -14,7 +14,7 @@ var SetAside = Verdict{Outcome: Broken, Reason: "This commit was set aside, as t
 var NoPlan = Verdict{Reason: "This pull request has no plan."}
 
 // Merge is the verdict behind the commit status.
-func Merge(s *state.State) Verdict { return worse(s, ownMerge(s), inherited(s)) }
+func Merge(s *state.State) Verdict { return withinQuota(s, worse(s, ownMerge(s), inherited(s))) }
 
 // Unsettled says what the work that agents landed still waits for, or is "".
 // What the pull request holds of others is left out, or two of them could wait for each other.

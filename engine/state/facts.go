@@ -31,6 +31,8 @@ type Facts struct {
 	DismissedReviews map[string]bool
 	// Unfunded says why the pull request's budget cannot cover the order that is due, or is "".
 	Unfunded string
+	// QuotaReset is when GitHub's hourly quota starts anew, if the order that is due waits for that.
+	QuotaReset time.Time
 	// Inherited is the unsettled work of other pull requests that this one holds.
 	Inherited []ledger.Debt
 }

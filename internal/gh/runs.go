@@ -75,6 +75,12 @@ func (c *Client) DispatchLoop(ctx context.Context, defaultBranch string, pull in
 	return err
 }
 
+// DispatchAlarm starts a run of the loop workflow that waits until the time that the input names.
+func (c *Client) DispatchAlarm(ctx context.Context, defaultBranch, input string) error {
+	_, err := c.dispatch(ctx, defaultBranch, LoopWorkflow, map[string]string{"pr": input})
+	return err
+}
+
 func (c *Client) dispatch(ctx context.Context, branch, workflow string, inputs map[string]string) (runID int64, _ error) {
 	// go-github does not know return_run_details.
 	event := struct {

@@ -66,6 +66,7 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger) (*view, error) {
 	if s.Record == nil && posted == 0 && onlyConfig(pull.Files) {
 		s.ConfigError = nil
 	}
+	s.Quota.Left, s.Quota.Reset = r.GitHub.Quota(s.Now)
 	if err := v.decide(); err != nil {
 		return v, err
 	}

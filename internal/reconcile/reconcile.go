@@ -59,6 +59,8 @@ type Outcome struct {
 	Wait time.Duration
 	// AwaitsRun is set while an order's run has not shown up.
 	AwaitsRun bool
+	// AwaitsQuota is set while the work that is due waits for GitHub's hourly quota.
+	AwaitsQuota bool
 }
 
 // Pull brings a pull request to the state that it should be in. After an
@@ -97,9 +99,9 @@ func (r *Reconciler) Pull(ctx context.Context, trigger Trigger) (Outcome, error)
 		case last.again && v.Ended:
 			passes = 0
 		case !last.again && v.pull.Queued:
-			return v.outcome(), r.updateQueue(ctx, v.Pull.Base, v.isEntry)
+			return v.outcome(), errors.Join(r.updateQueue(ctx, v.Pull.Base, v.isEntry), r.setAlarm(ctx, v))
 		case !last.again:
-			return v.outcome(), nil
+			return v.outcome(), r.setAlarm(ctx, v)
 		}
 	}
 	return Outcome{}, fmt.Errorf("pull request %d kept changing", trigger.Pull)
@@ -120,7 +122,7 @@ type view struct {
 }
 
 func (v *view) outcome() Outcome {
-	outcome := Outcome{Status: v.Status}
+	outcome := Outcome{Status: v.Status, AwaitsQuota: !v.QuotaReset.IsZero()}
 	if !v.WakeAt.IsZero() {
 		outcome.Wait = v.WakeAt.Sub(v.snapshot.Now)
 		outcome.AwaitsRun = slices.ContainsFunc(v.Record.OpenOrders(), func(o *ledger.Order) bool { return o.RunID == 0 && len(o.Dispatches) > 0 })

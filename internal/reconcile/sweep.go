@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// SweepInterval is how often a host sweeps a repository.
+	// SweepInterval is how often the App sweeps a repository.
 	SweepInterval = 30 * time.Minute
-	// SweepBudget is the requests that a routine sweep may cause. Two an hour leave half of GITHUB_TOKEN's 1,000 for other work.
+	// SweepBudget is the requests that a routine sweep may cause. That is a quarter of GITHUB_TOKEN's for an hour.
 	SweepBudget = 250
 	// MinSweepBudget is enough to list the pull requests and look at one.
 	MinSweepBudget = 3 * PlanCost
@@ -28,8 +28,9 @@ const (
 	plainCost = 4
 	// spotChecks is how many quiet pull requests with no plan a sweep looks at.
 	spotChecks = 10
-	// recently covers a few sweeps, as GitHub may delay or drop a scheduled run.
-	recently = 4 * SweepInterval
+	// A sweep looks back over a few before it. The Action's are six hours apart, and GitHub may drop one or start it four hours late.
+	appLookBack    = 4 * SweepInterval
+	actionLookBack = 24 * time.Hour
 )
 
 // Sweep finds what lost events, or a new config, left behind. It calls wake for each pull request that
@@ -48,8 +49,25 @@ func (r *Reconciler) Sweep(ctx context.Context, budget int, configChanged bool, 
 	if err != nil {
 		return err
 	}
+	// These are promised to go on, whatever the budget. One that must still wait says so anew.
+	woken := map[int]bool{}
+	for _, pull := range pulls {
+		if awaitsQuota(pull) {
+			woken[pull.Number] = true
+			if err := wake(pull.Number); err != nil {
+				return err
+			}
+		}
+	}
+	lookBack := appLookBack
+	if r.ActionOnly {
+		lookBack = actionLookBack
+	}
 	var errs []error
-	for _, number := range suspects(repo, pulls, claims, configChanged) {
+	for _, number := range suspects(repo, pulls, claims, configChanged, lookBack) {
+		if woken[number] {
+			continue
+		}
 		if spent+r.GitHub.Requests()+2*PlanCost > budget {
 			break
 		}
@@ -101,7 +119,7 @@ func (r *Reconciler) cost(ctx context.Context, number int) (int, error) {
 
 // suspects orders the pull requests that may be out of date by how likely that
 // is. Equals come in an order that changes with the time, so that none starves.
-func suspects(repo *gh.Repository, pulls []gh.OpenPull, claims map[int]string, configChanged bool) []int {
+func suspects(repo *gh.Repository, pulls []gh.OpenPull, claims map[int]string, configChanged bool, lookBack time.Duration) []int {
 	const (
 		certain = iota
 		likely
@@ -120,7 +138,7 @@ func suspects(repo *gh.Repository, pulls []gh.OpenPull, claims map[int]string, c
 	for _, pull := range pulls {
 		_, hasPlan := claims[pull.Number]
 		gated := state.Pull{Base: pull.Base, DefaultBranch: repo.DefaultBranch}.Gated(cfg)
-		fresh := repo.Now.Sub(pull.UpdatedAt) < recently
+		fresh := repo.Now.Sub(pull.UpdatedAt) < lookBack
 		state := pull.Status.State
 		wrongStatus := state == "" || pull.Status == checks.Unreachable || (state == "error") != (badConfig != nil)
 		mayHaveMoved := fresh || state == "pending" || configChanged

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"planlane/action"
@@ -30,6 +31,8 @@ type host interface {
 	sweep() error
 	// finishing is called before a work run ends.
 	finishing(fakegithub.Run) error
+	// awaitQuota lets time pass until no pull request waits for the quota, unless a workflow does that.
+	awaitQuota() error
 	bot() string
 }
 
@@ -44,9 +47,11 @@ func (t throughWorld) RoundTrip(r *http.Request) (*http.Response, error) {
 type appHost struct {
 	w     *world
 	cache *reconcile.Cache
+	// due holds when the queue would look again at each pull request that waits for the quota.
+	due *sync.Map
 }
 
-func newApp(w *world) host { return appHost{w, &reconcile.Cache{}} }
+func newApp(w *world) host { return appHost{w, &reconcile.Cache{}, &sync.Map{}} }
 
 func (a appHost) bot() string                    { return fakegithub.AppBot }
 func (a appHost) finishing(fakegithub.Run) error { return nil }
@@ -95,9 +100,21 @@ func (a appHost) handle(e fakegithub.Event) error {
 
 func (a appHost) pull(trigger reconcile.Trigger) error {
 	return a.retried(func() error {
-		_, err := a.loop().Pull(context.Background(), trigger)
+		outcome, err := a.loop().Pull(context.Background(), trigger)
+		if outcome.AwaitsQuota {
+			a.due.Store(trigger.Pull, a.w.now().Add(outcome.Wait))
+		}
 		return err
 	})
+}
+
+func (a appHost) awaitQuota() error {
+	for pull, at := range a.due.Range {
+		a.due.Delete(pull)
+		a.w.wait(max(at.(time.Time).Sub(a.w.now()), 0))
+		return errors.Join(a.reconcile(pull.(int)), a.awaitQuota())
+	}
+	return nil
 }
 
 func (a appHost) reconcile(pull int) error { return a.pull(reconcile.Trigger{Pull: pull}) }
@@ -133,6 +150,8 @@ var (
 )
 
 func (a actionHost) bot() string { return fakegithub.ActionsBot }
+
+func (a actionHost) awaitQuota() error { return nil }
 
 func (a actionHost) handle(e fakegithub.Event) error {
 	if !e.StartsWorkflows {

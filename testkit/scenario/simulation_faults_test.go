@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"planlane/engine/ledger"
+	"planlane/internal/gh"
 	"planlane/testkit/fakegithub"
 )
 
@@ -123,4 +124,44 @@ func (s *simulation) strike(r fakegithub.Request) fakegithub.Fault {
 		}
 	}
 	return fakegithub.Fault{}
+}
+
+// mayDrainQuota has other workflows use up most or all of a quota.
+func (s *simulation) mayDrainQuota() {
+	if !s.faulty || s.drained || s.chaos.IntN(25) > 0 {
+		return
+	}
+	s.drained = true
+	login := pick(s.chaos, s.host.bot(), s.host.bot(), fakegithub.ActionsBot)
+	s.LeaveQuota(login, pick(s.chaos, fakegithub.REST, fakegithub.GraphQL), pick(s.chaos, 0, 3, 10, 100, 280))
+	s.oracle.reached["the quota ran low"]++
+}
+
+// sweepInQuota leaves a sweep that meets a limit to the next.
+func (s *simulation) sweepInQuota() error {
+	err := s.host.sweep()
+	if limit, limited := errors.AsType[*gh.LimitError](err); limited {
+		s.wait(limit.Wait)
+		return s.host.sweep()
+	}
+	return err
+}
+
+// outwaitQuota holds Planlane to its word, that it goes on by itself.
+func (s *simulation) outwaitQuota() {
+	if !s.drained {
+		return
+	}
+	if err := s.host.awaitQuota(); err != nil {
+		s.Errorf("it did not go on after the quota: %v", err)
+	}
+	s.deliver()
+	if slices.ContainsFunc(s.own(), func(c fakegithub.Comment) bool { return strings.Contains(c.Body, quotaWords) }) && !s.oracle.closed {
+		s.Errorf("it was left waiting for the quota")
+	}
+	for _, status := range s.Statuses(s.head()) {
+		if strings.Contains(status.Description, quotaWords) {
+			s.oracle.reached["work waited for the quota"]++
+		}
+	}
 }

@@ -8,6 +8,7 @@ import (
 )
 
 var statesToReach = []string{
+	"the quota ran low", "work waited for the quota",
 	"faults", "crashes", "races", "a wave landed", "a chain landed", "a lane that writes nothing landed", "orders side by side", "landed onto other work",
 	"a lane fails", "a question", "a missing tool", "a request for scope", "a lane held", "a job hands back a stray file", "a proof fails",
 	"a lane's artifact lost", "a verify job's artifact lost", "a review's artifact lost",

@@ -82,6 +82,8 @@ type simulation struct {
 	faulty bool
 	// lagging is set where reads of the ledger and the head may be stale.
 	lagging bool
+	// drained is set once other workflows have used up the quota, which they do once at most.
+	drained bool
 	// finishing is set once people do nothing but what they are asked.
 	finishing bool
 	// chaos decides the fate of events. It is apart from the history's, which faults must not shift.
@@ -187,6 +189,7 @@ func (s *simulation) begin() {
 }
 
 func (s *simulation) step() {
+	s.mayDrainQuota()
 	// A run that could not be cancelled may linger, so the ledger says whether there is work.
 	if s.random.IntN(4) > 0 && s.hasOpenOrder() {
 		known := len(s.findings)
@@ -297,11 +300,12 @@ func (s *simulation) quiet() {
 	s.stormy(s.deliverBadly)
 	if s.behind.Swap(false) {
 		s.wait(3 * time.Minute)
-		if err := s.host.sweep(); err != nil {
+		if err := s.sweepInQuota(); err != nil {
 			s.Errorf("the sweep failed: %v", err)
 		}
 		s.deliver()
 	}
+	s.outwaitQuota()
 	s.wait(10 * time.Second)
 	s.oracle.update(func() { s.oracle.checkQuiet(s.mode) })
 }

@@ -160,7 +160,7 @@ jobs:
     needs: [lane, verify, review]
     if: always() && github.event_name == 'workflow_dispatch'
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 75 # it may have to wait an hour for GitHub's API quota
     concurrency:
       group: planlane-${{ inputs.pr }}
     permissions:
@@ -185,7 +185,7 @@ jobs:
       github.event.workflow_run.actor.login == 'dependabot[bot]' ||
       (github.event.workflow_run.event == 'pull_request_review' && toJSON(github.event.workflow_run.pull_requests) == '[]'))
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 75 # it may have to wait an hour for GitHub's API quota
     permissions:
       actions: write
       contents: read # the cached build

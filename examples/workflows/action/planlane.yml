@@ -21,8 +21,6 @@ on:
   push:
     branches: ["**"]
     paths: [.github/planlane.yml, .github/planlane.yaml, .thunderkit/config.json]
-  schedule:
-    - cron: "17,47 * * * *"
 
 permissions: {}
 
@@ -52,7 +50,7 @@ jobs:
       github.event.comment.user.login == 'github-actions[bot]' &&
       contains(github.event.changes.body.from || github.event.comment.body, '<!-- planlane'))))
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 75 # it may have to wait an hour for GitHub's API quota
     # The group is the job's, so a skipped run cannot displace one that waits.
     concurrency:
       group: planlane-${{ github.event.pull_request.number || github.event.issue.number || inputs.pr || github.event.merge_group.head_sha }}
@@ -78,7 +76,7 @@ jobs:
       contains(github.event.comment.body, '/planlane') &&
       !startsWith(github.event.comment.body, '/planlane')
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 75 # it may have to wait an hour for GitHub's API quota
     permissions:
       actions: write
       contents: read # the cached build
@@ -87,11 +85,9 @@ jobs:
         with:
           job: relay
 
-  # Dispatches this workflow for each pull request whose event was lost, or whose config changed.
+  # Dispatches this workflow for each pull request that a new config may bear on.
   sweep:
-    if: >-
-      github.event_name == 'schedule' ||
-      (github.event_name == 'push' && github.ref == format('refs/heads/{0}', github.event.repository.default_branch))
+    if: github.event_name == 'push' && github.ref == format('refs/heads/{0}', github.event.repository.default_branch)
     runs-on: ubuntu-latest
     timeout-minutes: 20
     permissions:

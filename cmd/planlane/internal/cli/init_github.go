@@ -82,6 +82,9 @@ func (r *initRun) showNextSteps(settings install.Settings) {
 	if settings.App != "" && r.files.RunsLoop() {
 		steps = append(steps, "git rm "+action.LoopWorkflowPath+"  # the App runs the loop")
 	}
+	if settings.App != "" && r.files[action.SweepWorkflowPath] != nil {
+		steps = append(steps, "git rm "+action.SweepWorkflowPath+"  # the App sweeps")
+	}
 	changed := false
 	for path, content := range r.files {
 		changed = changed || !r.found.Same(path, content)

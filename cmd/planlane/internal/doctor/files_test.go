@@ -65,7 +65,7 @@ func TestAUsersOwnEditsPass(t *testing.T) {
 		{work, "  review:\n", "  notify:\n    runs-on: x\n    steps: [{run: echo, env: '${{ fromJSON(vars.E) }}'}]\n  critique:\n"},
 		{work, "[lane, verify, review]", "[critique, lane, verify]"},
 		{action.BuildWorkflowPath, "    steps:\n", "    steps:\n      - uses: actions/setup-go@v6\n"},
-		{loop, "17,47 * * * *", "5 */6 * * *"},
+		{action.SweepWorkflowPath, "17 2,8,14,20 * * *", "5 * * * *"},
 		{loop, "    types: [created, edited, deleted]\n", ""},
 	} {
 		edit(t, files, e[0], e[1], e[2])
@@ -86,7 +86,7 @@ func TestAUsersOwnEditsPass(t *testing.T) {
 func TestTheExampleWorkflowsPassOnceFilledIn(t *testing.T) {
 	for _, mode := range []string{"action", "app"} {
 		files, filled := install.Files{config.Path: []byte(models)}, install.Files{config.Path: []byte(models)}
-		for _, name := range []string{loop, work, action.BuildWorkflowPath} {
+		for _, name := range []string{loop, work, action.SweepWorkflowPath, action.BuildWorkflowPath} {
 			if content, err := os.ReadFile(path.Join("../../../../examples/workflows", mode, path.Base(name))); err == nil {
 				files[name] = content
 				filled[name] = []byte(strings.NewReplacer("OWNER/planlane@REF", "acme/planlane@v1", "APP-SLUG", "lanes").Replace(string(content)))
@@ -134,6 +134,7 @@ func TestEachHarmfulEditIsNamed(t *testing.T) {
 		{action.BuildWorkflowPath, "    steps:\n", "    steps:\n      - uses: actions/download-artifact@v8\n", `^fail .*could replace the binary`},
 		{action.BuildWorkflowPath, "jobs:\n", "jobs:\n  more:\n    uses: ./.github/workflows/more.yml\n", `^fail .*could replace the binary`},
 		{action.BuildWorkflowPath, "    steps:\n", "    steps:\n      - run: git clone -b $GITHUB_REF_NAME $URL . && make\n", `^unknown .*whether this step`},
+		{loop, "  merge_group:\n", "  merge_group:\n  schedule: [{cron: 0 * * * *}]\n", `^warn .*after 60 quiet days`},
 		{loop, "name: planlane", "name: plans", `^warn .*renamed`},
 		{loop, "  reconcile:", "  planlane:", `^fail .*taken for one of Planlane's own checks`},
 		{loop, "  pull_request:", "  pull_request_target:", `^fail .*gives a fork's pull request your secrets.*\nfail .*does not run on pull_request`},

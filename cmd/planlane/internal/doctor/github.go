@@ -143,8 +143,8 @@ func (r *Repository) checkPushed(ctx context.Context, report *report) error {
 			continue
 		}
 		level := Fail
-		if name == action.BuildWorkflowPath {
-			// Jobs are only slower without it.
+		if name == action.BuildWorkflowPath || name == action.SweepWorkflowPath {
+			// Without these, jobs are only slower, and a lost event waits for the next.
 			level = Warn
 		}
 		switch state, err := r.admin.WorkflowState(ctx, path.Base(name)); {

@@ -45,6 +45,10 @@ func checkWorkflows(files install.Files, cfg *config.Config) []Finding {
 		c := comparison{report: r, path: path, options: options}
 		c.want, _ = install.ParseWorkflow(generated[path])
 		switch c.have, err = install.ParseWorkflow(files[path]); {
+		case files[path] == nil && path == action.SweepWorkflowPath:
+			if files.RunsLoop() {
+				r.add(Warn, path+" is missing, which makes good the events that GitHub loses", "run `planlane init`")
+			}
 		case files[path] == nil:
 			r.add(Fail, path+" is missing", "run `planlane init`, or with the App, `planlane init --app SLUG`")
 		case err != nil:
@@ -57,6 +61,9 @@ func checkWorkflows(files install.Files, cfg *config.Config) []Finding {
 	}
 	if options.AppSlug != "" && files.RunsLoop() {
 		r.add(Fail, action.LoopWorkflowPath+" runs the loop, and so does the App "+options.AppSlug, "delete that file")
+	}
+	if options.AppSlug != "" && files[action.SweepWorkflowPath] != nil {
+		r.add(Warn, action.SweepWorkflowPath+" is not needed with the App", "delete that file")
 	}
 	checkBuild(r, files, options.Uses)
 	host := "in Action-only mode"
@@ -130,6 +137,9 @@ func (c *comparison) compare() {
 func (c *comparison) compareTriggers() {
 	if _, ok := c.have.On["pull_request_target"]; ok {
 		c.at(Fail, 1, "pull_request_target gives a fork's pull request your secrets and a write token", "remove it; Planlane reaches forks without it")
+	}
+	if _, scheduled := c.have.On["schedule"]; scheduled && c.path != action.SweepWorkflowPath {
+		c.at(Warn, 1, "it has a schedule, so in a public repository GitHub turns all of it off after 60 quiet days", "remove `schedule`, which "+action.SweepWorkflowPath+" has")
 	}
 	for _, event := range slices.Sorted(maps.Keys(c.want.On)) {
 		want := c.want.On[event]

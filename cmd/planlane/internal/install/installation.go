@@ -25,7 +25,7 @@ import (
 const maxFileBytes = 1 << 20
 
 // Paths are the files that make up an installation.
-var Paths = []string{config.Path, config.LongPath, config.ThunderkitPath, action.LoopWorkflowPath, action.WorkWorkflowPath, action.BuildWorkflowPath}
+var Paths = []string{config.Path, config.LongPath, config.ThunderkitPath, action.LoopWorkflowPath, action.WorkWorkflowPath, action.SweepWorkflowPath, action.BuildWorkflowPath}
 
 // Files holds those of Paths that a repository has.
 type Files map[string][]byte
