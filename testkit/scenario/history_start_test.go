@@ -21,6 +21,7 @@ type baseLog struct {
 
 // openPull opens a pull request that adds the plan or, in one history of four, that takes it from the base branch.
 func (s *simulation) openPull() {
+	defer s.steer()
 	o := s.oracle
 	files := map[string]string{planPath: o.lanes.text()}
 	o.fromBase = s.random.IntN(4) == 0
@@ -53,6 +54,34 @@ func (s *simulation) openPull() {
 	s.finishing = false
 }
 
+// steer starts some histories with steps that chance alone would seldom put in a row.
+func (s *simulation) steer() {
+	approveAnd := func(line string) {
+		s.drain()
+		s.deed(func() { s.approve("writer") })
+		s.deed(func() { s.command("maintainer", line) })
+		s.drain()
+	}
+	switch roll := s.random.IntN(12); {
+	case s.oracle.fromBase && roll < 3:
+		approveAnd("run 1 2")
+	case roll == 3:
+		s.quiet()
+		s.deed(func() { s.command("maintainer", "plan GUIDANCE") })
+		s.drain()
+	case roll == 4 || roll == 5:
+		// A wave is to fail in part, and be answered with a push.
+		s.drain()
+		s.mishaps *= 3
+		approveAnd("wave")
+		s.mishaps /= 3
+		if !s.oracle.closed && !s.oracle.broken {
+			s.deed(pick(s.random, s.pushCode, s.changePlan, s.editFirstLane))
+			s.drain()
+		}
+	}
+}
+
 // isOwed reports whether the merge surely waits for a lane that is not skipped. wanted is set if a standing request covers it.
 func (o *oracle) isOwed(t truth, head simTree, lane string, wanted bool, mode string) bool {
 	switch {
@@ -64,7 +93,7 @@ func (o *oracle) isOwed(t truth, head simTree, lane string, wanted bool, mode st
 		return len(t.asked()) > 0 || mode == "executed"
 	}
 	mayBeLeftOut := slices.ContainsFunc(t.sinceStop(), func(w word) bool { return w.is("run") && !w.covers(lane) })
-	if mode == "executed" && mayBeLeftOut && !wanted {
+	if mayBeLeftOut && !wanted {
 		o.reached["a part of a plan from the base may merge"]++
 	}
 	return wanted || mode == "executed" && !mayBeLeftOut
