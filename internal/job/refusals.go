@@ -84,11 +84,18 @@ func (r *runner) withMissing(err error) error {
 	}
 	hints := r.refusals.all()
 	hints = hints[:min(len(hints), maxNamedRefusals)]
-	if port := loopbackPort.FindStringSubmatch(f.output); port != nil && connectionRefused.MatchString(f.output) {
-		hints = append(hints, fmt.Sprintf("If it needs a service on port %s, add `services: {NAME: {ports: [%[1]s]}}` to %s.", port[1], config.Path))
-	}
+	hints = append(hints, serviceHints(f.output)...)
 	for _, hint := range hints {
 		f.problem += ". " + strings.TrimSuffix(hint, ".")
 	}
 	return f
+}
+
+// serviceHints names the line of config to add, if a command's output says that nothing listens on a port.
+func serviceHints(output string) []string {
+	port := loopbackPort.FindStringSubmatch(output)
+	if port == nil || !connectionRefused.MatchString(output) {
+		return nil
+	}
+	return []string{fmt.Sprintf("If it needs a service on port %s, add `services: {NAME: {ports: [%[1]s]}}` to %s.", port[1], config.Path)}
 }

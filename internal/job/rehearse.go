@@ -23,12 +23,14 @@ type Rehearsal struct {
 
 // Attempt is how the set-up, or one command, fared in a rehearsal.
 type Attempt struct {
-	// Problem is empty if it passed. Command is then the one that failed, and Output the end of what that printed.
+	// Problem is empty if it passed. Otherwise Command is the one that failed, and Output the end of what that printed.
 	Problem, Command, Output string
 	// LacksTool is set if it needs a program that is not there, and TimedOut if it did not end.
 	LacksTool, TimedOut bool
 	// Refusals each say what the jail turned away for the first time, and what to add to the config.
 	Refusals []string
+	// Hints say what else the config may lack, going by Output.
+	Hints []string
 	// Rewrote are the files of the repository that it was the first to change.
 	Rewrote []string
 }
@@ -97,6 +99,7 @@ func (r *Rehearsal) attempt(ctx context.Context, do func(context.Context) error)
 		attempt.Problem = r.job.publicLine(f.problem)
 		attempt.Command = f.command
 		attempt.Output = f.output
+		attempt.Hints = serviceHints(f.output)
 		attempt.LacksTool = f.lacksTool
 		attempt.TimedOut = f.stopped
 	}

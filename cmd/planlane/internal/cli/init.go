@@ -138,6 +138,9 @@ func runInit(ctx context.Context, out io.Writer, options initOptions) (err error
 	settings := install.Settings{Config: cfg, App: inForce.AppSlug, AppID: options.remote.appID, Environment: inForce.Environment}
 	err = r.setUpGitHub(ctx, settings)
 	r.showNextSteps(settings)
+	if len(cfg.Setup)+len(cfg.Verify) > 0 {
+		fmt.Fprintln(out, "  planlane run --rehearse  # try the config's commands in the jail")
+	}
 	return err
 }
 

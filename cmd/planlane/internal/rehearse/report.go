@@ -3,6 +3,7 @@ package rehearse
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -86,9 +87,9 @@ func (s Step) judged(attempt job.Attempt, took time.Duration) Step {
 	if s.Blocks {
 		s.Notes = append(s.Notes, attempt.Problem)
 	}
-	for _, refusal := range attempt.Refusals {
-		if !strings.Contains(attempt.Problem, strings.TrimSuffix(refusal, ".")) {
-			s.Notes = append(s.Notes, refusal)
+	for _, note := range slices.Concat(attempt.Refusals, attempt.Hints) {
+		if !strings.Contains(attempt.Problem, strings.TrimSuffix(note, ".")) {
+			s.Notes = append(s.Notes, note)
 		}
 	}
 	if len(attempt.Rewrote) > 0 {
