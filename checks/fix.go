@@ -81,7 +81,7 @@ func (p Pull) fixLine(request *state.FixRequest) string {
 	case request.Order.Open():
 		return gateLine("⏳", name, withLinks("at work", p.Links.liveLog(request.Order)))
 	}
-	return gateLine("❌", name, outcome)
+	return gateLine("❌", name, withLinks(outcome, p.Links.run("transcript", request.Order.RunID)))
 }
 
 // failedCommandLines show the first command that failed in the order, and the end of its output. A fix has no check of its own for that.

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"planlane/catalog"
@@ -47,9 +48,11 @@ func (p *page) list(heading string, items []string) {
 	}
 }
 
+var labelName = regexp.MustCompile(`\bplanlane:[a-z]+`)
+
 // nextStep shows a verdict on one line, with the command to paste.
 func nextStep(v gate.Verdict) string {
-	line := strings.TrimSpace("**" + escape.Phrase(v.Reason) + "** " + escape.Phrase(v.Next))
+	line := strings.TrimSpace("**" + escape.Phrase(v.Reason) + "** " + escape.Title(labelName.ReplaceAllString(v.Next, "`$0`"), escape.MaxPhrase))
 	if v.Command != "" {
 		line += " " + escape.Code(escape.Label(v.Command, escape.MaxPhrase))
 	}

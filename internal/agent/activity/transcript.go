@@ -73,9 +73,10 @@ func entryFor(e Event) string {
 	text := Abridge(e.Text, maxEntryBytes)
 	switch e.Kind {
 	case Began:
-		return "### " + escape.Phrase(text) + "\n\n"
+		return "### " + escape.Title(text, escape.MaxPhrase) + "\n\n"
 	case Said:
-		return "> " + strings.Join(wording.Each(strings.Split(text, "\n"), escape.Markdown), "<br>") + "\n\n"
+		lines := wording.Each(strings.Split(text, "\n"), func(line string) string { return escape.Title(line, maxEntryBytes) })
+		return "> " + strings.Join(lines, "<br>") + "\n\n"
 	case Called, Ran:
 		return escape.Phrase(e.Tool) + ":\n\n" + escape.Fence(text, "text") + "\n" + folded("Arguments", Abridge(e.Details, maxEntryBytes), "text")
 	case Returned:
