@@ -78,6 +78,10 @@ func (j *job) runAssignments(ctx context.Context, assign assigner) error {
 		for i := range records {
 			f.record(&records[i])
 		}
+		if e.passed > 0 {
+			// The job as a whole has not failed, and those lanes' work stands.
+			return nil
+		}
 		return f
 	}
 	for i, a := range e.assignments {

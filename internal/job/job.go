@@ -51,6 +51,8 @@ type Spec struct {
 	// Local is set on a person's machine. The job then runs that person's own CLIs, on their
 	// logins where a model has no key, and it goes on from the lanes that passed in ResultOut.
 	Local bool
+	// WorkTree is that person's own, whose uncommitted and ignored files the jail must not show.
+	WorkTree string
 
 	Getenv func(string) string
 	Log    io.Writer
@@ -155,6 +157,11 @@ func (j *job) open(ctx context.Context) (err error) {
 	}
 	if j.workspace.Commit != j.Order.Commit {
 		return fmt.Errorf("the checkout is at %s, but the order is for %s; the workflow must check out inputs.commit", j.workspace.Commit, j.Order.Commit)
+	}
+	if j.Local {
+		if err := j.workspace.AssumeUntouched(ctx); err != nil {
+			return err
+		}
 	}
 	if err := j.readPlan(ctx); err != nil {
 		return err

@@ -89,7 +89,7 @@ func (j *job) sandbox(task harness.Task) (*native.Sandbox, error) {
 // Confine gives a model on a person's machine what it has in a job of this kind: a
 // jail around a copy of these files of the repository. Call release when done, even after an error.
 func Confine(ctx context.Context, kind Kind, cfg *config.Config, root string, names []string, log io.Writer) (_ *native.Sandbox, release func(), err error) {
-	j := &job{Spec: Spec{Kind: kind, Config: cfg, Getenv: os.Getenv}, secrets: findSecrets(cfg, os.Getenv)}
+	j := &job{Spec: Spec{Kind: kind, Config: cfg, WorkTree: root, Getenv: os.Getenv}, secrets: findSecrets(cfg, os.Getenv)}
 	j.log = &logger{out: log, secrets: j.secrets}
 	var remove func()
 	release = func() {

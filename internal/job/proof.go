@@ -43,6 +43,10 @@ func (v *verifyJob) testEachLane(ctx context.Context, trials *trials) error {
 		return nil
 	}
 	v.log.printf("Proof and changed tests added %s to this job. Extra checkouts: %d.", trials.took.Round(time.Millisecond), trials.checkouts)
+	if v.Local {
+		// No later step of a workflow needs the checkout.
+		return nil
+	}
 	return trials.clean.Reset(context.WithoutCancel(ctx), v.changes)
 }
 

@@ -15,6 +15,8 @@ import (
 // group that RunGroup starts, and the negative of that once the group has ended.
 const reaperName = "planlane-reaper"
 
+const removalGrace = time.Second
+
 // toReaper is nil while there is no reaper.
 var toReaper atomic.Pointer[os.File]
 
@@ -26,7 +28,7 @@ func init() {
 }
 
 // StartReaper starts a process that outlives this one, however this one ends. It then ends all that RunGroup
-// still had running, and removes the scratch folder. stop has it do so now, and waits until it has.
+// still had running, and removes the scratch folder. stop has it do so now. It does not wait for a large folder to go.
 func StartReaper(scratch string) (stop func(), err error) {
 	executable, err := os.Executable()
 	if err != nil {
@@ -48,7 +50,7 @@ func StartReaper(scratch string) (stop func(), err error) {
 	return func() {
 		toReaper.Store(nil)
 		writeEnd.Close()
-		_ = cmd.Wait()
+		within(removalGrace, inBackground(func() { _ = cmd.Wait() }))
 	}, nil
 }
 

@@ -49,6 +49,8 @@ type Options struct {
 	Home string
 	// Shown maps paths in the jail to what is shown there, read-only.
 	Shown map[string]string
+	// Private is a folder that is never shown whole, even if a folder on PATH lies in it. It may be empty.
+	Private string
 	// Getenv reads the job's environment, to find the toolchains and what to hide.
 	Getenv func(string) string
 
@@ -100,7 +102,7 @@ func New(ctx context.Context, options Options) (*Jail, error) {
 	if err != nil {
 		return nil, err
 	}
-	view, err := newView(options.Workspace, options.Getenv)
+	view, err := newView(options.Workspace, options.Private, options.Getenv)
 	if err != nil {
 		return nil, err
 	}

@@ -50,8 +50,8 @@ type view struct {
 	mounts, seals []string
 }
 
-func newView(workspace string, getenv func(string) string) (view, error) {
-	v := view{workspace: workspace, home: resolve(getenv("HOME")), private: privateFolders(getenv), seals: []string{"--remount-ro", "/"}}
+func newView(workspace, private string, getenv func(string) string) (view, error) {
+	v := view{workspace: workspace, home: resolve(getenv("HOME")), private: privateFolders(private, getenv), seals: []string{"--remount-ro", "/"}}
 	for _, folder := range systemFolders {
 		v.mounts = append(v.mounts, "--ro-bind-try", folder, folder)
 	}
@@ -130,9 +130,9 @@ func (v *view) showPackageOf(program string) {
 	}
 }
 
-// privateFolders returns, outermost first, the folders with the job's tokens, scripts and command files.
-func privateFolders(getenv func(string) string) []string {
-	folders := []string{"/tmp", os.TempDir(), getenv("HOME"), getenv("RUNNER_TEMP")}
+// privateFolders returns, outermost first, a person's own folder and those with the job's tokens, scripts and command files.
+func privateFolders(own string, getenv func(string) string) []string {
+	folders := []string{own, "/tmp", os.TempDir(), getenv("HOME"), getenv("RUNNER_TEMP")}
 	for _, name := range []string{"GITHUB_ENV", "GITHUB_EVENT_PATH"} {
 		folders = append(folders, filepath.Dir(getenv(name)))
 	}

@@ -33,7 +33,7 @@ type Baseline struct {
 	discard   func(path string) bool
 	stamps    map[string]stamp
 	rules     map[string][]byte
-	// sums covers the commit's files. Any other file that is written counts as changed.
+	// sums covers the commit's files, but for those that were known to be its blobs. Any other file that is written counts as changed.
 	sums map[string]checksum
 }
 
@@ -51,7 +51,8 @@ func (w *Workspace) Baseline(discard func(path string) bool) (*Baseline, error) 
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for name, s := range stamps {
-		if kind := w.known[name]; kind == plan.File || kind == plan.Symlink {
+		kind := w.known[name]
+		if (kind == plan.File || kind == plan.Symlink) && !w.isBlob(name, s) {
 			group.Go(func() error {
 				sum, err := w.sum(name, s)
 				mu.Lock()
@@ -111,17 +112,27 @@ func (b *Baseline) differing(now map[string]stamp) ([]string, error) {
 			continue
 		}
 		if before.mode == after.mode && before.size == after.size {
-			sum, err := b.workspace.sum(name, after)
+			same, err := b.hasSameBytes(name, after)
 			if err != nil {
 				return nil, err
 			}
-			if sum == b.sums[name] {
+			if same {
 				continue
 			}
 		}
 		names = append(names, name)
 	}
 	return names, nil
+}
+
+func (b *Baseline) hasSameBytes(name string, now stamp) (bool, error) {
+	w := b.workspace
+	if before, summed := b.sums[name]; summed {
+		sum, err := w.sum(name, now)
+		return sum == before, err
+	}
+	content, err := w.read(name, now.mode)
+	return blobID(content) == w.blobs[name].id, err
 }
 
 // Changes returns what was written and deleted since the baseline, sorted by

@@ -95,7 +95,9 @@ func (c *checkout) reset(ctx context.Context, commit string, packs []string) err
 			return err
 		}
 	}
-	if err := w.readTree(ctx); err != nil {
+	if c.last != nil && c.last.Commit == commit {
+		w = c.last
+	} else if err := w.readTree(ctx); err != nil {
 		return err
 	}
 	if err := w.removeUntracked(); err != nil {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"planlane/engine/ledger"
 	"planlane/internal/folder"
@@ -68,15 +69,10 @@ type Snapshot struct {
 
 // Snapshot notes what the workspace holds, which must be the commit and whatever the workflow added to it.
 func (w *Workspace) Snapshot() (*Snapshot, error) {
-	stamps, err := w.scan()
-	if err != nil {
-		return nil, err
-	}
-	s := &Snapshot{workspace: w, stamps: stamps, isFolder: map[string]bool{}}
-	return s, w.walk(func(name string, entry fs.DirEntry) error {
-		s.isFolder[name] = entry.IsDir()
-		return nil
-	})
+	s := &scanner{Snapshot: &Snapshot{workspace: w, stamps: make(map[string]stamp, len(w.Tree.Kinds)), isFolder: map[string]bool{}}}
+	s.group.SetLimit(runtime.GOMAXPROCS(0))
+	s.group.Go(func() error { return s.scanFolder("") })
+	return s.Snapshot, s.group.Wait()
 }
 
 // Reset removes all that has been made since the snapshot, puts the commit's files back, and checks these changes out.

@@ -6,6 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"planlane/engine/ledger"
 )
@@ -34,21 +37,54 @@ func (w *Workspace) walk(visit func(name string, entry fs.DirEntry) error) error
 
 // scan stamps every file and symlink. Like git, it passes over pipes, sockets and devices.
 func (w *Workspace) scan() (map[string]stamp, error) {
-	stamps := make(map[string]stamp, len(w.Tree.Kinds))
-	err := w.walk(func(name string, entry fs.DirEntry) error {
-		if entry.IsDir() {
-			return nil
+	s, err := w.Snapshot()
+	return s.stamps, err
+}
+
+// scanner reads folders side by side: a job scans its checkout several times, and a large one is most of its own time.
+type scanner struct {
+	group errgroup.Group
+	mu    sync.Mutex
+	*Snapshot
+}
+
+// scanFolder takes "" for the root, or else a path that ends in a slash.
+func (s *scanner) scanFolder(prefix string) error {
+	folder, err := os.Open(s.workspace.path(prefix))
+	if err != nil {
+		return err
+	}
+	entries, err := folder.Readdir(-1)
+	folder.Close()
+	if err != nil {
+		return err
+	}
+	for _, inner := range s.note(prefix, entries) {
+		scanInner := func() error { return s.scanFolder(inner + "/") }
+		if s.group.TryGo(scanInner) {
+			continue
 		}
-		info, err := entry.Info()
-		if err != nil {
+		if err := scanInner(); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// note stamps a folder's files, and returns the folders in it.
+func (s *scanner) note(prefix string, entries []fs.FileInfo) (folders []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, info := range entries {
+		name := prefix + info.Name()
 		if mode := gitMode(info.Mode()); mode != "" {
-			stamps[name] = stamp{mode, info.Size(), info.ModTime().UnixNano(), identify(info)}
+			s.stamps[name] = stamp{mode, info.Size(), info.ModTime().UnixNano(), identify(info)}
+		} else if info.IsDir() && name != ".git" {
+			s.isFolder[name] = true
+			folders = append(folders, name)
 		}
-		return nil
-	})
-	return stamps, err
+	}
+	return folders
 }
 
 func gitMode(mode fs.FileMode) string {

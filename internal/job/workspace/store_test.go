@@ -45,3 +45,23 @@ func TestACheckoutThatIsUsedAgainHoldsNothingOfItsLastJob(t *testing.T) {
 	assert.Equal(t, "one\r\nnext by Writer\n", shell(t, third, "! test -e link; cat a/f; git status --short; git log --format='%s by %an'"))
 	assert.Equal(t, own.Commit+"\n", shell(t, own.Dir, "git fsck --no-dangling; git status --short; git rev-parse "+next+"^"))
 }
+
+func TestABaselineThatReadsNoUntouchedFileFindsTheSameChanges(t *testing.T) {
+	own, _ := checkout(t, "for f in touched backdated crlf prepared last; do echo ${f:0:2} > $f; done; echo 'crlf eol=crlf' > .gitattributes")
+	store, err := workspace.NewStore(filepath.Join(own.Dir, ".git/objects"), t.TempDir())
+	require.NoError(t, err)
+	dir, _, err := store.CheckOut(t.Context(), own.Commit)
+	require.NoError(t, err)
+	// So small a checkout is written within one tick of the clock, and a large one is not.
+	shell(t, dir, "sleep 0.02; touch .git/index")
+	w, err := workspace.Open(t.Context(), dir)
+	require.NoError(t, err)
+	require.NoError(t, w.AssumeUntouched(t.Context()))
+	shell(t, dir, "echo PR > prepared")
+	baseline, err := w.Baseline(func(string) bool { return false })
+	require.NoError(t, err)
+
+	shell(t, dir, "touch touched crlf prepared; cp -p backdated .git/copy; echo xx > backdated; touch -r .git/copy backdated")
+
+	assert.Equal(t, []string{"backdated"}, changed(t, baseline, nil))
+}

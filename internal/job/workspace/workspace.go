@@ -33,6 +33,9 @@ type Workspace struct {
 	blobs map[string]blob
 	// hasAttributes is set when the commit has a .gitattributes file.
 	hasAttributes bool
+	// untouched is set by AssumeUntouched, and blobSizes too if attributes may have converted a file.
+	untouched bool
+	blobSizes map[string]int64
 	// known holds the paths of the commit, and those that Track added.
 	known map[string]plan.Kind
 }

@@ -99,7 +99,8 @@ func (h *Host) stopRuns() {
 // jobSpec returns what all of an order's jobs share.
 func (h *Host) jobSpec(record *ledger.Record, order *ledger.Order, runID int64) job.Spec {
 	return job.Spec{
-		Order: order, Record: record, Config: h.config, Local: true, Getenv: os.Getenv, ResultsIn: h.files.runFolder(runID),
+		Order: order, Record: record, Config: h.config, Local: true, WorkTree: h.repository.Root,
+		Getenv: os.Getenv, ResultsIn: h.files.runFolder(runID),
 		Remote: job.Remote{
 			Origin:      workspace.Origin{Objects: h.objects},
 			DefaultHead: cmp.Or(h.repository.DefaultBranch(), h.start.Base),
