@@ -127,11 +127,7 @@ func (f Folder) Read(name string) ([]byte, error) {
 			return nil, fmt.Errorf("%s is a symbolic link, which GitHub does not follow\n  put a copy of what it leads to in its place", part)
 		}
 	}
-	return f.read(name)
-}
-
-func (f Folder) read(path string) ([]byte, error) {
-	file, err := os.OpenInRoot(string(f), filepath.FromSlash(path))
+	file, err := os.OpenInRoot(string(f), filepath.FromSlash(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -140,7 +136,7 @@ func (f Folder) read(path string) ([]byte, error) {
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 	if len(content) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than %d MiB\n  shorten it, or move it away", path, maxFileBytes>>20)
+		return nil, fmt.Errorf("%s is larger than %d MiB\n  shorten it, or move it away", name, maxFileBytes>>20)
 	}
 	return content, err
 }
@@ -157,15 +153,4 @@ func (f Folder) Write(path string, content []byte) error {
 		return err
 	}
 	return root.WriteFile(path, content, 0o666)
-}
-
-func (f Folder) has(path string) bool {
-	_, err := os.Stat(filepath.Join(string(f), path))
-	return err == nil
-}
-
-// text is "" for a file that cannot be read, which then only goes undetected.
-func (f Folder) text(path string) string {
-	content, _ := f.read(path)
-	return textfile.Text(content)
 }
