@@ -13,6 +13,7 @@ import (
 	"strings"
 	"text/template"
 
+	"planlane/engine/plan"
 	"planlane/internal/gh"
 )
 
@@ -37,6 +38,8 @@ type WorkflowOptions struct {
 	Cache bool
 	// Secrets name the model keys that the lane and review jobs get.
 	Secrets []string
+	// RegistrySecrets name the private registries' tokens, which the lane and verify jobs get.
+	RegistrySecrets []string
 	// SignIns name the providers that those jobs sign in to with no secret.
 	SignIns []string
 	// Environment names the GitHub environment that holds those keys, if one does.
@@ -57,6 +60,17 @@ func (o WorkflowOptions) SignsInTo(providers ...string) bool {
 
 // SignsInToCloud reports whether the jobs need GitHub's identity token.
 func (o WorkflowOptions) SignsInToCloud() bool { return o.SignsInTo("azure", "bedrock", "vertex") }
+
+// ForLane returns the options with all that the lane step gets as its Secrets.
+func (o WorkflowOptions) ForLane() WorkflowOptions {
+	o.Secrets = plan.Distinct(slices.Concat(o.Secrets, o.RegistrySecrets))
+	return o
+}
+
+// ForVerify does the same for the verify step, which reaches no model.
+func (o WorkflowOptions) ForVerify() WorkflowOptions {
+	return WorkflowOptions{Secrets: o.RegistrySecrets}
+}
 
 // SetupStep is an action with its inputs, or else one line of shell.
 type SetupStep struct {
@@ -117,7 +131,7 @@ func (o WorkflowOptions) validate() error {
 		{"environment", o.Environment, `[^$\pC]*`, "a name with no $ in it"},
 		{"runner label", o.RunsOn, `[A-Za-z][\w.-]*`, "one label, such as ubuntu-latest"},
 	}
-	for _, secret := range o.Secrets {
+	for _, secret := range o.ForLane().Secrets {
 		fields = append(fields, field{"secret", secret, `[A-Za-z_]\w*`, "a name such as ANTHROPIC_API_KEY"})
 	}
 	for _, step := range o.Setup {

@@ -242,6 +242,7 @@ func (r *initRun) askForModels() (_ []byte, err error) {
 
 func (r *initRun) proposeWorkflows(cfg *config.Config) error {
 	r.workflow.Secrets = cfg.KeyEnvs()
+	r.workflow.RegistrySecrets = cfg.RegistryTokens()
 	r.workflow.SignIns = cfg.SignIns()
 	// A cloud tells these jobs from a branch's by their environment.
 	if len(r.workflow.Secrets) == 0 && !r.workflow.SignsInToCloud() {

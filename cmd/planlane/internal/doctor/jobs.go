@@ -141,14 +141,18 @@ func (c *comparison) checkOrderOfSteps(job install.Job) {
 	}
 }
 
-// checkKeys holds a step to the model keys that it should get, and no others.
+// checkKeys holds a step to the keys and tokens that it should get, and no others.
 func (c *comparison) checkKeys(job install.Job, step install.Step, wanted install.Values) {
 	keys := slices.AppendSeq(slices.Clone(c.options.Secrets), maps.Keys(wanted))
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {
 		switch given := valueOf(key, c.have, job, step) != ""; {
 		case wanted[key] != "" && !given:
-			c.at(Fail, step.Line, "a selected model needs "+key+", which this step does not get", fmt.Sprintf("add `%s: %s` under its `env:`, or run `planlane init`", key, wanted[key]))
+			needer := "the config"
+			if slices.Contains(c.options.Secrets, key) {
+				needer = "a selected model"
+			}
+			c.at(Fail, step.Line, needer+" needs "+key+", which this step does not get", fmt.Sprintf("add `%s: %s` under its `env:`, or run `planlane init`", key, wanted[key]))
 		case wanted[key] == "" && given:
 			c.at(Warn, step.Line, "this step gets "+key+", and calls no model", "give the key only to the steps that run lanes and reviews")
 		}

@@ -36,7 +36,9 @@ func checkWorkflows(files install.Files, cfg *config.Config) []Finding {
 	options := files.Options()
 	options.Secrets = cfg.KeyEnvs()
 	// Only these choices shape what is compared. The others need not be values that init would take.
-	generated, err := action.Workflows(action.WorkflowOptions{Uses: "owner/action@ref", AppSlug: options.AppSlug, Secrets: options.Secrets, SignIns: cfg.SignIns()})
+	generated, err := action.Workflows(action.WorkflowOptions{
+		Uses: "owner/action@ref", AppSlug: options.AppSlug, Secrets: options.Secrets, RegistrySecrets: cfg.RegistryTokens(), SignIns: cfg.SignIns(),
+	})
 	if err != nil {
 		r.add(Fail, action.WorkWorkflowPath+": "+err.Error(), "correct it")
 		return r.findings
