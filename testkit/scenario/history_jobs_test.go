@@ -27,7 +27,9 @@ func (h *history) runOrder(order *ledger.Order, made results) {
 		h.runPlanner(order, made)
 		return
 	}
-	if order.Kind() == ledger.KindFix {
+	if order.Fix().Requested {
+		o.payRequestedFix(order)
+	} else if order.Kind() == ledger.KindFix {
 		o.payFix(order)
 	}
 	var changes []ledger.Change
@@ -151,6 +153,8 @@ func (h *history) runLane(order *ledger.Order, job []string, id string, result *
 		return ledger.LaneRecord{Problem: "Which currency?", Cause: ledger.Asked}
 	case h.happens(2, "a missing tool"):
 		return ledger.LaneRecord{Problem: "make was not found", Cause: ledger.Environment}
+	case order.Fix().Requested && h.happens(25, "a requested fix changes nothing"):
+		return ledger.LaneRecord{Rebuttal: "It is right as it is."}
 	case lacks && h.happens(3, "a request for scope"):
 		return ledger.LaneRecord{Problem: "it needs " + extra, Cause: ledger.NeedsScope, Wants: []string{extra}}
 	}
@@ -238,6 +242,9 @@ func (h *history) runProofs(order *ledger.Order, changes []ledger.Change, verify
 			o.verifiedAfter[id] = o.origin(order.Commit).pushes
 		}
 		o.tested[id] = o.tested[id] || passed && (o.lanes.lane(id).file == "" || o.excused[id])
+	}
+	if order.Fix().Requested && passed {
+		o.passedFixes[order.Request] = true
 	}
 	o.passedCode[tree.code()] = o.passedCode[tree.code()] || passed
 	for _, change := range changes {

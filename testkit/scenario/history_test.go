@@ -81,7 +81,9 @@ func (h *history) deed(do func()) {
 // act does one thing that a person might. Half the time it is what Planlane asks for, or few histories would get far.
 func (h *history) act() {
 	h.deed(func() {
-		if o := h.oracle; h.random.IntN(2) == 0 || o.closed || o.broken || !h.obey() {
+		if h.oracle.tree(h.head()).holdsAgentsWork() && !h.oracle.closed && h.random.IntN(5) == 0 {
+			h.askForFix(pick(h.random, "maintainer", "maintainer", "maintainer", "writer"))
+		} else if o := h.oracle; h.random.IntN(2) == 0 || o.closed || o.broken || !h.obey() {
 			h.improvise()
 		}
 	})
@@ -100,7 +102,7 @@ func (h *history) improvise() {
 	case roll < 13:
 		h.press(login, pick(h.random, "run", "wave"))
 	case roll < 34:
-		h.command(login, pick(h.random, "run", "wave", "run "+lane, "run "+lane+" "+other, "verify", "revoke", "stop", "review"))
+		h.command(login, pick(h.random, "run", "wave", "run "+lane, "run "+lane+" "+other, "verify", "revoke", "stop", "review", "fix GUIDANCE"))
 	case roll < 62:
 		h.command(login, pick(h.random, "retry "+lane, "retry "+lane+" GUIDANCE", "skip "+lane+" REASON", "skip "+lane+" REASON", "done "+lane+" REASON",
 			"allow "+lane+" "+pick(h.random, "extra.txt", "tax.txt")))

@@ -28,6 +28,8 @@ type jobLog struct {
 	passes map[string]lanePass
 	// fixes lists the orders that were paid to fix each diff.
 	fixes map[string][]string
+	// passedFixes holds the fix commands, by their events, whose work a verify job passed.
+	passedFixes map[string]bool
 	// excused holds the lanes that last changed nothing and said why. unsound lists, by order,
 	// the first lanes of the jobs in which one did not say, and gutted the lanes that weakened a test.
 	excused         map[string]bool
@@ -41,7 +43,7 @@ type jobLog struct {
 func newJobLog() jobLog {
 	return jobLog{
 		dispatchedOn: map[string]truth{}, works: map[string]jobWork{}, tested: map[string]bool{}, proved: map[proof]bool{},
-		spent: map[string]int64{}, passes: map[string]lanePass{}, fixes: map[string][]string{},
+		spent: map[string]int64{}, passes: map[string]lanePass{}, fixes: map[string][]string{}, passedFixes: map[string]bool{},
 		verifiedAfter: map[string]int{}, excused: map[string]bool{}, unsound: map[string][]string{}, gutted: map[string][]string{},
 	}
 }

@@ -29,7 +29,7 @@ func (o *oracle) checkDispatch(id string) {
 		case ledger.KindWave:
 			return cmp.Or(o.whyNotWrite(t, order.Commit), o.whyNotRun(t, order), o.whyNotWidened(t, order))
 		case ledger.KindFix:
-			return cmp.Or(o.whyNotWrite(t, order.Commit), t.whyNotFix(), o.whyNotWidened(t, order))
+			return cmp.Or(o.whyNotWrite(t, order.Commit, "fix"), t.whyNotFix(order), o.whyNotWidened(t, order))
 		}
 		if !slices.ContainsFunc(t.said, func(w word) bool { return w.is("wave", "run", "verify") }) {
 			return "no maintainer has ever asked"
@@ -59,22 +59,25 @@ func (o *oracle) whyUnapproved(t truth) string {
 	return t.whyUnfit()
 }
 
-// whyNotWrite says why no model may write on top of the commit, nor its work land there.
-func (o *oracle) whyNotWrite(t truth, commit string) string {
+// whyNotWrite says why no model may write on top of the commit, nor its work land there. also names further verbs that let it.
+func (o *oracle) whyNotWrite(t truth, commit string, also ...string) string {
 	switch {
 	case o.origin(commit).pushes != t.pushes:
 		return "somebody has pushed since"
 	case !t.approved():
 		return "nobody has approved this content"
 	case !slices.ContainsFunc(t.sinceStop(), func(w word) bool {
-		return w.on == t.content && w.is("wave", "run", "verify", "retry", "allow", "skip", "done")
+		return w.on == t.content && (w.is("wave", "run", "verify", "retry", "allow", "skip", "done") || w.is(also...))
 	}):
 		return "no maintainer has asked on this content"
 	}
 	return o.whyUnapproved(t)
 }
 
-func (t truth) whyNotFix() string {
+func (t truth) whyNotFix(order *ledger.Order) string {
+	if why := t.whyNotAsked(); why == "" || order.Fix().Requested {
+		return why
+	}
 	if !slices.ContainsFunc(t.sinceStop(), func(w word) bool { return w.on.plan == t.plan && w.is("wave", "run", "retry") }) {
 		return "no maintainer has let a model write"
 	}
@@ -208,7 +211,11 @@ func (o *oracle) checkLanding(before, after string) {
 	}
 	o.unless("a commit landed", func(t truth) string {
 		for _, work := range works {
-			if why := cmp.Or(o.whyNotWrite(t, before), o.whyNotLand(t, work)); why != "" {
+			var also []string
+			if work.lane == ledger.FixLane {
+				also = []string{"fix"}
+			}
+			if why := cmp.Or(o.whyNotWrite(t, before, also...), o.whyNotLand(t, work)); why != "" {
 				return why
 			}
 		}

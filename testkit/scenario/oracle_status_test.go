@@ -22,6 +22,7 @@ func (o *oracle) checkQuiet(mode string) {
 		o.w.Errorf("nothing is at work, and nobody is told what to do: %s", o.w.nextStep())
 	}
 	o.checkOrderWhenQuiet()
+	o.checkThreads(record)
 	for _, order := range record.Orders {
 		if on, dispatched := o.dispatchedOn[order.ID]; dispatched && on.deeds == t.deeds && order.Outcome == ledger.Cancelled && order.Budgets() > 0 {
 			o.w.Errorf("order %s was cancelled (%s) although nobody did anything", order.ID, order.Reason)
@@ -95,6 +96,8 @@ func (o *oracle) whyNotGreen(t truth, mode, commit string) string {
 		return "two models have not passed the plan"
 	case !t.planApproved() && (mode != "checked" || len(owed) > 0 || head.holdsAgentsWork()):
 		return "nobody has approved this plan"
+	case o.whyFixIsOwed(t) != "":
+		return o.whyFixIsOwed(t)
 	}
 	for _, lane := range owed {
 		if !lane.manual && !o.verified(t, head, lane.id) && len(t.told(lane.id, "skip")) == 0 {
