@@ -44,7 +44,7 @@ func (s *State) readFixRequests() {
 		case c.Revision != s.Revision.Number:
 			request.Withdrawn = "The pull request changed."
 		case i < s.haltedAt:
-			request.Withdrawn = "It was stopped."
+			request.Withdrawn = "Stopped by " + s.record.Commands[s.haltedAt-1].Actor + "."
 		case s.IsMaintainer(c.Actor):
 			s.Fix = request
 		}

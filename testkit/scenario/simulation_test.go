@@ -341,7 +341,7 @@ func (s *simulation) shortOfBudget() bool {
 	return s.oracle.budget < ampleBudget && slices.ContainsFunc(s.record(s.pull).Orders, func(o ledger.Order) bool { return o.Unaccounted > 0 })
 }
 
-var varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|<!-- .* -->|\d\d:\d\d|( \d+ (h|min|s)\b)+|.* saved.*|used or reserved [\d,]+`)
+var varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|<!-- .* -->|\d\d:\d\d|( \d+ (h|min|s)\b)+|.* saved.*|/runs/\d+|used or reserved [\d,]+`)
 
 // endState is all that users can see, less the times, and the ids, SHAs and charges that hang on them.
 func (s *simulation) endState() string {

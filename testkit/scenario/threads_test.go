@@ -180,7 +180,7 @@ func TestEachThreadIsAnsweredOnceWhateverBecomesOfTheFix(t *testing.T) {
 	for want, play := range map[string]func(*world){
 		"No file was changed. The agent says: The total is right": func(w *world) { w.jobs = idleFix },
 		"Nothing was changed. The fix failed: ":                   func(w *world) { w.jobs = failing("2") },
-		"The fix was cancelled. It was stopped.":                  func(w *world) { w.writer.Comment(w.pull, "/planlane stop") },
+		"The fix was cancelled. Stopped by writer.":               func(w *world) { w.writer.Comment(w.pull, "/planlane stop") },
 		"The fix was cancelled. The pull request changed.":        func(w *world) { w.push(map[string]string{"shop.txt": "more\n"}) },
 		"The fix is verified": func(w *world) {
 			w.once(named("POST replies"), func() fakegithub.Fault { return fakegithub.Fault{Kind: fakegithub.BadGateway, After: true} })
