@@ -56,6 +56,7 @@ func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
 	writer.Enqueue(f.pull)
 	ok(f.client.MergeQueue(ctx, "main"))
 	ok(f.client.OpenPulls(ctx))
+	ok(f.client.Issue(ctx, writer.OpenIssue("Coupons", "Add them.")))
 	ok(f.client.Tree(ctx, f.Head("topic"), &treeCache{}, gh.TreeGuess{MostlyCached: true, Changed: []string{"no/such"}}))
 	ok(f.client.Blobs(ctx, []string{fmt.Sprintf("%x", sha1.Sum([]byte("blob 0\x00")))}, 1))
 	ok(f.client.BlobIDs(ctx, f.Head("topic"), []string{"no/such"}))
