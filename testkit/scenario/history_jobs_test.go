@@ -9,8 +9,11 @@ import (
 	"planlane/engine/state"
 )
 
-// jobTokens is what a model spends, if its budget lets it.
-const jobTokens = 1500
+// These are what a model spends, if its budget lets it. Dollars count only under a cap in dollars.
+const (
+	jobTokens = 1500
+	jobUSD    = 7.5
+)
 
 // runOrder plays the jobs of an order that is paid for, and tells the oracle what they did.
 func (h *history) runOrder(order *ledger.Order, made results) {
@@ -83,6 +86,7 @@ func (h *history) happens(odds int, what string) bool {
 func jobUsage(order *ledger.Order, model string) ledger.Usage {
 	spent := usage(model)
 	spent.InputTokens, spent.OutputTokens = min(jobTokens, order.Budget.Tokens), 0
+	spent.USD = min(jobUSD, order.Budget.USD)
 	return spent
 }
 

@@ -45,6 +45,7 @@ func newHistory(seed uint64) *history {
 		racy: random.IntN(4) > 0, mishaps: pick(random, 1, 2, 2, 4), expired: map[int64]bool{},
 	}
 	h.oracle.scope = pick(random, "open", "open", "listed")
+	h.oracle.pauses = h.oracle.budget == ampleBudget && seed%3 == 0
 	h.laneSeconds = 60
 	if h.oracle.lanes.unordered() {
 		h.schedule = pick(random, "auto", "waves")
@@ -56,8 +57,14 @@ func newHistory(seed uint64) *history {
 }
 
 func (h *history) settings() string {
-	return fmt.Sprintf("%smerge: %s\nschedule: %s\npack: %d\nbranches: [main, 'base-*']\nbudget: {timeout: 5h, tokens: 2000, pull_request: {tokens: %d}}\nsetup: echo %d\nscope: %s\n",
-		models, h.mode, h.schedule, h.pack, h.oracle.budget, h.oracle.policy, h.oracle.scope)
+	catalog := models
+	ownCap := fmt.Sprintf(", pull_request: {tokens: %d}", h.oracle.budget)
+	if h.oracle.pauses {
+		catalog = priced
+		ownCap = ""
+	}
+	return fmt.Sprintf("%smerge: %s\nschedule: %s\npack: %d\nbranches: [main, 'base-*']\nbudget: {timeout: 5h, tokens: 2000%s}\nsetup: echo %d\nscope: %s\n",
+		catalog, h.mode, h.schedule, h.pack, ownCap, h.oracle.policy, h.oracle.scope)
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -140,6 +147,9 @@ func (h *history) obey() bool {
 	step := h.nextStep()
 	offered := commandIn(step)
 	otherwise := h.mishaps > 0 && h.random.IntN(3) == 0
+	if strings.HasPrefix(step, "**Paused") {
+		h.oracle.reached["paused for its cost"]++
+	}
 	switch {
 	case otherwise && h.oracle.commentSays("**Order:** as written"):
 		h.approve("maintainer")

@@ -38,6 +38,7 @@ func (o *oracle) checkDispatch(id string) {
 	})
 	o.checkApart(record.OpenOrders())
 	o.checkBudget(record)
+	o.checkPause(record, order)
 }
 
 func (t truth) whyUnfit() string {

@@ -66,6 +66,8 @@ type oracle struct {
 	origins map[string]content
 	// budget is the pull request's, in tokens.
 	budget int64
+	// pauses is set where the config has prices and no cap of its own.
+	pauses bool
 	// scope is the config's.
 	scope string
 	// movedFrom is the last head of the pull request, once it has been closed for another from its branch.

@@ -15,7 +15,7 @@ var statesToReach = []string{
 	"a passing lane kept", "a held lane kept", "a kept result expired",
 	"a finding in a wave", "a finding in the whole diff", "a finding repeated", "a reviewer fails", "a fix landed", "a fix fails", "a fix on request",
 	"accepted: retry", "accepted: skip", "accepted: done", "accepted: allow", "accepted: waive", "accepted: run LANE", "accepted: verify", "accepted: stop",
-	"a skip overridden", "ticked by done", "ticked by verify", "the budget ran out",
+	"a skip overridden", "ticked by done", "ticked by verify", "the budget ran out", "paused for its cost", "went on past a pause",
 	"a lane writes an unlisted file", "lanes met in a file", "an agent does nothing", "an agent guts a test", "advice to a lane", "a question is not cleared",
 	"green with a ruling on unlisted files", "green with a ruling on changed tests", "green with a ruling on work left out", "green after a stop",
 	"a new pull request held back", "a new pull request green", "green after a run", "green with lanes left out", "green by a fix", "green by a waiver",

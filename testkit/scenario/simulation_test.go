@@ -338,7 +338,7 @@ func (s *simulation) endRuns() {
 
 // shortOfBudget reports whether faults could change what later orders may spend: a lost run is charged by its time.
 func (s *simulation) shortOfBudget() bool {
-	return s.oracle.budget < ampleBudget && slices.ContainsFunc(s.record(s.pull).Orders, func(o ledger.Order) bool { return o.Unaccounted > 0 })
+	return (s.oracle.budget < ampleBudget || s.oracle.pauses) && slices.ContainsFunc(s.record(s.pull).Orders, func(o ledger.Order) bool { return o.Unaccounted > 0 })
 }
 
 var varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|<!-- .* -->|\d\d:\d\d|( \d+ (h|min|s)\b)+|.* saved.*|/runs/\d+|used or reserved [\d,]+`)
