@@ -14,7 +14,11 @@ import (
 	"planlane/internal/reconcile"
 )
 
-const maxTries = 6
+const (
+	maxTries = 6
+	// longestAlarm is within any job's timeout. A longer wait is handed on to another run.
+	longestAlarm = 15 * time.Minute
+)
 
 // retry calls try until it succeeds, or until GitHub has failed for longer than a job should wait.
 func (s *step) retry(ctx context.Context, try func() error) error {
@@ -137,12 +141,15 @@ func (s *step) sweepAt(ctx context.Context, at time.Time) error {
 	if err != nil {
 		return err
 	}
-	wait := min(at.Sub(repo.Now)+time.Second, maxQuotaWait)
+	wait := at.Sub(repo.Now) + time.Second
 	if wait > 0 {
 		s.loop.Log.InfoContext(ctx, "waiting for GitHub's hourly quota", "for", wait)
-		if err := s.Sleep(ctx, wait); err != nil {
+		if err := s.Sleep(ctx, min(wait, longestAlarm)); err != nil {
 			return err
 		}
+	}
+	if wait > longestAlarm && wait <= maxQuotaWait {
+		return s.loop.StartAlarm(ctx, repo.DefaultBranch, at)
 	}
 	return s.sweep(ctx)
 }

@@ -14,12 +14,17 @@ import (
 // That input also names its concurrency group, so all the pull requests that wait for one time share a job.
 const alarmPrefix = "after-"
 
-// setAlarm starts the run that will wake a pull request which waits for the quota.
+// StartAlarm starts the run that will wake the pull requests which wait for the quota.
+func (r *Reconciler) StartAlarm(ctx context.Context, defaultBranch string, at time.Time) error {
+	return r.GitHub.DispatchAlarm(ctx, defaultBranch, alarmPrefix+strconv.FormatInt(at.Unix(), 10))
+}
+
+// setAlarm starts an alarm if the pull request waits for the quota, and no server will look again.
 func (r *Reconciler) setAlarm(ctx context.Context, v *view) error {
 	if !r.ActionOnly || v.QuotaReset.IsZero() {
 		return nil
 	}
-	return r.GitHub.DispatchAlarm(ctx, v.Pull.DefaultBranch, alarmPrefix+strconv.FormatInt(v.QuotaReset.Unix(), 10))
+	return r.StartAlarm(ctx, v.Pull.DefaultBranch, v.QuotaReset)
 }
 
 // AlarmIn returns the time that the loop workflow's input pr says to wait until, if it is no pull request.

@@ -36,7 +36,8 @@ func ledgerLooksStale(pull *gh.Pull, trigger Trigger) bool {
 
 // headLooksStale reports whether this call, the event, the record or the pull request itself knows of a later head than the branch shows.
 func headLooksStale(pull *gh.Pull, trigger Trigger) bool {
-	if pull.Closed {
+	// The head of these is not read from a branch.
+	if pull.Closed || pull.Fork {
 		return false
 	}
 	if slices.Contains([]string{trigger.last.movedFrom, trigger.Hint.Before}, pull.Head) {

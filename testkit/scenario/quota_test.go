@@ -133,3 +133,25 @@ func TestTenPlansInAnHourLeaveRoomForStatuses(t *testing.T) {
 	}
 	assert.Len(t, w.paid, 10*9, "each plan has a review, and four waves with theirs")
 }
+
+func TestASweepThatComesHoursLateStillFindsALostCommand(t *testing.T) {
+	largeInput(t)
+	t.Parallel()
+	w := newWorld(t, newAction, models, true)
+	var pulls []int
+	for i := range 40 {
+		w.wantPlainPullPasses(fmt.Sprint("plain-", i))
+		pulls = append(pulls, i+1)
+	}
+	w.wait(48 * time.Hour)
+	// These are more than a sweep's spot checks.
+	for _, pull := range pulls[:12] {
+		w.writer.Comment(pull, "/planlane approve")
+	}
+	w.takeEvents()
+	w.wait(10 * time.Hour)
+	w.sweep()
+	for _, w.pull = range pulls[:12] {
+		assert.Len(t, w.replies(), 1)
+	}
+}

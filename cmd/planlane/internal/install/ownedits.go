@@ -18,6 +18,9 @@ import (
 // ownSetupComment starts the comment below which a job's set-up steps go.
 const ownSetupComment = "# Your set-up steps"
 
+// releasedTimeout is what the first release gave every job, so it is no choice of the user's.
+const releasedTimeout = "20"
+
 var (
 	// wiringKeys say when a workflow or a job runs. They are always Planlane's.
 	wiringKeys = []string{"on", "if", "needs", "strategy", "concurrency"}
@@ -80,6 +83,7 @@ func (m *merger) mergeKeys(parent string, have, before, want *yaml.Node) {
 		isSetting := parent == "env" || slices.Contains(settingKeys, key.Value) && stepOf(want).Duty() == ""
 		switch {
 		case slices.Contains(wiringKeys, key.Value):
+		case key.Value == "timeout-minutes" && value.Value == releasedTimeout && wanted != nil:
 		case parent == "jobs" && wanted == nil && jobDuty(value) != "":
 			// It is one of Planlane's: renamed, or no longer needed.
 			for id, job := range entries(want) {
