@@ -198,7 +198,10 @@ func TestProjectsInstallTheirDependenciesAndTestInTheJail(t *testing.T) {
 			assert.Equal(t, e.lands, lane.paths())
 			assert.Len(t, p.prompts(), 1, lane.log)
 			require.NoError(t, verify.err, verify.log)
-			assert.NotContains(t, lane.log+verify.log, "The jail refused")
+			// Chromium asks for its own updates at every start, and does without them.
+			if name != "browser" {
+				assert.NotContains(t, lane.log+verify.log, "The jail refused")
+			}
 			if e.host == "" {
 				return
 			}
