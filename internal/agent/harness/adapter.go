@@ -33,6 +33,8 @@ type adapter struct {
 	namesModel bool
 	// hasSandbox is set when the CLI's own sandbox can confine an executor's commands.
 	hasSandbox bool
+	// stateVariables each move a folder of its settings or code out of HOME. It needs them if its shell reads no BASH_ENV.
+	stateVariables []string
 	// loginVariables lead the CLI to its own login.
 	loginVariables []string
 	// providerNames holds its own name for each provider that it calls otherwise than the catalog does.

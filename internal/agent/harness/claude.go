@@ -23,6 +23,7 @@ func init() {
 		hasSandbox:     true,
 		sessionID:      uuid,
 		resume:         func(id string) []string { return []string{"claude", "-p", "--resume", id} },
+		stateVariables: []string{"CLAUDE_CONFIG_DIR"},
 		loginVariables: []string{"CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN"},
 	}
 }

@@ -17,6 +17,7 @@ func init() {
 		read:           func(stdout []byte) (transcript, *Error) { return readEvents(stdout, foldCopilot) },
 		sessionID:      uuid,
 		resume:         func(id string) []string { return []string{"copilot", "--resume", id} },
+		stateVariables: []string{"COPILOT_HOME", "COPILOT_CACHE_HOME"},
 		loginVariables: []string{"COPILOT_HOME"},
 	}
 }

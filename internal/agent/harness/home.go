@@ -16,9 +16,12 @@ func (s *session) sharesHome() bool {
 }
 
 // shareHome gives the model's commands the task's home, with the caches and settings that a project's set-up left
-// there. The CLI keeps a new one, so that nothing which the project's code writes becomes its settings or instructions.
+// there. The CLI keeps its own state in a new one, so that nothing which the set-up wrote becomes its settings.
 func (s *session) shareHome(call *invocation) {
-	if s.harness.IsCustom() {
+	if variables := adapters[s.harness].stateVariables; variables != nil || s.harness.IsCustom() {
+		for _, name := range variables {
+			call.env = append(call.env, name+"="+filepath.Join(s.home, strings.ToLower(name)))
+		}
 		call.env = append(call.env, "HOME="+s.Home)
 		return
 	}
