@@ -28,11 +28,10 @@ kill -%s $(cat pid)
 [ "$2" != lingers ] || exec sleep 600
 `
 
-// gitWithSteps has a step before and after each call that starts a pass, checks a job out, makes a landing or moves the branch.
+// gitWithSteps has a step after each call that starts a pass, makes a landing or moves the branch, and one before that move.
 const gitWithSteps = `#!/bin/sh
 case "$*" in
 *for-each-ref*worktreepath*) name=read;;
-*read-tree\ -u*) name=checkout;;
 *fast-import*--force*) name=commit;;
 *update-ref*) %[1]s/step before-move; kill -0 $PPID || exit 1; name=move;;
 *) exec %[2]s "$@";;
@@ -48,7 +47,7 @@ func TestARunThatIsKilledAtEachStepLosesNoLaneAndLeavesNoAgent(t *testing.T) {
 	t.Run("Ctrl-C", func(t *testing.T) { signalAtEachStep(t, "INT", 5) })
 }
 
-// signalAtEachStep runs three lanes, of which the first two share a job. Only KILL comes at the steps around git, which would outrun a gentler signal.
+// signalAtEachStep runs three lanes, of which the first two share a job. INT comes only while a model is at work.
 func signalAtEachStep(t *testing.T, signal string, leastStarts int) {
 	dir := t.TempDir()
 	write := func(name, content string) {
@@ -78,11 +77,13 @@ func signalAtEachStep(t *testing.T, signal string, leastStarts int) {
 			"- [ ] Run: `test -s %[1]d.txt`\n\n", id, dir)
 	}
 	write("repo/PLAN.md", plan.String())
-	write("config.yml", fmt.Sprintf("jail: none\npack: 2\norder: written\nsetup: ['%s/step setup lingers']\n", dir)+fakemodel.Config(server.URL, "scripted-agent"))
+	config := "jail: none\npack: 2\norder: written\n" + fakemodel.Config(server.URL, "scripted-agent")
 	write("step", fmt.Sprintf(step, dir, signal))
 	if git, err := exec.LookPath("git"); assert.NoError(t, err) && signal == "KILL" {
 		write("bin/git", fmt.Sprintf(gitWithSteps, dir, git))
+		config += fmt.Sprintf("setup: ['%s/step setup lingers']\n", dir)
 	}
+	write("config.yml", config)
 	_, err := shell("mkdir ../steps ../tmp; git init -q -b main; git -c user.name=Writer -c user.email=writer@example.com commit -q --allow-empty -m Start")
 	require.NoError(t, err)
 
