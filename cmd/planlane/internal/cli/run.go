@@ -67,7 +67,14 @@ Exit codes: 0 done; 1 stopped; 2 wrong usage, or it could not start.`,
 			if options.timeout != 0 {
 				return errors.New("--timeout is only for --rehearse\n  a run's limit is `budget.timeout` in the config")
 			}
-			return runRun(cmd.Context(), cmd.OutOrStdout(), options)
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			err := runRun(ctx, cmd.OutOrStdout(), options)
+			if err != nil && ctx.Err() != nil {
+				// Whatever was cut short, the run has only stopped.
+				return errFailed
+			}
+			return err
 		},
 	}
 	flags := cmd.Flags()
@@ -86,8 +93,6 @@ Exit codes: 0 done; 1 stopped; 2 wrong usage, or it could not start.`,
 }
 
 func runRun(ctx context.Context, out io.Writer, options runOptions) error {
-	ctx, stop := interruptible(ctx)
-	defer stop()
 	person := newRunPrompter(ctx)
 	// With JSON, standard output holds nothing else.
 	text := out

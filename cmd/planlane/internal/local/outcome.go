@@ -85,6 +85,9 @@ func (o *Outcome) Text(colour bool) string {
 		o.describeTrouble(&t)
 		t.line("Stopped. %s", o.verdict.Reason)
 	}
+	if slices.ContainsFunc(o.Choices, func(c Choice) bool { return c.Verb == command.Done }) {
+		t.line("If that changes files, stop here and commit them on %s first.", o.host.branch)
+	}
 	if o.state.Landed.Any && !o.state.Reviewing() {
 		t.line("Nothing was reviewed, as the config selects no reviewers.")
 	}

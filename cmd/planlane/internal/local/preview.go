@@ -9,6 +9,7 @@ import (
 	"planlane/checks"
 	"planlane/engine/escape"
 	"planlane/engine/plan"
+	"planlane/engine/rules"
 	"planlane/engine/run"
 	"planlane/engine/state"
 	"planlane/engine/wording"
@@ -106,6 +107,9 @@ func (p *Proposal) describeLanes(t *text) {
 	again = slices.DeleteFunc(plan.Distinct(again), func(command string) bool { return slices.Contains(shown, command) })
 	t.section("Done already, and verified again: "+wording.List(s.IDs(func(l *state.Lane) bool { return l.Done })), again)
 	t.section("The project's own check", s.Plan.ProjectCheck)
+	if s.Reviewing() && !s.PlanReview.Verdict.Complete && len(rules.Unordered(s.Plan, s.Config)) > 0 {
+		t.line("The plan does not say what every lane needs, so its reviewers may let more of them run side by side.")
+	}
 }
 
 func (p *Proposal) describeModels(t *text) {
