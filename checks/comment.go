@@ -11,6 +11,7 @@ import (
 	"planlane/engine/gate"
 	"planlane/engine/plan"
 	"planlane/engine/run"
+	"planlane/engine/state"
 	"planlane/engine/summary"
 	"planlane/engine/wording"
 )
@@ -63,6 +64,9 @@ func (p Pull) Comment() string {
 	if p.Head.MadeByPlanlane && p.LandingsStartNoCI && len(p.Open) == 0 {
 		body.block("GitHub holds or skips CI for commits that a workflow makes. Click **Approve workflows to run** below or, if it is not there, close and reopen this pull request.")
 	}
+	if p.MissesEvents {
+		body.block(ConflictNote(p.Pull))
+	}
 	body.block(p.fixOffer())
 	body.lines(p.gateLines(forecast), 12_000)
 	body.lines(p.waiverLines(), 4_000)
@@ -73,6 +77,11 @@ func (p Pull) Comment() string {
 		p.showRun(&body, forecast)
 	}
 	return body.String() + marker(p.Sequence)
+}
+
+// ConflictNote says why labels and pushes get no answer.
+func ConflictNote(pull state.Pull) string {
+	return fmt.Sprintf("⚠️ Commit %s conflicts with %s. Until that is resolved, GitHub starts no workflow for a label or a push, so give commands as comments.", wording.Short(pull.Head), escape.Code(pull.Base))
 }
 
 // voidedNote says whose approval was last given on an earlier revision, and what has changed since. It is "" if none was.

@@ -3,6 +3,7 @@ package checks
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"planlane/engine/escape"
@@ -41,6 +42,10 @@ func (p Pull) gateLines(forecast run.Forecast) []string {
 	merge := gateLine(outcomeIcon(p.Status.Outcome), "Merge", "blocked")
 	if !p.Pull.Gated(p.Config) {
 		merge = gateLine("➖", "Merge", "not gated, as "+escape.Code(p.Pull.Base)+" is not a gated branch")
+	} else if other := p.Shared.DecidedBy; other != 0 {
+		merge = gateLine("➖", "Merge", "decided by pull request "+strconv.Itoa(other)+", which merges the same commit into the same branch")
+	} else if other := p.Shared.BlockedBy; other != 0 && p.Status.OK() {
+		merge = gateLine(outcomeIcon(gate.Waiting), "Merge", "blocked by pull request "+strconv.Itoa(other)+", which has the same commit or is lower in the stack. Settle that one, or close it")
 	} else if p.Status.OK() {
 		merge = gateLine("✅", "Merge", "not blocked"+p.whyMergeIsOpen())
 	}

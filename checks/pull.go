@@ -26,6 +26,15 @@ type Pull struct {
 	ActionOnly bool
 	// LandingsStartNoCI is set where the branch is moved with that token too.
 	LandingsStartNoCI bool
+	// MissesEvents is set while a conflict keeps GitHub from starting the workflow.
+	MissesEvents bool
+	Shared       SharedCommit
+}
+
+// SharedCommit says what other pull requests have to do with the head's status.
+type SharedCommit struct {
+	// DecidedBy is the one whose verdict counts in place of this one's, and BlockedBy one that holds the status back. Either may be zero.
+	DecidedBy, BlockedBy int
 }
 
 // Checks returns the check runs that the head should have.

@@ -61,6 +61,8 @@ type Config struct {
 	// Services start in this order, before Setup.
 	Services []Service `json:",omitzero"`
 
+	// Commits changes no file, so it is no part of the policy.
+	Commits Commits `json:"-"`
 	// Delegation is no part of the policy: whoever wrote a plan, it is reviewed and approved as it stands.
 	Delegation Delegation `json:"-"`
 

@@ -29,6 +29,7 @@ func readPlanlane(c *Config, root value) *Error {
 		"frozen_paths":        list(&c.FrozenPaths, insideRepository),
 		"allow_protected":     list(&c.AllowProtected, insideRepository),
 		"discard":             list(&c.Discard, glob),
+		"commits":             c.Commits.fields().read,
 		"max_layers":          whole(&c.MaxLayers, 0),
 		"max_parallel":        whole(&c.MaxParallel, 0),
 		"models":              models(c.Models),

@@ -94,13 +94,9 @@ func message(s *state.State, order *ledger.Order, ids []string) string {
 	if order.Kind() == ledger.KindFix {
 		ids = order.Jobs()[0]
 	}
-	return header(order.Plan, subject(order, wording.List(plain(ids...)))) +
-		trailer("Order", order.ID) + trailer("Lanes", plain(ids...)...) + trailer("Models", plain(models...)...) +
+	trailers := trailer("Order", order.ID) + trailer("Lanes", plain(ids...)...) + trailer("Models", plain(models...)...) +
 		trailer("Approved-By", s.Approvals.OfRevision...) + trailer("Base", cmp.Or(s.Landed.Base, s.Pull.Head))
-}
-
-func header(planPath, subject string) string {
-	return fmt.Sprintf("plan(%s): %s\n\n", Slug(planPath), subject)
+	return s.Config.Commits.Message(Slug(order.Plan), subject(order, wording.List(plain(ids...))), trailers)
 }
 
 // trailer is "" if there is no value.

@@ -45,7 +45,7 @@ func LandPlan(s *state.State, order *ledger.Order, changes []ledger.Change) *Lan
 	if order.Planning().Revises != "" {
 		subject = "Revise the plan"
 	}
-	message := header(order.Planning().Path, subject) +
-		trailer("Order", order.ID) + trailer("Models", plain(order.Lanes[0].Usage.Observed)...) + trailer("Base", order.Commit)
+	trailers := trailer("Order", order.ID) + trailer("Models", plain(order.Lanes[0].Usage.Observed)...) + trailer("Base", order.Commit)
+	message := s.Config.Commits.Message(Slug(order.Planning().Path), subject, trailers)
 	return &Landing{Parent: s.Pull.Head, Message: message, Changes: changes}
 }

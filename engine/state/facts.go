@@ -49,11 +49,13 @@ type Pull struct {
 	// It needs no reviewers, and its orders have no deadline, since the person may resume them at any time.
 	Local bool
 
-	Base          string
+	Base string
+	// StackBase is the branch that the pull request's stack merges into, if it is a layer of one.
+	StackBase     string
 	DefaultBranch string
 	Branch        string
 	Head          string
-	// Protected is set when GitHub protects Branch.
+	// Protected is set when GitHub keeps commits from being pushed to Branch.
 	Protected bool
 	// SharesBranchWith is another open pull request whose head is Branch, or zero.
 	SharesBranchWith int
@@ -74,12 +76,16 @@ type Person struct {
 	InApproverTeam bool
 }
 
-// Gated reports whether the pull request gets the commit status.
+// Gated reports whether the pull request gets the commit status. GitHub holds each layer of a stack to the rules of the stack's base.
 func (p Pull) Gated(cfg *config.Config) bool {
+	return p.isGated(cfg, p.Base) || p.StackBase != "" && p.isGated(cfg, p.StackBase)
+}
+
+func (p Pull) isGated(cfg *config.Config, branch string) bool {
 	if len(cfg.Branches) == 0 {
-		return p.Base == p.DefaultBranch
+		return branch == p.DefaultBranch
 	}
-	return slices.ContainsFunc(cfg.Branches, func(glob string) bool { return doublestar.MatchUnvalidated(glob, p.Base) })
+	return slices.ContainsFunc(cfg.Branches, func(glob string) bool { return doublestar.MatchUnvalidated(glob, branch) })
 }
 
 // PlanAt returns the plan at this path, or nil.

@@ -87,13 +87,3 @@ func (c *Client) updateBranch(ctx context.Context, repo *Repository, branch, fro
 	_, err := mutate[reply](ctx, c, "MoveBranch", githubv4.UpdateRefsInput{RepositoryID: repo.nodeID, RefUpdates: []githubv4.RefUpdate{update}})
 	return err
 }
-
-// Protected reports whether a branch protection rule or a ruleset covers the branch.
-func (c *Client) Protected(ctx context.Context, branch string) (bool, error) {
-	reply, response, err := c.rest.Repositories.GetBranch(ctx, c.owner, c.name, branch, 0)
-	if err != nil && response != nil {
-		// go-github words this one call's error itself, and drops the status.
-		err = &github.ErrorResponse{Response: response.Response, Message: err.Error()}
-	}
-	return reply.GetProtected(), err
-}

@@ -61,8 +61,10 @@ func (e *graphQLError) harmless() bool {
 	missingLedgerFile := e.Type == "NOT_FOUND" && (strings.HasPrefix(field, "record") || field == "debts")
 	// A check run may be that of someone else's private App, or of a workflow that the token may not read.
 	hiddenSource := e.Type == "FORBIDDEN" && (field == "app" || field == "workflowRun")
+	// A fork is beyond the token's reach. What shares its commit is then found among this repository's open pull requests.
+	hiddenFork := e.Type == "FORBIDDEN" && field == "associatedPullRequests"
 	refusedOptional := strings.HasPrefix(field, optionalAlias) && slices.Contains(refusalTypes, e.Type)
-	return missingLedgerFile || hiddenSource || refusedOptional
+	return missingLedgerFile || hiddenSource || hiddenFork || refusedOptional
 }
 
 // lostRace reports whether a commit failed because its branch had moved. GitHub

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -110,13 +109,13 @@ func (c *Client) Issue(ctx context.Context, number int) (*Issue, error) {
 
 // StartBranch puts the issue's branch one empty commit ahead of the default branch, as a pull request needs a commit.
 // It fails if the branch is no longer as it was loaded.
-func (c *Client) StartBranch(ctx context.Context, issue *Issue) error {
+func (c *Client) StartBranch(ctx context.Context, issue *Issue, message string) error {
 	repo := issue.Repository
 	base, _, err := c.rest.Git.GetCommit(ctx, c.owner, c.name, repo.DefaultHead)
 	if err != nil {
 		return err
 	}
-	empty := &github.Commit{Message: new(fmt.Sprint("Start on issue ", issue.Number)), Tree: base.Tree, Parents: []*github.Commit{{SHA: &repo.DefaultHead}}}
+	empty := &github.Commit{Message: &message, Tree: base.Tree, Parents: []*github.Commit{{SHA: &repo.DefaultHead}}}
 	commit, _, err := c.rest.Git.CreateCommit(ctx, c.owner, c.name, empty, nil)
 	if err != nil {
 		return err

@@ -18,6 +18,13 @@ import (
 
 const ledgerReadme = "Planlane keeps its records on this branch. `git log` here is the audit trail. Do not push to it or delete it.\n"
 
+// Deploy apps and CI services build every branch that is pushed. Most heed skipCI in the message, and Vercel heeds only its file.
+const (
+	skipCI       = "[skip ci]"
+	vercelPath   = "vercel.json"
+	vercelOptOut = `{"git": {"deploymentEnabled": false}}` + "\n"
+)
+
 // ErrRecordMoved means that another reconciler wrote the pull request's record first.
 var ErrRecordMoved = errors.New("the pull request's record was written meanwhile")
 

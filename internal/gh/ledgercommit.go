@@ -141,11 +141,15 @@ func (h *history) extend(ctx context.Context, c *Client, repo *Repository, batch
 	var notes []string
 	for _, write := range batch {
 		maps.Copy(files, write.files)
+		if write.repo.Ledger.Record == nil {
+			// With each new record, so that an older ledger gets it too.
+			files[vercelPath] = []byte(vercelOptOut)
+		}
 		next.pulls = append(next.pulls, write.pull)
 		notes = append(notes, write.note)
 	}
 	subject := ledger.Subject(repo.id, next.sequence)
-	body := strings.Join(notes, "\n")
+	body := strings.Join(notes, "\n") + "\n\n" + skipCI
 	if last.head == "" {
 		next.head, err = c.createLedger(ctx, subject+"\n\n"+body, files)
 	} else {

@@ -64,35 +64,3 @@ func (c *Client) PullsAt(ctx context.Context, branch, commit string) ([]int, err
 	}
 	return nil, nil
 }
-
-// QueueEntry is a pull request in a merge queue.
-type QueueEntry struct {
-	Position int
-	Pull     int
-	// Commit merges this entry and all before it. It is empty until GitHub makes it.
-	Commit string
-	Status checks.Status
-}
-
-// MergeQueue lists a branch's merge queue.
-func (c *Client) MergeQueue(ctx context.Context, branch string) ([]QueueEntry, error) {
-	type node struct {
-		Position    int
-		PullRequest struct{ Number int }
-		HeadCommit  statusNode
-	}
-	type reply struct {
-		MergeQueue struct {
-			Entries connection[node] `graphql:"entries(first: 100, after: $after)"`
-		} `graphql:"mergeQueue(branch: $branch)"`
-	}
-	nodes, err := allPages(func(after *githubv4.String) (connection[node], error) {
-		data, _, err := query[reply](ctx, c, "MergeQueue", variables{"branch": githubv4.String(branch), "after": after})
-		return data.MergeQueue.Entries, err
-	})
-	entries := make([]QueueEntry, len(nodes))
-	for i, n := range nodes {
-		entries[i] = QueueEntry{n.Position, n.PullRequest.Number, n.HeadCommit.OID, c.status(n.HeadCommit)}
-	}
-	return entries, err
-}

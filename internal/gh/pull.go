@@ -23,6 +23,11 @@ type Pull struct {
 	Repository *Repository
 	nodeID     string
 	Queued     bool
+	Mergeable  githubv4.MergeableState
+	// Below and Above are the other layers of its stack, lowest first. LoadStack fills them in.
+	Below, Above []int
+	// isBase is set if another pull request is known to be into its branch.
+	isBase bool
 	// ListedHead is the head as the pull request has it, which may lag the branch or be ahead of a stale read of it.
 	ListedHead string
 	// BaseHead is the tip of the base branch.
@@ -43,6 +48,12 @@ type Pull struct {
 	CommitState
 }
 
+// What Pull.Mergeable may be, other than mergeable.
+const (
+	Conflicting      = githubv4.MergeableStateConflicting
+	MergeableUnknown = githubv4.MergeableStateUnknown
+)
+
 // Expect is what a pull request is likely to hold. A good guess saves time, and a bad one changes nothing.
 type Expect struct {
 	Plan          bool
@@ -55,6 +66,7 @@ type pullNode struct {
 	IsDraft           bool
 	IsCrossRepository bool
 	IsInMergeQueue    bool
+	Mergeable         githubv4.MergeableState
 	Body              string
 	LastEditedAt      time.Time
 	Author            actor
@@ -109,6 +121,7 @@ func (c *Client) Pull(ctx context.Context, number int, expect Expect) (*Pull, er
 	}
 	pull := newPull(data.DatabaseID, number, node)
 	pull.DefaultBranch = data.DefaultBranchRef.Name
+	pull.isBase = slices.ContainsFunc(data.Recent.Nodes, func(other openHead) bool { return other.BaseRefName == pull.Branch })
 	var head commitStateNode
 	if commits := node.Commits.Nodes; len(commits) == 1 && commits[0].Commit.OID == pull.Head {
 		head = commits[0].Commit
@@ -176,7 +189,8 @@ func newPull(repository int64, number int, node *pullNode) *Pull {
 			Fork: node.IsCrossRepository, Base: node.BaseRefName, Branch: node.HeadRefName, Head: node.HeadRefOID,
 			Description: node.Body, DescriptionEditedAt: node.LastEditedAt, Merged: node.State == "MERGED",
 		},
-		nodeID: node.ID, ListedHead: node.HeadRefOID, Queued: node.IsInMergeQueue, BaseHead: cmp.Or(node.BaseRef.Target.OID, node.BaseRefOID),
+		nodeID: node.ID, ListedHead: node.HeadRefOID, Queued: node.IsInMergeQueue, Mergeable: node.Mergeable,
+		BaseHead: cmp.Or(node.BaseRef.Target.OID, node.BaseRefOID),
 	}
 	// headRefOid lags a push; the branch does not. A fork's newest commit may not be readable from here yet.
 	if !pull.Closed && !pull.Fork {

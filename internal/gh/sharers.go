@@ -11,8 +11,9 @@ import (
 )
 
 type openHead struct {
-	Number     int
-	HeadRefOID string
+	Number      int
+	HeadRefOID  string
+	BaseRefName string
 }
 
 // sharers adds, to the pull requests that GitHub associates with the head, those from forks,
@@ -68,7 +69,7 @@ func (c *Client) withCheckOwners(ctx context.Context, pull *Pull, heads []openHe
 			return nil, err
 		}
 		if data.PullRequest.State == "OPEN" {
-			heads = append(heads, openHead{number, data.PullRequest.HeadRefOID})
+			heads = append(heads, openHead{Number: number, HeadRefOID: data.PullRequest.HeadRefOID})
 		}
 	}
 	return heads, nil

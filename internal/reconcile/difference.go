@@ -31,14 +31,10 @@ func (r *Reconciler) idle(v *view, d *difference) bool {
 	return writes == 0 && !v.Changed && v.Advance == nil && len(r.commentUpdates(v)) == 0
 }
 
-func (r *Reconciler) difference(ctx context.Context, v *view) (*difference, error) {
+func (r *Reconciler) difference(ctx context.Context, v *view) (_ *difference, err error) {
 	d := &difference{}
-	status, link, err := r.commitStatus(ctx, v)
-	if err != nil {
+	if d.statuses, err = r.statusWrites(r.viewerFrom(ctx, v), v); err != nil {
 		return nil, err
-	}
-	if status.State != "" && status != v.pull.Status {
-		d.statuses = append(d.statuses, func(ctx context.Context) error { return r.GitHub.PostStatus(ctx, v.pull.Head, status, link) })
 	}
 	if d.checks, err = r.endOldChecks(ctx, v); err != nil {
 		return nil, err
@@ -67,7 +63,15 @@ func (r *Reconciler) shown(v *view) checks.Pull {
 		State: v.State, Status: v.Status, Sequence: v.Record.Sequence,
 		Tree: v.content.tree, Elsewhere: v.elsewhere, Posted: posted, Links: v.links(),
 		ActionOnly: r.ActionOnly, LandingsStartNoCI: r.ActionOnly && r.Lander == nil,
+		Shared: v.commit, MissesEvents: r.ActionOnly && v.conflicts(),
 	}
+}
+
+// conflicts reports whether the head conflicts with the base. GitHub works that out anew
+// whenever the base moves, and until it has, what the comment says of this head stands.
+func (v *view) conflicts() bool {
+	noted := func(c gh.Comment) bool { return strings.Contains(c.Body, checks.ConflictNote(v.Pull)) }
+	return v.pull.Mergeable == gh.Conflicting || v.pull.Mergeable == gh.MergeableUnknown && slices.ContainsFunc(v.pull.Own, noted)
 }
 
 func (r *Reconciler) checkUpdates(v *view) []gh.Update {
@@ -77,14 +81,14 @@ func (r *Reconciler) checkUpdates(v *view) []gh.Update {
 	}
 	wanted := r.shown(v).Checks()
 	updates := v.endUnwanted(wanted)
-	recordChanged := v.postedSequence() < v.Record.Sequence
+	mayReplace := v.postedSequence() < v.Record.Sequence && v.commit.DecidedBy == 0
 	for _, check := range wanted {
 		run := latest[check.Name]
 		// A commit shows one check of each name. One that belongs to another pull request on this commit
 		// is replaced only when the record changes, or the two would overwrite each other for ever.
 		owner := checks.PullOf(run.ExternalID)
 		foreign := owner != v.Pull.Number && slices.Contains(v.pull.Sharers, owner)
-		if run.ExternalID == check.ExternalID() || foreign && !recordChanged {
+		if run.ExternalID == check.ExternalID() || foreign && !mayReplace {
 			continue
 		}
 		if run.Completed || foreign {

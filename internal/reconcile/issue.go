@@ -105,7 +105,7 @@ func replyTo(issue *gh.Issue, event string) *gh.Comment {
 func (r *Reconciler) carryOut(ctx context.Context, issue *gh.Issue, s *engine.IssueSnapshot, event command.Event) (reply string, err error) {
 	why := s.Refusal(event)
 	if why == "" {
-		why, err = r.openPull(ctx, issue, event.Actor)
+		why, err = r.openPull(ctx, issue, s.Config.Commits, event.Actor)
 	}
 	switch {
 	case err != nil:
@@ -121,7 +121,7 @@ func (r *Reconciler) carryOut(ctx context.Context, issue *gh.Issue, s *engine.Is
 }
 
 // openPull makes sure that the issue has a pull request which changes nothing yet, or says why it cannot.
-func (r *Reconciler) openPull(ctx context.Context, issue *gh.Issue, asker string) (why string, err error) {
+func (r *Reconciler) openPull(ctx context.Context, issue *gh.Issue, commits config.Commits, asker string) (why string, err error) {
 	branch := gh.IssueBranch(issue.Number)
 	holdsWork, err := r.holdsWork(ctx, issue)
 	switch {
@@ -134,7 +134,7 @@ func (r *Reconciler) openPull(ctx context.Context, issue *gh.Issue, asker string
 	case issue.Pull != 0:
 		return "", nil
 	}
-	err = r.GitHub.StartBranch(ctx, issue)
+	err = r.GitHub.StartBranch(ctx, issue, commits.Message(fmt.Sprint("issue-", issue.Number), "Start the branch", ""))
 	if message, final := gh.Refusal(err); final {
 		return fmt.Sprintf("GitHub refused to make the branch %s (%s). Let Planlane make it, then repeat the command.", branch, strings.TrimSuffix(message, ".")), nil
 	}

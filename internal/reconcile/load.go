@@ -29,6 +29,9 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.GitHub.LoadStack(ctx, pull); err != nil {
+		return nil, err
+	}
 	l.adoptRights(trigger.last.loader, pull)
 	issue, onIssue, err := l.fromIssue(pull)
 	// Like a click, a command on the issue is not in the pull request's timeline.

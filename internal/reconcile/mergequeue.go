@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"planlane/checks"
 	"planlane/engine/gate"
@@ -35,11 +34,21 @@ func (r *Reconciler) updateQueue(ctx context.Context, branch string, changed fun
 	return cmp.Or(writeAll(ctx, writes), err)
 }
 
-// queueDifference gives each commit the worst verdict of its own entry and all before it. An entry that
-// is green and has not changed is not loaded again. With an error there are still writes: from an entry that cannot be read on, all are pending.
+// queueDifference returns writes even with an error.
 func (r *Reconciler) queueDifference(ctx context.Context, branch string, changed func(gh.QueueEntry) bool) ([]write, error) {
-	entries, err := r.GitHub.MergeQueue(ctx, branch)
-	slices.SortFunc(entries, func(a, b gh.QueueEntry) int { return a.Position - b.Position })
+	chains, err := r.GitHub.MergeQueue(ctx, branch)
+	var writes []write
+	for _, chain := range chains {
+		more, failed := r.chainDifference(ctx, chain, changed)
+		writes = append(writes, more...)
+		err = cmp.Or(err, failed)
+	}
+	return writes, err
+}
+
+// chainDifference gives each commit the worst verdict of its own entry and all before it. An entry that
+// is green and has not changed is not loaded again. From an entry that cannot be read on, all are pending.
+func (r *Reconciler) chainDifference(ctx context.Context, entries []gh.QueueEntry, changed func(gh.QueueEntry) bool) (_ []write, err error) {
 	for len(entries) > 0 && entries[len(entries)-1].Commit == "" {
 		entries = entries[:len(entries)-1]
 	}

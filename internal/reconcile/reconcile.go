@@ -98,10 +98,9 @@ func (r *Reconciler) Pull(ctx context.Context, trigger Trigger) (Outcome, error)
 			return Outcome{}, fmt.Errorf("updating pull request %d: %w", trigger.Pull, err)
 		case last.again && v.Ended:
 			passes = 0
-		case !last.again && v.pull.Queued:
-			return v.outcome(), errors.Join(r.updateQueue(ctx, v.Pull.Base, v.isEntry), r.setAlarm(ctx, v))
 		case !last.again:
-			return v.outcome(), r.setAlarm(ctx, v)
+			writes, err := r.dependentStatuses(ctx, v)
+			return v.outcome(), errors.Join(writeAll(ctx, writes), err, r.setAlarm(ctx, v))
 		}
 	}
 	return Outcome{}, fmt.Errorf("pull request %d kept changing", trigger.Pull)
@@ -119,6 +118,8 @@ type view struct {
 	// elsewhere holds the paths that other pull requests' plans write.
 	elsewhere map[int][]string
 	made      madePages
+	// commit says what other pull requests mean for the head's status. It is set with the difference.
+	commit checks.SharedCommit
 }
 
 func (v *view) outcome() Outcome {

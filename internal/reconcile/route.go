@@ -105,7 +105,7 @@ func (e *Event) firstPull(listed []listedPull) int {
 
 // actions are those that can matter, by event.
 var actions = map[string][]string{
-	"pull_request":        {"opened", "synchronize", "reopened", "closed", "ready_for_review", "converted_to_draft", "edited", "labeled"},
+	"pull_request":        {"opened", "synchronize", "reopened", "closed", "ready_for_review", "converted_to_draft", "edited", "labeled", "stacked"},
 	"pull_request_review": {"submitted", "dismissed"},
 	"issue_comment":       {"created", "edited", "deleted"},
 	"check_run":           {"rerequested", "requested_action", "completed"},

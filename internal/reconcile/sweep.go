@@ -103,10 +103,10 @@ func (r *Reconciler) cost(ctx context.Context, number int) (int, error) {
 		return PlanCost, err
 	}
 	d, err := r.difference(ctx, v)
-	if err == nil && v.pull.Queued {
-		var queue []write
-		queue, err = r.queueDifference(ctx, v.Pull.Base, v.isEntry)
-		d.statuses = append(d.statuses, queue...)
+	if err == nil {
+		var others []write
+		others, err = r.dependentStatuses(ctx, v)
+		d.statuses = append(d.statuses, others...)
 	}
 	switch {
 	case err != nil || r.idle(v, d):

@@ -19,7 +19,7 @@ type Event struct {
 	// Pull and Run are the pull request and workflow run concerned, if any.
 	Pull int
 	Run  int64
-	// StartsWorkflows is false for what a GITHUB_TOKEN did, dispatches apart.
+	// StartsWorkflows is false for what a GITHUB_TOKEN did, dispatches apart, and for a pull request that conflicts.
 	StartsWorkflows bool
 	// Payload returns the body. It is built on first use, from the state at the event.
 	Payload func() []byte
@@ -52,6 +52,9 @@ func (g *GitHub) emit(e Event, body func() fields) {
 	g.deliveries++
 	e.Delivery = fmt.Sprintf("00000000-0000-4000-8000-%012d", g.deliveries)
 	e.StartsWorkflows = e.Sender != ActionsBot || e.Name == "workflow_dispatch"
+	if e.Name == "pull_request" && must(g.pull(e.Pull)).mergeable == "CONFLICTING" {
+		e.StartsWorkflows = false
+	}
 	e.Payload = sync.OnceValue(func() []byte {
 		g.mu.Lock()
 		defer g.mu.Unlock()

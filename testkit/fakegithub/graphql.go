@@ -122,6 +122,12 @@ func (s step) value() any {
 	return s.index
 }
 
+// failedChild is an object that is null because one of its fields, which cannot be null, has failed.
+type failedChild struct {
+	field string
+	err   error
+}
+
 // complete writes what a field returned.
 func (c *call) complete(out *encoder, value any, selections ast.SelectionSet, path []step) {
 	switch value := value.(type) {
@@ -129,6 +135,9 @@ func (c *call) complete(out *encoder, value any, selections ast.SelectionSet, pa
 		c.completeObject(out, value, selections, path)
 	case []node:
 		out.list(len(value), func(i int) { c.complete(out, value[i], selections, append(path, step{index: i})) })
+	case failedChild:
+		c.addError(value.err, append(path, step{alias: value.field}))
+		out.value(nil)
 	case error:
 		c.addError(value, path)
 		out.value(nil)

@@ -2,6 +2,8 @@ package fakegithub
 
 import (
 	"bytes"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -21,6 +23,15 @@ func (g *GitHub) refNode(name string) any {
 	return refNode(name)
 }
 
+// connectRefs names each ref by what follows the prefix.
+func (c *call) connectRefs(args arguments) any {
+	prefix := args.text("refPrefix")
+	names := filter(slices.Sorted(maps.Keys(c.git.refs)), func(ref string) bool { return strings.HasPrefix(ref, prefix) && !c.git.refs[ref].IsZero() })
+	return connect("RefConnection", names, args, func(ref string) node {
+		return record{"Ref", fields{"name": strings.TrimPrefix(ref, prefix), "target": commitNode(c.git.refs[ref])}}
+	})
+}
+
 func (refNode) typeName() string { return "Ref" }
 
 func (r refNode) field(c *call, name string, args arguments) any {
@@ -34,6 +45,10 @@ func (r refNode) field(c *call, name string, args arguments) any {
 	}
 	return errUnknownField
 }
+
+// forkRefNode is a fork's branch as a bot sees it. The bot is not installed there, so it may not list the branch's
+// pull requests. That list cannot be null, so the whole branch is.
+var forkRefNode = failedChild{"associatedPullRequests", errForbiddenField}
 
 // objectNode returns a commit, a tree, a blob, or nil.
 func (g *GitHub) objectNode(hash plumbing.Hash) any {

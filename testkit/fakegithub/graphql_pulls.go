@@ -1,6 +1,7 @@
 package fakegithub
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,6 +65,10 @@ func (pr *pull) field(c *call, name string, args arguments) any {
 		return pr.headOwner() != Owner
 	case "isInMergeQueue":
 		return c.queuePosition(pr) >= 0
+	case "mergeable":
+		return cmp.Or(pr.mergeable, "MERGEABLE")
+	case "stack":
+		return c.stackNode(pr)
 	case "updatedAt":
 		return pr.UpdatedAt
 	case "author":
@@ -81,6 +86,9 @@ func (pr *pull) field(c *call, name string, args arguments) any {
 	case "headRefOid":
 		return pr.head.String()
 	case "headRef":
+		if pr.headOwner() != Owner && isBot(c.who.login) {
+			return forkRefNode
+		}
 		return c.refNode(pr.headRef)
 	case "changedFiles":
 		return len(c.changes(pr).files)

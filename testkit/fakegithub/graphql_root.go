@@ -65,7 +65,10 @@ func (repositoryNode) field(c *call, name string, args arguments) any {
 		if _, exists := c.queues[args.text("branch")]; !exists {
 			return nil
 		}
-		return c.permitted("pull_requests", func() any { return queueNode(args.text("branch")) })
+		// A workflow cannot give its token this scope.
+		return c.permitted("merge_queues", func() any { return queueNode(args.text("branch")) })
+	case "refs":
+		return c.permitted("contents", func() any { return c.connectRefs(args) })
 	}
 	return errUnknownField
 }

@@ -48,6 +48,9 @@ type pull struct {
 	timeline   []node
 	threads    []*Thread
 	compared   *comparison
+	stack      []int
+	// mergeable is GraphQL's MergeableState, or "" for MERGEABLE.
+	mergeable string
 }
 
 // Open opens a pull request, and returns its number.
@@ -129,6 +132,13 @@ func (g *GitHub) CatchUp(number int) {
 	pr := must(g.pull(number))
 	pr.lagging = false
 	g.synchronize(pr)
+}
+
+// SetMergeable says that a pull request is MERGEABLE or CONFLICTING, or UNKNOWN while GitHub works that out.
+// One that conflicts has no merge commit, so its pull_request events start no workflow.
+func (g *GitHub) SetMergeable(number int, state string) {
+	defer g.lock()()
+	must(g.pull(number)).mergeable = state
 }
 
 // Pull returns a pull request.

@@ -10,6 +10,7 @@ import (
 	"planlane/cmd/planlane/internal/install"
 	"planlane/engine/ledger"
 	"planlane/engine/state"
+	"planlane/internal/gh"
 	"planlane/internal/gh/admin"
 )
 
@@ -18,11 +19,8 @@ const maxBranches = 20
 
 const giveAppID = "give the App's id with --app-id"
 
-// How a rule treats a signed commit that is added to a branch directly. For any other rule, it depends on its parameters.
-var (
-	stopsWrites  = []admin.RuleType{admin.NoCreation, admin.NoUpdate, admin.RequiresChecks, admin.RequiresReview, "merge_queue", "required_deployments", "workflows", "code_scanning"}
-	letsWritesBy = []admin.RuleType{admin.NoDeletion, admin.NoForcePush, "required_linear_history", "required_signatures", "copilot_code_review"}
-)
+// letsWritesBy are the rules that pass any signed commit on top of a branch. Some others do too, by their parameters.
+var letsWritesBy = []admin.RuleType{admin.NoDeletion, admin.NoForcePush, "required_linear_history", "required_signatures", "copilot_code_review"}
 
 // createRuleset is the way to a sound ruleset. Init never changes one that exists.
 func (r *Repository) createRuleset(name string) string {
@@ -192,7 +190,7 @@ func (r *Repository) checkLetsBotWrite(report *report, ruleset admin.Ruleset) {
 	}
 	for _, rule := range ruleset.Rules {
 		keeps := fmt.Sprintf("the rule %s of the ruleset %q keeps Planlane from writing to %s", rule.Type, ruleset.Name, ledger.Branch)
-		if slices.Contains(stopsWrites, rule.Type) {
+		if rule.Type == admin.NoCreation || gh.StopsPushes(string(rule.Type)) {
 			report.add(Fail, keeps, next)
 			return
 		} else if !slices.Contains(letsWritesBy, rule.Type) {

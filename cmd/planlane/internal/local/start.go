@@ -114,7 +114,7 @@ func (h *Host) takePlan(ctx context.Context, parent string) error {
 	if err != nil {
 		return err
 	}
-	landing := run.Landing{Message: fmt.Sprintf("plan(%s): Take the plan from the work tree\n", run.Slug(wanted.Path))}
+	landing := run.Landing{Message: h.config.Commits.Message(run.Slug(wanted.Path), "Take the plan from the work tree", "")}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		landing.Changes = append(landing.Changes, ledger.Change{Path: name, Content: files[name]})
 	}
