@@ -110,9 +110,10 @@ func TestOnlyPlanlanesEventsStartAJob(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			workflow := action.LoopWorkflowPath
-			if c.event == "workflow_run" {
+			switch c.event {
+			case "workflow_run":
 				workflow = action.WorkWorkflowPath
-			} else if c.event == "schedule" {
+			case "schedule":
 				workflow = action.SweepWorkflowPath
 			}
 

@@ -119,7 +119,8 @@ func TestWhatPeopleSeeInEachState(t *testing.T) {
 			w.configure(listed)
 			w.jobs = onLanes(func(made results) {
 				result := made[ledger.LaneArtifact(1)]
-				result.Held = append(result.Changes, written("rates.txt", "20%\n"))
+				result.Held = result.Changes
+				result.Held = append(result.Held, written("rates.txt", "20%\n"))
 				result.Changes = nil
 				lane := &result.Lanes[0]
 				lane.Problem = `its work is held, because it wrote outside its files: "rates.txt"`

@@ -116,10 +116,10 @@ func runRun(ctx context.Context, out io.Writer, options runOptions) error {
 		return err
 	}
 	host, err := local.Open(ctx, repository, cfg, report)
-	defer host.Close()
 	if err != nil {
 		return err
 	}
+	defer host.Close()
 	if report, tree := host.Plan(); report.Status != plan.Ready {
 		return showUnready(out, options.format, report, tree, cfg)
 	}

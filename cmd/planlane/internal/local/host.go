@@ -59,8 +59,8 @@ type content struct {
 }
 
 // Open locks the plan's run and works out where it starts or goes on. It changes
-// no branch and pays no model. Call Close when done, even after an error.
-func Open(ctx context.Context, repository *worktree.Worktree, cfg *config.Config, report *plan.Report) (_ *Host, err error) {
+// no branch and pays no model. Call Close when done.
+func Open(ctx context.Context, repository *worktree.Worktree, cfg *config.Config, report *plan.Report) (*Host, error) {
 	h := &Host{
 		repository: repository, plan: report, committer: repository.Committer(), stopReaper: func() {},
 		runs: map[string]*orderRun{}, jobSlots: make(chan struct{}, mostJobs(cfg)), runEnded: make(chan struct{}, 1), board: newBoard(),
@@ -69,20 +69,27 @@ func Open(ctx context.Context, repository *worktree.Worktree, cfg *config.Config
 	userHead := repository.Head()
 	switch {
 	case userHead == "":
-		return h, errors.New("lanes start from HEAD, and there is no commit here\n  run this in a git repository that has one")
+		return nil, errors.New("lanes start from HEAD, and there is no commit here\n  run this in a git repository that has one")
 	case len(userHead) != sha1Digits:
-		return h, errors.New("this repository names its objects by SHA-256, and Planlane reads only SHA-1")
+		return nil, errors.New("this repository names its objects by SHA-256, and Planlane reads only SHA-1")
 	case !filepath.IsLocal(report.Plan.Path):
-		return h, fmt.Errorf("%s is outside the repository, and lanes are ticked in it\n  copy it into the repository", report.Plan.Path)
+		return nil, fmt.Errorf("%s is outside the repository, and lanes are ticked in it\n  copy it into the repository", report.Plan.Path)
 	}
-	if h.access, err = checkAccess(cfg); err != nil {
-		return h, err
+	access, err := checkAccess(cfg)
+	if err != nil {
+		return nil, err
 	}
-	h.config = forOnePerson(cfg, h.access)
-	if err := h.openFolders(); err != nil {
-		return h, err
+	h.access = access
+	h.config = forOnePerson(cfg, access)
+	err = h.openFolders()
+	if err == nil {
+		err = h.findStart(ctx, userHead)
 	}
-	return h, h.findStart(ctx, userHead)
+	if err != nil {
+		h.Close()
+		return nil, err
+	}
+	return h, nil
 }
 
 // mostJobs is how many jobs may be at work at once. A job mostly waits for its model, but its builds need the machine.
