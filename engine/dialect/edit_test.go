@@ -59,18 +59,18 @@ func changes(before, after example) string {
 
 func TestTickWritesTheFormatsOwnMark(t *testing.T) {
 	for _, c := range []struct{ example, id, want string }{
-		{"tasks-manual", "2", "-- [ ] Write `Apply`.\n-- [ ] Check it:\n+- [x] Write `Apply`.\n+- [x] Check it:\n"},
+		{"tasks-typical", "2", "-- [ ] Write `Apply`.\n-- [ ] Check it:\n+- [x] Write `Apply`.\n+- [x] Check it:\n"},
 		{"tasks-pasted", "2", "-**Status:** In progress\n+**Status:** done\n"},
-		{"steps-manual", "2", "-### Step 2 — Round the total\n+### [x] Step 2 — Round the total\n"},
-		{"kiro-manual", "1.2", "-  - [ ]* 1.2 Test the type\n+  - [x]* 1.2 Test the type\n"},
-		{"taskmaster-manual", "2", "-        \"status\": \"pending\",\n+        \"status\": \"done\",\n"},
-		{"speckit-manual", "T001", ""},
+		{"steps-typical", "2", "-### Step 2 — Round the total\n+### [x] Step 2 — Round the total\n"},
+		{"kiro-typical", "1.2", "-  - [ ]* 1.2 Test the type\n+  - [x]* 1.2 Test the type\n"},
+		{"taskmaster-typical", "2", "-        \"status\": \"pending\",\n+        \"status\": \"done\",\n"},
+		{"speckit-typical", "T001", ""},
 	} {
 		e := exampleNamed(t, c.example)
 		assert.Equal(t, c.want, changes(e, tick(t, e, c.id)), c.example)
 	}
-	assert.Contains(t, tick(t, exampleNamed(t, "gsd-manual"), "03-01").files, ".planning/phases/03-coupons/03-01-SUMMARY.md")
-	assert.Contains(t, tick(t, exampleNamed(t, "thunderkit-manual"), "tax").files[".thunderkit/plan.json"], `{"done": true, "id": "tax",`)
+	assert.Contains(t, tick(t, exampleNamed(t, "gsd-typical"), "03-01").files, ".planning/phases/03-coupons/03-01-SUMMARY.md")
+	assert.Contains(t, tick(t, exampleNamed(t, "thunderkit-typical"), "tax").files[".thunderkit/plan.json"], `{"done": true, "id": "tax",`)
 }
 
 func TestTickKeepsBytesThatAreNotUTF8(t *testing.T) {
@@ -79,7 +79,7 @@ func TestTickKeepsBytesThatAreNotUTF8(t *testing.T) {
 }
 
 func TestTickRefusesAnUnknownLane(t *testing.T) {
-	tree, p := exampleNamed(t, "tasks-manual").read()
+	tree, p := exampleNamed(t, "tasks-typical").read()
 	_, err := dialect.Tick(tree, p, []string{"9"})
 	assert.ErrorContains(t, err, `has no lane "9"`)
 }
@@ -123,12 +123,12 @@ func TestMove(t *testing.T) {
 		moves   map[string]int
 		want    string
 	}{
-		{"waves-manual", map[string]int{"T4": 3}, "+\n+## Wave 3\n+\n"},
+		{"waves-typical", map[string]int{"T4": 3}, "+\n+## Wave 3\n+\n"},
 		{"waves-tree", map[string]int{"2": 2}, "-└── Task 2: Clock [quick]\n+└── Task 2: Clock [quick]\n"},
 		{"waves-fields", map[string]int{"3": 4}, "-  - Wave: 2\n+  - Wave: 4\n"},
 		{"waves-heading-and-field", map[string]int{"2": 2}, "-- [ ] 2. Clock\n-  - Parallel Group: Wave 1\n+- [ ] 2. Clock\n+  - Parallel Group: Wave 2\n"},
-		{"gsd-manual", map[string]int{"03-02": 3}, "-wave: 2\n+wave: 3\n"},
-		{"kiro-manual", map[string]int{"1.2": 1}, `-{"waves": [{"id": 0, "tasks": ["1.1", "1.2"]}]}
+		{"gsd-typical", map[string]int{"03-02": 3}, "-wave: 2\n+wave: 3\n"},
+		{"kiro-typical", map[string]int{"1.2": 1}, `-{"waves": [{"id": 0, "tasks": ["1.1", "1.2"]}]}
 +{"waves": [{"id": 0, "tasks": ["1.1"]}, {"id": 1, "tasks": ["1.2"]}]}
 `},
 		{"tasks-dispatch-table", map[string]int{"T2": 2, "T3": 3}, `-| 1 | T1, T2 | T1: subagent · T2: coordinator | T1: a.ts · T2: a.ts |
@@ -181,7 +181,7 @@ func TestEveryLaneInAWaveCanMove(t *testing.T) {
 }
 
 func TestMoveRefuses(t *testing.T) {
-	for name, id := range map[string]string{"thunderkit-inputs": "cart", "tasks-manual": "1", "waves-unnamed": "0.1"} {
+	for name, id := range map[string]string{"thunderkit-inputs": "cart", "tasks-typical": "1", "waves-unnamed": "0.1"} {
 		tree, p := exampleNamed(t, name).read()
 		_, err := dialect.Delay(tree, p, map[string]int{id: 5})
 		assert.ErrorIs(t, err, dialect.ErrNoEdit, name)
@@ -189,7 +189,7 @@ func TestMoveRefuses(t *testing.T) {
 }
 
 func TestDelayDropsAParallelMark(t *testing.T) {
-	e := exampleNamed(t, "speckit-manual")
+	e := exampleNamed(t, "speckit-typical")
 	tree, p := e.read()
 	files, err := dialect.Delay(tree, p, map[string]int{"T003": 0})
 	require.NoError(t, err)

@@ -108,6 +108,16 @@ func documentedExamples(t testing.TB) []example {
 	return examples
 }
 
+// typicalExamples returns a fuller plan of each format than the manual has room for.
+func typicalExamples(t testing.TB) []example {
+	return slices.DeleteFunc(testdataExamples(t), func(e example) bool { return !strings.HasSuffix(e.name, "-typical") })
+}
+
+// wellFormedExamples returns the plans that are written as their tools write them.
+func wellFormedExamples(t testing.TB) []example {
+	return append(documentedExamples(t), typicalExamples(t)...)
+}
+
 func allExamples(t testing.TB) []example {
 	return append(documentedExamples(t), testdataExamples(t)...)
 }

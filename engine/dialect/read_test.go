@@ -18,15 +18,25 @@ import (
 var update = flag.Bool("update", false, "rewrite what the files in testdata expect")
 
 // The other tests tick, edit and damage each of these examples, so a format that lacks one is refused.
-func TestTheManualHasAnExampleOfEveryFormat(t *testing.T) {
-	var shown []string
-	for _, e := range documentedExamples(t) {
-		tree, p := e.read()
-		assert.Equal(t, e.want, summary(p))
-		assert.Equal(t, []string{p.Path}, dialect.Find(tree, []string{e.path}, nil), "%s is in a usual place", e.path)
-		shown = append(shown, p.Dialect)
+func TestEveryFormatHasItsExamples(t *testing.T) {
+	for where, examples := range map[string][]example{"manual": documentedExamples(t), "testdata": typicalExamples(t)} {
+		var shown []string
+		for _, e := range examples {
+			tree, p := e.read()
+			assert.Equal(t, e.want, summary(p))
+			assert.Equal(t, []string{p.Path}, dialect.Find(tree, []string{e.path}, nil), "%s is in a usual place", e.path)
+			shown = append(shown, p.Dialect)
+		}
+		assert.ElementsMatch(t, dialect.FormatNames(), shown, where)
 	}
-	assert.ElementsMatch(t, dialect.FormatNames(), shown)
+}
+
+func TestTheManualHasARowForEveryFormat(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/formats.md")
+	require.NoError(t, err)
+	for _, name := range dialect.FormatNames() {
+		assert.Contains(t, string(manual), "\n| [`"+name+"`](")
+	}
 }
 
 func TestNumberedBoxesBelowAnotherAreLanesInAPageThatSpeaksOfWaves(t *testing.T) {
@@ -123,7 +133,7 @@ func TestTypingHabitsChangeNoLane(t *testing.T) {
 		_, rest, _ := strings.Cut(summary(p), "\n")
 		return rest
 	}
-	for _, e := range documentedExamples(t) {
+	for _, e := range wellFormedExamples(t) {
 		for name, habit := range habits {
 			if strings.HasSuffix(e.path, ".md") {
 				assert.Equal(t, lanes(e), lanes(e.savedAs(habit)), "%s with %s", e.name, name)

@@ -60,12 +60,12 @@ func TestASummaryChangesNothingThatIsRead(t *testing.T) {
 
 func TestWhereEachFormatKeepsItsSummary(t *testing.T) {
 	elsewhere := map[string]string{
-		"gsd-manual": ".planning/phases/03-coupons/COMPLETION.md", "taskmaster-manual": ".taskmaster/tasks/tasks.completion.md",
-		"ralph-manual":      "scripts/ralph/prd.completion.md",
-		"thunderkit-manual": ".thunderkit/plan.completion.md", "thunderkit-inputs": ".thunderkit/plan.completion.md", "thunderkit-summary": "PLAN.md",
+		"gsd-typical": ".planning/phases/03-coupons/COMPLETION.md", "taskmaster-typical": ".taskmaster/tasks/tasks.completion.md",
+		"ralph-typical":      "scripts/ralph/prd.completion.md",
+		"thunderkit-typical": ".thunderkit/plan.completion.md", "thunderkit-inputs": ".thunderkit/plan.completion.md", "thunderkit-summary": "PLAN.md",
 	}
-	for _, e := range append(documentedExamples(t), exampleNamed(t, "thunderkit-inputs"), exampleNamed(t, "thunderkit-summary")) {
-		name, moved := elsewhere[e.name]
+	for _, e := range append(wellFormedExamples(t), exampleNamed(t, "thunderkit-inputs"), exampleNamed(t, "thunderkit-summary")) {
+		name, moved := elsewhere[strings.Replace(e.name, "-manual", "-typical", 1)]
 		if !moved {
 			name = e.path
 		}
@@ -89,7 +89,7 @@ func TestWhereEachFormatKeepsItsSummary(t *testing.T) {
 }
 
 func TestASummaryKeepsTheEncodingAndSurvivesTicks(t *testing.T) {
-	e := exampleNamed(t, "tasks-manual")
+	e := exampleNamed(t, "tasks-typical")
 	want := summarize(t, tick(t, e, "1", "2"), "Café\n\n日本語")
 	for encoding, save := range encodings {
 		got := tick(t, summarize(t, e.savedAs(save), "Café\n\n日本語"), "1", "2")
@@ -135,13 +135,13 @@ func TestOnlyAWholeSummaryIsOutsideTheDigest(t *testing.T) {
 }
 
 func TestSummarizeRefuses(t *testing.T) {
-	tree, p := exampleNamed(t, "tasks-manual").read()
+	tree, p := exampleNamed(t, "tasks-typical").read()
 	for _, markdown := range []string{summaryCloses + "### Task 9: Escape", summaryCloses + "\n" + summaryOpens, "\x00", strings.Repeat("long\n", plan.MaxFileBytes/5)} {
 		_, err := dialect.Summarize(tree, p, markdown)
 		assert.ErrorIs(t, err, dialect.ErrNoEdit)
 	}
 
-	tree, p = exampleNamed(t, "taskmaster-manual").read()
+	tree, p = exampleNamed(t, "taskmaster-typical").read()
 	tree.Kinds[".taskmaster/tasks/tasks.completion.md"] = plan.Symlink
 	_, err := dialect.Summarize(tree, p, "All is well.")
 	assert.ErrorContains(t, err, "tasks.completion.md is no file")

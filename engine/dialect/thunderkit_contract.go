@@ -14,6 +14,7 @@ import (
 var wholeCommitID = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
 
 // readContract takes what plan.json records of the commit and the config that it was made under.
+// A reader has no history, so it cannot tell whether the branch holds that commit.
 func (r *reading) readContract(name string, root *jsondoc.Value) {
 	doubt := func(line int, message, next string) {
 		r.report(plan.Finding{Rule: "stale-input", Severity: plan.Warning, Path: name, Line: line, Message: message, Next: next})
