@@ -76,7 +76,23 @@ func LoadFile(path string, data []byte) (*Config, error) {
 
 var yamlProblem = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
+// pasteFaults are what copying from a web page or a chat leaves behind. YAML's
+// own errors do not name them, and it takes a no-break space for a letter.
+var pasteFaults = []struct {
+	pattern       *regexp.Regexp
+	message, next string
+}{
+	{regexp.MustCompile("(?m)^```"), "this line is a Markdown code fence", "remove the ``` lines"},
+	{regexp.MustCompile(`(?m)^[^#\n]*\x{a0}`), "this line holds a no-break space", `type a plain space in its place; if you mean it, write \u00a0 in double quotes`},
+}
+
 func parseYAML(text []byte) (*yaml.Node, *Error) {
+	for _, fault := range pasteFaults {
+		if at := fault.pattern.FindIndex(text); at != nil {
+			line := 1 + bytes.Count(text[:at[0]], []byte("\n"))
+			return nil, &Error{Line: line, Message: fault.message, Next: fault.next}
+		}
+	}
 	root := &yaml.Node{Kind: yaml.MappingNode}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for found := false; ; {

@@ -143,6 +143,12 @@ func TestThunderkitsConfigIsReadInBothShapes(t *testing.T) {
 	assert.Equal(t, config.Default(), cfg, "planlane.yml wins, even when it is empty")
 }
 
+func TestANoBreakSpaceMayBeInACommentOrAnEscape(t *testing.T) {
+	cfg, err := config.Load([]byte("# a\u00a0note\n"+`verify: "grep a\u00a0b page"`), nil)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"grep a\u00a0b page"}, cfg.Verify)
+}
+
 func TestAFaultIsReportedWithItsLineAndTheWayOut(t *testing.T) {
 	const model = "models:\n  m: {id: x, provider: "
 	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
@@ -160,6 +166,13 @@ func TestAFaultIsReportedWithItsLineAndTheWayOut(t *testing.T) {
 		"verify: a\nverify: b":                   `2: "verify" is set twice, here and on line 1`,
 		"verify:":                                "1: verify cannot be empty",
 		"verify:\n  - a\n  - echo: b":            "3: verify cannot be a mapping",
+		"jail: none\nverify: npm\u00a0test":      "2: this line holds a no-break space",
+		"jail:\u00a0none\nmerge: checked":        "1: this line holds a no-break space",
+		"```yaml\njail: none\n```":               "1: this line is a Markdown code fence",
+		"max_parallel: 010":                      "remove the leading zero",
+		"budget: {usd: 010}":                     "remove the leading zero",
+		"services: {db: {ports: [05432]}}":       `services.db.ports cannot be "05432"`,
+		"registries: {a: {username: “ci”}}":      "curly quotes",
 		"- merge":                                "1: the config cannot be a list",
 		"jail: none\n\tmerge: checked":           "this is not valid YAML",
 		"merge: checked\n---\njail: none":        "2: a second YAML document",

@@ -17,7 +17,7 @@ type Registry struct {
 	Username string
 }
 
-var username = matching(`[^:\s\pC]+`, "write the account's name, with no colon or space")
+var username = matching(`[^:\s\pC\p{Pi}\p{Pf}]+`, "write the account's name, with no colon, space or curly quotes")
 
 func registries(into *[]Registry) reader {
 	return func(v value) *Error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -183,8 +184,14 @@ func useOneOf[T ~string](choices []T) string {
 	return "use one of: " + strings.Join(names, ", ")
 }
 
+// leadingZero matches a number that YAML may read as octal, so that 010 would be 8.
+var leadingZero = regexp.MustCompile(`^\+?0[\d_]+$`)
+
 func whole[T int | int64](into *T, least T) reader {
 	return func(v value) *Error {
+		if leadingZero.MatchString(v.node.Value) {
+			return v.wrong("remove the leading zero")
+		}
 		if v.node.Tag != "!!int" || v.node.Decode(into) != nil || *into < least {
 			return v.wrong(fmt.Sprintf("write a whole number, %d or more, without quotes", least))
 		}
@@ -203,6 +210,9 @@ func flag(into *bool) reader {
 
 func dollars(into *float64) reader {
 	return func(v value) *Error {
+		if leadingZero.MatchString(v.node.Value) {
+			return v.wrong("remove the leading zero")
+		}
 		number := v.node.Tag == "!!int" || v.node.Tag == "!!float"
 		if !number || v.node.Decode(into) != nil || !isAmount(*into) {
 			return v.wrong("write US dollars as a plain number, such as 2.50")
