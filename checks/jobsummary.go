@@ -35,7 +35,7 @@ func PullSummary(status gate.Verdict, number int, link string) string {
 
 // OrderSummary is the job summary of a job that has worked on an order.
 func OrderSummary(order string, number int, link string) string {
-	return fmt.Sprintf("This job did its part of order %s. The results will be on [pull request %d](%s).\n", escape.Code(order), number, link)
+	return fmt.Sprintf("This job did its part of work order %s. The results will be on [pull request %d](%s).\n", escape.Code(order), number, link)
 }
 
 // FailureSummary is the job summary of a step that failed.

@@ -116,7 +116,7 @@ func (p Pull) laneCheck(lane shownLane) *Check {
 
 func showAccount(body *page, lane *ledger.LaneRecord) {
 	if lane.Summary != "" {
-		body.block("**Its account:** " + escape.Markdown(escape.ModelText(lane.Summary)))
+		body.block("**The agent says:** " + escape.Markdown(escape.ModelText(lane.Summary)))
 	}
 	showWork(body, lane)
 	body.list("Deviations", wording.Each(lane.Deviations, escape.Phrase))

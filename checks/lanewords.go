@@ -25,7 +25,7 @@ func (p Pull) describe(lane *state.Lane) (conclusion, words string) {
 		}
 		return inProgress, fmt.Sprintf("Running in wave %d", lane.Running.WaveNumber())
 	case state.Fixing:
-		return inProgress, "Being mended"
+		return inProgress, "Being fixed"
 	case state.Verifying:
 		return inProgress, "Being verified"
 	case state.Cancelled:

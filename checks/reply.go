@@ -19,7 +19,7 @@ func ReplyMarker(event string) string { return replyMarkerStart + event + " -->"
 
 // NoPlanReply answers commands on a pull request with no plan.
 func NoPlanReply() string {
-	return "This pull request adds or changes no plan, so there is nothing to command. Push a plan first, or a maintainer can comment " +
+	return "This pull request adds or changes no plan, so there is nothing for the command to act on. Push a plan first, or a maintainer can comment " +
 		escape.Code(command.Plan.With()) + " to have one written, or " + escape.Code(command.Use.With("PATH")) + " to run one from the base branch.\n\n" + ReplyMarker(NoPlanEvent)
 }
 

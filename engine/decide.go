@@ -158,7 +158,7 @@ func withoutRecord(s *Snapshot) (status gate.Verdict, settled bool) {
 		e := s.ConfigError
 		return gate.Verdict{
 			Outcome: gate.Broken, Reason: fmt.Sprintf("%s:%d: %s.", e.Path, e.Line, e.Message),
-			Next: "Mend it in a pull request that changes only the config (" + e.Next + ").",
+			Next: "Correct it in a pull request that changes only the config (" + e.Next + ").",
 		}, true
 	case s.TooLarge != "":
 		return gate.Verdict{

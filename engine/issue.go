@@ -37,7 +37,7 @@ func (s *IssueSnapshot) Refusal(event command.Event) string {
 	case !s.IsMaintainer(event.Actor):
 		return lacksRole(&s.Facts, event.Actor, command.Plan)
 	case s.ConfigError != nil:
-		return fmt.Sprintf("The config must be mended first. %s:%d: %s.", s.ConfigError.Path, s.ConfigError.Line, s.ConfigError.Message)
+		return fmt.Sprintf("The config must be corrected first. %s:%d: %s.", s.ConfigError.Path, s.ConfigError.Line, s.ConfigError.Message)
 	case s.Closed:
 		return "This issue is closed. Reopen it, then repeat the command."
 	case s.Config.Classes.Planner == "":

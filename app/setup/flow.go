@@ -138,7 +138,7 @@ func (f *flow) redeem(ctx context.Context, code string) (_ *created, err error) 
 		}
 	}
 	if f.saved, err = f.folder.save(f.converted, f.githubURL); err != nil {
-		return nil, fmt.Errorf("the App's credentials could not be saved (%w); mend that, and reload the page", err)
+		return nil, fmt.Errorf("the App's credentials could not be saved (%w); fix that, and reload the page", err)
 	}
 	close(f.done)
 	return f.saved, nil

@@ -46,7 +46,7 @@ func Landable(s *state.State) Verdict {
 	case p.Fork:
 		return verdict(Failed, "Lanes never run for a fork.").then(elsewhere, "")
 	case p.Branch == p.DefaultBranch || p.Branch == ledger.Branch || p.Protected:
-		return verdict(Failed, "Lanes never land on %s, a default, protected or state branch.", p.Branch).then(elsewhere, "")
+		return verdict(Failed, "Lanes never land on %s, a branch that is the default, is protected or holds the ledger.", p.Branch).then(elsewhere, "")
 	case p.SharesBranchWith != 0:
 		return verdict(Failed, "Pull request %d has the same head branch, so lanes would land in both.", p.SharesBranchWith).then("Close one of the two.", "")
 	}
@@ -55,7 +55,7 @@ func Landable(s *state.State) Verdict {
 
 func requested(s *state.State) Verdict {
 	if s.Run.StartsLanes() {
-		return verdict(Passed, "Dispatch was asked for.")
+		return verdict(Passed, "A run was asked for.")
 	}
 	return unrequested(s)
 }

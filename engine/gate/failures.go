@@ -79,7 +79,7 @@ func Recovery(s *state.State, order *ledger.Order, lane *ledger.LaneRecord, reas
 	id := command.Quote(lane.ID)
 	switch wants := s.StillWanted(lane); {
 	case order.Kind() == ledger.KindVerification:
-		return v.then("Push a fix, waive it or, to have a model mend it, "+can, command.Retry.With(id))
+		return v.then("Push a fix, waive it or, to have a model fix it, "+can, command.Retry.With(id))
 	case len(wants) > 0:
 		what := "To run it again with those files, "
 		if lane.Cause == ledger.Held {
@@ -89,7 +89,7 @@ func Recovery(s *state.State, order *ledger.Order, lane *ledger.LaneRecord, reas
 	case lane.Cause == ledger.Asked:
 		return v.then("To answer, "+can, command.Retry.With(id, "ANSWER"))
 	case lane.Cause == ledger.Environment || lane.Cause == ledger.Blocked:
-		return v.then("Once that is mended, "+can, command.Retry.With(id))
+		return v.then("Once that is fixed, "+can, command.Retry.With(id))
 	}
 	return v.then("To try again, with any guidance after it, "+can, command.Retry.With(id))
 }

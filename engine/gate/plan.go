@@ -28,7 +28,7 @@ func PlanCheck(s *state.State) Verdict {
 	return verdict(Passed, "The plan check passed.")
 }
 
-// AllRead fails for a file that looks like a plan and yields no lanes, where plans must be approved or executed.
+// AllRead fails for a file that looks like a plan and has no lanes, where plans must be approved or executed.
 func AllRead(s *state.State) Verdict {
 	// While the planner works, the status waits for it, and its plan may be made from this file.
 	if len(s.Unread) == 0 || Planning(s).Outcome == Waiting {
@@ -37,11 +37,11 @@ func AllRead(s *state.State) Verdict {
 	path := s.Unread[0].Path
 	switch {
 	case s.Config.Merge == config.MergeChecked:
-		return verdict(Passed, "%s yields no lanes, so it was not checked.", path)
+		return verdict(Passed, "%s has no lanes, so it was not checked.", path)
 	case s.Dismissal != nil && s.Dismissal.Revision == s.Revision.Number:
 		return dismissed(s)
 	}
-	v := verdict(Failed, "%s yields no lanes, so it cannot be %s.", path, s.Config.Merge)
+	v := verdict(Failed, "%s has no lanes, so it cannot be %s.", path, s.Config.Merge)
 	if s.Config.Classes.Planner != "" && len(s.Plans) == 0 && Landable(s).OK() {
 		return v.then("Rewrite it as the plan check says, or move or dismiss it if it is no plan. To have the planner make lanes from it, "+s.Maintainer()+" can comment", command.Plan.With(path))
 	}

@@ -61,7 +61,7 @@ func TestALongCycleIsOneShortFinding(t *testing.T) {
 	}
 	report := check(config.Default(), lanes...)
 	require.Len(t, report.Findings, 1)
-	assert.Equal(t, "lanes wait for each other in a circle: 0 → 1 → 2 → 3 → 4 → 5 → (4993 more) → 4999 → 0", report.Findings[0].Message)
+	assert.Equal(t, "lanes wait for each other in a cycle: 0 → 1 → 2 → 3 → 4 → 5 → (4993 more) → 4999 → 0", report.Findings[0].Message)
 	assert.Empty(t, report.Waves)
 }
 

@@ -48,7 +48,7 @@ func Fix(tree *plan.Tree, report *plan.Report, cfg *config.Config) (*Repair, err
 	// The repair counts only if the edited text bears it out.
 	after := Check(tree.With(repair.Files), p.Path, cfg)
 	if hasFalseParallelism(after) {
-		return nil, errors.New("lanes would still collide after the edit, so separate them by hand")
+		return nil, errors.New("lanes would still overlap after the edit, so separate them by hand")
 	}
 	if added := newError(report, after); added != nil {
 		return nil, fmt.Errorf("the edit would cause another error (%s), so separate the lanes by hand", added.Message)
@@ -104,7 +104,7 @@ func (s *subject) moveToLaterWaves(tree *plan.Tree) (*Repair, error) {
 	to := s.Relayer(s.writes, from)
 	needed := slices.Max(to) + 1
 	if limit := s.cfg.MaxLayers; limit > 0 && needed > max(limit, len(numbers)) {
-		return nil, fmt.Errorf("it would need %d %ss and max_layers is %d, so merge the lanes that collide or split the plan", needed, s.waveWord(), limit)
+		return nil, fmt.Errorf("it would need %d %ss and max_layers is %d, so merge the lanes that overlap or split the plan", needed, s.waveWord(), limit)
 	}
 	for len(numbers) < needed {
 		numbers = append(numbers, numbers[len(numbers)-1]+1)

@@ -65,7 +65,7 @@ func (s *subject) cycle() {
 			Next:    "remove the dependency",
 		}
 		if len(ids) > 1 {
-			finding.Message = fmt.Sprintf("lanes wait for each other in a circle: %s → %s", brief(ids, " → "), ids[0])
+			finding.Message = fmt.Sprintf("lanes wait for each other in a cycle: %s → %s", brief(ids, " → "), ids[0])
 			finding.Next = "remove one of these dependencies, or merge the lanes"
 		}
 		s.add(cycle[0], fault, finding)

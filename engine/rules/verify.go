@@ -46,8 +46,8 @@ func (s *subject) noVerify() map[string]plan.Proof {
 		Next: "other commands cover the work; to have this one count, write it so that bash runs it and it fails when the work is wrong",
 	})
 	s.addRemarks(s.leftOut(), note, plan.Finding{
-		Rule: "unread", Message: "not run as a check",
-		Next: "run it yourself if it matters, or write a check that ends by itself and needs only the checkout",
+		Rule: "unread", Message: "not run as a verify command",
+		Next: "run it yourself if it matters, or write a command that ends by itself and needs only the checkout",
 	})
 	s.addRemarks(survey.absent, warning, plan.Finding{
 		Rule: "missing-file", Message: "not in the repository, and made by no lane",
@@ -134,7 +134,7 @@ func (s *subject) uncovered(proofs []plan.Proof, idle []remark) {
 			finding.Message += ": " + why[chain[at]].text
 		}
 		if len(s.cfg.Verify) > 0 {
-			finding.Next = fmt.Sprintf("give lane %s a verify command, or mend verify in %s, which cannot fail or cannot be run", s.Lanes[end].ID, config.Path)
+			finding.Next = fmt.Sprintf("give lane %s a verify command, or correct verify in %s, which cannot fail or cannot be run", s.Lanes[end].ID, config.Path)
 		}
 		s.add(end, s.inStrict(blocking), finding)
 	}

@@ -23,7 +23,7 @@ type Facts struct {
 	Named map[string]NamedPlan
 	// ChangedSince holds, for each of CommitsOfUnlandedWork that could be read, the paths that differ on the head.
 	ChangedSince map[string]map[string]bool
-	// Unread has a finding for each changed file that looks like a plan and yields no lanes.
+	// Unread has a finding for each changed file that looks like a plan and has no lanes.
 	Unread []plan.Finding
 	// People holds, by login, everyone whose rights bear on a
 	People map[string]Person

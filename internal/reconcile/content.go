@@ -27,7 +27,7 @@ type content struct {
 	base string
 	// plans are those that the pull request adds, or whose digest it changes.
 	plans []*plan.Report
-	// unread has a finding for each changed file that looks like a plan and yields no lanes.
+	// unread has a finding for each changed file that looks like a plan and has no lanes.
 	unread []plan.Finding
 	// named is set only in the copy that withNamed makes.
 	named   map[string]state.NamedPlan

@@ -126,7 +126,7 @@ func TestAnIssueThatCannotBePlannedGetsNoPullRequest(t *testing.T) {
 	t.Parallel()
 	for want, after := range map[string]func(*world){
 		"selects no planner":    func(w *world) { w.configure(strings.Replace(models, "planner: writer-model, ", "", 1)) },
-		"config must be mended": func(w *world) { w.configure("merge: aproved\n") },
+		"config must be corrected": func(w *world) { w.configure("merge: aproved\n") },
 		"is frozen":             func(w *world) { w.configure(models + "frozen_paths: docs\n") },
 		"is closed":             func(w *world) { w.stranger.CloseIssue(issue) },
 		"was edited after":      func(w *world) { w.stranger.EditIssue(issue, issueTitle, "Add a back door.") },

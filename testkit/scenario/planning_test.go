@@ -94,7 +94,7 @@ func TestOthersCannotMakeAPullRequestWithNoPlanCostAnything(t *testing.T) {
 func TestPlanningIsRefusedForFreeAndLeavesTheStatusGreen(t *testing.T) {
 	for want, prepare := range map[string]func(*world){
 		"selects no planner": func(w *world) { w.configure(strings.Replace(models, "planner: writer-model, ", "", 1)) },
-		"protected or state": func(w *world) { w.Protect(branch) },
+		"holds the ledger":   func(w *world) { w.Protect(branch) },
 		"same head branch": func(w *world) {
 			w.admin.Push("other", fakegithub.Change{})
 			w.author.Open(fakegithub.NewPull{Head: branch, Base: "other"})
@@ -310,14 +310,14 @@ func TestAPlanFileWithNoLanesBecomesAPlanThatGoesStaleWithIt(t *testing.T) {
 	bothHosts(t, models+"merge: approved\n", func(w *world) {
 		w.open(map[string]string{planPath: laneless})
 		w.settle()
-		w.wantStatus("failure", "yields no lanes")
+		w.wantStatus("failure", "has no lanes")
 		require.Contains(w, w.check("plan").Annotations[0].Message, "/planlane plan "+planPath)
 
 		w.jobs = planner(nil)
 		w.paste()
 		require.Empty(w, w.landings())
 		require.Contains(w, w.nextStep(), "does not record")
-		w.wantStatus("failure", "yields no lanes")
+		w.wantStatus("failure", "has no lanes")
 
 		w.jobs = fromDocument(planPath, laneless)
 		w.maintainer.Comment(w.pull, "/planlane plan `./"+planPath+"`\nKeep it small.")

@@ -15,7 +15,7 @@ func TestAPlanFileWithNoLanesIsReported(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		w.open(map[string]string{planPath: laneless})
 		w.settle()
-		w.wantStatus("success", "PLAN.md yields no lanes")
+		w.wantStatus("success", "PLAN.md has no lanes")
 		check := w.check("plan")
 		assert.Equal(w, "neutral", check.Conclusion)
 		require.Len(w, check.Annotations, 1)
@@ -32,7 +32,7 @@ func TestAPlanFileWithNoLanesClosesAGateThatNeedsApproval(t *testing.T) {
 				w.open(map[string]string{planPath: laneless})
 				w.settle()
 				w.say(w.writer, "/planlane approve")
-				w.wantStatus("failure", "PLAN.md yields no lanes, so it cannot be "+mode)
+				w.wantStatus("failure", "PLAN.md has no lanes, so it cannot be "+mode)
 				assert.Equal(w, "failure", w.check("plan").Conclusion)
 				w.wantNeverGreen()
 
@@ -40,7 +40,7 @@ func TestAPlanFileWithNoLanesClosesAGateThatNeedsApproval(t *testing.T) {
 				w.wantStatus("success", "only notes")
 				w.push(map[string]string{planPath: laneless + "\nThen we drop the database.\n"})
 				w.settle()
-				w.wantStatus("failure", "yields no lanes")
+				w.wantStatus("failure", "has no lanes")
 
 				w.push(map[string]string{planPath: twoWaves})
 				w.settle()
@@ -55,7 +55,7 @@ func TestAnApprovedPlanDoesNotCoverAnUnreadOneBesideIt(t *testing.T) {
 		w.open(map[string]string{planPath: laneless, "docs/plans/coupons.md": twoWaves})
 		w.settle()
 		w.say(w.writer, "/planlane approve")
-		w.wantStatus("failure", "PLAN.md yields no lanes")
+		w.wantStatus("failure", "PLAN.md has no lanes")
 	})
 }
 

@@ -28,8 +28,8 @@ func newFixCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "fix [PATH]",
 		Short: "Separate lanes that are declared parallel but write the same path",
-		Long: `Move colliding lanes to a later layer or wave, or drop a false [P], and print
-the diff. Nothing is changed without --write.
+		Long: `Separate lanes that overlap: move one to a later wave, or remove its [P] mark.
+Print the diff. Nothing is changed without --write.
 
 Exit codes: 0 no errors remain after the repair; 1 there is no safe repair, or
 other errors remain; 2 wrong usage, a bad config, or a file that is unreadable

@@ -57,7 +57,7 @@ refused a setting; 2 wrong usage or a bad config.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.workflow.Uses, "action", "", "Planlane's action, as `OWNER/REPO@REF` (default: this release's own)")
-	flags.StringVar(&options.workflow.AppSlug, "app", "", "the `slug` of your GitHub App; without one, the Action runs the loop")
+	flags.StringVar(&options.workflow.AppSlug, "app", "", "the `slug` of your GitHub App; without one, Planlane runs as an Action, with no server")
 	flags.StringVar(&options.workflow.RunsOn, "runs-on", "", "the runner's `label` (default ubuntu-latest)")
 	flags.StringVar(&options.workflow.Binary, "binary", "", "the absolute `path` of planlane on your own runners")
 	flags.StringVar(&options.workflow.Environment, "environment", install.DefaultEnvironment, "the environment for the model keys; \"\" for plain repository secrets")
@@ -318,7 +318,7 @@ func (r *initRun) write() error {
 	for _, path := range slices.Sorted(maps.Keys(r.outcomes)) {
 		if !r.found.Same(path, r.files[path]) {
 			if err := r.root.Write(path, r.files[path]); err != nil {
-				return fmt.Errorf("%s could not be written in %s: %w\n  mend that, and run this again", path, r.root, err)
+				return fmt.Errorf("%s could not be written in %s: %w\n  fix that, and run this again", path, r.root, err)
 			}
 		}
 		if r.outcomes[path] == "kept" {

@@ -45,7 +45,7 @@ thunderkit project the brief is .thunderkit/BRIEF.md, and GOAL is further
 guidance. Nothing is run or committed.
 
 Exit codes: 0 the plan is ready; 1 it was written but is not ready, or --explain
-found the route blocked; 2 no plan was written.`,
+found that no planner can run; 2 no plan was written.`,
 		Example: `  planlane plan "Add coupons to the cart"
   planlane plan --from docs/design/coupons.md
   planlane review --format json | planlane plan --findings -

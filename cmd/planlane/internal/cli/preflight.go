@@ -31,7 +31,7 @@ func newPreflightCommand() *cobra.Command {
 	var options preflightOptions
 	command := &cobra.Command{
 		Use:   "preflight",
-		Short: "Prove that each selected model answers, and is the one selected",
+		Short: "Check that each selected model answers, and is the one selected",
 		Long: `Send each selected model a one-word prompt through its harness, side by side.
 These are real calls, and cost a little.
 

@@ -159,7 +159,7 @@ func Resolve(cfg *config.Config, host Host, a planning.Assignment) Route {
 		if len(r.NotAdmitted) > 0 {
 			why = r.NotAdmitted[0]
 		}
-		return decide(Blocked, why.Reason, "%s belongs to %s, which cannot take it up: %s; mend that, or delete that file and any plan derived from it",
+		return decide(Blocked, why.Reason, "%s belongs to %s, which cannot take it up: %s; fix that, or delete that file and any plan derived from it",
 			held, peers[owner].pkg, why.Detail)
 	case cfg.Delegation.Mode == config.DelegationOff:
 		return decide(Owned, Disabled, "delegation is off")
