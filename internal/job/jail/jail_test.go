@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -210,6 +211,20 @@ func TestNoProcessOrVariableOfTheJobCanBeSeen(t *testing.T) {
 	assert.NotContains(t, output, "the-token-of-the-job")
 	assert.NotContains(t, output, os.Args[0])
 	assert.NotContains(t, output, "socket:")
+}
+
+func TestNodeSaysNothingOfTheProxyOnStandardError(t *testing.T) {
+	node, err := exec.LookPath("node")
+	if err != nil {
+		t.Skip("this test needs Node.js")
+	}
+	r := newRunner(t)
+	r.env["PATH"] += ":" + filepath.Dir(node)
+
+	// Only some versions raise this warning by themselves.
+	output := r.output(harness.Process{Argv: []string{node, "-e", "process.emitWarning('experimental', {code: 'UNDICI-EHPA'}); console.log('ran')"}})
+
+	assert.Equal(t, "ran", strings.TrimSpace(output))
 }
 
 func TestAProgramKeepsItsExitCodeAndLeavesNoChild(t *testing.T) {

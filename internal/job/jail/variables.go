@@ -15,11 +15,15 @@ var (
 	}
 )
 
+// With the first, Node.js 22 warns on standard error at every start, which fails a test that expects nothing there.
+// The option that silences one warning alone would stop versions before 20.11 from starting.
+var nodeSettings = []string{"NODE_USE_ENV_PROXY=1", "NODE_NO_WARNINGS=1"}
+
 const javaVariable = "JAVA_TOOL_OPTIONS"
 
 // environment adds to a program's variables what it needs to find its way out of the jail.
 func (j *Jail) environment(given []string) []string {
-	env := slices.Concat(given, []string{"NO_PROXY=localhost,127.0.0.1,::1", "no_proxy=localhost,127.0.0.1,::1", "NODE_USE_ENV_PROXY=1"})
+	env := slices.Concat(nodeSettings, given, []string{"NO_PROXY=localhost,127.0.0.1,::1", "no_proxy=localhost,127.0.0.1,::1"})
 	for _, name := range proxyVariables {
 		env = append(env, name+"=http://"+proxyAddress)
 	}
