@@ -16,16 +16,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"planlane/testkit/fakemodel"
+	"planlane/testkit/jailtest"
 )
 
 // step signals planlane the first time that it is called with a name, in each state of the run: so many orders, landings, outcomes and ended jobs.
+// One that lingers has a child in a process group of its own, as agent CLIs do.
 const step = `#!/bin/sh
 PATH=/usr/bin:/bin; cd %s; run=repo/.git/planlane/PLAN
 state=$(cat $run/ledger.json 2>/dev/null | grep -cE '"(id|landing|outcome)"')-$(ls $run/runs/*/*/ended 2>/dev/null | wc -l)
 mkdir "steps/$1-$state" 2>/dev/null || exit 0
-echo $$ >> signalled
+[ "$2" != lingers ] || setsid sleep 600 &
 kill -%s $(cat pid)
-[ "$2" != lingers ] || exec sleep 600
+wait
 `
 
 // gitWithSteps has a step after each call that starts a pass, makes a landing or moves the branch, and one before that move.
@@ -39,32 +41,92 @@ esac
 %[2]s "$@" && %[1]s/step $name
 `
 
+// verifyWithStep has a step in each verify job. In a lane's own job, that lane has yet to pass.
+const verifyWithStep = `#!/bin/sh
+for job in %[1]s/repo/.git/planlane/PLAN/runs/*/planlane-verify; do
+	[ ! -d $job ] || [ -e $job/ended ] || %[1]s/step verify lingers
+done
+test -s $1.txt
+`
+
 func TestARunThatIsKilledAtEachStepLosesNoLaneAndLeavesNoAgent(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it starts a run some dozens of times")
 	}
-	t.Run("kill -9", func(t *testing.T) { signalAtEachStep(t, "KILL", 20) })
-	t.Run("Ctrl-C", func(t *testing.T) { signalAtEachStep(t, "INT", 5) })
+	t.Run("kill -9", func(t *testing.T) {
+		signalAtEachStep(t, "KILL", "read commit before-move move review setup lane1 lane2 lane3 verify")
+	})
+	t.Run("Ctrl-C", func(t *testing.T) { signalAtEachStep(t, "INT", "review lane1 lane2 lane3") })
+}
+
+// killSite is a folder with an empty repository, in which runs are killed.
+type killSite struct {
+	*testing.T
+	dir string
+}
+
+func newKillSite(t *testing.T) killSite {
+	s := killSite{t, t.TempDir()}
+	require.NoError(t, os.Mkdir(filepath.Join(s.dir, "repo"), 0o755))
+	_, err := s.shell("mkdir ../steps ../tmp; git init -q -b main; git -c user.name=Writer -c user.email=writer@example.com commit -q --allow-empty -m Start")
+	require.NoError(t, err)
+	return s
+}
+
+func (s killSite) write(name, content string) {
+	require.NoError(s, os.MkdirAll(filepath.Dir(filepath.Join(s.dir, name)), 0o755))
+	require.NoError(s, os.WriteFile(filepath.Join(s.dir, name), []byte(content), 0o755))
+}
+
+func (s killSite) shell(script string) (string, error) {
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir = filepath.Join(s.dir, "repo")
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + filepath.Join(s.dir, "tmp"), fakemodel.KeyEnv + "=" + fakemodel.Key}
+	output, err := cmd.CombinedOutput()
+	return string(output), err
+}
+
+// run gives planlane a PATH that all its descendants inherit, and that no other process has.
+func (s killSite) run() (string, error) {
+	return s.shell("echo $$ > ../pid; PATH=" + s.dir + "/bin:$PATH exec planlane run --yes --config ../config.yml")
+}
+
+// assertNothingIsLeft waits until no run has a process or a checkout.
+func (s killSite) assertNothingIsLeft() {
+	assert.EventuallyWithT(s, func(t *assert.CollectT) {
+		left, _ := s.shell("ls ../tmp; grep -lsF PATH=" + s.dir + "/bin: /proc/[0-9]*/environ")
+		assert.Empty(t, left)
+	}, time.Minute, 20*time.Millisecond)
+}
+
+func TestAJailedAgentEndsWithItsRun(t *testing.T) {
+	jailtest.Require(t)
+	s := newKillSite(t)
+	provider := fakemodel.New()
+	provider.Script(func(r fakemodel.Request) fakemodel.Reply {
+		if r.Turn > 0 {
+			_, _ = s.shell("kill -KILL $(cat ../pid)")
+		}
+		return obeyAgentLines(r)
+	})
+	server := httptest.NewServer(provider)
+	defer server.Close()
+	s.write("config.yml", fakemodel.Config(server.URL, "scripted-agent"))
+	s.write("repo/PLAN.md", "### Task 1: Write\n\n**Files:**\n- Create: `1.txt`\n\n- [ ] Agent: setsid -f sleep 600 > /dev/null 2>&1\n- [ ] Run: `test -s 1.txt`\n")
+
+	output, err := s.run()
+
+	require.ErrorContains(t, err, "signal: killed", output)
+	s.assertNothingIsLeft()
 }
 
 // signalAtEachStep runs three lanes, of which the first two share a job. INT comes only while a model is at work.
-func signalAtEachStep(t *testing.T, signal string, leastStarts int) {
-	dir := t.TempDir()
-	write := func(name, content string) {
-		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o755))
-	}
-	shell := func(script string) (string, error) {
-		cmd := exec.Command("sh", "-ec", script)
-		cmd.Dir = filepath.Join(dir, "repo")
-		cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + filepath.Join(dir, "tmp"), fakemodel.KeyEnv + "=" + fakemodel.Key}
-		output, err := cmd.CombinedOutput()
-		return string(output), err
-	}
+func signalAtEachStep(t *testing.T, signal, steps string) {
+	s := newKillSite(t)
 	provider := fakemodel.New()
 	provider.Script(func(r fakemodel.Request) fakemodel.Reply {
 		if r.IsReview() {
-			_, _ = shell("../step review")
+			_, _ = s.shell("../step review")
 		}
 		return obeyAgentLines(r)
 	})
@@ -74,22 +136,21 @@ func signalAtEachStep(t *testing.T, signal string, leastStarts int) {
 	var plan strings.Builder
 	for id := 1; id <= 3; id++ {
 		fmt.Fprintf(&plan, "### Task %d: Write\n\n**Files:**\n- Create: `%[1]d.txt`\n\n- [ ] Agent: echo %[1]d >> %[2]s/tries; echo work >> %[1]d.txt; %[2]s/step lane%[1]d lingers\n"+
-			"- [ ] Run: `test -s %[1]d.txt`\n\n", id, dir)
+			"- [ ] Verify: `sh %[2]s/verify %[1]d`\n\n", id, s.dir)
 	}
-	write("repo/PLAN.md", plan.String())
+	s.write("repo/PLAN.md", plan.String())
 	config := "jail: none\npack: 2\norder: written\n" + fakemodel.Config(server.URL, "scripted-agent")
-	write("step", fmt.Sprintf(step, dir, signal))
+	s.write("step", fmt.Sprintf(step, s.dir, signal))
+	s.write("verify", "#!/bin/sh\ntest -s $1.txt\n")
 	if git, err := exec.LookPath("git"); assert.NoError(t, err) && signal == "KILL" {
-		write("bin/git", fmt.Sprintf(gitWithSteps, dir, git))
-		config += fmt.Sprintf("setup: ['%s/step setup lingers']\n", dir)
+		s.write("bin/git", fmt.Sprintf(gitWithSteps, s.dir, git))
+		s.write("verify", fmt.Sprintf(verifyWithStep, s.dir))
+		config += fmt.Sprintf("setup: ['%s/step setup lingers']\n", s.dir)
 	}
-	write("config.yml", config)
-	_, err := shell("mkdir ../steps ../tmp; git init -q -b main; git -c user.name=Writer -c user.email=writer@example.com commit -q --allow-empty -m Start")
-	require.NoError(t, err)
+	s.write("config.yml", config)
 
-	starts := 1
-	for ; ; starts++ {
-		output, err := shell("echo $$ > ../pid; PATH=" + dir + "/bin:$PATH exec planlane run --yes --config ../config.yml")
+	for starts := 1; ; starts++ {
+		output, err := s.run()
 		if err == nil {
 			break
 		}
@@ -100,8 +161,9 @@ func signalAtEachStep(t *testing.T, signal string, leastStarts int) {
 		}
 	}
 
-	assert.Greater(t, starts, leastStarts)
-	landed, err := shell("git log --reverse --format=%s planlane/PLAN; git show planlane/PLAN:1.txt planlane/PLAN:2.txt planlane/PLAN:3.txt; cat ../tries; git status --short")
+	reached, _ := s.shell("ls ../steps | sed 's/-[0-9]*-[0-9]*$//' | uniq")
+	assert.ElementsMatch(t, strings.Fields(steps), strings.Fields(reached))
+	landed, err := s.shell("git log --reverse --format=%s planlane/PLAN; git show planlane/PLAN:1.txt planlane/PLAN:2.txt planlane/PLAN:3.txt; cat ../tries; git status --short")
 	require.NoError(t, err, landed)
 	assert.Equal(t, `Start
 plan(PLAN): Take the plan from the work tree
@@ -119,8 +181,5 @@ work
 3
 ?? PLAN.md
 `, landed, "each lane is tried twice: once to be cut short, and once to its end")
-	assert.EventuallyWithT(t, func(t *assert.CollectT) {
-		left, _ := shell(`ls ../tmp; for pid in $(cat ../signalled); do grep -s '^State:.[^Z]' /proc/$pid/status || true; done`)
-		assert.Empty(t, left)
-	}, time.Minute, 20*time.Millisecond)
+	s.assertNothingIsLeft()
 }
