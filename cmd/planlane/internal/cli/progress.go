@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/charmbracelet/x/term"
 	"github.com/mattn/go-isatty"
 
 	"planlane/engine/escape"
@@ -62,4 +63,14 @@ func isCapableTerminal(out io.Writer) bool { return isTerminal(out) && os.Getenv
 func isTerminal(out io.Writer) bool {
 	file, ok := out.(*os.File)
 	return ok && isatty.IsTerminal(file.Fd())
+}
+
+// widthOf returns a terminal's columns, or for anything else as many as read well in a log.
+func widthOf(out io.Writer) int {
+	if file, ok := out.(*os.File); ok {
+		if width, _, err := term.GetSize(file.Fd()); err == nil && width > 0 {
+			return width
+		}
+	}
+	return 100
 }

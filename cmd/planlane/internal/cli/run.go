@@ -135,7 +135,7 @@ func runRun(ctx context.Context, out io.Writer, options runOptions) error {
 	colour := isCapableTerminal(text) && display.Colour
 	outcome := proposal.Run(ctx, display)
 	for {
-		fmt.Fprint(text, outcome.Text(colour))
+		fmt.Fprint(text, outcome.Text(widthOf(text), colour))
 		if !person.present() || options.format == "json" {
 			break
 		}

@@ -73,9 +73,8 @@ func (h *Host) run(ctx context.Context, display Display, before *state.State, co
 	return o
 }
 
-// Text shows the lanes, and says what was proven or what stopped the run.
-func (o *Outcome) Text(colour bool) string {
-	const width = 100
+// Text shows the lanes in a table of this width, and says what was proven or what stopped the run.
+func (o *Outcome) Text(width int, colour bool) string {
 	var t text
 	rows, spent := o.rows()
 	t.WriteString(strings.Join(table(rows, width, colour), "\n") + "\n\n")
@@ -118,23 +117,37 @@ func (o *Outcome) rows() ([]row, ledger.Usage) {
 // describeTrouble shows the end of each failed command's output, and the findings of a review that did not pass.
 func (o *Outcome) describeTrouble(t *text) {
 	const shownLines = 20
-	for _, failure := range o.state.Failures {
-		for _, lane := range failure.Order.Lanes {
-			if lane.Problem == "" || lane.Cause.FollowsAnother() {
-				continue
-			}
-			t.line("%s: %s", gate.Trouble(&lane), wording.Sentence(lane.Problem))
-			t.block("  $ ", lane.Command)
-			lines := slices.Collect(strings.Lines(lane.Output))
-			for _, line := range lines[max(len(lines)-shownLines, 0):] {
-				t.block("  | ", line)
-			}
-			t.line("")
+	for _, lane := range o.troubles() {
+		t.line("%s: %s", gate.Trouble(lane), wording.Sentence(lane.Problem))
+		t.block("  $ ", lane.Command)
+		lines := slices.Collect(strings.Lines(lane.Output))
+		for _, line := range lines[max(len(lines)-shownLines, 0):] {
+			t.block("  | ", line)
 		}
+		t.line("")
 	}
 	if review := o.failedReview(); review != nil {
 		t.WriteString(escape.Plain(checks.ReviewText(*review)) + "\n")
 	}
+}
+
+// troubles returns the failed lanes that nobody has answered.
+// A cause that is no lane's own, as when the project's check failed before any work, is there once.
+func (o *Outcome) troubles() (lanes []*ledger.LaneRecord) {
+	for _, failure := range o.state.Failures {
+		atFault := state.AtFault(failure.Order)
+		for i := range failure.Order.Lanes {
+			lane := &failure.Order.Lanes[i]
+			answered := slices.Contains(atFault, lane) && !slices.Contains(failure.Lanes, lane)
+			repeats := len(atFault) == 0 && slices.ContainsFunc(lanes, func(shown *ledger.LaneRecord) bool {
+				return shown.Problem == lane.Problem && shown.Command == lane.Command
+			})
+			if lane.Problem != "" && !lane.Cause.FollowsAnother() && !answered && !repeats {
+				lanes = append(lanes, lane)
+			}
+		}
+	}
+	return lanes
 }
 
 // failedReview returns nil if no review has answers that hold the run back.
