@@ -93,10 +93,17 @@ func git(ctx context.Context, dir string, arguments ...string) (string, error) {
 	return output(ctx, dir, []string{"GIT_CONFIG_NOSYSTEM=1"}, "git", append(settings, arguments...)...)
 }
 
-// output runs a program with none of the user's environment but PATH.
-func output(ctx context.Context, dir string, environment []string, program string, arguments ...string) (string, error) {
+// command gets none of the user's environment but PATH.
+func command(ctx context.Context, dir string, environment []string, program string, arguments ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, arguments...)
-	cmd.Dir, cmd.Env = dir, append([]string{"PATH=" + os.Getenv("PATH")}, environment...)
+	cmd.Dir = dir
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH")}, environment...)
+	return cmd
+}
+
+// output runs a command, and returns what it printed.
+func output(ctx context.Context, dir string, environment []string, program string, arguments ...string) (string, error) {
+	cmd := command(ctx, dir, environment, program, arguments...)
 	printed, err := cmd.CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("%s: %w\n%.2000s", cmd, err, printed)

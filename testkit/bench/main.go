@@ -38,6 +38,7 @@ var parts = []part{
 	{"gate", measureGate},
 	{"cli", measureCLI},
 	{"lane", measureLane},
+	{"run", measureRun},
 	{"gateway", measureGateway},
 	{"cost", measureCost},
 }

@@ -21,8 +21,8 @@ func TestEveryPartRuns(t *testing.T) {
 	jailtest.Require(t)
 	var stdout, stderr strings.Builder
 	require.Zero(t, Main([]string{"-quick"}, &stdout, &stderr), stderr.String())
-	assert.Equal(t, 10, strings.Count(stdout.String(), "| not judged |"), stdout.String())
-	for _, name := range []string{"App: approval", "Gate job: push", "planlane check", "lane job", "gateway"} {
+	assert.Equal(t, 12, strings.Count(stdout.String(), "| not judged |"), stdout.String())
+	for _, name := range []string{"App: approval", "Gate job: push", "planlane check", "lane job", "planlane run", "gateway"} {
 		assert.Contains(t, stdout.String(), name)
 	}
 }
