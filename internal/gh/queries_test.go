@@ -55,6 +55,11 @@ func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
 	}
 	writer.Enqueue(f.pull)
 	ok(f.client.MergeQueue(ctx, "main"))
+	workflow, err := gh.New(gh.Options{
+		URL: f.URL(), App: gh.ActionsApp, Authenticated: gh.Token(f.JobToken(fakegithub.Permissions{"contents": "read", "statuses": "read"}), schema.Optional(t).Transport(f.GitHub)),
+	}, fakegithub.Repo)
+	require.NoError(t, err)
+	ok(workflow.MergeQueue(ctx, "main"))
 	ok(f.client.OpenPulls(ctx))
 	ok(f.client.Issue(ctx, writer.OpenIssue("Coupons", "Add them.")))
 	ok(f.client.Tree(ctx, f.Head("topic"), &treeCache{}, gh.TreeGuess{MostlyCached: true, Changed: []string{"no/such"}}))
@@ -69,6 +74,14 @@ func TestEveryOperationFitsGitHubsSchema(t *testing.T) {
 	require.NoError(t, new(gh.LedgerWriter).Write(ctx, f.client, pull.Repository, pull.Repository.Ledger.Record, nil, ""))
 	ok(f.client.Claims(ctx, pull.Repository.Ledger))
 	ok(f.client.LedgerAt(ctx, repo, pull.Repository.Ledger.Head, f.pull))
+
+	writer.Push("above", fakegithub.Change{Parent: "topic", Files: map[string]string{"d": ""}})
+	above := writer.Open(fakegithub.NewPull{Head: "above", Base: "topic"})
+	f.Stack(f.pull, above)
+	layer, err := f.client.Pull(ctx, above, gh.Expect{})
+	require.NoError(t, err)
+	require.NoError(t, f.client.LoadStack(ctx, layer))
+	assert.Equal(t, []int{f.pull}, layer.Below)
 
 	f.LagHead(f.pull)
 	next := f.As("stranger").Push("stranger:topic", fakegithub.Change{Parent: "topic", Files: map[string]string{"c": ""}})

@@ -100,6 +100,8 @@ func (s *striker) play(w *world) (struck []faultPoint) {
 // catchUp delivers events. The App's queue, or else the sweep, then looks again for a run that never came.
 func (w *world) catchUp() {
 	w.deliver()
+	require.NoError(w, w.host.awaitQuota())
+	w.deliver()
 	if len(w.queued()) == 0 && w.hasOpenOrder() {
 		w.wait(3 * time.Minute)
 		require.NoError(w, w.host.sweep())
