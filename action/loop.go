@@ -49,8 +49,8 @@ func (s *step) reconcile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The workflow's condition has filtered the events. A run that got here may have displaced
-	// one that waited in the concurrency group, so it reconciles whatever its own event was.
+	// The workflow's condition has filtered the events. Without `queue: max`, a run that got here may have
+	// displaced one that waited in the concurrency group, so it reconciles whatever its own event was.
 	pull := event.PullRequest.Number
 	switch {
 	case s.context.EventName == "merge_group":

@@ -164,7 +164,7 @@ func TestTheLoopGetsTheLandingAppsTokenAndGoesOnWithoutIt(t *testing.T) {
 			options := action.WorkflowOptions{Uses: "test/planlane@v1", Binary: r.dir + "/planlane", LandingApp: true}
 			r.write("repository/"+action.LoopWorkflowPath, string(generateForTools(t, options)[action.LoopWorkflowPath]))
 			r.write("planlane", "#!/bin/sh\necho $INPUT_TOKEN $INPUT_LANDING_TOKEN >> "+r.dir+"/calls\n")
-			r.write("app/action.yml", `inputs: {app-id: {}, private-key: {}, permission-contents: {}}
+			r.write("app/action.yml", `inputs: {client-id: {}, private-key: {}, permission-contents: {}}
 outputs:
   token:
     value: ${{ steps.mint.outputs.token }}
@@ -173,7 +173,7 @@ runs:
   steps:
     - id: mint
       shell: bash
-      run: test '${{ inputs.private-key }}' = right && echo 'token=token-of-${{ inputs.app-id }}' >> "$GITHUB_OUTPUT"
+      run: test '${{ inputs.private-key }}' = right && echo 'token=token-of-${{ inputs.client-id }}' >> "$GITHUB_OUTPUT"
 `)
 
 			calls, log, err := r.play(action.LoopWorkflowPath, "workflow_dispatch", `{"inputs": {"pr": "1"}}`, "--var", "PLANLANE_APP_ID="+c.id,

@@ -1,13 +1,13 @@
 package action_test
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -18,6 +18,7 @@ import (
 
 	"planlane/action"
 	"planlane/engine/ledger"
+	"planlane/internal/reconcile"
 )
 
 var modelKeys = []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY"}
@@ -45,6 +46,8 @@ type workflowFile struct {
 	Jobs      map[string]struct {
 		Permissions map[string]string
 		Steps       []workflowStep
+		Environment map[string]string
+		Concurrency struct{ Group, Queue string }
 	}
 }
 
@@ -55,12 +58,14 @@ func generate(t *testing.T, options action.WorkflowOptions) map[string][]byte {
 	return files
 }
 
-// generateForTools leaves out the key cache-mode, which is newer than act 0.2.89 and actionlint 1.7.12.
+// newKeys are the lines that act 0.2.89 rejects. actionlint 1.7.12 knows only deployment.
+var newKeys = regexp.MustCompile(`(?m)^ *(cache-mode|queue|deployment): .*\n`)
+
 func generateForTools(t *testing.T, options action.WorkflowOptions) map[string][]byte {
 	t.Helper()
 	files := generate(t, options)
 	for name, text := range files {
-		files[name] = bytes.Replace(text, []byte("\ncache-mode: read\n"), []byte("\n"), 1)
+		files[name] = newKeys.ReplaceAll(text, nil)
 	}
 	return files
 }
@@ -100,6 +105,8 @@ func TestExampleWorkflowsAreTheGeneratedOnes(t *testing.T) {
 
 func TestWorkflowsPassActionlint(t *testing.T) {
 	actionlint := requireTool(t, "actionlint")
+	// actionlint 1.7.12 knows create-github-app-token as it was before v3.1.
+	const newInput = `^(missing input "app-id"|input "client-id" is not defined)`
 	variants := append(slices.Collect(maps.Values(exampleWorkflows)),
 		action.WorkflowOptions{Uses: "a/b@v1", Binary: "/opt/my tools/planlane", RunsOn: "self-hosted", Environment: "keys: all"},
 		action.WorkflowOptions{Uses: "a/b@v1", SignIns: []string{"bedrock"}},
@@ -107,7 +114,7 @@ func TestWorkflowsPassActionlint(t *testing.T) {
 		action.WorkflowOptions{Uses: "a/b@v1", LandingApp: true, Setup: toolchains})
 	for _, options := range variants {
 		for name, text := range generateForTools(t, options) {
-			lint := exec.Command(actionlint, "-stdin-filename", name, "-")
+			lint := exec.Command(actionlint, "-ignore", newInput, "-stdin-filename", name, "-")
 			lint.Stdin = strings.NewReader(string(text))
 			output, err := lint.CombinedOutput()
 			assert.NoError(t, err, "%s", output)
@@ -138,6 +145,28 @@ func TestWorkflowsKeepCodeKeysAndWriteAccessApart(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestJobsLeaveNoDeploymentsOrCancelledChecks(t *testing.T) {
+	var keepers []string
+	queues := map[string]string{}
+	for _, text := range generate(t, action.WorkflowOptions{Uses: "a/b@v1", Environment: "keys"}) {
+		for name, job := range parseWorkflow(t, text).Jobs {
+			if job.Environment != nil {
+				keepers = append(keepers, name)
+				assert.Equal(t, map[string]string{"name": "keys", "deployment": "false"}, job.Environment)
+			}
+			if job.Concurrency.Group != "" {
+				queues[name] = job.Concurrency.Queue
+			}
+		}
+	}
+	assert.ElementsMatch(t, []string{"lane", "review"}, keepers)
+	assert.Equal(t, "max", queues["settle"])
+	exception := regexp.MustCompile(`^\$\{\{ startsWith\(inputs.pr, '(.+)'\) && 'single' \|\| 'max' }}$`).FindStringSubmatch(queues["reconcile"])
+	require.NotNil(t, exception, queues["reconcile"])
+	_, isAlarm := reconcile.AlarmIn(exception[1] + "1800000000")
+	assert.True(t, isAlarm, "only alarms displace each other")
 }
 
 func TestWorkWorkflowUsesTheNamesThatTheLoopLooksFor(t *testing.T) {

@@ -76,7 +76,7 @@ func (p Pull) Comment() string {
 	if p.hasLanes() {
 		p.showRun(&body, forecast)
 	}
-	return body.String() + marker(p.Sequence)
+	return body.String() + p.Links.otherChecks(body.String()) + marker(p.Sequence)
 }
 
 // ConflictNote says why labels and pushes get no answer.

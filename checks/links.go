@@ -3,9 +3,11 @@ package checks
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"planlane/engine/escape"
 	"planlane/engine/ledger"
 )
 
@@ -34,6 +36,20 @@ func (l Links) check(text, name string) string {
 		return l.commit(text, l.Head+"/checks")
 	}
 	return l.link(text, "runs", l.Checks[name])
+}
+
+// otherChecks is a paragraph that links each check which the comment does not yet, or "".
+func (l Links) otherChecks(comment string) string {
+	var links []string
+	for _, name := range slices.Sorted(maps.Keys(l.Checks)) {
+		if !strings.Contains(comment, strings.TrimPrefix(l.check("", name), "[]")) {
+			links = append(links, l.check(escape.Phrase(strings.TrimPrefix(name, "planlane / ")), name))
+		}
+	}
+	if len(links) == 0 {
+		return ""
+	}
+	return "**Other checks:** " + strings.Join(links, ", ") + "\n\n"
 }
 
 func (l Links) run(text string, id int64) string { return l.link(text, "actions/runs", id) }

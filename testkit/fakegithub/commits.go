@@ -229,7 +229,7 @@ func (g *GitHub) signedCommit(login, message string, tree plumbing.Hash, parents
 		Committer: object.Signature{Name: "GitHub", Email: "noreply@github.com", When: g.now()},
 		Message:   message, TreeHash: tree, ParentHashes: parents,
 	})
-	g.git.signed[hash] = true
+	g.git.signed[hash] = g.quirk != SignsNothing
 	return hash
 }
 

@@ -76,6 +76,8 @@ type GitHub struct {
 	protected map[string]bool
 	activity  []move
 	settings
+	neighbours map[string]Neighbour
+	quirk      Quirk
 
 	app    Registration
 	drafts map[string]*draft
@@ -138,6 +140,7 @@ func New(reporter Reporter, options Options) *GitHub {
 		checks:    map[int64]*Check{},
 		artifacts: map[int64]*Artifact{},
 
+		neighbours:   map[string]Neighbour{},
 		encodedRepos: map[repoState]json.RawMessage{},
 	}
 	g.created = g.now()

@@ -148,7 +148,7 @@ func (c *call) updateRefs(args arguments) any {
 	for _, update := range in.RefUpdates {
 		now, after := c.git.refs[update.Name], plumbing.NewHash(update.AfterOID)
 		switch {
-		case update.BeforeOID != "" && update.BeforeOID != now.String():
+		case update.BeforeOID != "" && update.BeforeOID != now.String() && c.quirk != IgnoresBeforeOID:
 			// GitHub gives this failure no type of its own.
 			return queryFault("", "Something went wrong while executing your query.")
 		case c.mayMoveTo(c.who.login, update.Name, after) != nil:

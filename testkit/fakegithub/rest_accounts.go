@@ -74,8 +74,11 @@ func (c *call) getMembership() (any, error) {
 }
 
 func (c *call) getRepository() (any, error) {
+	if neighbour, found := c.neighbour(); found {
+		return c.neighbourJSON(neighbour), nil
+	}
 	has := func(role string) bool { return c.hasRole(c.who.login, role) }
-	return c.repoJSON(Owner).with(fields{
+	return c.repoJSON(Owner).with(visibilityJSON(c.visibility)).with(fields{
 		"permissions": fields{"admin": has("admin"), "maintain": has("maintain"), "push": has("write"), "triage": has("triage"), "pull": true},
 	}), nil
 }

@@ -35,6 +35,7 @@ func (c *call) createPull() (any, error) {
 	if c.actionsOpenNoPulls && c.who.login == ActionsBot {
 		return nil, errActionsOpenNoPulls
 	}
+	spec.Draft = spec.Draft && c.quirk != IgnoresDraft
 	pr, err := c.openPull(c.who.login, spec)
 	if err != nil {
 		return nil, err

@@ -53,7 +53,7 @@ func (c *call) createDispatch() (any, error) {
 		return nil, err
 	}
 	run, err := c.dispatch(c.who.login, c.r.PathValue("file"), body.Ref, body.Inputs)
-	if err != nil || !body.ReturnRunDetails {
+	if err != nil || !body.ReturnRunDetails || c.quirk == IgnoresRunDetails {
 		return nil, err
 	}
 	c.status = http.StatusOK

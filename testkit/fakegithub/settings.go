@@ -31,6 +31,7 @@ type settings struct {
 	disabled map[string]string
 	// approvals holds what classic protection asks of a pull request, by ref. It is only stored.
 	approvals          map[string]int
+	visibility         string
 	freePlan           bool
 	actionsOpenNoPulls bool
 }
@@ -52,6 +53,8 @@ func settingsRoutes() []*route {
 		{"GET ~/branches", reads("contents"), ok, (*call).listBranches},
 		{"GET ~/branches/{branch}/protection", need{scope: "administration", role: "admin"}, ok, (*call).getProtection},
 		{"GET ~/actions/workflows/{file}", reads("actions"), ok, (*call).getWorkflow},
+		{"GET ~/actions/permissions/workflow", need{scope: "administration", role: "admin"}, ok, (*call).getWorkflowPermissions},
+		{accessRoute, need{scope: "administration", role: "admin"}, ok, (*call).getAccess},
 
 		{"GET ~/rulesets", metadata, ok, paid((*call).listRulesets)},
 		{"POST ~/rulesets", administer, created, paid((*call).createRuleset)},
@@ -161,6 +164,10 @@ func (c *call) getWorkflow() (any, error) {
 		"id": idOf(name), "node_id": nodeID("W", idOf(name)), "name": file, "path": name, "state": cmp.Or(c.disabled[file], "active"),
 		"created_at": c.created, "updated_at": c.created, "url": self, "html_url": self, "badge_url": self,
 	}, nil
+}
+
+func (c *call) getWorkflowPermissions() (any, error) {
+	return fields{"default_workflow_permissions": "read", "can_approve_pull_request_reviews": !c.actionsOpenNoPulls}, nil
 }
 
 func (c *call) listSecrets(place string) (any, error) {

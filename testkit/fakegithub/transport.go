@@ -208,7 +208,9 @@ func (c *call) admit() error {
 		return c.unknownRoute()
 	}
 	if repo := c.r.PathValue("repo"); repo != "" && !isThisRepo(c.r.PathValue("owner"), repo) {
-		return errNotFound
+		if _, served := c.neighbour(); !served {
+			return errNotFound
+		}
 	}
 	return c.authorize(c.who, c.route.need)
 }

@@ -27,8 +27,9 @@ const (
 	exampleProject = "examples/greeter"
 	examplePlan    = "examples/more-languages.md"
 
+	actionRepository = "planlane/planlane"
 	// actionName is what the workflows call the action. act finds it on disk.
-	actionName = "planlane/planlane@sandbox"
+	actionName = actionRepository + "@sandbox"
 	// shortTimeout ends a verify command that never would, such as a development server.
 	shortTimeout = "budget: {timeout: 2m}\n"
 	noJail       = "jail: none\n"
@@ -162,6 +163,7 @@ func (s *sandbox) firstCommit(ctx context.Context, built tools, modelsURL string
 
 func (s *sandbox) startGitHub(url string, files map[string]string) http.Handler {
 	s.github = fakegithub.New(reporter{s.log}, fakegithub.Options{Files: files, URL: url, Dir: filepath.Join(s.dir, "git"), Latency: s.latency, Empty: s.empty})
+	s.github.SetNeighbour(actionRepository, fakegithub.Neighbour{Visibility: "public"})
 	s.github.Subscribe(func(fakegithub.Event) { s.events.Add(1) })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == requestsPath {

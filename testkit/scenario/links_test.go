@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"planlane/engine/ledger"
+	"planlane/testkit/fakegithub"
 
 	"github.com/stretchr/testify/assert"
 )
@@ -37,4 +38,31 @@ func TestTheCommentLinksToLiveLogsAndChecksAndACheckToItsWork(t *testing.T) {
 		assert.NotContains(w, w.check("lane 2").Summary, run)
 		assert.Empty(w, writes(w.requestsIn(w.reconcile)))
 	})
+}
+
+func TestTheCommentLinksEveryCheckOnceNothingIsAtWork(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, newAction, models, true)
+	wantLinked := func(name string) {
+		t.Helper()
+		assert.NotZero(t, w.check(name).ID, name)
+		for _, check := range w.Checks(w.head()) {
+			assert.Contains(t, w.comment().Body, fmt.Sprintf("/runs/%d)", check.ID), check.Name)
+		}
+		assert.Empty(t, writes(w.requestsIn(w.reconcile)))
+	}
+	large := "# Coupons\n\n"
+	for i := range 9 {
+		large += task(fmt.Sprint(i+1), fmt.Sprint(i, ".txt"), "none")
+	}
+	w.jobs = failing("2")
+	w.open(map[string]string{planPath: large})
+	w.settle()
+	w.say(w.writer, "/planlane approve "+w.head())
+	w.say(w.maintainer, "/planlane run")
+	wantLinked("lanes")
+
+	w.author.Push(branch, fakegithub.Change{Delete: []string{planPath}})
+	w.settle()
+	wantLinked("plan")
 }

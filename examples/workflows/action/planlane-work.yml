@@ -163,6 +163,7 @@ jobs:
     timeout-minutes: 75 # it may have to wait an hour for GitHub's API quota
     concurrency:
       group: planlane-${{ inputs.pr }}
+      queue: max
     permissions:
       actions: write # dispatch and cancel orders, read their results
       checks: write

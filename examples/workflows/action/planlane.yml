@@ -51,9 +51,11 @@ jobs:
       contains(github.event.changes.body.from || github.event.comment.body, '<!-- planlane'))))
     runs-on: ubuntu-latest
     timeout-minutes: 75 # it may have to wait an hour for GitHub's API quota
-    # The group is the job's, so a skipped run cannot displace one that waits.
+    # Jobs queue, as one that is displaced stays on the pull request as a cancelled check.
+    # Of those that only wait for the API quota, one is enough.
     concurrency:
       group: planlane-${{ github.event.pull_request.number || github.event.issue.number || inputs.pr || github.event.merge_group.head_sha }}
+      queue: ${{ startsWith(inputs.pr, 'after-') && 'single' || 'max' }}
     permissions:
       actions: write # dispatch and cancel orders, read their results
       checks: write

@@ -43,7 +43,9 @@ jobs:
     permissions:
       actions: read
       contents: read
-    environment: "planlane"
+    environment:
+      name: "planlane"
+      deployment: false # it only holds the keys
     steps:
       - name: Check that this run owns the order
         uses: OWNER/planlane@REF
@@ -131,7 +133,9 @@ jobs:
     permissions:
       actions: read
       contents: read
-    environment: "planlane"
+    environment:
+      name: "planlane"
+      deployment: false # it only holds the keys
     steps:
       # Your set-up steps: only what installs a harness of your own.
 

@@ -21,6 +21,8 @@ type Client struct {
 	DefaultBranch string
 	// URL is the repository's web page.
 	URL string
+	// Visibility is public, internal or private.
+	Visibility string
 	// Admin is set if the token's owner is an admin of the repository.
 	Admin bool
 
@@ -46,7 +48,7 @@ func Open(ctx context.Context, options gh.Options, repository string) (*Client, 
 	}
 	return &Client{
 		Owner: found.GetOwner().GetLogin(), Name: found.GetName(), DefaultBranch: found.GetDefaultBranch(), URL: found.GetHTMLURL(),
-		Admin: found.Permissions["admin"], organization: found.GetOwner().GetType() == "Organization", rest: rest,
+		Visibility: found.GetVisibility(), Admin: found.Permissions["admin"], organization: found.GetOwner().GetType() == "Organization", rest: rest,
 	}, nil
 }
 

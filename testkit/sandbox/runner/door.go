@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"net"
+	"strings"
 	"sync/atomic"
 )
 
@@ -54,8 +55,9 @@ func (d *door) admit(ctx context.Context, conn net.Conn) error {
 	}
 	d.knocks.Add(1)
 	// A matrix's legs share the group of the first.
-	if group := line.Text(); group != "" && d.group == "" {
-		if err := d.groups.enter(ctx, group); err != nil {
+	queue, group, _ := strings.Cut(line.Text(), ":")
+	if group != "" && d.group == "" {
+		if err := d.groups.enter(ctx, group, queue == "max"); err != nil {
 			return err
 		}
 		d.group = group

@@ -3,21 +3,22 @@ package runner
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 )
 
 var errDisplaced = errors.New("a newer job took its place in the concurrency group")
 
-// groups are GitHub's concurrency groups: one job runs, one waits, and a newcomer cancels the one that waited.
+// groups are GitHub's concurrency groups: one job runs, and a newcomer cancels those that wait, unless it has `queue: max`.
 type groups struct {
 	mu sync.Mutex
-	// held has an entry for each group with a running job: the channel of the job that waits, or nil.
-	held map[string]chan error
+	// held has an entry for each group with a running job: the channels of the jobs that wait, oldest first.
+	held map[string][]chan error
 }
 
 // enter returns once the job may run. Unless it fails, the caller must leave.
-func (g *groups) enter(ctx context.Context, name string) error {
-	turn := g.join(name)
+func (g *groups) enter(ctx context.Context, name string, queues bool) error {
+	turn := g.join(name, queues)
 	select {
 	case err := <-turn:
 		return err
@@ -29,7 +30,7 @@ func (g *groups) enter(ctx context.Context, name string) error {
 	}
 }
 
-func (g *groups) join(name string) chan error {
+func (g *groups) join(name string, queues bool) chan error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	turn := make(chan error, 1)
@@ -39,10 +40,13 @@ func (g *groups) join(name string) chan error {
 		turn <- nil
 		return turn
 	}
-	if waiting != nil {
-		waiting <- errDisplaced
+	if !queues {
+		for _, earlier := range waiting {
+			earlier <- errDisplaced
+		}
+		waiting = nil
 	}
-	g.held[name] = turn
+	g.held[name] = append(waiting, turn)
 	return turn
 }
 
@@ -50,19 +54,19 @@ func (g *groups) join(name string) chan error {
 func (g *groups) withdraw(name string, turn chan error) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	waits := g.held[name] == turn
-	if waits {
-		g.held[name] = nil
+	at := slices.Index(g.held[name], turn)
+	if at >= 0 {
+		g.held[name] = slices.Delete(g.held[name], at, at+1)
 	}
-	return waits
+	return at >= 0
 }
 
 func (g *groups) leave(name string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if waiting := g.held[name]; waiting != nil {
-		g.held[name] = nil
-		waiting <- nil
+	if waiting := g.held[name]; len(waiting) > 0 {
+		g.held[name] = waiting[1:]
+		waiting[0] <- nil
 	} else {
 		delete(g.held, name)
 	}

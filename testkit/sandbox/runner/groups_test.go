@@ -9,11 +9,11 @@ import (
 )
 
 func TestAGroupRunsOneJobAndKeepsTheNewestWaiting(t *testing.T) {
-	g := groups{held: map[string]chan error{}}
-	require.NoError(t, g.enter(t.Context(), "pull-1"))
-	require.NoError(t, g.enter(t.Context(), "pull-2"))
+	g := groups{held: map[string][]chan error{}}
+	require.NoError(t, g.enter(t.Context(), "pull-1", false))
+	require.NoError(t, g.enter(t.Context(), "pull-2", false))
 
-	second, third := g.join("pull-1"), g.join("pull-1")
+	second, third := g.join("pull-1", false), g.join("pull-1", false)
 
 	assert.ErrorIs(t, <-second, errDisplaced)
 	assert.Empty(t, third, "it started beside the first")
@@ -22,12 +22,12 @@ func TestAGroupRunsOneJobAndKeepsTheNewestWaiting(t *testing.T) {
 }
 
 func TestACancelledJobGivesUpItsPlace(t *testing.T) {
-	g := groups{held: map[string]chan error{}}
-	require.NoError(t, g.enter(t.Context(), "pull-1"))
+	g := groups{held: map[string][]chan error{}}
+	require.NoError(t, g.enter(t.Context(), "pull-1", false))
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 
-	assert.ErrorIs(t, g.enter(ctx, "pull-1"), context.Canceled)
+	assert.ErrorIs(t, g.enter(ctx, "pull-1", false), context.Canceled)
 
 	g.leave("pull-1")
 	assert.Empty(t, g.held)

@@ -66,6 +66,9 @@ func (r *run) act(ctx context.Context, name, condition string) (_ outcome, outpu
 	err = cmd.Run()
 
 	r.runner.jobs.Add(door.knocks.Load())
+	if r.flow.Jobs[name].Environment.deploys {
+		r.runner.deployments.Add(door.knocks.Load())
+	}
 	switch started := door.knocks.Load() > 0; {
 	case ctx.Err() != nil:
 		return cancelled, log.String(), nil

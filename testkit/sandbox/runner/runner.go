@@ -45,10 +45,11 @@ type Options struct {
 // Runner runs workflows as the stand-in's events trigger them.
 type Runner struct {
 	Options
-	ctx    context.Context
-	stop   context.CancelFunc
-	groups groups
-	jobs   atomic.Int64
+	ctx         context.Context
+	stop        context.CancelFunc
+	groups      groups
+	jobs        atomic.Int64
+	deployments atomic.Int64
 
 	mu     sync.Mutex
 	active int
@@ -80,7 +81,7 @@ func Start(options Options) (*Runner, error) {
 	maps.Copy(actions, options.Actions)
 	options.Actions = actions
 
-	r := &Runner{Options: options, groups: groups{held: map[string]chan error{}}}
+	r := &Runner{Options: options, groups: groups{held: map[string][]chan error{}}}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	r.GitHub.Subscribe(r.triggered)
 	return r, nil
@@ -95,6 +96,9 @@ func (r *Runner) Idle() bool {
 
 // Jobs counts the jobs that have had a runner and ended, as GitHub bills them.
 func (r *Runner) Jobs() int { return int(r.jobs.Load()) }
+
+// Deployments counts those that GitHub would have recorded for jobs with an environment.
+func (r *Runner) Deployments() int { return int(r.deployments.Load()) }
 
 // Close kills what is running, and waits for it to end.
 func (r *Runner) Close() {

@@ -94,6 +94,25 @@ func TestJobsOfOneGroupNeverOverlap(t *testing.T) {
 	assert.Equal(t, "success", w.GitHub.Run(id).Conclusion)
 }
 
+func TestJobsThatQueueAllRunAndOnlySomeDeploy(t *testing.T) {
+	rest := `
+    concurrency: {group: pull-1, queue: "${{ startsWith(inputs.pr, 'after-') && 'single' || 'max' }}"}
+    runs-on: ubuntu-latest
+    steps: [{run: 'echo $GITHUB_JOB >> $NOTES; sleep 0.5'}]`
+	w := newWorld(t, `
+  named:
+    environment: keys`+rest+`
+  quiet:
+    environment: {name: keys, deployment: false}`+rest+`
+  plain:`+rest)
+
+	w.dispatch()
+	w.await(w.runner.Idle)
+
+	assert.ElementsMatch(t, []string{"named", "quiet", "plain"}, w.noted())
+	assert.Equal(t, 1, w.runner.Deployments())
+}
+
 func TestEachJobHasATokenWithItsOwnPermissions(t *testing.T) {
 	post := `
     runs-on: ubuntu-latest

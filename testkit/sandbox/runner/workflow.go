@@ -24,11 +24,24 @@ type job struct {
 	If          string                  `yaml:"if,omitempty"`
 	Needs       names                   `yaml:"needs,omitempty"`
 	Permissions *fakegithub.Permissions `yaml:"permissions,omitempty"`
-	Concurrency struct {
-		Group string `yaml:"group"`
-	} `yaml:"concurrency,omitempty"`
-	Steps []yaml.Node          `yaml:"steps"`
-	Rest  map[string]yaml.Node `yaml:",inline"`
+	Concurrency concurrency             `yaml:"concurrency,omitempty"`
+	Environment environment             `yaml:"environment,omitempty"`
+	Steps       []yaml.Node             `yaml:"steps"`
+	Rest        map[string]yaml.Node    `yaml:",inline"`
+}
+
+type concurrency struct{ Group, Queue string }
+
+// environment is a name, or a mapping that may turn its deployments off.
+type environment struct{ deploys bool }
+
+func (e *environment) UnmarshalYAML(node *yaml.Node) (err error) {
+	var settings struct{ Deployment string }
+	if node.Kind == yaml.MappingNode {
+		err = node.Decode(&settings)
+	}
+	e.deploys = settings.Deployment != "false"
+	return err
 }
 
 // names is one name or a list of them.
@@ -110,10 +123,13 @@ run: |
 func (w *workflow) only(name, condition string) ([]byte, error) {
 	j := w.Jobs[name]
 	var first yaml.Node
-	if err := yaml.Unmarshal(fmt.Appendf(nil, admission, j.Concurrency.Group), &first); err != nil {
+	if err := yaml.Unmarshal(fmt.Appendf(nil, admission, j.Concurrency.Queue+":"+j.Concurrency.Group), &first); err != nil {
 		return nil, err
 	}
 	j.If, j.Needs, j.Steps = condition, nil, append([]yaml.Node{*first.Content[0]}, j.Steps...)
+	// The runner sees to these two, whose keys queue and deployment act rejects.
+	j.Concurrency = concurrency{}
+	j.Environment = environment{}
 	cut := *w
 	cut.Jobs = map[string]job{name: j}
 	return yaml.Marshal(cut)

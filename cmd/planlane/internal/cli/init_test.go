@@ -27,6 +27,7 @@ func TestSetUp(t *testing.T) {
 	params.Setup = func(env *testscript.Env) error {
 		server := httptest.NewUnstartedServer(nil)
 		g := fakegithub.New(t, fakegithub.Options{URL: "http://" + server.Listener.Addr().String(), Dir: t.TempDir(), Empty: true})
+		g.SetNeighbour("acme/planlane", fakegithub.Neighbour{Visibility: "public"})
 		mux := http.NewServeMux()
 		mux.Handle("/"+fakegithub.Owner+"/", g)
 		mux.Handle("/", &httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, Transport: schema.Optional(t).Transport(g)})

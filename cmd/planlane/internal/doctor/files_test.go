@@ -55,7 +55,7 @@ func TestAUsersOwnEditsPass(t *testing.T) {
 	files := generated(t, "")
 	for _, e := range [][3]string{
 		{work, "runs-on: ubuntu-latest", "runs-on: [self-hosted, linux]"},
-		{work, "environment: \"planlane\"", "environment: {name: planlane}"},
+		{work, "\n      name: \"planlane\"\n      deployment: false", " planlane"},
 		{work, "${{ inputs.commit }}", "${{inputs.commit}}"},
 		{work, "actions/checkout@v7", "actions/checkout@0123abc"},
 		{work, "retention-days: 14", "retention-days: 3"},

@@ -70,8 +70,8 @@ func (r *Repository) Check(ctx context.Context) []Finding {
 		name string
 		run  remoteCheck
 	}{
-		{"pushed", r.checkPushed}, {"labels", r.checkLabels}, {"secrets", r.withConfig(r.checkSecrets)}, {"status", r.withConfig(r.checkStatus)},
-		{"ledger", r.checkLedger}, {"ledger rules", r.checkLedgerRules}, {"app", r.checkApp},
+		{"pushed", r.checkPushed}, {"action", r.checkAction}, {"labels", r.checkLabels}, {"secrets", r.withConfig(r.checkSecrets)}, {"status", r.withConfig(r.checkStatus)},
+		{"ledger", r.checkLedger}, {"ledger rules", r.checkLedgerRules}, {"issues", r.checkIssues}, {"app", r.checkApp},
 	}
 	findings := make([][]Finding, len(all))
 	var running sync.WaitGroup

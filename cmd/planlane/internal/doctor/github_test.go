@@ -29,12 +29,15 @@ type repository struct {
 	// login and appID are what doctor is run with.
 	login string
 	appID int64
+	// onEnterpriseCloud leaves out the schemas, which are those of the other plans.
+	onEnterpriseCloud bool
 }
 
 func newRepository(t *testing.T, app, settings string) *repository {
 	r := &repository{t: t, GitHub: fakegithub.New(t, fakegithub.Options{}), files: generated(t, app), login: "admin"}
 	r.files[config.Path] = []byte(models + settings)
 	r.push()
+	r.SetNeighbour("acme/planlane", fakegithub.Neighbour{Visibility: "public"})
 	cfg, err := r.files.Config()
 	require.NoError(t, err)
 	r.admin, err = admin.Open(t.Context(), r.tokenOf("admin"), fakegithub.Repo)
@@ -57,6 +60,9 @@ func requires(checks string) string {
 }
 
 func (r *repository) tokenOf(login string) gh.Options {
+	if r.onEnterpriseCloud {
+		return gh.Options{URL: r.URL(), Authenticated: gh.Token(r.UserToken(login), r.GitHub)}
+	}
 	return gh.Options{URL: r.URL(), Authenticated: gh.Token(r.UserToken(login), schema.Optional(r.t).Transport(r.GitHub))}
 }
 
@@ -198,6 +204,52 @@ func TestEachFaultOnGitHubIsNamed(t *testing.T) {
 		c.fault(r)
 
 		assert.Regexp(t, "^"+c.want+"\n?$", r.problems())
+	}
+}
+
+func TestAnActionThatIsNotPublicMustBeShared(t *testing.T) {
+	for _, c := range []struct{ own, source, visibility, access, login, want string }{
+		{"private", "acme/tools", "private", "organization", "admin", ``},
+		{"internal", "acme/tools", "internal", "enterprise", "admin", ``},
+		{"private", fakegithub.Repo, "", "", "admin", ``},
+		{"public", "acme/tools", "private", "organization", "admin", `fail action: .*cannot run in a repository that is public`},
+		{"internal", "acme/tools", "private", "organization", "admin", `fail action: .*cannot run in a repository that is internal`},
+		{"private", "acme/tools", "private", "none", "admin", `fail action: .*with no other repository.*under Access`},
+		{"private", "other/tools", "private", "organization", "admin", `fail action: .*only within other`},
+		{"private", "other/tools", "internal", "enterprise", "admin", `unknown action: .*in the enterprise`},
+		{"private", "acme/tools", "private", "organization", "writer", `unknown action: .*only an admin of acme/tools`},
+		{"private", "acme/misspelt", "", "", "admin", `unknown action: .*no repository acme/misspelt`},
+	} {
+		r := newRepository(t, "", "")
+		r.login = c.login
+		r.onEnterpriseCloud = c.access == "enterprise"
+		r.SetVisibility(c.own)
+		if c.visibility != "" {
+			r.SetNeighbour(c.source, fakegithub.Neighbour{Visibility: c.visibility, Access: c.access})
+		}
+		for name, content := range r.files {
+			r.files[name] = []byte(strings.ReplaceAll(string(content), "acme/planlane@", c.source+"/planlane@"))
+		}
+		r.push()
+
+		if c.want == "" {
+			assert.Empty(t, r.problems())
+		} else {
+			assert.Regexp(t, "^"+c.want, r.problems())
+		}
+	}
+}
+
+func TestPlanningFromAnIssueNeedsWorkflowsThatMayOpenPullRequests(t *testing.T) {
+	for app, want := range map[string]string{"": `^warn issues: .*may not open pull requests.*/settings/actions\n$`, fakegithub.AppSlug: `^$`} {
+		r := newRepository(t, app, "")
+		edit(t, r.files, config.Path, "{executors", "{planner: opus48, executors")
+		r.push()
+		require.Empty(t, r.problems())
+
+		r.ForbidActionsPulls()
+
+		assert.Regexp(t, want, r.problems())
 	}
 }
 

@@ -113,7 +113,7 @@ func (c *comparison) compare() {
 		c.at(Warn, 1, "the workflow is renamed, so pull requests from forks may wait for a sweep", "write `name: "+c.want.Name+"`")
 	}
 	if c.have.CacheMode != "read" && c.have.CacheMode != "none" {
-		c.at(Warn, 1, "its steps may write caches that every branch restores", "add `cache-mode: read`, unless your runner rejects that key")
+		c.at(Warn, 1, "its steps may write caches that every branch restores", "add `cache-mode: read`")
 	}
 	c.compareTriggers()
 	for _, id := range c.have.JobIDs() {

@@ -25,7 +25,7 @@ var (
 	// wiringKeys say when a workflow or a job runs. They are always Planlane's.
 	wiringKeys = []string{"on", "if", "needs", "strategy", "concurrency"}
 	// settingKeys have values that are the user's to change.
-	settingKeys = []string{"runs-on", "timeout-minutes", "retention-days", "uses"}
+	settingKeys = []string{"runs-on", "timeout-minutes", "retention-days", "uses", "deployment"}
 )
 
 // WithOwnEdits returns a new workflow with the user's own jobs, steps and settings, taken from the one that is there.

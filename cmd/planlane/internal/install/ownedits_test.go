@@ -58,3 +58,23 @@ func TestAUsersEditsOutlastNewChoices(t *testing.T) {
 		assert.Equal(t, string(generate(later, edits))+ownJob, string(merged))
 	})
 }
+
+func TestAnEnvironmentGainsDeploymentFalseUnlessTheUserSaidOtherwise(t *testing.T) {
+	workflows, err := action.Workflows(action.WorkflowOptions{Uses: "acme/planlane@v1", Environment: "keys"})
+	require.NoError(t, err)
+	generated := workflows[action.WorkWorkflowPath]
+	const mapping = "\n      name: \"keys\"\n      deployment: false # it only holds the keys"
+	for written, want := range map[string]string{
+		` "keys"`: "deployment: false",
+		"\n      name: keys\n      deployment: true": "deployment: true",
+	} {
+		require.Contains(t, string(generated), mapping)
+		found := install.Files{action.WorkWorkflowPath: []byte(strings.ReplaceAll(string(generated), mapping, written))}
+		assert.Equal(t, "keys", found.Options().Environment)
+
+		merged, err := found.WithOwnEdits(action.WorkWorkflowPath, generated, generated, nil)
+
+		require.NoError(t, err)
+		assert.Equal(t, 2, strings.Count(string(merged), want))
+	}
+}
