@@ -107,10 +107,9 @@ func (c *Client) Issue(ctx context.Context, number int) (*Issue, error) {
 	return issue, err
 }
 
-// StartBranch puts the issue's branch one empty commit ahead of the default branch, as a pull request needs a commit.
-// It fails if the branch is no longer as it was loaded.
-func (c *Client) StartBranch(ctx context.Context, issue *Issue, message string) error {
-	repo := issue.Repository
+// StartBranch puts a branch one empty commit ahead of the default branch, as a pull request needs a commit.
+// It fails unless the branch is still at from, which is empty for one that does not exist.
+func (c *Client) StartBranch(ctx context.Context, repo *Repository, branch, from, message string) error {
 	base, _, err := c.rest.Git.GetCommit(ctx, c.owner, c.name, repo.DefaultHead)
 	if err != nil {
 		return err
@@ -120,13 +119,13 @@ func (c *Client) StartBranch(ctx context.Context, issue *Issue, message string) 
 	if err != nil {
 		return err
 	}
-	return c.updateBranch(ctx, repo, IssueBranch(issue.Number), cmp.Or(issue.BranchHead, NoCommit), commit.GetSHA(), new(githubv4.Boolean(true)))
+	return c.updateBranch(ctx, repo, branch, cmp.Or(from, NoCommit), commit.GetSHA(), new(githubv4.Boolean(true)))
 }
 
-// OpenDraft opens a draft pull request from the issue's branch, and returns its number.
-func (c *Client) OpenDraft(ctx context.Context, issue *Issue, title, description string) (int, error) {
+// OpenDraft opens a draft pull request from a branch into the default one, and returns its number.
+func (c *Client) OpenDraft(ctx context.Context, repo *Repository, branch, title, description string) (int, error) {
 	pull, _, err := c.rest.PullRequests.Create(ctx, c.owner, c.name, &github.NewPullRequest{
-		Title: &title, Body: &description, Head: new(IssueBranch(issue.Number)), Base: &issue.Repository.DefaultBranch, Draft: new(true),
+		Title: &title, Body: &description, Head: &branch, Base: &repo.DefaultBranch, Draft: new(true),
 	})
 	if rest, ok := errors.AsType[*github.ErrorResponse](err); ok && len(rest.Errors) > 0 {
 		// The message itself is only "Validation Failed".

@@ -69,6 +69,12 @@ func (c *Client) DispatchOrder(ctx context.Context, repo *Repository, pull int, 
 	return c.dispatch(ctx, repo.DefaultBranch, WorkWorkflow, inputs)
 }
 
+// DispatchNoWork starts a run of the work workflow that no lane, verify or review job matches, for an order that was never given.
+func (c *Client) DispatchNoWork(ctx context.Context, pull *Pull, order string) (int64, error) {
+	inputs := map[string]string{"pr": strconv.Itoa(pull.Number), "order": order, "kind": "none", "commit": pull.Head}
+	return c.dispatch(ctx, pull.DefaultBranch, WorkWorkflow, inputs)
+}
+
 // DispatchLoop starts a run that reconciles the pull request, in its concurrency group.
 func (c *Client) DispatchLoop(ctx context.Context, defaultBranch string, pull int) error {
 	_, err := c.dispatch(ctx, defaultBranch, LoopWorkflow, map[string]string{"pr": strconv.Itoa(pull)})

@@ -134,7 +134,7 @@ func (r *Reconciler) openPull(ctx context.Context, issue *gh.Issue, commits conf
 	case issue.Pull != 0:
 		return "", nil
 	}
-	err = r.GitHub.StartBranch(ctx, issue, commits.Message(fmt.Sprint("issue-", issue.Number), "Start the branch", ""))
+	err = r.GitHub.StartBranch(ctx, issue.Repository, branch, issue.BranchHead, commits.Message(fmt.Sprint("issue-", issue.Number), "Start the branch", ""))
 	if message, final := gh.Refusal(err); final {
 		return fmt.Sprintf("GitHub refused to make the branch %s (%s). Let Planlane make it, then repeat the command.", branch, strings.TrimSuffix(message, ".")), nil
 	}
@@ -142,7 +142,7 @@ func (r *Reconciler) openPull(ctx context.Context, issue *gh.Issue, commits conf
 		return "", err
 	}
 	title, description := checks.IssuePull(issue.Number, issue.Title, asker)
-	issue.Pull, err = r.GitHub.OpenDraft(ctx, issue, title, description)
+	issue.Pull, err = r.GitHub.OpenDraft(ctx, issue.Repository, branch, title, description)
 	if message, final := gh.Refusal(err); final {
 		return r.whyNotOpened(branch, message), nil
 	}

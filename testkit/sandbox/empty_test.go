@@ -46,6 +46,8 @@ func TestAnEmptyRepositoryGoesFromInitToALandedWave(t *testing.T) {
 			assert.Contains(t, c.planlane("doctor"), "no record is missing")
 			// The ruleset lets a writer merge only a commit with the status from this host's bot.
 			c.git("push", "origin", "HEAD:main")
+
+			assert.Regexp(t, `(?s)ok +live dispatch.* 0 fail, 0 unknown`, c.planlane("doctor", "--live", "--yes"))
 		})
 	}
 }

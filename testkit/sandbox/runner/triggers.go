@@ -18,6 +18,7 @@ type trigger struct{ Types, Workflows, Paths []string }
 // payload is the part of a webhook that triggers look at.
 type payload struct {
 	Ref, Before, After string
+	Deleted            bool
 	WorkflowRun        struct{ Name string } `json:"workflow_run"`
 }
 
@@ -53,7 +54,8 @@ func (r *Runner) offer(e fakegithub.Event, path string) error {
 	if err := errors.Join(filters.Decode(&on), json.Unmarshal(e.Payload(), &p)); err != nil {
 		return err
 	}
-	if r.passes(on, e.Action, p) {
+	// Deleting a branch sends a push, but starts no workflow.
+	if !p.Deleted && r.passes(on, e.Action, p) {
 		run, ref := r.describe(e, p)
 		run.Path, run.Name = path, flow.Name
 		r.start(r.GitHub.AddRun(run), ref, e.Payload())

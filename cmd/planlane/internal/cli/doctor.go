@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,12 +15,15 @@ import (
 	"planlane/cmd/planlane/internal/doctor"
 	"planlane/cmd/planlane/internal/install"
 	"planlane/engine/escape"
+	"planlane/internal/gh"
 	"planlane/internal/worktree"
 )
 
 type doctorOptions struct {
 	remote         remoteOptions
 	local, restore bool
+	live, yes      bool
+	wait           time.Duration
 	format         string
 }
 
@@ -30,16 +34,25 @@ func newDoctorCommand() *cobra.Command {
 		Short: "Check how Planlane is set up, and say how to mend it",
 		Long: `Check the config and the workflows, and on GitHub the labels, the names of the
 secrets, the required status, the ledger and its ruleset, and the App.
-Nothing is changed without --restore-ledger.
+Nothing is changed without --live or --restore-ledger.
+
+--live then tries the installed workflows or App on a throwaway pull request,
+which it closes again. No model is paid, and the report holds no secret.
 
 The token comes from GH_TOKEN, GITHUB_TOKEN or the gh command. An admin's sees most.
 
 Exit codes: 0 nothing failed; 1 a check failed; 2 wrong usage, or GitHub could
 not be asked.`,
-		Example: "  planlane doctor\n  planlane doctor --local\n  planlane doctor --restore-ledger",
+		Example: "  planlane doctor\n  planlane doctor --local\n  planlane doctor --live\n  planlane doctor --restore-ledger",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			// An interrupted restore still has a ruleset to put back.
+			if !options.live && (command.Flags().Changed("yes") || command.Flags().Changed("wait")) {
+				return errors.New("--yes and --wait are for --live\n  add that, or leave them out")
+			}
+			if options.wait <= 0 {
+				return errors.New("--wait must be more than zero\n  give a time such as 5m")
+			}
+			// An interrupted restore still has a ruleset to put back, and a trial a pull request to close.
 			ctx, stop := interruptible(command.Context())
 			defer stop()
 			return runDoctor(ctx, command.OutOrStdout(), options)
@@ -49,7 +62,10 @@ not be asked.`,
 	addFormatFlag(command, &options.format, "text", "json")
 	command.Flags().BoolVar(&options.local, "local", false, "check only the files here, without asking GitHub")
 	command.Flags().BoolVar(&options.restore, "restore-ledger", false, "put a damaged ledger back as Planlane last wrote it; needs an admin")
-	command.MarkFlagsMutuallyExclusive("local", "restore-ledger")
+	command.Flags().BoolVar(&options.live, "live", false, "also try Planlane on a throwaway pull request")
+	command.Flags().BoolVar(&options.yes, "yes", false, "with --live, go ahead without asking")
+	command.Flags().DurationVar(&options.wait, "wait", 2*time.Minute, "with --live, the `time` to wait for each of Planlane's answers")
+	command.MarkFlagsMutuallyExclusive("local", "live", "restore-ledger")
 	command.MarkFlagsMutuallyExclusive("format", "restore-ledger")
 	return command
 }
@@ -61,6 +77,11 @@ func runDoctor(ctx context.Context, out io.Writer, options doctorOptions) error 
 	}
 	if options.restore {
 		return restoreLedger(ctx, out, root, files, options.remote)
+	}
+	if options.live && !options.yes {
+		if err := askToTry(ctx, root, options.remote); err != nil {
+			return err
+		}
 	}
 	repository, err := worktree.Open(string(root))
 	if err != nil {
@@ -74,23 +95,53 @@ func runDoctor(ctx context.Context, out io.Writer, options doctorOptions) error 
 	findings = append(findings, programs...)
 	var unasked error
 	if !options.local {
-		done := showProgress(os.Stderr, "Asking GitHub")
-		if remote, err := openOnGitHub(ctx, root, files, options.remote); err != nil {
-			unasked = fmt.Errorf("GitHub was not checked: %w\n  or check only the files, with --local", err)
-		} else {
-			findings = append(findings, remote.Check(ctx)...)
-		}
-		done()
+		var more []doctor.Finding
+		more, unasked = checkOnGitHub(ctx, root, files, options)
+		findings = append(findings, more...)
 	}
 	if options.format == "json" {
 		err = checks.WriteObject(out, findings)
 	} else {
 		writeFindings(out, findings)
 	}
-	if err = errors.Join(err, unasked, ctx.Err()); err == nil && doctor.Failed(findings) {
+	if err = errors.Join(err, unasked, context.Cause(ctx)); err == nil && doctor.Failed(findings) {
 		return errFailed
 	}
 	return err
+}
+
+func askToTry(ctx context.Context, root install.Folder, options remoteOptions) error {
+	remote, err := options.locate(ctx, root)
+	if err != nil {
+		return err
+	}
+	proposal := "--live opens a draft pull request in " + remote.repository + " in your name, pushes a plan to it and comments.\n" +
+		"That starts a few of Planlane's jobs, and your own CI. Planlane calls no model.\n" +
+		"It then closes the pull request and deletes its branch. Its record stays in the ledger.\n"
+	prompt := newRunPrompter(ctx)
+	if !prompt.present() {
+		return errors.New(proposal + "  to agree, add --yes")
+	}
+	if agreed, _ := prompt.confirm(proposal + "Go ahead?"); !agreed {
+		return errors.New("nothing was tried\n  to check without a pull request, leave out --live")
+	}
+	return nil
+}
+
+func checkOnGitHub(ctx context.Context, root install.Folder, files install.Files, options doctorOptions) ([]doctor.Finding, error) {
+	done := showProgress(os.Stderr, "Asking GitHub")
+	repository, err := openOnGitHub(ctx, root, files, options.remote)
+	if err != nil {
+		done()
+		return nil, fmt.Errorf("GitHub was not checked: %w\n  or check only the files, with --local", err)
+	}
+	findings := repository.Check(ctx)
+	done()
+	if !options.live || ctx.Err() != nil {
+		return findings, nil
+	}
+	progress := func(step string) func() { return showProgress(os.Stderr, "On a throwaway pull request: "+step) }
+	return append(findings, repository.Live(ctx, doctor.LiveOptions{Patience: options.wait, Sleep: gh.Sleep, Progress: progress})...), nil
 }
 
 func checkPrograms(repository *worktree.Worktree, files install.Files) ([]doctor.Finding, error) {

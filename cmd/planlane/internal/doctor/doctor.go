@@ -1,5 +1,5 @@
 // Package doctor checks how Planlane is set up in a repository, says how to
-// mend what is wrong, and restores a damaged ledger.
+// mend what is wrong, tries it on a pull request, and restores a damaged ledger.
 package doctor
 
 import (
