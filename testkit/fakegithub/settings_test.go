@@ -76,6 +76,7 @@ func tourSettings(f *fixture) {
 		"~/labels", "~/activity", "~/branches", "~/branches/main/protection", "~/actions/workflows/work.yml", "~/rulesets", ruleset, "~/rules/branches/main",
 		"~/environments/keys", "~/environments/keys/deployment-branch-policies", "~/environments/keys/secrets",
 		"~/actions/secrets", "~/actions/organization-secrets", "/apps/github-actions", "/orgs/acme/installations",
+		"~/actions/permissions/workflow", "~/actions/permissions/access",
 	} {
 		admin.want(http.StatusOK, "GET %s", path)
 	}

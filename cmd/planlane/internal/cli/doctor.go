@@ -137,7 +137,7 @@ func checkOnGitHub(ctx context.Context, root install.Folder, files install.Files
 	}
 	findings := repository.Check(ctx)
 	done()
-	if !options.live || ctx.Err() != nil {
+	if !options.live {
 		return findings, nil
 	}
 	progress := func(step string) func() { return showProgress(os.Stderr, "On a throwaway pull request: "+step) }
