@@ -7,6 +7,7 @@ import (
 	"planlane/engine/ledger"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // These play, one at a time, the faults that only long random histories reach.
@@ -127,6 +128,20 @@ func TestTickingALaneThatTheRunLeavesOutPaysForNoSecondFinalReview(t *testing.T)
 		assert.Equal(w, before, w.dispatched("inspect"))
 		w.say(w.maintainer, "/planlane run")
 		assert.Equal(w, before+1, w.dispatched("inspect"), "the lane is graded once it is asked for")
+	})
+}
+
+func TestTickingALaneThatTheFinalReviewGradedPaysForNoSecondOne(t *testing.T) {
+	bothHosts(t, models, func(w *world) {
+		w.started(sideBySide(2), "/planlane run")
+		w.push(map[string]string{planPath: strings.Replace(w.File(branch, planPath), "[x]", "[ ]", 1)})
+		w.settle()
+		w.say(w.maintainer, "/planlane approve "+w.head()+"\n/planlane skip 10 it has landed")
+		require.Contains(w, w.lastOrder(ledger.KindDiffReview).Round().Lanes, "10")
+		before := w.dispatched("inspect")
+		w.say(w.maintainer, "/planlane done 10 it has landed")
+		w.wantStatus("success", "verified")
+		assert.Equal(w, before, w.dispatched("inspect"))
 	})
 }
 
