@@ -122,7 +122,7 @@ func (o WorkflowOptions) validate() error {
 		line   = `[^\pC]*`
 	)
 	if o.LandingApp && o.AppSlug != "" {
-		return errors.New("a landing App is for Action-only mode; the App that runs the loop already starts CI when it lands")
+		return errors.New("a landing App is for Action-only mode; Planlane's own App already starts CI when it lands")
 	}
 	fields := []field{
 		{"action", o.Uses, action, "OWNER/REPO@REF"},

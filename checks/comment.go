@@ -118,5 +118,5 @@ func (p Pull) faultLines() []string {
 	if len(lines) == 0 {
 		return nil
 	}
-	return append([]string{"**To mend**", ""}, lines...)
+	return append([]string{"**To correct**", ""}, lines...)
 }

@@ -22,7 +22,7 @@ func PlanCheck(s *state.State) Verdict {
 		if i := slices.IndexFunc(report.Findings, func(x plan.Finding) bool { return x.Severity == plan.Error }); i >= 0 {
 			x := report.Findings[i]
 			return verdict(Failed, "The plan has an error at %s:%d: %s.", x.Path, x.Line, x.Message).
-				then("The author must mend it and push.", "")
+				then("The author must correct it and push.", "")
 		}
 	}
 	return verdict(Passed, "The plan check passed.")
@@ -59,7 +59,7 @@ func ready(s *state.State) Verdict {
 		x := report.Findings[i]
 		v = verdict(Failed, "No lane can run while one is blocked. %s:%d: %s.", x.Path, x.Line, x.Message)
 	}
-	return v.then("The author must mend it and push.", "")
+	return v.then("The author must correct it and push.", "")
 }
 
 // Chosen passes when there is one plan to review, approve and run, and it has no error.

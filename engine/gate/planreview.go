@@ -38,7 +38,7 @@ func reviewedIfRequired(s *state.State) Verdict {
 // thenGetAnswers gives the next step for a review that too few models answered.
 func (v Verdict) thenGetAnswers(judged state.ReviewVerdict) Verdict {
 	if len(judged.Unanswered) > 0 {
-		return v.then("Once the cause is mended, someone with write access can comment", command.Review.With())
+		return v.then("Once the cause is fixed, someone with write access can comment", command.Review.With())
 	}
 	return v.then("Select reviewers of more families in the config.", "")
 }

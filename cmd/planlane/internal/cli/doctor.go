@@ -31,7 +31,7 @@ func newDoctorCommand() *cobra.Command {
 	var options doctorOptions
 	command := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check how Planlane is set up, and say how to mend it",
+		Short: "Check how Planlane is set up, and say how to fix it",
 		Long: `Check the config and the workflows, and on GitHub the labels, the names of the
 secrets, the required status, the ledger and its ruleset, and the App.
 Nothing is changed without --live or --restore-ledger.

@@ -80,7 +80,7 @@ func (r *initRun) showNextSteps(settings install.Settings) {
 		steps = append(steps, "git init  # this folder is in no git repository; or move .github to the root of one")
 	}
 	if settings.App != "" && r.files.RunsLoop() {
-		steps = append(steps, "git rm "+action.LoopWorkflowPath+"  # the App runs the loop")
+		steps = append(steps, "git rm "+action.LoopWorkflowPath+"  # the App does this workflow's job")
 	}
 	if settings.App != "" && r.files[action.SweepWorkflowPath] != nil {
 		steps = append(steps, "git rm "+action.SweepWorkflowPath+"  # the App sweeps")

@@ -57,7 +57,7 @@ func (s *stop) Error() string { return s.message }
 func (r *Repository) Live(ctx context.Context, options LiveOptions) []Finding {
 	all := &report{check: "live"}
 	if r.pushed[action.WorkWorkflowPath] == nil || r.badConfig {
-		all.add(Fail, "not tried: "+r.admin.DefaultBranch+" lacks the workflows, or a config that loads", "mend the failures above, and push")
+		all.add(Fail, "not tried: "+r.admin.DefaultBranch+" lacks the workflows, or a config that loads", "fix the failures above, and push")
 		return all.findings
 	}
 	all.add(OK, fmt.Sprintf("planlane %s on %s/%s tries %s, which is %s", release.Version(), runtime.GOOS, runtime.GOARCH, r.admin.URL, r.admin.Visibility), "")
@@ -94,7 +94,7 @@ func (t *trial) takeSteps(ctx context.Context, all *report) {
 		all.findings = append(all.findings, one.findings...)
 	}
 	if len(untried) > 0 {
-		all.add(Unknown, "not tried: "+strings.Join(untried, ", "), "run this again, once any failure above is mended")
+		all.add(Unknown, "not tried: "+strings.Join(untried, ", "), "run this again, once any failure above is fixed")
 	}
 }
 
@@ -142,7 +142,7 @@ func (t *trial) awaitPull(ctx context.Context, lack string, holds func(*gh.Pull)
 		t.pull = pull
 		switch {
 		case pull.Repository.Ledger.Damage != "":
-			return false, &stop{pull.Repository.Ledger.Damage, "mend any failure of `ledger` above; otherwise " + reportIt}
+			return false, &stop{pull.Repository.Ledger.Damage, "fix any failure of `ledger` above; otherwise " + reportIt}
 		case pull.Status.State == "error":
 			return false, &stop{"the status is an error: " + pull.Status.Description, t.whereToLook(ctx)}
 		}

@@ -262,7 +262,7 @@ func (t *trial) dispatch(ctx context.Context, report *report) error {
 	case run.Conclusion != "success" && run.Conclusion != "skipped":
 		return &stop{"a run of " + gh.WorkWorkflow + " with no work ended in " + run.Conclusion, "read its log at " + run.URL}
 	case run.Title != ledger.RunName(order):
-		return &stop{fmt.Sprintf("the run is named %q, so Planlane could not find an order's run", run.Title), "mend any failure of `workflows` above; otherwise " + reportIt}
+		return &stop{fmt.Sprintf("the run is named %q, so Planlane could not find an order's run", run.Title), "fix any failure of `workflows` above; otherwise " + reportIt}
 	}
 	report.passed("%s ran with no work, under its order's name", gh.WorkWorkflow)
 	return nil

@@ -62,7 +62,7 @@ func checkWorkflows(files install.Files, cfg *config.Config) []Finding {
 		}
 	}
 	if options.AppSlug != "" && files.RunsLoop() {
-		r.add(Fail, action.LoopWorkflowPath+" runs the loop, and so does the App "+options.AppSlug, "delete that file")
+		r.add(Fail, action.LoopWorkflowPath+" handles pull requests, and so does the App "+options.AppSlug, "delete that file")
 	}
 	if options.AppSlug != "" && files[action.SweepWorkflowPath] != nil {
 		r.add(Warn, action.SweepWorkflowPath+" is not needed with the App", "delete that file")

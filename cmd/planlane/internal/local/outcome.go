@@ -171,7 +171,7 @@ func (o *Outcome) NextStep() string {
 	case o.state.Paused() && len(o.Choices) > 0 && o.Choices[0].Target == "":
 		t.line("The same command goes on.")
 	case len(o.Choices) > 0 && o.Choices[0].Target == "":
-		t.line("Once the cause is mended, the same command tries again.")
+		t.line("Once the cause is fixed, the same command tries again.")
 	case len(o.Choices) > 0:
 		t.line("To go on, run the same command with one of:")
 		for _, choice := range o.Choices {
