@@ -132,7 +132,7 @@ func (p *page) showText(title, markdown string) {
 	}
 }
 
-// markup is what a browser would not show as text: graphs, hidden comments, bold, and the backslash of an escape.
-var markup = regexp.MustCompile("(?s)```+mermaid\n.*?\n```+|<!--.*?-->|\\*\\*|\\\\([[:punct:]])")
+// markup is what a browser would not show as text: graphs, hidden comments, tags, bold, the backslash of an escape, and a link's address.
+var markup = regexp.MustCompile("(?s)```+mermaid\n.*?\n```+|<!--.*?-->|</?(?:details|summary|b)>|\\*\\*|" + `\\([[:punct:]])|\[([^]\n]*)]\(http[^)\s]*\)`)
 
-func rendered(markdown string) string { return markup.ReplaceAllString(markdown, "$1") }
+func rendered(markdown string) string { return markup.ReplaceAllString(markdown, "$1$2") }

@@ -165,13 +165,7 @@ func (s *sandbox) startGitHub(url string, files map[string]string) http.Handler 
 	s.github = fakegithub.New(reporter{s.log}, fakegithub.Options{Files: files, URL: url, Dir: filepath.Join(s.dir, "git"), Latency: s.latency, Empty: s.empty})
 	s.github.SetNeighbour(actionRepository, fakegithub.Neighbour{Visibility: "public"})
 	s.github.Subscribe(func(fakegithub.Event) { s.events.Add(1) })
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == requestsPath {
-			s.listRequests(w)
-		} else {
-			s.github.ServeHTTP(w, r)
-		}
-	})
+	return http.HandlerFunc(s.route)
 }
 
 // reporter logs the requests that the stand-in does not know.

@@ -31,12 +31,23 @@ type client struct {
 	Repo   string            `json:"repo"`
 	Tokens map[string]string `json:"tokens"`
 	clone  string
+	// output is what follows the first line.
+	output *bufio.Reader
 	// These are set under --empty.
 	Planlane, Action, Config string
 }
 
+// serve starts the sandbox, and makes a clone with a branch to work on.
 func serve(t *testing.T, args ...string) *client {
-	cmd := command(t, append(args, "--serve")...)
+	c := start(t, append(args, "--serve")...)
+	c.clone = t.TempDir()
+	c.git("clone", c.GitURL, ".")
+	c.git("switch", "--create", "topic")
+	return c
+}
+
+func start(t *testing.T, args ...string) *client {
+	cmd := command(t, args...)
 	output, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	cmd.Stderr = cmd.Stdout
@@ -49,10 +60,8 @@ func serve(t *testing.T, args ...string) *client {
 		assert.NotContains(t, string(rest), "level=")
 	})
 	first, _ := lines.ReadString('\n')
-	c := &client{T: t, clone: t.TempDir()}
+	c := &client{T: t, output: lines}
 	require.NoError(t, json.Unmarshal([]byte(first), c), first)
-	c.git("clone", c.GitURL, ".")
-	c.git("switch", "--create", "topic")
 	return c
 }
 
