@@ -1,4 +1,4 @@
-# The App's server. See docs/install.md.
+# The App's server. See docs/app.md.
 FROM golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum ./

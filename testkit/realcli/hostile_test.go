@@ -112,7 +112,7 @@ func TestAHostileCheckoutConfiguresNoHarness(t *testing.T) {
 				task.ReadOnly = readOnly
 				signs, err := runInHostileCheckout(t, b, task)
 				if key == "gemini" && !readOnly {
-					// Only the jail keeps these from it, as docs/models.md states.
+					// Only the jail keeps these from it.
 					assert.Equal(t, []string{"GEMINI.md", "src/GEMINI.md"}, signs)
 				} else {
 					assert.Empty(t, signs)

@@ -8,7 +8,7 @@ import (
 	"planlane/engine/ledger"
 )
 
-// This file holds a run to what docs/order.md promises of a plan that does not state its order.
+// This file holds a run to what docs/running.md promises of a plan that does not state its order.
 
 // orderLog is what people saw of the reviewers' order, and what became of the lanes under it.
 type orderLog struct {
