@@ -78,12 +78,10 @@ func TestTheREADMELeadsToEveryPage(t *testing.T) {
 	}
 }
 
-func TestTheREADMEQuotesACommentThatPlanlaneWrites(t *testing.T) {
-	quoted := regexp.MustCompile(`(?m)^> (.+\n)`).FindAllStringSubmatch(read(t, "../README.md"), -1)
-	require.NotEmpty(t, quoted)
-	links := regexp.MustCompile(` · \[details]\S+`)
-	comment := links.ReplaceAllString(read(t, "../testkit/scenario/testdata/states/reviewed.md"), "")
-	for _, line := range quoted {
-		assert.Contains(t, comment, line[1])
+func TestTheREADMEShowsEveryPicture(t *testing.T) {
+	var shown []string
+	for _, image := range regexp.MustCompile(`<img src="docs/(.+?)"`).FindAllStringSubmatch(read(t, "../README.md"), -1) {
+		shown = append(shown, image[1])
 	}
+	assert.ElementsMatch(t, glob(t, "*.png"), shown)
 }

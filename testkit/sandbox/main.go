@@ -85,7 +85,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 func parseFlags(args []string, stderr io.Writer) (o options, err error) {
 	flags := flag.NewFlagSet("sandbox", flag.ContinueOnError)
 	flags.SetOutput(stderr)
-	flags.StringVar(&o.host, "host", hostApp, "what runs the loop: `app` or action")
+	flags.StringVar(&o.host, "host", hostApp, "what answers events: `app` or action")
 	flags.StringVar(&o.plan, "plan", "", "play this `file`, or gsd folder, in place of the example")
 	flags.StringVar(&o.goal, "goal", "", "open a pull request with only this `description`, and have the planner write its plan")
 	flags.BoolVar(&o.onIssue, "issue", false, "with --goal, start from an issue with that text")
