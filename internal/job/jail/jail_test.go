@@ -307,3 +307,11 @@ func TestARunnerThatLivesInASystemFolderIsHiddenToo(t *testing.T) {
 	assert.Empty(t, r.which("-e", inside...))
 	assert.Empty(t, r.which("-w", "/usr/share"))
 }
+
+func TestAPersonsProjectOnThePathShowsOnlyItsPrograms(t *testing.T) {
+	r := newRunner(t)
+	program := r.write("src/shop/bin/rails", "")
+	r.env["PATH"] += ":" + filepath.Dir(program)
+
+	assert.Equal(t, []string{program}, r.which("-e", program, r.write("src/shop/.env", ""), r.write("src/shop/.git/config", "")))
+}

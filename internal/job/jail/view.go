@@ -81,12 +81,14 @@ func newView(workspace, private string, getenv func(string) string) (view, error
 }
 
 // showProgramFolder also adds what lies beside a bin folder, which programs need.
-// But a folder straight under the home, such as ~/.cargo, is also where credentials are kept.
+// But a folder straight under the home, such as ~/.cargo, is also where credentials are kept,
+// and a checkout in the home is a person's own project.
 func (v *view) showProgramFolder(folder string) {
 	prefix := filepath.Dir(folder)
 	name := filepath.Base(folder)
 	isTopFolder := filepath.Dir(resolve(prefix)) == v.home || filepath.Dir(prefix) == "/"
-	if (name == "bin" || name == ".bin") && !isTopFolder {
+	isOwnProject := within(resolve(prefix), v.home) && resolve(prefix+"/.git") != ""
+	if (name == "bin" || name == ".bin") && !isTopFolder && !isOwnProject {
 		v.show(prefix)
 	}
 	v.show(folder)
