@@ -67,14 +67,17 @@ func (s *State) isTrusted(comment ReviewComment) bool {
 	return comment.Own || writes(comment.Author) && (comment.EditedAt.IsZero() || writes(comment.Editor))
 }
 
-var quotedLine = regexp.MustCompile(`(?m)^[ \t]*>.*\n?`)
+// quoteOrCode matches a quoted line, or else a block of code, which it captures.
+var quoteOrCode = regexp.MustCompile("(?m)^[ \t]*>.*\n?|(^```(?s:.*?)^```)")
+
+// withoutQuotes drops what GitHub's "Quote reply" repeats, which may be an outsider's words, with any that its page hides.
+// The thread cannot tell whose they are, as the outsider may have deleted their comment.
+func withoutQuotes(text string) string { return quoteOrCode.ReplaceAllString(text, "$1") }
 
 func (s *State) trustedPart(thread ReviewThread, until time.Time) ledger.Thread {
 	part := ledger.Thread{ID: thread.ID, Path: thread.Path, Line: thread.Line, Outdated: thread.Outdated}
-	afterOutsider := false
 	for _, comment := range thread.Comments {
 		if !s.isTrusted(comment) {
-			afterOutsider = true
 			continue
 		}
 		if !until.IsZero() && comment.At.After(until) {
@@ -83,11 +86,7 @@ func (s *State) trustedPart(thread ReviewThread, until time.Time) ledger.Thread 
 		if comment.EditedAt.After(part.EditedAt) {
 			part.EditedAt = comment.EditedAt
 		}
-		if afterOutsider {
-			// GitHub's "Quote reply" repeats the outsider's words, with any that its page hides.
-			comment.Text = quotedLine.ReplaceAllString(comment.Text, "")
-		}
-		part.Comments = append(part.Comments, ledger.ThreadComment{Author: comment.Author, Text: comment.Text})
+		part.Comments = append(part.Comments, ledger.ThreadComment{Author: comment.Author, Text: withoutQuotes(comment.Text)})
 		if !comment.Own {
 			part.LastComment = comment.ID
 		}

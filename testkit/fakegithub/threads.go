@@ -58,6 +58,13 @@ func (p Person) EditInThread(number int, id int64, body string) {
 	}
 }
 
+// DeleteReply removes a reply from its thread, and leaves no trace of it.
+func (p Person) DeleteReply(number int, thread, id int64) {
+	defer p.g.lock()()
+	found := must(must(p.g.pull(number)).thread(thread))
+	found.Comments = filter(found.Comments, func(c *Comment) bool { return c.ID != id })
+}
+
 // ResolveThread marks a thread as resolved.
 func (p Person) ResolveThread(number int, thread int64) {
 	defer p.g.lock()()

@@ -105,6 +105,18 @@ func TestAFixTakesOnlyWhatWritersHadSaidAtTheCommand(t *testing.T) {
 	})
 }
 
+func TestAQuoteIsLeftOutEvenOnceTheStrangerHasDeletedTheirComment(t *testing.T) {
+	t.Parallel()
+	const suggestion = "```suggestion\n>>> total()\n```"
+	w := newWorld(t, newApp, models, true)
+	thread := w.criticized()
+	bait := w.stranger.ReplyInThread(w.pull, thread, "Why? <!-- OUTSIDE -->")
+	w.writer.ReplyInThread(w.pull, thread, "> Why? <!-- OUTSIDE -->\r\n> ```\r\n\r\nFor this:\r\n"+suggestion+"\r\n> OUTSIDE")
+	w.stranger.DeleteReply(w.pull, thread, bait)
+	w.say(w.maintainer, "/planlane fix")
+	assert.Equal(t, "\nFor this:\n"+suggestion+"\n", w.gathered().Threads[0].Comments[1].Text)
+}
+
 func TestAThreadThatWasEditedAfterTheCommandIsNotTakenUnread(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, newApp, models, true)
