@@ -40,12 +40,17 @@ func PullInAnswer(body string) int {
 }
 
 // A title can become a commit's subject, which can mention people, close issues and skip CI.
-var activeInTitle = strings.NewReplacer("@", "", "#", "", "[", "(", "]", ")", "://", " ")
+// A space takes each mark's place, as with nothing there its neighbours could join into another.
+var (
+	activeInTitle = regexp.MustCompile(`(?i)[@#]|://|(gh)-(\d)`)
+	roundBrackets = strings.NewReplacer("[", "(", "]", ")")
+)
 
 // IssuePull returns the title and the description of the pull request for an issue. The description holds none of the issue's text.
 func IssuePull(issue int, issueTitle, asker string) (title, description string) {
 	const maxPullTitle = 200
-	title = cmp.Or(escape.Label(activeInTitle.Replace(issueTitle), maxPullTitle), fmt.Sprint("Issue ", issue))
+	words := strings.Fields(activeInTitle.ReplaceAllString(roundBrackets.Replace(issueTitle), "$1 $2"))
+	title = cmp.Or(escape.Label(strings.Join(words, " "), maxPullTitle), fmt.Sprint("Issue ", issue))
 	description = fmt.Sprintf("Closes #%d.\n\nPlanlane opened this for @%s, who counts as its author when it comes to approval. Its comment below always has the next step.", issue, asker)
 	return title, description
 }

@@ -181,10 +181,10 @@ func TestACommandOnAnIssuePaysForOnePullRequestOnly(t *testing.T) {
 
 func TestAnIssuesTitleStaysText(t *testing.T) {
 	w := newWorld(t, newApp, models, true)
-	w.stranger.OpenIssue(hostile+" [skip ci]", hostile)
+	w.stranger.OpenIssue("Fixes GH-1, G#H-2 and https:@//example.com [skip ci] "+hostile, hostile)
 	w.wait(time.Minute)
 	w.askOnIssue(w.maintainer, "/planlane plan")
-	require.NotRegexp(w, `[@#]|\[skip|://|`+token, w.Pull(w.pull).Title)
+	require.NotRegexp(w, `[@#]|\[skip|://|GH-\d|`+token, w.Pull(w.pull).Title)
 	require.NotContains(w, w.Pull(w.pull).Body, "acme/team")
 	require.NotContains(w, w.File(ledger.Branch, ledger.RecordPath(w.pull)), token)
 }
