@@ -76,7 +76,8 @@ func (p Pull) Comment() string {
 	if p.hasLanes() {
 		p.showRun(&body, forecast)
 	}
-	return body.String() + p.Links.otherChecks(body.String()) + marker(p.Sequence)
+	body.block(p.Links.otherChecks(body.String()))
+	return body.String() + marker(p.Sequence)
 }
 
 // ConflictNote says why labels and pushes get no answer.

@@ -49,7 +49,7 @@ func (l Links) otherChecks(comment string) string {
 	if len(links) == 0 {
 		return ""
 	}
-	return "**Other checks:** " + strings.Join(links, ", ") + "\n\n"
+	return "**Other checks:** " + strings.Join(links, ", ")
 }
 
 func (l Links) run(text string, id int64) string { return l.link(text, "actions/runs", id) }

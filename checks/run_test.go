@@ -84,6 +84,15 @@ func TestALongRunStaysWithinGitHubsLimits(t *testing.T) {
 	require.NoError(t, err)
 }
 
+func TestLinksToOtherChecksNeverTakeTheCommentPastItsLimit(t *testing.T) {
+	pull := longRun(1000)
+	pull.Links = checks.Links{Repository: "https://github.com/acme/shop", Checks: map[string]int64{}}
+	for id := range int64(30) {
+		pull.Links.Checks[fmt.Sprint("planlane / lane ", id, strings.Repeat("&", 230))] = id + 1
+	}
+	assert.LessOrEqual(t, len(pull.Comment()), 65_535)
+}
+
 func TestTheNoteOnCIIsOnlyForLandingsThatStartNone(t *testing.T) {
 	pull := longRun(1, func(r *ledger.Record) { r.Orders[0].Landing = "head" })
 	pull.ActionOnly = true
