@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -219,11 +220,13 @@ func TestOnlyCallsToTheSelectedModelReachTheProvider(t *testing.T) {
 		"another method":             {method: http.MethodDelete, status: 404},
 		"another Gemini model":       {api: catalog.GenerateContent, path: "/v1beta/models/gemini-2.5-flash:generateContent", status: 403},
 		"Gemini's search":            {api: catalog.GenerateContent, path: "/v1beta/models/" + model + ":generateContent", body: `{"tools":[{"googleSearch":{}}]}`, status: 403},
+		"Vertex's retrieval":         {api: catalog.GenerateContent, path: "/v1beta/models/" + model + ":generateContent", body: `{"tools":[{"retrieval":{"externalApi":{}}}]}`, status: 403},
+		"a tool outside a list":      {api: catalog.GenerateContent, path: "/v1beta/models/" + model + ":generateContent", body: `{"tools":{"url_context":{}}}`, status: 403},
 		"another Bedrock model":      {api: catalog.Bedrock, path: "/model/amazon.nova-pro-v1%3A0/converse", status: 403},
 	} {
 		t.Run(name, func(t *testing.T) {
 			reached := http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the provider was reached") })
-			g := start(t, call{api: cmp.Or(c.api, catalog.Messages)}, reached, gateway.Options{})
+			g := start(t, call{api: cmp.Or(c.api, catalog.Messages)}, reached, gateway.Options{Patience: time.Second})
 			defer g.Close()
 			status, _ := send(g.request(cmp.Or(c.method, http.MethodPost), cmp.Or(c.path, messages.path), cmp.Or(c.body, messages.body())))
 			assert.Equal(t, c.status, status)

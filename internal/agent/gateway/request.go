@@ -90,6 +90,8 @@ var (
 	// These fields let another model answer, or have the provider work or browse where the gateway cannot see.
 	refusedFields = regexp.MustCompile(`^(models|fallbacks|background|mcp_servers|web_search_options|plugins)$`)
 	hostedTools   = regexp.MustCompile(`(?i)^(web_?search|web_?fetch|code_?execution|code_interpreter|mcp|file_?search|image_generation|google_?search|google_?maps|url_?context|advisor|openrouter:)`)
+	// Google runs every other kind of tool itself, and Vertex has more of them than the Gemini API.
+	geminiOwnTools = regexp.MustCompile(`^function(D|_d)eclarations$`)
 )
 
 // checkRequest returns the body to forward, or says why the request may not go.
@@ -123,7 +125,7 @@ func checkRequest(m catalog.Model, route route, body []byte) ([]byte, error) {
 	}
 	// The Responses API also takes tools among the input.
 	for _, tools := range append(fields["input"].Get("#.tools").Array(), fields["tools"]) {
-		if name := hostedTool(tools); name != "" {
+		if name := hostedTool(route.api, tools); name != "" {
 			return nil, fmt.Errorf("the request has the provider run the tool %.80q, outside the jail and the budget", name)
 		}
 	}
@@ -135,14 +137,15 @@ func checkRequest(m catalog.Model, route route, body []byte) ([]byte, error) {
 }
 
 // hostedTool returns the first tool that the provider would run. Gemini names a tool by a key, the others by its type.
-func hostedTool(tools gjson.Result) string {
-	for _, tool := range tools.ForEach {
+func hostedTool(api catalog.API, tools gjson.Result) string {
+	// Array also takes one tool that is in no list.
+	for _, tool := range tools.Array() {
 		for key, value := range tool.ForEach {
 			name := key.Str
 			if name == "type" {
 				name = value.Str
 			}
-			if hostedTools.MatchString(name) {
+			if hostedTools.MatchString(name) || api == catalog.GenerateContent && !geminiOwnTools.MatchString(key.Str) {
 				return name
 			}
 		}
