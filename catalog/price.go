@@ -5,9 +5,6 @@ import (
 	"regexp"
 )
 
-// PricesDate is the day on which the list prices were taken.
-const PricesDate = "2027-01-04"
-
 // Price is US dollars for a million tokens. A cache price of zero means the input price.
 type Price struct {
 	Input      float64
@@ -36,7 +33,7 @@ type listPrice struct {
 	longAbove int64
 }
 
-// Each price is input, output, cache read and cache write. docs/models.md names the sources.
+// Each price is input, output, cache read and cache write, as listed on 2027-01-04. docs/models.md names the sources.
 var listPrices = []listPrice{
 	{id: "claude-fable-5-2", usual: Price{8, 40, 0.2, 10}},
 	{id: "claude-fable-5-1", usual: Price{10, 50, 0.25, 12.5}},
