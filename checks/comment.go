@@ -41,9 +41,9 @@ func BrokenComment(v gate.Verdict, sequence int) string {
 func ClosedComment(body string, merged bool) string {
 	_, rest, _ := strings.Cut(body, "\n")
 	if merged {
-		return "**Merged.** This is how the plan stood.\n" + rest
+		return "**Merged.** The rest of this comment is from before the merge.\n" + rest
 	}
-	return "**Closed.** Nothing runs unless the pull request is reopened. This is how the plan stood.\n" + rest
+	return "**Closed.** Nothing runs unless the pull request is reopened. The rest of this comment is from before it closed.\n" + rest
 }
 
 // Comment is the one comment: the next step, the gates, the lanes, the summary and the graph.
@@ -62,7 +62,7 @@ func (p Pull) Comment() string {
 		body.block(escape.Phrase(p.voidedNote()))
 	}
 	if p.Head.MadeByPlanlane && p.LandingsStartNoCI && len(p.Open) == 0 {
-		body.block("GitHub holds or skips CI for commits that a workflow makes. Click **Approve workflows to run** below or, if it is not there, close and reopen this pull request.")
+		body.block("GitHub holds or skips CI for commits that a workflow makes. Click **Approve workflows to run** below. If there is no such button, close and reopen this pull request.")
 	}
 	if p.MissesEvents {
 		body.block(ConflictNote(p.Pull))

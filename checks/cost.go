@@ -49,5 +49,5 @@ func (p Pull) capLine() string {
 	each := p.Config.Budget
 	caps := summary.Amounts(each.Tokens, run.CurrentLimits(p.State).Each)
 	caps = append(caps, wording.Span(each.Timeout))
-	return "- Each lane, fix and reviewer may use up to " + strings.Join(caps, " or ") + ". Replies that are under way at a cap are still paid for."
+	return "- Each lane, fix and reviewer may use up to " + strings.Join(caps, " or ") + ". A reply in progress at that point is still billed."
 }

@@ -39,7 +39,7 @@ func TestALongReviewKeepsItsVerdictAndOpenFindingsWithinTheLimit(t *testing.T) {
 	assert.LessOrEqual(t, len(text), 60_000)
 	assert.True(t, utf8.ValidString(text))
 	assert.True(t, strings.HasPrefix(text, "**The review has not passed.**"))
-	for _, want := range []string{"0.2500 USD", "/planlane waive " + v.Findings[199].ID, "Waived: accepted", "more, which the ledger has"} {
+	for _, want := range []string{"$0.25", "/planlane waive " + v.Findings[199].ID, "Waived: accepted", "more, which the ledger has"} {
 		assert.True(t, strings.Contains(text, want), want)
 	}
 }

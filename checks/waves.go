@@ -122,7 +122,7 @@ func (p Pull) expectations(forecast run.Forecast) string {
 		"If nothing fails or needs a fix:",
 		"",
 		fmt.Sprintf("- %s in %s: %s.", wording.Count(forecast.Lanes, "lane"), wording.Count(forecast.Jobs, "job"), landings),
-		fmt.Sprintf("- %s, of which %d for reviews of diffs.", runs, forecast.Landings),
+		fmt.Sprintf("- %s: half for lanes, and half for their reviews.", runs),
 		p.capLine(),
 	}, budgetLines(p.Config, p.Spend.Charged, p.Spend.Estimate, modelRuns))
 	return fold("What a run takes", wording.Count(forecast.Lanes, "lane")+" in "+wording.Count(forecast.Jobs, "job"), strings.Join(lines, "\n"))

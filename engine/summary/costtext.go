@@ -14,10 +14,7 @@ func Cost(u ledger.Usage) string {
 	if u.USD == 0 && u.InputTokens+u.OutputTokens > 0 {
 		return "no price set"
 	}
-	if u.USD >= 1 {
-		return fmt.Sprintf("%.2f USD", u.USD)
-	}
-	return fmt.Sprintf("%.4f USD", u.USD)
+	return wording.Dollars(u.USD)
 }
 
 // Amounts spells those of the two that are above zero.
@@ -26,7 +23,7 @@ func Amounts(tokens int64, usd float64) (words []string) {
 		words = append(words, wording.Thousands(tokens)+" tokens")
 	}
 	if usd > 0 {
-		words = append(words, fmt.Sprintf("%.2f USD", usd))
+		words = append(words, wording.Dollars(usd))
 	}
 	return words
 }

@@ -29,8 +29,8 @@ const (
 	exitInterrupted = 130
 )
 
-const scriptedNotice = `GitHub is a stand-in and the models are scripted: the executor appends a line to each file
-that its lane names, and the reviewers find nothing.`
+const scriptedNotice = `GitHub is a stand-in and the models are scripted: the agent appends a line to each file
+that its lane names, in no time, and the reviewers find nothing.`
 
 // notice says what is not real, and where commands run.
 func (o options) notice() string {
