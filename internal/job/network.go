@@ -1,7 +1,6 @@
 package job
 
 import (
-	"encoding/base64"
 	"fmt"
 	"net/url"
 	"strings"
@@ -26,27 +25,20 @@ func (j *job) network(refused func(jail.Refusal)) (jail.Network, error) {
 		if err != nil {
 			return network, err
 		}
-		network.Registries = append(network.Registries, jail.Registry{URL: address, Authorization: j.authorization(registry), Variable: registry.TokenEnv})
+		network.Registries = append(network.Registries, jail.Registry{URL: address, Token: j.token(registry), Variable: registry.TokenEnv, Username: registry.Username})
 	}
 	return network, nil
 }
 
-// authorization returns the header that a registry gets, or "" if there is no token.
-func (j *job) authorization(registry config.Registry) string {
-	token := strings.TrimSpace(j.Getenv(registry.TokenEnv))
-	switch {
-	case token == "":
-		return ""
-	case registry.Username != "":
-		return "Basic " + base64.StdEncoding.EncodeToString([]byte(registry.Username+":"+token))
-	}
-	return "Bearer " + token
+// token returns a registry's token, or "" if there is none.
+func (j *job) token(registry config.Registry) string {
+	return strings.TrimSpace(j.Getenv(registry.TokenEnv))
 }
 
 // requireTokens fails if the jail would have no token to add for a registry that needs one.
 func (j *job) requireTokens() error {
 	for _, registry := range j.Config.Registries {
-		if j.runner.jail == nil || registry.TokenEnv == "" || j.authorization(registry) != "" {
+		if j.runner.jail == nil || registry.TokenEnv == "" || j.token(registry) != "" {
 			continue
 		}
 		next := fmt.Sprintf("store it as a secret of the repository, and add `%s: ${{ secrets.%[1]s }}` to the `env:` of the lane and verify steps of planlane-work.yml", registry.TokenEnv)

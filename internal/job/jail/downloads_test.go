@@ -3,13 +3,16 @@
 package jail_test
 
 import (
+	"encoding/base64"
 	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -22,6 +25,8 @@ type registry struct {
 	*httptest.Server
 	mu   sync.Mutex
 	seen []string
+	// page is served at /team/page.
+	page string
 }
 
 func (r *runner) serveRegistry() *registry {
@@ -37,6 +42,9 @@ func (r *runner) serveRegistry() *registry {
 		if request.URL.Path == "/team/closed" {
 			w.Header().Set("WWW-Authenticate", authorization)
 			http.Error(w, "bad credentials: "+authorization, http.StatusUnauthorized)
+		}
+		if request.URL.Path == "/team/page" {
+			http.ServeContent(w, request, "page", time.Time{}, strings.NewReader(g.page))
 		}
 	}))
 	r.Cleanup(g.Close)
@@ -92,7 +100,7 @@ func TestATokenGoesOnlyBelowItsURLAndNeverComesBack(t *testing.T) {
 	team, err := url.Parse(g.URL + "/team")
 	require.NoError(t, err)
 	r.options.Network.Open = jail.Allowlist{g.address()}
-	r.options.Network.Registries = []jail.Registry{{URL: team, Authorization: "Bearer the-token", Variable: "TEAM_TOKEN"}}
+	r.options.Network.Registries = []jail.Registry{{URL: team, Token: "the-token", Variable: "TEAM_TOKEN"}}
 
 	statuses := r.curl(g, "-H 'Authorization: Bearer stand-in' $U/team/pkg", "$U/team/closed", "-d want $U/team/a.git/git-upload-pack",
 		"$U/teams", "$U/team/../admin", "$U/team/%2e%2e/admin", "-X TRACE $U/team/pkg", "-X PUT -d source $U/team/pkg")
@@ -106,4 +114,29 @@ func TestATokenGoesOnlyBelowItsURLAndNeverComesBack(t *testing.T) {
 	replies := r.output(script("cat replies"))
 	assert.Contains(t, replies, "401 Unauthorized")
 	assert.NotContains(t, replies, "the-token")
+}
+
+func TestAPageThatPrintsTheTokenIsCutOffBeforeIt(t *testing.T) {
+	const token = "Zq7-reference-token-4711"
+	r := newRunner(t)
+	g := r.serveRegistry()
+	team, err := url.Parse(g.URL + "/team")
+	require.NoError(t, err)
+	r.options.Network.Registries = []jail.Registry{{URL: team, Token: token, Username: "ci"}}
+	download := func(page, flags string) string {
+		g.mu.Lock()
+		g.page = page
+		g.mu.Unlock()
+		return r.output(script("curl --silent --noproxy '' " + flags + " " + g.URL + "/team/page || true"))
+	}
+	encoded := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	// What follows it lies across two reads.
+	filler := strings.Repeat(".", 2*32<<10-5)
+
+	assert.Equal(t, filler+"a package", download(filler+"a package", ""))
+	assert.Equal(t, []string{"GET /team/page Basic " + encoded("ci:"+token)}, g.seen)
+	for _, secret := range []string{token, encoded(token), encoded("a:" + token), encoded("bot:" + token)} {
+		assert.Empty(t, strings.Trim(download(filler+secret, ""), "."), secret)
+	}
+	assert.Empty(t, download(token, "--range 0-11"))
 }

@@ -27,8 +27,10 @@ type Network struct {
 type Registry struct {
 	// URL starts with https. Only requests at or below its path get the credential.
 	URL *url.URL
-	// Authorization is the value of that header, or empty. Variable names where it came from.
-	Authorization, Variable string
+	// Token may be empty. Variable names where it came from.
+	Token, Variable string
+	// Username is set if the token is that account's password.
+	Username string
 }
 
 // Refusal is a request that was turned away.

@@ -147,32 +147,21 @@ func (p *proxy) forward(w http.ResponseWriter, r *http.Request) {
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.Host = ""
 			r.Out.URL.RawQuery = r.In.URL.RawQuery
-			if registry.Authorization != "" {
-				r.Out.Header.Set("Authorization", registry.Authorization)
+			if registry.Token != "" {
+				registry.addCredential(r.Out)
 			}
 		},
 		ModifyResponse: func(reply *http.Response) error {
-			if reply.StatusCode == http.StatusUnauthorized || reply.StatusCode == http.StatusForbidden && registry.Authorization != "" {
+			if reply.StatusCode == http.StatusUnauthorized || reply.StatusCode == http.StatusForbidden && registry.Token != "" {
 				p.Refused(Refusal{Reason: Unauthorized, Address: address, Variable: registry.Variable})
 			}
-			if registry.Authorization != "" {
-				withholdCredentials(reply)
+			if registry.Token != "" {
+				registry.withholdCredential(reply)
 			}
 			return nil
 		},
 		Transport: p.transport, ErrorHandler: refuse, ErrorLog: quiet,
 	}).ServeHTTP(w, r)
-}
-
-// withholdCredentials takes out of a registry's reply a session that stands for the token, and an error's text, which may quote it.
-func withholdCredentials(reply *http.Response) {
-	reply.Header.Del("Set-Cookie")
-	if reply.StatusCode >= http.StatusBadRequest {
-		_ = reply.Body.Close()
-		reply.Header = http.Header{"Retry-After": reply.Header.Values("Retry-After")}
-		reply.Body = http.NoBody
-		reply.ContentLength = 0
-	}
 }
 
 func (p *proxy) admit(address string) error {
