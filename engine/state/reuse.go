@@ -42,6 +42,12 @@ func (s *State) Reusable(job []string) ledger.Reused {
 	}
 	// Each try built on the one before, so an older one holds fewer lanes.
 	for !stands(reused.Lanes) || !sameRevision && !s.isUntouched(reused) {
+		if reused.Held && reused.Lanes > 1 {
+			// The same result also has the files as they were before the held lane.
+			reused.Held = false
+			reused.Lanes--
+			continue
+		}
 		older := s.record.Order(reused.Order).ReusedFor(reused.Index)
 		if older == nil {
 			return ledger.Reused{}

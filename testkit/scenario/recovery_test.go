@@ -246,6 +246,24 @@ func TestAllowLandsTheWorkThatWasHeld(t *testing.T) {
 	})
 }
 
+func TestALaneBeforeAHeldOneIsKeptWhenItsJobIsCutShort(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, newApp, models, true)
+	first, second, third := laneID(0), laneID(1), laneID(2)
+	w.jobs = all(
+		stopping(ledger.LaneRecord{ID: second, Cause: ledger.Held, Problem: "it wrote outside its files", Wants: []string{"shop.txt"}}),
+		stopping(ledger.LaneRecord{ID: third, Problem: "its verify command failed"}))
+	w.started(serial(3), "/planlane run")
+	w.say(w.maintainer, "/planlane allow "+second+" shop.txt")
+	paid := w.ran()
+
+	w.say(w.maintainer, "/planlane run "+first)
+
+	assert.Contains(t, w.landings(), "plan(PLAN): Wave 1 complete — "+first)
+	assert.Equal(t, paid, w.ran())
+	assert.NotEqual(t, "held\n", w.File(branch, "shop.txt"))
+}
+
 func TestAllowIsOfferedOnlyWhereItMayBeGiven(t *testing.T) {
 	for _, path := range []string{".github/workflows/x.yml", planPath, "vendor/x.go", "tax.txt"} {
 		w := newWorld(t, newApp, models+"frozen_paths: [vendor/]\n", true)
