@@ -65,5 +65,10 @@ func failedFix(s *state.State, order *ledger.Order) Verdict {
 	case record.Cause == ledger.Asked:
 		return v.then("To answer, "+can, command.Fix.With("ANSWER"))
 	}
-	return v.then("To go on without it, repeat "+repeatRequest(s)+". To try again, with any guidance after it, "+can, command.Fix.With())
+	goOn := "To go on without it, repeat " + repeatRequest(s) + ". "
+	if s.Fix.Reason == "" {
+		// The checks and threads that it was for may be gone, and a bare command would then be refused.
+		return v.then(goOn+"To try again, "+can, command.Fix.With("GUIDANCE"))
+	}
+	return v.then(goOn+"To try again, with any guidance after it, "+can, command.Fix.With())
 }
