@@ -124,7 +124,11 @@ func (t truth) whyNotPlan() string {
 	if !asked {
 		return "no maintainer has asked for a plan on this content"
 	}
-	return t.whyUnfit()
+	// A broken plan is no reason, as the planner is one way to repair it.
+	if t.closed {
+		return "the pull request closed"
+	}
+	return ""
 }
 
 // checkPlanLanding is for a commit of the planner's. It is a push like any other, which no earlier approval covers.

@@ -59,8 +59,13 @@ type decodedRecord struct {
 	record *ledger.Record
 }
 
-func (w *world) hasOpenOrder() bool {
-	return w.File(ledger.Branch, ledger.RecordPath(w.pull)) != "" && len(w.record(w.pull).OpenOrders()) > 0
+func (w *world) hasOpenOrder() bool { return len(w.openOrders()) > 0 }
+
+func (w *world) openOrders() []*ledger.Order {
+	if w.File(ledger.Branch, ledger.RecordPath(w.pull)) == "" {
+		return nil
+	}
+	return w.record(w.pull).OpenOrders()
 }
 
 // work plays a work run to its end.

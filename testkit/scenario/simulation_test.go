@@ -64,7 +64,11 @@ func TestSimulation(t *testing.T) {
 				if faulty.racy || faulty.shortOfBudget() || faulty.oracle.movedFrom != "" {
 					continue
 				}
-				assert.Equal(faulty, simulate(t, dir, seed, false).endState(), faulty.endState(), "faults changed how it ended")
+				calm := simulate(t, dir, seed, false)
+				if faulty.wasHeldBack(calm) {
+					continue
+				}
+				assert.Equal(faulty, calm.endState(), faulty.endState(), "faults changed how it ended; without them: %s", strings.Join(calm.log, "; "))
 			}
 		})
 	}
@@ -84,6 +88,8 @@ type simulation struct {
 	lagging bool
 	// drained is set once other workflows have used up the quota, which they do once at most.
 	drained bool
+	// widths has the number of open orders each time that Planlane had caught up.
+	widths []int
 	// finishing is set once people do nothing but what they are asked.
 	finishing bool
 	// chaos decides the fate of events. It is apart from the history's, which faults must not shift.
@@ -251,7 +257,7 @@ func (s *simulation) finishUp() {
 			}
 		})
 		if !obeyed || steps == maxSteps {
-			s.Errorf("following the comment leads nowhere: %s", last)
+			s.Errorf("following the comment leads nowhere: %s\nthe last reply: %v", last, s.replies()[max(len(s.replies())-1, 0):])
 			return
 		}
 		s.drain()
@@ -308,14 +314,14 @@ func (s *simulation) quiet() {
 	s.outwaitQuota()
 	s.wait(10 * time.Second)
 	s.oracle.update(func() { s.oracle.checkQuiet(s.mode) })
+	s.widths = append(s.widths, len(s.openOrders()))
 }
 
 // endRuns plays the run of one open order, and those that own none. In a racy history, others end with it in any order.
 // Faults strike the loop, not the jobs, whose failures the history scripts.
 func (s *simulation) endRuns() {
 	runs := s.queued()
-	if s.hasOpenOrder() {
-		open := s.record(s.pull).OpenOrders()
+	if open := s.openOrders(); len(open) > 0 {
 		chosen := pick(s.random, open...)
 		open = slices.DeleteFunc(open, func(o *ledger.Order) bool { return o == chosen || s.racy && s.random.IntN(2) == 0 })
 		runs = slices.DeleteFunc(runs, func(run fakegithub.Run) bool {
@@ -339,6 +345,12 @@ func (s *simulation) endRuns() {
 // shortOfBudget reports whether faults could change what later orders may spend: a lost run is charged by its time.
 func (s *simulation) shortOfBudget() bool {
 	return (s.oracle.budget < ampleBudget || s.oracle.pauses) && slices.ContainsFunc(s.record(s.pull).Orders, func(o ledger.Order) bool { return o.Unaccounted > 0 })
+}
+
+// wasHeldBack reports whether a low quota left fewer orders at work together than in the calm history.
+// They then end in another order, and from there the two histories are not the same story.
+func (s *simulation) wasHeldBack(calm *simulation) bool {
+	return s.drained && slices.Compare(s.widths, calm.widths) < 0
 }
 
 var varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|<!-- .* -->|\d\d:\d\d|( \d+ (h|min|s)\b)+|.* saved.*|/runs/\d+|used or reserved [\d,]+`)
