@@ -99,6 +99,10 @@ func (r *Reconciler) cost(ctx context.Context, number int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if !v.QuotaReset.IsZero() {
+		// A red status does not say so. A real pass sets its alarm anew, in case that was lost.
+		return PlanCost, nil
+	}
 	if backup, err := r.backupRecord(ctx, v); backup != nil || err != nil {
 		return PlanCost, err
 	}

@@ -155,3 +155,23 @@ func TestASweepThatComesHoursLateStillFindsALostCommand(t *testing.T) {
 		assert.Len(t, w.replies(), 1)
 	}
 }
+
+func TestASweepSetsALostAlarmAnewThoughTheStatusIsRed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, newAction, eager, true)
+	w.jobs = failing("2")
+	w.approved()
+	w.maintainer.Label(w.pull, "planlane:run")
+	w.deliver()
+	w.LeaveQuota(w.host.bot(), fakegithub.REST, 200)
+	for _, run := range w.queued() {
+		require.NoError(t, w.work(run))
+	}
+	require.NotEmpty(t, w.deliverButAlarms())
+	w.wantStatus("failure", "Lane 2")
+	require.Contains(t, w.comment().Body, quotaWords)
+
+	require.NoError(t, w.host.sweep())
+
+	assert.NotEmpty(t, w.deliverButAlarms())
+}
