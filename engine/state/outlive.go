@@ -19,7 +19,9 @@ func CommitsOfUnlandedWork(record *ledger.Record, head string, now time.Time) (c
 	pushed := !record.Current().Has(head)
 	for i := range record.Orders {
 		order := &record.Orders[i]
-		pushed = pushed && order.Landing != head
+		// A planner's commit starts a new revision, as does a landing that was cancelled too late.
+		keepsRevision := order.Landing == head && order.Open() && !order.Is(ledger.KindPlanning)
+		pushed = pushed && !keepsRevision
 		if order.Is(ledger.KindWave) && order.Outcome == ledger.Passed {
 			for _, id := range order.LaneIDs() {
 				landed[id] = true

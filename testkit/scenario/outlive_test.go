@@ -128,3 +128,16 @@ func TestJobsThatHadFinishedWhenAPushCancelledTheirWaveAreKept(t *testing.T) {
 		require.Equal(w, "lane 1\n", w.File(branch, "cart.txt"))
 	})
 }
+
+func TestKeptWorkIsShownAsSoonAsThePlannersRevisionLands(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, newApp, models, true)
+	w.halfPassed()
+	w.jobs = func(_ *ledger.Order, made results) {
+		made[ledger.LaneArtifact(0)].Changes = []ledger.Change{written(planPath, twoWaves+task("10", "10.txt", "3"))}
+	}
+	w.maintainer.Comment(w.pull, "/planlane plan add a last step")
+	w.deliver()
+	w.next()
+	require.Contains(t, w.comment().Body, "**Kept:** the work on lane `1` passed")
+}
