@@ -68,21 +68,27 @@ func (m Model) Rates(prompt int64) Price {
 	return price
 }
 
-func (m Model) listedRates(prompt int64) Price {
+// pricesByName has each list price under the name that all spellings of its id share.
+var pricesByName = func() map[string]listPrice {
+	byName := map[string]listPrice{}
 	for _, listed := range listPrices {
-		if !Same(listed.id, m.TrueID()) {
-			continue
-		}
-		price := listed.usual
-		if listed.longAbove > 0 && prompt > listed.longAbove {
-			price = listed.long
-		}
-		if regionalProfile.MatchString(m.ID) {
-			return price.times(regionalPremium)
-		}
-		return price
+		name, _ := splitID(listed.id)
+		byName[name] = listed
 	}
-	return Price{}
+	return byName
+}()
+
+func (m Model) listedRates(prompt int64) Price {
+	name, _ := splitID(m.TrueID())
+	listed := pricesByName[name]
+	price := listed.usual
+	if listed.longAbove > 0 && prompt > listed.longAbove {
+		price = listed.long
+	}
+	if regionalProfile.MatchString(m.ID) {
+		return price.times(regionalPremium)
+	}
+	return price
 }
 
 func (p Price) times(factor float64) Price {
