@@ -144,7 +144,7 @@ func (o *oracle) payLane(order *ledger.Order, job []string, lane string) {
 		}
 		if other.order == pass.order && len(other.lanes) > len(whole) && other.wants == "" {
 			whole, changes = other.lanes, other.changes
-		} else if other.wants == "" || slices.Contains(order.Allowed()[id], other.wants) {
+		} else if other.wants == "" || o.wasAllowed(id, other.wants) {
 			later = append(later, other.changes...)
 		}
 	}
@@ -163,6 +163,11 @@ func (o *oracle) payLane(order *ledger.Order, job []string, lane string) {
 		o.w.Errorf("order %s pays again for lane %s, which passed in order %s", order.ID, lane, pass.order.ID)
 	}
 	o.spoil(whole)
+}
+
+// wasAllowed reports whether some order has let the lane write the path.
+func (o *oracle) wasAllowed(lane, path string) bool {
+	return o.w.record(o.w.pull).LastOrder(func(order *ledger.Order) bool { return slices.Contains(order.Allowed()[lane], path) }) != nil
 }
 
 // spoil forgets the results of these lanes.
