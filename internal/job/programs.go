@@ -31,7 +31,7 @@ func (e *editJob) requirePrograms(ctx context.Context) error {
 		mayCorrect := state.MayCorrect(e.report.Plan) && !slices.ContainsFunc(e.report.ProjectCheck, needsIt)
 		// If the project has it, as in .venv/bin, the model can say where.
 		if !mayCorrect || !e.baseline.Has(func(name string) bool { return isProgramNamed(name, program) }) {
-			return lacksProgram("verify", commands[slices.IndexFunc(commands, needsIt)], program)
+			return e.runner.lacksProgram("verify", commands[slices.IndexFunc(commands, needsIt)], program)
 		}
 	}
 	return nil
@@ -64,7 +64,14 @@ func (r *runner) missingPrograms(ctx context.Context, names []string) ([]string,
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(missing, name) }), nil
 }
 
-func lacksProgram(purpose, command, program string) *failure {
+func (r *runner) lacksProgram(purpose, command, program string) *failure {
 	return &failure{cause: ledger.Environment, lacksTool: true, command: command, problem: fmt.Sprintf(
-		"the %s command needs %.100s, which is not installed; add it to the set-up steps of planlane-work.yml, or to `setup:` in %s", purpose, program, config.Path)}
+		"the %s command needs %.100s, which is not installed; %s, or add it to `setup:` in %s", purpose, program, r.howToInstall(), config.Path)}
+}
+
+func (r *runner) howToInstall() string {
+	if r.local {
+		return "put it on your PATH"
+	}
+	return "add it to the set-up steps of planlane-work.yml"
 }

@@ -78,7 +78,7 @@ func (r *Rehearsal) Verify(ctx context.Context, command string) (Attempt, error)
 		}
 		// A command that fails early, as one does before its lane's work, never asks for its later programs.
 		if missing, _ := r.job.runner.missingPrograms(ctx, rules.Programs([]string{command})); len(missing) > 0 {
-			return lacksProgram("verify", command, missing[0])
+			return r.job.runner.lacksProgram("verify", command, missing[0])
 		}
 		return failed
 	})

@@ -32,13 +32,15 @@ type runner struct {
 	jail *jail.Jail
 	bash string
 	env  environment
+	// local is set on a person's own machine, where there is no workflow to change.
+	local bool
 
 	refusals refusals
 	services []*service
 }
 
 func newRunner(ctx context.Context, j *job) (_ *runner, err error) {
-	r := &runner{log: j.log, dir: j.workspace.Dir, gitFolder: filepath.Join(j.workspace.Dir, ".git")}
+	r := &runner{log: j.log, dir: j.workspace.Dir, gitFolder: filepath.Join(j.workspace.Dir, ".git"), local: j.Local}
 	r.refusals.log = j.log
 	if r.bash, err = exec.LookPath("bash"); err != nil {
 		return nil, fmt.Errorf("%w; install bash on the runner", err)
@@ -152,7 +154,7 @@ func (r *runner) shell(ctx context.Context, purpose, script string) error {
 	case r.endedService() != nil:
 		return r.endedService()
 	case program != "":
-		f = lacksProgram(purpose, script, program)
+		f = r.lacksProgram(purpose, script, program)
 		f.output = output.end()
 	default:
 		f.problem = fmt.Sprintf("the %s command failed (%s)", purpose, exit.ProcessState)

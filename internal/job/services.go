@@ -41,6 +41,8 @@ func (r *runner) startServices(ctx context.Context, wanted []config.Service) err
 func (r *runner) startService(ctx context.Context, s config.Service) error {
 	for _, port := range s.Ports {
 		switch listens := r.listens(ctx, port); {
+		case s.Run == "" && !listens && r.local:
+			return environmentFailure("nothing listens on port %d, which the service %s should have; start it, or add `run: COMMAND` to services.%[2]s in %s", port, s.Name, config.Path)
 		case s.Run == "" && !listens:
 			return environmentFailure("nothing listens on port %d, which the service %s should have; add its container with `ports: [\"%[1]d:%[1]d\"]` under `services:` "+
 				"of the lane and verify jobs in planlane-work.yml, or add `run: COMMAND` to services.%[2]s in %s", port, s.Name, config.Path)
@@ -92,7 +94,7 @@ func (r *runner) launch(ctx context.Context, s config.Service) *service {
 		started.failure = environmentFailure("the service %s has ended (%v); services.%[1]s.run in %[3]s must be a command that stays in the foreground",
 			s.Name, cmp.Or(err, errors.New("exit status 0")), config.Path)
 		if program := missingProgram(err, output.end()); program != "" {
-			started.failure = serviceLacks(s, program)
+			started.failure = r.serviceLacks(s, program)
 		}
 		started.failure.command = s.Run
 		started.failure.output = output.end()
@@ -117,7 +119,7 @@ func (r *runner) whyNotReady(ctx context.Context, s config.Service) *failure {
 	}
 	f := environmentFailure("its `ready` command fails")
 	if program := missingProgram(err, output.end()); program != "" {
-		f = serviceLacks(s, program)
+		f = r.serviceLacks(s, program)
 	}
 	f.command = s.Ready
 	f.output = output.end()
@@ -125,8 +127,8 @@ func (r *runner) whyNotReady(ctx context.Context, s config.Service) *failure {
 }
 
 // serviceLacks does not offer `setup:`, which runs after the services start.
-func serviceLacks(s config.Service, program string) *failure {
-	f := environmentFailure("the service %s needs %.100s, which is not installed; add it to the set-up steps of planlane-work.yml", s.Name, program)
+func (r *runner) serviceLacks(s config.Service, program string) *failure {
+	f := environmentFailure("the service %s needs %.100s, which is not installed; %s", s.Name, program, r.howToInstall())
 	f.lacksTool = true
 	return f
 }
