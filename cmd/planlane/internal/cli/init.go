@@ -185,8 +185,10 @@ func (r *initRun) resolveWorkflowOptions() error {
 	switch {
 	case strings.HasPrefix(now.AppSlug, "-"):
 		return errors.New("--app needs the App's slug\n  `planlane-app setup` creates the App, and prints this command in full")
-	case now.Uses == "" || install.IsPlaceholder(now.Uses):
-		return errors.New("this is not a release build, so it does not know where Planlane's action is hosted\n  give --action OWNER/REPO@REF: a repository with Planlane's source, and a tag or commit in it")
+	case install.IsPlaceholder(now.Uses):
+		return fmt.Errorf("%s is a placeholder\n  give --action with the GitHub account that hosts Planlane for OWNER, and a branch, tag or commit for REF", now.Uses)
+	case now.Uses == "":
+		return errors.New("this is not a release build, so it does not know where Planlane's action is hosted\n  give --action OWNER/REPO@REF: a repository with Planlane's source, and a branch, tag or commit in it")
 	}
 	_, err := action.Workflows(*now)
 	return err

@@ -21,12 +21,18 @@ import (
 // agentLine is how a plan, a finding or guidance tells the scripted executor what to run. The last one in its prompt counts.
 var agentLine = regexp.MustCompile(`Agent: ([^\n]*[^\n."])`)
 
-// obeyAgentLines also has reviewers object to a diff that leaves a line which says FAULT.
+// wrongCommand can never pass, as it is meant to find nothing.
+const wrongCommand = "grep old a.txt"
+
+// obeyAgentLines also corrects wrongCommand, and has reviewers object to a diff that leaves a line which says FAULT.
 func obeyAgentLines(r fakemodel.Request) fakemodel.Reply {
 	isFaulty := strings.Contains(r.Prompt, "\n+FAULT") || strings.Contains(r.Prompt, "\n FAULT")
 	switch lines := agentLine.FindAllStringSubmatch(r.Prompt, -1); {
 	case r.IsReview() && isFaulty:
 		return r.Review(fakemodel.Finding{Severity: "major", Path: "a.txt", Line: 1, Title: "It says \x1b[31mFAULT"})
+	case !r.IsReview() && r.Turn > 0 && strings.Contains(r.Prompt, wrongCommand):
+		correction := fakemodel.Correction{Command: wrongCommand, Corrected: "grep -v old a.txt", Reason: "It is meant to find nothing."}
+		return fakemodel.Account{Summary: "Done.", Corrections: []fakemodel.Correction{correction}}.Reply()
 	case r.IsReview() || r.IsSecondPass() || r.Turn > 0 || len(lines) == 0:
 		return fakemodel.Default(r)
 	default:

@@ -91,7 +91,7 @@ func inline[T string | []string](value T) string {
 
 const configLayout = `# Planlane's settings. They take effect once they are on the default branch.
 
-# No model is a default. Without any, Planlane only checks plans.
+# No model is used unless you name it. Without any, Planlane only checks plans.
 # Built in: %s. The reviewers must be of two families.
 %s
 # Commands that run in the jail before any model is paid.

@@ -124,7 +124,7 @@ func (r *Report) Text() string {
 
 	text.WriteString("\n")
 	if n := count[PassesAlready]; n > 0 {
-		fmt.Fprintf(&text, "Passing before any work, and so no proof of it: %s of the plan.\n", wording.Count(n, "check"))
+		fmt.Fprintf(&text, "%s of the plan passed with no work done, and so may test nothing.\n", wording.Count(n, "command"))
 	}
 	if blocking > 0 {
 		fmt.Fprintf(&text, "The rehearsal on %s found %s that would stop a run.\n", wording.Short(r.Commit), wording.Count(blocking, "problem"))
