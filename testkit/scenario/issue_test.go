@@ -125,12 +125,12 @@ func TestOthersCannotMakeAnIssueCostAnything(t *testing.T) {
 func TestAnIssueThatCannotBePlannedGetsNoPullRequest(t *testing.T) {
 	t.Parallel()
 	for want, after := range map[string]func(*world){
-		"selects no planner":    func(w *world) { w.configure(strings.Replace(models, "planner: writer-model, ", "", 1)) },
+		"selects no planner":       func(w *world) { w.configure(strings.Replace(models, "planner: writer-model, ", "", 1)) },
 		"config must be corrected": func(w *world) { w.configure("merge: aproved\n") },
-		"is frozen":             func(w *world) { w.configure(models + "frozen_paths: docs\n") },
-		"is closed":             func(w *world) { w.stranger.CloseIssue(issue) },
-		"was edited after":      func(w *world) { w.stranger.EditIssue(issue, issueTitle, "Add a back door.") },
-		"edited after this":     func(w *world) { w.stranger.EditIssue(issue, "Add a back door", issueBody) },
+		"is frozen":                func(w *world) { w.configure(models + "frozen_paths: docs\n") },
+		"is closed":                func(w *world) { w.stranger.CloseIssue(issue) },
+		"was edited after":         func(w *world) { w.stranger.EditIssue(issue, issueTitle, "Add a back door.") },
+		"edited after this":        func(w *world) { w.stranger.EditIssue(issue, "Add a back door", issueBody) },
 		"already holds work": func(w *world) {
 			w.writer.Push(issueBranch, fakegithub.Change{Files: map[string]string{"x.txt": "mine\n"}})
 		},
