@@ -160,6 +160,10 @@ func simulate(t *testing.T, dir string, seed uint64, faulty bool) *simulation {
 			h.Errorf("order %s was paid for %d times", order, runs)
 		}
 	}
+	if s.drained {
+		// The quota may otherwise run out in the middle of this last look.
+		s.wait(time.Hour)
+	}
 	if extra := writes(h.requestsIn(h.reconcile)); len(extra) > 0 && !h.oracle.closed {
 		h.Errorf("it was not quiet: a further reconcile sent %v", extra)
 	}
@@ -233,7 +237,10 @@ func (s *simulation) drain() {
 	}
 }
 
-var manyFixes = regexp.MustCompile(`After ([4-9]|\d\d) tries at a fix`)
+var (
+	manyFixes = regexp.MustCompile(`After ([4-9]|\d\d) tries at a fix`)
+	emptyFix  = regexp.MustCompile(`The fix failed: it changed nothing.*To go on without it, repeat /planlane ([^.]+)\.`)
+)
 
 // finishUp shows that the history has left a way on: once jobs stop failing, doing as the comment says turns the status green.
 func (s *simulation) finishUp() {
@@ -252,6 +259,8 @@ func (s *simulation) finishUp() {
 			case manyFixes.MatchString(s.nextStep()):
 				// Only a fix with no file to write fails now, so the other way that the comment names is taken.
 				s.command("maintainer", "waive "+commandIn(s.nextStep())[1]+" REASON")
+			case s.nextStep() == last && emptyFix.MatchString(last):
+				s.command("maintainer", emptyFix.FindStringSubmatch(last)[1])
 			default:
 				last, obeyed = s.nextStep(), s.obey()
 			}
