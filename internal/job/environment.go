@@ -19,8 +19,18 @@ var inherited = []string{
 	"GOFLAGS", "GOTOOLCHAIN", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "RUSTUP_TOOLCHAIN", "TZ",
 }
 
-// caches say where package managers keep what they fetch. In the jail, that is below its own home.
-var caches = []string{"CARGO_HOME", "GOCACHE", "GOPATH", "GRADLE_USER_HOME", "PIP_CACHE_DIR", "PYTHONUSERBASE", "UV_CACHE_DIR", "npm_config_cache"}
+// caches say where package managers keep what they fetch. In the jail they name these folders of its own home.
+// Those are the tools' defaults, but projects' commands read the variables too, as in $GOPATH/bin/tool.
+var caches = map[string]string{
+	"CARGO_HOME":       ".cargo",
+	"GOCACHE":          ".cache/go-build",
+	"GOPATH":           "go",
+	"GRADLE_USER_HOME": ".gradle",
+	"PIP_CACHE_DIR":    ".cache/pip",
+	"PYTHONUSERBASE":   ".local",
+	"UV_CACHE_DIR":     ".cache/uv",
+	"npm_config_cache": ".npm",
+}
 
 // environment is built up from nothing, so that no token or key is in it.
 type environment struct {
@@ -46,8 +56,11 @@ func newEnvironment(j *job, home string, jailed bool) (environment, error) {
 		for _, bin := range []string{".local/bin", "go/bin", ".cargo/bin"} {
 			path += string(filepath.ListSeparator) + filepath.Join(home, bin)
 		}
+		for name, folder := range caches {
+			shared = append(shared, name+"="+filepath.Join(home, folder))
+		}
 	} else {
-		names = append(names, caches...)
+		names = slices.AppendSeq(names, maps.Keys(caches))
 	}
 	for _, token := range j.Config.RegistryTokens() {
 		if jailed {
