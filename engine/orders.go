@@ -52,6 +52,11 @@ func (p *pass) tendOrders() {
 			p.fail(order, fmt.Sprintf("the work workflow did not start after %d dispatches. Check its run-name, and that Actions are enabled", maxDispatches))
 		}
 	}
+	// The end of one order can leave an earlier one with nothing to do. The next pass cancels that.
+	isNeedless := func(order *ledger.Order) bool { return run.CancelReason(p.state(), order) != "" }
+	if p.Ended && slices.ContainsFunc(p.Record.OpenOrders(), isNeedless) {
+		p.Again = true
+	}
 }
 
 // judge takes in a run's results, unless another order is landing: they are checked against the head that they will land on.

@@ -165,3 +165,24 @@ func TestAFixThatChangesNothingMustSayWhyAndCostsNoReview(t *testing.T) {
 	assert.Equal(t, head, w.head())
 	assert.Equal(t, reviews, w.dispatched("inspect"))
 }
+
+func TestAFixThatVerifiesTheHeadEndsTheVerificationBesideIt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, newApp, models, true)
+	w.finished()
+	w.push(map[string]string{"shop.txt": "mended\n"})
+	w.deliver()
+	w.writer.Comment(w.pull, "/planlane approve "+w.head())
+	w.deliver()
+	w.jobs = idleFix
+	w.maintainer.Comment(w.pull, "/planlane fix the total")
+	w.deliver()
+	require.True(t, w.lastOrder(ledger.KindVerification).Open())
+	runs := w.queued()
+
+	require.NoError(t, w.work(runs[len(runs)-1]))
+	w.deliver()
+
+	assert.Equal(t, ledger.Passed, w.lastOrder(ledger.KindFix).Outcome)
+	assert.Equal(t, ledger.Cancelled, w.lastOrder(ledger.KindVerification).Outcome)
+}

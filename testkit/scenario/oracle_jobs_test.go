@@ -170,9 +170,11 @@ func (o *oracle) wasAllowed(lane, path string) bool {
 	return o.w.record(o.w.pull).LastOrder(func(order *ledger.Order) bool { return slices.Contains(order.Allowed()[lane], path) }) != nil
 }
 
-// spoil forgets the results of these lanes.
+// spoil forgets the results of these lanes, and those that were built on them.
 func (o *oracle) spoil(lanes []string) {
-	maps.DeleteFunc(o.passes, func(lane string, _ lanePass) bool { return slices.Contains(lanes, lane) })
+	maps.DeleteFunc(o.passes, func(_ string, pass lanePass) bool {
+		return slices.ContainsFunc(pass.lanes, func(lane string) bool { return slices.Contains(lanes, lane) })
+	})
 }
 
 // payFix allows two fixes for a review, none for a failed proof, and one more for each retry. More work, or another
