@@ -42,8 +42,10 @@ func (s *State) rerunsOfWave() (reruns map[string]bool, isOver bool) {
 	reruns = map[string]bool{}
 	for _, order := range orders {
 		for _, record := range order.Lanes {
-			// A lane that started too early now belongs to a later wave.
-			if lane := s.Lane(record.ID); record.Cause.GoesOn() && lane.CanRun() && lane.LastCause() != ledger.TooEarly {
+			if record.Cause == ledger.TooEarly {
+				// It now belongs to a later wave.
+				delete(reruns, record.ID)
+			} else if record.Cause.GoesOn() && s.Lane(record.ID).CanRun() {
 				reruns[record.ID] = true
 			}
 		}

@@ -313,3 +313,20 @@ func TestKeptWorkIsTestedWithWhatLandedAfterAnUpdateFromTheBase(t *testing.T) {
 		assert.Equal(w, []string{"10", "11"}, w.lastOrder(ledger.KindWave).Checks().Verify)
 	})
 }
+
+func TestALaneThatStartedTooEarlyStaysOutOfItsWaveAfterAPush(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, newApp, models, true)
+	w.jobs = all(answering(noNeeds(3)),
+		stopping(ledger.LaneRecord{ID: "10", Problem: "its verify command failed"}),
+		stopping(ledger.LaneRecord{ID: "12", Problem: "it lacks earlier work"}))
+	w.started(unordered(3), "/planlane wave")
+	w.push(map[string]string{"shop.txt": "mended\n"})
+	w.settle()
+	w.say(w.writer, "/planlane approve "+w.head())
+
+	w.say(w.maintainer, "/planlane allow 10 shop.txt")
+
+	assert.Len(t, w.landings(), 1, "one wave was asked for")
+	assert.Empty(t, w.File(branch, "12.txt"))
+}
