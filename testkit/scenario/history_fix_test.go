@@ -71,7 +71,7 @@ func (o *oracle) whyFixIsOwed(t truth) string {
 		}
 		wasTried := o.w.record(o.w.pull).LastOrder(func(order *ledger.Order) bool { return order.Request == fmt.Sprint("IC_", w.comment) }) != nil
 		wentOn := slices.ContainsFunc(said[i:], func(later word) bool { return later.is("dismiss") || wasTried && later.is("run", "wave", "verify") })
-		if wentOn || o.landedTooLateSince(fmt.Sprint("IC_", w.comment)) {
+		if wentOn || o.landedUnseenSince(fmt.Sprint("IC_", w.comment)) {
 			return ""
 		}
 		return "the fix that was asked for has not passed"
@@ -79,13 +79,14 @@ func (o *oracle) whyFixIsOwed(t truth) string {
 	return ""
 }
 
-// landedTooLateSince reports whether a cancelled order reached the branch after this command. That counts as a push, which withdraws it.
-func (o *oracle) landedTooLateSince(event string) bool {
+// landedUnseenSince reports whether, after this command, a landing was cancelled too late, or was buried before Planlane saw it.
+// Either starts a new revision, as a push does, which withdraws the command.
+func (o *oracle) landedUnseenSince(event string) bool {
 	record := o.w.record(o.w.pull)
 	return record.LastOrder(func(order *ledger.Order) bool {
 		isAfter := slices.ContainsFunc(record.Commands, func(c ledger.Command) bool { return c.Event == event && c.Revision <= order.Revision })
-		arrived := slices.ContainsFunc(record.Revisions, func(r ledger.Revision) bool { return r.Has(order.Landing) })
-		return order.Outcome == ledger.Cancelled && isAfter && arrived
+		unseen := order.Landing != "" && !record.Revision(order.Revision).Has(order.Landing)
+		return isAfter && unseen && order.Revision < record.Current().Number
 	}) != nil
 }
 
