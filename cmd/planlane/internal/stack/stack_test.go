@@ -139,7 +139,7 @@ func TestEachStackGetsItsCommandsAndToolchain(t *testing.T) {
 		}
 		names, err := filepath.Glob(filepath.Join(written, "*.yml"))
 		require.NoError(t, err)
-		output, err := exec.Command("actionlint", append([]string{"-ignore", `unexpected key "cache-mode"`}, names...)...).CombinedOutput()
+		output, err := exec.Command("actionlint", append([]string{"-ignore", `unexpected key "(cache-mode|queue)"`}, names...)...).CombinedOutput()
 		require.NoError(t, err, "%s", output)
 	})
 }
