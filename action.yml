@@ -30,6 +30,9 @@ inputs:
       checks out, which must be the order's.
   index:
     description: The lane job's place in the order, from 0.
+  review:
+    description: For verify, true has the same job go on to review the work. The step then needs the reviewers' keys.
+    default: "false"
   app:
     description: The slug of the GitHub App that keeps the ledger. Leave it empty in Action-only mode.
   results:
@@ -103,6 +106,7 @@ runs:
         INPUT_ORDER: ${{ inputs.order }}
         INPUT_COMMIT: ${{ inputs.commit }}
         INPUT_INDEX: ${{ inputs.index }}
+        INPUT_REVIEW: ${{ inputs.review }}
         INPUT_APP: ${{ inputs.app }}
         INPUT_RESULTS: ${{ inputs.results }}
         INPUT_BINARY: ${{ inputs.binary || steps.start.outputs.binary }}

@@ -128,12 +128,14 @@ func (s *step) client(token string) (*gh.Client, error) {
 }
 
 func (s *step) ownRun() *gh.OwnRun {
-	neverPays := s.context.Job == string(job.Verify) || s.runner.GetInput("job") == "settle"
+	neverPays := s.context.Job == string(job.Verify) && !s.mayReview() || s.runner.GetInput("job") == "settle"
 	return &gh.OwnRun{
 		ID: s.context.RunID, Attempt: s.context.RunAttempt, Order: s.runner.GetInput("order"),
 		Ref: s.context.Ref, Actor: s.context.Actor, Pays: !neverPays,
 	}
 }
+
+func (s *step) mayReview() bool { return s.runner.GetInput("review") == "true" }
 
 func (s *step) event() (*reconcile.Event, error) {
 	payload, err := os.ReadFile(s.context.EventPath)

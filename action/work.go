@@ -101,6 +101,7 @@ func (s *step) work(ctx context.Context, kind job.Kind) error {
 		}
 	}
 	spec.Kind = kind
+	spec.MayReview = s.mayReview()
 	spec.Dir = s.context.Workspace
 	spec.Getenv = s.Getenv
 	spec.Log = s.Log

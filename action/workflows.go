@@ -42,6 +42,8 @@ type WorkflowOptions struct {
 	RegistrySecrets []string
 	// SignIns name the providers that those jobs sign in to with no secret.
 	SignIns []string
+	// SeparateReviews keeps model keys out of the verify job, at the cost of two more jobs for each review.
+	SeparateReviews bool
 	// Environment names the GitHub environment that holds those keys, if one does.
 	Environment string
 	// RunsOn is the runner label. The default is ubuntu-latest.
@@ -67,8 +69,15 @@ func (o WorkflowOptions) ForLane() WorkflowOptions {
 	return o
 }
 
-// ForVerify does the same for the verify step, which reaches no model.
+// ReviewsAhead reports whether the verify job goes on to review the work. With the App it never does: that job
+// also runs what writers push, and the App keeps keys from writers. Without it, they can forge an order anyway.
+func (o WorkflowOptions) ReviewsAhead() bool { return o.AppSlug == "" && !o.SeparateReviews }
+
+// ForVerify returns the options with only the keys and sign-ins that the verify job gets.
 func (o WorkflowOptions) ForVerify() WorkflowOptions {
+	if o.ReviewsAhead() {
+		return o.ForLane()
+	}
 	return WorkflowOptions{Secrets: o.RegistrySecrets}
 }
 

@@ -131,7 +131,7 @@ func TestWorkflowsKeepCodeKeysAndWriteAccessApart(t *testing.T) {
 			for name, job := range workflow.Jobs {
 				assert.NotContains(t, name, "planlane", "a job's own check must not shadow a posted one")
 				for i, step := range job.Steps {
-					mayHaveKeys := step.With["job"] == "lane" || step.With["job"] == "review"
+					mayHaveKeys := step.With["job"] == "lane" || step.With["job"] == "review" || step.With["review"] == "true"
 					assert.Equal(t, mayHaveKeys, len(step.Env) > 0, "keys of step %d of %s", i, name)
 					if !strings.HasPrefix(step.Uses, "actions/checkout@") {
 						continue
@@ -144,6 +144,21 @@ func TestWorkflowsKeepCodeKeysAndWriteAccessApart(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestTheVerifyJobCanReachNoModelWithTheAppOrWithSeparateReviews(t *testing.T) {
+	for _, options := range []action.WorkflowOptions{{AppSlug: "lanes"}, {SeparateReviews: true}} {
+		options.Uses, options.Environment = "a/b@v1", "keys"
+		options.Secrets, options.SignIns = []string{"A_KEY"}, []string{"azure", "bedrock", "copilot", "vertex"}
+
+		verify := parseWorkflow(t, generate(t, options)[action.WorkWorkflowPath]).Jobs["verify"]
+
+		assert.Nil(t, verify.Environment)
+		assert.Equal(t, map[string]string{"actions": "read", "contents": "read"}, verify.Permissions)
+		require.Len(t, verify.Steps, 5, "claim, checkout, download, verify and upload")
+		assert.Empty(t, verify.Steps[3].Env)
+		assert.Empty(t, verify.Steps[3].With["review"])
 	}
 }
 
@@ -161,7 +176,7 @@ func TestJobsLeaveNoDeploymentsOrCancelledChecks(t *testing.T) {
 			}
 		}
 	}
-	assert.ElementsMatch(t, []string{"lane", "review"}, keepers)
+	assert.ElementsMatch(t, []string{"lane", "verify", "review"}, keepers)
 	assert.Equal(t, "max", queues["settle"])
 	exception := regexp.MustCompile(`^\$\{\{ startsWith\(inputs.pr, '(.+)'\) && 'single' \|\| 'max' }}$`).FindStringSubmatch(queues["reconcile"])
 	require.NotNil(t, exception, queues["reconcile"])

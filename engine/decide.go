@@ -25,6 +25,8 @@ type Snapshot struct {
 	// Now is GitHub's time.
 	Now   time.Time
 	Quota Quota
+	// ReviewsAhead is set where the verify job may hold model keys, and so do the review that follows a landing.
+	ReviewsAhead bool
 	// Head and Tree describe the head commit. A closed pull request has neither.
 	Head ledger.Head
 	Tree *plan.Tree

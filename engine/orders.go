@@ -21,12 +21,16 @@ func (p *pass) absorbReviews() {
 		}
 		order.RunID = owner.ID
 		order.Answers = run.Answers(order, owner.Results)
-		outcome := ledger.Passed
-		if slices.ContainsFunc(order.Answers, func(a ledger.Answer) bool { return a.Problem != "" }) {
-			outcome = ledger.Failed
-		}
-		p.end(order, outcome, "")
+		p.endReview(order)
 	}
+}
+
+func (p *pass) endReview(order *ledger.Order) {
+	outcome := ledger.Passed
+	if slices.ContainsFunc(order.Answers, func(a ledger.Answer) bool { return a.Problem != "" }) {
+		outcome = ledger.Failed
+	}
+	p.end(order, outcome, "")
 }
 
 // tendOrders ends the open orders that are over. What is left of them is moved on by act.
@@ -71,6 +75,7 @@ func (p *pass) judge(order *ledger.Order, owner *Run) {
 	}
 	var failure string
 	order.Lanes, failure = run.Judge(p.state(), p.snapshot.Tree, order, owner.Finished)
+	run.KeepReviewAhead(order, owner.Results)
 	p.recordChanged()
 	switch {
 	case failure != "":
@@ -149,7 +154,14 @@ func (p *pass) startOrders() {
 	if p.landing() || p.Again {
 		return
 	}
+	if review, found := run.TakeReviewAhead(p.state(), p.Record, p.snapshot.Now); found {
+		p.endReview(&review)
+		p.Record.Orders = append(p.Record.Orders, review)
+	}
 	orders, unfunded := run.Next(p.state(), p.snapshot.Now)
+	if p.snapshot.ReviewsAhead {
+		run.AllowReviewAhead(p.state(), orders)
+	}
 	if !p.snapshot.Quota.covers(orders) {
 		p.awaitQuota()
 		return

@@ -44,6 +44,7 @@ type Order struct {
 	Reason  string       `json:"reason,omitempty"`
 	Lanes   []LaneRecord `json:"lanes,omitempty"`
 	Answers []Answer     `json:"answers,omitempty"`
+	Ahead   ReviewAhead  `json:"ahead,omitzero"`
 	// Wrote holds, by job, the paths in the result of a wave. It is dropped once the wave has landed.
 	Wrote map[int][]string `json:"wrote,omitempty"`
 	// NewCorrections are those that the order's own lanes made. It and ProjectChecked are set once the verify job has passed.
@@ -121,7 +122,7 @@ func (o *Order) Usages() (all []Usage) {
 	for _, lane := range o.Lanes {
 		all = append(all, lane.Usage)
 	}
-	for _, answer := range o.Answers {
+	for _, answer := range slices.Concat(o.Answers, o.Ahead.Answers) {
 		all = append(all, answer.Usage)
 	}
 	return all

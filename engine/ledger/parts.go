@@ -169,7 +169,7 @@ func (o *Order) Records(job int) []string {
 
 // Budgets counts the times that the order may spend its Budget.
 func (o *Order) Budgets() int {
-	count := len(o.Panel().Reviewers)
+	count := len(o.Panel().Reviewers) + len(o.Ahead.Reviewers)
 	for job := range o.Jobs() {
 		count += len(o.Records(job))
 	}

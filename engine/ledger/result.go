@@ -52,6 +52,8 @@ type Result struct {
 	Enclosed map[string]json.RawMessage `json:"enclosed,omitempty"`
 
 	Answers []Answer `json:"answers,omitempty"`
+	// Reviewed is the Fingerprint of the review that a verify job's Answers are for.
+	Reviewed string `json:"reviewed,omitempty"`
 }
 
 // maxEnclosedBytes bounds the results that one holds, all together.

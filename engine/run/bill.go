@@ -16,8 +16,11 @@ type Account struct {
 	Ran map[string]time.Duration
 }
 
-// settleJob is the Action's last job, which pays no model.
-const settleJob = "settle"
+// These are jobs of the work workflow. The last pays no model.
+const (
+	verifyJob = "verify"
+	settleJob = "settle"
+)
 
 // Bill charges an order by its run's results and, for each job that started and left none, by the time that it ran.
 func Bill(order *ledger.Order, account *Account) ledger.Bill {
@@ -35,15 +38,19 @@ func Bill(order *ledger.Order, account *Account) ledger.Bill {
 		}
 	}
 
-	review := account.Results.of(order.ID, ledger.ReviewArtifact)
-	for _, answer := range review.Answers[:min(len(review.Answers), len(order.Panel().Reviewers))] {
-		meter(answer.Usage, slices.ContainsFunc(order.Answers, func(a ledger.Answer) bool {
+	review, reviewers := reviewResult(order, account.Results)
+	for _, answer := range review.Answers[:min(len(review.Answers), len(reviewers))] {
+		meter(answer.Usage, order.Ahead.Fingerprint != "" || slices.ContainsFunc(order.Answers, func(a ledger.Answer) bool {
 			return a.Usage.Model == answer.Usage.Model && a.Usage.Tokens() > 0
 		}))
 	}
 	// Reviewers work side by side in one job.
-	lost := missing(order, review, len(order.Panel().Reviewers), len(review.Answers))
-	estimate(lost, float64(lost)*order.Budget.Share(account.longest(order, "")))
+	reviewJob := ""
+	if !order.IsReview() {
+		reviewJob = verifyJob
+	}
+	lost := missing(order, review, len(reviewers), len(review.Answers))
+	estimate(lost, float64(lost)*order.Budget.Share(account.longest(order, reviewJob)))
 
 	for _, job := range order.Matrix() {
 		result := account.Results.of(order.ID, ledger.LaneArtifact(job))

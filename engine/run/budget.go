@@ -17,6 +17,15 @@ func FullBudget(cfg *config.Config) ledger.Budget {
 	return ledger.Budget{Requests: each.Requests, Tokens: each.Tokens, USD: each.USD, Seconds: int(each.Timeout.Seconds())}
 }
 
+// fund returns the budget of each model run in the orders, or says why they cannot have one.
+func fund(s *state.State, orders []ledger.Order) (_ ledger.Budget, unfunded string) {
+	budget, unfunded := share(s, orders)
+	if unfunded != "" {
+		return budget, unfunded
+	}
+	return withinAllowance(s, budget, modelRuns(orders))
+}
+
 // share returns the budget of each lane, fix or reviewer in the orders: the
 // config's, or less where the pull request's is running out.
 func share(s *state.State, orders []ledger.Order) (_ ledger.Budget, unfunded string) {

@@ -145,7 +145,7 @@ func (j *judgement) freshLanes(job int, result ledger.Result) (lanes []ledger.La
 			lane = ledger.LaneRecord{ID: id, Problem: cmp.Or(result.Problem, "its job did not run it")}
 		}
 		own = append(own, lane)
-		// Only the verify job, which no model ran in, can vouch for a lane.
+		// Only the verify job, in which no model writes, can vouch for a lane.
 		lane.Verified = false
 		lane.Proof = ""
 		lane.ChangedTests = nil

@@ -25,10 +25,7 @@ const (
 // Next returns the orders to give now. If the pull request's budget cannot cover them, it says so instead.
 func Next(s *state.State, now time.Time) (orders []ledger.Order, unfunded string) {
 	orders = due(s)
-	budget, unfunded := share(s, orders)
-	if unfunded == "" {
-		budget, unfunded = withinAllowance(s, budget, modelRuns(orders))
-	}
+	budget, unfunded := fund(s, orders)
 	if unfunded != "" {
 		// What needs no model goes on. Open orders will give back what they do not spend.
 		orders = slices.DeleteFunc(orders, func(o ledger.Order) bool { return o.Budgets() > 0 })
@@ -55,14 +52,14 @@ func fillHeader(s *state.State, order *ledger.Order, sequence int, budget ledger
 		return
 	}
 	order.Budget = budget
-	order.Deadline = now.Add(queueTime + longestRun(s, order))
+	order.Deadline = deadline(s, order)
 	// The nonce keeps a run from before a restored ledger from owning a new order.
 	nonce := sha256.Sum256(fmt.Appendf(nil, "%s %s %d", s.Key, order.Commit, now.Unix()))
 	order.ID = fmt.Sprintf("%d-%d-%x", s.Pull.Number, sequence, nonce[:4])
 }
 
-// longestRun is how long the order's jobs may take.
-func longestRun(s *state.State, order *ledger.Order) time.Duration {
+// deadline is when the order's jobs must have ended.
+func deadline(s *state.State, order *ledger.Order) time.Time {
 	// A job may take the time limit for its set-up, and again for each lane's model, each lane's commands and each proof.
 	limit := func(steps int) time.Duration {
 		return min(time.Duration(steps+1)*cmp.Or(s.Config.Budget.Timeout, longestJob), longestJob)
@@ -74,7 +71,7 @@ func longestRun(s *state.State, order *ledger.Order) time.Duration {
 	batches := (len(order.Jobs()) + parallelJobs - 1) / parallelJobs
 	// The verify job may run each lane's commands three times: as they are, without its work, and with its earlier tests.
 	verifying := len(order.Checks().Verify) + len(s.Config.Verify) + 2*len(order.LaneIDs())
-	return time.Duration(batches)*limit(2*mostLanes) + limit(verifying)
+	return order.CreatedAt.Add(queueTime + time.Duration(batches)*limit(2*mostLanes) + limit(verifying+len(order.Ahead.Reviewers)))
 }
 
 // due returns the orders that should start now, with only their work and request.

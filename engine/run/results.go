@@ -2,11 +2,8 @@ package run
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 
 	"planlane/engine/ledger"
-	"planlane/engine/plan"
 	"planlane/engine/state"
 )
 
@@ -96,48 +93,10 @@ func (r *Finished) source(reused *ledger.Reused) ledger.Result {
 
 // Unaccounted counts the order's budgets for which its run gave no account. Results may be nil.
 func Unaccounted(order *ledger.Order, results Results) (budgets int) {
-	budgets = max(0, len(order.Panel().Reviewers)-len(results.of(order.ID, ledger.ReviewArtifact).Answers))
+	review, reviewers := reviewResult(order, results)
+	budgets = max(0, len(reviewers)-len(review.Answers))
 	for _, job := range order.Matrix() {
 		budgets += max(0, len(order.Records(job))-len(results.of(order.ID, ledger.LaneArtifact(job)).Lanes))
 	}
 	return budgets
-}
-
-// Answers returns one answer, fit to be stored, for each reviewer that the order asked.
-func Answers(order *ledger.Order, results Results) []ledger.Answer {
-	result := results.of(order.ID, ledger.ReviewArtifact)
-	answers := make([]ledger.Answer, len(order.Panel().Reviewers))
-	for i, key := range order.Panel().Reviewers {
-		answer := ledger.Answer{Usage: ledger.Usage{Model: key}, Problem: cmp.Or(result.Problem, "it gave no answer")}
-		if at := slices.IndexFunc(result.Answers, func(a ledger.Answer) bool { return a.Usage.Model == key }); at >= 0 {
-			answer = result.Answers[at]
-		}
-		if len(answer.Findings) > maxFindings {
-			// Cutting the list could drop a blocker.
-			answer.Findings = nil
-			answer.Problem = fmt.Sprintf("it reported more than %d findings", maxFindings)
-		}
-		answer.Usage = sanitizeUsage(answer.Usage)
-		answer.Problem = sanitize(answer.Problem, maxLineBytes)
-		answer.Summary = sanitize(answer.Summary, maxEvidenceBytes)
-		answer.Findings = sanitizeList(answer.Findings, maxFindings, sanitizeFinding)
-		if order.Kind() == ledger.KindDiffReview {
-			// No lane is left to advise of a fault in its diff.
-			for i := range answer.Findings {
-				answer.Findings[i].Lane = ""
-			}
-		}
-		answer.Needs = sanitizeNeeds(answer.Needs)
-		takeRulings(&answer, order.Panel().Questions)
-		answer.Dropped = sanitizeList(answer.Dropped, maxFindings, func(x ledger.DroppedFinding) ledger.DroppedFinding {
-			return ledger.DroppedFinding{ReviewFinding: sanitizeFinding(x.ReviewFinding), By: sanitizeLine(x.By), Why: sanitizeLine(x.Why)}
-		})
-		// The more criteria, the less of each one's evidence.
-		evidence := min(maxLineBytes, maxGradeBytes/max(len(answer.Criteria), 1))
-		answer.Criteria = sanitizeList(answer.Criteria, plan.MaxLanes, func(x ledger.Criterion) ledger.Criterion {
-			return ledger.Criterion{Index: x.Index, Grade: ledger.Grade(sanitize(string(x.Grade), 2*len(ledger.Partial))), Evidence: sanitize(x.Evidence, evidence)}
-		})
-		answers[i] = answer
-	}
-	return answers
 }

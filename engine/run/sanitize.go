@@ -17,6 +17,7 @@ const (
 	maxLineBytes     = 500
 	maxEvidenceBytes = 2000
 	maxFindings      = 200
+	maxRulings       = 10 * plan.MaxLanes
 	maxGradeBytes    = 100_000
 	maxOutputs       = 20
 	maxNotes         = 10

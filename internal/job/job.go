@@ -37,6 +37,8 @@ type Spec struct {
 	Record *ledger.Record
 	// Index is a lane job's place in Order.Jobs.
 	Index int
+	// MayReview is set for a verify job that has the reviewers' keys.
+	MayReview bool
 	// Config is the default branch's, never the checkout's.
 	Config *config.Config
 	Remote Remote
@@ -174,21 +176,28 @@ func (j *job) open(ctx context.Context) (err error) {
 }
 
 func (j *job) readPlan(ctx context.Context) error {
-	tree := j.workspace.Tree
 	path := j.Order.Plan
 	if path == "" && j.Order.Kind() == ledger.KindPlanning {
 		return nil
 	}
-	reports, err := rules.CheckAll(tree, []string{path}, j.Config, func(paths []string) error { return j.workspace.Fetch(ctx, paths) })
+	report, err := j.checkPlan(ctx, j.workspace)
 	if err != nil {
 		return err
 	}
-	j.report = rules.Widen(reports[0], j.Order.Allowed())
+	j.report = rules.Widen(report, j.Order.Allowed())
 	if digest := j.report.Plan.Digest; digest != j.Order.Digest {
 		return fmt.Errorf("%s has the digest %q, but the order is for %s; run the same version of Planlane in the loop and in planlane-work.yml",
 			path, digest, j.Order.Digest)
 	}
 	return j.correct(j.Order.Corrections())
+}
+
+func (j *job) checkPlan(ctx context.Context, w *workspace.Workspace) (*plan.Report, error) {
+	reports, err := rules.CheckAll(w.Tree, []string{j.Order.Plan}, j.Config, func(paths []string) error { return w.Fetch(ctx, paths) })
+	if err != nil {
+		return nil, err
+	}
+	return reports[0], nil
 }
 
 // correct puts corrected commands in place of the plan's, for the rest of the job.

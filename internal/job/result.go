@@ -16,8 +16,8 @@ const (
 	maxSummaryBytes = 2000
 )
 
-// writeResult makes the result fit to publish, and writes it.
-func (j *job) writeResult() error {
+// makeResultPublic makes the result fit to publish. Doing so again changes nothing.
+func (j *job) makeResultPublic() {
 	r := &j.result
 	r.Problem = j.publicLine(r.Problem)
 	for i := range r.Lanes {
@@ -29,7 +29,11 @@ func (j *job) writeResult() error {
 	for i := range r.Answers {
 		r.Answers[i].Problem = j.publicLine(r.Answers[i].Problem)
 	}
+}
 
+func (j *job) writeResult() error {
+	j.makeResultPublic()
+	r := &j.result
 	encoded, err := json.Marshal(r)
 	if err != nil {
 		return err

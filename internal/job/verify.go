@@ -57,7 +57,11 @@ func (j *job) verify(ctx context.Context) error {
 		return nil
 	}
 	// The verdict is in, so nothing that is run from here on can spoil it.
-	return v.testEachLane(ctx, newTrials(v.job, clean, time.Since(began)))
+	if err := v.testEachLane(ctx, newTrials(v.job, clean, time.Since(began))); err != nil {
+		return err
+	}
+	v.reviewAhead(ctx, clean)
+	return nil
 }
 
 // runCommands runs the lanes' commands and the project's own check, each once, and records how they fared.

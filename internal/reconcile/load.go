@@ -42,6 +42,7 @@ func (r *Reconciler) view(ctx context.Context, trigger Trigger) (*view, error) {
 	}
 	s := v.snapshot
 	s.Issue = issue
+	s.ReviewsAhead = r.ActionOnly
 	s.Refusals = trigger.last.refusals
 	posted := v.postedSequence()
 	if s.ConfigError == nil && s.Record == nil {

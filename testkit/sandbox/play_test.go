@@ -33,6 +33,7 @@ func TestTheExampleEndsGreen(t *testing.T) {
 			assert.Equal(t, 3, strings.Count(r.stdout, "\ncommit "), "one commit for each wave, and the summary")
 			assert.Contains(t, r.stdout, "greetings/de-CH.txt")
 			assert.Contains(t, r.stdout, "The status planlane is success")
+			assert.Equal(t, map[string]int{"app": 3, "action": 1}[host], strings.Count(r.stdout, "(review): started"), "without the App, verify jobs do the reviews of work")
 			assert.NotContains(t, r.stderr, "level=")
 		})
 	}

@@ -86,7 +86,7 @@ func (o *oracle) landedUnseenSince(event string) bool {
 	return record.LastOrder(func(order *ledger.Order) bool {
 		isAfter := slices.ContainsFunc(record.Commands, func(c ledger.Command) bool { return c.Event == event && c.Revision <= order.Revision })
 		unseen := order.Landing != "" && !record.Revision(order.Revision).Has(order.Landing)
-		return isAfter && unseen && order.Revision < record.Current().Number
+		return isAfter && unseen && order.Revision < record.Current().Number && o.reachedBranch[order.Landing]
 	}) != nil
 }
 

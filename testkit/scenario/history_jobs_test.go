@@ -22,7 +22,9 @@ func (h *history) runOrder(order *ledger.Order, made results) {
 	defer o.mu.Unlock()
 	h.note("%s order %s runs %v", order.Kind(), order.ID, order.Jobs())
 	clear(made)
+	o.takeReviewsAhead()
 	if len(order.Panel().Reviewers) > 0 {
+		o.checkNotWasted(order)
 		h.runReview(order, made)
 		return
 	}
@@ -285,6 +287,7 @@ func (h *history) runReview(order *ledger.Order, made results) {
 	}
 	for _, model := range order.Panel().Reviewers {
 		o.payReviewer(order, model)
+		o.reviewsAsked++
 		answer := ledger.Answer{Usage: jobUsage(order, model)}
 		o.spent[order.ID] += answer.Usage.Tokens()
 		if h.happens(4, "a reviewer fails") {
@@ -298,7 +301,7 @@ func (h *history) runReview(order *ledger.Order, made results) {
 				answer.Findings = append(answer.Findings, repeated)
 			}
 		}
-		if n := len(o.answers); h.happens(odds, what) {
+		if n := o.reviewsAsked; h.happens(odds, what) {
 			answer.Findings = append(answer.Findings, ledger.ReviewFinding{Severity: pick(h.random, ledger.Blocker, ledger.Major), Path: "cart.txt", Line: 10*n + 1, Title: fmt.Sprint("Fault ", n)})
 		}
 		serious, asked := findingIDs(answer.Findings), findingIDs(given)
@@ -311,7 +314,7 @@ func (h *history) runReview(order *ledger.Order, made results) {
 			}
 		}
 		if lane := pick(h.random, o.lanes...); order.Round() == nil && !lane.manual && h.happens(10, "advice to a lane") {
-			n := len(o.answers)
+			n := o.reviewsAsked
 			answer.Findings = append(answer.Findings, ledger.ReviewFinding{Severity: ledger.Major, Lane: lane.id, Path: planPath, Line: 10*n + 1, Title: fmt.Sprint("Advice ", n)})
 		}
 		if h.random.IntN(4) == 0 {

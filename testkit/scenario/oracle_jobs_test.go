@@ -22,6 +22,9 @@ type jobLog struct {
 	verifiedAfter map[string]int
 	// answers are the reviewers' good ones, oldest first.
 	answers []reviewAnswer
+	// ahead holds, by order, those given in its verify job that do not count yet, and reviewsAsked counts every call on a reviewer.
+	ahead        map[string][]reviewAnswer
+	reviewsAsked int
 	// spent holds, by order, the tokens that its jobs reported.
 	spent map[string]int64
 	// passes holds each lane's last result that a retry could use.
@@ -36,6 +39,8 @@ type jobLog struct {
 	unsound, gutted map[string][]string
 	// toRule holds what has landed that reviewers must rule on.
 	toRule []landedDoubt
+	// reachedBranch holds the commits that Planlane has moved the branch to.
+	reachedBranch map[string]bool
 	// landings counts those of work that no review asked for, and singleWaves the waves that landed under no run command.
 	landings, singleWaves int
 }
@@ -44,6 +49,7 @@ func newJobLog() jobLog {
 	return jobLog{
 		dispatchedOn: map[string]truth{}, works: map[string]jobWork{}, tested: map[string]bool{}, proved: map[proof]bool{},
 		spent: map[string]int64{}, passes: map[string]lanePass{}, fixes: map[string][]string{}, passedFixes: map[string]bool{},
+		ahead: map[string][]reviewAnswer{}, reachedBranch: map[string]bool{},
 		verifiedAfter: map[string]int{}, excused: map[string]bool{}, unsound: map[string][]string{}, gutted: map[string][]string{},
 	}
 }

@@ -169,7 +169,7 @@ func (o *oracle) checkApart(open []*ledger.Order) {
 func (o *oracle) checkBudget(record *ledger.Record) {
 	var total int64
 	for _, order := range record.Orders {
-		models := len(order.Panel().Reviewers)
+		models := len(order.Panel().Reviewers) + len(order.Ahead.Reviewers)
 		for job := range order.Jobs() {
 			models += len(order.Records(job))
 		}
@@ -189,6 +189,7 @@ func (o *oracle) checkBudget(record *ledger.Record) {
 
 // checkLanding looks at what a commit of Planlane's changes, not at what it says of itself.
 func (o *oracle) checkLanding(before, after string) {
+	o.reachedBranch[after] = true
 	if parents := o.w.commits(after)[0].Parents; !slices.Equal(parents, []string{before}) {
 		o.w.Errorf("a landing on %v replaced %s", parents, before)
 	}

@@ -11,6 +11,7 @@ import (
 
 // checkQuiet holds the status to the truth, once nothing more is going to happen.
 func (o *oracle) checkQuiet(mode string) {
+	o.takeReviewsAhead()
 	if o.closed || o.unused || o.neverShown(branch) {
 		return
 	}
@@ -38,6 +39,7 @@ func (o *oracle) checkQuiet(mode string) {
 
 // checkPosted is for a status that was just posted. Green for a moment is enough for a merge.
 func (o *oracle) checkPosted(commit, mode string) {
+	o.takeReviewsAhead()
 	if o.w.Status(commit, checks.StatusContext).State != "success" || o.unused || o.movedFrom == "" && o.neverShown(commit) {
 		return
 	}

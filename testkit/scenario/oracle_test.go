@@ -195,6 +195,7 @@ func (o *oracle) watch(e fakegithub.Event) {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.takeReviewsAhead()
 	switch {
 	case e.Name == "workflow_dispatch" && !strings.HasPrefix(o.w.Run(e.Run).Inputs["order"], fmt.Sprint(o.w.pull, "-")):
 	case e.Name == "workflow_dispatch" && o.w.Run(e.Run).Inputs["order"] != "":

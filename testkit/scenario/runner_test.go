@@ -114,13 +114,18 @@ func (w *world) runJobs(run fakegithub.Run) {
 			verify.Enclose(ledger.LaneArtifact(job), *lane)
 		}
 	}
+	w.reviewAhead(pull, order, made)
 	w.results[order.ID] = made
+	w.attach(run, made)
+	w.wait(5 * time.Second)
+}
+
+func (w *world) attach(run fakegithub.Run, made results) {
 	for name, result := range made {
 		data, err := json.Marshal(result)
 		require.NoError(w, err)
 		w.Attach(run.ID, name, map[string][]byte{ledger.ResultFile: data})
 	}
-	w.wait(5 * time.Second)
 }
 
 // claim does what each step of a job does first.

@@ -22,7 +22,7 @@ var statesToReach = []string{
 	"a lane ran ahead of its turn", "approved before the order was shown", "the order taken up by another approval", "verified again on a new head",
 	"a reviewer gives no needs", "a reviewer leaves a lane out", "a reviewer adds a need",
 	"accepted: use", "a part of a plan from the base may merge", "accepted: plan", "a planner's revision landed", "work outlived a push",
-	"accepted: fix", "a thread answered", "a fix is given a failing check", "a requested fix changes nothing", "findings posted in a review",
+	"accepted: fix", "a thread answered", "a fix is given a failing check", "a requested fix changes nothing", "findings posted in a review", "a review done ahead counts",
 	"green after: " + lacksWork, "green after: " + lanesClash, "green after: jobs fail together",
 }
 

@@ -125,6 +125,9 @@ func simulate(t *testing.T, dir string, seed uint64, faulty bool) *simulation {
 	s := &simulation{history: h, seed: seed, faulty: faulty, chaos: rand.New(rand.NewPCG(seed, 2)), seen: map[string]int{}}
 	h.world = newWorld(reporter{t, dir, s}, pick(h.random, newApp, newAction), h.settings(), true)
 	h.oracle.w, h.transport, h.jobs = h.world, s, h.runOrder
+	if seed%4 != 0 {
+		h.ahead = h.runReviewAhead
+	}
 	h.Subscribe(h.oracle.watch)
 	h.Intercept(s.intercept)
 	s.lagging = faulty && s.chaos.IntN(2) == 0
@@ -297,7 +300,7 @@ func (s *simulation) moveToNewPull() {
 		}
 		pull = s.author.Open(fakegithub.NewPull{Head: branch})
 	})
-	s.jobs = nil
+	s.jobs, s.ahead = nil, nil
 	for s.quiet(); len(s.queued()) > 0; s.quiet() {
 		_ = s.work(s.queued()[0])
 	}

@@ -70,6 +70,8 @@ type world struct {
 	results map[string]results
 	// jobs scripts what the jobs of an order hand back.
 	jobs func(*ledger.Order, results)
+	// ahead scripts the reviewers in a verify job, given the files that would land. If it is nil, that job has no keys.
+	ahead func(order, review *ledger.Order, landed simTree) []ledger.Answer
 
 	admin, maintainer, writer, author, triage, stranger fakegithub.Person
 }

@@ -112,9 +112,14 @@ jobs:
         uses: OWNER/planlane@REF
         with:
           job: verify
+          review: true # saves two jobs for each review, and needs the keys below
           results: ${{ runner.temp }}/planlane
           order: ${{ inputs.order }}
           commit: ${{ inputs.commit }}
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
       - if: always()
         uses: actions/upload-artifact@v7
         with:

@@ -177,6 +177,7 @@ func (r *initRun) resolveWorkflowOptions() error {
 	if !r.given("landing-app") {
 		now.LandingApp = before.LandingApp && now.AppSlug == ""
 	}
+	now.SeparateReviews = before.SeparateReviews
 	now.Setup = r.stack.Steps()
 	// A release downloads its binary. Whoever deleted the build workflow does not get it back.
 	newlyFromSource := before.Uses != now.Uses && now.Uses != release.Action()

@@ -125,7 +125,7 @@ func TestEachHarmfulEditIsNamed(t *testing.T) {
 		{work, checkout, "      - uses: actions/setup-node@v6\n" + checkout, `^warn .*actions/setup-node@v6 runs outside the jail`},
 		{work, "    steps:\n", "    steps:\n      - uses: actions/checkout@v7\n", `^fail .*checked out before the run is known to own`},
 		{work, `go-version: "1.26"`, `go-version: "1.27"`, `^warn .*the job verify has no set-up step like this one`},
-		{work, "\njobs:\n", "\nenv: {OPENAI_API_KEY: x}\njobs:\n", `^warn .*gets OPENAI_API_KEY, and calls no model`},
+		{work, "review: true", "review: false", `^warn .*gets ANTHROPIC_API_KEY, and calls no model`},
 		{work, "group: planlane-", "group: settle-", `^fail .*the job settle could run beside another pass`},
 		{loop, "    concurrency:\n", "    concurrency:\n      cancel-in-progress: true\n", `^fail .*be cut off`},
 		{action.BuildWorkflowPath, "@v1", "@v0", `^warn .*which the other jobs do not use`},
@@ -150,6 +150,13 @@ func TestEachHarmfulEditIsNamed(t *testing.T) {
 
 		assert.Regexp(t, c.want, problems(t, doctor.Files(files)))
 	}
+}
+
+func TestWithTheAppAKeyForAllJobsIsNamed(t *testing.T) {
+	files := generated(t, "lanes")
+	edit(t, files, work, "\njobs:\n", "\nenv: {OPENAI_API_KEY: x}\njobs:\n")
+
+	assert.Regexp(t, `^warn .*gets OPENAI_API_KEY, and calls no model`, problems(t, doctor.Files(files)))
 }
 
 func TestARepositoryHasOneHost(t *testing.T) {

@@ -37,7 +37,8 @@ func checkWorkflows(files install.Files, cfg *config.Config) []Finding {
 	options.Secrets = cfg.KeyEnvs()
 	// Only these choices shape what is compared. The others need not be values that init would take.
 	generated, err := action.Workflows(action.WorkflowOptions{
-		Uses: "owner/action@ref", AppSlug: options.AppSlug, Secrets: options.Secrets, RegistrySecrets: cfg.RegistryTokens(), SignIns: cfg.SignIns(),
+		Uses: "owner/action@ref", AppSlug: options.AppSlug, SeparateReviews: options.SeparateReviews,
+		Secrets: options.Secrets, RegistrySecrets: cfg.RegistryTokens(), SignIns: cfg.SignIns(),
 	})
 	if err != nil {
 		r.add(Fail, action.WorkWorkflowPath+": "+err.Error(), "correct it")

@@ -45,6 +45,7 @@ func TestTheWorkflowsShowTheChoicesThatMadeThem(t *testing.T) {
 			Secrets: strings.Fields(pick("secrets", "A_KEY", "A_KEY B_KEY")),
 		}
 		chosen.LandingApp = chosen.AppSlug == "" && rapid.Bool().Draw(t, "landing")
+		chosen.SeparateReviews = chosen.AppSlug != "" || rapid.Bool().Draw(t, "separate reviews")
 		workflows, err := action.Workflows(chosen)
 		require.NoError(t, err)
 

@@ -76,6 +76,9 @@ func (f Files) Options() action.WorkflowOptions {
 		job := work.Jobs[id]
 		for _, step := range job.Steps {
 			options.LandingApp = options.LandingApp || step.With["landing-token"] != ""
+			if step.Duty() == "verify" {
+				options.SeparateReviews = step.With["review"] != "true"
+			}
 			if step.Duty() != "lane" {
 				continue
 			}

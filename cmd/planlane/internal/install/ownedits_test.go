@@ -75,6 +75,6 @@ func TestAnEnvironmentGainsDeploymentFalseUnlessTheUserSaidOtherwise(t *testing.
 		merged, err := found.WithOwnEdits(action.WorkWorkflowPath, generated, generated, nil)
 
 		require.NoError(t, err)
-		assert.Equal(t, 2, strings.Count(string(merged), want))
+		assert.Equal(t, 3, strings.Count(string(merged), want))
 	}
 }
