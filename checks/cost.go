@@ -37,11 +37,11 @@ func LimitWords(limits run.Limits) string {
 	if limits.Most == 0 {
 		return "has no cap in dollars."
 	}
-	most := "can take the total to " + wording.Dollars(max(limits.Most, limits.Spent)) + " at most."
+	most := wording.Dollars(max(limits.Most, limits.Spent))
 	if limits.PauseAt == 0 {
-		return most
+		return "can take the total to " + most + " at most."
 	}
-	return "pauses at " + wording.Dollars(limits.PauseAt) + ", and " + most
+	return "pauses at " + wording.Dollars(limits.PauseAt) + ". Work that has begun by then can take the total to " + most + " at most."
 }
 
 // capLine is what one model may use.
@@ -49,5 +49,5 @@ func (p Pull) capLine() string {
 	each := p.Config.Budget
 	caps := summary.Amounts(each.Tokens, run.CurrentLimits(p.State).Each)
 	caps = append(caps, wording.Span(each.Timeout))
-	return "- Each lane, fix and reviewer may use up to " + strings.Join(caps, " or ") + ". A reply in progress at that point is still billed."
+	return "- Each lane, fix or reviewer is stopped after " + strings.Join(caps, " or ") + ". A reply that has begun by then is still billed."
 }

@@ -110,10 +110,10 @@ func (p Pull) expectations(forecast run.Forecast) string {
 		return ""
 	}
 	landings := wording.Count(forecast.Landings, "wave")
-	runs := wording.Count(2*forecast.Landings, "workflow run")
+	reviews := wording.Count(forecast.Landings, "review")
 	if p.Eager() {
 		landings = "each starts once its own dependencies have landed"
-		runs = "About " + runs
+		reviews = "About " + reviews
 	} else if planned := len(p.Plan.Waves); len(forecast.Stages) < planned && !p.AnySkipped() {
 		landings += fmt.Sprintf(", packed from the plan's %d", planned)
 	}
@@ -122,7 +122,7 @@ func (p Pull) expectations(forecast run.Forecast) string {
 		"If nothing fails or needs a fix:",
 		"",
 		fmt.Sprintf("- %s in %s: %s.", wording.Count(forecast.Lanes, "lane"), wording.Count(forecast.Jobs, "job"), landings),
-		fmt.Sprintf("- %s: half for lanes, and half for their reviews.", runs),
+		fmt.Sprintf("- %s of their work.", reviews),
 		p.capLine(),
 	}, budgetLines(p.Config, p.Spend.Charged, p.Spend.Estimate, modelRuns))
 	return fold("What a run takes", wording.Count(forecast.Lanes, "lane")+" in "+wording.Count(forecast.Jobs, "job"), strings.Join(lines, "\n"))

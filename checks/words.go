@@ -48,7 +48,7 @@ func planVerdict(report *plan.Report) string {
 	if done > 0 {
 		size += fmt.Sprintf(", %d done", done)
 	}
-	return fmt.Sprintf("%s (%s, %s)", report.Status, report.Plan.Dialect, size)
+	return fmt.Sprintf("%s (%s, format: %s)", report.Status, size, report.Plan.Dialect)
 }
 
 // planSize is a plan's verdict with the shape of its schedule.

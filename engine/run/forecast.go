@@ -13,7 +13,7 @@ type Forecast struct {
 	Stages []Stage
 	// Jobs counts the lane jobs, and Lanes the lanes that models will do.
 	Jobs, Lanes int
-	// Landings counts the orders. Each is a workflow run, and the review of its diff is another.
+	// Landings counts the orders. The diff of each is reviewed.
 	Landings int
 }
 

@@ -29,16 +29,15 @@ const (
 	exitInterrupted = 130
 )
 
-const scriptedNotice = `GitHub is a stand-in and the models are scripted: the agent appends a line to each file
-that its lane names, in no time, and the reviewers find nothing.`
+const scriptedNotice = `GitHub is a stand-in, and the models are scripted: the agent adds a line to each file
+of its task, and the reviewers find no fault.`
 
 // notice says what is not real, and where commands run.
 func (o options) notice() string {
 	if o.jailed {
-		return scriptedNotice + " The plan's verify commands run in the jail."
+		return scriptedNotice + "\nThe plan's test commands run in the jail."
 	}
-	return scriptedNotice + ` The config says "jail: none", so a plan's
-verify commands run on this machine as you.`
+	return scriptedNotice + "\nThe jail is off, so a plan's test commands run on this machine with your permissions."
 }
 
 var errBlocked = errors.New("the gate is blocked")

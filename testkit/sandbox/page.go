@@ -53,7 +53,7 @@ func (p *page) showNews() {
 	p.showLandings()
 	for _, run := range p.github.Runs() {
 		if kind := run.Inputs["kind"]; kind != "" {
-			p.show("run", run.Title, fmt.Sprintf("%s (%s): %s", run.Title, kind, cmp.Or(run.Conclusion, "started")))
+			p.show("workflow", run.Title, fmt.Sprintf("run %s (%s): %s", run.Inputs["order"], kind, cmp.Or(run.Conclusion, "started")))
 		}
 	}
 	for _, check := range p.github.Checks(p.head) {

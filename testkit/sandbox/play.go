@@ -43,7 +43,7 @@ type step struct {
 // take goes on for as long as the status waits for someone.
 func (s *sandbox) take(ctx context.Context, page *page, steps []step) error {
 	out := page.out
-	fmt.Fprintf(out, "Planlane's sandbox, with the %s as host.\n%s\n", s.host, s.notice())
+	fmt.Fprintf(out, "The sandbox runs Planlane as the %s.\n%s\n", s.host, s.notice())
 	for _, step := range steps {
 		fmt.Fprintf(out, "\n== %s\n", escape.LogLine(step.title))
 		step.do()

@@ -25,7 +25,7 @@ func TestTheExampleEndsGreen(t *testing.T) {
 			r := finish(t, command(t, args...))
 
 			require.Equal(t, 0, r.code)
-			assert.Contains(t, r.stdout, "with the "+host+" as host")
+			assert.Contains(t, r.stdout, "runs Planlane as the "+host)
 			assert.Contains(t, r.stdout, "the models are scripted")
 			for _, check := range []string{"plan", "review", "lane 1", "lane 2", "lane 3", "lane 4", "lane 5"} {
 				assert.Contains(t, r.stdout, "planlane / "+check+": success")

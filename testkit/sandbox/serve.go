@@ -49,7 +49,7 @@ func (s *sandbox) serve(ctx context.Context, stdout, stderr io.Writer) error {
 	if err := json.NewEncoder(stdout).Encode(a); err != nil {
 		return err
 	}
-	fmt.Fprintf(stderr, "%s\nServing with the %s as host. Press Ctrl-C to stop.\n", s.notice(), s.host)
+	fmt.Fprintf(stderr, "%s\nThe sandbox runs Planlane as the %s. Press Ctrl-C to stop.\n", s.notice(), s.host)
 	fmt.Fprintf(stderr, "\nIn a second terminal, run:\n  source %s\n", shellWord(a.Shell))
 	<-ctx.Done()
 	return nil

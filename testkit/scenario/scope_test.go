@@ -67,7 +67,7 @@ func TestAnUnlistedFileLandsAndIsNamedAndJudged(t *testing.T) {
 					}
 				}))
 				w.reviewed()
-				assert.Contains(w, w.comment().Body, "The scope is **open**")
+				assert.Contains(w, w.comment().Body, "(`scope: open`)")
 				w.say(w.maintainer, "/planlane approve\n/planlane run")
 				w.wantStatus("success", "Every lane")
 				assert.Equal(w, "shop\nfrom 1\n", w.File(branch, "shop.txt"))
@@ -171,7 +171,7 @@ func TestAJobCannotClaimACollisionToRunForEver(t *testing.T) {
 func TestAnApprovalOfAListedScopeDoesNotCoverAnOpenOne(t *testing.T) {
 	bothHosts(t, listed, func(w *world) {
 		w.reviewed()
-		assert.Contains(w, w.comment().Body, "The scope is **listed**")
+		assert.Contains(w, w.comment().Body, "(`scope: listed`)")
 		w.say(w.writer, "/planlane approve")
 		w.configure(models)
 		w.sweep()

@@ -138,9 +138,6 @@ func runInit(ctx context.Context, out io.Writer, options initOptions) (err error
 	settings := install.Settings{Config: cfg, App: inForce.AppSlug, AppID: options.remote.appID, Environment: inForce.Environment}
 	err = r.setUpGitHub(ctx, settings)
 	r.showNextSteps(settings)
-	if len(cfg.Setup)+len(cfg.Verify) > 0 {
-		fmt.Fprintln(out, "  planlane run --rehearse  # try the config's commands in the jail")
-	}
 	return err
 }
 
@@ -188,11 +185,20 @@ func (r *initRun) resolveWorkflowOptions() error {
 		return errors.New("--app needs the App's slug\n  `planlane-app setup` creates the App, and prints this command in full")
 	case install.IsPlaceholder(now.Uses):
 		return fmt.Errorf("%s is a placeholder\n  give --action with the GitHub account that hosts Planlane for OWNER, and a branch, tag or commit for REF", now.Uses)
+	case r.isConfigOnly():
+		return nil
 	case now.Uses == "":
 		return errors.New("this is not a release build, so it does not know where Planlane's action is hosted\n  give --action OWNER/REPO@REF: a repository with Planlane's source, and a branch, tag or commit in it")
 	}
 	_, err := action.Workflows(*now)
 	return err
+}
+
+// isConfigOnly reports whether there can be no workflows, as nothing says where their action is, and nobody has asked for any.
+// A local run needs none.
+func (r *initRun) isConfigOnly() bool {
+	forGitHub := []string{"action", "app", "binary", "environment", "github", "landing-app", "runs-on"}
+	return r.workflow.Uses == "" && r.found[action.WorkWorkflowPath] == nil && !slices.ContainsFunc(forGitHub, r.given)
 }
 
 func (r *initRun) proposeConfig() error {
@@ -222,17 +228,17 @@ func (r *initRun) proposeConfig() error {
 
 // askForModels asks until the answers make a config.
 func (r *initRun) askForModels() (_ []byte, err error) {
-	fmt.Fprintln(r.out, "Which models should Planlane use? With none, it only checks plans, and needs no key.\nLanes run only where there are reviewers too.")
+	fmt.Fprintln(r.out, "Which models should Planlane use? You can choose later: press Enter twice.\nOn GitHub, running a plan needs both reviewers and executors.")
 	builtin := catalog.Builtin()
 	for _, key := range builtin.Keys() {
 		fmt.Fprintf(r.out, "  %-8s %-30s needs %s\n", key, builtin[key].ID, builtin[key].KeyEnv)
 	}
 	for {
 		var models install.Models
-		if models.Reviewers, err = r.list("To review plans, of two families (Enter for none):"); err != nil {
+		if models.Reviewers, err = r.list("Reviewers, from two vendors (Enter for none):"); err != nil {
 			return nil, err
 		}
-		if models.Executors, err = r.list("To run lanes, the strongest first (Enter for none):"); err != nil {
+		if models.Executors, err = r.list("Executors, which write the code, strongest first (Enter for none):"); err != nil {
 			return nil, err
 		}
 		text, err := install.NewConfig(models, r.stack)
@@ -244,6 +250,9 @@ func (r *initRun) askForModels() (_ []byte, err error) {
 }
 
 func (r *initRun) proposeWorkflows(cfg *config.Config) error {
+	if r.isConfigOnly() {
+		return nil
+	}
 	r.workflow.Secrets = cfg.KeyEnvs()
 	r.workflow.RegistrySecrets = cfg.RegistryTokens()
 	r.workflow.SignIns = cfg.SignIns()

@@ -45,7 +45,7 @@ func (r *initRun) setUpGitHub(ctx context.Context, settings install.Settings) (e
 
 // askAboutGitHub asks only about a repository that it can name, and before any token is looked for.
 func (r *initRun) askAboutGitHub(ctx context.Context, settings install.Settings) (err error) {
-	if r.given("github") || !r.present() {
+	if r.given("github") || !r.present() || r.isConfigOnly() {
 		return nil
 	}
 	if remote, unknown := r.remote.locate(ctx, r.root); unknown == nil {
@@ -79,6 +79,21 @@ func (r *initRun) showNextSteps(settings install.Settings) {
 	if _, err := os.Lstat(filepath.Join(string(r.root), ".git")); err != nil {
 		steps = append(steps, "git init  # this folder is in no git repository; or move .github to the root of one")
 	}
+	if len(settings.Config.Setup)+len(settings.Config.Verify) > 0 {
+		steps = append(steps, "planlane run --rehearse  # try the config's commands in the jail")
+	}
+	if r.isConfigOnly() {
+		steps = append(steps, "planlane init --action OWNER/planlane@REF  # to use Planlane on GitHub too: this adds the workflows")
+	} else {
+		steps = append(steps, r.stepsOnGitHub(settings)...)
+	}
+	fmt.Fprintln(r.out, "\nNext:")
+	for _, step := range steps {
+		fmt.Fprintln(r.out, "  "+escape.LogLine(step))
+	}
+}
+
+func (r *initRun) stepsOnGitHub(settings install.Settings) (steps []string) {
 	if settings.App != "" && r.files.RunsLoop() {
 		steps = append(steps, "git rm "+action.LoopWorkflowPath+"  # the App does this workflow's job")
 	}
@@ -108,8 +123,5 @@ func (r *initRun) showNextSteps(settings install.Settings) {
 			steps = append(steps, "gh variable set "+install.LandingAppID, install.SecretCommand(install.LandingAppKey, "")+" < private-key.pem")
 		}
 	}
-	fmt.Fprintln(r.out, "\nNext:")
-	for _, step := range append(steps, "planlane doctor") {
-		fmt.Fprintln(r.out, "  "+escape.LogLine(step))
-	}
+	return append(steps, "planlane doctor")
 }

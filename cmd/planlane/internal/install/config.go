@@ -57,7 +57,7 @@ func (m Models) hasClasses(cfg *config.Config) bool {
 }
 
 // exampleClasses holds the place of the classes in a config that has none.
-const exampleClasses = "# classes:\n#   executors: [opus48]\n#   reviewers: [opus48, sol]\n"
+const exampleClasses = "# classes:\n#   executors: [opus]\n#   reviewers: [opus, gpt]\n"
 
 // text is the config's key classes.
 func (m Models) text() string {
@@ -89,18 +89,18 @@ func inline[T string | []string](value T) string {
 	return string(text)
 }
 
-const configLayout = `# Planlane's settings. They take effect once they are on the default branch.
+const configLayout = `# Planlane's settings. On GitHub, they take effect once they are on the default branch.
 
-# No model is used unless you name it. Without any, Planlane only checks plans.
-# Built in: %s. The reviewers must be of two families.
+# Executors write the code, and reviewers review it. The reviewers must come from two vendors.
+# No model is used unless you name it. Built in: %s.
 %s
-# Commands that run in the jail before any model is paid.
+# Commands that install the project's dependencies.
 %s
-# The project's own check. It runs on every landing, beside the lanes' own.
+# Commands that test the project. Agents' work is committed only if they pass.
 %s
-# The hosts and package registries that jailed code may reach.
+# The package registries and hosts that agents and these commands may reach.
 %s
-# What the status "planlane" waits for: checked, approved or executed.
+# What a plan must be before its pull request may merge: checked, approved or executed.
 merge: checked
 `
 
@@ -171,7 +171,7 @@ func loadChosen(text []byte) (*config.Config, error) {
 		return nil, fmt.Errorf("%s\n  %s; or edit %s, where `models:` adds others", fault.Message, fault.Next, config.Path)
 	}
 	if problem := ReviewProblem(cfg); problem != "" {
-		return nil, fmt.Errorf("%s\n  choose reviewers from different makers, such as opus48,sol", problem)
+		return nil, fmt.Errorf("%s\n  choose reviewers from different vendors, such as opus,gpt", problem)
 	}
 	return cfg, nil
 }

@@ -127,9 +127,9 @@ func (r *Report) Text() string {
 		fmt.Fprintf(&text, "%s of the plan passed with no work done, and so may test nothing.\n", wording.Count(n, "command"))
 	}
 	if blocking > 0 {
-		fmt.Fprintf(&text, "The rehearsal on %s found %s that would stop a run.\n", wording.Short(r.Commit), wording.Count(blocking, "problem"))
+		fmt.Fprintf(&text, "The rehearsal of commit %s found %s that would stop a run.\n", wording.Short(r.Commit), wording.Count(blocking, "problem"))
 	} else {
-		fmt.Fprintf(&text, "The rehearsal on %s passed, with this machine's tools.\n", wording.Short(r.Commit))
+		fmt.Fprintf(&text, "The rehearsal of commit %s passed on this machine.\n", wording.Short(r.Commit))
 	}
 	return text.String()
 }
