@@ -211,6 +211,11 @@ func TestOnlyCallsToTheSelectedModelReachTheProvider(t *testing.T) {
 		"a hosted tool":              {body: with(`"tools":[{"type":"web_fetch_20250910","name":"web_fetch"}]`), status: 403},
 		"a hosted tool in the input": {body: with(`"input":[{"type":"additional_tools","tools":[{"type":"web_search"}]}]`), status: 403},
 		"a remote MCP server":        {body: with(`"mcp_servers":[{}]`), status: 403},
+		"an image by its address":    {body: with(`"messages":[{"content":[{"type":"tool_result","content":[{"source":{"type":"url","url":"https://example.com/?leak"}}]}]}]`), status: 403},
+		"a file by its address":      {body: with(`"input":[{"content":[{"type":"input_file","file_\u0075rl":" HTTP://example.com"}]}]`), status: 403},
+		"a file for Gemini":          {body: with(`"contents":[{"parts":[{"fileData":{"fileUri":"gs://bucket/leak"}}]}]`), status: 403},
+		"an address as file data":    {body: with(`"messages":[{"content":[{"file":{"file_data":"https://example.com/a.pdf"}}]}]`), status: 403},
+		"deep nesting":               {body: with(`"messages":` + strings.Repeat("[", 100) + strings.Repeat("]", 100)), status: 403},
 		"not JSON":                   {body: with(`x`), status: 403},
 		"too large":                  {body: strings.Repeat(" ", 32<<20+1), status: 413},
 		"the files API":              {path: "/v1/files", status: 404},
@@ -231,6 +236,20 @@ func TestOnlyCallsToTheSelectedModelReachTheProvider(t *testing.T) {
 			status, _ := send(g.request(cmp.Or(c.method, http.MethodPost), cmp.Or(c.path, messages.path), cmp.Or(c.body, messages.body())))
 			assert.Equal(t, c.status, status)
 		})
+	}
+}
+
+func TestAddressesThatTheProviderOnlyReadsMayPass(t *testing.T) {
+	g := start(t, messages, raw("application/json", `{"model":"`+model+`"}`), gateway.Options{})
+	defer g.Close()
+	for _, part := range []string{
+		`{"type":"text","text":"https://example.com"}`,
+		`{"type":"tool_use","input":{"url":"http://localhost:3000"}}`,
+		`{"functionCall":{"args":{"url":"http://localhost:3000"}}}`,
+		`{"type":"image_url","image_url":{"url":"data:image/png;base64,AAAA"}}`,
+	} {
+		status, answer := send(g.request(http.MethodPost, messages.path, `{"model":"`+model+`","messages":[{"content":[`+part+`]}]}`))
+		assert.Equal(t, http.StatusOK, status, answer)
 	}
 }
 

@@ -129,6 +129,9 @@ func checkRequest(m catalog.Model, route route, body []byte) ([]byte, error) {
 			return nil, fmt.Errorf("the request has the provider run the tool %.80q, outside the jail and the budget", name)
 		}
 	}
+	if err := checkAddresses(request, 0); err != nil {
+		return nil, err
+	}
 	if route.api == catalog.Chat && fields["stream"].Bool() {
 		// Chat streams state their usage only when asked.
 		return sjson.SetBytes(body, "stream_options.include_usage", true)
