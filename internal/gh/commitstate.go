@@ -64,7 +64,9 @@ type checkRunNode struct {
 	CheckSuite                   struct {
 		App         struct{ Slug string }
 		WorkflowRun struct {
-			Workflow struct{ Name, ResourcePath string }
+			// ResourcePath ends in the run's id, which is too large for GraphQL's Int.
+			ResourcePath string
+			Workflow     struct{ Name, ResourcePath string }
 		}
 	}
 }

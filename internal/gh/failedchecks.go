@@ -11,6 +11,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"planlane/checks"
@@ -20,9 +21,8 @@ import (
 // FailedCheck is a check run or a status of the repository's own that fails on a commit. Its Log is a status's description.
 type FailedCheck struct {
 	ledger.FailedCheck
-	// id is zero for a status. isJob is set for a job of GitHub Actions, which has its check run's id.
-	id    int64
-	isJob bool
+	// id is zero for a status. run is set for a job of GitHub Actions, which has its check run's id.
+	id, run int64
 }
 
 // IsFailure reports whether a check run's conclusion, or a status's state, is one that a fix takes up. GraphQL spells them in capitals.
@@ -49,7 +49,8 @@ func failedChecks(nodes []checkNode) (failed []FailedCheck) {
 		if !IsFailure(run.Conclusion) {
 			continue
 		}
-		check := FailedCheck{FailedCheck: ledger.FailedCheck{Name: run.Name}, id: run.DatabaseID, isJob: run.CheckSuite.App.Slug == ActionsApp}
+		check := FailedCheck{FailedCheck: ledger.FailedCheck{Name: run.Name}, id: run.DatabaseID}
+		check.run, _ = strconv.ParseInt(path.Base(run.CheckSuite.WorkflowRun.ResourcePath), 10, 64)
 		if workflow := run.CheckSuite.WorkflowRun.Workflow.Name; workflow != "" {
 			check.Name = workflow + " / " + run.Name
 		}
@@ -64,7 +65,12 @@ func (c *Client) CheckLog(ctx context.Context, check FailedCheck) (string, error
 	if check.id == 0 {
 		return check.Log, nil
 	}
-	if check.isJob {
+	if check.run != 0 {
+		run, _, err := c.rest.Actions.GetWorkflowRunByID(ctx, c.owner, c.name, check.run)
+		// Anyone can open a pull request on the same commit from a fork, and a log may quote its title.
+		if err != nil || !strings.EqualFold(run.GetHeadRepository().GetFullName(), c.FullName()) {
+			return "", IgnoreNotFound(err)
+		}
 		if log, err := c.jobLog(ctx, check.id); log != "" || err != nil {
 			return log, err
 		}

@@ -54,7 +54,8 @@ type Check struct {
 	Actions                []Action
 	StartedAt, CompletedAt time.Time
 	// workflow and log are set for the job of a workflow.
-	workflow, log string
+	workflow *Run
+	log      string
 }
 
 // Annotation is a check run's note on some lines.

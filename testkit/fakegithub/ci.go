@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"path"
 	"strings"
 )
 
@@ -14,6 +15,8 @@ type CI struct {
 	Name, Conclusion string
 	// Log is a job's log, or another check's summary. A job with none has lost its log.
 	Log string
+	// Fork is the owner of the fork whose pull request started a job, if one did.
+	Fork string
 }
 
 // FinishCI posts the check run, and tells the App of it.
@@ -24,23 +27,29 @@ func (g *GitHub) FinishCI(revision string, ci CI) {
 	run.Status = statusCompleted
 	run.Conclusion = ci.Conclusion
 	run.CompletedAt = g.now()
-	run.workflow = ci.Workflow
 	if ci.Workflow == "" {
 		run.Summary = ci.Log
 	} else {
 		run.log = ci.Log
+		run.workflow = &Run{
+			Path: ".github/workflows/" + ci.Workflow + ".yml", Name: ci.Workflow, Event: "pull_request",
+			Actor: "author", Commit: g.revision(revision).String(), Fork: ci.Fork,
+		}
+		g.addRun(run.workflow)
+		g.finish(run.workflow, ci.Conclusion)
 	}
 	then := *run
 	g.emit(Event{Name: "check_run", Action: "completed", Sender: run.App + botSuffix}, func() fields { return fields{"check_run": g.checkJSON(&then)} })
 }
 
 func (c *call) workflowRunNode(run *Check) any {
-	if run.workflow == "" {
+	if run.workflow == nil {
 		return nil
 	}
 	return c.permitted("actions", func() any {
-		path := "/" + Repo + "/actions/workflows/" + run.workflow + ".yml"
-		return record{"WorkflowRun", fields{"workflow": record{"Workflow", fields{"name": run.workflow, "resourcePath": path}}}}
+		file := "/" + Repo + "/actions/workflows/" + path.Base(run.workflow.Path)
+		workflow := record{"Workflow", fields{"name": run.workflow.Name, "resourcePath": file}}
+		return record{"WorkflowRun", fields{"resourcePath": fmt.Sprint("/", Repo, "/actions/runs/", run.workflow.ID), "workflow": workflow}}
 	})
 }
 

@@ -27,7 +27,7 @@ func (g *GitHub) runJSON(run *Run) fields {
 		"created_at": run.CreatedAt, "updated_at": run.UpdatedAt, "actor": g.userJSON(run.Actor),
 	}
 	if g.options.Terse {
-		return summary
+		return summary.with(fields{"head_repository": fields{"full_name": cmp.Or(run.Fork, Owner) + strings.TrimPrefix(Repo, Owner)}})
 	}
 	return g.links(summary, g.repoURL("/actions/runs/%d", run.ID), "html_url jobs_url logs_url check_suite_url artifacts_url cancel_url rerun_url workflow_url").with(fields{
 		"node_id": nodeID("WFR", run.ID), "run_number": run.number, "workflow_id": idOf(run.Path), "run_started_at": run.StartedAt,

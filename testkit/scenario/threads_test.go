@@ -45,6 +45,17 @@ func (w *world) answersIn(id int64) (answers []string) {
 	return answers
 }
 
+func TestAFixGetsNoLogOfAForksRunOnTheSameCommit(t *testing.T) {
+	bothHosts(t, models, func(w *world) {
+		w.finished()
+		w.FinishCI(w.head(), fakegithub.CI{Workflow: "title", Name: "lint", Conclusion: "failure", Log: "Bad title: " + outsidersWords, Fork: "stranger"})
+
+		w.say(w.maintainer, "/planlane fix Round down.")
+
+		assert.Equal(w, []ledger.FailedCheck{{Name: "title / lint"}}, w.gathered().Checks)
+	})
+}
+
 func TestAThreadAndAFailingCheckBecomeOneFixAndTheThreadIsAnswered(t *testing.T) {
 	bothHosts(t, models, func(w *world) {
 		thread := w.criticized()
