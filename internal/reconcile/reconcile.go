@@ -1,5 +1,3 @@
-// Package reconcile is the one loop that the App and the Action both run: load
-// a snapshot, let the engine decide, and apply the difference.
 package reconcile
 
 import (

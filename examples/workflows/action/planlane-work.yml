@@ -161,6 +161,7 @@ jobs:
           retention-days: 14
 
   # A run dispatched with GITHUB_TOKEN fires no event when it ends, so it takes in its own results.
+  # This is a job of its own, to keep the write token off the runners that hold model keys or run the pull request's code.
   settle:
     needs: [lane, verify, review]
     if: always() && github.event_name == 'workflow_dispatch'
