@@ -235,6 +235,16 @@ func listPaths(paths []string) string {
 	return list
 }
 
+// noticeOfWrites returns what the jail must call so that the workspace need not scan a checkout that nothing has written.
+// It is nil if a model could run on its CLI's own login, which is outside the jail.
+func (j *job) noticeOfWrites() func() {
+	lacksKey := func(key string) bool { return !j.Config.Models[key].HasKey(j.Getenv) }
+	if j.Local && j.Kind != Verify && slices.ContainsFunc(j.Config.Classes.Selected(), lacksKey) {
+		return nil
+	}
+	return j.workspace.ExpectNotice()
+}
+
 // discards reports whether a glob under `discard:` matches the path or a folder
 // above it. The files that record a lane as done go too: some plans ask the
 // model for one, but only Planlane may write it.

@@ -154,7 +154,7 @@ func (j *job) open(ctx context.Context) (err error) {
 	if err := j.checkCredentials(); err != nil {
 		return err
 	}
-	if j.workspace, err = workspace.Open(ctx, j.Dir); err != nil {
+	if j.workspace, err = j.Remote.Origin.Open(ctx, j.Dir); err != nil {
 		return err
 	}
 	if j.workspace.Commit != j.Order.Commit {

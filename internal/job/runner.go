@@ -71,6 +71,7 @@ func (r *runner) startJail(ctx context.Context, j *job, home string) (err error)
 	r.gitFolder = filepath.Join(r.scratch, "git")
 	options := jail.Options{Workspace: r.dir, GitStandIn: r.gitFolder, Scratch: r.scratch, Getenv: j.Getenv, Network: jail.Network{Refused: r.refusals.note}}
 	options.Private = j.WorkTree
+	options.MayWrite = j.noticeOfWrites()
 	// Reviewers share nothing, and have no need of a registry.
 	if j.Kind != Review {
 		options.Home = home

@@ -53,6 +53,8 @@ type Options struct {
 	Private string
 	// Getenv reads the job's environment, to find the toolchains and what to hide.
 	Getenv func(string) string
+	// MayWrite, if set, is called before and after each program that can write in the checkout.
+	MayWrite func()
 
 	Network Network
 }
@@ -117,7 +119,7 @@ func New(ctx context.Context, options Options) (*Jail, error) {
 		return nil, err
 	}
 
-	cmd, release, err := j.Command(ctx, harness.Process{Argv: []string{"/bin/sh", "-c", ":"}, Dir: options.Workspace})
+	cmd, release, err := j.Command(ctx, harness.Process{Argv: []string{"/bin/sh", "-c", ":"}, Dir: options.Workspace, ReadOnly: true})
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +151,14 @@ func (j *Jail) Command(ctx context.Context, p harness.Process) (cmd *exec.Cmd, r
 	if err != nil {
 		return nil, nil, err
 	}
-	return cmd, link.close, nil
+	if p.ReadOnly || j.options.MayWrite == nil {
+		return cmd, link.close, nil
+	}
+	j.options.MayWrite()
+	return cmd, func() {
+		link.close()
+		j.options.MayWrite()
+	}, nil
 }
 
 // Service returns the launcher of a program that listens on these ports. Until

@@ -315,3 +315,19 @@ func TestAPersonsProjectOnThePathShowsOnlyItsPrograms(t *testing.T) {
 
 	assert.Equal(t, []string{program}, r.which("-e", program, r.write("src/shop/.env", ""), r.write("src/shop/.git/config", "")))
 }
+
+func TestTheJobIsToldOfEachProgramThatMayWriteTheWorkspace(t *testing.T) {
+	r := newRunner(t)
+	var existed []bool
+	r.options.MayWrite = func() {
+		_, err := os.Stat(r.options.Workspace + "/made")
+		existed = append(existed, err == nil)
+	}
+	reader := script("true")
+	reader.ReadOnly = true
+
+	r.output(reader)
+	r.output(script("touch made"))
+
+	assert.Equal(t, []bool{false, true}, existed)
+}

@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"planlane/engine/ledger"
-	"planlane/engine/plan"
 )
 
 // Apply writes changes into the workspace, and never through a symlink.
@@ -31,6 +30,7 @@ func (w *Workspace) Apply(changes []ledger.Change) error {
 			if change.Deleted != deletions {
 				continue
 			}
+			w.forget(change.Path)
 			if err := apply(root, change); err != nil {
 				return fmt.Errorf("cannot apply %q: %w", change.Path, err)
 			}
@@ -44,7 +44,7 @@ func (w *Workspace) Apply(changes []ledger.Change) error {
 func (w *Workspace) Track(changes []ledger.Change) {
 	for _, change := range changes {
 		if !change.Deleted {
-			w.known[change.Path] = plan.File
+			w.tracked[change.Path] = true
 		}
 	}
 }
@@ -97,11 +97,11 @@ func (w *Workspace) Combine(first, second []ledger.Change) []ledger.Change {
 
 // isCommitted reports whether the change leaves its path as the commit has it.
 func (w *Workspace) isCommitted(change ledger.Change) bool {
-	committed, exists := w.blobs[change.Path]
+	file, exists := w.blobs[change.Path]
 	if change.Deleted {
 		return !exists
 	}
-	return committed.mode == change.Mode && committed.id == blobID(change.Content)
+	return file.mode == change.Mode && file.id == blobID(change.Content)
 }
 
 func blobID(content []byte) string {

@@ -31,7 +31,7 @@ func convertible(changes []ledger.Change) (files []*ledger.Change, paths []strin
 func (w *Workspace) Stored(ctx context.Context, changes []ledger.Change) ([]ledger.Change, error) {
 	changes = slices.Clone(changes)
 	files, paths := convertible(changes)
-	if !w.hasAttributes || len(files) == 0 {
+	if !w.hasAttributes() || len(files) == 0 {
 		return changes, nil
 	}
 	onDisk := map[string][]byte{}
@@ -77,7 +77,7 @@ func (r repository) refuseLFS(ctx context.Context, paths []string) error {
 func (w *Workspace) CheckOut(ctx context.Context, changes []ledger.Change) ([]ledger.Change, error) {
 	changes = slices.Clone(changes)
 	files, paths := convertible(changes)
-	hasAttributes := w.hasAttributes || slices.ContainsFunc(changes, func(change ledger.Change) bool { return isAttributes(change.Path) })
+	hasAttributes := w.hasAttributes() || slices.ContainsFunc(changes, func(change ledger.Change) bool { return isAttributes(change.Path) })
 	if !hasAttributes || len(files) == 0 {
 		return changes, w.Apply(changes)
 	}

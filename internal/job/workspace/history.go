@@ -16,8 +16,16 @@ type Origin struct {
 	URL string
 	// Token may read it.
 	Token string
-	// Objects is its folder of git objects, if it is on this machine. Nothing is then fetched.
-	Objects string
+	// Store is set if it is on this machine. Nothing is then fetched.
+	Store *Store
+}
+
+// Open returns the checkout whose root is dir. One that the Store made need not be read again.
+func (o Origin) Open(ctx context.Context, dir string) (*Workspace, error) {
+	if o.Store != nil {
+		return o.Store.pool.workspaceAt(dir)
+	}
+	return Open(ctx, dir)
 }
 
 func (o Origin) header() string {
@@ -36,9 +44,9 @@ func (w *Workspace) History(ctx context.Context, origin Origin, commits ...strin
 	if i := slices.IndexFunc(commits, func(id string) bool { return !commitID.MatchString(id) }); i >= 0 {
 		return nil, fmt.Errorf("%q is not a commit's id", commits[i])
 	}
-	if origin.Objects != "" {
+	if origin.Store != nil {
 		r, err := w.scratch(map[string][]byte{
-			".git/objects/info/alternates": []byte(origin.Objects + "\n"),
+			".git/objects/info/alternates": []byte(origin.Store.objects + "\n"),
 			".git/config":                  []byte("[core]\nquotePath = false\n"),
 		})
 		return &History{r}, err
@@ -90,6 +98,6 @@ func (h *History) File(ctx context.Context, commit, name string) (string, error)
 
 // Changed lists the paths that differ between two commits.
 func (h *History) Changed(ctx context.Context, from, to string) ([]string, error) {
-	listing, err := h.git(ctx, "", "diff-tree", "-r", "-z", "--name-only", from, to)
-	return strings.FieldsFunc(listing, isNUL), err
+	names, err := h.git(ctx, "", "diff-tree", "-r", "-z", "--name-only", from, to)
+	return strings.FieldsFunc(names, isNUL), err
 }

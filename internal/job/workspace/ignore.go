@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os/exec"
-	"path"
 	"strings"
 
 	"planlane/engine/ledger"
@@ -12,11 +11,12 @@ import (
 )
 
 // ignoreRules reads the .gitignore files among these, by path.
-func (w *Workspace) ignoreRules(files map[string]stamp) (rules map[string][]byte, err error) {
+func (w *Workspace) ignoreRules(files listing) (rules map[string][]byte, err error) {
+	const base = ".gitignore"
 	rules = map[string][]byte{}
-	for name, s := range files {
-		if path.Base(name) == ".gitignore" && s.mode != ledger.ModeSymlink && s.size <= plan.MaxFileBytes {
-			if rules[name], err = w.read(name, s.mode); err != nil {
+	for prefix, folder := range files {
+		if s := folder.stamps[base]; s.isFile() && s.mode() != ledger.ModeSymlink && s.size <= plan.MaxFileBytes {
+			if rules[prefix+base], err = w.read(prefix+base, s.mode()); err != nil {
 				return nil, err
 			}
 		}

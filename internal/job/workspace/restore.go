@@ -2,13 +2,8 @@ package workspace
 
 import (
 	"context"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"runtime"
 
 	"planlane/engine/ledger"
-	"planlane/internal/folder"
 )
 
 // Versions returns each of the paths as the commit would have it after these changes. One that would not exist is Deleted.
@@ -22,14 +17,14 @@ func (w *Workspace) Versions(ctx context.Context, changes []ledger.Change, paths
 	var ids []string
 	for i, name := range paths {
 		change, isChanged := changed[name]
-		committed, exists := w.blobs[name]
+		file, exists := w.blobs[name]
 		switch {
 		case isChanged:
 			versions[i] = change
 		case exists:
-			versions[i] = ledger.Change{Path: name, Mode: committed.mode}
+			versions[i] = ledger.Change{Path: name, Mode: file.mode}
 			unchanged = append(unchanged, &versions[i])
-			ids = append(ids, committed.id)
+			ids = append(ids, file.id)
 		default:
 			versions[i] = ledger.Change{Path: name, Deleted: true}
 		}
@@ -58,57 +53,4 @@ func (w *Workspace) Restore(ctx context.Context, changes []ledger.Change, paths 
 	}
 	_, err = w.CheckOut(ctx, versions)
 	return err
-}
-
-// Snapshot is a checkout before a job has done anything in it.
-type Snapshot struct {
-	workspace *Workspace
-	stamps    map[string]stamp
-	isFolder  map[string]bool
-}
-
-// Snapshot notes what the workspace holds, which must be the commit and whatever the workflow added to it.
-func (w *Workspace) Snapshot() (*Snapshot, error) {
-	s := &scanner{Snapshot: &Snapshot{workspace: w, stamps: make(map[string]stamp, len(w.Tree.Kinds)), isFolder: map[string]bool{}}}
-	s.group.SetLimit(runtime.GOMAXPROCS(0))
-	s.group.Go(func() error { return s.scanFolder("") })
-	return s.Snapshot, s.group.Wait()
-}
-
-// Reset removes all that has been made since the snapshot, puts the commit's files back, and checks these changes out.
-func (s *Snapshot) Reset(ctx context.Context, changes []ledger.Change) error {
-	w := s.workspace
-	if err := w.walk(s.removeIfNew); err != nil {
-		return err
-	}
-	now, err := w.scan()
-	if err != nil {
-		return err
-	}
-	var written []string
-	for name, before := range s.stamps {
-		_, committed := w.blobs[name]
-		if committed && now[name] != before {
-			written = append(written, name)
-		}
-	}
-	if err := w.Restore(ctx, nil, written); err != nil {
-		return err
-	}
-	_, err = w.CheckOut(ctx, changes)
-	return err
-}
-
-func (s *Snapshot) removeIfNew(name string, entry fs.DirEntry) error {
-	_, wasFile := s.stamps[name]
-	switch {
-	case !entry.IsDir() && !wasFile:
-		return os.Remove(s.workspace.path(name))
-	case entry.IsDir() && !s.isFolder[name]:
-		if err := folder.Remove(s.workspace.path(name)); err != nil {
-			return err
-		}
-		return filepath.SkipDir
-	}
-	return nil
 }

@@ -3,9 +3,9 @@ package workspace
 import (
 	"crypto/sha256"
 	"io"
-	"io/fs"
+	"maps"
 	"os"
-	"path/filepath"
+	"runtime"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -13,54 +13,72 @@ import (
 	"planlane/engine/ledger"
 )
 
-// stamp tells, without reading a file, that it has not been written or replaced.
-type stamp struct {
-	mode     string
-	size     int64
-	modified int64
-	identity
+// In a large checkout, scans are most of a job's own time. So a workspace keeps its last one,
+// and looks at the files again only if something may have written since.
+
+// ExpectNotice has the workspace rely on its last scan until notify is called. Call that whenever a program
+// that can write in the checkout starts or ends. A workspace that expects no notice looks at every file every time.
+func (w *Workspace) ExpectNotice() (notify func()) {
+	w.expectsNotice = true
+	return func() { w.outdated.Store(true) }
 }
 
-// walk visits all that is in the workspace but the git folder. It follows no symlink.
-func (w *Workspace) walk(visit func(name string, entry fs.DirEntry) error) error {
-	gitFolder := w.path(".git")
-	return filepath.WalkDir(w.Dir, func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil || name == w.Dir:
-			return err
-		case name == gitFolder && entry.IsDir():
-			return fs.SkipDir
+// forget has the next scan read the folders above a path that is written or removed.
+func (w *Workspace) forget(name string) {
+	delete(w.lastScan, "")
+	for i := range len(name) {
+		if name[i] == '/' {
+			delete(w.lastScan, name[:i+1])
 		}
-		return visit(filepath.ToSlash(name[len(w.Dir)+1:]), entry)
-	})
+	}
 }
 
-// scan stamps every file and symlink. Like git, it passes over pipes, sockets and devices.
-func (w *Workspace) scan() (map[string]stamp, error) {
-	s, err := w.Snapshot()
-	return s.stamps, err
+// rescan looks at every file, notice or none. What lands, and whether it counts as verified, rests on no notice.
+func (w *Workspace) rescan() (listing, error) {
+	w.outdated.Store(true)
+	return w.scan(nil)
 }
 
-// scanner reads folders side by side: a job scans its checkout several times, and a large one is most of its own time.
+// scan lists all that is in the workspace but the git folder. It follows no symlink.
+// Unless within is nil, it enters only the folders that that has.
+func (w *Workspace) scan(within listing) (listing, error) {
+	outdated := w.outdated.Swap(false) || !w.expectsNotice
+	s := &scanner{workspace: w, within: within, outdated: outdated, found: make(listing, len(w.lastScan))}
+	s.group.SetLimit(runtime.GOMAXPROCS(0))
+	s.group.Go(func() error { return s.scanFolder("") })
+	err := s.group.Wait()
+	w.lastScan = maps.Clone(s.found)
+	return s.found, err
+}
+
+// scanner reads folders side by side.
 type scanner struct {
-	group errgroup.Group
+	workspace *Workspace
+	within    listing
+	// outdated is set if the last scan may no longer hold.
+	outdated bool
+	group    errgroup.Group
+
 	mu    sync.Mutex
-	*Snapshot
+	found listing
 }
 
-// scanFolder takes "" for the root, or else a path that ends in a slash.
+// scanFolder takes a folder's key in a listing.
 func (s *scanner) scanFolder(prefix string) error {
-	folder, err := os.Open(s.workspace.path(prefix))
+	folder, err := s.read(prefix)
 	if err != nil {
 		return err
 	}
-	entries, err := folder.Readdir(-1)
-	folder.Close()
-	if err != nil {
-		return err
-	}
-	for _, inner := range s.note(prefix, entries) {
-		scanInner := func() error { return s.scanFolder(inner + "/") }
+	s.mu.Lock()
+	s.found[prefix] = folder
+	s.mu.Unlock()
+
+	for _, base := range folder.folders {
+		inner := prefix + base + "/"
+		if s.within != nil && s.within[inner] == nil {
+			continue
+		}
+		scanInner := func() error { return s.scanFolder(inner) }
 		if s.group.TryGo(scanInner) {
 			continue
 		}
@@ -71,32 +89,25 @@ func (s *scanner) scanFolder(prefix string) error {
 	return nil
 }
 
-// note stamps a folder's files, and returns the folders in it.
-func (s *scanner) note(prefix string, entries []fs.FileInfo) (folders []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, info := range entries {
-		name := prefix + info.Name()
-		if mode := gitMode(info.Mode()); mode != "" {
-			s.stamps[name] = stamp{mode, info.Size(), info.ModTime().UnixNano(), identify(info)}
-		} else if info.IsDir() && name != ".git" {
-			s.isFolder[name] = true
-			folders = append(folders, name)
+func (s *scanner) read(prefix string) (*contents, error) {
+	dir := s.workspace.path(prefix)
+	last := s.workspace.lastScan[prefix]
+	if last != nil && (!s.outdated || last.stillHolds(dir)) {
+		return last, nil
+	}
+	folder, err := readFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	if prefix == "" && folder.stamps[".git"].kind.IsDir() {
+		delete(folder.stamps, ".git")
+	}
+	for name, entry := range folder.stamps {
+		if entry.kind.IsDir() {
+			folder.folders = append(folder.folders, name)
 		}
 	}
-	return folders
-}
-
-func gitMode(mode fs.FileMode) string {
-	switch {
-	case mode&fs.ModeSymlink != 0:
-		return ledger.ModeSymlink
-	case !mode.IsRegular():
-		return ""
-	case mode&0o100 != 0:
-		return ledger.ModeExecutable
-	}
-	return ledger.ModeFile
+	return folder, nil
 }
 
 // read returns a file's bytes, or a symlink's target.
@@ -112,8 +123,8 @@ type checksum = [sha256.Size]byte
 
 // sum hashes what read would return.
 func (w *Workspace) sum(name string, s stamp) (checksum, error) {
-	if s.mode == ledger.ModeSymlink {
-		target, err := w.read(name, s.mode)
+	if s.mode() == ledger.ModeSymlink {
+		target, err := w.read(name, s.mode())
 		return sha256.Sum256(target), err
 	}
 	file, err := os.Open(w.path(name))

@@ -84,13 +84,13 @@ func (w *Workspace) submoduleGitFolders() (names []string, _ error) {
 
 // copyGitFolder copies HEAD, the refs and the index. The copy borrows its objects from the folder objects.
 func copyGitFolder(ctx context.Context, from, to, objects string) error {
-	listing, err := repository(from).git(ctx, "", "--git-dir=.", "show-ref", "--head")
+	refs, err := repository(from).git(ctx, "", "--git-dir=.", "show-ref", "--head")
 	if err != nil {
 		return err
 	}
 	ids := map[string]string{}
 	branches := map[string]string{}
-	for line := range strings.Lines(listing) {
+	for line := range strings.Lines(refs) {
 		id, name, _ := strings.Cut(strings.TrimSpace(line), " ")
 		ids[name] = id
 		// Commands say main as often as origin/main.

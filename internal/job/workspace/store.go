@@ -21,17 +21,24 @@ type Store struct {
 	dir     string
 	// borrower is a repository of no files that borrows the objects. Its own packs are those that checkouts get.
 	borrower repository
+	pool     *pool
 
 	// mu guards the borrower's packs, and all below.
 	mu sync.Mutex
 	// packed lists the commits that those packs hold.
 	packed []string
-	idle   []*checkout
+	// lastRead is the commit that was asked for last, and lastFiles what it holds. The host and an order's jobs all ask for the same one.
+	lastRead  string
+	lastFiles committed
 }
 
-// NewStore opens a repository's folder of objects. It keeps all that it makes in dir, for the caller to remove.
+// NewStore opens a repository's folder of objects. It keeps all that it makes in the folder dir, for the caller to remove.
 func NewStore(objects, dir string) (*Store, error) {
-	s := &Store{objects: objects, dir: dir, borrower: repository(filepath.Join(dir, "store"))}
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{objects: objects, dir: dir, borrower: repository(filepath.Join(dir, "store")), pool: newPool()}
 	files := map[string][]byte{"HEAD": []byte("ref: refs/heads/none\n"), "objects/info/alternates": []byte(objects + "\n")}
 	return s, errors.Join(os.MkdirAll(s.borrower.path(".git/refs"), 0o755), writeFiles(s.borrower.path(".git"), files))
 }
@@ -44,9 +51,23 @@ type Commit struct {
 
 // Read lists the files of the commit with this id.
 func (s *Store) Read(ctx context.Context, id string) (*Commit, error) {
-	w := &Workspace{Dir: string(s.borrower), Commit: id}
-	err := w.readTree(ctx)
+	files, err := s.filesOf(ctx, id)
+	w := newWorkspace(string(s.borrower), id, files)
 	return &Commit{Tree: w.Tree, w: w}, err
+}
+
+func (s *Store) filesOf(ctx context.Context, commit string) (committed, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.lastRead != commit {
+		files, err := s.borrower.readCommit(ctx, commit)
+		if err != nil {
+			return committed{}, err
+		}
+		s.lastRead = commit
+		s.lastFiles = files
+	}
+	return s.lastFiles, nil
 }
 
 // Fetch puts the bytes of these paths in Tree.Content.

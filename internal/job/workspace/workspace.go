@@ -8,10 +8,10 @@ package workspace
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"planlane/engine/ledger"
@@ -29,18 +29,33 @@ type Workspace struct {
 	// index and shallow are the files of those names in the git folder, and indexTime is when the index was written.
 	index, shallow []byte
 	indexTime      time.Time
-	// blobs holds the mode and object id of each path of the commit.
-	blobs map[string]blob
-	// hasAttributes is set when the commit has a .gitattributes file.
-	hasAttributes bool
+	committed
 	// untouched is set by AssumeUntouched, and blobSizes too if attributes may have converted a file.
 	untouched bool
 	blobSizes map[string]int64
-	// known holds the paths of the commit, and those that Track added.
-	known map[string]plan.Kind
+	// tracked holds the paths that Track added.
+	tracked map[string]bool
+
+	// lastScan is the latest scan, less the folders that the workspace itself has written in since.
+	// outdated is set once a program may have written anywhere, and expectsNotice if each one is told of.
+	lastScan      listing
+	outdated      atomic.Bool
+	expectsNotice bool
+}
+
+// committed is what a commit holds. Workspaces share it, so it is never changed.
+type committed struct {
+	kinds map[string]plan.Kind
+	// blobs holds the mode and object id of each path, and attributes those of the .gitattributes files.
+	blobs, attributes map[string]blob
 }
 
 type blob struct{ mode, id string }
+
+func newWorkspace(dir, commit string, files committed) *Workspace {
+	tree := &plan.Tree{Kinds: files.kinds, Content: map[string][]byte{}}
+	return &Workspace{Dir: dir, Commit: commit, Tree: tree, committed: files, tracked: map[string]bool{}}
+}
 
 // Open reads the checkout whose root is dir.
 func Open(ctx context.Context, dir string) (*Workspace, error) {
@@ -48,22 +63,26 @@ func Open(ctx context.Context, dir string) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{}
 	if info, err := os.Lstat(filepath.Join(dir, ".git")); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s has no .git folder; check the order's commit out there with actions/checkout", dir)
 	}
-	if w.Dir, err = filepath.EvalSymlinks(dir); err != nil {
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return nil, err
 	}
-	// A checkout may lack this file, and the index too.
-	w.shallow, _ = os.ReadFile(w.path(".git/shallow"))
-	w.readIndex()
-	head, err := repository(w.Dir).git(ctx, "", "rev-parse", "--verify", "HEAD")
+	head, err := repository(dir).git(ctx, "", "rev-parse", "--verify", "HEAD")
 	if err != nil {
 		return nil, err
 	}
-	w.Commit = strings.TrimSpace(head)
-	return w, w.readTree(ctx)
+	commit := strings.TrimSpace(head)
+	files, err := repository(dir).readCommit(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	w := newWorkspace(dir, commit, files)
+	// A checkout may lack this file, and the index too.
+	w.shallow, _ = os.ReadFile(w.path(".git/shallow"))
+	w.readIndex()
+	return w, nil
 }
 
 func (w *Workspace) readIndex() {
@@ -73,30 +92,37 @@ func (w *Workspace) readIndex() {
 	}
 }
 
-func (w *Workspace) readTree(ctx context.Context) error {
-	listing, err := repository(w.Dir).git(ctx, "", "ls-tree", "-r", "-z", w.Commit)
-	if err != nil {
-		return err
-	}
-	count := strings.Count(listing, "\x00")
-	w.Tree = &plan.Tree{Kinds: make(map[string]plan.Kind, count), Content: map[string][]byte{}}
-	w.blobs = make(map[string]blob, count)
-	for entry := range strings.FieldsFuncSeq(listing, isNUL) {
+func (r repository) readCommit(ctx context.Context, commit string) (committed, error) {
+	entries, err := r.git(ctx, "", "ls-tree", "-r", "-z", commit)
+	count := strings.Count(entries, "\x00")
+	files := committed{kinds: make(map[string]plan.Kind, count), blobs: make(map[string]blob, count), attributes: map[string]blob{}}
+	for entry := range strings.FieldsFuncSeq(entries, isNUL) {
 		details, name, _ := strings.Cut(entry, "\t")
 		mode, _, _ := strings.Cut(details, " ")
-		w.blobs[name] = blob{mode: mode, id: details[strings.LastIndexByte(details, ' ')+1:]}
-		w.hasAttributes = w.hasAttributes || isAttributes(name)
+		files.blobs[name] = blob{mode: mode, id: details[strings.LastIndexByte(details, ' ')+1:]}
+		if isAttributes(name) {
+			files.attributes[name] = files.blobs[name]
+		}
 		switch mode {
 		case ledger.ModeSymlink:
-			w.Tree.Kinds[name] = plan.Symlink
+			files.kinds[name] = plan.Symlink
 		case "160000":
-			w.Tree.Kinds[name] = plan.Submodule
+			files.kinds[name] = plan.Submodule
 		default:
-			w.Tree.Kinds[name] = plan.File
+			files.kinds[name] = plan.File
 		}
 	}
-	w.known = maps.Clone(w.Tree.Kinds)
-	return nil
+	return files, err
+}
+
+func (c committed) hasAttributes() bool { return len(c.attributes) > 0 }
+
+// known returns the kind of a path of the commit, or of one that Track added. It is 0 for any other.
+func (w *Workspace) known(name string) plan.Kind {
+	if w.tracked[name] {
+		return plan.File
+	}
+	return w.kinds[name]
 }
 
 // Fetch puts the commit's bytes for these paths in Tree.Content. They are what

@@ -26,12 +26,10 @@ type Host struct {
 	config     *config.Config
 	access     access
 	// plan is as the work tree has it.
-	plan   *plan.Report
-	branch string
-	files  *files
-	store  *workspace.Store
-	// objects is the repository's folder of them.
-	objects    string
+	plan       *plan.Report
+	branch     string
+	files      *files
+	store      *workspace.Store
 	committer  string
 	stopReaper func()
 
@@ -117,7 +115,6 @@ func (h *Host) openFolders() error {
 	if err != nil {
 		return err
 	}
-	h.objects = objects
 	if err := h.lockRun(filepath.Join(gitFolder, "planlane")); err != nil {
 		return err
 	}

@@ -102,7 +102,7 @@ func (h *Host) jobSpec(record *ledger.Record, order *ledger.Order, runID int64) 
 		Order: order, Record: record, Config: h.config, Local: true, WorkTree: h.repository.Root,
 		Getenv: os.Getenv, ResultsIn: h.files.runFolder(runID),
 		Remote: job.Remote{
-			Origin:      workspace.Origin{Objects: h.objects},
+			Origin:      workspace.Origin{Store: h.store},
 			DefaultHead: cmp.Or(h.repository.DefaultBranch(), h.start.Base),
 			Results: func(_ context.Context, runID int64, names []string) (run.Results, error) {
 				return h.files.results(runID, names)

@@ -1,0 +1,92 @@
+//go:build unix
+
+package workspace
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// coarsestClock is the longest step in which a file system keeps times.
+const coarsestClock = 2 * time.Second
+
+// openFolder is cheaper than os.Open, which tries to poll all that it opens. It returns the folder's own stamp too.
+func openFolder(dir string) (*os.File, stamp, error) {
+	descriptor, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, stamp{}, &fs.PathError{Op: "open", Path: dir, Err: err}
+	}
+	var stat unix.Stat_t
+	if err := unix.Fstat(descriptor, &stat); err != nil {
+		return nil, stamp{}, errors.Join(&fs.PathError{Op: "stat", Path: dir, Err: err}, unix.Close(descriptor))
+	}
+	return os.NewFile(uintptr(descriptor), dir), stamp{inode: stat.Ino, changed: stat.Ctim.Nano()}, nil
+}
+
+// readFolder stamps what is in a folder.
+func readFolder(dir string) (*contents, error) {
+	folder, own, err := openFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	if !own.predates(time.Now().Add(-coarsestClock)) {
+		// A name that comes in the same step of the clock would leave the same stamp.
+		own = stamp{}
+	}
+	names, err := folder.Readdirnames(-1)
+	if err != nil {
+		return nil, err
+	}
+	found := &contents{stamps: make(map[string]stamp, len(names)), own: own}
+	for _, name := range names {
+		s, err := stampIn(folder, name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, &fs.PathError{Op: "lstat", Path: dir + "/" + name, Err: err}
+		}
+		found.stamps[name] = s
+	}
+	return found, nil
+}
+
+// stillHolds reports whether readFolder would find the same. It looks at every file, but need not list their names.
+func (c *contents) stillHolds(dir string) bool {
+	folder, own, err := openFolder(dir)
+	if err != nil {
+		return false
+	}
+	defer folder.Close()
+	if !c.own.exists() || own != c.own {
+		return false
+	}
+	for name, before := range c.stamps {
+		if now, err := stampIn(folder, name); err != nil || now != before {
+			return false
+		}
+	}
+	return true
+}
+
+func stampIn(folder *os.File, name string) (stamp, error) {
+	var stat unix.Stat_t
+	if err := unix.Fstatat(int(folder.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return stamp{}, err
+	}
+	kind := fs.FileMode(stat.Mode).Perm()
+	switch stat.Mode & unix.S_IFMT {
+	case unix.S_IFDIR:
+		return stamp{kind: kind | fs.ModeDir}, nil
+	case unix.S_IFLNK:
+		kind |= fs.ModeSymlink
+	case unix.S_IFREG:
+	default:
+		kind |= fs.ModeIrregular
+	}
+	return stamp{kind: kind, size: stat.Size, modified: stat.Mtim.Nano(), inode: stat.Ino, changed: stat.Ctim.Nano()}, nil
+}
