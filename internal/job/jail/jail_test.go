@@ -331,3 +331,15 @@ func TestTheJobIsToldOfEachProgramThatMayWriteTheWorkspace(t *testing.T) {
 
 	assert.Equal(t, []bool{false, true}, existed)
 }
+
+func TestTheFolderAboveABinIsShownOnlyIfItIsAToolchain(t *testing.T) {
+	r := newRunner(t)
+	programs := []string{r.write("Documents/work/bin/backup", ""), r.write("Documents/home/.bin/sync", ""), r.write("tools/npm/node_modules/.bin/tsc", "")}
+	for _, program := range programs {
+		r.env["PATH"] += ":" + filepath.Dir(program)
+	}
+	shown := append(programs, r.write("tools/npm/node_modules/typescript/tsc.js", ""))
+	own := []string{r.write("Documents/work/salaries.csv", ""), r.write("Documents/home/diary.txt", ""), r.write("tools/npm/.npmrc", "")}
+
+	assert.Equal(t, shown, r.which("-e", append(own, shown...)...))
+}

@@ -80,18 +80,26 @@ func newView(workspace, private string, getenv func(string) string) (view, error
 	return v, nil
 }
 
-// showProgramFolder also adds what lies beside a bin folder, which programs need.
+// showProgramFolder also adds the toolchain that the folder is part of, which its programs need.
 // But a folder straight under the home, such as ~/.cargo, is also where credentials are kept,
 // and a checkout in the home is a person's own project.
 func (v *view) showProgramFolder(folder string) {
 	prefix := filepath.Dir(folder)
-	name := filepath.Base(folder)
 	isTopFolder := filepath.Dir(resolve(prefix)) == v.home || filepath.Dir(prefix) == "/"
 	isOwnProject := within(resolve(prefix), v.home) && resolve(prefix+"/.git") != ""
-	if (name == "bin" || name == ".bin") && !isTopFolder && !isOwnProject {
+	if isInToolchain(folder) && !isTopFolder && !isOwnProject {
 		v.show(prefix)
 	}
 	v.show(folder)
+}
+
+// isInToolchain reports whether a folder of programs has their libraries beside it. Anyone may call a folder bin.
+func isInToolchain(folder string) bool {
+	prefix := filepath.Dir(folder)
+	if filepath.Base(folder) == "bin" {
+		return resolve(prefix+"/lib") != "" || resolve(prefix+"/libexec") != ""
+	}
+	return strings.HasSuffix(folder, "/node_modules/.bin")
 }
 
 // showLinkedPrograms adds the packages that links on PATH lead into, as installers such as pipx make them.
