@@ -77,6 +77,20 @@ func TestNoEscapeHidesAKeyInAScriptOrItsOutput(t *testing.T) {
 	assert.Equal(t, `Output: {"text":"line [redacted]"}`, results[0].Headline())
 }
 
+func TestAScriptIsShownAsWhatItRunsOrPatches(t *testing.T) {
+	for script, want := range map[string]string{
+		`text(await tools.exec_command({"cmd":"echo \"a\" \u003e b"}))`:                               `exec: echo "a" > b`,
+		`await tools.exec_command({workdir: "a", cmd: "ls"}); await tools.exec_command({cmd: "pwd"})`: "exec: ls pwd",
+		`await tools.apply_patch("*** Begin Patch\n*** Add File: a.txt\n+x\n*** End Patch")`:          "exec: Add File: a.txt",
+	} {
+		reply := activity.Reply{API: catalog.Responses}
+		reply.Add(fmt.Appendf(nil, `{"output":[{"type":"custom_tool_call","name":"exec","input":%q}]}`, script))
+
+		assert.Equal(t, want, reply.Events()[0].Headline())
+		assert.Contains(t, reply.Events()[0].Details, "await tools.")
+	}
+}
+
 func FuzzEvents(f *testing.F) {
 	f.Add(`{"content":[{"name":"Bash","input":{"command":["a",{"b":"\u002d"}]}}],"messages":[{"role":"tool","content":"x"}]}`)
 	f.Add(`[{"choices":[{"delta":{"tool_calls":[{"index":-1,"function":{"arguments":"{"}}]}}],"input":[{"output":[]}]}]`)

@@ -120,9 +120,7 @@ func describeCall(tool, arguments string) Event {
 	event := Event{Kind: Called, Tool: tool}
 	object := gjson.Parse(arguments)
 	if !gjson.Valid(arguments) || !object.IsObject() {
-		// Codex writes a script, whose strings hold the commands and patches.
-		event.Text = unescaped(arguments)
-		return event
+		return describeScript(tool, arguments)
 	}
 	subject := slices.IndexFunc(subjects, func(name string) bool { return object.Get(name).Exists() })
 	var details strings.Builder
@@ -139,6 +137,30 @@ func describeCall(tool, arguments string) Event {
 		event.Details = ""
 	}
 	return event
+}
+
+// The script that Codex writes gives a command as the string after cmd, and names each file in a patch.
+var (
+	scriptCommand = regexp.MustCompile(`\bcmd"?\s*:\s*(` + jsonString.String() + `)`)
+	patchedFile   = regexp.MustCompile(`(?m)^\*\*\* ((?:Add|Update|Delete) File: .*)`)
+)
+
+// describeScript shows what a script runs or patches, and keeps all of it as the details.
+func describeScript(tool, script string) Event {
+	whole := unescaped(script)
+	var actions []string
+	for _, match := range scriptCommand.FindAllStringSubmatch(script, -1) {
+		if gjson.Valid(match[1]) {
+			actions = append(actions, gjson.Parse(match[1]).Str)
+		}
+	}
+	for _, match := range patchedFile.FindAllStringSubmatch(whole, -1) {
+		actions = append(actions, match[1])
+	}
+	if len(actions) == 0 {
+		return Event{Kind: Called, Tool: tool, Text: whole}
+	}
+	return Event{Kind: Called, Tool: tool, Text: strings.Join(actions, "\n"), Details: whole}
 }
 
 // decoded spells a JSON value with none of JSON's escapes. It reads the value once, however deeply it nests.
