@@ -42,7 +42,7 @@ func (r *runner) refuseDocker(commands []string) error {
 	if at < 0 || r.jail == nil {
 		return nil
 	}
-	return &failure{cause: ledger.Environment, lacksTool: true, command: commands[at], problem: "a verify command needs Docker, which the jail keeps closed; " + rules.DockerWayRound}
+	return &failure{cause: ledger.Environment, lacksTool: true, command: commands[at], problem: "a verify command needs Docker, which the jail keeps closed; " + r.dockerWayRound()}
 }
 
 func isProgramNamed(file, program string) bool {

@@ -198,3 +198,13 @@ func TestACleanTreeProvesNothingAndAStaleFileIsCaught(t *testing.T) {
 	p.hand(0, map[string]string{"input": "2\n"})
 	assert.Contains(t, p.verify().Lanes[0].Output, "+++ b/generated")
 }
+
+func TestAdviceAboutDockerNamesAWorkflowOnlyWhereThereIsOne(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, jailed, oneLane("a", "docker compose run tests"), "")
+	local := p.spec(job.Lane, 0)
+	local.Local = true
+
+	assert.ErrorContains(t, p.lane(0).err, "under `services:` in planlane-work.yml")
+	assert.ErrorContains(t, p.run(local).err, "start the container yourself")
+}
