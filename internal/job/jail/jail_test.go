@@ -338,7 +338,7 @@ func TestTheFolderAboveABinIsShownOnlyIfItIsAToolchain(t *testing.T) {
 	for _, program := range programs {
 		r.env["PATH"] += ":" + filepath.Dir(program)
 	}
-	shown := append(programs, r.write("tools/npm/node_modules/typescript/tsc.js", ""))
+	shown := append([]string{r.write("tools/npm/node_modules/typescript/tsc.js", "")}, programs...)
 	own := []string{r.write("Documents/work/salaries.csv", ""), r.write("Documents/home/diary.txt", ""), r.write("tools/npm/.npmrc", "")}
 
 	assert.Equal(t, shown, r.which("-e", append(own, shown...)...))
