@@ -116,7 +116,11 @@ func (v *liveView) View() tea.View {
 		hint = "Stopping the agents."
 	}
 	footer := fmt.Sprintf("%s, %s spent. %s", clock(time.Since(v.began)), cmp.Or(cost(spent), "nothing"), hint)
-	return tea.NewView(strings.Join(append(lines, ansi.Truncate(footer, v.width, "…")), "\n"))
+	view := tea.NewView(strings.Join(append(lines, ansi.Truncate(footer, v.width, "…")), "\n"))
+	// A terminal that is narrowed wraps the rows, so only from the first is the way back to their start still known.
+	view.Cursor = tea.NewCursor(0, 0)
+	view.Cursor.Blink = false
+	return view
 }
 
 // mostPressing keeps the rows that are at work, and fills any room with those around the first of them.
