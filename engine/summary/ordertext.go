@@ -29,7 +29,11 @@ func timelineLines(orders []*ledger.Order) []string {
 			day = at.Format(time.DateOnly)
 			when = at.Format("2006-01-02 15:04 MST")
 		}
-		return fmt.Sprintf("- %s — %s: %s after %s", when, OrderName(order), OrderOutcome(order), wording.Span(max(order.EndedAt.Sub(order.CreatedAt), 0)))
+		took := " after " + wording.Span(max(order.EndedAt.Sub(order.CreatedAt), 0))
+		if order.IsReview() && len(order.Dispatches) == 0 && order.RunID != 0 {
+			took = ", in the same run"
+		}
+		return fmt.Sprintf("- %s — %s: %s%s", when, OrderName(order), OrderOutcome(order), took)
 	})
 }
 
