@@ -21,6 +21,11 @@ func (h *history) runReviewAhead(order, review *ledger.Order, landed simTree) []
 	o.trees[review.Commit] = landed
 	// What they spend is the order's.
 	review.ID, review.Commit = order.ID, order.Commit
+	if h.happens(6, "a verify job foresees the wrong review") {
+		work := review.Work.(ledger.DiffReview)
+		work.Round.Lanes = nil
+		review.Work = work
+	}
 	earlier, made := len(o.answers), results{}
 	h.runReview(review, made)
 	o.ahead[order.ID] = slices.Clone(o.answers[earlier:])
@@ -69,7 +74,8 @@ func sameBrief(a, b *ledger.Order) bool {
 func (o *oracle) checkNotWasted(review *ledger.Order) {
 	for source, answers := range o.ahead {
 		passed := o.w.record(o.w.pull).Order(source).Outcome == ledger.Passed
-		if passed && len(answers) > 0 && o.dispatchedOn[source].deeds == o.deeds && answers[0].reviewed == o.subject(review) {
+		foresawRight := len(answers) > 0 && answers[0].order.Round().Lanes != nil
+		if passed && foresawRight && o.dispatchedOn[source].deeds == o.deeds && answers[0].reviewed == o.subject(review) {
 			o.w.Errorf("order %s pays for the review that order %s did ahead", review.ID, source)
 		}
 	}
