@@ -37,9 +37,12 @@ func BrokenComment(v gate.Verdict, sequence int) string {
 	return nextStep(v) + "\n\n" + marker(sequence)
 }
 
-// ClosedComment replaces the next step in the comment of a closed pull request.
+// ClosedComment replaces the next step in the comment of a closed pull request, and all other advice above its gates.
 func ClosedComment(body string, merged bool) string {
 	_, rest, _ := strings.Cut(body, "\n")
+	if gates := strings.Index(rest, "\n- "); gates >= 0 {
+		rest = rest[gates:]
+	}
 	if merged {
 		return "**Merged.** The rest of this comment is from before the merge.\n" + rest
 	}

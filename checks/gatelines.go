@@ -107,9 +107,9 @@ func (p Pull) planReviewLink() string {
 // scopeNote tells an approver what lanes will be let write.
 func (p Pull) scopeNote() string {
 	if p.Plan.Access.Open {
-		return "Lanes may also write files that the plan does not list (`scope: open`), except frozen and protected paths."
+		return "If you approve, agents may also write files that the plan does not list (`scope: open`)."
 	}
-	return "A lane that lists files may write only those (`scope: listed`)."
+	return "If you approve, a lane that lists files may write only those (`scope: listed`)."
 }
 
 // putOffLines say why the project's own check has not run on the head.

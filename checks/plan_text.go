@@ -161,7 +161,7 @@ func (t terminal) schedule(report *plan.Report) {
 		fmt.Fprintf(t, "  wave %d: %s\n", i+1, escape.LogLine(jobList(wave)))
 	}
 	if jobs, wave := report.MaxParallelism(); jobs > 0 {
-		fmt.Fprintf(t, "  critical path: %s\n", escape.LogLine(strings.Join(report.CriticalPath, " → ")))
+		fmt.Fprintf(t, "  critical path: lane %s\n", escape.LogLine(strings.Join(report.CriticalPath, " → ")))
 		fmt.Fprintf(t, "  max parallelism: %d in wave %d\n", jobs, wave)
 	}
 	var guessed []string

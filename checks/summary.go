@@ -23,12 +23,10 @@ func (p Pull) showSummary(body *page, s *summary.Summary) {
 }
 
 func showParts(body *page, parts []summary.Part) {
-	var empty []string
 	for _, part := range parts {
 		markdown := part.Markdown(commentPartBytes)
 		switch {
 		case len(part.Lines) == 0 && part.Closing == "":
-			empty = append(empty, "**"+part.Title+":** none")
 		case part.Gist != "":
 			body.block(folded(part))
 		case len(markdown) > unfoldedPartBytes:
@@ -37,7 +35,6 @@ func showParts(body *page, parts []summary.Part) {
 			body.block("**" + part.Title + "**\n\n" + markdown)
 		}
 	}
-	body.block(strings.Join(empty, " · "))
 }
 
 func folded(part summary.Part) string {

@@ -46,8 +46,11 @@ func (s *sandbox) serve(ctx context.Context, stdout, stderr io.Writer) error {
 	if err := s.writeShellFile(a); err != nil {
 		return err
 	}
-	if err := json.NewEncoder(stdout).Encode(a); err != nil {
-		return err
+	// A person needs only the shell file.
+	if !isTerminal(stdout) {
+		if err := json.NewEncoder(stdout).Encode(a); err != nil {
+			return err
+		}
 	}
 	fmt.Fprintf(stderr, "%s\nThe sandbox runs Planlane as the %s. Press Ctrl-C to stop.\n", s.notice(), s.host)
 	fmt.Fprintf(stderr, "\nIn a second terminal, run:\n  source %s\n", shellWord(a.Shell))

@@ -248,6 +248,7 @@ func TestClosingCancelsTheRunAndReopeningResumesIt(t *testing.T) {
 		w.maintainer.Merge(w.pull)
 		w.settle()
 		assert.Contains(w, w.nextStep(), "Merged")
+		assert.NotContains(w, w.comment().Body, "/planlane", "a merged pull request takes no command")
 		w.wantStatus("success", "Every lane")
 	})
 }
