@@ -42,7 +42,7 @@ func (s stamp) mode() string {
 
 func (s stamp) isFile() bool { return s.mode() != "" }
 
-// contents is what one folder held when it was read. Listings share it, so it is never changed.
+// contents is what one folder held when it was read. Listings share it, so its stamps are never changed.
 type contents struct {
 	stamps map[string]stamp
 	// folders are the names of those in it.

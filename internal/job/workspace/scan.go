@@ -102,6 +102,11 @@ func (s *scanner) read(prefix string) (*contents, error) {
 	if prefix == "" && folder.stamps[".git"].kind.IsDir() {
 		delete(folder.stamps, ".git")
 	}
+	if last != nil && maps.Equal(last.stamps, folder.stamps) {
+		// Listings that share a folder's contents are quick to compare.
+		last.own = folder.own
+		return last, nil
+	}
 	for name, entry := range folder.stamps {
 		if entry.kind.IsDir() {
 			folder.folders = append(folder.folders, name)

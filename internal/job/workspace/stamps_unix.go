@@ -14,25 +14,26 @@ import (
 // coarsestClock is the longest step in which a file system keeps times.
 const coarsestClock = 2 * time.Second
 
-// openFolder is cheaper than os.Open, which tries to poll all that it opens. It returns the folder's own stamp too.
-func openFolder(dir string) (*os.File, stamp, error) {
-	descriptor, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+// openFolder returns a descriptor, which costs less than an os.File, and the folder's own stamp.
+func openFolder(dir string) (descriptor int, own stamp, err error) {
+	descriptor, err = unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil, stamp{}, &fs.PathError{Op: "open", Path: dir, Err: err}
+		return 0, own, &fs.PathError{Op: "open", Path: dir, Err: err}
 	}
 	var stat unix.Stat_t
 	if err := unix.Fstat(descriptor, &stat); err != nil {
-		return nil, stamp{}, errors.Join(&fs.PathError{Op: "stat", Path: dir, Err: err}, unix.Close(descriptor))
+		return 0, own, errors.Join(&fs.PathError{Op: "stat", Path: dir, Err: err}, unix.Close(descriptor))
 	}
-	return os.NewFile(uintptr(descriptor), dir), stamp{inode: stat.Ino, changed: stat.Ctim.Nano()}, nil
+	return descriptor, stamp{inode: stat.Ino, changed: stat.Ctim.Nano()}, nil
 }
 
 // readFolder stamps what is in a folder.
 func readFolder(dir string) (*contents, error) {
-	folder, own, err := openFolder(dir)
+	descriptor, own, err := openFolder(dir)
 	if err != nil {
 		return nil, err
 	}
+	folder := os.NewFile(uintptr(descriptor), dir)
 	defer folder.Close()
 	if !own.predates(time.Now().Add(-coarsestClock)) {
 		// A name that comes in the same step of the clock would leave the same stamp.
@@ -44,7 +45,7 @@ func readFolder(dir string) (*contents, error) {
 	}
 	found := &contents{stamps: make(map[string]stamp, len(names)), own: own}
 	for _, name := range names {
-		s, err := stampIn(folder, name)
+		s, err := stampIn(descriptor, name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
@@ -57,25 +58,25 @@ func readFolder(dir string) (*contents, error) {
 
 // stillHolds reports whether readFolder would find the same. It looks at every file, but need not list their names.
 func (c *contents) stillHolds(dir string) bool {
-	folder, own, err := openFolder(dir)
+	descriptor, own, err := openFolder(dir)
 	if err != nil {
 		return false
 	}
-	defer folder.Close()
+	defer func() { _ = unix.Close(descriptor) }()
 	if !c.own.exists() || own != c.own {
 		return false
 	}
 	for name, before := range c.stamps {
-		if now, err := stampIn(folder, name); err != nil || now != before {
+		if now, err := stampIn(descriptor, name); err != nil || now != before {
 			return false
 		}
 	}
 	return true
 }
 
-func stampIn(folder *os.File, name string) (stamp, error) {
+func stampIn(folder int, name string) (stamp, error) {
 	var stat unix.Stat_t
-	if err := unix.Fstatat(int(folder.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+	if err := unix.Fstatat(folder, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 		return stamp{}, err
 	}
 	kind := fs.FileMode(stat.Mode).Perm()
