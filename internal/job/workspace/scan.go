@@ -5,7 +5,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"runtime"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -44,12 +43,15 @@ func (w *Workspace) rescan() (listing, error) {
 func (w *Workspace) scan(within listing) (listing, error) {
 	outdated := w.outdated.Swap(false) || !w.expectsNotice
 	s := &scanner{workspace: w, within: within, outdated: outdated, found: make(listing, len(w.lastScan))}
-	s.group.SetLimit(runtime.GOMAXPROCS(0))
+	s.group.SetLimit(foldersAtOnce)
 	s.group.Go(func() error { return s.scanFolder("") })
 	err := s.group.Wait()
 	w.lastScan = maps.Clone(s.found)
 	return s.found, err
 }
+
+// foldersAtOnce is well above the number of cores, so that none idles until the next small folder is handed out.
+const foldersAtOnce = 128
 
 // scanner reads folders side by side.
 type scanner struct {
