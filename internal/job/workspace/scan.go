@@ -41,7 +41,11 @@ func (w *Workspace) rescan() (listing, error) {
 // scan lists all that is in the workspace but the git folder. It follows no symlink.
 // Unless within is nil, it enters only the folders that that has.
 func (w *Workspace) scan(within listing) (listing, error) {
-	outdated := w.outdated.Swap(false) || !w.expectsNotice
+	return w.updateScan(within, w.outdated.Swap(false) || !w.expectsNotice)
+}
+
+// updateScan reads the folders that the last scan lacks and, if that is outdated, checks the others.
+func (w *Workspace) updateScan(within listing, outdated bool) (listing, error) {
 	s := &scanner{workspace: w, within: within, outdated: outdated, found: make(listing, len(w.lastScan))}
 	s.group.SetLimit(foldersAtOnce)
 	s.group.Go(func() error { return s.scanFolder("") })
