@@ -111,7 +111,8 @@ const anonymous = "Planlane <planlane@localhost>"
 // commit moves HEAD to a new commit of the changes, byte for byte. Its objects are in one pack.
 func (r repository) commit(ctx context.Context, parent string, changes []ledger.Change) error {
 	input := importStream(parent, anonymous, "The work under test\n", changes)
-	_, err := r.git(ctx, input, "-c", "fastimport.unpackLimit=0", "fast-import", "--quiet", "--date-format=now")
+	// A scratch repository need not outlast a crash, so it does not wait for the disk.
+	_, err := r.git(ctx, input, "-c", "fastimport.unpackLimit=0", "-c", "core.fsync=none", "fast-import", "--quiet", "--date-format=now")
 	return err
 }
 
