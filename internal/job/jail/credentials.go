@@ -7,6 +7,9 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
+	"slices"
+	"strings"
 )
 
 // addCredential signs a request to the registry. It asks for the reply whole and uncompressed, so that it can be searched for the token.
@@ -31,14 +34,22 @@ func (g Registry) withholdCredential(reply *http.Response) {
 		reply.ContentLength = 0
 		return
 	}
-	// No spelling is twice as long as the token.
-	margin := 2 * len(g.Token)
-	reply.Body = &guardedBody{Closer: reply.Body, ahead: bufio.NewReaderSize(reply.Body, guardedChunk+margin), margin: margin, secrets: spellings(g.Token)}
+	secrets := spellings(g.Token)
+	for name, values := range reply.Header {
+		// A redirect may carry the token on, in its query.
+		text := []byte(strings.Join(values, " "))
+		if slices.ContainsFunc(secrets, func(secret []byte) bool { return bytes.Contains(text, secret) }) {
+			reply.Header.Del(name)
+		}
+	}
+	// No spelling is more than three times as long as the token.
+	margin := 3 * len(g.Token)
+	reply.Body = &guardedBody{Closer: reply.Body, ahead: bufio.NewReaderSize(reply.Body, guardedChunk+margin), margin: margin, secrets: secrets}
 }
 
-// spellings returns the token, and what base64 makes of it wherever it starts in a longer text.
+// spellings returns the token, as it is and as a URL has it, and what base64 makes of it wherever it starts in a longer text.
 func spellings(token string) [][]byte {
-	all := [][]byte{[]byte(token)}
+	all := [][]byte{[]byte(token), []byte(url.QueryEscape(token))}
 	for skip := 0; skip < 3 && skip+3 <= len(token); skip++ {
 		rest := token[skip:]
 		wholeGroups := rest[:len(rest)/3*3]

@@ -32,6 +32,7 @@ type registry struct {
 func (r *runner) serveRegistry() *registry {
 	g := &registry{}
 	g.Server = httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		w.Header().Set("Link", "</next?auth="+url.QueryEscape(request.Header.Get("Authorization"))+">")
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		authorization := request.Header.Get("Authorization")
