@@ -18,7 +18,10 @@ type writersFolders struct {
 }
 
 // plainFolder matches a short name that needs no quotes in a command.
-var plainFolder = regexp.MustCompile(`^[\pL\d_.][\pL\d_./-]{0,200}$`)
+var plainFolder = regexp.MustCompile(`^[\pL\d_.][\pL\d_./-]*$`)
+
+// maxFolderBytes is not in the expression, which would then add milliseconds to the start of every jailed command.
+const maxFolderBytes = 200
 
 // folderOf returns the longest end of a folder on the writer's machine that is a folder of the
 // repository or of the plan. With none it is the checkout itself, and the result is "".
@@ -29,7 +32,7 @@ func (r *reading) folderOf(target, statement string) string {
 	for range maxAncestors {
 		_, rest, _ = strings.Cut(rest, "/")
 		isFolder := known[rest] && r.tree.Kinds[rest] == 0
-		if !isFolder || !plainFolder.MatchString(rest) {
+		if !isFolder || len(rest) > maxFolderBytes || !plainFolder.MatchString(rest) {
 			continue
 		}
 		// A checkout may hold a folder of its own name. The command's paths then tell which was meant.

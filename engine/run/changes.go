@@ -33,8 +33,10 @@ func NewChangeSet(report *plan.Report, tree *plan.Tree) *ChangeSet {
 }
 
 func (c *ChangeSet) count(name string, files int) {
-	for dir := path.Dir(name); dir != "." && dir != "/"; dir = path.Dir(dir) {
-		c.below[dir] += files
+	for i := range len(name) {
+		if name[i] == '/' {
+			c.below[name[:i]] += files
+		}
 	}
 }
 

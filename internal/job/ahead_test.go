@@ -3,6 +3,7 @@
 package job_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -74,7 +75,9 @@ func TestReviewersInTheVerifyJobReadWhatWouldLandAndNothingThatCommandsLeft(t *t
 		require.Len(t, verify.Answers, 2, verify.log)
 		assert.NotEmpty(t, verify.Reviewed)
 		assert.Regexp(t, `(?s)Added it up\..*\+the new total|\+the new total.*Added it up\.`, p.lastPrompt())
-		assert.Regexp(t, `the new total\nintact\n.git\n.gitignore\ncart.txt\nkept.txt\nplan.json\nend`, p.modelSaw())
+		// One API gives a tool's output as JSON.
+		saw := strings.ReplaceAll(p.modelSaw(), `\n`, "\n")
+		assert.Contains(t, saw, "the new total\nintact\n.git\n.gitignore\ncart.txt\nkept.txt\nplan.json\nend")
 	})
 }
 
