@@ -97,7 +97,7 @@ jobs:
           order: ${{ inputs.order }}
           commit: ${{ inputs.commit }}
 
-      # Your set-up steps: the same as in the lane job, and any from the review job.
+      # Your set-up steps: the same as in the lane job.
 
       - uses: actions/checkout@v7
         with:
