@@ -41,8 +41,8 @@ func LimitWords(limits run.Limits) string {
 	if limits.PauseAt == 0 {
 		return "can take the total to " + most + " at most."
 	}
-	return "pauses at " + wording.Dollars(limits.PauseAt) + ". Models that are at work by then may finish, for up to " +
-		wording.Dollars(limits.Each) + " each, so the total is " + most + " at most."
+	return "pauses at " + wording.Dollars(limits.PauseAt) + ". Work that has begun by then may add " +
+		wording.Dollars(max(limits.Most, limits.Spent)-limits.PauseAt) + ", so the total is " + most + " at most."
 }
 
 // capLine is what one model may use.

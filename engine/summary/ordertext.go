@@ -31,7 +31,8 @@ func timelineLines(orders []*ledger.Order) []string {
 		}
 		took := " after " + wording.Span(max(order.EndedAt.Sub(order.CreatedAt), 0))
 		if order.IsReview() && len(order.Dispatches) == 0 && order.RunID != 0 {
-			took = ", in the same run"
+			// It was done ahead, and its time is part of the order's before it.
+			took = ""
 		}
 		return fmt.Sprintf("- %s — %s: %s%s", when, OrderName(order), OrderOutcome(order), took)
 	})

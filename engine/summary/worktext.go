@@ -14,10 +14,10 @@ import (
 var proofs = []ledger.Proof{ledger.Proven, ledger.Passes, ledger.NoOwnCheck, ledger.NotShown}
 
 var proofMeaning = map[ledger.Proof]string{
-	ledger.Proven:     "its commands failed without its work, and pass with it",
-	ledger.Passes:     "its commands pass, and did without its work too",
-	ledger.NoOwnCheck: "only other lanes' commands, or the project's, cover it",
-	ledger.NotShown:   "its commands could not be tried without its work",
+	ledger.Proven:     "a lane's commands fail without its work, and pass with it",
+	ledger.Passes:     "a lane's commands pass, even without its work",
+	ledger.NoOwnCheck: "a lane is covered only by other lanes' commands, or the project's",
+	ledger.NotShown:   "a lane's commands could not be tried without its work",
 }
 
 // ProofLine names a proof and says what it means.
@@ -30,7 +30,11 @@ func (work Work) Parts() []Part {
 	var proven, beyond []string
 	for _, proof := range proofs {
 		if lanes := work.Proofs[proof]; len(lanes) > 0 {
-			proven = append(proven, "- "+ProofLine(proof)+": "+escape.Names(lanes, 100))
+			noun := "lanes "
+			if len(lanes) == 1 {
+				noun = "lane "
+			}
+			proven = append(proven, "- "+ProofLine(proof)+": "+noun+escape.Names(lanes, 100))
 		}
 	}
 	for _, replaced := range work.Replaced {

@@ -94,7 +94,7 @@ func TestReviewsDoneAheadNeedNoRunAndAreChargedOnce(t *testing.T) {
 	w.wantStatus("success", "Every lane")
 	assert.Zero(w, w.dispatched("inspect"))
 	assert.Contains(w, w.File(ledger.Branch, ledger.DiffReviewPath(w.pull)), "The plan is sound.")
-	w.wantComment("the review of wave 1: no findings, in the same run")
+	w.wantComment("the review of wave 1: no findings\n")
 	assert.Equal(w, (3+3*2)*usage("").Tokens(), w.spent().Tokens(), "three lanes, and three reviews by two models")
 }
 

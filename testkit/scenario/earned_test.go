@@ -176,7 +176,7 @@ func TestEachLaneShowsWhatItsCommandsProve(t *testing.T) {
 		w.jobs = passedBefore
 		w.started(twoWaves+"### Task 10: Tidy\n\n**Files:** Create: `10.txt`\n\n- [ ] Do it\n", "/planlane run")
 		w.wantStatus("success", "Every lane")
-		const proofs = "(?s)\\*\\*Proven\\*\\*[^\n]*: `1`, `3`\n- \\*\\*Passes\\*\\*[^\n]*: `2`\n- \\*\\*No check of its own\\*\\*[^\n]*: `10`\n"
+		const proofs = "(?s)\\*\\*Proven\\*\\*[^\n]*: lanes `1`, `3`\n- \\*\\*Passes\\*\\*[^\n]*: lane `2`\n- \\*\\*No check of its own\\*\\*[^\n]*: lane `10`\n"
 		assert.Regexp(w, proofs, w.comment().Body)
 		assert.Regexp(w, proofs, w.File(branch, planPath))
 	})

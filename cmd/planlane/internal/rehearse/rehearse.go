@@ -35,7 +35,10 @@ type Options struct {
 
 // Run rehearses in a checkout of HEAD. The plan and the config need not be committed.
 func Run(ctx context.Context, repository *worktree.Worktree, options Options) (*Report, error) {
-	report := &Report{Commit: repository.Head(), Steps: []Step{}}
+	report := &Report{Commit: repository.Head(), Steps: []Step{}, place: "in the jail"}
+	if options.Config.Jail == config.JailNone {
+		report.place = "with no jail"
+	}
 	if report.Commit == "" {
 		return nil, errors.New("there is no commit to rehearse on\n  commit the project with git, and run this again")
 	}

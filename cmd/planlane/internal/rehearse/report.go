@@ -19,6 +19,9 @@ type Report struct {
 	Commit string `json:"commit"`
 	Plan   string `json:"plan,omitempty"`
 	Steps  []Step `json:"steps"`
+
+	// place says whether the commands ran in the jail.
+	place string
 }
 
 // Kind says where a step's command comes from.
@@ -87,6 +90,9 @@ func (s Step) judged(attempt job.Attempt, took time.Duration) Step {
 	if s.Blocks {
 		s.Notes = append(s.Notes, attempt.Problem)
 	}
+	if s.Result == Failed && s.Kind != Setup && len(attempt.Hints) == 0 {
+		s.Notes = append(s.Notes, "if it fails outside Planlane too, mend the project, or narrow `verify:` in the config to what passes")
+	}
 	for _, note := range slices.Concat(attempt.Refusals, attempt.Hints) {
 		if !strings.Contains(attempt.Problem, strings.TrimSuffix(note, ".")) {
 			s.Notes = append(s.Notes, note)
@@ -129,7 +135,7 @@ func (r *Report) Text() string {
 	if blocking > 0 {
 		fmt.Fprintf(&text, "The rehearsal of commit %s found %s that would stop a run.\n", wording.Short(r.Commit), wording.Count(blocking, "problem"))
 	} else {
-		fmt.Fprintf(&text, "The rehearsal of commit %s passed on this machine.\n", wording.Short(r.Commit))
+		fmt.Fprintf(&text, "The rehearsal of commit %s passed %s.\n", wording.Short(r.Commit), r.place)
 	}
 	return text.String()
 }
