@@ -112,7 +112,7 @@ func (p Pull) expectations(forecast run.Forecast) string {
 	landings := wording.Count(forecast.Landings, "wave")
 	reviews := wording.Count(forecast.Landings, "review")
 	if p.Eager() {
-		landings = "each starts once its own dependencies have landed"
+		landings = "Each job starts once its own dependencies have landed"
 		reviews = "About " + reviews
 	} else if planned := len(p.Plan.Waves); len(forecast.Stages) < planned && !p.AnySkipped() {
 		landings += fmt.Sprintf(", packed from the plan's %d", planned)
@@ -121,11 +121,11 @@ func (p Pull) expectations(forecast run.Forecast) string {
 	lines := slices.Concat([]string{
 		"If nothing fails or needs a fix:",
 		"",
-		fmt.Sprintf("- %s in %s: %s.", wording.Count(forecast.Lanes, "lane"), wording.Count(forecast.Jobs, "job"), landings),
-		fmt.Sprintf("- %s of their work.", reviews),
+		"- " + landings + ".",
+		fmt.Sprintf("- %s of the work.", reviews),
 		p.capLine(),
 	}, budgetLines(p.Config, p.Spend.Charged, p.Spend.Estimate, modelRuns))
-	return fold("What a run takes", wording.Count(forecast.Lanes, "lane")+" in "+wording.Count(forecast.Jobs, "job"), strings.Join(lines, "\n"))
+	return fold("What a run takes", wording.Count(forecast.Lanes, "lane")+" in "+wording.Count(forecast.Jobs, "workflow job"), strings.Join(lines, "\n"))
 }
 
 func budgetLines(cfg *config.Config, charged, estimated ledger.Usage, modelRuns int) (lines []string) {

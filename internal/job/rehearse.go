@@ -66,19 +66,19 @@ func (r *Rehearsal) SetUp(ctx context.Context) Attempt {
 	})
 }
 
-// Verify runs one command.
-func (r *Rehearsal) Verify(ctx context.Context, command string) (Attempt, error) {
+// Verify runs one command. The label says in the log whose it is.
+func (r *Rehearsal) Verify(ctx context.Context, label, command string) (Attempt, error) {
 	attempt := r.attempt(ctx, func(ctx context.Context) error {
 		if err := r.job.runner.refuseDocker([]string{command}); err != nil {
 			return err
 		}
-		failed := r.job.runner.shell(ctx, "verify", command)
+		failed := r.job.runner.shell(ctx, label, command)
 		if failed == nil {
 			return nil
 		}
 		// A command that fails early, as one does before its lane's work, never asks for its later programs.
 		if missing, _ := r.job.runner.missingPrograms(ctx, rules.Programs([]string{command})); len(missing) > 0 {
-			return r.job.runner.lacksProgram("verify", command, missing[0])
+			return r.job.runner.lacksProgram(label, command, missing[0])
 		}
 		return failed
 	})

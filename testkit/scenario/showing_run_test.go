@@ -255,7 +255,7 @@ func TestTheCommentForetellsTheWavesAndRuns(t *testing.T) {
 	w := newWorld(t, newApp, models, true)
 	w.started(serial(20), "")
 	before := len(w.Runs())
-	assert.Contains(t, w.comment().Body, "20 lanes in 3 jobs: 3 waves, packed from the plan's 20.\n- 3 reviews of their work")
+	assert.Contains(t, w.comment().Body, "- 3 waves, packed from the plan's 20.\n- 3 reviews of the work")
 	assert.Contains(t, w.comment().Body, "**Wave 3** (4 lanes in 1 job)\n\n- `26`")
 	w.say(w.maintainer, "/planlane run")
 	assert.Len(t, w.Runs(), before+6)

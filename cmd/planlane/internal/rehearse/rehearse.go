@@ -4,16 +4,13 @@ package rehearse
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
 	"time"
 
 	"planlane/catalog/config"
-	"planlane/engine/escape"
 	"planlane/engine/plan"
-	"planlane/engine/wording"
 	"planlane/internal/agent/harness"
 	"planlane/internal/folder"
 	"planlane/internal/job"
@@ -81,11 +78,8 @@ func Run(ctx context.Context, repository *worktree.Worktree, options Options) (*
 	for _, step := range checksOf(options) {
 		step.Result = NotRun
 		if setUp.Problem == "" && ctx.Err() == nil {
-			if step.Kind == LaneCheck {
-				fmt.Fprintf(options.Log, "The plan verifies %s with this command:\n", escape.LogLine(wording.Lanes(step.Lanes)))
-			}
 			began := time.Now()
-			attempt, err := rehearsal.Verify(ctx, step.Command)
+			attempt, err := rehearsal.Verify(ctx, step.source(), step.Command)
 			if err != nil {
 				return nil, err
 			}

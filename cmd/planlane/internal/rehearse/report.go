@@ -140,10 +140,14 @@ func (r *Report) Text() string {
 	return text.String()
 }
 
-func (s Step) title() string {
-	source := string(s.Kind)
+// source says where the step's command comes from.
+func (s Step) source() string {
 	if len(s.Lanes) > 0 && s.Kind == LaneCheck {
-		source += " " + wording.List(s.Lanes)
+		return string(s.Kind) + " " + escape.LogLine(wording.List(s.Lanes))
 	}
-	return fmt.Sprintf("%s: %s (%.0fs)", source, cmp.Or(escape.Clip(s.Command, 200), "all its commands"), s.Seconds)
+	return string(s.Kind)
+}
+
+func (s Step) title() string {
+	return fmt.Sprintf("%s: %s (%.0fs)", s.source(), cmp.Or(escape.Clip(s.Command, 200), "all its commands"), s.Seconds)
 }
