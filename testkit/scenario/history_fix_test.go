@@ -86,7 +86,8 @@ func (o *oracle) landedUnseenSince(event string) bool {
 	return record.LastOrder(func(order *ledger.Order) bool {
 		isAfter := slices.ContainsFunc(record.Commands, func(c ledger.Command) bool { return c.Event == event && c.Revision <= order.Revision })
 		unseen := order.Landing != "" && !record.Revision(order.Revision).Has(order.Landing)
-		return isAfter && unseen && order.Revision < record.Current().Number && o.reachedBranch[order.Landing]
+		arrived := slices.ContainsFunc(o.w.commits(branch), func(c fakegithub.Commit) bool { return c.SHA == order.Landing })
+		return isAfter && unseen && arrived && order.Revision < record.Current().Number
 	}) != nil
 }
 

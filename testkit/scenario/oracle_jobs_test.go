@@ -39,8 +39,6 @@ type jobLog struct {
 	unsound, gutted map[string][]string
 	// toRule holds what has landed that reviewers must rule on.
 	toRule []landedDoubt
-	// reachedBranch holds the commits that Planlane has moved the branch to.
-	reachedBranch map[string]bool
 	// landings counts those of work that no review asked for, and singleWaves the waves that landed under no run command.
 	landings, singleWaves int
 }
@@ -49,7 +47,7 @@ func newJobLog() jobLog {
 	return jobLog{
 		dispatchedOn: map[string]truth{}, works: map[string]jobWork{}, tested: map[string]bool{}, proved: map[proof]bool{},
 		spent: map[string]int64{}, passes: map[string]lanePass{}, fixes: map[string][]string{}, passedFixes: map[string]bool{},
-		ahead: map[string][]reviewAnswer{}, reachedBranch: map[string]bool{},
+		ahead:         map[string][]reviewAnswer{},
 		verifiedAfter: map[string]int{}, excused: map[string]bool{}, unsound: map[string][]string{}, gutted: map[string][]string{},
 	}
 }

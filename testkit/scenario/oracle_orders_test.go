@@ -189,7 +189,6 @@ func (o *oracle) checkBudget(record *ledger.Record) {
 
 // checkLanding looks at what a commit of Planlane's changes, not at what it says of itself.
 func (o *oracle) checkLanding(before, after string) {
-	o.reachedBranch[after] = true
 	if parents := o.w.commits(after)[0].Parents; !slices.Equal(parents, []string{before}) {
 		o.w.Errorf("a landing on %v replaced %s", parents, before)
 	}
