@@ -65,7 +65,7 @@ func (p Pull) Comment() string {
 		body.block(escape.Phrase(p.voidedNote()))
 	}
 	if p.Head.MadeByPlanlane && p.LandingsStartNoCI && len(p.Open) == 0 {
-		body.block("GitHub does not start your CI for Planlane's commits. To start it, click **Approve workflows to run** below. If there is no such button, close and reopen this pull request.")
+		body.block("GitHub does not start your CI for Planlane's commits. To start it, use the button \"Approve workflows to run\". If there is no such button, close and reopen this pull request.")
 	}
 	if p.MissesEvents {
 		body.block(ConflictNote(p.Pull))

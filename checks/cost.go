@@ -1,6 +1,8 @@
 package checks
 
 import (
+	"fmt"
+	"math"
 	"strings"
 
 	"planlane/engine/escape"
@@ -41,8 +43,9 @@ func LimitWords(limits run.Limits) string {
 	if limits.PauseAt == 0 {
 		return "can take the total to " + most + " at most."
 	}
-	return "pauses at " + wording.Dollars(limits.PauseAt) + ". Work that has begun by then may add " +
-		wording.Dollars(max(limits.Most, limits.Spent)-limits.PauseAt) + ", so the total is " + most + " at most."
+	atWork := int(math.Ceil((limits.Most - limits.PauseAt) / limits.Each))
+	return fmt.Sprintf("pauses once it has cost %s. %s may still be at work then, at up to %s each, so it can reach %s.",
+		wording.Dollars(limits.PauseAt), wording.Count(atWork, "model"), wording.Dollars(limits.Each), most)
 }
 
 // capLine is what one model may use.
@@ -50,5 +53,5 @@ func (p Pull) capLine() string {
 	each := p.Config.Budget
 	caps := summary.Amounts(each.Tokens, run.CurrentLimits(p.State).Each)
 	caps = append(caps, wording.Span(each.Timeout))
-	return "- Each lane, fix or reviewer is stopped after " + strings.Join(caps, " or ") + ". A reply that has begun by then is still billed."
+	return "- Each agent or reviewer is stopped after " + strings.Join(caps, " or ") + ". A reply that has begun by then is still billed."
 }

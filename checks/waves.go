@@ -123,6 +123,9 @@ func (p Pull) expectations(forecast run.Forecast) string {
 		"",
 		"- " + landings + ".",
 		fmt.Sprintf("- %s of the work.", reviews),
+		"",
+		"Limits:",
+		"",
 		p.capLine(),
 	}, budgetLines(p.Config, p.Spend.Charged, p.Spend.Estimate, modelRuns))
 	return fold("What a run takes", wording.Count(forecast.Lanes, "lane")+" in "+wording.Count(forecast.Jobs, "workflow job"), strings.Join(lines, "\n"))

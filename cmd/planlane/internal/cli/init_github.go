@@ -105,9 +105,11 @@ func (r *initRun) stepsOnGitHub(settings install.Settings) (steps []string) {
 		changed = changed || !r.found.Same(path, content)
 	}
 	if changed {
-		steps = append(steps, `git add .github && git commit -m "Set up Planlane" && git push`)
-		if !r.github {
-			steps = append(steps, "planlane init --github  # the labels, rulesets and environment")
+		const push = `git add .github && git commit -m "Set up Planlane" && git push`
+		if r.github {
+			steps = append(steps, push+"  # as an admin, since the default branch is now protected")
+		} else {
+			steps = append(steps, push, "planlane init --github  # the labels, rulesets and environment")
 		}
 	}
 	if changed || r.github {

@@ -129,13 +129,13 @@ func (r *Report) Text() string {
 	}
 
 	text.WriteString("\n")
-	if n := count[PassesAlready]; n > 0 {
-		fmt.Fprintf(&text, "%s of the plan passed with no work done, and so may test nothing. Give each lane a command that fails until its work is done.\n", wording.Count(n, "command"))
-	}
 	if blocking > 0 {
 		fmt.Fprintf(&text, "The rehearsal of commit %s found %s that would stop a run.\n", wording.Short(r.Commit), wording.Count(blocking, "problem"))
 	} else {
 		fmt.Fprintf(&text, "The rehearsal of commit %s passed %s.\n", wording.Short(r.Commit), r.place)
+	}
+	if n := count[PassesAlready]; n > 0 {
+		fmt.Fprintf(&text, "%s of the plan passed with no work done, and so may test nothing. Give each lane a command that fails until its work is done.\n", wording.Count(n, "command"))
 	}
 	return text.String()
 }
