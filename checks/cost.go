@@ -1,8 +1,6 @@
 package checks
 
 import (
-	"fmt"
-	"math"
 	"strings"
 
 	"planlane/engine/escape"
@@ -43,9 +41,7 @@ func LimitWords(limits run.Limits) string {
 	if limits.PauseAt == 0 {
 		return "can take the total to " + most + " at most."
 	}
-	atWork := int(math.Ceil((limits.Most - limits.PauseAt) / limits.Each))
-	return fmt.Sprintf("pauses once it has cost %s. %s may still be at work then, at up to %s each, so it can reach %s.",
-		wording.Dollars(limits.PauseAt), wording.Count(atWork, "model"), wording.Dollars(limits.Each), most)
+	return "pauses at " + wording.Dollars(limits.PauseAt) + ", but first lets running agents finish. Even then, it never costs more than " + most + "."
 }
 
 // capLine is what one model may use.

@@ -112,14 +112,14 @@ func (p Pull) expectations(forecast run.Forecast) string {
 	landings := wording.Count(forecast.Landings, "wave")
 	reviews := wording.Count(forecast.Landings, "review")
 	if p.Eager() {
-		landings = "Each job starts once its own dependencies have landed"
+		landings = "No fixed waves: each job starts once its own dependencies have landed"
 		reviews = "About " + reviews
 	} else if planned := len(p.Plan.Waves); len(forecast.Stages) < planned && !p.AnySkipped() {
 		landings += fmt.Sprintf(", packed from the plan's %d", planned)
 	}
 	modelRuns := forecast.Lanes + forecast.Landings*len(p.Config.Classes.Reviewers)
 	lines := slices.Concat([]string{
-		"If nothing fails or needs a fix:",
+		"If all goes well, there will be:",
 		"",
 		"- " + landings + ".",
 		fmt.Sprintf("- %s of the work.", reviews),

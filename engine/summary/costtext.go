@@ -73,7 +73,7 @@ func timeSaved(t Time) string {
 func timeNote(t Time) string {
 	note := "Compared with running one lane at a time, " + timeSaved(t) + " was saved."
 	if t.Serial > 0 {
-		note += fmt.Sprintf(" The lanes' own work adds up to %s. Their waves took %s, with queues, set-up and verification.", wording.Span(t.Serial), wording.Span(t.Elapsed))
+		note += fmt.Sprintf(" One after another, the lanes would have taken %s. As they ran, they took %s from start to commit.", wording.Span(t.Serial), wording.Span(t.Elapsed))
 	}
 	return note
 }
