@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -62,6 +63,23 @@ func (o *oracle) takeReviewsAhead() {
 			o.answers = append(o.answers, answer)
 		}
 	}
+}
+
+// evenWithAnswersAhead returns a reason against a status only if that holds with the answers given ahead for its commit too.
+// A status is posted beside the write of the ledger, which may be the very write that takes them in.
+func (o *oracle) evenWithAnswersAhead(commit string, why func() string) string {
+	reason := why()
+	if reason == "" || len(o.ahead) == 0 {
+		return reason
+	}
+	counted := o.answers
+	defer func() { o.answers = counted }()
+	for source, answers := range o.ahead {
+		if order := o.w.record(o.w.pull).Order(source); cmp.Or(order.Landing, order.Commit) == commit {
+			o.answers = slices.Concat(o.answers, answers)
+		}
+	}
+	return why()
 }
 
 func sameBrief(a, b *ledger.Order) bool {

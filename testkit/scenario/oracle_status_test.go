@@ -54,7 +54,7 @@ func (o *oracle) checkPosted(commit, mode string) {
 		case o.movedFrom != "":
 			return o.whyStillOwed(t, o.movedFrom)
 		}
-		return o.whyNotGreen(t, mode, commit)
+		return o.evenWithAnswersAhead(commit, func() string { return o.whyNotGreen(t, mode, commit) })
 	})
 }
 
