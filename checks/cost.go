@@ -41,7 +41,7 @@ func LimitWords(limits run.Limits) string {
 	if limits.PauseAt == 0 {
 		return "can take the total to " + most + " at most."
 	}
-	return "pauses at " + wording.Dollars(limits.PauseAt) + ", but first lets running agents finish. Even then, it never costs more than " + most + "."
+	return "costs " + most + " at most. After " + wording.Dollars(limits.PauseAt) + ", it asks before it starts more work."
 }
 
 // capLine is what one model may use.

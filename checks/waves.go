@@ -137,11 +137,12 @@ func budgetLines(cfg *config.Config, charged, estimated ledger.Usage, modelRuns 
 	if whole.Tokens == 0 && whole.USD == 0 {
 		return append(lines, "- The pull request as a whole has no budget.")
 	}
-	used := "nothing"
-	if spent := summary.Amounts(charged.Tokens(), charged.USD); len(spent) > 0 {
-		used = strings.Join(spent, " and ")
+	left := "nothing"
+	if amounts := summary.Amounts(max(whole.Tokens-charged.Tokens(), 0), max(whole.USD-charged.USD, 0)); len(amounts) > 0 {
+		left = strings.Join(amounts, " and ")
 	}
-	lines = append(lines, fmt.Sprintf("- The pull request may use up to %s, and has used or reserved %s.", strings.Join(summary.Amounts(whole.Tokens, whole.USD), " or "), used)+summary.EstimateNote(estimated))
+	budget := strings.Join(summary.Amounts(whole.Tokens, whole.USD), " and ")
+	lines = append(lines, fmt.Sprintf("- The whole pull request has a budget of %s, with %s left.", budget, left)+summary.EstimateNote(estimated))
 	exceeds := func(each, whole, charged float64) bool {
 		return whole > 0 && (each == 0 || each*float64(modelRuns) > whole-charged)
 	}

@@ -54,7 +54,7 @@ func TestOnlyTheJobsThatStartedAreEstimated(t *testing.T) {
 		w.writer.Comment(w.pull, "/planlane stop")
 		w.deliver()
 		w.windDown(run)
-		assert.Contains(w, w.comment().Body, "used or reserved 28,000 tokens. The budget is charged an estimate of 25,000 tokens")
+		assert.Contains(w, w.comment().Body, "with 182,000 tokens left. The budget is charged an estimate of 25,000 tokens")
 		assert.Empty(w, writes(w.requestsIn(w.reconcile)))
 
 		w.say(w.maintainer, "/planlane run")
@@ -76,7 +76,7 @@ func TestACancelledJobIsChargedByTheResultThatItHandsBack(t *testing.T) {
 		w.handBack(run, ledger.LaneArtifact(0), ledger.Result{Lanes: []ledger.LaneRecord{{ID: "1", Problem: "it was cancelled", Usage: spent}}})
 		w.handBack(run, ledger.LaneArtifact(1), ledger.Result{Problem: "it was cancelled during its set-up"})
 		w.windDown(run)
-		assert.Contains(w, w.comment().Body, "used or reserved 93,000 tokens.\n")
+		assert.Contains(w, w.comment().Body, "with 117,000 tokens left.\n")
 		assert.Empty(w, w.landings())
 	})
 }
@@ -92,7 +92,7 @@ func TestACancelledReviewIsChargedByItsAnswers(t *testing.T) {
 		w.deliver()
 		w.handBack(run, ledger.ReviewArtifact, ledger.Result{Answers: []ledger.Answer{{Usage: usage("other-model")}}})
 		w.windDown(run)
-		assert.Contains(w, w.comment().Body, "used or reserved 51,500 tokens. The budget is charged an estimate of 50,000 tokens")
+		assert.Contains(w, w.comment().Body, "with 158,500 tokens left. The budget is charged an estimate of 50,000 tokens")
 	})
 }
 

@@ -38,11 +38,11 @@ func TestARunPausesAtEachFiftyDollarsUntilAMaintainerSaysToGoOn(t *testing.T) {
 	bothHosts(t, priced, func(w *world) {
 		w.jobs = costing(20, 8)
 		w.approved()
-		w.wantComment("$16 so far. A run pauses at $50, but first lets running agents finish. Even then, it never costs more than $90.")
+		w.wantComment("$16 so far. A run costs $90 at most. After $50, it asks before it starts more work.")
 		w.say(w.maintainer, "/planlane run")
 		w.wantStatus("pending", "Paused, as this pull request has cost $56.")
 		w.wantComment("a maintainer can comment `/planlane run`")
-		w.wantComment("A run pauses at $100, but first lets running agents finish. Even then, it never costs more than $140.")
+		w.wantComment("A run costs $140 at most. After $100, it asks before it starts more work.")
 
 		paid := len(w.paid)
 		w.say(w.writer, "/planlane run\n/planlane review")
@@ -84,7 +84,7 @@ func TestAWideWaveStartsAtOnceWithWholeCapsAndStaysWithinTheBoundShown(t *testin
 		w.jobs = costing(20, 20)
 		w.open(map[string]string{planPath: plan})
 		w.settle()
-		w.wantComment("$40 so far. A run pauses at $50, but first lets running agents finish. Even then, it never costs more than $170.")
+		w.wantComment("$40 so far. A run costs $170 at most. After $50, it asks before it starts more work.")
 		w.say(w.maintainer, "/planlane approve\n/planlane run")
 		wave := w.record(w.pull).Orders[1]
 		assert.Equal(w, []any{6, 20.0}, []any{wave.Budgets(), wave.Budget.USD})

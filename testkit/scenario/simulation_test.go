@@ -365,7 +365,7 @@ func (s *simulation) wasHeldBack(calm *simulation) bool {
 	return s.drained && slices.Compare(s.widths, calm.widths) < 0
 }
 
-var varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|<!-- .* -->|\d\d:\d\d|( \d+ (h|min|s)\b)+|.* saved.*|/runs/\d+|used or reserved [\d,]+`)
+var varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|<!-- .* -->|\d\d:\d\d|( \d+ (h|min|s)\b)+|.* saved.*|/runs/\d+|with [\d,]+ tokens left`)
 
 // endState is all that users can see, less the times, and the ids, SHAs and charges that hang on them.
 func (s *simulation) endState() string {
