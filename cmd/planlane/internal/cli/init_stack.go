@@ -36,7 +36,7 @@ func (r *initRun) showStack(cfg *config.Config) {
 	if len(r.stack.Unknown) > 0 {
 		r.say("unknown", wording.List(r.stack.Unknown)+": add their commands to `setup:` and `verify:` yourself")
 	} else if len(r.stack.Projects) == 0 && len(cfg.Verify) == 0 {
-		r.say("detected", "no project. Once you have tests, set `setup:` and `verify:` in the config")
+		r.say("detected", "no project file, such as go.mod or package.json. Put your own commands under `setup:` and `verify:` in the config")
 	}
 
 	hasNoCommands := len(slices.Concat(cfg.Setup, cfg.Verify)) == 0 && r.files.ConfigPath() != config.ThunderkitPath

@@ -38,7 +38,7 @@ func runRehearsal(ctx context.Context, out io.Writer, options runOptions) error 
 		return err
 	}
 	if report == nil && len(cfg.Setup)+len(cfg.Verify) == 0 {
-		return errors.New("there is nothing to rehearse\n  name a plan, or set `setup:` and `verify:` in " + config.Path + ", as `planlane init` does")
+		return errors.New("there is nothing to rehearse\n  add your test commands under `verify:` in " + config.Path + ", or write a PLAN.md")
 	}
 	if obstacle := jail.Obstacle(); obstacle != "" && cfg.Jail != config.JailNone {
 		if !options.unconfined {
